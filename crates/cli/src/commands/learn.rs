@@ -1,0 +1,98 @@
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use trodden::{Imported, Memory, Skipped};
+
+use super::list::workflow_table;
+use crate::failure::{Failure, Result};
+use crate::output::{self, count, printable};
+use crate::settings::Settings;
+
+/// How many workflows the summary shows in all, and how many apps.
+const SHOWN_WORKFLOWS: usize = 48;
+const SHOWN_APPS: usize = 8;
+const SHOWN_WARNINGS: usize = 50;
+
+/// Learn workflows from recorded runs
+///
+/// A run that can't be read is skipped and named; the rest is kept, and the exit code is 1. Passwords, tokens
+/// and the value of each TRODDEN_SECRET_<NAME> variable are masked before anything is stored.
+#[derive(clap::Args)]
+pub struct Learn {
+    /// JSON Lines or a JSON array, plain, .gz or .xz; a folder of such files; or - for standard input
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+}
+
+impl Learn {
+    pub fn run(self, settings: &Settings) -> Result {
+        let memory = settings.open()?;
+        let bar = ProgressBar::no_length();
+        let imported = memory.learn_files(&self.files, |progress| {
+            if bar.position() == 0 {
+                let template = if progress.total_bytes.is_some() {
+                    "learning {wide_bar} {percent:>3}%  {msg}"
+                } else {
+                    "learning {spinner} {msg}"
+                };
+                bar.set_style(ProgressStyle::with_template(template).expect("a fixed template"));
+                progress.total_bytes.inspect(|&total| bar.set_length(total));
+            }
+            bar.set_position(progress.bytes);
+            bar.set_message(count(progress.imported.runs + progress.imported.known, "run"));
+        });
+        bar.finish_and_clear();
+        let imported = imported?;
+        warn(&imported.skipped);
+        let printed =
+            if settings.json { output::json(&imported) } else { output::lines(summary(&memory, &imported, settings)?) };
+        match printed {
+            Ok(_) | Err(Failure::ClosedPipe) if !imported.skipped.is_empty() => Ok(ExitCode::FAILURE),
+            printed => printed,
+        }
+    }
+}
+
+fn warn(skipped: &[Skipped]) {
+    for Skipped { file, line, reason, .. } in skipped.iter().take(SHOWN_WARNINGS) {
+        let place = if *line == 0 { file.clone() } else { format!("{file}:{line}") };
+        eprintln!("{}", printable(&format!("skipped {place}: {reason}")));
+    }
+    if skipped.len() > SHOWN_WARNINGS {
+        eprintln!("skipped {} more; --json lists them all", skipped.len() - SHOWN_WARNINGS);
+    }
+}
+
+fn summary(memory: &Memory, imported: &Imported, settings: &Settings) -> Result<Vec<String>> {
+    let mut facts = vec![match imported.runs {
+        0 => "Learned no new run.".to_owned(),
+        runs => format!("Learned {} with {}.", count(runs, "run"), count(imported.steps, "step")),
+    }];
+    let mut add = |number: usize, fact: String| facts.extend((number > 0).then_some(fact));
+    add(imported.failed, format!("{} failed and gave no workflow.", imported.failed));
+    add(imported.known, format!("Already known: {}.", count(imported.known, "run")));
+    add(imported.skipped.len(), format!("Skipped: {}.", imported.skipped.len()));
+    add(
+        imported.secrets.len(),
+        format!("Masked: {}.", imported.secrets.iter().cloned().collect::<Vec<_>>().join(", ")),
+    );
+    let mut lines = vec![facts.join(" ")];
+
+    let apps: Vec<_> = memory.apps()?.into_iter().filter(|app| imported.apps.contains(&app.app)).collect();
+    let room = SHOWN_WORKFLOWS / apps.len().clamp(1, SHOWN_APPS);
+    for app in apps.iter().take(SHOWN_APPS) {
+        let workflows = memory.list(Some(&app.app))?;
+        lines.extend(workflow_table(app, &workflows[..workflows.len().min(room)]));
+        lines.extend((workflows.len() > room).then(|| format!("  and {} more", workflows.len() - room)));
+    }
+    lines.extend((apps.len() > SHOWN_APPS).then(|| format!("And {} more.", count(apps.len() - SHOWN_APPS, "app"))));
+    lines.extend([
+        String::new(),
+        format!("{} holds {}.", settings.store()?.display(), count(imported.workflows, "workflow")),
+    ]);
+    if imported.workflows > 0 {
+        lines.push("Next: `trodden list`, `trodden show ID` or `trodden recall \"a new task\"`.".to_owned());
+    }
+    Ok(lines)
+}

@@ -1,0 +1,28 @@
+//! The `trodden` command. This is the only crate that reads the environment or prints.
+
+mod commands;
+mod failure;
+mod output;
+mod settings;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::commands::Command;
+use crate::settings::Settings;
+
+/// A workflow memory for web agents: it learns routines from their runs and gives them back.
+#[derive(Parser)]
+#[command(name = "trodden", version, max_term_width = 110)]
+struct Arguments {
+    #[command(flatten)]
+    settings: Settings,
+    #[command(subcommand)]
+    command: Command,
+}
+
+fn main() -> ExitCode {
+    let Arguments { settings, command } = Arguments::parse();
+    command.run(&settings).unwrap_or_else(failure::Failure::report)
+}

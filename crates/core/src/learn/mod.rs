@@ -1,0 +1,196 @@
+//! From one run to its route: clean, find slots, segment, abstract.
+
+mod clean;
+mod compose;
+mod effect;
+mod segment;
+mod slots;
+mod stage;
+
+use serde::{Deserialize, Serialize};
+
+use crate::memory::{ItemId, ItemKind, Lesson, Phrasing, Reading, Trouble, TroubleKind, Workflow};
+use crate::redact::Redacted;
+use crate::run::{Action, Effect, Outcome, Run, RunStep};
+use crate::snapshot::Snapshot;
+use crate::trouble::{self, Visit};
+
+/// All that memory takes from one run. It holds no page, so it outlives the run's pages.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Route {
+    pub digest: String,
+    pub outcome: Outcome,
+    /// Set by whoever files the route; see [`crate::AppMemory::intent_for`].
+    pub intent: String,
+    pub phrasing: Phrasing,
+    /// This run's sighting of the workflow of each call, and then of each sequence of them.
+    pub workflows: Vec<Workflow>,
+    /// The plain words of the task that other runs have shown to be slots.
+    pub known_slots: Vec<String>,
+    pub troubles: Vec<Trouble>,
+    /// How many steps the run took, and how many are left after cleaning.
+    pub steps: (usize, usize),
+}
+
+/// A step with the pages around it.
+#[derive(Clone)]
+struct Observed<'a> {
+    /// Its place in the run.
+    index: usize,
+    step: &'a RunStep,
+    before: &'a Snapshot,
+    after: &'a Snapshot,
+    node: Option<usize>,
+    role: &'a str,
+    name: String,
+    /// The name, or else the caption.
+    label: String,
+    effect: Effect,
+    signs_in: bool,
+}
+
+impl Observed<'_> {
+    fn action(&self) -> &Action {
+        &self.step.action
+    }
+
+    fn value(&self) -> &str {
+        self.step.value.as_deref().unwrap_or_default()
+    }
+
+    fn presses_enter(&self) -> bool {
+        self.step.action == Action::Press && self.value().to_lowercase().ends_with("enter")
+    }
+
+    fn leaves_page(&self) -> bool {
+        !self.before.url.is_empty()
+            && !self.after.url.is_empty()
+            && !self.before.address().same_document(self.after.address())
+    }
+
+    fn has_element_of(&self, other: &Self) -> bool {
+        let reference = |step: &Self| step.node.map(|node| step.before.nodes[node].reference.clone());
+        self.node.is_some()
+            && self.role == other.role
+            && self.label == other.label
+            && reference(self) == reference(other)
+    }
+}
+
+impl Route {
+    /// `now` dates a run that has no date, in seconds since 1970.
+    pub fn of(redacted: &Redacted, outcome: Outcome, now: i64, known_slots: Vec<String>) -> Self {
+        let run = redacted.run();
+        let at = run.at.map_or(now, |at| at.as_second());
+        let mut pages: Vec<(Snapshot, Option<usize>)> = run.steps.iter().map(Snapshot::of_step).collect();
+        pages.push((run.final_page.as_ref().map(Snapshot::parse).unwrap_or_default(), None));
+        let mut steps = observe(run, &pages);
+        effect::infer(&mut steps, &run.task, run.answer.is_some());
+        let steps = clean::clean(steps, &pages);
+        let stages = segment::segment(&steps);
+        let found = slots::find(&run.task, &steps, &stages, &known_slots);
+        let values: Vec<&str> = found.slots.iter().map(|slot| slot.value.as_str()).collect();
+
+        let visits: Vec<Visit> = pages
+            .iter()
+            .enumerate()
+            .map(|(index, (page, node))| Visit::new(page, *node, run.steps.get(index)))
+            .collect();
+        let (troubles, sound_steps) = trouble::in_run(&visits, &values, outcome.success);
+        let sound = stages.iter().filter(|stage| outcome.success || steps[stage.end - 1].index < sound_steps);
+        let (mut workflows, calls): (Vec<_>, Vec<_>) = sound
+            .map(|stage| stage::build(redacted.app(), &steps[stage.clone()], &found.steps[stage.clone()], &values))
+            .unzip();
+
+        let last_page = &pages[run.steps.len()].0;
+        let phrasing = Phrasing {
+            run: redacted.id().to_owned(),
+            template: found.template.clone(),
+            slots: found.slots.clone(),
+            calls,
+            writes: workflows.iter().any(Workflow::may_write),
+            answers: run.answer.as_ref().is_some_and(|answer| !answer.trim().is_empty()),
+            readings: run.answer.iter().flat_map(|answer| Reading::find(last_page, answer, &values)).collect(),
+            shows: stage::shown_slots(last_page, &values),
+            mentions: found.mentions.clone(),
+            evidence: outcome.evidence,
+            at,
+        };
+        if outcome.success {
+            workflows.extend(compose::sequences(redacted.app(), &phrasing, &workflows));
+        }
+        for workflow in &mut workflows {
+            (workflow.evidence, workflow.last_success) = (outcome.evidence, at);
+        }
+        let steps = (run.steps.len(), steps.len());
+        Self {
+            digest: redacted.digest().to_owned(),
+            outcome,
+            intent: String::new(),
+            phrasing,
+            workflows,
+            known_slots,
+            troubles,
+            steps,
+        }
+    }
+
+    pub fn run(&self) -> &str {
+        &self.phrasing.run
+    }
+
+    /// The items that this route stands behind. A failure gives only a lesson, and an outage not even that.
+    pub fn items(&self) -> Vec<ItemId> {
+        let mut items = Vec::new();
+        if self.outcome.success {
+            items.extend(self.workflows.iter().map(|workflow| ItemId::new(ItemKind::Workflow, &workflow.id)));
+            items.push(ItemId::new(ItemKind::Intent, &self.intent));
+        }
+        if self.outcome.success || self.troubles.iter().all(|trouble| trouble.kind != TroubleKind::Outage) {
+            items.push(ItemId::new(ItemKind::Lesson, self.run()));
+        }
+        items.sort();
+        items.dedup();
+        items
+    }
+
+    pub fn lesson(&self) -> Lesson {
+        let mut phrasing = Phrasing { mentions: Vec::new(), readings: Vec::new(), ..self.phrasing.clone() };
+        if self.outcome.success {
+            // The intent holds the calls of a success.
+            phrasing.calls.clear();
+        }
+        Lesson {
+            phrasing,
+            success: self.outcome.success,
+            steps: self.steps,
+            route: self
+                .workflows
+                .iter()
+                .filter(|workflow| workflow.calls.is_empty())
+                .map(|workflow| workflow.description.clone())
+                .collect(),
+            troubles: self.troubles.clone(),
+        }
+    }
+}
+
+fn observe<'a>(run: &'a Run, pages: &'a [(Snapshot, Option<usize>)]) -> Vec<Observed<'a>> {
+    let observe = |(index, step): (usize, &'a RunStep)| {
+        let (before, node) = &pages[index];
+        let name = node.map(|node| before.name(node).into_owned()).unwrap_or_default();
+        Observed {
+            index,
+            step,
+            before,
+            after: &pages[index + 1].0,
+            node: *node,
+            role: node.map_or("", |node| &before.nodes[node].role),
+            label: node.filter(|_| name.is_empty()).map_or_else(|| name.clone(), |node| before.caption(node)),
+            name,
+            effect: Effect::Unknown,
+            signs_in: false,
+        }
+    };
+    run.steps.iter().enumerate().map(observe).collect()
+}

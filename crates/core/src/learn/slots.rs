@@ -1,0 +1,452 @@
+//! Finds the stretches of a task that reappear in what a run typed, chose, clicked or visited.
+
+use std::ops::Range;
+
+use super::Observed;
+use crate::address::{self, Address};
+use crate::form::{Form, date_ranges};
+use crate::memory::{Argument, Mention, Reading, Source, TaskSlot};
+use crate::redact::placeholder_name;
+use crate::role::{self, Family};
+use crate::run::Action;
+use crate::task::{Shared, Task};
+use crate::template::Template;
+use crate::text::{self, bare_name, find_whole, name_key, plain, same_text, words};
+use crate::vocabulary::{among, asks_by_rank, is_stop_word, is_vague, names_a_write};
+
+/// Verbs that lists put before a record's name, as in "Edit Blue mug".
+const ROW_VERBS: &str = "edit view open select delete remove show";
+/// A name of this many words is a sentence or a record, not a control.
+const LONG_NAME: usize = 7;
+/// A task with more values than this is a data sheet; the rest are left unexplained.
+const MAX_SLOTS: usize = 64;
+
+/// An argument, with what to call its slot.
+#[derive(Clone, Debug)]
+pub struct Named {
+    pub name: String,
+    pub argument: Argument,
+}
+
+/// What varies in one step: stretches of its target's name and of its value, and its row.
+#[derive(Clone, Debug, Default)]
+pub struct StepSlots {
+    pub name: Option<(Range<usize>, Named)>,
+    pub row: Option<Named>,
+    pub values: Vec<(Range<usize>, Named)>,
+    /// The target's place among its look-alikes, where no row explains it.
+    pub position: Option<(usize, usize)>,
+}
+
+pub struct Found {
+    pub template: Template,
+    pub slots: Vec<TaskSlot>,
+    pub steps: Vec<StepSlots>,
+    pub mentions: Vec<Mention>,
+}
+
+struct Finder<'a> {
+    task: Task<'a>,
+    known_slots: &'a [String],
+    spans: Vec<Range<usize>>,
+    slots: Vec<TaskSlot>,
+    mentions: Vec<Mention>,
+}
+
+pub fn find(task: &str, steps: &[Observed], stages: &[Range<usize>], known_slots: &[String]) -> Found {
+    let mut finder =
+        Finder { task: Task::new(task), known_slots, spans: Vec::new(), slots: Vec::new(), mentions: Vec::new() };
+    // What was typed exactly is the surest sign of a slot, so it claims its words first.
+    let exact: Vec<Option<Source>> = steps.iter().map(|step| finder.exact_value(step)).collect();
+    for span in finder.task.quotes.clone().into_iter().chain(date_ranges(task)) {
+        finder.slot(span, None);
+    }
+    let mut found = vec![StepSlots::default(); steps.len()];
+    for (index, (step, exact)) in steps.iter().zip(exact).enumerate() {
+        let context =
+            format!("{} {}", step.role, index.checked_sub(1).map(|before| steps[before].role).unwrap_or_default());
+        if step.action().enters_value() || matches!(step.action(), Action::Other(_)) && step.step.value.is_some() {
+            let source =
+                exact.or_else(|| finder.partial_value(step)).or_else(|| finder.read_value(step, steps, stages));
+            let source = source.unwrap_or_default();
+            let name = match &source {
+                Source::Secret(name) => name.clone(),
+                _ => field_name(step)
+                    .or_else(|| finder.name_of(&source))
+                    .unwrap_or_else(|| if *step.action() == Action::Select { "option" } else { "text" }.to_owned()),
+            };
+            found[index].values.push((
+                0..step.value().len(),
+                Named { name, argument: Argument { seen: step.value().to_owned(), source } },
+            ));
+        } else if *step.action() == Action::Goto {
+            found[index].values = finder.in_address(step.value());
+        }
+        found[index].name = finder.in_name(step, &context);
+        if found[index].name.is_none() {
+            finder.in_row(step, &context, &mut found[index]);
+        }
+    }
+    let template = Template::cut(task, finder.spans.into_iter().zip(0..).collect());
+    Found { template, slots: finder.slots, steps: found, mentions: finder.mentions }
+}
+
+fn overlaps(left: &Range<usize>, right: &Range<usize>) -> bool {
+    left.start < right.end && right.start < left.end
+}
+
+/// A label as a slot's name: `Due date:` becomes `due_date`.
+fn slot_name(label: &str) -> Option<String> {
+    let unbracketed = label.rsplit(']').next().unwrap_or(label);
+    let label = bare_name(unbracketed).split([':', '(', ';', ',']).next().unwrap_or_default();
+    let all = words(label);
+    match all.iter().map(String::as_str).collect::<Vec<_>>().as_slice() {
+        ["search" | "filter" | "find", ..] => return Some("query".to_owned()),
+        [word @ ("from" | "to")] => return Some((*word).to_owned()),
+        _ => {}
+    }
+    let is_telling = |word: &&String| {
+        !is_stop_word(word)
+            && !among("enter type choose leave write here required optional what", word)
+            && word.contains(char::is_alphabetic)
+    };
+    let alternatives = all.split(|word| word == "or").next().unwrap_or_default();
+    let telling: Vec<&str> = alternatives.iter().filter(is_telling).map(String::as_str).collect();
+    (!telling.is_empty() && telling.len() <= 3 && !label.ends_with('.')).then(|| telling.join("_"))
+}
+
+fn field_name(step: &Observed) -> Option<String> {
+    if step.signs_in {
+        return Some("username".to_owned());
+    }
+    slot_name(&step.label).filter(|name| name != "text")
+}
+
+impl Finder<'_> {
+    /// The slot for a stretch of the task: a new one, or the one that it overlaps.
+    fn slot(&mut self, span: Range<usize>, name: Option<String>) -> Option<usize> {
+        if let Some(known) = self.spans.iter().position(|known| overlaps(known, &span)) {
+            return Some(known);
+        }
+        let is_date = date_ranges(self.task.text).any(|date| date == span);
+        let name = name
+            .or_else(|| self.task.noun_for(&span))
+            .unwrap_or_else(|| if is_date { "date" } else { "item" }.to_owned());
+        (self.slots.len() < MAX_SLOTS).then(|| {
+            self.slots.push(TaskSlot { name, value: self.task.text[span.clone()].to_owned() });
+            self.spans.push(span);
+            self.slots.len() - 1
+        })
+    }
+
+    fn name_of(&self, source: &Source) -> Option<String> {
+        let Source::Task { template, .. } = source else { return None };
+        Some(self.slots[template.slots().next()?].name.clone()).filter(|name| name != "item")
+    }
+
+    /// `text` as a template around the slot for what it shares with the task.
+    fn around(&mut self, text: &str, shared: Shared, name: Option<String>, form: Form) -> Option<Source> {
+        let slot = self.slot(shared.in_task.clone(), name)?;
+        let is_whole_slot = plain(&self.slots[slot].value) == plain(&self.task.text[shared.in_task]);
+        let whole = find_whole(text, &self.slots[slot].value).into_iter().next();
+        Some(match is_whole_slot {
+            true => {
+                Source::Task { template: Template::cut(text, vec![(whole.unwrap_or(shared.in_other), slot)]), form }
+            }
+            false => Source::Task { template: Template::slot(slot), form: Form::Loose },
+        })
+    }
+
+    fn exact_value(&mut self, step: &Observed) -> Option<Source> {
+        let typed = step.value().trim();
+        if let Some(name) = placeholder_name(typed) {
+            return Some(Source::Secret(name.to_owned()));
+        } else if !step.action().enters_value() {
+            return None;
+        }
+        let label = words(&step.label);
+        // Of two places with the same value, the free one after the field's own label is meant.
+        let fitness = |span: &Range<usize>| {
+            let is_free = !self.spans.iter().any(|known| overlaps(known, span));
+            let is_labelled = self
+                .task
+                .words_before(span)
+                .take(2)
+                .any(|word| !is_stop_word(word) && label.iter().any(|own| own == word));
+            (is_labelled && is_free, self.task.quotes.contains(span), is_free, std::cmp::Reverse(span.start))
+        };
+        // A short value inside a longer quotation is there by chance.
+        let is_chance = |span: &Range<usize>| {
+            let inside = |outer: &Range<usize>| outer != span && overlaps(outer, span);
+            (*step.action() == Action::Select || step.signs_in) && self.task.quotes.iter().any(inside)
+                || step.signs_in
+                    && !self.task.words_before(span).take(2).any(|word| among("as user username login account", word))
+        };
+        let written = find_whole(self.task.text, typed)
+            .into_iter()
+            .filter(|span| self.task.is_whole(span) && !is_chance(span))
+            .max_by_key(fitness);
+        let (span, form) = match (Form::find(self.task.text, typed), written) {
+            (Some((span, form @ Form::Date { .. })), _) => (span, form),
+            (Some((span, form)), Some(written)) if span != written && span.end == written.end => (span, form),
+            (_, Some(span)) if *step.action() == Action::Select => (span, Form::AsWritten),
+            (_, Some(span)) => (span.clone(), Form::of_case(&self.task.text[span], typed)),
+            (rewritten, None) => rewritten?,
+        };
+        let slot = self.slot(
+            span.clone(),
+            field_name(step).filter(|name| name != "query" || self.task.noun_for(&span).is_none()),
+        )?;
+        Some(Source::Task {
+            template: Template::slot(slot),
+            form: if self.spans[slot] == span { form } else { Form::Loose },
+        })
+    }
+
+    /// A value that holds words of the task among others, such as a full name for a first name.
+    fn partial_value(&mut self, step: &Observed) -> Option<Source> {
+        let typed = step.value();
+        let shared = self.task.shared_with(typed).filter(|_| !step.signs_in)?;
+        let (shared_words, typed_words) = (words(&typed[shared.in_other.clone()]).len(), words(typed).len());
+        let is_value = self.task.looks_like_value(&shared.in_task);
+        if shared.in_task.start == 0
+            || !(shared_words * 2 >= typed_words || is_value && typed_words <= shared_words + 6)
+        {
+            return None;
+        }
+        let is_inside_slot =
+            self.spans.iter().any(|known| overlaps(known, &shared.in_task) && known.len() > 2 * shared.in_task.len());
+        if *step.action() == Action::Select {
+            let slot = self.slot(shared.in_task, field_name(step)).filter(|_| !is_inside_slot)?;
+            return Some(Source::Task { template: Template::slot(slot), form: Form::AsWritten });
+        }
+        let name = field_name(step).filter(|name| name != "query" || self.task.noun_for(&shared.in_task).is_none());
+        self.around(typed, shared, name, Form::AsWritten)
+    }
+
+    /// A value that an earlier page showed under a label.
+    fn read_value(&self, step: &Observed, steps: &[Observed], stages: &[Range<usize>]) -> Option<Source> {
+        const PAGES_BACK: usize = 8;
+        if *step.action() != Action::Fill || step.signs_in || step.value().len() < 3 {
+            return None;
+        }
+        let values: Vec<&str> = self.slots.iter().map(|slot| slot.value.as_str()).collect();
+        let earlier = stages.iter().enumerate().rev().filter(|(_, stage)| steps[stage.start].index <= step.index);
+        earlier.take(PAGES_BACK).find_map(|(call, stage)| {
+            let mut readings = Reading::find(steps[stage.start].before, step.value(), &values).into_iter();
+            Some(Source::Read {
+                call,
+                reading: readings.find(|reading| {
+                    name_key(&reading.label) != name_key(&step.label)
+                        || steps[stage.start].before.url != step.before.url
+                })?,
+            })
+        })
+    }
+
+    fn in_address(&mut self, url: &str) -> Vec<(Range<usize>, Named)> {
+        let parsed = Address::parse(url);
+        let offset = |part: &str| part.as_ptr() as usize - url.as_ptr() as usize;
+        let mut previous = "";
+        let segments = parsed
+            .segments()
+            .map(|segment| (std::mem::replace(&mut previous, segment), segment, false))
+            .collect::<Vec<_>>();
+        let queries =
+            parsed.query.split('&').filter_map(|pair| pair.split_once('=')).map(|(key, value)| (key, value, true));
+        let mut found = Vec::new();
+        for (key, part, is_query) in segments.into_iter().chain(queries).filter(|(_, part, _)| !part.is_empty()) {
+            let decoded = address::decode(part);
+            let is_search = is_query && among("q query search s keyword term text", key);
+            let written = find_whole(self.task.text, &decoded).into_iter().find(|span| {
+                self.task.is_whole(span)
+                    && (is_search || self.task.looks_like_value(span) || self.spans.contains(span) || key.len() == 1)
+            });
+            let key_name = if is_search {
+                Some("query".to_owned())
+            } else {
+                slot_name(&address::decode(key)).filter(|name| is_query && name.len() > 2)
+            };
+            let slot = written.and_then(|span| {
+                self.slot(span.clone(), key_name.clone().filter(|_| !is_search))
+                    .filter(|&slot| self.spans[slot] == span)
+            });
+            let source = slot.map(|slot| Source::Task { template: Template::slot(slot), form: Form::Address });
+            if source.is_some() || is_search || address::is_variable(part) {
+                let source = source.unwrap_or_default();
+                let name = key_name.or_else(|| self.name_of(&source)).unwrap_or_else(|| "item".to_owned());
+                found.push((
+                    offset(part)..offset(part) + part.len(),
+                    Named { name, argument: Argument { seen: part.to_owned(), source } },
+                ));
+            }
+        }
+        found
+    }
+
+    /// What a name or a row's text shares with the task, if that is a slot. Plain words are noted as a mention.
+    fn mentioned(&mut self, text: &str, is_choice: bool, context: &str) -> Option<Shared> {
+        let quoted = self
+            .spans
+            .iter()
+            .filter(|span| same_text(&self.task.text[(*span).clone()], text))
+            .map(|span| Shared { in_task: span.clone(), in_other: 0..text.len() })
+            .next();
+        let shared = quoted.or_else(|| self.task.shared_with(text))?;
+        let written = &self.task.text[shared.in_task.clone()];
+        let (count, is_all) = (words(written).len(), plain(written) == plain(text));
+        if let Some(known) = self.spans.iter().find(|known| overlaps(known, &shared.in_task)) {
+            // A link "Search" is not the ticket "Search is slow".
+            let covers = words(&self.task.text[known.clone()]).len() <= count;
+            let is_chance = written.len() <= 2 && !is_all;
+            return (covers && !is_chance || count >= 2 && words(text).len() >= LONG_NAME).then_some(shared);
+        }
+        if is_vague(written) || shared.in_task.start == 0 {
+            return None;
+        }
+        let is_known = self.known_slots.iter().any(|known| same_text(known, written));
+        let is_telling = is_all || count >= 2 || words(text).len() <= 4;
+        let is_slot = is_known || is_all && is_choice || is_telling && self.task.looks_like_value(&shared.in_task);
+        let rest = plain(&format!("{} {}", &text[..shared.in_other.start], &text[shared.in_other.end..]));
+        self.mentions.push(Mention { text: written.to_owned(), context: format!("{context} {rest}"), is_slot });
+        is_slot.then_some(shared)
+    }
+
+    fn in_name(&mut self, step: &Observed, context: &str) -> Option<(Range<usize>, Named)> {
+        let node = step.node.filter(|_| !role::is_field(step.role) && !step.signs_in)?;
+        let name = bare_name(&step.name);
+        let verb = name
+            .split_once(' ')
+            .filter(|(verb, _)| among(ROW_VERBS, &verb.to_lowercase()))
+            .map_or(0, |(verb, _)| verb.len() + 1);
+        let is_in_task = |text: &str| self.spans.iter().any(|span| same_text(&self.task.text[span.clone()], text));
+        let (name, verb) = if is_in_task(&step.name) { (step.name.as_str(), 0) } else { (name, verb) };
+        let text = &name[verb..];
+        let is_choice = matches!(role::family(step.role), Family::Choice | Family::Toggle) && step.role != "radio"
+            || step.before.inside(node, &["listbox"]).is_some();
+        let is_command =
+            step.role == "button" && names_a_write(name, false) && verb == 0 || step.role == "columnheader";
+        let cell = step.before.ancestors(node).take(3).find(|&outer| role::is_cell(&step.before.nodes[outer].role));
+        let opener = step.before.inside(node, &["combobox"]).map(|list| step.before.name(list).into_owned());
+        let header = cell
+            .and_then(|cell| step.before.header(cell))
+            .or(opener)
+            .and_then(|header| slot_name(&header))
+            .filter(|header| header != "action");
+
+        let shared = self
+            .mentioned(text, is_choice, context)
+            .filter(|shared| !is_command || self.task.quotes.contains(&shared.in_task));
+        let source = match shared {
+            Some(shared) => {
+                let noun = self.task.noun_for(&shared.in_task);
+                self.around(text, shared, noun.or(header.clone()), Form::AsWritten)?
+            }
+            None if is_record(step, node, text) => self.by_rank(step.before.record_rank(node)),
+            None => return None,
+        };
+        let subject = || {
+            address::subject(&address::pattern(&step.after.url, &[]))
+                .and_then(|subject| slot_name(&subject))
+                .filter(|_| step.leaves_page() && source == Source::Unexplained)
+        };
+        let slot = header
+            .or_else(|| self.name_of(&source))
+            .or_else(subject)
+            .unwrap_or_else(|| if is_choice { "option" } else { "item" }.to_owned());
+        let start = step.name.find(text).unwrap_or(0);
+        Some((start..step.name.len(), Named { name: slot, argument: Argument { seen: text.to_owned(), source } }))
+    }
+
+    fn by_rank(&self, place: Option<(usize, usize)>) -> Source {
+        match place.filter(|_| asks_by_rank(self.task.text)) {
+            Some((index, count)) if index + 1 == count && count > 1 => Source::Rank(-1),
+            Some((index, _)) if index < 3 => Source::Rank(index as i32),
+            _ => Source::Unexplained,
+        }
+    }
+
+    /// Tells an element from its look-alikes by the record that it belongs to, or else by its position.
+    fn in_row(&mut self, step: &Observed, context: &str, found: &mut StepSlots) {
+        let Some(node) = step.node.filter(|_| step.before.is_tree) else { return };
+        let page = step.before;
+        let look_alikes = page.look_alikes(node);
+        let index = look_alikes.iter().position(|&other| other == node).unwrap_or(0);
+        let record = if look_alikes.len() > 1 { Some(page.record(node, &look_alikes)) } else { page.card(node) };
+        let Some(record) = record.filter(|_| !step.signs_in) else {
+            found.position = (look_alikes.len() > 1).then_some((index, look_alikes.len()));
+            return;
+        };
+        let texts: Vec<(usize, &str)> = page
+            .texts(record.clone())
+            .filter(|&(other, text)| !page.subtree(node).contains(&other) && text != step.label)
+            .take(60)
+            .collect();
+        let is_listed = look_alikes.len() > 2
+            || matches!(page.nodes[record.start].role.as_str(), "row" | "listitem" | "article")
+                && look_alikes.len() > 1;
+        // The text that is most nearly the task's own words names the record.
+        let fit = |text: &str| {
+            let shared = self.task.shared_with(text)?;
+            let is_slot =
+                self.spans.iter().any(|span| overlaps(span, &shared.in_task) && span.len() <= shared.in_task.len() + 2);
+            let is_all = plain(&text[shared.in_other]) == plain(text);
+            let is_value = is_slot || self.task.looks_like_value(&shared.in_task);
+            (is_listed && (is_all || is_value) || is_all && is_slot).then_some((is_value, is_all, shared.in_task.len()))
+        };
+        let best = texts
+            .iter()
+            .rev()
+            .filter_map(|&(other, text)| Some((fit(text)?, other, text)))
+            .max_by_key(|(fit, ..)| *fit);
+        let header = |other: usize| {
+            let cell = [other]
+                .into_iter()
+                .chain(page.ancestors(other).take(3))
+                .find(|&outer| role::is_cell(&page.nodes[outer].role))?;
+            slot_name(&page.header(cell)?)
+        };
+        let explained = best.and_then(|(_, other, text)| {
+            let shared = self.mentioned(text, false, &format!("row of {context}"))?;
+            let noun = self.task.noun_for(&shared.in_task);
+            let source = self.around(text, shared, noun.or_else(|| header(other)), Form::AsWritten)?;
+            let name = header(other)
+                .filter(|header| header != "id")
+                .or_else(|| self.name_of(&source))
+                .unwrap_or_else(|| "item".to_owned());
+            Some(Named { name, argument: Argument { seen: text.to_owned(), source } })
+        });
+        let is_row = is_listed
+            && !role::is_field(step.role)
+            && page.peers(record.start).len() > 1
+            && record.len() > page.subtree(node).len();
+        let unexplained = || {
+            let (_, text) = texts.iter().find(|(_, text)| text.contains(char::is_alphanumeric)).filter(|_| is_row)?;
+            let source = self.by_rank(Some((index, look_alikes.len())));
+            Some(Named { name: "item".to_owned(), argument: Argument { seen: text::shorten(text, 200), source } })
+        };
+        found.row = explained.or_else(unexplained);
+        found.position = (look_alikes.len() > 1).then_some((index, look_alikes.len()));
+    }
+}
+
+/// Whether an element that the task doesn't name is one record among many, and so no fixed part of the app.
+fn is_record(step: &Observed, node: usize, name: &str) -> bool {
+    let page = step.before;
+    let count = words(name).len();
+    let is_numeric = name.chars().filter(char::is_ascii_digit).count() >= 3 || name.starts_with(['$', '€', '£', '@']);
+    if name.is_empty() || is_vague(name) || page.inside(node, &["navigation", "menubar"]).is_some() && !is_numeric {
+        return false;
+    }
+    let pattern = address::pattern(&step.after.url, &[name.rsplit(" / ").next().unwrap_or(name)]);
+    let leads_to_record =
+        step.leaves_page() && step.role == "link" && pattern.ends_with('*') && page.record_rank(node).is_some();
+    let heads_next_page = step.leaves_page()
+        && address::place(&pattern).contains('*')
+        && count > 1
+        && !find_whole(&step.after.title, name).is_empty();
+    is_numeric
+        || heads_next_page && page.record_rank(node).is_some()
+        || leads_to_record && (count > 2 || name.contains('/'))
+        || count >= LONG_NAME && step.role != "button" && address::place(&pattern).contains('*')
+}

@@ -1,0 +1,135 @@
+//! Turns one stage of a run into a sighting of a workflow, and a call of it.
+
+use std::ops::Range;
+
+use super::Observed;
+use super::slots::{Named, StepSlots};
+use crate::address::{self, Address};
+use crate::memory::{Argument, Call, Condition, Slot, Source, Step, Target, Workflow, holds_value};
+use crate::role;
+use crate::run::{Action, Chooser, Element};
+use crate::snapshot::Snapshot;
+use crate::template::Template;
+use crate::text::{bare_name, identifier, same_text, shorten};
+use crate::vocabulary::is_vague;
+
+#[derive(Default)]
+struct Slots {
+    slots: Vec<Slot>,
+    arguments: Vec<Argument>,
+}
+
+impl Slots {
+    fn add(&mut self, Named { name, argument }: &Named) -> usize {
+        self.slots.push(Slot {
+            name: name.clone(),
+            is_secret: matches!(argument.source, Source::Secret(_)),
+            usual: (argument.source == Source::Unexplained).then(|| argument.seen.clone()),
+            same_as: self.arguments.iter().position(|earlier| is_same_value(earlier, argument)),
+        });
+        self.arguments.push(argument.clone());
+        self.slots.len() - 1
+    }
+
+    fn template<'a>(&mut self, text: &str, holes: impl IntoIterator<Item = &'a (Range<usize>, Named)>) -> Template {
+        Template::cut(text, holes.into_iter().map(|(range, named)| (range.clone(), self.add(named))).collect())
+    }
+}
+
+pub fn is_same_value(left: &Argument, right: &Argument) -> bool {
+    match (&left.source, &right.source) {
+        (Source::Task { template: left, .. }, Source::Task { template: right, .. }) => left.slots().eq(right.slots()),
+        (ours, theirs) => ours == theirs && same_text(&left.seen, &right.seen),
+    }
+}
+
+/// `values` are those of the task's slots.
+pub fn build(app: &str, stage: &[Observed], found: &[StepSlots], values: &[&str]) -> (Workflow, Call) {
+    let mut slots = Slots::default();
+    let steps: Vec<Step> =
+        stage.iter().zip(found).map(|(step, found)| abstract_step(step, found, values, &mut slots)).collect();
+    let (first, last) = (&stage[0], &stage[stage.len() - 1]);
+    let mut examples: Vec<&str> =
+        slots.arguments.iter().map(|argument| argument.seen.as_str()).filter(|_| !first.signs_in).collect();
+    examples.extend(values);
+    let mut workflow = Workflow {
+        before: Condition::of(first.before, &examples),
+        after: Condition::of(last.after, &examples),
+        steps,
+        slots: slots.slots,
+        signs_in: first.signs_in,
+        support: u32::from(stage.iter().any(|step| step.step.by != Some(Chooser::Memory))),
+        ..Workflow::default()
+    };
+    if workflow.may_write() {
+        workflow.after = workflow.after.with_news(first.before, last.after, &examples);
+    }
+    let mut key: Vec<String> = workflow.steps.iter().map(Step::signature).collect();
+    key.push(place(&workflow));
+    workflow.id = identifier('w', &[app, &key.join("\n")]);
+    workflow.describe();
+    let call = Call {
+        workflow: workflow.id.clone(),
+        arguments: slots.arguments,
+        pattern: workflow.before.pattern.clone(),
+        shows: shown_slots(first.before, values),
+    };
+    (workflow, call)
+}
+
+/// The kind of page that makes these steps this workflow and no other. Steps with telling names are the same
+/// wherever they are taken; "Edit" is known by where it leads, and "Save" by where it is pressed.
+fn place(workflow: &Workflow) -> String {
+    let says_little = |step: &Step| step.target.as_ref().is_some_and(|target| is_vague(target.label()));
+    match workflow.steps.last() {
+        _ if workflow.signs_in => String::new(),
+        Some(last) if workflow.may_write() && says_little(last) => address::place(&workflow.before.pattern),
+        _ if workflow.steps.iter().all(says_little) => address::place(&workflow.after.pattern),
+        _ => String::new(),
+    }
+}
+
+fn abstract_step(step: &Observed, found: &StepSlots, values: &[&str], slots: &mut Slots) -> Step {
+    let target = step.node.map(|node| {
+        let (page, own) = (step.before, &step.before.nodes[node]);
+        let general = |text: String| if holds_value(&text, values) { String::new() } else { text };
+        let mut hints = own.details.as_deref().cloned().unwrap_or_default();
+        hints = Element { reference: own.reference.clone(), role: String::new(), name: String::new(), ..hints };
+        hints.attributes.remove("value");
+        if !own.href.is_empty() && found.name.is_none() && found.row.is_none() {
+            hints.attributes.insert("href".to_owned(), shorten(&own.href, 300));
+        }
+        Target {
+            role: own.role.clone(),
+            row: found.row.as_ref().map(|row| slots.add(row)),
+            name: match &found.name {
+                Some(hole) => slots.template(&step.name, [hole]),
+                None => Template::text(&shorten(bare_name(&step.name), 200)),
+            },
+            caption: if step.name.is_empty() && (found.row.is_none() || role::is_field(step.role)) {
+                general(step.label.clone())
+            } else {
+                String::new()
+            },
+            section: general(page.section(node)),
+            position: found.position,
+            hints,
+        }
+    });
+    let value = step.step.value.as_ref().filter(|_| *step.action() != Action::Click).map(|value| {
+        // An app keeps its memory when its address changes, so an address on it is kept without the origin.
+        let origin = Address::parse(value).origin;
+        let is_local =
+            *step.action() == Action::Goto && origin == step.before.address().origin && origin.len() < value.len();
+        let skip = if is_local { origin.len() } else { 0 };
+        let holes: Vec<_> =
+            found.values.iter().map(|(range, named)| (range.start - skip..range.end - skip, named.clone())).collect();
+        slots.template(&value[skip..], &holes)
+    });
+    Step { action: step.action().clone(), target, value, effect: step.effect, ..Step::default() }
+}
+
+/// The values that a page is about: those in its title, a heading or a field.
+pub fn shown_slots(page: &Snapshot, values: &[&str]) -> Vec<usize> {
+    (0..values.len()).filter(|&slot| page.is_about(values[slot])).collect()
+}

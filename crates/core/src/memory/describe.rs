@@ -1,0 +1,300 @@
+//! Words for a workflow and its steps, made from what the pages did and never from an example's values.
+
+use super::{Condition, Step, Target, Workflow};
+use crate::address;
+use crate::run::{Action, Effect};
+use crate::template::Template;
+use crate::text::{self, list, quote, shorten, with_initial};
+use crate::vocabulary::{is_vague, names_a_dismissal, names_a_search, says};
+
+const MAX_LABEL: usize = 40;
+const MAX_LISTED_FIELDS: usize = 4;
+
+impl Workflow {
+    /// Words the description, and each step's state and reason, from the steps and conditions as they are now.
+    pub fn describe(&mut self) {
+        self.description = with_initial(&self.summary(), true);
+        for index in 0..self.steps.len() {
+            (self.steps[index].state, self.steps[index].reason) = (self.state(index), self.reason(index));
+        }
+    }
+
+    /// A slot as its constant or as `{name}`.
+    pub fn show_slot(&self, slot: usize) -> String {
+        match self.constant(slot) {
+            _ if self.slots[slot].is_secret => crate::redact::placeholder(&self.slots[slot].name),
+            Some(constant) => constant.to_owned(),
+            None => format!("{{{}}}", self.slot_name(slot)),
+        }
+    }
+
+    pub fn show(&self, template: &Template) -> String {
+        template.render(|slot| self.show_slot(slot))
+    }
+
+    /// A step's action in words, with whatever came from a page in quotes.
+    pub fn action_text(&self, step: &Step) -> String {
+        let quoted = |template: &Template| quote(&shorten(&self.show(template), 100));
+        let target = step.target.as_ref().map(|target| {
+            let name = match target.name.is_empty() {
+                false => format!(" {}", quoted(&target.name)),
+                true if target.caption.is_empty() => String::new(),
+                true => format!(" beside {}", quote(&target.caption)),
+            };
+            let place = match (target.row, target.position) {
+                (Some(row), _) => format!(" in the row of {}", quoted(&Template::slot(row))),
+                (None, Some((index, _))) if index > 0 => format!(" (no. {})", index + 1),
+                _ => String::new(),
+            };
+            format!("{}{name}{place}", one_word(&target.role))
+        });
+        let action = one_word(step.action.name());
+        match (target, step.value.as_ref().map(quoted)) {
+            (Some(target), Some(value)) if step.action == Action::Fill => format!("fill {target} with {value}"),
+            (Some(target), Some(value)) => format!("{action} {value} in {target}"),
+            (Some(object), None) | (None, Some(object)) => format!("{action} {object}"),
+            (None, None) => action,
+        }
+    }
+
+    fn label(&self, target: &Target) -> String {
+        let name = if target.name.is_empty() { target.caption.clone() } else { self.show(&target.name) };
+        let name = name.split(['(', ';']).next().filter(|head| !head.trim().is_empty()).unwrap_or(&name);
+        let name = name.split(": ").next().unwrap_or(name).trim();
+        let is_shouted = name.len() > 4 && !name.contains(char::is_lowercase) && !name.contains('{');
+        shorten(&if is_shouted { with_initial(&name.to_lowercase(), true) } else { name.to_owned() }, MAX_LABEL)
+    }
+
+    fn step_label(&self, step: &Step) -> String {
+        step.target.as_ref().map(|target| self.label(target)).unwrap_or_default()
+    }
+
+    /// What the page before is about: "ticket" on a ticket's page.
+    fn subject(&self) -> Option<String> {
+        subject_of(&self.before)
+    }
+
+    fn summary(&self) -> String {
+        let Some(last) = self.steps.iter().rfind(|step| step.action != Action::Dialog).or(self.steps.last()) else {
+            return self.description.clone();
+        };
+        if self.signs_in {
+            return "Sign in".to_owned();
+        }
+        let edits: Vec<&Step> = self.steps.iter().filter(|step| step.action.edits()).collect();
+        if edits.is_empty() {
+            self.summary_of_clicks(last)
+        } else if !self.may_write() && (self.is_search(last) || edits.iter().any(|step| self.is_search(step))) {
+            self.summary_of_search(&edits, last)
+        } else {
+            self.summary_of_form(&edits, last)
+        }
+    }
+
+    fn is_search(&self, step: &Step) -> bool {
+        names_a_search(&self.step_label(step)) || step.target.as_ref().is_some_and(|target| target.role == "searchbox")
+    }
+
+    fn values(&self, edits: &[&Step]) -> String {
+        let mut values: Vec<String> = Vec::new();
+        for step in edits {
+            let value = match &step.value {
+                Some(value) if self.show(value).contains('{') => self.show(value),
+                Some(value) => format!(
+                    "{} {}",
+                    with_initial(&self.step_label(step), false),
+                    quote(&shorten(&self.show(value), MAX_LABEL))
+                )
+                .trim()
+                .to_owned(),
+                None => self.step_label(step),
+            };
+            if !value.is_empty() && !values.contains(&value) {
+                values.push(value);
+            }
+        }
+        if values.len() > MAX_LISTED_FIELDS + 1 {
+            values.truncate(MAX_LISTED_FIELDS);
+            values.push("more".to_owned());
+        }
+        list(&values)
+    }
+
+    fn summary_of_search(&self, edits: &[&Step], last: &Step) -> String {
+        let (values, button) = (self.values(edits), self.step_label(last));
+        let listed = Some(&self.before.page)
+            .filter(|page| self.before.pattern == self.after.pattern || **page == self.after.page);
+        let listed = listed.filter(|page| !page.is_empty() && !page.ends_with(" page") && !says(page, "search"));
+        let listed = listed.map(|page| format!(" {page}")).unwrap_or_default();
+        let sorts = edits.iter().all(|step| says(&self.step_label(step), "sort"));
+        match last.action {
+            _ if sorts => format!("Sort{listed} by {values}"),
+            Action::Click if button.contains('{') => format!("Search{listed} for {values} and open {button}"),
+            _ if says(&button, "show|refresh|view") && !listed.is_empty() => format!("Show{listed} for {values}"),
+            _ if edits.len() > 1 || says(&button, "filter|filters") => format!("Filter{listed} by {values}"),
+            _ => format!("Search{listed} for {values}"),
+        }
+    }
+
+    fn summary_of_form(&self, edits: &[&Step], last: &Step) -> String {
+        let button = if last.action == Action::Click { self.step_label(last) } else { String::new() };
+        let row = self.steps.iter().find_map(|step| step.target.as_ref()?.row).map(|row| self.show_slot(row));
+        let form =
+            self.before.dialog.clone().filter(|name| !name.is_empty()).unwrap_or_else(|| self.before.page.clone());
+        let of = match (&row, self.subject()) {
+            (Some(row), _) => format!(" for {row}"),
+            (None, _) if self.before.dialog.is_some() && !form.is_empty() => format!(" in {form}"),
+            (None, Some(subject)) if address::place(&self.before.pattern).contains('*') => format!(" of the {subject}"),
+            _ if form.is_empty() => String::new(),
+            _ => format!(" in {form}"),
+        };
+        let valued: Vec<&Step> = edits.iter().copied().filter(|step| step.value.is_some()).collect();
+        let is_telling = last.effect.may_write() && !is_vague(&button) && !button.contains('{');
+        let opens_with_verb = |form: &str| text::words(form).first().is_some_and(|verb| says(verb, "add|new|create"));
+        match valued.as_slice() {
+            [] => {
+                let ticked = edits
+                    .iter()
+                    .map(|step| self.step_label(step))
+                    .filter(|label| !label.is_empty())
+                    .collect::<Vec<_>>();
+                let verb = if edits[0].action == Action::Uncheck { "Untick" } else { "Choose" };
+                let then =
+                    if button.is_empty() { String::new() } else { format!(" and {}", with_initial(&button, false)) };
+                format!("{verb} {}{of}{then}", if ticked.is_empty() { "the box".to_owned() } else { list(&ticked) })
+            }
+            _ if is_telling => format!("{button} with {}", self.values(&valued)),
+            _ if opens_with_verb(&form) && last.effect.may_write() => format!("{form} with {}", self.values(&valued)),
+            [only] => {
+                let value = only.value.as_ref().map(|value| self.show(value)).unwrap_or_default();
+                let field = with_initial(&self.step_label(only), false);
+                match (value.contains('{'), row.is_some()) {
+                    (false, true) => format!("{value}{of}"),
+                    (true, _) if field.is_empty() || field.split(' ').count() > 3 => {
+                        format!("Enter {value}{}", of.replacen(" of ", " on ", 1))
+                    }
+                    (true, _) => format!("Set {field}{of} to {value}"),
+                    (false, false) => format!("Set {field}{of} to {}", quote(&shorten(&value, MAX_LABEL))),
+                }
+            }
+            _ => format!("{} {}{of}", if last.effect.may_write() { "Set" } else { "Enter" }, self.values(&valued)),
+        }
+    }
+
+    fn summary_of_clicks(&self, last: &Step) -> String {
+        let mut labels: Vec<String> =
+            self.steps.iter().map(|step| self.step_label(step)).filter(|label| !label.is_empty()).collect();
+        labels.dedup();
+        let is_record = address::place(&self.after.pattern).contains('*') && self.after.pattern != self.before.pattern;
+        let arrives = subject_of(&self.after).filter(|_| is_record);
+        let on = self.subject().filter(|_| address::place(&self.before.pattern).contains('*'));
+        let label = self.step_label(last);
+        let row = last.target.as_ref().and_then(|target| target.row).map(|row| self.show_slot(row));
+        let path = labels.join(" › ");
+        let reached = Some(self.after.page.as_str()).filter(|page| !page.is_empty() && *page != self.before.page);
+        match (&last.action, row) {
+            (Action::Goto, _) => {
+                format!("Go to {}", last.value.as_ref().map(|value| shorten(&self.show(value), 70)).unwrap_or_default())
+            }
+            (Action::Back, _) => "Go back".to_owned(),
+            (Action::Other(name), _) => format!("Use the agent's own {name} action"),
+            (action, _) if labels.is_empty() => match reached {
+                Some(page) => format!("Open {page}"),
+                None => format!(
+                    "{action} {}",
+                    last.target.as_ref().map_or("the page".to_owned(), |target| format!("the unnamed {}", target.role))
+                ),
+            },
+            (_, Some(row)) if !label.is_empty() && !label.contains('{') => match arrives {
+                Some(subject) if is_vague(&label) => format!("{label} {subject} {row}"),
+                _ => format!("{label} for {row}"),
+            },
+            _ if self.may_write() && last.effect == Effect::Write || names_a_dismissal(&label) => match on {
+                Some(subject) if !says(&path, &subject) => format!("{path} on the {subject} page"),
+                None if is_vague(&path) && !self.before.page.is_empty() => format!(
+                    "{path} in {}",
+                    self.before.dialog.as_ref().filter(|name| !name.is_empty()).unwrap_or(&self.before.page)
+                ),
+                _ => path,
+            },
+            _ if label.starts_with('{') && labels.len() == 1 => match arrives {
+                Some(subject) if !label.contains(&subject) => format!("Open {subject} {label}"),
+                _ if !self.before.page.is_empty() => format!("Open {label} from {}", self.before.page),
+                _ => format!("Open {label}"),
+            },
+            _ if label.contains('{') && labels.len() == 1 => label,
+            _ if self.after.dialog.is_some() && self.before.dialog.is_none() => format!("Open the {path} dialog"),
+            _ if is_vague(&path) => match (reached, on) {
+                (Some(page), _) => format!("Go to {page} by {path}"),
+                (None, Some(subject)) => format!("{path} on the {subject} page"),
+                (None, None) if self.before.page.is_empty() => path,
+                (None, None) => format!("{path} in {}", self.before.page),
+            },
+            _ if self.after.pattern != self.before.pattern
+                || last.target.as_ref().is_some_and(|target| target.role == "link") =>
+            {
+                format!("Go to {path}")
+            }
+            _ if self.before.page.is_empty() => format!("Choose {path}"),
+            _ => format!("Choose {path} in {}", self.before.page),
+        }
+    }
+
+    fn state(&self, index: usize) -> String {
+        let Some(before) = index.checked_sub(1).map(|before| &self.steps[before]) else {
+            return match (self.before.dialog.as_deref(), self.before.page.as_str()) {
+                (Some(""), _) => "in a dialog".to_owned(),
+                (Some(dialog), _) => format!("in dialog {}", quote(dialog)),
+                (None, "") => "on any page".to_owned(),
+                (None, page) => format!("on {}", quote(page)),
+            };
+        };
+        match before.action {
+            _ if self.steps[index].action == Action::Dialog => "asked to confirm",
+            Action::Fill | Action::Upload => "filled",
+            Action::Select | Action::Check | Action::Uncheck => "chosen",
+            Action::Hover => "menu open",
+            Action::Click if self.steps[index].action.edits() => "form shown",
+            Action::Click => "expanded",
+            _ => "same page",
+        }
+        .to_owned()
+    }
+
+    fn reason(&self, index: usize) -> String {
+        let step = &self.steps[index];
+        let is_last = index + 1 == self.steps.len();
+        let follows_edit = self.steps[..index].iter().any(|step| step.action.edits());
+        let reason = match step.action {
+            _ if self.signs_in => {
+                if is_last {
+                    "to sign in"
+                } else {
+                    "to identify"
+                }
+            }
+            Action::Dialog => "to answer it",
+            Action::Fill if self.is_search(step) => "to search",
+            Action::Check | Action::Uncheck | Action::Select => "to choose",
+            Action::Fill | Action::Upload => "to enter it",
+            _ if step.effect == Effect::Write || step.effect.may_write() && is_last && follows_edit => "to submit",
+            _ if !is_last => "to reveal more",
+            _ if follows_edit => "to see results",
+            _ if self.after.dialog.is_some() && self.before.dialog.is_none() => "to open a dialog",
+            _ if self.after.page.is_empty() || self.after.page == self.before.page => "to go on",
+            _ if text::name_key(&self.after.page) == text::name_key(&self.step_label(step)) => "to open it",
+            _ => return format!("to reach {}", quote(&self.after.page)),
+        };
+        reason.to_owned()
+    }
+}
+
+fn subject_of(condition: &Condition) -> Option<String> {
+    address::subject(&condition.pattern).filter(|subject| subject.split(' ').count() <= 2)
+}
+
+/// A role or an action's name, which is printed without quotes and so must not hold a sentence.
+fn one_word(name: &str) -> String {
+    let word: String = name.chars().take_while(|c| c.is_ascii_alphanumeric() || "_-".contains(*c)).take(24).collect();
+    if word.is_empty() { "element".to_owned() } else { word }
+}

@@ -1,0 +1,185 @@
+//! A kind of task: how it has been asked, and which workflows carried it out.
+
+use serde::{Deserialize, Serialize};
+
+use super::Reading;
+use crate::form::Form;
+use crate::run::Evidence;
+use crate::template::Template;
+use crate::text::{content_stems, overlap, plain};
+
+/// An intent keeps this many phrasings, so that its size does not grow with its runs.
+const MAX_PHRASINGS: usize = 16;
+/// The share of words that two phrasings must have in common to be one intent.
+const SAME_WORDS: f32 = 0.7;
+/// The same, for questions that were answered along the same route.
+const SAME_WORDS_ON_ONE_ROUTE: f32 = 0.5;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Intent {
+    pub id: String,
+    pub phrasings: Vec<Phrasing>,
+    pub successes: u32,
+}
+
+/// One way in which a task was asked, and the route that served it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Phrasing {
+    pub run: String,
+    pub template: Template,
+    pub slots: Vec<TaskSlot>,
+    pub calls: Vec<Call>,
+    /// Whether the route may have changed records.
+    pub writes: bool,
+    /// Whether the run ended with an answer.
+    pub answers: bool,
+    /// The places on the last page that held the answer.
+    pub readings: Vec<Reading>,
+    /// The task's slots whose values the last page showed.
+    pub shows: Vec<usize>,
+    pub mentions: Vec<Mention>,
+    pub evidence: Evidence,
+    /// Seconds since 1970.
+    pub at: i64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct TaskSlot {
+    pub name: String,
+    /// The example's value.
+    pub value: String,
+}
+
+/// A use of a workflow.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Call {
+    pub workflow: String,
+    /// One for each of the workflow's slots.
+    pub arguments: Vec<Argument>,
+    /// The pattern of the address where the call began.
+    pub pattern: String,
+    /// The task's slots whose values the page showed in a title, heading or field when the call began.
+    pub shows: Vec<usize>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Argument {
+    /// What the example used.
+    pub seen: String,
+    pub source: Source,
+}
+
+/// Where an argument comes from.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    /// Nothing explains it but the kind of task.
+    #[default]
+    Unexplained,
+    /// A template over the task's slots.
+    Task {
+        template: Template,
+        form: Form,
+    },
+    Secret(String),
+    /// The record at this place in its list, from 0; -1 is the last.
+    Rank(i32),
+    /// A value read on the page where the call with this index began.
+    Read {
+        call: usize,
+        reading: Reading,
+    },
+}
+
+/// Plain words of a task that also stood in a target's name. Only another run can show whether they are a slot.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Mention {
+    pub text: String,
+    /// Equal for the same step of two runs.
+    pub context: String,
+    pub is_slot: bool,
+}
+
+impl Phrasing {
+    pub fn task(&self) -> String {
+        self.template.render(|slot| self.slots[slot].value.clone())
+    }
+
+    /// The task with its slots' names in place of their values.
+    pub fn outline(&self) -> String {
+        self.template.render(|slot| format!("{{{}}}", self.slots[slot].name))
+    }
+
+    /// Whether both call the same workflows, and agree on whatever their tasks leave unsaid.
+    pub fn has_route_of(&self, other: &Self) -> bool {
+        let agree = |(ours, theirs): (&Argument, &Argument)| match (&ours.source, &theirs.source) {
+            (Source::Task { .. }, Source::Task { .. }) | (Source::Read { .. }, Source::Read { .. }) => true,
+            (Source::Unexplained, Source::Unexplained) => ours.seen == theirs.seen,
+            (ours, theirs) => ours == theirs,
+        };
+        self.calls.len() == other.calls.len()
+            && self.calls.iter().zip(&other.calls).all(|(ours, theirs)| {
+                ours.workflow == theirs.workflow && ours.arguments.iter().zip(&theirs.arguments).all(agree)
+            })
+    }
+
+    fn repeats(&self, other: &Self) -> bool {
+        self.template == other.template && self.has_route_of(other)
+    }
+
+    /// How strongly another phrasing is of the same intent; nothing if it is not.
+    pub fn kinship(&self, stems: &[String], other: &Self) -> Option<f32> {
+        let shares_workflow =
+            || self.calls.iter().any(|call| other.calls.iter().any(|theirs| theirs.workflow == call.workflow));
+        if self.writes != other.writes || !(shares_workflow() || self.calls.is_empty() || other.calls.is_empty()) {
+            return (plain(&self.template.wording()) == plain(&other.template.wording())).then_some(1.0);
+        }
+        let theirs = content_stems(&other.template.wording());
+        let words = overlap(stems, &theirs);
+        let same_route = !self.calls.is_empty() && self.slots.len() == other.slots.len() && self.has_route_of(other);
+        let same_place = self.readings.iter().any(|reading| other.readings.contains(reading));
+        let is_kin = if same_route {
+            self.writes || same_place || words >= SAME_WORDS_ON_ONE_ROUTE
+        } else {
+            stems == theirs
+                || words >= SAME_WORDS
+                    && stems.first() == theirs.first()
+                    && !(self.writes && self.slots.len() != other.slots.len())
+        };
+        is_kin.then_some(words + f32::from(u8::from(same_route)))
+    }
+}
+
+impl Intent {
+    /// Adds a phrasing. When the intent is full, the oldest one that says nothing new makes room.
+    pub fn absorb(&mut self, phrasing: &Phrasing) {
+        self.successes += 1;
+        self.phrasings.push(phrasing.clone());
+        if self.phrasings.len() > MAX_PHRASINGS {
+            let all = &self.phrasings;
+            let covered = |is_like: fn(&Phrasing, &Phrasing) -> bool| {
+                (0..all.len()).find(|&index| {
+                    (0..all.len()).any(|other| {
+                        other != index
+                            && all[other].evidence >= all[index].evidence
+                            && is_like(&all[index], &all[other])
+                    })
+                })
+            };
+            let weakest = || (0..all.len()).min_by_key(|&index| all[index].evidence);
+            let spare = covered(Phrasing::repeats).or_else(|| covered(Phrasing::has_route_of)).or_else(weakest);
+            self.phrasings.remove(spare.unwrap_or(0));
+        }
+    }
+
+    /// The phrasing that carries the fewest values of its example.
+    pub fn description(&self) -> String {
+        let plainest = self
+            .phrasings
+            .iter()
+            .max_by_key(|phrasing| (phrasing.slots.len(), std::cmp::Reverse(phrasing.template.wording().len())));
+        plainest.map(Phrasing::outline).unwrap_or_default()
+    }
+}

@@ -1,0 +1,81 @@
+//! A run in brief.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Call, Phrasing};
+use crate::text::{quote, shorten};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Lesson {
+    /// The run and its task. After a failure the calls are those made before things went wrong.
+    pub phrasing: Phrasing,
+    pub success: bool,
+    /// How many steps the run took, and how many of them mattered.
+    pub steps: (usize, usize),
+    /// The descriptions of the workflows along the way.
+    pub route: Vec<String>,
+    pub troubles: Vec<Trouble>,
+}
+
+/// One thing that went wrong, and where.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Trouble {
+    pub kind: TroubleKind,
+    /// The page in a few words.
+    pub page: String,
+    pub pattern: String,
+    /// The steps that led there or were repeated, in words.
+    pub doing: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TroubleKind {
+    Loop,
+    DeadEnd,
+    Captcha,
+    /// The service was away, which says nothing about the route.
+    Outage,
+    /// The page refused what was entered.
+    Refused,
+    /// Nothing visible went wrong, but the run ended here without success.
+    WrongEnd,
+}
+
+impl Lesson {
+    pub fn id(&self) -> &str {
+        &self.phrasing.run
+    }
+
+    pub fn calls(&self) -> &[Call] {
+        &self.phrasing.calls
+    }
+
+    /// The run in a sentence or two. Whatever came from a page or a task is quoted.
+    pub fn summary(&self) -> String {
+        let task = quote(&shorten(&self.phrasing.outline(), 90));
+        match self.troubles.first() {
+            Some(trouble) if !self.success => format!("{task} failed: it {}.", trouble.in_words()),
+            _ if !self.success => format!("{task} failed."),
+            _ if self.route.is_empty() => format!("{task} succeeded on its first page."),
+            _ => format!("{task} succeeded: {}.", shorten(&self.route.join("; "), 240)),
+        }
+    }
+}
+
+impl Trouble {
+    /// What the run did, to follow "it".
+    pub fn in_words(&self) -> String {
+        let on = if self.page.is_empty() { String::new() } else { format!(" on {}", quote(&self.page)) };
+        let after = if self.doing.is_empty() { String::new() } else { format!(" after {}", self.doing) };
+        match self.kind {
+            TroubleKind::Loop => format!("kept repeating {}{on}", self.doing),
+            TroubleKind::DeadEnd => format!("reached a dead end{after}"),
+            TroubleKind::Captcha => format!("met a CAPTCHA{after}"),
+            TroubleKind::Outage => "found the service unavailable".to_owned(),
+            TroubleKind::Refused => format!("got an error{on}{after}"),
+            TroubleKind::WrongEnd => format!("ended{on}{after} without the right result"),
+        }
+    }
+}

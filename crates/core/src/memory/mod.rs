@@ -1,0 +1,202 @@
+//! What is remembered of one app, and how a route changes it.
+
+mod condition;
+mod describe;
+mod intent;
+mod lesson;
+mod reading;
+mod target;
+mod workflow;
+
+use std::collections::BTreeMap;
+
+pub use condition::{Condition, holds_value, landmark, sentence_shape};
+pub use intent::{Argument, Call, Intent, Mention, Phrasing, Source, TaskSlot};
+pub use lesson::{Lesson, Trouble, TroubleKind};
+pub use reading::Reading;
+use serde::{Deserialize, Serialize};
+pub use target::Target;
+pub use workflow::{Callee, Slot, Status, Step, Workflow};
+
+use crate::learn::Route;
+use crate::text::{content_stems, find_whole, identifier, overlap, plain, with_initial};
+
+/// How many of an app's newest lessons are consulted.
+pub const MAX_LESSONS: usize = 1_000;
+/// The share of words that two tasks must have in common before their differences count as slots.
+const SIMILAR_TASKS: f32 = 0.4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum ItemKind {
+    Workflow,
+    Intent,
+    Lesson,
+}
+
+/// The address of one item in an app's memory.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ItemId {
+    pub kind: ItemKind,
+    pub id: String,
+}
+
+impl ItemId {
+    pub fn new(kind: ItemKind, id: &str) -> Self {
+        Self { kind, id: id.to_owned() }
+    }
+}
+
+/// One item, as it is stored.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Item {
+    Workflow(Box<Workflow>),
+    Intent(Intent),
+    Lesson(Box<Lesson>),
+}
+
+/// One app's memory. Each item is a fold over the routes behind it, so it can be updated with one more
+/// route, or made again from those that remain.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct AppMemory {
+    pub app: String,
+    pub workflows: BTreeMap<String, Workflow>,
+    pub intents: BTreeMap<String, Intent>,
+    /// Oldest first.
+    pub lessons: Vec<Lesson>,
+}
+
+impl AppMemory {
+    pub fn new(app: &str, items: impl IntoIterator<Item = Item>) -> Self {
+        let mut memory = Self { app: app.to_owned(), ..Self::default() };
+        for item in items {
+            match item {
+                Item::Workflow(workflow) => drop(memory.workflows.insert(workflow.id.clone(), *workflow)),
+                Item::Intent(intent) => drop(memory.intents.insert(intent.id.clone(), intent)),
+                Item::Lesson(lesson) => memory.lessons.push(*lesson),
+            }
+        }
+        memory
+    }
+
+    pub fn get(&self, item: &ItemId) -> Option<Item> {
+        match item.kind {
+            ItemKind::Workflow => self.workflows.get(&item.id).cloned().map(Box::new).map(Item::Workflow),
+            ItemKind::Intent => self.intents.get(&item.id).cloned().map(Item::Intent),
+            ItemKind::Lesson => {
+                self.lessons.iter().rfind(|lesson| lesson.id() == item.id).cloned().map(Box::new).map(Item::Lesson)
+            }
+        }
+    }
+
+    pub fn remove(&mut self, item: &ItemId) {
+        match item.kind {
+            ItemKind::Workflow => drop(self.workflows.remove(&item.id)),
+            ItemKind::Intent => drop(self.intents.remove(&item.id)),
+            ItemKind::Lesson => self.lessons.retain(|lesson| lesson.id() != item.id),
+        }
+    }
+
+    pub fn phrasings(&self) -> impl Iterator<Item = (&Intent, &Phrasing)> {
+        self.intents.values().flat_map(|intent| intent.phrasings.iter().map(move |phrasing| (intent, phrasing)))
+    }
+
+    /// The id of the intent that a phrasing belongs to, which may be a new one.
+    pub fn intent_for(&self, phrasing: &Phrasing) -> String {
+        let wording = phrasing.template.wording();
+        let stems = content_stems(&wording);
+        let kin = self.phrasings().filter_map(|(intent, other)| Some((phrasing.kinship(&stems, other)?, intent)));
+        let nearest = kin.max_by(|left, right| left.0.total_cmp(&right.0));
+        nearest.map_or_else(|| identifier('i', &[&self.app, &plain(&wording)]), |(_, intent)| intent.id.clone())
+    }
+
+    /// Compares a phrasing with those of similar tasks. Where two name different things at the same step, each
+    /// in its own task's words, both words are slots. Returns each run that has such a word, with the word.
+    pub fn slots_by_comparison(&self, phrasing: &Phrasing) -> Vec<(String, String)> {
+        let mut found: Vec<(String, String)> = Vec::new();
+        if phrasing.mentions.is_empty() {
+            return found;
+        }
+        let (task, stems) = (phrasing.task(), content_stems(&phrasing.template.wording()));
+        for (_, other) in self.phrasings() {
+            let pairs =
+                phrasing.mentions.iter().flat_map(|ours| other.mentions.iter().map(move |theirs| (ours, theirs)));
+            for (ours, theirs) in
+                pairs.filter(|(ours, theirs)| ours.context == theirs.context && !(ours.is_slot && theirs.is_slot))
+            {
+                let is_known_slot = theirs.is_slot && ours.text.eq_ignore_ascii_case(&theirs.text);
+                let differ =
+                    find_whole(&task, &theirs.text).is_empty() && find_whole(&other.task(), &ours.text).is_empty();
+                if (differ || is_known_slot)
+                    && overlap(&stems, &content_stems(&other.template.wording())) >= SIMILAR_TASKS
+                {
+                    let both = [(phrasing, ours), (other, theirs)].into_iter().filter(|(_, mention)| !mention.is_slot);
+                    found.extend(both.map(|(phrasing, mention)| (phrasing.run.clone(), mention.text.clone())));
+                }
+            }
+        }
+        found.sort();
+        found.dedup();
+        found
+    }
+
+    /// Folds a route into one of the items that it stands behind.
+    pub fn absorb(&mut self, item: &ItemId, route: &Route) {
+        match item.kind {
+            ItemKind::Workflow => self.absorb_workflow(&item.id, route),
+            ItemKind::Intent => {
+                let intent = self
+                    .intents
+                    .entry(item.id.clone())
+                    .or_insert_with(|| Intent { id: item.id.clone(), ..Intent::default() });
+                intent.absorb(&route.phrasing);
+            }
+            ItemKind::Lesson => {
+                self.lessons.push(route.lesson());
+                self.lessons.drain(..self.lessons.len().saturating_sub(MAX_LESSONS));
+            }
+        }
+    }
+
+    fn absorb_workflow(&mut self, id: &str, route: &Route) {
+        for (index, sighting) in route.workflows.iter().filter(|workflow| workflow.id == id).enumerate() {
+            // A run that shows a workflow twice supports it once.
+            let once = u32::from(index == 0);
+            let sighting = Workflow {
+                support: sighting.support * once,
+                successes: once,
+                intents: vec![route.intent.clone()],
+                ..sighting.clone()
+            };
+            let workflow =
+                self.workflows.entry(id.to_owned()).and_modify(|known| known.absorb(&sighting)).or_insert(sighting);
+            workflow.describe();
+        }
+    }
+
+    /// A workflow's description. That of a caller is made from its callees as they are now.
+    pub fn description(&self, workflow: &Workflow) -> String {
+        if let Some(task) = &workflow.task {
+            return with_initial(crate::text::tidy(&workflow.show(task)).trim_end_matches('.'), true);
+        } else if workflow.calls.is_empty() {
+            return workflow.description.clone();
+        }
+        let parts =
+            self.callees(workflow).enumerate().map(|(index, callee)| with_initial(&callee.description, index == 0));
+        parts.collect::<Vec<_>>().join(", then ").replace(", then go to ", " › ")
+    }
+
+    /// The workflows that one calls, with their slots named and filled as in the caller.
+    pub fn callees(&self, caller: &Workflow) -> impl Iterator<Item = Workflow> {
+        caller.calls.iter().filter_map(|call| {
+            let mut callee = self.workflows.get(&call.workflow)?.clone();
+            for (index, (slot, &outer)) in callee.slots.iter_mut().zip(&call.slots).enumerate() {
+                slot.name = caller.slot_name(outer);
+                slot.usual = caller.constant(outer).map(str::to_owned);
+                slot.same_as = call.slots[..index].iter().position(|&earlier| caller.slot_name(earlier) == slot.name);
+            }
+            callee.describe();
+            Some(callee)
+        })
+    }
+}

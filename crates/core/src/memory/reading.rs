@@ -1,0 +1,98 @@
+//! Where on a page a value is read.
+
+use serde::{Deserialize, Serialize};
+
+use crate::role;
+use crate::snapshot::Snapshot;
+use crate::text::{bare_name, name_key, same_text, shorten};
+
+const MAX_READINGS: usize = 6;
+const MAX_VALUE: usize = 120;
+/// How many nodes before a value its label may stand.
+const LABEL_REACH: usize = 8;
+
+/// A place by its label, as in "the cell under Assignee in the row of {title}".
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reading {
+    pub label: String,
+    /// The task's slot that names the row.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub row: Option<usize>,
+}
+
+impl Reading {
+    /// The labelled places that hold exactly this value. `values` are those of the task's slots.
+    pub fn find(page: &Snapshot, value: &str, values: &[&str]) -> Vec<Self> {
+        let mut found: Vec<Self> = Vec::new();
+        if value.trim().is_empty() || value.len() > MAX_VALUE {
+            return found;
+        }
+        for node in (0..page.nodes.len()).filter(|&node| same_text(shown(page, node), value)) {
+            let Some(label) = label_of(page, node) else { continue };
+            let row = values.iter().position(|value| row_holds(page, node, value));
+            let reading = Self { label, row };
+            let is_clear =
+                || reading.read(page, row.map(|row| values[row])).is_some_and(|read| same_text(&read, value));
+            if !found.contains(&reading) && !values.iter().any(|value| same_text(value, &reading.label)) && is_clear() {
+                found.push(reading);
+            }
+            if found.len() == MAX_READINGS {
+                break;
+            }
+        }
+        found
+    }
+
+    /// The value at this place, if the page has one and only one. `row` is the value of the row's slot.
+    pub fn read(&self, page: &Snapshot, row: Option<&str>) -> Option<String> {
+        let key = name_key(&self.label);
+        let mut values = (0..page.nodes.len())
+            .filter(|&node| !shown(page, node).is_empty())
+            .filter(|&node| row.is_none_or(|row| row_holds(page, node, row)))
+            .filter(|&node| label_of(page, node).is_some_and(|label| name_key(&label) == key));
+        let first = values.next()?;
+        let is_same_place = |other: usize| {
+            row.is_none() && shown(page, other) == shown(page, first) || page.subtree(first).contains(&other)
+        };
+        values.all(is_same_place).then(|| shown(page, first).to_owned())
+    }
+}
+
+fn shown(page: &Snapshot, node: usize) -> &str {
+    let own = &page.nodes[node];
+    match own.role.as_str() {
+        role if role::is_field(role) => &own.value,
+        "option" | "img" | "columnheader" | "button" | "row" => "",
+        _ => &own.name,
+    }
+}
+
+fn row_holds(page: &Snapshot, node: usize, value: &str) -> bool {
+    page.inside(node, &["row"]).is_some_and(|row| page.texts(page.subtree(row)).any(|(_, text)| same_text(text, value)))
+}
+
+fn label_of(page: &Snapshot, node: usize) -> Option<String> {
+    let own = &page.nodes[node];
+    if role::is_field(&own.role) {
+        let name = page.name(node);
+        return Some(if name.is_empty() { page.caption(node) } else { bare_name(&name).to_owned() })
+            .filter(|label| !label.is_empty());
+    }
+    let cell =
+        [node].into_iter().chain(page.ancestors(node).take(3)).find(|&outer| role::is_cell(&page.nodes[outer].role));
+    if let Some(cell) = cell {
+        let has_field = page.subtree(cell).take(LABEL_REACH).any(|inner| role::is_field(&page.nodes[inner].role));
+        return page.header(cell).filter(|_| !has_field);
+    }
+    let earlier = (node.saturating_sub(LABEL_REACH)..node).rev().filter(|&index| page.nodes[index].end <= node);
+    let before = earlier
+        .map(|index| (index, &page.nodes[index]))
+        .find(|(_, before)| !before.name.is_empty() && before.role != "img")?;
+    let (index, before) = before;
+    let is_label = before.name.ends_with(':')
+        || [index]
+            .into_iter()
+            .chain(before.parent)
+            .any(|outer| matches!(page.nodes[outer].role.as_str(), "strong" | "term" | "label" | "heading"));
+    is_label.then(|| shorten(bare_name(&before.name), 60))
+}

@@ -1,0 +1,55 @@
+//! An element by what it means.
+
+use serde::{Deserialize, Serialize};
+
+use crate::run::Element;
+use crate::template::Template;
+use crate::text::name_key;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Target {
+    pub role: String,
+    pub name: Template,
+    /// The text beside an element that has no name.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub caption: String,
+    /// The slot that names the row, card or list item around the element.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub row: Option<usize>,
+    /// The dialog, form or heading that the element stands under.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub section: String,
+    /// Which of how many look-alikes it was, from 0, where no row tells them apart.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub position: Option<(usize, usize)>,
+    /// Ids, paths, links and places on the screen. They break ties and never say what an element is.
+    pub hints: Element,
+}
+
+impl Target {
+    /// Equal for the same element of two runs, whatever their values were.
+    pub fn signature(&self) -> String {
+        let name = self.name.fixed().map_or_else(|| format!("{} *", name_key(&self.name.wording())), name_key);
+        let position = self.position.filter(|_| self.name.is_empty()).map(|(index, _)| index);
+        format!("{} {name} {} {} {position:?}", self.role, name_key(&self.caption), self.row.is_some())
+    }
+
+    /// The words that a person would call the element by; empty if a slot names it.
+    pub fn label(&self) -> &str {
+        self.name.fixed().map_or("", |name| if name.is_empty() { &self.caption } else { name })
+    }
+
+    /// Keeps what this and another sighting of the element have in common.
+    pub fn absorb(&mut self, other: &Self) {
+        for (ours, theirs) in [(&mut self.section, &other.section), (&mut self.hints.near, &other.hints.near)] {
+            if ours != theirs {
+                ours.clear();
+            }
+        }
+        if self.position.is_none() {
+            self.position = other.position;
+        }
+        self.hints.attributes.retain(|key, value| other.hints.attribute(key) == value);
+    }
+}

@@ -1,0 +1,178 @@
+//! A sub-routine, and how one more run that shows it changes it.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Condition, Target};
+use crate::run::{Action, Effect, Evidence};
+use crate::template::Template;
+use crate::text::same_text;
+
+/// How many of the intents that share a workflow it remembers.
+const MAX_INTENTS: usize = 64;
+/// The names of slots about which nothing better is known.
+pub const PLAIN_NAMES: [&str; 5] = ["item", "value", "text", "option", "row"];
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Workflow {
+    pub id: String,
+    pub description: String,
+    pub slots: Vec<Slot>,
+    pub before: Condition,
+    pub after: Condition,
+    /// Empty in a workflow that calls others.
+    pub steps: Vec<Step>,
+    pub calls: Vec<Callee>,
+    /// The task that its calls carry out, if they make up a whole one.
+    pub task: Option<Template>,
+    pub signs_in: bool,
+    /// The distinct runs that showed it without being led by memory.
+    pub support: u32,
+    pub successes: u32,
+    pub evidence: Evidence,
+    pub intents: Vec<String>,
+    /// Seconds since 1970.
+    pub last_success: i64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Slot {
+    pub name: String,
+    pub is_secret: bool,
+    /// The value, while every run had the same one and no task gave it.
+    pub usual: Option<String>,
+    /// An earlier slot that has had the same value in every run.
+    pub same_as: Option<usize>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Step {
+    /// The page's state in words.
+    pub state: String,
+    pub reason: String,
+    pub action: Action,
+    pub target: Option<Target>,
+    pub value: Option<Template>,
+    pub effect: Effect,
+}
+
+/// One workflow called by another.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Callee {
+    pub workflow: String,
+    /// The caller's slot for each of the callee's.
+    pub slots: Vec<usize>,
+}
+
+/// How far a workflow is believed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Status {
+    /// Only an agent's own word, or a single verdict of a model, says that it worked.
+    Unconfirmed,
+    Trusted,
+}
+
+impl std::fmt::Display for Status {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.pad(match self {
+            Self::Unconfirmed => "unconfirmed",
+            Self::Trusted => "trusted",
+        })
+    }
+}
+
+impl Step {
+    /// Equal for the same step of two runs, whatever their values were.
+    pub fn signature(&self) -> String {
+        let value = self.value.as_ref().map(|value| value.render(|_| "*".to_owned())).unwrap_or_default();
+        format!("{} {} {value}", self.action, self.target.as_ref().map(Target::signature).unwrap_or_default())
+    }
+
+    /// False for an action of the recording agent's own, and for one whose element is not known.
+    pub fn is_replayable(&self) -> bool {
+        !matches!(self.action, Action::Other(_)) && (self.target.is_some() || !self.action.needs_target())
+    }
+}
+
+impl Workflow {
+    pub fn status(&self) -> Status {
+        match self.evidence {
+            Evidence::Claim => Status::Unconfirmed,
+            Evidence::Judge if self.successes < 2 => Status::Unconfirmed,
+            _ => Status::Trusted,
+        }
+    }
+
+    /// A sequence of workflows is a workflow itself once it recurs: a whole task in two runs, or a part of
+    /// one in two intents. Until then it is kept out of sight.
+    pub fn is_listed(&self) -> bool {
+        self.calls.is_empty() || self.support >= 2 && (self.task.is_some() || self.intents.len() >= 2)
+    }
+
+    pub fn may_write(&self) -> bool {
+        !self.signs_in && self.steps.iter().any(|step| step.effect.may_write())
+    }
+
+    /// A slot's value, where two or more runs show that it never changes.
+    pub fn constant(&self, slot: usize) -> Option<&str> {
+        self.slots[slot].usual.as_deref().filter(|_| self.support >= 2)
+    }
+
+    /// The name that a slot goes by: slots that have always been equal share one.
+    pub fn slot_name(&self, slot: usize) -> String {
+        let slot = self.slots[slot].same_as.unwrap_or(slot);
+        let is_namesake = |other: &&Slot| other.name == self.slots[slot].name && other.same_as.is_none();
+        match self.slots[..slot].iter().filter(is_namesake).count() {
+            0 => self.slots[slot].name.clone(),
+            _ if self.slots[slot].is_secret => self.slots[slot].name.clone(),
+            earlier => format!("{}_{}", self.slots[slot].name, earlier + 1),
+        }
+    }
+
+    /// The slots that a caller has to fill.
+    pub fn open_slots(&self) -> impl Iterator<Item = usize> {
+        (0..self.slots.len()).filter(|&slot| self.slots[slot].same_as.is_none() && self.constant(slot).is_none())
+    }
+
+    /// Takes in another sighting with the same id, and so with the same steps and slots.
+    pub fn absorb(&mut self, other: &Self) {
+        self.before.absorb(&other.before);
+        self.after.absorb(&other.after);
+        for (step, seen) in self.steps.iter_mut().zip(&other.steps) {
+            step.effect = step.effect.max(seen.effect);
+            if let (Some(target), Some(seen)) = (&mut step.target, &seen.target) {
+                target.absorb(seen);
+            }
+        }
+        let ours: Vec<usize> =
+            self.slots.iter().enumerate().map(|(index, slot)| slot.same_as.unwrap_or(index)).collect();
+        let theirs = |index: usize| other.slots.get(index).and_then(|slot| slot.same_as).unwrap_or(index);
+        for (index, (slot, seen)) in self.slots.iter_mut().zip(&other.slots).enumerate() {
+            slot.usual.take_if(|usual| !seen.usual.as_ref().is_some_and(|seen| same_text(usual, seen)));
+            slot.same_as = (0..index).find(|&earlier| ours[earlier] == ours[index] && theirs(earlier) == theirs(index));
+            if PLAIN_NAMES.contains(&slot.name.as_str()) && !PLAIN_NAMES.contains(&seen.name.as_str()) {
+                slot.name.clone_from(&seen.name);
+            }
+        }
+        // The task with the most slots carries the fewest values of its example.
+        let rank = |task: &Option<Template>| {
+            task.as_ref().map(|task| (task.slots().count(), std::cmp::Reverse(task.wording().len())))
+        };
+        if rank(&other.task) > rank(&self.task) {
+            self.task.clone_from(&other.task);
+        }
+        for intent in &other.intents {
+            if self.intents.len() < MAX_INTENTS && !self.intents.contains(intent) {
+                self.intents.push(intent.clone());
+            }
+        }
+        self.support += other.support;
+        self.successes += other.successes;
+        self.evidence = self.evidence.max(other.evidence);
+        self.last_success = self.last_success.max(other.last_success);
+    }
+}

@@ -1,0 +1,104 @@
+//! Which fields take a secret.
+
+use crate::role;
+use crate::snapshot::Snapshot;
+use crate::text::words;
+use crate::vocabulary::{among, names_a_sign_in, says};
+
+pub const PASSWORD: &str = "PASSWORD";
+pub const NEW_PASSWORD: &str = "NEW_PASSWORD";
+
+/// A slot's name, and the labels of the fields that take it.
+const LABELS: [(&str, &str); 8] = [
+    (
+        PASSWORD,
+        "password|passwd|pwd|passphrase|pass phrase|passcode|pass|pw|passwort|kennwort|mot de passe|contraseña|senha|wachtwoord|hasło|lösenord|пароль|密 码|密 碼|パ ス ワ ー ド|비밀번호",
+    ),
+    ("PIN", "pin"),
+    ("ONE_TIME_CODE", "otp|totp|2fa|mfa|one time code|verification code|authentication code|recovery code|backup code"),
+    ("CARD_CODE", "cvv|cvc|cvv2|security code|card verification"),
+    ("CARD_NUMBER", "card number|cc number"),
+    ("API_KEY", "api key|apikey|access key|secret key|private key|license key|licence key"),
+    ("TOKEN", "token"),
+    ("SECRET", "secret|security answer|social security number|ssn"),
+];
+
+/// Words that make a label speak about a secret without asking for it.
+const ABOUT: &str = "name description expiry expiration expires length policy scope scopes type label url search";
+
+/// A sign-in form is small: this many nodes at most.
+const SIGN_IN_FORM_NODES: usize = 40;
+
+/// The secret that a label asks for.
+pub fn by_label(label: &str) -> Option<&'static str> {
+    let spaced = split_camel_case(label);
+    let (name, phrases) = LABELS.iter().find(|(_, phrases)| says(&spaced, phrases))?;
+    let words = words(&spaced);
+    let is_about =
+        words.windows(2).any(|pair| among(ABOUT, &pair[1]) && phrases.split(['|', ' ']).any(|word| word == pair[0]));
+    match *name {
+        _ if is_about || words.first().is_some_and(|first| among("search filter boarding", first)) => None,
+        PASSWORD if says(&spaced, "hint") => Some("PASSWORD_HINT"),
+        PASSWORD if says(&spaced, "new|confirm|confirmation|repeat|again|retype|re enter|choose") => Some(NEW_PASSWORD),
+        name => Some(name),
+    }
+}
+
+fn split_camel_case(label: &str) -> String {
+    let mut spaced = String::with_capacity(label.len());
+    let mut previous = ' ';
+    for character in label.chars() {
+        if previous.is_lowercase() && (character.is_uppercase() || character.is_ascii_digit()) {
+            spaced.push(' ');
+        }
+        spaced.push(character);
+        previous = character;
+    }
+    spaced
+}
+
+/// The name of the secret that a field takes, if it takes one.
+pub fn secret_field_name(page: &Snapshot, node: usize) -> Option<&'static str> {
+    let field = &page.nodes[node];
+    let name = page.name(node);
+    let label = if name.is_empty() { page.caption(node) } else { name.into_owned() };
+    let by_markup = || {
+        let details = field.details.as_ref()?;
+        let named =
+            ["autocomplete", "name", "id", "aria-label"].iter().find_map(|key| by_label(details.attribute(key)));
+        named.or(details.attribute("type").eq_ignore_ascii_case("password").then_some(PASSWORD))
+    };
+    by_label(&label).or_else(|| by_label(&field.placeholder)).or_else(by_markup).or_else(|| {
+        (is_masked(&field.value) || is_second_of_sign_in(page, node) && !names_a_user(&label)).then_some(PASSWORD)
+    })
+}
+
+/// Whether a value is the row of dots that a browser shows for a password.
+pub fn is_masked(value: &str) -> bool {
+    !value.is_empty() && value.chars().all(|character| "•●*".contains(character))
+}
+
+/// Whether a label asks who is signing in, or where.
+pub fn names_a_user(label: &str) -> bool {
+    says(
+        label,
+        "user|username|userid|login|email|e mail|mail|account|name|phone|id|domain|server|host|company|organisation|organization|workspace|search",
+    )
+}
+
+/// Trees show a password box as any other text box, so the second box of a sign-in form is taken for one.
+fn is_second_of_sign_in(page: &Snapshot, node: usize) -> bool {
+    let signs_in = |index: usize| page.nodes[index].role == "button" && names_a_sign_in(&page.name(index));
+    let small =
+        page.ancestors(node).map(|outer| page.subtree(outer)).take_while(|form| form.len() <= SIGN_IN_FORM_NODES);
+    let flat = node.saturating_sub(6)..page.nodes.len().min(node + 8);
+    page.is_tree
+        && page.nodes[node].role == "textbox"
+        && small.chain([flat]).find(|form| (node..form.end).any(signs_in)).is_some_and(|form| {
+            let fields: Vec<usize> = form
+                .take_while(|&index| index <= node || !signs_in(index))
+                .filter(|&index| role::is_field(&page.nodes[index].role))
+                .collect();
+            fields.len() >= 2 && fields.last() == Some(&node)
+        })
+}

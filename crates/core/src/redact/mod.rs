@@ -1,0 +1,122 @@
+//! The one door into the store: secrets are found, named and masked here.
+
+mod echo;
+mod fields;
+mod patterns;
+mod scrub;
+mod texts;
+
+use std::fmt;
+
+use crate::address;
+use crate::limits::{self, OverLimit};
+use crate::run::Run;
+use crate::text::identifier;
+
+pub use fields::secret_field_name;
+
+/// The app of a run that names none and shows no address.
+const DEFAULT_APP: &str = "default";
+
+/// Values that must never be stored, each under the name of the slot that stands for it.
+#[derive(Clone, Default)]
+pub struct Secrets(Vec<(String, String)>);
+
+impl Secrets {
+    /// Declares a secret. Its name is kept in upper case, as in `API_KEY`.
+    pub fn declare(&mut self, name: &str, value: &str) {
+        let name = crate::text::words(name).join("_").to_uppercase();
+        if !value.trim().is_empty() {
+            self.0.push((if name.is_empty() { "SECRET".to_owned() } else { name }, value.to_owned()));
+        }
+    }
+
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.0.iter().rfind(|(declared, _)| declared == name).map(|(_, value)| value.as_str())
+    }
+
+    /// Masks the declared secrets, and tokens and keys, in a text that belongs to no run.
+    pub fn mask(&self, text: &str) -> String {
+        let mut run = Run { task: text.to_owned(), ..Run::default() };
+        scrub::scrub(&mut run, self);
+        run.task
+    }
+}
+
+impl fmt::Debug for Secrets {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_list().entries(self.0.iter().map(|(name, _)| name)).finish()
+    }
+}
+
+/// The text that stands for a secret.
+pub fn placeholder(name: &str) -> String {
+    format!("{{secret:{name}}}")
+}
+
+/// The secret that a whole text stands for.
+pub fn placeholder_name(text: &str) -> Option<&str> {
+    let name = text.strip_prefix("{secret:")?.strip_suffix('}')?;
+    (!name.is_empty() && name.chars().all(|c| c == '_' || c.is_alphanumeric() && !c.is_lowercase())).then_some(name)
+}
+
+/// A run without secrets, with its id and app settled. Only [`redact`] makes one.
+#[derive(Clone, Debug)]
+pub struct Redacted {
+    run: Run,
+    digest: String,
+    masked: Vec<String>,
+}
+
+impl Redacted {
+    pub fn run(&self) -> &Run {
+        &self.run
+    }
+
+    pub fn id(&self) -> &str {
+        self.run.id.as_deref().unwrap_or_default()
+    }
+
+    pub fn app(&self) -> &str {
+        self.run.app.as_deref().unwrap_or_default()
+    }
+
+    /// The names of the secrets that stand masked in it.
+    pub fn masked(&self) -> &[String] {
+        &self.masked
+    }
+
+    /// A hash of what happened, without `id`, `at` and `meta`. It is taken after masking, so it can't be
+    /// used to test guesses at a password.
+    pub fn digest(&self) -> &str {
+        &self.digest
+    }
+}
+
+/// Masks every secret in a run. Redacting the result again changes nothing.
+pub fn redact(mut run: Run, declared: &Secrets) -> Result<Redacted, OverLimit> {
+    limits::check(&run)?;
+    let masked = scrub::scrub(&mut run, declared);
+    run.app = Some(app_of(&run));
+    let mut hasher = blake3::Hasher::new();
+    let happened = (&run.app, &run.task, &run.steps, &run.final_page, &run.answer, run.outcome.unwrap_or_default());
+    let mut buffered = std::io::BufWriter::with_capacity(1 << 16, &mut hasher);
+    serde_json::to_writer(&mut buffered, &happened).expect("a run is plain data, and a hasher takes any bytes");
+    drop(buffered);
+    let digest = hasher.finalize().to_hex()[..32].to_owned();
+    if run.id.as_ref().is_none_or(|id| id.trim().is_empty()) {
+        let at = run.at.map(|at| at.to_string()).unwrap_or_default();
+        run.id = Some(identifier('r', &[&digest, &at]) + &digest[..6]);
+    }
+    Ok(Redacted { run, digest, masked })
+}
+
+/// The app that a run names, or else the origin of its first page.
+pub fn app_of(run: &Run) -> String {
+    let named = run.app.as_deref().map(str::trim).filter(|app| !app.is_empty()).map(str::to_owned);
+    let visited =
+        run.steps.iter().filter(|step| step.action == crate::Action::Goto).filter_map(|step| step.value.as_deref());
+    let mut urls =
+        run.pages().flatten().map(|page| page.url.as_str()).chain(visited).filter(|url| url.starts_with("http"));
+    named.or_else(|| urls.find_map(address::origin)).unwrap_or_else(|| DEFAULT_APP.to_owned())
+}

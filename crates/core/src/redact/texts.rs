@@ -1,0 +1,74 @@
+//! Every text of a run, with what kind of text it is.
+
+use super::{fields, placeholder};
+use crate::run::{Action, Element, Page, Run, RunStep};
+use crate::vocabulary::says;
+
+/// What a text is, which decides when a short or common secret in it is an echo.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    /// Part of the page with this index.
+    Page(usize),
+    /// A task, a thought, an error or an answer.
+    Prose,
+    /// A value typed into an ordinary field, or a name that the file's author gave.
+    Public,
+}
+
+/// Visits every text of a run. The types are taken apart in full, so a new field can't be forgotten here.
+pub fn visit_texts(run: &mut Run, visit: &mut dyn FnMut(&mut String, Kind)) {
+    let Run { id, app, task, at: _, steps, final_page, answer, outcome: _, meta } = run;
+    let count = steps.len();
+    for (index, step) in steps.iter_mut().enumerate() {
+        let RunStep { page, thought, action, reference, target, value, error, effect: _, by: _ } = step;
+        page.iter_mut().for_each(|page| visit_page(page, Kind::Page(index), visit));
+        target.iter_mut().for_each(|target| visit_element(target, Kind::Page(index), visit));
+        thought.iter_mut().chain(error).for_each(|text| visit(text, Kind::Prose));
+        let kind = match action {
+            Action::Goto => Kind::Page(index),
+            Action::Other(name) => {
+                visit(name, Kind::Public);
+                Kind::Prose
+            }
+            _ => Kind::Public,
+        };
+        value.iter_mut().for_each(|text| visit(text, kind));
+        reference.iter_mut().for_each(|text| visit(text, Kind::Public));
+    }
+    final_page.iter_mut().for_each(|page| visit_page(page, Kind::Page(count), visit));
+    answer.iter_mut().chain([task]).for_each(|text| visit(text, Kind::Prose));
+    id.iter_mut().chain(app).for_each(|text| visit(text, Kind::Public));
+    meta.iter_mut().for_each(|meta| visit_json(meta, visit));
+}
+
+fn visit_page(Page { url, title, tree, elements }: &mut Page, kind: Kind, visit: &mut dyn FnMut(&mut String, Kind)) {
+    [url, title, tree].into_iter().for_each(|text| visit(text, kind));
+    elements.iter_mut().for_each(|element| visit_element(element, kind, visit));
+}
+
+fn visit_element(element: &mut Element, kind: Kind, visit: &mut dyn FnMut(&mut String, Kind)) {
+    let Element { reference, role, name, tag, attributes, xpath, bounds: _, near } = element;
+    [name, xpath, near].into_iter().for_each(|text| visit(text, kind));
+    attributes.iter_mut().for_each(|(key, text)| visit(text, if key == "type" { Kind::Public } else { kind }));
+    [reference, role, tag].into_iter().for_each(|text| visit(text, Kind::Public));
+}
+
+fn visit_json(value: &mut serde_json::Value, visit: &mut dyn FnMut(&mut String, Kind)) {
+    use serde_json::Value;
+    match value {
+        Value::String(text) => visit(text, Kind::Prose),
+        Value::Array(items) => items.iter_mut().for_each(|item| visit_json(item, visit)),
+        Value::Object(fields) => {
+            for (mut key, mut inner) in std::mem::take(fields) {
+                match fields::by_label(&key).filter(|_| inner.is_string() || inner.is_number() && !says(&key, "token"))
+                {
+                    Some(name) => inner = Value::String(placeholder(name)),
+                    None => visit_json(&mut inner, visit),
+                }
+                visit(&mut key, Kind::Public);
+                fields.insert(key, inner);
+            }
+        }
+        Value::Null | Value::Bool(_) | Value::Number(_) => {}
+    }
+}

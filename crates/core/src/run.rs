@@ -1,0 +1,251 @@
+//! A run as it was recorded. These types serialise to the run format.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+/// One attempt at a task.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub app: Option<String>,
+    pub task: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub at: Option<Timestamp>,
+    pub steps: Vec<RunStep>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub final_page: Option<Page>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub answer: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<Outcome>,
+    /// Belongs to the file's author. It is redacted and exported, and never read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub meta: Option<serde_json::Value>,
+}
+
+impl Run {
+    /// The page before each step, then the final page.
+    pub fn pages(&self) -> impl Iterator<Item = Option<&Page>> {
+        self.steps.iter().map(|step| step.page.as_ref()).chain([self.final_page.as_ref()])
+    }
+}
+
+/// One recorded action, with the page as it was before it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct RunStep {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub page: Option<Page>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub thought: Option<String>,
+    pub action: Action,
+    #[serde(default, rename = "ref", skip_serializing_if = "Option::is_none")]
+    pub reference: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target: Option<Element>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub value: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effect: Option<Effect>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub by: Option<Chooser>,
+}
+
+/// A page as it was recorded. [`crate::Snapshot`] is its parsed form.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Page {
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub url: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub title: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub tree: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub elements: Vec<Element>,
+}
+
+/// An element of a page that has no tree, or the target that a step names.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Element {
+    #[serde(rename = "ref", skip_serializing_if = "String::is_empty")]
+    pub reference: String,
+    pub role: String,
+    pub name: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub tag: String,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub attributes: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub xpath: String,
+    /// x, y, width and height.
+    #[serde(rename = "box", skip_serializing_if = "Option::is_none")]
+    pub bounds: Option<[f32; 4]>,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub near: String,
+}
+
+impl Element {
+    pub fn attribute(&self, name: &str) -> &str {
+        self.attributes.get(name).map_or("", String::as_str)
+    }
+}
+
+/// What a step does.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
+pub enum Action {
+    #[default]
+    Click,
+    Fill,
+    Select,
+    Check,
+    Uncheck,
+    Press,
+    Hover,
+    Upload,
+    Goto,
+    Back,
+    Scroll,
+    Dialog,
+    /// An action of the recording agent's own, which cannot be replayed.
+    Other(String),
+}
+
+impl Action {
+    const KNOWN: [Self; 12] = [
+        Self::Click,
+        Self::Fill,
+        Self::Select,
+        Self::Check,
+        Self::Uncheck,
+        Self::Press,
+        Self::Hover,
+        Self::Upload,
+        Self::Goto,
+        Self::Back,
+        Self::Scroll,
+        Self::Dialog,
+    ];
+
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Click => "click",
+            Self::Fill => "fill",
+            Self::Select => "select",
+            Self::Check => "check",
+            Self::Uncheck => "uncheck",
+            Self::Press => "press",
+            Self::Hover => "hover",
+            Self::Upload => "upload",
+            Self::Goto => "goto",
+            Self::Back => "back",
+            Self::Scroll => "scroll",
+            Self::Dialog => "dialog",
+            Self::Other(name) => name,
+        }
+    }
+
+    /// Whether the action gives a field a value.
+    pub fn enters_value(&self) -> bool {
+        matches!(self, Self::Fill | Self::Select | Self::Upload)
+    }
+
+    /// Whether the action changes a field, by a value or a tick.
+    pub fn edits(&self) -> bool {
+        self.enters_value() || matches!(self, Self::Check | Self::Uncheck)
+    }
+
+    /// Whether the action makes no sense without an element.
+    pub fn needs_target(&self) -> bool {
+        self.edits() || matches!(self, Self::Click | Self::Hover)
+    }
+}
+
+impl From<String> for Action {
+    fn from(name: String) -> Self {
+        let name = name.trim().to_lowercase();
+        Self::KNOWN.into_iter().find(|action| action.name() == name).unwrap_or(Self::Other(name))
+    }
+}
+
+impl From<Action> for String {
+    fn from(action: Action) -> Self {
+        action.name().to_owned()
+    }
+}
+
+impl fmt::Display for Action {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.name())
+    }
+}
+
+/// What a step does to the app's records, from least to most.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Effect {
+    Read,
+    #[default]
+    Unknown,
+    Write,
+}
+
+impl Effect {
+    /// An unknown effect counts as a write.
+    pub fn may_write(self) -> bool {
+        self != Self::Read
+    }
+}
+
+/// Who chose a step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Chooser {
+    Memory,
+    Model,
+    Person,
+}
+
+/// Why an outcome is believed, from weakest to strongest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Evidence {
+    #[default]
+    Claim,
+    Judge,
+    Person,
+    Check,
+}
+
+impl Evidence {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Claim => "claim",
+            Self::Judge => "judge",
+            Self::Person => "person",
+            Self::Check => "check",
+        }
+    }
+}
+
+/// How a run ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Outcome {
+    pub success: bool,
+    #[serde(default)]
+    pub evidence: Evidence,
+}
+
+impl Default for Outcome {
+    /// A run with no outcome counts as a claimed success.
+    fn default() -> Self {
+        Self { success: true, evidence: Evidence::Claim }
+    }
+}

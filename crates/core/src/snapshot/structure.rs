@@ -1,0 +1,254 @@
+//! What a page's structure says about a node: its text, its caption, its row, its section.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::Snapshot;
+use crate::role::{self, Family};
+use crate::text::{bare_name, find_whole, hash, same_text, shorten};
+use crate::vocabulary::says;
+
+const MAX_NAME: usize = 200;
+const MAX_CAPTION: usize = 60;
+/// How many nodes before a field its caption may stand.
+const CAPTION_REACH: usize = 14;
+/// How many nodes before an element the heading of its section may stand.
+const SECTION_REACH: usize = 400;
+/// How many nodes a card may hold, and how many levels above its controls it may stand.
+const MAX_CARD: usize = 250;
+const CARD_DEPTH: usize = 6;
+
+impl Snapshot {
+    pub fn ancestors(&self, node: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(self.nodes[node].parent, |&index| self.nodes[index].parent)
+    }
+
+    pub fn children(&self, node: usize) -> impl Iterator<Item = usize> {
+        let end = self.nodes[node].end;
+        std::iter::successors(Some(node + 1), move |&child| (child < end).then(|| self.nodes[child].end))
+            .take_while(move |&child| child < end)
+    }
+
+    /// The node and its descendants.
+    pub fn subtree(&self, node: usize) -> Range<usize> {
+        node..self.nodes[node].end
+    }
+
+    /// The nearest ancestor with one of these roles.
+    pub fn inside(&self, node: usize, roles: &[&str]) -> Option<usize> {
+        self.ancestors(node).find(|&ancestor| roles.contains(&self.nodes[ancestor].role.as_str()))
+    }
+
+    /// The node's own name, or else the text that its children spell out.
+    pub fn name(&self, node: usize) -> Cow<'_, str> {
+        let own = &self.nodes[node];
+        if !own.name.is_empty() || own.end == node + 1 {
+            return Cow::Borrowed(if own.name.is_empty() { &own.placeholder } else { &own.name });
+        }
+        if role::is_field(&own.role) && (own.role != "combobox" || !own.value.is_empty()) {
+            return Cow::Borrowed(&own.placeholder);
+        }
+        let (mut text, mut picture, mut index) = (String::new(), "", node + 1);
+        while index < own.end && text.len() < MAX_NAME {
+            let inner = &self.nodes[index];
+            let is_popup = matches!(inner.role.as_str(), "listbox" | "menu" | "option") || role::is_field(&inner.role);
+            match inner.role.as_str() {
+                _ if is_popup || inner.name.is_empty() => {}
+                "img" => picture = &inner.name,
+                _ => text.extend([if text.is_empty() { "" } else { " " }, &inner.name]),
+            }
+            index = if is_popup || !inner.name.is_empty() { inner.end } else { index + 1 };
+        }
+        if text.is_empty() { Cow::Borrowed(picture) } else { Cow::Owned(text) }
+    }
+
+    /// The text beside a control that tells a reader what the control is for.
+    pub fn caption(&self, node: usize) -> String {
+        let own = &self.nodes[node];
+        if !self.is_tree {
+            return String::new();
+        }
+        let following = self.nodes.get(own.end).filter(|next| {
+            role::family(&own.role) == Family::Toggle && next.parent == own.parent && !role::is_control(&next.role)
+        });
+        let cell = self.ancestors(node).take(4).find(|&ancestor| role::is_cell(&self.nodes[ancestor].role));
+        let caption = following
+            .map(|_| self.name(own.end).into_owned())
+            .filter(|text| !text.is_empty())
+            .or_else(|| self.text_before(node, cell.map_or(0, |cell| cell + 1)))
+            .or_else(|| self.header(cell?));
+        shorten(bare_name(&caption.unwrap_or_default()), MAX_CAPTION)
+    }
+
+    /// The nearest plain text before a node, unless it belongs to another field.
+    fn text_before(&self, node: usize, floor: usize) -> Option<String> {
+        let floor = floor.max(node.saturating_sub(CAPTION_REACH)).max(self.ancestors(node).nth(2).unwrap_or(0));
+        for index in (floor..node).rev().filter(|&index| self.nodes[index].end <= node) {
+            let before = &self.nodes[index];
+            if matches!(role::family(&before.role), Family::Field | Family::Choice) {
+                return None;
+            }
+            let is_text = matches!(before.role.as_str(), "text" | "label" | "heading" | "term" | "legend");
+            let in_control = || self.ancestors(index).take(3).any(|outer| role::is_control(&self.nodes[outer].role));
+            if is_text && before.name.contains(char::is_alphabetic) && !in_control() {
+                return Some(before.name.clone());
+            }
+        }
+        None
+    }
+
+    /// What a table says a cell holds: its column's header, or else the header or label just before it.
+    pub fn header(&self, cell: usize) -> Option<String> {
+        let row = self.nodes[cell].parent?;
+        let column = self.children(row).position(|other| other == cell)?;
+        let above = self.inside(row, &["table"]).and_then(|table| {
+            let heads = |other: &usize| {
+                self.nodes[*other].role == "row"
+                    && self.children(*other).count() == self.children(row).count()
+                    && self.children(*other).any(|head| self.nodes[head].role == "columnheader")
+                    && self
+                        .children(*other)
+                        .all(|head| self.nodes[head].role == "columnheader" || self.name(head).is_empty())
+            };
+            self.children((table..row).find(heads)?).nth(column)
+        });
+        let beside = || {
+            let before = self.children(row).nth(column.checked_sub(1)?)?;
+            (self.nodes[before].role != "cell" || self.name(before).ends_with(':')).then_some(before)
+        };
+        Some(bare_name(&self.name(above.or_else(beside)?)).to_owned()).filter(|header| !header.is_empty())
+    }
+
+    /// The name of the dialog, form or frame around a node, or else the heading above it.
+    pub fn section(&self, node: usize) -> String {
+        let is_named_box = |&outer: &usize| {
+            let outer = &self.nodes[outer];
+            !outer.name.is_empty()
+                && matches!(
+                    outer.role.as_str(),
+                    "dialog" | "form" | "group" | "region" | "iframe" | "navigation" | "tabpanel" | "menu"
+                )
+        };
+        let heading = || {
+            let earlier = (node.saturating_sub(SECTION_REACH)..node).rev();
+            earlier
+                .filter(|_| self.is_tree)
+                .find(|&index| self.nodes[index].role == "heading" && self.nodes[index].end <= node)
+        };
+        let section = self.ancestors(node).find(is_named_box).or_else(heading);
+        section.map(|section| shorten(bare_name(&self.name(section)), MAX_CAPTION)).unwrap_or_default()
+    }
+
+    /// The innermost dialog that is open.
+    pub fn dialog(&self) -> Option<usize> {
+        (0..self.nodes.len()).rfind(|&index| self.nodes[index].role == "dialog" && self.nodes[index].end > index + 1)
+    }
+
+    /// The open dialog's name or heading; empty if it has neither.
+    pub fn dialog_name(&self) -> Option<String> {
+        let dialog = self.dialog()?;
+        let named = self.subtree(dialog).find(|&index| {
+            index == dialog && !self.nodes[index].name.is_empty() || self.nodes[index].role == "heading"
+        });
+        Some(named.map(|index| shorten(&self.name(index), MAX_CAPTION)).unwrap_or_default())
+    }
+
+    /// The nodes that go with one of several look-alikes and with no other: its row, card or list item.
+    pub fn record(&self, node: usize, look_alikes: &[usize]) -> Range<usize> {
+        let position = look_alikes.partition_point(|&other| other < node);
+        let before = position.checked_sub(1).map(|index| look_alikes[index]);
+        let after = look_alikes[position..].iter().copied().find(|&other| other >= self.nodes[node].end);
+        let is_alone = |&outer: &usize| {
+            before.is_none_or(|other| other < outer) && after.is_none_or(|other| other >= self.nodes[outer].end)
+        };
+        let row = self.ancestors(node).take_while(is_alone).find(|&outer| self.nodes[outer].role == "row");
+        match row.or_else(|| self.ancestors(node).take_while(is_alone).last()) {
+            Some(container) => self.subtree(container),
+            // A flattened tree has no container, but a record's text stands before its controls.
+            None => {
+                before.map_or(0, |other| self.nodes[other].end).max(node.saturating_sub(CAPTION_REACH))
+                    ..self.nodes[node].end
+            }
+        }
+    }
+
+    /// The nodes with this one's role and name, itself included. Those without a name must share its caption too.
+    pub fn look_alikes(&self, node: usize) -> Vec<usize> {
+        let name = self.name(node);
+        let caption = name.is_empty().then(|| self.caption(node));
+        let is_alike = |&other: &usize| {
+            self.nodes[other].role == self.nodes[node].role
+                && bare_name(&self.name(other)) == bare_name(&name)
+                && caption.as_ref().is_none_or(|caption| self.caption(other) == *caption)
+        };
+        (0..self.nodes.len()).filter(is_alike).collect()
+    }
+
+    /// The nearest container of a node that is one of several of its kind, such as a row or a card.
+    pub fn card(&self, node: usize) -> Option<Range<usize>> {
+        let small = self.ancestors(node).take_while(|&outer| self.subtree(outer).len() <= MAX_CARD);
+        let is_card = |&outer: &usize| {
+            let is_titled = self.subtree(outer).take(4).any(|inner| self.nodes[inner].role == "heading");
+            self.nodes[outer].role == "row" || is_titled && self.peers(outer).len() > 1
+        };
+        small.take(CARD_DEPTH).find(is_card).map(|card| self.subtree(card))
+    }
+
+    /// The place of the list item or row that holds a node, from 0, and how many there are.
+    pub fn record_rank(&self, node: usize) -> Option<(usize, usize)> {
+        let outwards = [node].into_iter().chain(self.ancestors(node)).take(CARD_DEPTH);
+        outwards.filter(|&outer| !role::is_cell(&self.nodes[outer].role)).find_map(|outer| {
+            let peers = self.peers(outer);
+            let is_list = peers.len() > 2 || matches!(self.nodes[outer].role.as_str(), "row" | "listitem" | "article");
+            Some((peers.iter().position(|&peer| peer == outer)?, peers.len())).filter(|_| is_list)
+        })
+    }
+
+    /// The siblings that begin with the same roles as this node, itself included.
+    pub fn peers(&self, node: usize) -> Vec<usize> {
+        let shape = |index: usize| self.subtree(index).take(3).map(|inner| self.nodes[inner].role.as_str());
+        let siblings = self.nodes[node].parent.into_iter().flat_map(|parent| self.children(parent));
+        siblings.filter(|&sibling| shape(sibling).eq(shape(node))).collect()
+    }
+
+    /// The names and texts in a range of nodes, without the options of its lists.
+    pub fn texts(&self, range: Range<usize>) -> impl Iterator<Item = (usize, &str)> {
+        let is_shown = |&index: &usize| !self.nodes[index].name.is_empty() && self.nodes[index].role != "option";
+        range.filter(is_shown).map(|index| (index, self.nodes[index].name.as_str()))
+    }
+
+    /// The nodes whose text is on this page more often than on an earlier one.
+    pub fn new_texts(&self, earlier: &Self) -> impl Iterator<Item = usize> {
+        let mut known: HashMap<u64, usize> = HashMap::new();
+        earlier.texts(0..earlier.nodes.len()).for_each(|(_, text)| *known.entry(hash(text)).or_default() += 1);
+        self.texts(0..self.nodes.len()).filter_map(move |(index, text)| {
+            let left = known.entry(hash(text)).or_default();
+            let is_new = *left == 0;
+            *left = left.saturating_sub(1);
+            is_new.then_some(index)
+        })
+    }
+
+    /// Whether the page's title, a heading or a field holds a value.
+    pub fn is_about(&self, value: &str) -> bool {
+        let holds = |text: &str| !find_whole(text, value).is_empty();
+        holds(&self.title)
+            || self
+                .nodes
+                .iter()
+                .any(|node| node.role == "heading" && holds(&node.name) || same_text(&node.value, value))
+    }
+
+    /// Whether a text tells the user how something went.
+    pub fn announces(&self, node: usize) -> bool {
+        const OUTCOMES: &str = "success|successful|successfully|saved|added|created|updated|deleted|removed|changed|edited|sent|submitted|thank you|thanks";
+        let own = &self.nodes[node];
+        let is_live = |index: usize| matches!(self.nodes[index].role.as_str(), "alert" | "status");
+        !role::is_control(&own.role)
+            && own.name.len() <= MAX_NAME
+            && (is_live(node)
+                || self.ancestors(node).take(4).any(is_live)
+                || own.name.contains(' ') && says(&own.name, OUTCOMES))
+    }
+}

@@ -1,0 +1,243 @@
+//! Words: how text is cut, cleaned and compared.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
+
+use crate::vocabulary;
+
+/// The byte ranges of the runs of letters and digits. In scripts without spaces each character is a word.
+pub fn word_ranges(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let mut characters = text.char_indices().peekable();
+    std::iter::from_fn(move || {
+        let (start, first) = characters.find(|(_, character)| character.is_alphanumeric())?;
+        let mut end = start + first.len_utf8();
+        while let Some((at, next)) = characters.next_if(|&(_, next)| joins(first, next)) {
+            end = at + next.len_utf8();
+        }
+        Some(start..end)
+    })
+}
+
+/// Whether two neighbouring characters belong to one word.
+pub fn joins(left: char, right: char) -> bool {
+    let is_spaced = |character: char| {
+        character.is_alphanumeric() && !matches!(character, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}')
+    };
+    is_spaced(left) && is_spaced(right)
+}
+
+/// The words of a text, in lower case.
+pub fn words(text: &str) -> Vec<String> {
+    word_ranges(text).map(|range| text[range].to_lowercase()).collect()
+}
+
+/// The text's words in lower case, joined by single spaces.
+pub fn plain(text: &str) -> String {
+    words(text).join(" ")
+}
+
+/// Folds white space, and drops the glyphs of icon fonts and invisible characters.
+pub fn tidy(text: &str) -> String {
+    let mut tidied = String::with_capacity(text.len());
+    let mut gap = false;
+    for character in text.chars() {
+        match character {
+            '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}' => {}
+            '\u{e000}'..='\u{f8ff}' | '\u{f0000}'.. => gap = true,
+            _ if character.is_whitespace() || character.is_control() => gap = true,
+            _ => {
+                if std::mem::take(&mut gap) && !tidied.is_empty() {
+                    tidied.push(' ');
+                }
+                tidied.push(character);
+            }
+        }
+    }
+    tidied
+}
+
+/// A control's name without what varies around it: a count, a colon, the mark of a required field.
+pub fn bare_name(name: &str) -> &str {
+    let name = name.split(" This field is required").next().unwrap_or(name);
+    let trimmed = name.trim_matches(|c: char| c.is_whitespace() || ":*…↑↓▲▼›»«‹".contains(c));
+    let counted = match trimmed.strip_suffix(')').and_then(|rest| rest.rsplit_once('(')) {
+        Some((head, count)) if count.trim_start().starts_with(|c: char| c.is_ascii_digit()) => head,
+        _ => match trimmed.rsplit_once(' ') {
+            Some((head, count)) if is_count(count) && head.ends_with('s') => head,
+            _ => trimmed,
+        },
+    };
+    [counted.trim_end(), trimmed].into_iter().find(|bare| !bare.is_empty()).unwrap_or(name)
+}
+
+fn is_count(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_digit()) && text.chars().all(|c| c.is_ascii_digit() || ",.k+".contains(c))
+}
+
+/// What two names must share to be the same name.
+pub fn name_key(name: &str) -> String {
+    let key = plain(bare_name(name));
+    if key.is_empty() { name.to_owned() } else { key }
+}
+
+/// A lower-case word without its English inflection, so that "closed", "closes" and "close" meet.
+pub fn stem(word: &str) -> &str {
+    if word.len() <= 3 || !word.bytes().all(|byte| byte.is_ascii_lowercase()) {
+        return word;
+    }
+    let strip = |text: &'_ str, endings: &[&str]| {
+        let fits = |ending: &&&str| text.ends_with(**ending) && text.len() - ending.len() >= 3;
+        text.len() - endings.iter().find(fits).map_or(0, |ending| ending.len())
+    };
+    let singular = if word.ends_with("ss") || word.ends_with("us") { word } else { &word[..strip(word, &["s"])] };
+    let root = &singular[..strip(singular, &["ing", "ied", "ed", "ie", "e", "y"])];
+    match root.as_bytes() {
+        [_, _, .., last_but_one, last] if last == last_but_one && *last != b's' => &root[..root.len() - 1],
+        _ => root,
+    }
+}
+
+/// The stems of the words that carry meaning.
+pub fn content_stems(text: &str) -> Vec<String> {
+    words(text).iter().filter(|word| !vocabulary::is_stop_word(word)).map(|word| stem(word).to_owned()).collect()
+}
+
+/// Dice's coefficient of two lists taken as sets.
+pub fn overlap<T: PartialEq>(left: &[T], right: &[T]) -> f32 {
+    if left.is_empty() || right.is_empty() {
+        return 0.0;
+    }
+    let shared = left.iter().filter(|item| right.contains(item)).count()
+        + right.iter().filter(|item| left.contains(item)).count();
+    shared as f32 / (left.len() + right.len()) as f32
+}
+
+/// Where `needle` stands in `text` as whole words, in any letter case and with any white space.
+pub fn find_whole(text: &str, needle: &str) -> Vec<Range<usize>> {
+    let needle = needle.trim();
+    let (Some(first), Some(last)) = (needle.chars().next(), needle.chars().next_back()) else { return Vec::new() };
+    let mut found: Vec<Range<usize>> = Vec::new();
+    let mut previous = ' ';
+    for (start, character) in text.char_indices() {
+        if same_letter(character, first)
+            && !joins(previous, first)
+            && found.last().is_none_or(|range| range.end <= start)
+            && let Some(length) = prefix_length(&text[start..], needle)
+            && !text[start + length..].starts_with(|next| joins(last, next))
+        {
+            found.push(start..start + length);
+        }
+        previous = character;
+    }
+    found
+}
+
+pub fn same_letter(left: char, right: char) -> bool {
+    if left.is_ascii() && right.is_ascii() {
+        left.eq_ignore_ascii_case(&right)
+    } else {
+        left.to_lowercase().eq(right.to_lowercase())
+    }
+}
+
+fn prefix_length(text: &str, needle: &str) -> Option<usize> {
+    let mut rest = text;
+    for (index, part) in needle.split_whitespace().enumerate() {
+        if index > 0 {
+            rest = rest.strip_prefix(char::is_whitespace)?.trim_start();
+        }
+        for wanted in part.chars() {
+            rest = rest.strip_prefix(|found| same_letter(found, wanted))?;
+        }
+    }
+    Some(text.len() - rest.len())
+}
+
+/// Whether two texts differ only in letter case and white space.
+pub fn same_text(left: &str, right: &str) -> bool {
+    let left = left.trim();
+    prefix_length(left, right) == Some(left.len())
+}
+
+/// At most `limit` characters, cut at a word and marked with an ellipsis.
+pub fn shorten(text: &str, limit: usize) -> String {
+    match text.char_indices().nth(limit) {
+        None => text.to_owned(),
+        Some((end, _)) => {
+            let head = &text[..end];
+            let head = head.rsplit_once(' ').filter(|(kept, _)| kept.len() > end / 2).map_or(head, |(kept, _)| kept);
+            format!("{}…", head.trim_end_matches([' ', ',', ';', ':', '-']))
+        }
+    }
+}
+
+/// Page text as one quoted line that cannot end its own quotation.
+pub fn quote(text: &str) -> String {
+    format!("\"{}\"", tidy(text).replace('\\', "\\\\").replace('"', "\\\""))
+}
+
+/// "a", "a and b", "a, b and c".
+pub fn list(items: &[String]) -> String {
+    match items {
+        [] => String::new(),
+        [only] => only.clone(),
+        [most @ .., last] => format!("{} and {last}", most.join(", ")),
+    }
+}
+
+/// Changes the case of the first letter, unless the first word is an abbreviation.
+pub fn with_initial(text: &str, upper: bool) -> String {
+    let mut characters = text.chars();
+    match characters.next() {
+        Some(first) if upper => first.to_uppercase().chain(characters).collect(),
+        Some(first) if !characters.as_str().starts_with(char::is_uppercase) => {
+            first.to_lowercase().chain(characters).collect()
+        }
+        _ => text.to_owned(),
+    }
+}
+
+/// A hash for comparisons inside one process. It is never stored.
+pub fn hash(value: &(impl Hash + ?Sized)) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+/// A short identifier that is the same on every machine and in every version.
+pub fn identifier(prefix: char, parts: &[&str]) -> String {
+    let mut hasher = blake3::Hasher::new();
+    for part in parts {
+        hasher.update(part.as_bytes()).update(&[0]);
+    }
+    format!("{prefix}-{}", &hasher.finalize().to_hex()[..10])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_loses_its_count_but_not_its_number() {
+        let bare = ["Issues 3", "Reviews (12)", "Title: *", "Page 2", "42"].map(bare_name);
+        assert_eq!(bare, ["Issues", "Reviews", "Title", "Page 2", "42"]);
+    }
+
+    #[test]
+    fn inflections_share_a_stem() {
+        for group in [["close", "closed", "closes"], ["reply", "replies", "replied"], ["label", "labelled", "labels"]] {
+            assert!(group.iter().all(|word| stem(word) == stem(group[0])), "{group:?}");
+        }
+    }
+
+    #[test]
+    fn a_search_finds_whole_words_only() {
+        assert_eq!(find_whole("T-10, t-1 and T-1x", "T-1"), vec![6..9]);
+        assert_eq!(find_whole("à  ÉCOLE", "À école").len(), 1);
+    }
+
+    #[test]
+    fn quoted_text_stays_on_one_line_inside_its_quotes() {
+        assert_eq!(quote("a\"\n## b\\"), r#""a\" ## b\\""#);
+    }
+}

@@ -1,0 +1,146 @@
+//! The English of web interfaces in general. Nothing here names a product.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use crate::text::{hash, name_key, stem, words};
+
+/// Whether a space-separated list holds a word.
+pub fn among(list: &str, word: &str) -> bool {
+    list.split(' ').any(|entry| entry == word)
+}
+
+/// Whether a text holds one of the `|`-separated phrases as whole words.
+pub fn says(text: &str, phrases: &str) -> bool {
+    let padded = format!(" {} ", words(text).join(" "));
+    phrases.split('|').any(|phrase| {
+        padded
+            .match_indices(phrase)
+            .any(|(at, _)| padded[..at].ends_with(' ') && padded[at + phrase.len()..].starts_with(' '))
+    })
+}
+
+#[rustfmt::skip]
+pub fn is_stop_word(word: &str) -> bool {
+    matches!(
+        word,
+        "a" | "an" | "the" | "of" | "to" | "in" | "on" | "at" | "for" | "from" | "by" | "with" | "as" | "into" | "and"
+            | "or" | "is" | "are" | "was" | "were" | "be" | "been" | "it" | "its" | "this" | "that" | "these" | "those"
+            | "i" | "me" | "my" | "we" | "our" | "us" | "you" | "your" | "s" | "do" | "does" | "did" | "has" | "have"
+            | "had" | "please" | "then" | "there" | "their" | "them" | "can" | "could" | "would" | "will" | "whose"
+    )
+}
+
+const WRITE_VERBS: &str = "save submit send delete remove create post publish update confirm place pay buy purchase \
+    order cancel archive approve reject assign invite subscribe unsubscribe follow unfollow star unstar fork merge \
+    commit upvote downvote vote like revoke suspend disable enable reset finish rename refund pause resume stop start \
+    restart reopen comment reply set upload import transfer move block ban lock unlock accept decline schedule book \
+    add apply ok yes install uninstall deactivate activate restore erase discard mark ship hold retract close";
+
+/// Verbs that mostly lead to a form when they name a link.
+const FORM_OPENERS: &str = "create add submit order start set import invite book schedule upload comment reply post \
+    purchase ship apply fork transfer update install";
+
+/// Whether a control's name says that it changes records.
+pub fn names_a_write(name: &str, is_link: bool) -> bool {
+    let words = words(name);
+    let Some(verb) = words.first() else { return false };
+    if names_a_search(name) || names_a_dismissal(name) {
+        return false;
+    }
+    let adds_to = verb == "add" && words.get(1).is_some_and(|word| word == "to");
+    among(WRITE_VERBS, verb) && (!is_link || adds_to || !among(FORM_OPENERS, verb))
+}
+
+pub fn names_a_search(name: &str) -> bool {
+    says(name, "search|filter|filters|find|look up|lookup|query|refresh|sort|preview")
+        && !says(name, "save|delete|remove|create|replace")
+        || words(name).first().is_some_and(|verb| among("show view open", verb))
+}
+
+/// Whether a control only puts away what is on show.
+pub fn names_a_dismissal(name: &str) -> bool {
+    matches!(name_key(name).as_str(), "close" | "dismiss" | "back" | "not now" | "no thanks" | "later" | "×" | "x")
+}
+
+pub fn names_a_sign_in(name: &str) -> bool {
+    words(name).len() <= 4
+        && says(
+            name,
+            "log in|login|log on|logon|sign in|signin|sign on|authenticate|anmelden|connexion|se connecter|iniciar sesión|entrar|accedi|inloggen|войти",
+        )
+}
+
+/// Whether a name says what is done but not to what.
+pub fn is_vague(name: &str) -> bool {
+    const VAGUE: &str = "save submit ok go yes no next previous continue back edit view open select more details \
+        add new create change changes apply confirm done finish close cancel delete remove update show search index \
+        list all entry and send page";
+    words(name).iter().all(|word| among(VAGUE, word))
+}
+
+/// The place in a list that a task asks for by a word such as "latest" or "second".
+pub fn asks_by_rank(task: &str) -> bool {
+    says(
+        task,
+        "first|second|third|last|latest|newest|oldest|earliest|recent|recently|top|highest|lowest|cheapest|most|least|best",
+    )
+}
+
+/// Whether a task asks for information and not for a change.
+pub fn is_question(task: &str) -> bool {
+    let opens = |word: &String| among("who whom whose what which when where how why is are does did tell list", word);
+    words(task).first().is_some_and(opens)
+}
+
+/// Words that interfaces and their users swap for each other.
+const SYNONYMS: [&str; 28] = [
+    "create new add file log raise register",
+    "set change update edit modify make adjust switch",
+    "delete remove erase drop",
+    "close resolve",
+    "assign assignee give owner own reassign responsible",
+    "comment note reply remark",
+    "ticket issue bug case incident",
+    "title summary subject headline",
+    "description describe body detail",
+    "priority severity urgency",
+    "search find lookup look",
+    "show view display see browse",
+    "save submit",
+    "name call",
+    "project repository repo",
+    "customer client",
+    "user member",
+    "buy purchase",
+    "cart basket bag",
+    "latest newest recent",
+    "price cost",
+    "email mail",
+    "setting preference",
+    "enable activate",
+    "disable deactivate",
+    "login signin logon",
+    "help support",
+    "folder directory",
+];
+
+/// A word's meaning as a number: equal for its inflections and its synonyms.
+pub fn concept(word: &str) -> u64 {
+    static GROUPS: LazyLock<HashMap<&str, u64>> = LazyLock::new(|| {
+        SYNONYMS.iter().flat_map(|group| group.split(' ').map(move |word| (stem(word), hash(*group)))).collect()
+    });
+    let stem = stem(word);
+    GROUPS.get(stem).copied().unwrap_or_else(|| hash(stem))
+}
+
+/// The concepts of the words that carry meaning, each once.
+pub fn concepts(text: &str) -> Vec<u64> {
+    let mut found: Vec<u64> = Vec::new();
+    for concept in words(text).iter().filter(|word| !is_stop_word(word)).map(|word| concept(word)) {
+        if !found.contains(&concept) {
+            found.push(concept);
+        }
+    }
+    found
+}

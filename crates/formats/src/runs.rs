@@ -1,0 +1,269 @@
+//! The run format. Reading is forgiving about spelling and strict about meaning.
+
+use serde_json::{Map, Value};
+use trodden_core::limits::{self, OverLimit};
+use trodden_core::run::{Chooser, Effect, Element};
+use trodden_core::{Action, Evidence, Outcome, Page, Run, RunStep};
+
+use crate::Problem;
+
+/// Reads one run's JSON.
+pub fn parse(bytes: &[u8]) -> Result<Run, Problem> {
+    from_value(json(bytes)?)
+}
+
+/// Reads any JSON value, with the same messages as for a run.
+pub fn json(bytes: &[u8]) -> Result<Value, Problem> {
+    let text = std::str::from_utf8(bytes).map_err(|error| Problem::Encoding(error.valid_up_to() + 1))?;
+    let parsed = serde_json::from_str(text).or_else(|error| match without_lone_surrogates(text) {
+        Some(mended) => serde_json::from_str(&mended),
+        None => Err(error),
+    });
+    parsed.map_err(|error| match error.to_string() {
+        _ if error.is_eof() || error.line() > text.trim_end().lines().count() => Problem::CutOff,
+        message => {
+            Problem::Json(message.replace("at line 1 column", "at column").replace("at line", "at the run's line"))
+        }
+    })
+}
+
+/// JavaScript writes half an emoji when it cuts a string, and strict JSON readers refuse it.
+fn without_lone_surrogates(text: &str) -> Option<String> {
+    let half = |at: usize| {
+        text.get(at..at + 6)?
+            .strip_prefix("\\u")
+            .and_then(|hex| u16::from_str_radix(hex, 16).ok())
+            .filter(|unit| unit >> 11 == 0x1b)
+    };
+    let (mut mended, mut at) = (None, 0);
+    while let Some(found) = text.as_bytes().get(at..).and_then(|rest| rest.iter().position(|&byte| byte == b'\\')) {
+        at += found;
+        at += match half(at) {
+            Some(0xd800..0xdc00) if half(at + 6).is_some_and(|low| low >= 0xdc00) => 12,
+            Some(_) => {
+                mended.get_or_insert_with(|| text.to_owned()).replace_range(at..at + 6, "\\ufffd");
+                6
+            }
+            None => 2,
+        };
+    }
+    mended
+}
+
+pub fn from_value(value: Value) -> Result<Run, Problem> {
+    let mut fields = Fields::root(value)?;
+    let task = fields.text("task")?.filter(|task| !task.trim().is_empty());
+    let task = task
+        .ok_or_else(|| fields.problem("task", "is missing or empty; give the instruction that the run carried out"))?;
+    let steps =
+        fields.steps()?.ok_or_else(|| fields.problem("steps", "is missing; give a list, which may be empty"))?;
+    let at = fields.text("at")?.map(|at| {
+        at.trim()
+            .parse()
+            .map_err(|_| fields.problem("at", "must be a time with its zone, such as 2027-01-31T09:30:00Z"))
+    });
+    let run = Run {
+        id: fields.text("id")?.map(|id| id.trim().to_owned()),
+        app: fields.text("app")?,
+        task,
+        at: at.transpose()?,
+        steps,
+        final_page: fields.page("final_page")?,
+        answer: fields.take("answer").map(|answer| scalar(&answer).unwrap_or_else(|| answer.to_string())),
+        outcome: fields.object("outcome")?.map(outcome).transpose()?,
+        meta: fields.take("meta"),
+    };
+    limits::check(&run)?;
+    Ok(run)
+}
+
+/// A run as one line of JSON.
+pub fn write(run: &Run) -> String {
+    serde_json::to_string(run).expect("a run is plain data")
+}
+
+/// An object's fields, and the path to it for messages.
+struct Fields {
+    path: String,
+    map: Map<String, Value>,
+}
+
+fn scalar(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text.clone()),
+        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
+        _ => None,
+    }
+}
+
+impl Fields {
+    fn root(value: Value) -> Result<Self, Problem> {
+        match value {
+            Value::Object(map) => Ok(Self { path: String::new(), map }),
+            Value::Array(_) => Err(Problem::NotAnObject("a list")),
+            _ => Err(Problem::NotAnObject("a single value")),
+        }
+    }
+
+    fn problem(&self, key: &str, expected: &'static str) -> Problem {
+        Problem::Field { field: format!("{}{key}", self.path), expected }
+    }
+
+    /// A field that is null counts as missing. Its name may be in any letter case.
+    fn take(&mut self, key: &str) -> Option<Value> {
+        let value = self.map.remove(key).or_else(|| {
+            let spelled = self.map.keys().find(|spelled| spelled.trim().eq_ignore_ascii_case(key))?.clone();
+            self.map.remove(&spelled)
+        });
+        value.filter(|value| !value.is_null())
+    }
+
+    fn text(&mut self, key: &str) -> Result<Option<String>, Problem> {
+        match self.take(key) {
+            Some(Value::String(text)) => Ok(Some(text)),
+            value => value.map(|value| scalar(&value).ok_or_else(|| self.problem(key, "must be a string"))).transpose(),
+        }
+    }
+
+    fn text_or_empty(&mut self, key: &str) -> Result<String, Problem> {
+        Ok(self.text(key)?.unwrap_or_default())
+    }
+
+    /// A reference, which tools that pass through a spreadsheet or a data frame write as `12.0`.
+    fn reference(&mut self) -> Result<Option<String>, Problem> {
+        let is_number = self.map.get("ref").is_some_and(Value::is_number);
+        let reference = self.text("ref")?;
+        Ok(reference
+            .map(|text| text.strip_suffix(".0").filter(|_| is_number).unwrap_or(text.trim()).to_owned())
+            .filter(|text| !text.is_empty()))
+    }
+
+    fn word<T: Copy>(&mut self, key: &str, words: &[(&str, T)], expected: &'static str) -> Result<Option<T>, Problem> {
+        let Some(text) = self.text(key)?.filter(|text| !text.trim().is_empty()) else { return Ok(None) };
+        let known = words.iter().find(|(word, _)| text.trim().eq_ignore_ascii_case(word));
+        known.map(|&(_, meaning)| Some(meaning)).ok_or_else(|| self.problem(key, expected))
+    }
+
+    fn nested(&self, key: &str, value: Value) -> Result<Self, Problem> {
+        match value {
+            Value::Object(map) => Ok(Self { path: format!("{}{key}.", self.path), map }),
+            _ => Err(self.problem(key, "must be an object")),
+        }
+    }
+
+    fn object(&mut self, key: &str) -> Result<Option<Self>, Problem> {
+        self.take(key).map(|value| self.nested(key, value)).transpose()
+    }
+
+    fn list<T>(&mut self, key: &str, read: fn(Self) -> Result<T, Problem>) -> Result<Option<Vec<T>>, Problem> {
+        match self.take(key) {
+            None => Ok(None),
+            Some(Value::Array(items)) => {
+                let items = items.into_iter().enumerate();
+                items
+                    .map(|(index, item)| read(self.nested(&format!("{key}[{index}]"), item)?))
+                    .collect::<Result<_, _>>()
+                    .map(Some)
+            }
+            Some(_) => Err(self.problem(key, "must be a list")),
+        }
+    }
+
+    fn steps(&mut self) -> Result<Option<Vec<RunStep>>, Problem> {
+        match self.map.get("steps").and_then(Value::as_array).map(Vec::len) {
+            Some(count) if count > limits::MAX_STEPS => Err(OverLimit::Steps(count).into()),
+            _ => self.list("steps", step),
+        }
+    }
+
+    fn page(&mut self, key: &str) -> Result<Option<Page>, Problem> {
+        self.object(key)?.map(page).transpose()
+    }
+}
+
+fn step(mut fields: Fields) -> Result<RunStep, Problem> {
+    let action = fields.text("action")?.filter(|action| !action.trim().is_empty());
+    let action =
+        Action::from(action.ok_or_else(|| fields.problem("action", "is missing; give one such as click or fill"))?);
+    let value = match fields.take("value") {
+        // Several options or files are one value, a line each.
+        Some(Value::Array(items)) => {
+            items.iter().map(scalar).collect::<Option<Vec<_>>>().map(|items| Some(items.join("\n")))
+        }
+        Some(value) => scalar(&value)
+            .or_else(|| matches!(action, Action::Other(_) | Action::Scroll).then(|| value.to_string()))
+            .map(Some),
+        None => Some(None),
+    };
+    let value = value.ok_or_else(|| fields.problem("value", "must be a string"))?;
+    let effects = [("read", Effect::Read), ("write", Effect::Write), ("unknown", Effect::Unknown)];
+    let choosers = [("memory", Chooser::Memory), ("model", Chooser::Model), ("person", Chooser::Person)];
+    Ok(RunStep {
+        page: fields.page("page")?,
+        thought: fields.text("thought")?,
+        reference: fields.reference()?,
+        target: fields.object("target")?.map(element).transpose()?,
+        value: if action == Action::Dialog { value.map(|value| value.trim().to_lowercase()) } else { value },
+        error: fields
+            .take("error")
+            .filter(|error| *error != Value::Bool(false))
+            .map(|error| scalar(&error).unwrap_or_else(|| error.to_string())),
+        effect: fields.word("effect", &effects, "must be read, write or unknown")?,
+        by: fields.word("by", &choosers, "must be memory, model or person")?,
+        action,
+    })
+}
+
+fn page(mut fields: Fields) -> Result<Page, Problem> {
+    let tree = fields.text_or_empty("tree")?;
+    Ok(Page {
+        url: fields.text_or_empty("url")?.trim().to_owned(),
+        title: fields.text_or_empty("title")?,
+        tree: if tree.contains('\r') { tree.replace("\r\n", "\n") } else { tree },
+        elements: fields.list("elements", element)?.unwrap_or_default(),
+    })
+}
+
+fn element(mut fields: Fields) -> Result<Element, Problem> {
+    let attributes = fields.object("attributes")?.map(|attributes| attributes.map).unwrap_or_default();
+    let number = |value: &Value| {
+        value
+            .as_f64()
+            .or_else(|| value.as_str()?.trim().parse().ok())
+            .map(|number| number as f32)
+            .filter(|number| number.is_finite())
+    };
+    let bounds = fields.take("box").map(|bounds| {
+        let sides: Option<Vec<f32>> = match &bounds {
+            Value::Array(sides) => sides.iter().map(number).collect(),
+            _ => ["x", "y", "width", "height"].iter().map(|side| number(&bounds[side])).collect(),
+        };
+        sides
+            .and_then(|sides| sides.try_into().ok())
+            .ok_or_else(|| fields.problem("box", "must be four numbers: x, y, width and height"))
+    });
+    Ok(Element {
+        reference: fields.reference()?.unwrap_or_default(),
+        role: fields.text_or_empty("role")?,
+        name: fields.text_or_empty("name")?,
+        tag: fields.text_or_empty("tag")?,
+        attributes: attributes
+            .into_iter()
+            .filter_map(|(key, value)| Some((key.to_lowercase(), scalar(&value)?)))
+            .collect(),
+        xpath: fields.text_or_empty("xpath")?,
+        bounds: bounds.transpose()?,
+        near: fields.text_or_empty("near")?,
+    })
+}
+
+fn outcome(mut fields: Fields) -> Result<Outcome, Problem> {
+    let truths = [("true", true), ("false", false), ("1", true), ("0", false), ("1.0", true), ("0.0", false)];
+    let success = fields.word("success", &truths, "must be true or false")?;
+    let kinds = [Evidence::Check, Evidence::Person, Evidence::Judge, Evidence::Claim]
+        .map(|evidence| (evidence.name(), evidence));
+    Ok(Outcome {
+        success: success.ok_or_else(|| fields.problem("success", "is missing; give true or false"))?,
+        evidence: fields.word("evidence", &kinds, "must be check, person, judge or claim")?.unwrap_or_default(),
+    })
+}

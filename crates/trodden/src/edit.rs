@@ -1,0 +1,88 @@
+//! One change to an app's memory: item by item, and all or nothing.
+
+use std::collections::{BTreeSet, HashSet};
+
+use trodden_core::{AppMemory, ItemId, Route};
+use trodden_store::Writer;
+
+use crate::{Memory, Result};
+
+pub(crate) struct Edit<'a> {
+    owner: &'a Memory,
+    pub writer: Box<dyn Writer + 'a>,
+    pub memory: AppMemory,
+    changed: BTreeSet<ItemId>,
+}
+
+impl<'a> Edit<'a> {
+    pub fn begin(owner: &'a Memory, writer: Box<dyn Writer + 'a>, app: &str) -> Result<Self> {
+        Ok(Self { memory: owner.take(writer.as_ref(), app)?, owner, writer, changed: BTreeSet::new() })
+    }
+
+    pub fn set_link(&mut self, item: &ItemId, run: &str, is_linked: bool) -> Result<()> {
+        Ok(self.writer.set_link(&self.memory.app, item, run, is_linked)?)
+    }
+
+    pub fn runs_behind(&self, item: &ItemId) -> Result<Vec<String>> {
+        Ok(self.writer.runs_behind(&self.memory.app, item)?)
+    }
+
+    /// Adds a stored run's route to each item that it stands behind. A copy of a stored run is only linked,
+    /// so that it takes over if the original is forgotten.
+    pub fn add(&mut self, route: &Route, is_copy: bool) -> Result<()> {
+        for item in route.items() {
+            if !is_copy {
+                self.memory.absorb(&item, route);
+                self.changed.insert(item.clone());
+            }
+            self.set_link(&item, route.run(), true)?;
+        }
+        Ok(())
+    }
+
+    /// Makes an item again from the runs that are linked to it now. With none, it is gone.
+    pub fn rebuild(&mut self, item: &ItemId) -> Result<()> {
+        self.remove(item);
+        let mut counted = HashSet::new();
+        for run in self.runs_behind(item)? {
+            if let Some(route) = self.writer.route(&run)?.filter(|route| counted.insert(route.digest.clone())) {
+                self.memory.absorb(item, &route);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn remove(&mut self, item: &ItemId) {
+        self.memory.remove(item);
+        self.changed.insert(item.clone());
+    }
+
+    /// Replaces a stored run's route, and makes again the items that this affects.
+    pub fn replace_route(&mut self, old: &Route, new: &Route) -> Result<()> {
+        self.writer.replace_route(new)?;
+        let (before, after) = (old.items(), new.items());
+        let sightings = |route: &Route, item: &ItemId| {
+            route.workflows.iter().filter(|workflow| workflow.id == item.id).cloned().collect::<Vec<_>>()
+        };
+        for item in before.iter().chain(&after).collect::<BTreeSet<_>>() {
+            if before.contains(item) != after.contains(item) {
+                self.set_link(item, new.run(), after.contains(item))?;
+            } else if item.kind == trodden_core::ItemKind::Workflow && sightings(old, item) == sightings(new, item) {
+                continue;
+            }
+            self.rebuild(item)?;
+        }
+        Ok(())
+    }
+
+    pub fn commit(mut self) -> Result<()> {
+        let app = &self.memory.app;
+        for item in &self.changed {
+            self.writer.set_item(app, item, self.memory.get(item).as_ref())?;
+        }
+        let revision = self.writer.revise(app)?;
+        self.writer.commit()?;
+        self.owner.keep(self.memory, revision);
+        Ok(())
+    }
+}

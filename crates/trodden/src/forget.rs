@@ -1,0 +1,109 @@
+//! Forgetting a run, a workflow or an app, with all that was derived from it.
+
+use serde::Serialize;
+use trodden_core::text::quote;
+use trodden_core::{AppMemory, ItemId, ItemKind, Workflow};
+
+use crate::edit::Edit;
+use crate::show::no_such_run;
+use crate::{Error, ErrorKind, Memory, Result};
+
+/// What is gone.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Forgotten {
+    /// The runs, each with its lesson.
+    pub runs: usize,
+    /// The workflows.
+    pub workflows: usize,
+    /// The intents.
+    pub intents: usize,
+}
+
+impl Forgotten {
+    fn all_of(memory: &AppMemory, runs: usize) -> Self {
+        let workflows = memory.workflows.values().filter(|workflow| workflow.is_listed()).count();
+        Self { runs, workflows, intents: memory.intents.len() }
+    }
+
+    fn except(self, left: &AppMemory) -> Self {
+        let left = Self::all_of(left, 0);
+        Self {
+            workflows: self.workflows.saturating_sub(left.workflows),
+            intents: self.intents.saturating_sub(left.intents),
+            ..self
+        }
+    }
+}
+
+impl Memory {
+    /// Erases a run. Whatever it stood behind is made again from the other runs, or goes with it.
+    pub fn forget_run(&self, id: &str) -> Result<Forgotten> {
+        let writer = self.store.write(&self.tenant)?;
+        let (head, route) = writer.head(id)?.zip(writer.route(id)?).ok_or_else(|| no_such_run(id))?;
+        let mut edit = Edit::begin(self, writer, &head.app)?;
+        let before = Forgotten::all_of(&edit.memory, 1);
+        edit.writer.delete_run(id)?;
+        route.items().iter().try_for_each(|item| edit.rebuild(item))?;
+        let forgotten = before.except(&edit.memory);
+        if edit.writer.run_ids(Some(&head.app))?.is_empty() {
+            edit.writer.delete_app(&head.app)?;
+            edit.writer.commit()?;
+        } else {
+            edit.commit()?;
+        }
+        self.store.erase_remains()?;
+        Ok(forgotten)
+    }
+
+    /// Removes a workflow and those that call it. Its runs stay and no longer count for it, so it comes back
+    /// only if a new run shows it.
+    pub fn forget_workflow(&self, workflow: &str) -> Result<Forgotten> {
+        let writer = self.store.write(&self.tenant)?;
+        let (index, id) = self.find_workflow(writer.as_ref(), workflow)?;
+        let mut edit = Edit::begin(self, writer, &index.memory.app)?;
+        let forgotten = &index.memory.workflows[&id];
+        // Without the workflow that made up their whole route, these runs no longer say how their task is done.
+        let is_whole_route = |route: &trodden_core::Route| {
+            forgotten.task.is_some() || route.phrasing.calls.len() == forgotten.calls.len().max(1)
+        };
+        let mut intents = Vec::new();
+        for run in edit.runs_behind(&ItemId::new(ItemKind::Workflow, &id))? {
+            if let Some(route) = edit.writer.route(&run)?.filter(is_whole_route) {
+                intents.push(ItemId::new(ItemKind::Intent, &route.intent));
+                edit.set_link(&intents[intents.len() - 1], &run, false)?;
+            }
+        }
+        intents.sort();
+        intents.dedup();
+        intents.iter().try_for_each(|intent| edit.rebuild(intent))?;
+        let is_derived = |other: &&Workflow| other.id == id || other.calls.iter().any(|call| call.workflow == id);
+        index
+            .memory
+            .workflows
+            .values()
+            .filter(is_derived)
+            .for_each(|other| edit.remove(&ItemId::new(ItemKind::Workflow, &other.id)));
+        let forgotten = Forgotten::all_of(&index.memory, 0).except(&edit.memory);
+        edit.commit()?;
+        self.store.erase_remains()?;
+        Ok(forgotten)
+    }
+
+    /// Erases an app with its runs and all that was learned from them.
+    pub fn forget_app(&self, app: &str) -> Result<Forgotten> {
+        let mut writer = self.store.write(&self.tenant)?;
+        if writer.revision(app)?.is_none() {
+            return Err(Error::new(
+                ErrorKind::NotFound,
+                format!("there is no app {}", quote(app)),
+                "listing the workflows shows their apps",
+            ));
+        }
+        let forgotten = Forgotten::all_of(&self.take(writer.as_ref(), app)?, writer.run_ids(Some(app))?.len());
+        writer.delete_app(app)?;
+        writer.commit()?;
+        self.store.erase_remains()?;
+        Ok(forgotten)
+    }
+}

@@ -1,0 +1,173 @@
+//! Learning from files, folders and streams, one run at a time.
+
+use std::cell::Cell;
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use crate::{ErrorKind, Memory, Result, Run};
+
+/// What learning from files did.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Imported {
+    /// The runs that were newly stored.
+    pub runs: usize,
+    /// The steps of those runs.
+    pub steps: usize,
+    /// How many of those runs failed.
+    pub failed: usize,
+    /// The runs that were already stored.
+    pub known: usize,
+    /// The workflows now in memory.
+    pub workflows: usize,
+    /// The apps that gained runs.
+    pub apps: BTreeSet<String>,
+    /// The names of the secrets that were masked.
+    pub secrets: BTreeSet<String>,
+    /// What could not be learned. Everything else was.
+    pub skipped: Vec<Skipped>,
+}
+
+/// A run or a file that could not be learned.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Skipped {
+    /// The file's path, or `-` for standard input.
+    pub file: String,
+    /// The line where the run begins, from 1; 0 if the whole file is meant.
+    pub line: usize,
+    /// The cause and the cure.
+    pub reason: String,
+}
+
+/// How far learning has come.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Progress<'a> {
+    /// The bytes read so far, as they are stored.
+    pub bytes: u64,
+    /// The size of all the files, unless one is a stream.
+    pub total_bytes: Option<u64>,
+    /// What has been done so far. Its `workflows` is only counted at the end.
+    pub imported: &'a Imported,
+}
+
+struct Import<'a> {
+    memory: &'a Memory,
+    imported: Imported,
+    bytes: &'a Cell<u64>,
+    total_bytes: Option<u64>,
+    report: &'a mut dyn FnMut(Progress),
+}
+
+impl Memory {
+    /// Learns every run in these files and folders; `-` stands for standard input. A file holds JSON Lines or a
+    /// JSON array, plain or packed as .gz or .xz. A bad run is skipped and the rest is kept, so only a failure
+    /// of the store is an error.
+    pub fn learn_files(&self, paths: &[impl AsRef<Path>], mut progress: impl FnMut(Progress)) -> Result<Imported> {
+        let bytes = Cell::new(0);
+        let mut import = Import {
+            memory: self,
+            imported: Imported::default(),
+            bytes: &bytes,
+            total_bytes: None,
+            report: &mut progress,
+        };
+        let files: Vec<PathBuf> = paths.iter().flat_map(|path| import.files(path.as_ref())).collect();
+        import.total_bytes = files
+            .iter()
+            .map(|file| file.metadata().ok().filter(|found| found.is_file()).map(|found| found.len()))
+            .sum();
+        for file in &files {
+            let name = file.display().to_string();
+            match File::open(file) {
+                _ if name == "-" => import.read(&name, io::stdin().lock())?,
+                Ok(opened) => import.read(&name, opened)?,
+                Err(error) => import.skip(&name, 0, format!("can't open it: {error}")),
+            }
+        }
+        import.finish()
+    }
+
+    /// Learns every run in a stream, as [`Memory::learn_files`] does. `name` stands for it in [`Skipped`].
+    pub fn learn_from(&self, name: &str, source: impl Read) -> Result<Imported> {
+        let mut import = Import {
+            memory: self,
+            imported: Imported::default(),
+            bytes: &Cell::new(0),
+            total_bytes: None,
+            report: &mut |_| {},
+        };
+        import.read(name, source)?;
+        import.finish()
+    }
+}
+
+impl Import<'_> {
+    fn files(&mut self, path: &Path) -> Vec<PathBuf> {
+        let reason = match trodden_formats::run_files(path) {
+            _ if path == Path::new("-") => return vec![path.to_owned()],
+            Ok(files) if !files.is_empty() => return files,
+            Ok(_) => "the folder holds no .jsonl, .ndjson or .json file; name a file with another ending by itself"
+                .to_owned(),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                "there is no such file or folder; check the path".to_owned()
+            }
+            Err(error) => format!("can't open it: {error}"),
+        };
+        self.skip(&path.display().to_string(), 0, reason);
+        Vec::new()
+    }
+
+    fn read(&mut self, name: &str, source: impl Read) -> Result<()> {
+        for (line, run) in trodden_formats::read_runs(Counted { source, bytes: self.bytes }) {
+            match run.map_err(Into::into).and_then(|run| self.memory.learn(Run(run))) {
+                Ok(learned) if learned.is_new => {
+                    self.imported.runs += 1;
+                    self.imported.steps += learned.steps;
+                    self.imported.failed += usize::from(!learned.success);
+                    self.imported.apps.insert(learned.app);
+                    self.imported.secrets.extend(learned.secrets);
+                }
+                Ok(_) => self.imported.known += 1,
+                Err(error) if matches!(error.kind(), ErrorKind::Invalid | ErrorKind::Conflict) => {
+                    self.skip(
+                        name,
+                        line,
+                        error.hint().map_or_else(|| error.to_string(), |hint| format!("{error}; {hint}")),
+                    );
+                }
+                Err(error) => return Err(error.about(format_args!("while storing {name}:{line}"))),
+            }
+            (self.report)(Progress {
+                bytes: self.bytes.get(),
+                total_bytes: self.total_bytes,
+                imported: &self.imported,
+            });
+        }
+        Ok(())
+    }
+
+    fn skip(&mut self, file: &str, line: usize, reason: String) {
+        self.imported.skipped.push(Skipped { file: file.to_owned(), line, reason });
+    }
+
+    fn finish(self) -> Result<Imported> {
+        Ok(Imported { workflows: self.memory.reader()?.listed_workflows()?, ..self.imported })
+    }
+}
+
+struct Counted<'a, R> {
+    source: R,
+    bytes: &'a Cell<u64>,
+}
+
+impl<R: Read> Read for Counted<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.source.read(buffer).inspect(|&count| self.bytes.set(self.bytes.get() + count as u64))
+    }
+}

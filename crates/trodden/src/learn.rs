@@ -1,0 +1,92 @@
+//! Learning one run.
+
+use serde::Serialize;
+use trodden_core::text::quote;
+use trodden_core::{Redacted, Route, Secrets, redact};
+
+use crate::edit::Edit;
+use crate::memory::now;
+use crate::{Error, ErrorKind, Memory, Result, Run};
+
+/// What learning one run did.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Learned {
+    /// The run's id, which is made from its content if it had none.
+    pub id: String,
+    /// The app that it belongs to.
+    pub app: String,
+    /// False if the run was already stored, in which case nothing changed.
+    pub is_new: bool,
+    /// How many steps it has.
+    pub steps: usize,
+    /// Whether it succeeded. A failed run gives a lesson and no workflow.
+    pub success: bool,
+    /// The names of the secrets that were masked in it.
+    pub secrets: Vec<String>,
+}
+
+impl Memory {
+    /// Masks a run's secrets, stores it, and updates what it has a bearing on. When this returns, the run is on
+    /// disk; if the process dies before, none of it is.
+    pub fn learn(&self, run: Run) -> Result<Learned> {
+        let run = redact(run.0, &self.secrets)?;
+        let outcome = run.run().outcome.unwrap_or_default();
+        let mut learned = Learned {
+            id: run.id().to_owned(),
+            app: run.app().to_owned(),
+            is_new: false,
+            steps: run.run().steps.len(),
+            success: outcome.success,
+            secrets: run.masked().to_vec(),
+        };
+        if is_stored(self.reader()?.as_ref(), &run)? {
+            return Ok(learned);
+        }
+        // The slow part comes before the lock, so that writers wait for each other as little as possible.
+        let route = Route::of(&run, outcome, now(), Vec::new());
+        let writer = self.store.write(&self.tenant)?;
+        if !is_stored(writer.as_ref(), &run)? {
+            let mut edit = Edit::begin(self, writer, run.app())?;
+            let is_copy = edit.writer.has_digest(run.digest())?;
+            let mut route = compare_with_others(&mut edit, &run, route)?;
+            route.intent = edit.memory.intent_for(&route.phrasing);
+            edit.writer.add_run(&run, &route)?;
+            edit.add(&route, is_copy)?;
+            edit.commit()?;
+            learned.is_new = true;
+        }
+        Ok(learned)
+    }
+}
+
+fn is_stored(reader: &dyn trodden_store::Reader, run: &Redacted) -> Result<bool> {
+    match reader.head(run.id())? {
+        Some(head) if head.digest != run.digest() => Err(Error::new(
+            ErrorKind::Conflict,
+            format!("a run with the id {} is already stored, with other content", quote(run.id())),
+            "give this run another id, or forget the stored one first",
+        )),
+        head => Ok(head.is_some()),
+    }
+}
+
+/// Finds the slots that only a comparison shows, in this run and in the stored ones that it is compared with.
+fn compare_with_others(edit: &mut Edit, run: &Redacted, mut route: Route) -> Result<Route> {
+    let with_slot = |run: &Redacted, route: &Route, slot: String| {
+        let known = [route.known_slots.as_slice(), &[slot]].concat();
+        Route { intent: route.intent.clone(), ..Route::of(run, route.outcome, route.phrasing.at, known) }
+    };
+    for (id, slot) in edit.memory.slots_by_comparison(&route.phrasing) {
+        if id == run.id() {
+            route = with_slot(run, &route, slot);
+        } else if let Some(old) =
+            edit.writer.route(&id)?.filter(|old| route.outcome.success && !old.known_slots.contains(&slot))
+            && let Some(stored) = edit.writer.run(&id)?
+        {
+            let new = with_slot(&redact(stored, &Secrets::default())?, &old, slot);
+            edit.replace_route(&old, &Route { digest: old.digest.clone(), ..new })?;
+        }
+    }
+    Ok(route)
+}

@@ -1,0 +1,52 @@
+//! A workflow memory for web agents: it learns routines from an agent's runs and gives them back.
+//!
+//! [`Memory`] is the way in. It takes [`Run`]s, masks their secrets, and keeps the workflows, intents and lessons
+//! that they show. It is synchronous, and one value can be shared between threads.
+//!
+//! ```
+//! use trodden::{Memory, RecallOptions, Run};
+//!
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! # let folder = tempfile::tempdir()?;
+//! let memory = Memory::open(folder.path().join("memory.db"))?;
+//! memory.learn(Run::from_json(r#"{
+//!     "app": "shop", "task": "Find the orders of Ada Lovelace",
+//!     "steps": [
+//!         {"action": "fill", "target": {"role": "textbox", "name": "Customer"}, "value": "Ada Lovelace"},
+//!         {"action": "click", "target": {"role": "button", "name": "Search"}}],
+//!     "outcome": {"success": true, "evidence": "check"}}"#)?)?;
+//!
+//! assert_eq!(memory.list(Some("shop"))?[0].description, "Search for {customer}");
+//!
+//! let recalled = memory.recall("Find the orders of Alan Turing", &RecallOptions::default())?;
+//! assert!(recalled.text.contains(r#"fill textbox "Customer" with "{customer}""#));
+//! assert!(recalled.text.contains(r#"customer = "Alan Turing""#));
+//! # Ok(())
+//! # }
+//! ```
+
+#![warn(missing_docs)]
+
+mod cache;
+mod edit;
+mod error;
+mod export;
+mod forget;
+mod import;
+mod learn;
+mod list;
+mod memory;
+mod recall;
+mod run;
+mod show;
+
+pub use error::{Error, ErrorKind, Result};
+pub use forget::Forgotten;
+pub use import::{Imported, Progress, Skipped};
+pub use learn::Learned;
+pub use list::{AppSummary, WorkflowSummary};
+pub use memory::Memory;
+pub use recall::{RecallOptions, Recalled};
+pub use run::Run;
+pub use show::{ConditionDetails, RunSummary, StepDetails, WorkflowDetails};
+pub use trodden_core::Status;

@@ -1,0 +1,76 @@
+//! Opening a memory. Each thing that it does has a file of its own.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use trodden_core::Secrets;
+use trodden_store::{Reader, SqliteStore, Store};
+
+use crate::cache::Cache;
+use crate::{Error, ErrorKind, Result};
+
+const DEFAULT_TENANT: &str = "default";
+
+/// One tenant's memory in a store. A clone is cheap and shares the store.
+#[derive(Clone)]
+pub struct Memory {
+    pub(crate) store: Arc<dyn Store>,
+    pub(crate) cache: Arc<Cache>,
+    pub(crate) tenant: String,
+    pub(crate) secrets: Secrets,
+}
+
+impl Memory {
+    /// Opens the store at a path, or starts one there. A store in an older format is backed up and migrated.
+    pub fn open(store: impl AsRef<Path>) -> Result<Self> {
+        let path = store.as_ref();
+        if path.to_string_lossy().contains("://") {
+            // The address may hold a password, so it is not repeated.
+            return Err(Error::new(
+                ErrorKind::Invalid,
+                "the store is given as a URL",
+                "give the path of a SQLite file",
+            ));
+        }
+        let store = SqliteStore::open(path).map_err(|error| Error::from(error).about(path.display()))?;
+        Ok(Self {
+            store: Arc::new(store),
+            cache: Arc::default(),
+            tenant: DEFAULT_TENANT.to_owned(),
+            secrets: Secrets::default(),
+        })
+    }
+
+    /// Another tenant's memory in the same store. Tenants share nothing, so declared secrets don't carry over:
+    /// call this before [`Memory::with_secret`].
+    #[must_use]
+    pub fn tenant(&self, name: &str) -> Self {
+        Self { tenant: name.to_owned(), secrets: Secrets::default(), ..self.clone() }
+    }
+
+    /// Declares a value that must never be stored. Wherever it appears, it becomes the slot `{secret:NAME}`.
+    #[must_use]
+    pub fn with_secret(mut self, name: &str, value: &str) -> Self {
+        self.secrets.declare(name, value);
+        self
+    }
+
+    pub(crate) fn reader(&self) -> Result<Box<dyn Reader + '_>> {
+        Ok(self.store.read(&self.tenant)?)
+    }
+}
+
+impl std::fmt::Debug for Memory {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter
+            .debug_struct("Memory")
+            .field("tenant", &self.tenant)
+            .field("secrets", &self.secrets)
+            .finish_non_exhaustive()
+    }
+}
+
+/// Seconds since 1970.
+pub(crate) fn now() -> i64 {
+    jiff::Timestamp::now().as_second()
+}

@@ -1,0 +1,55 @@
+//! A run, as programs hand it over.
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use trodden_formats::runs;
+
+use crate::Result;
+
+/// One attempt at a task, in the run format. It serialises to that format and is read from it.
+#[derive(Clone, PartialEq)]
+pub struct Run(pub(crate) trodden_core::Run);
+
+impl Run {
+    /// Reads one run.
+    pub fn from_json(json: &str) -> Result<Self> {
+        Ok(Self(runs::parse(json.as_bytes())?))
+    }
+
+    /// The run as one line of JSON.
+    pub fn to_json(&self) -> String {
+        runs::write(&self.0)
+    }
+
+    /// Every stored run has an id.
+    pub fn id(&self) -> Option<&str> {
+        self.0.id.as_deref()
+    }
+
+    /// The instruction that the run carried out.
+    pub fn task(&self) -> &str {
+        &self.0.task
+    }
+}
+
+/// A run that hasn't been stored may hold secrets, so its content stays out of logs.
+impl std::fmt::Debug for Run {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter
+            .debug_struct("Run")
+            .field("id", &self.0.id)
+            .field("steps", &self.0.steps.len())
+            .finish_non_exhaustive()
+    }
+}
+
+impl Serialize for Run {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        self.0.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Run {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+        runs::from_value(serde_json::Value::deserialize(deserializer)?).map(Self).map_err(serde::de::Error::custom)
+    }
+}
