@@ -3,7 +3,7 @@
 use percent_encoding::percent_decode_str;
 
 use crate::text::{plain, words};
-use crate::vocabulary::among;
+use crate::vocabulary::{among, is_record_noun};
 
 /// The parts of an address. None is decoded.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -46,6 +46,11 @@ pub fn origin(url: &str) -> Option<String> {
     (!host.is_empty()).then(|| format!("{scheme}://{host}"))
 }
 
+/// A link's whole address, as a browser on the page at `base` would read it.
+pub fn resolve(base: &str, link: &str) -> Option<String> {
+    url::Url::parse(base).and_then(|base| base.join(link)).or_else(|_| url::Url::parse(link)).ok().map(String::from)
+}
+
 pub fn decode(part: &str) -> String {
     percent_decode_str(&part.replace('+', " ")).decode_utf8_lossy().into_owned()
 }
@@ -61,14 +66,18 @@ pub fn pattern(url: &str, values: &[&str]) -> String {
         return String::new();
     }
     let values: Vec<String> = values.iter().map(|value| plain(value)).collect();
+    let mut previous = "";
     let generalised = Address::parse(url).segments().map(|segment| {
+        // In `/u/ada` the letter says what kind of name follows.
+        let is_named =
+            std::mem::replace(&mut previous, segment).as_bytes().iter().map(u8::is_ascii_lowercase).eq([true]);
         let letters = segment.trim_end_matches(|c: char| c.is_ascii_digit());
         let stem = segment.strip_suffix(".html").unwrap_or(segment);
-        if values.contains(&plain(&decode(stem))) && segment.contains(char::is_alphanumeric) {
+        if is_named || values.contains(&plain(&decode(stem))) && segment.contains(char::is_alphanumeric) {
             "*".to_owned()
         } else if !is_variable(segment) {
             segment.to_owned()
-        } else if letters.len() > 2 && letters.len() < 16 && letters.bytes().all(|byte| byte.is_ascii_lowercase()) {
+        } else if letters.len() > 2 && letters.len() < 10 && letters.bytes().all(|byte| byte.is_ascii_lowercase()) {
             format!("{letters}*")
         } else {
             "*".to_owned()
@@ -101,14 +110,18 @@ pub fn subject(pattern: &str) -> Option<String> {
     let place = place(pattern);
     let segment = place.split('/').next().filter(|segment| !says_nothing(segment))?;
     let mut words = words(segment.split('.').next()?);
-    words.retain(|word| word != "id");
-    let noun = words.join(" ");
-    let singular = match noun.strip_suffix("ies") {
+    let is_key = words.pop_if(|word| word == "id").is_some();
+    let last = words.pop()?;
+    let singular = match last.strip_suffix("ies") {
         Some(root) => format!("{root}y"),
-        None if noun.ends_with("ss") || noun.ends_with("us") => noun,
-        None => noun.strip_suffix('s').unwrap_or(&noun).to_owned(),
+        None if last.ends_with("ss") || last.ends_with("us") => last.clone(),
+        None => last.strip_suffix('s').unwrap_or(&last).to_owned(),
     };
-    (!singular.is_empty()).then_some(singular)
+    // Any other segment may be an owner's name, which is an example's value.
+    let is_kind = is_record_noun(&singular) || is_key || words.is_empty() && singular != last && place.contains("/*");
+    is_kind.then(|| {
+        words.pop().filter(|_| segment.contains('_')).map_or(singular.clone(), |first| format!("{first} {singular}"))
+    })
 }
 
 #[cfg(test)]

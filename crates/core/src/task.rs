@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::text::{word_ranges, words};
-use crate::vocabulary::{among, is_stop_word};
+use crate::text::word_ranges;
+use crate::vocabulary::{is_record_noun, is_stop_word};
 
 /// How many words of a name or value are compared with a task.
 const MAX_COMPARED_WORDS: usize = 80;
@@ -98,29 +98,19 @@ impl<'a> Task<'a> {
     /// What the task calls the thing that a stretch names: "ticket" in `the ticket "X"` or `the X ticket`.
     pub fn noun_for(&self, span: &Range<usize>) -> Option<String> {
         let before: Vec<&str> = self.words_before(span).take(3).collect();
-        let is_noun = |word: &str| {
-            word.len() > 2
-                && !is_stop_word(word)
-                && word.chars().all(char::is_alphabetic)
-                && !among(
-                    "about all new near between under over than within during like any some most only which who up",
-                    word,
-                )
-        };
         let after = self.words.iter().find(|(range, _)| range.start >= span.end);
-        let after = after.filter(|(range, word)| {
-            is_noun(word) && words(&self.text[span.end..range.start]).is_empty() && range.start - span.end <= 2
-        });
+        let after = after.filter(|(range, word)| is_record_noun(word) && range.start - span.end <= 2);
+        let is_marked = self.quotes.contains(span) || self.text[span.clone()].contains(|c: char| c.is_ascii_digit());
+        let is_plain = |word: &str| {
+            word.len() > 3 && self.text[..span.start].contains(word) && !word.ends_with("est") && !is_stop_word(word)
+        };
         match (before.as_slice(), after) {
             (["titled" | "entitled", ..], _) => Some("title".to_owned()),
             (["named" | "called", ..], _) => Some("name".to_owned()),
             (["labelled" | "labeled", ..], _) => Some("label".to_owned()),
-            (["the" | "my" | "our" | "a" | "an" | "to" | "in" | "of", ..], Some((_, noun))) => Some(noun.clone()),
-            ([noun, _, ..] | ["is" | "as", noun, _], _)
-                if is_noun(noun) && !noun.ends_with("ed") && !noun.ends_with("ing") =>
-            {
-                Some((*noun).to_owned())
-            }
+            ([noun, ..] | ["is" | "as", noun, ..], _) if is_record_noun(noun) => Some((*noun).to_owned()),
+            (_, Some((_, noun))) => Some(noun.clone()),
+            ([noun, "the", ..], _) if is_marked && is_plain(noun) => Some((*noun).to_owned()),
             _ => None,
         }
     }

@@ -60,14 +60,25 @@ pub fn tidy(text: &str) -> String {
 pub fn bare_name(name: &str) -> &str {
     let name = name.split(" This field is required").next().unwrap_or(name);
     let trimmed = name.trim_matches(|c: char| c.is_whitespace() || ":*…↑↓▲▼›»«‹".contains(c));
-    let counted = match trimmed.strip_suffix(')').and_then(|rest| rest.rsplit_once('(')) {
-        Some((head, count)) if count.trim_start().starts_with(|c: char| c.is_ascii_digit()) => head,
-        _ => match trimmed.rsplit_once(' ') {
-            Some((head, count)) if is_count(count) && head.ends_with('s') => head,
-            _ => trimmed,
-        },
+    if trimmed.is_empty() { name } else { without_count(trimmed) }
+}
+
+/// A name without the number of things behind it, as in "Reviews (12)", "Issues 3" or "7 comments".
+pub fn without_count(name: &str) -> &str {
+    let is_counted =
+        |words: &str| words.ends_with('s') || ["All", "Open", "Closed"].contains(&words) || words.ends_with(" you");
+    let bracketed = name.strip_suffix(')').and_then(|rest| rest.rsplit_once('('));
+    let uncounted = match (bracketed, name.rsplit_once(' '), name.split_once(' ')) {
+        (Some((head, count)), ..) if count.trim_start().starts_with(|c: char| c.is_ascii_digit()) => head.trim_end(),
+        (_, Some((head, count)), _) if is_count(count) && is_counted(head) => head,
+        (.., Some((count, tail)))
+            if is_count(count) && vocabulary::among("comment comments replies reviews", &tail.to_lowercase()) =>
+        {
+            tail
+        }
+        _ => name,
     };
-    [counted.trim_end(), trimmed].into_iter().find(|bare| !bare.is_empty()).unwrap_or(name)
+    if uncounted.is_empty() { name } else { uncounted }
 }
 
 fn is_count(text: &str) -> bool {

@@ -49,7 +49,8 @@ pub fn names_a_write(name: &str, is_link: bool) -> bool {
         return false;
     }
     let adds_to = verb == "add" && words.get(1).is_some_and(|word| word == "to");
-    among(WRITE_VERBS, verb) && (!is_link || adds_to || !among(FORM_OPENERS, verb))
+    let names_a_list = words.len() == 2 && words[1].ends_with('s') && !among("delete remove save cancel reset", verb);
+    among(WRITE_VERBS, verb) && (!is_link || adds_to || !among(FORM_OPENERS, verb) && !names_a_list)
 }
 
 pub fn names_a_search(name: &str) -> bool {
@@ -79,7 +80,18 @@ pub fn is_vague(name: &str) -> bool {
     words(name).iter().all(|word| among(VAGUE, word))
 }
 
-/// The place in a list that a task asks for by a word such as "latest" or "second".
+/// Whether a word is a common name for a kind of record. Other words near a value are often part of the value.
+pub fn is_record_noun(word: &str) -> bool {
+    const NOUNS: &str = "ticket issue bug case incident task request order invoice shipment payment refund quote \
+        customer client user member contact lead account employee person author team group role company vendor \
+        project repository repo branch commit milestone label tag component product category item review rating \
+        forum post comment article page document file folder report message note thread topic channel board \
+        address location city country store site device server key token template theme rule event course job \
+        title name status priority keyword color colour size quantity price amount date email brand model";
+    among(NOUNS, word)
+}
+
+/// Whether a task asks for a record by its place in a list, with a word such as "latest" or "second".
 pub fn asks_by_rank(task: &str) -> bool {
     says(
         task,

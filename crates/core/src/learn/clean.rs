@@ -48,10 +48,11 @@ fn did_nothing(step: &Observed, changed: Option<bool>) -> bool {
         (Action::Other(_), None) => step.node.is_none() && !step.leaves_page(),
         (_, None) => failed && !step.leaves_page() && !step.effect.may_write(),
         (_, Some(true)) => false,
-        // Pages hide passwords, editors hide their text, and a save may draw the same page again.
+        // Trees lack passwords, an editor's text and a menu's ticks, and a save may draw the same page again.
         (action, Some(false)) => {
             failed
                 || !(action.edits()
+                    || step.is_choice()
                     || step.effect == Effect::Write
                     || step.signs_in && step.role == "button"
                     || *action == Action::Dialog)
@@ -69,23 +70,18 @@ fn is_replaced(last: &Observed, step: &Observed) -> bool {
 /// The same link on the page where a chain of links began, which makes the chain a detour.
 fn shortcut(chain: &[Observed], step: &Observed) -> Option<usize> {
     let is_link = |step: &Observed| *step.action() == Action::Click && step.role == "link" && step.leaves_page();
-    let link = &step.before.nodes[step.node?];
     let start = chain.first()?.before;
-    let is_absolute = link.href.starts_with('/')
-        || link.href.contains("://")
-        || start.address().path == step.before.address().path && link.href.len() > 1;
-    let is_relative_twin = start.address().path.rsplit_once('/').map(|(folder, _)| folder)
-        == step.before.address().path.rsplit_once('/').map(|(folder, _)| folder)
-        && link.href.starts_with(char::is_alphanumeric);
-    if !is_link(step) || !chain.iter().all(is_link) || !(is_absolute || is_relative_twin) {
+    if !is_link(step) || !chain.iter().all(is_link) {
         return None;
     }
+    let link = step.before.link(step.node?)?;
     // A record's link on a page of recent activity is there by chance, and the chain to its list is the route.
     let is_record = crate::address::place(&crate::address::pattern(&step.after.url, &[])).contains('*');
     let row = |page: &Snapshot, node: usize| page.inside(node, &["row"]).map(|row| page.children(row).count());
     (0..start.nodes.len()).find(|&node| {
-        start.nodes[node].href == link.href
+        start.nodes[node].role == "link"
             && name_key(&start.name(node)) == name_key(&step.name)
+            && start.link(node).as_ref() == Some(&link)
             && (!is_record
                 || row(start, node).is_some_and(|cells| step.node.and_then(|own| row(step.before, own)) == Some(cells)))
     })

@@ -19,6 +19,7 @@ pub fn infer(steps: &mut [Observed], task: &str, has_answer: bool) {
         let step = &mut steps[index];
         step.effect = step.step.effect.unwrap_or(inferred);
         if step.leaves_page()
+            || step.signs_in
             || step.effect.may_write()
             || step.presses_enter()
             || names_a_search(&step.name) && step.role == "button"
@@ -120,7 +121,9 @@ fn of_step(step: &Observed, form: &[&Observed], next: Option<&Observed>) -> Effe
                 _ if is_confirmed => Effect::Unknown,
                 _ if names_a_search(&step.name) || names_a_dismissal(&step.name) || is_query() => Effect::Read,
                 _ if is_link || step.role == "menuitem" && step.leaves_page() => Effect::Read,
-                _ if form.is_empty() && only_reveals(step) => Effect::Read,
+                _ if form.is_empty() && says(&step.name, "next|previous|prev|older|newer") => Effect::Read,
+                _ if step.role == "menuitem" && next.is_some() && !form.is_empty() => Effect::Read,
+                _ if (form.is_empty() || !says(&step.name, "next|continue|go")) && only_reveals(step) => Effect::Read,
                 _ => Effect::Unknown,
             }
         }

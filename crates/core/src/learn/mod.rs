@@ -68,6 +68,24 @@ impl Observed<'_> {
             && !self.before.address().same_document(self.after.address())
     }
 
+    /// Whether it picks an entry of a list.
+    fn is_choice(&self) -> bool {
+        let is_listed = self.node.is_some_and(|node| self.before.inside(node, &["listbox"]).is_some());
+        self.step.action == Action::Click && (self.role == "option" || is_listed && !crate::role::is_field(self.role))
+    }
+
+    /// The heading of a form that the step brought up on the same page. Many dialogs don't say that they are one.
+    fn opened_form(&self) -> Option<&str> {
+        let may_open =
+            self.before.is_tree && self.step.action == Action::Click && !self.effect.may_write() && !self.leaves_page();
+        let fresh: Vec<usize> = may_open.then(|| self.after.new_texts(self.before).collect())?;
+        let is_new = |role: &str| fresh.iter().copied().find(|&node| self.after.nodes[node].role == role);
+        is_new("textbox")
+            .and(is_new("button"))
+            .and(is_new("heading"))
+            .map(|heading| self.after.nodes[heading].name.as_str())
+    }
+
     fn has_element_of(&self, other: &Self) -> bool {
         let reference = |step: &Self| step.node.map(|node| step.before.nodes[node].reference.clone());
         self.node.is_some()
@@ -98,9 +116,8 @@ impl Route {
             .collect();
         let (troubles, sound_steps) = trouble::in_run(&visits, &values, outcome.success);
         let sound = stages.iter().filter(|stage| outcome.success || steps[stage.end - 1].index < sound_steps);
-        let (mut workflows, calls): (Vec<_>, Vec<_>) = sound
-            .map(|stage| stage::build(redacted.app(), &steps[stage.clone()], &found.steps[stage.clone()], &values))
-            .unzip();
+        let (mut workflows, calls): (Vec<_>, Vec<_>) =
+            sound.map(|stage| stage::build(redacted.app(), &steps, stage.clone(), &found.steps, &values)).unzip();
 
         let last_page = &pages[run.steps.len()].0;
         let phrasing = Phrasing {

@@ -34,11 +34,11 @@ fn ends_stage(stage: &[Observed], next: &Observed) -> bool {
         next.effect == Effect::Write && !has_form && step.after.dialog().is_some() && step.before.dialog().is_none();
     let toggles_dialog =
         step.before.is_tree && step.after.is_tree && step.before.dialog().is_some() != step.after.dialog().is_some();
-    let sends_form = has_form
-        && (step.presses_enter()
-            || step.role == "button"
-                && is_command
-                && (names_a_search(&step.name) || says(&step.name, "next|continue|go")));
+    let turns_page = is_command && step.role == "button" && says(&step.name, "next|continue");
+    let sends_form = turns_page
+        || has_form
+            && (step.presses_enter()
+                || step.role == "button" && is_command && (names_a_search(&step.name) || says(&step.name, "go")));
     let tidies_up =
         is_command && stage.len() == 1 && (names_a_dismissal(&step.name) || says(&step.name, "clear|reset"));
     // With no pages to compare, a link is taken to lead somewhere.
@@ -47,6 +47,7 @@ fn ends_stage(stage: &[Observed], next: &Observed) -> bool {
         || is_foreign(next)
         || step.leaves_page()
         || toggles_dialog && !opens_confirmation
+        || !has_form && step.opened_form().is_some()
         || sends_form
         || tidies_up
         || step.effect == Effect::Write

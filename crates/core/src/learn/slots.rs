@@ -7,12 +7,14 @@ use crate::address::{self, Address};
 use crate::form::{Form, date_ranges};
 use crate::memory::{Argument, Mention, Reading, Source, TaskSlot};
 use crate::redact::placeholder_name;
-use crate::role::{self, Family};
+use crate::role;
 use crate::run::Action;
 use crate::task::{Shared, Task};
 use crate::template::Template;
 use crate::text::{self, bare_name, find_whole, name_key, plain, same_text, words};
-use crate::vocabulary::{among, asks_by_rank, is_stop_word, is_vague, names_a_write};
+use crate::vocabulary::{
+    among, asks_by_rank, is_record_noun, is_stop_word, is_vague, names_a_dismissal, names_a_write,
+};
 
 /// Verbs that lists put before a record's name, as in "Edit Blue mug".
 const ROW_VERBS: &str = "edit view open select delete remove show";
@@ -87,8 +89,22 @@ pub fn find(task: &str, steps: &[Observed], stages: &[Range<usize>], known_slots
             finder.in_row(step, &context, &mut found[index]);
         }
     }
+    for stage in stages {
+        vary_menus(&steps[stage.clone()], &mut found[stage.clone()]);
+    }
     let template = Template::cut(task, finder.spans.into_iter().zip(0..).collect());
     Found { template, slots: finder.slots, steps: found, mentions: finder.mentions }
+}
+
+/// The menus on the way to an entry that varies depend on that entry, so they vary too.
+fn vary_menus(stage: &[Observed], found: &mut [StepSlots]) {
+    let is_entry = |step: &Observed| step.role == "menuitem";
+    if stage.last().is_some_and(is_entry) && found.last().is_some_and(|last| last.name.is_some()) {
+        for (step, found) in stage.iter().zip(found).filter(|(step, found)| is_entry(step) && found.name.is_none()) {
+            let argument = Argument { seen: step.name.clone(), source: Source::Unexplained };
+            found.name = Some((0..step.name.len(), Named { name: "menu".to_owned(), argument }));
+        }
+    }
 }
 
 fn overlaps(left: &Range<usize>, right: &Range<usize>) -> bool {
@@ -107,7 +123,7 @@ fn slot_name(label: &str) -> Option<String> {
     }
     let is_telling = |word: &&String| {
         !is_stop_word(word)
-            && !among("enter type choose leave write here required optional what", word)
+            && !among("enter type choose select one leave write here required optional what", word)
             && word.contains(char::is_alphabetic)
     };
     let alternatives = all.split(|word| word == "or").next().unwrap_or_default();
@@ -141,7 +157,7 @@ impl Finder<'_> {
 
     fn name_of(&self, source: &Source) -> Option<String> {
         let Source::Task { template, .. } = source else { return None };
-        Some(self.slots[template.slots().next()?].name.clone()).filter(|name| name != "item")
+        Some(self.slots[template.slots().next()?].name.clone()).filter(|name| name != "item" && name != "query")
     }
 
     /// `text` as a template around the slot for what it shares with the task.
@@ -272,7 +288,11 @@ impl Finder<'_> {
                     .filter(|&slot| self.spans[slot] == span)
             });
             let source = slot.map(|slot| Source::Task { template: Template::slot(slot), form: Form::Address });
-            if source.is_some() || is_search || address::is_variable(part) {
+            if source.is_some()
+                || is_search
+                || address::is_variable(part)
+                || !is_query && part.contains(char::is_uppercase)
+            {
                 let source = source.unwrap_or_default();
                 let name = key_name.or_else(|| self.name_of(&source)).unwrap_or_else(|| "item".to_owned());
                 found.push((
@@ -315,6 +335,14 @@ impl Finder<'_> {
     fn in_name(&mut self, step: &Observed, context: &str) -> Option<(Range<usize>, Named)> {
         let node = step.node.filter(|_| !role::is_field(step.role) && !step.signs_in)?;
         let name = bare_name(&step.name);
+        if let Some((word, number)) = name.split_once(' ')
+            && word.eq_ignore_ascii_case("page")
+            && number.parse::<u32>().is_ok()
+        {
+            let start = step.name.find(number)?;
+            let argument = Argument { seen: number.to_owned(), source: Source::Unexplained };
+            return Some((start..step.name.len(), Named { name: "number".to_owned(), argument }));
+        }
         let verb = name
             .split_once(' ')
             .filter(|(verb, _)| among(ROW_VERBS, &verb.to_lowercase()))
@@ -322,8 +350,7 @@ impl Finder<'_> {
         let is_in_task = |text: &str| self.spans.iter().any(|span| same_text(&self.task.text[span.clone()], text));
         let (name, verb) = if is_in_task(&step.name) { (step.name.as_str(), 0) } else { (name, verb) };
         let text = &name[verb..];
-        let is_choice = matches!(role::family(step.role), Family::Choice | Family::Toggle) && step.role != "radio"
-            || step.before.inside(node, &["listbox"]).is_some();
+        let is_choice = step.is_choice() || step.role == "checkbox";
         let is_command =
             step.role == "button" && names_a_write(name, false) && verb == 0 || step.role == "columnheader";
         let cell = step.before.ancestors(node).take(3).find(|&outer| role::is_cell(&step.before.nodes[outer].role));
@@ -332,23 +359,32 @@ impl Finder<'_> {
             .and_then(|cell| step.before.header(cell))
             .or(opener)
             .and_then(|header| slot_name(&header))
-            .filter(|header| header != "action");
+            .filter(|header| is_choice || !among("action actions id", header));
 
         let shared = self
             .mentioned(text, is_choice, context)
             .filter(|shared| !is_command || self.task.quotes.contains(&shared.in_task));
+        let leads_to = |shared: &Shared| {
+            step.after
+                .address()
+                .segments()
+                .last()
+                .is_some_and(|last| plain(last) == plain(&self.task.text[shared.in_task.clone()]))
+        };
+        let is_record = is_record(step, node, text);
+        let shared = shared.or_else(|| self.task.shared_with(text).filter(|shared| is_record && leads_to(shared)));
         let source = match shared {
             Some(shared) => {
                 let noun = self.task.noun_for(&shared.in_task);
                 self.around(text, shared, noun.or(header.clone()), Form::AsWritten)?
             }
-            None if is_record(step, node, text) => self.by_rank(step.before.record_rank(node)),
+            None if is_record => self.by_rank(step.before.record_rank(node)),
             None => return None,
         };
         let subject = || {
             address::subject(&address::pattern(&step.after.url, &[]))
                 .and_then(|subject| slot_name(&subject))
-                .filter(|_| step.leaves_page() && source == Source::Unexplained)
+                .filter(|_| step.leaves_page() && step.role == "link")
         };
         let slot = header
             .or_else(|| self.name_of(&source))
@@ -373,13 +409,24 @@ impl Finder<'_> {
         let look_alikes = page.look_alikes(node);
         let index = look_alikes.iter().position(|&other| other == node).unwrap_or(0);
         let record = if look_alikes.len() > 1 { Some(page.record(node, &look_alikes)) } else { page.card(node) };
-        let Some(record) = record.filter(|_| !step.signs_in) else {
+        let is_card = |record: &Range<usize>| {
+            let is_flat = page.nodes[record.start].end != record.end;
+            let is_one_of_many =
+                page.nodes[record.start].role == "row" || is_flat || page.peers(record.start).len() > 1;
+            is_one_of_many
+                && page.inside(node, &["navigation"]).is_none()
+                && (look_alikes.len() > 1 || !role::is_field(step.role))
+        };
+        let Some(record) = record.filter(|record| !step.signs_in && !names_a_dismissal(&step.name) && is_card(record))
+        else {
             found.position = (look_alikes.len() > 1).then_some((index, look_alikes.len()));
             return;
         };
         let texts: Vec<(usize, &str)> = page
             .texts(record.clone())
-            .filter(|&(other, text)| !page.subtree(node).contains(&other) && text != step.label)
+            .filter(|&(other, text)| {
+                !page.subtree(node).contains(&other) && !page.subtree(other).contains(&node) && text != step.label
+            })
             .take(60)
             .collect();
         let is_listed = look_alikes.len() > 2
@@ -411,7 +458,7 @@ impl Finder<'_> {
             let noun = self.task.noun_for(&shared.in_task);
             let source = self.around(text, shared, noun.or_else(|| header(other)), Form::AsWritten)?;
             let name = header(other)
-                .filter(|header| header != "id")
+                .filter(|header| is_record_noun(header))
                 .or_else(|| self.name_of(&source))
                 .unwrap_or_else(|| "item".to_owned());
             Some(Named { name, argument: Argument { seen: text.to_owned(), source } })
@@ -434,19 +481,25 @@ impl Finder<'_> {
 fn is_record(step: &Observed, node: usize, name: &str) -> bool {
     let page = step.before;
     let count = words(name).len();
-    let is_numeric = name.chars().filter(char::is_ascii_digit).count() >= 3 || name.starts_with(['$', '€', '£', '@']);
+    let is_numeric = name.chars().filter(char::is_ascii_digit).count() >= 3
+        || name.starts_with(['$', '€', '£'])
+        || name.contains('@');
     if name.is_empty() || is_vague(name) || page.inside(node, &["navigation", "menubar"]).is_some() && !is_numeric {
         return false;
     }
     let pattern = address::pattern(&step.after.url, &[name.rsplit(" / ").next().unwrap_or(name)]);
-    let leads_to_record =
-        step.leaves_page() && step.role == "link" && pattern.ends_with('*') && page.record_rank(node).is_some();
+    let leads_to_record = step.leaves_page() && step.role == "link" && pattern.ends_with('*');
+    let is_in_address = address::pattern(&step.after.url, &[]).ends_with('*')
+        && step.after.address().segments().last().is_some_and(|last| !find_whole(name, last).is_empty());
     let heads_next_page = step.leaves_page()
         && address::place(&pattern).contains('*')
         && count > 1
         && !find_whole(&step.after.title, name).is_empty();
+    let is_owned =
+        name.split_once('/').is_some_and(|(_, own)| step.after.address().segments().last() == Some(own.trim()));
     is_numeric
+        || is_owned
         || heads_next_page && page.record_rank(node).is_some()
-        || leads_to_record && (count > 2 || name.contains('/'))
+        || leads_to_record && (is_in_address || count > 2 && page.record_rank(node).is_some())
         || count >= LONG_NAME && step.role != "button" && address::place(&pattern).contains('*')
 }

@@ -10,7 +10,7 @@ use crate::role;
 use crate::run::{Action, Chooser, Element};
 use crate::snapshot::Snapshot;
 use crate::template::Template;
-use crate::text::{bare_name, identifier, same_text, shorten};
+use crate::text::{identifier, same_text, shorten, without_count};
 use crate::vocabulary::is_vague;
 
 #[derive(Default)]
@@ -37,14 +37,25 @@ impl Slots {
 }
 
 pub fn is_same_value(left: &Argument, right: &Argument) -> bool {
+    let overlap = holds_value(&left.seen, &[&right.seen]) || holds_value(&right.seen, &[&left.seen]);
     match (&left.source, &right.source) {
-        (Source::Task { template: left, .. }, Source::Task { template: right, .. }) => left.slots().eq(right.slots()),
+        (Source::Task { template: left, .. }, Source::Task { template: right, .. }) => {
+            left.slots().eq(right.slots()) && overlap
+        }
         (ours, theirs) => ours == theirs && same_text(&left.seen, &right.seen),
     }
 }
 
 /// `values` are those of the task's slots.
-pub fn build(app: &str, stage: &[Observed], found: &[StepSlots], values: &[&str]) -> (Workflow, Call) {
+pub fn build(
+    app: &str,
+    run: &[Observed],
+    range: Range<usize>,
+    found: &[StepSlots],
+    values: &[&str],
+) -> (Workflow, Call) {
+    let opener = range.start.checked_sub(1).map(|before| &run[before]);
+    let (stage, found) = (&run[range.clone()], &found[range]);
     let mut slots = Slots::default();
     let steps: Vec<Step> =
         stage.iter().zip(found).map(|(step, found)| abstract_step(step, found, values, &mut slots)).collect();
@@ -53,8 +64,9 @@ pub fn build(app: &str, stage: &[Observed], found: &[StepSlots], values: &[&str]
         slots.arguments.iter().map(|argument| argument.seen.as_str()).filter(|_| !first.signs_in).collect();
     examples.extend(values);
     let mut workflow = Workflow {
-        before: Condition::of(first.before, &examples),
-        after: Condition::of(last.after, &examples),
+        before: Condition::of(first.before, &examples)
+            .in_form(opener.filter(|opener| !opener.signs_in).and_then(Observed::opened_form), &examples),
+        after: Condition::of(last.after, &examples).in_form(last.opened_form().filter(|_| !last.signs_in), &examples),
         steps,
         slots: slots.slots,
         signs_in: first.signs_in,
@@ -97,14 +109,16 @@ fn abstract_step(step: &Observed, found: &StepSlots, values: &[&str], slots: &mu
         hints = Element { reference: own.reference.clone(), role: String::new(), name: String::new(), ..hints };
         hints.attributes.remove("value");
         if !own.href.is_empty() && found.name.is_none() && found.row.is_none() {
-            hints.attributes.insert("href".to_owned(), shorten(&own.href, 300));
+            hints
+                .attributes
+                .insert("href".to_owned(), shorten(&page.link(node).unwrap_or_else(|| own.href.clone()), 300));
         }
         Target {
             role: own.role.clone(),
             row: found.row.as_ref().map(|row| slots.add(row)),
             name: match &found.name {
                 Some(hole) => slots.template(&step.name, [hole]),
-                None => Template::text(&shorten(bare_name(&step.name), 200)),
+                None => Template::text(&shorten(without_count(&step.name), 200)),
             },
             caption: if step.name.is_empty() && (found.row.is_none() || role::is_field(step.role)) {
                 general(step.label.clone())

@@ -48,6 +48,11 @@ impl Condition {
         Self { page: page_name(page, &pattern, values), pattern, dialog, elements, texts: Vec::new() }
     }
 
+    /// Takes a form that came up over the page for a dialog.
+    pub fn in_form(self, heading: Option<&str>, values: &[&str]) -> Self {
+        Self { dialog: self.dialog.or_else(|| page_words(heading?, values)), ..self }
+    }
+
     /// Adds the sentences that are on `after` and were not on `before`.
     pub fn with_news(mut self, before: &Snapshot, after: &Snapshot, values: &[&str]) -> Self {
         let fresh = after.new_texts(before).filter(|&node| after.announces(node));
@@ -68,8 +73,10 @@ impl Condition {
             return;
         }
         self.pattern = address::common_pattern(&self.pattern, &other.pattern);
-        if self.page != other.page {
-            self.page = address::subject(&self.pattern).map(|subject| format!("{subject} page")).unwrap_or_default();
+        if self.page != other.page
+            && let Some(subject) = address::subject(&self.pattern)
+        {
+            self.page = format!("{subject} page");
         }
         if self.dialog != other.dialog {
             self.dialog = self.dialog.as_ref().and(other.dialog.as_ref()).map(|_| String::new());
@@ -130,10 +137,16 @@ fn page_name(page: &Snapshot, pattern: &str, values: &[&str]) -> String {
             .is_some_and(|subject| text::content_stems(title).iter().any(|word| word == text::stem(subject)))
     };
     let fallback = match &subject {
+        _ if pattern == "/" => return "start page".to_owned(),
         Some(subject) => format!("{subject} page"),
         None if is_record => "item page".to_owned(),
-        None if pattern == "/" => "start page".to_owned(),
         None => String::new(),
     };
+    // So is the title of a page at `/owner/thing`.
+    let is_owner = |title: &String| {
+        pattern.split('/').count() > 2
+            && pattern.split('/').nth(1).is_some_and(|first| first == text::words(title).concat())
+    };
+    let titled = titled.filter(|title| !is_owner(title));
     titled.filter(|title| !is_record || names_kind(title)).unwrap_or(fallback)
 }

@@ -59,7 +59,8 @@ impl Workflow {
 
     fn label(&self, target: &Target) -> String {
         let name = if target.name.is_empty() { target.caption.clone() } else { self.show(&target.name) };
-        let name = name.split(['(', ';']).next().filter(|head| !head.trim().is_empty()).unwrap_or(&name);
+        let name = text::bare_name(&name);
+        let name = name.split(['(', ';']).next().filter(|head| !head.trim().is_empty()).unwrap_or(name);
         let name = name.split(": ").next().unwrap_or(name).trim();
         let is_shouted = name.len() > 4 && !name.contains(char::is_lowercase) && !name.contains('{');
         shorten(&if is_shouted { with_initial(&name.to_lowercase(), true) } else { name.to_owned() }, MAX_LABEL)
@@ -81,7 +82,7 @@ impl Workflow {
         if self.signs_in {
             return "Sign in".to_owned();
         }
-        let edits: Vec<&Step> = self.steps.iter().filter(|step| step.action.edits()).collect();
+        let edits: Vec<&Step> = self.steps.iter().filter(|step| step.edits()).collect();
         if edits.is_empty() {
             self.summary_of_clicks(last)
         } else if !self.may_write() && (self.is_search(last) || edits.iter().any(|step| self.is_search(step))) {
@@ -99,14 +100,12 @@ impl Workflow {
         let mut values: Vec<String> = Vec::new();
         for step in edits {
             let value = match &step.value {
-                Some(value) if self.show(value).contains('{') => self.show(value),
-                Some(value) => format!(
-                    "{} {}",
-                    with_initial(&self.step_label(step), false),
-                    quote(&shorten(&self.show(value), MAX_LABEL))
-                )
-                .trim()
-                .to_owned(),
+                Some(value) if self.show(value).contains('{') || self.show(value).is_empty() => self.show(value),
+                Some(value) => {
+                    format!("{} {}", lowered(&self.step_label(step)), quote(&shorten(&self.show(value), MAX_LABEL)))
+                        .trim()
+                        .to_owned()
+                }
                 None => self.step_label(step),
             };
             if !value.is_empty() && !values.contains(&value) {
@@ -126,18 +125,28 @@ impl Workflow {
             .filter(|page| self.before.pattern == self.after.pattern || **page == self.after.page);
         let listed = listed.filter(|page| !page.is_empty() && !page.ends_with(" page") && !says(page, "search"));
         let listed = listed.map(|page| format!(" {page}")).unwrap_or_default();
+        let field = Some(self.step_label(edits[0]))
+            .filter(|field| names_a_search(field) && !says(field, "query"))
+            .unwrap_or_default();
         let sorts = edits.iter().all(|step| says(&self.step_label(step), "sort"));
         match last.action {
+            _ if values.is_empty() => format!("Clear the search{}", listed.replacen(' ', " of ", 1)),
             _ if sorts => format!("Sort{listed} by {values}"),
             Action::Click if button.contains('{') => format!("Search{listed} for {values} and open {button}"),
-            _ if says(&button, "show|refresh|view") && !listed.is_empty() => format!("Show{listed} for {values}"),
+            _ if says(&button, "show|refresh|view") && (!listed.is_empty() || button.contains(' ')) => {
+                if listed.is_empty() { format!("{button} for {values}") } else { format!("Show{listed} for {values}") }
+            }
             _ if edits.len() > 1 || says(&button, "filter|filters") => format!("Filter{listed} by {values}"),
+            _ if listed.is_empty() && field.contains(' ') => format!("Search for {values} with {}", quote(&field)),
+            _ if last.action == Action::Fill => {
+                format!("Type {values} into the search{}", listed.replacen(' ', " of ", 1))
+            }
             _ => format!("Search{listed} for {values}"),
         }
     }
 
     fn summary_of_form(&self, edits: &[&Step], last: &Step) -> String {
-        let button = if last.action == Action::Click { self.step_label(last) } else { String::new() };
+        let button = if last.action == Action::Click && !last.edits() { self.step_label(last) } else { String::new() };
         let row = self.steps.iter().find_map(|step| step.target.as_ref()?.row).map(|row| self.show_slot(row));
         let form =
             self.before.dialog.clone().filter(|name| !name.is_empty()).unwrap_or_else(|| self.before.page.clone());
@@ -145,32 +154,50 @@ impl Workflow {
             (Some(row), _) => format!(" for {row}"),
             (None, _) if self.before.dialog.is_some() && !form.is_empty() => format!(" in {form}"),
             (None, Some(subject)) if address::place(&self.before.pattern).contains('*') => format!(" of the {subject}"),
-            _ if form.is_empty() => String::new(),
+            _ if form.is_empty() || form.ends_with(" page") => String::new(),
             _ => format!(" in {form}"),
         };
-        let valued: Vec<&Step> = edits.iter().copied().filter(|step| step.value.is_some()).collect();
+        let valued: Vec<&Step> = edits
+            .iter()
+            .copied()
+            .filter(|step| step.value.is_some() || self.step_label(step).starts_with('{'))
+            .collect();
         let is_telling = last.effect.may_write() && !is_vague(&button) && !button.contains('{');
         let opens_with_verb = |form: &str| text::words(form).first().is_some_and(|verb| says(verb, "add|new|create"));
         match valued.as_slice() {
             [] => {
-                let ticked = edits
+                let mut ticked = edits
                     .iter()
                     .map(|step| self.step_label(step))
                     .filter(|label| !label.is_empty())
                     .collect::<Vec<_>>();
+                ticked.truncate(MAX_LISTED_FIELDS);
                 let verb = if edits[0].action == Action::Uncheck { "Untick" } else { "Choose" };
-                let then =
-                    if button.is_empty() { String::new() } else { format!(" and {}", with_initial(&button, false)) };
-                format!("{verb} {}{of}{then}", if ticked.is_empty() { "the box".to_owned() } else { list(&ticked) })
+                let then = if button.is_empty() { String::new() } else { format!(" and {}", lowered(&button)) };
+                format!(
+                    "{verb} {}{}{then}",
+                    if ticked.is_empty() { "the box".to_owned() } else { list(&ticked) },
+                    of.replacen(" of ", " on ", 1)
+                )
+            }
+            _ if is_telling && says(&button, "invite|subscribe|publish|revoke") && !button.contains(' ') => {
+                format!("{button} {}", self.values(&valued))
             }
             _ if is_telling => format!("{button} with {}", self.values(&valued)),
             _ if opens_with_verb(&form) && last.effect.may_write() => format!("{form} with {}", self.values(&valued)),
             [only] => {
-                let value = only.value.as_ref().map(|value| self.show(value)).unwrap_or_default();
-                let field = with_initial(&self.step_label(only), false);
+                let value = only.value.as_ref().map_or_else(|| self.step_label(only), |value| self.show(value));
+                let field = lowered(&self.step_label(only));
                 match (value.contains('{'), row.is_some()) {
                     (false, true) => format!("{value}{of}"),
-                    (true, _) if field.is_empty() || field.split(' ').count() > 3 => {
+                    (true, _) if only.value.is_none() => format!("Choose {value}{of}"),
+                    (true, _)
+                        if field.len() < 3
+                            || field == "from"
+                            || field == "text"
+                            || field.ends_with(" to")
+                            || field.split(' ').count() > 3 =>
+                    {
                         format!("Enter {value}{}", of.replacen(" of ", " on ", 1))
                     }
                     (true, _) => format!("Set {field}{of} to {value}"),
@@ -190,7 +217,10 @@ impl Workflow {
         let on = self.subject().filter(|_| address::place(&self.before.pattern).contains('*'));
         let label = self.step_label(last);
         let row = last.target.as_ref().and_then(|target| target.row).map(|row| self.show_slot(row));
-        let path = labels.join(" › ");
+        let path = match labels.as_slice() {
+            [first, _, _, .., last] => format!("{first} › … › {last}"),
+            _ => labels.join(" › "),
+        };
         let reached = Some(self.after.page.as_str()).filter(|page| !page.is_empty() && *page != self.before.page);
         match (&last.action, row) {
             (Action::Goto, _) => {
@@ -198,6 +228,7 @@ impl Workflow {
             }
             (Action::Back, _) => "Go back".to_owned(),
             (Action::Other(name), _) => format!("Use the agent's own {name} action"),
+            (_, Some(row)) if label.is_empty() => format!("Open {row}"),
             (action, _) if labels.is_empty() => match reached {
                 Some(page) => format!("Open {page}"),
                 None => format!(
@@ -206,8 +237,11 @@ impl Workflow {
                 ),
             },
             (_, Some(row)) if !label.is_empty() && !label.contains('{') => match arrives {
-                Some(subject) if is_vague(&label) => format!("{label} {subject} {row}"),
-                _ => format!("{label} for {row}"),
+                Some(subject) if is_vague(&label) && !row.contains(&subject) => format!("{label} {subject} {row}"),
+                _ if last.effect.may_write() || text::words(&label).first().is_some_and(|verb| is_vague(verb)) => {
+                    format!("{label} {row}")
+                }
+                _ => format!("Open the {} of {row}", lowered(&label)),
             },
             _ if self.may_write() && last.effect == Effect::Write || names_a_dismissal(&label) => match on {
                 Some(subject) if !says(&path, &subject) => format!("{path} on the {subject} page"),
@@ -219,13 +253,28 @@ impl Workflow {
             },
             _ if label.starts_with('{') && labels.len() == 1 => match arrives {
                 Some(subject) if !label.contains(&subject) => format!("Open {subject} {label}"),
-                _ if !self.before.page.is_empty() => format!("Open {label} from {}", self.before.page),
+                _ if !self.before.page.is_empty() && !self.before.page.ends_with(" page") => {
+                    format!("Open {label} from {}", self.before.page)
+                }
                 _ => format!("Open {label}"),
             },
-            _ if label.contains('{') && labels.len() == 1 => label,
+            _ if label.contains('{') && labels.len() == 1 && !label.starts_with("Page") => label,
+            _ if labels.len() == 3 && labels[1].starts_with('{') && self.may_write() => {
+                format!(
+                    "Choose {} under {}{}",
+                    labels[1],
+                    labels[0],
+                    on.map(|subject| format!(" of the {subject}")).unwrap_or_default()
+                )
+            }
             _ if self.after.dialog.is_some() && self.before.dialog.is_none() => format!("Open the {path} dialog"),
+            _ if labels.len() == 1
+                && label.split_once(' ').is_some_and(|(verb, _)| says(verb, "open|set|show|go|use|sort")) =>
+            {
+                label
+            }
             _ if is_vague(&path) => match (reached, on) {
-                (Some(page), _) => format!("Go to {page} by {path}"),
+                (Some(page), _) => format!("Go to {}{page}", if page.ends_with(" page") { "the " } else { "" }),
                 (None, Some(subject)) => format!("{path} on the {subject} page"),
                 (None, None) if self.before.page.is_empty() => path,
                 (None, None) => format!("{path} in {}", self.before.page),
@@ -235,7 +284,7 @@ impl Workflow {
             {
                 format!("Go to {path}")
             }
-            _ if self.before.page.is_empty() => format!("Choose {path}"),
+            _ if self.before.page.is_empty() || self.before.page.ends_with(" page") => format!("Choose {path}"),
             _ => format!("Choose {path} in {}", self.before.page),
         }
     }
@@ -254,7 +303,8 @@ impl Workflow {
             Action::Fill | Action::Upload => "filled",
             Action::Select | Action::Check | Action::Uncheck => "chosen",
             Action::Hover => "menu open",
-            Action::Click if self.steps[index].action.edits() => "form shown",
+            Action::Click if before.edits() => "chosen",
+            Action::Click if self.steps[index].edits() => "form shown",
             Action::Click => "expanded",
             _ => "same page",
         }
@@ -264,7 +314,7 @@ impl Workflow {
     fn reason(&self, index: usize) -> String {
         let step = &self.steps[index];
         let is_last = index + 1 == self.steps.len();
-        let follows_edit = self.steps[..index].iter().any(|step| step.action.edits());
+        let follows_edit = self.steps[..index].iter().any(|step| step.edits());
         let reason = match step.action {
             _ if self.signs_in => {
                 if is_last {
@@ -278,6 +328,7 @@ impl Workflow {
             Action::Check | Action::Uncheck | Action::Select => "to choose",
             Action::Fill | Action::Upload => "to enter it",
             _ if step.effect == Effect::Write || step.effect.may_write() && is_last && follows_edit => "to submit",
+            _ if step.edits() || follows_edit && self.step_label(step).starts_with('{') && !is_last => "to choose",
             _ if !is_last => "to reveal more",
             _ if follows_edit => "to see results",
             _ if self.after.dialog.is_some() && self.before.dialog.is_none() => "to open a dialog",
@@ -287,6 +338,11 @@ impl Workflow {
         };
         reason.to_owned()
     }
+}
+
+/// A label as it reads inside a sentence. Abbreviations keep their capitals.
+fn lowered(label: &str) -> String {
+    label.split(' ').map(|word| with_initial(word, false)).collect::<Vec<_>>().join(" ")
 }
 
 fn subject_of(condition: &Condition) -> Option<String> {

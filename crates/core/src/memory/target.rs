@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::address;
 use crate::run::Element;
 use crate::template::Template;
-use crate::text::name_key;
+use crate::text::{bare_name, name_key};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -31,13 +32,16 @@ impl Target {
     /// Equal for the same element of two runs, whatever their values were.
     pub fn signature(&self) -> String {
         let name = self.name.fixed().map_or_else(|| format!("{} *", name_key(&self.name.wording())), name_key);
-        let position = self.position.filter(|_| self.name.is_empty()).map(|(index, _)| index);
-        format!("{} {name} {} {} {position:?}", self.role, name_key(&self.caption), self.row.is_some())
+        let position = self
+            .position
+            .filter(|_| self.row.is_none())
+            .map_or(0, |(index, _)| if self.name.is_empty() { index } else { index.min(1) });
+        format!("{} {name} {} {} {position}", self.role, name_key(&self.caption), self.row.is_some())
     }
 
     /// The words that a person would call the element by; empty if a slot names it.
     pub fn label(&self) -> &str {
-        self.name.fixed().map_or("", |name| if name.is_empty() { &self.caption } else { name })
+        self.name.fixed().map_or("", |name| if name.is_empty() { &self.caption } else { bare_name(name) })
     }
 
     /// Keeps what this and another sighting of the element have in common.
@@ -50,6 +54,11 @@ impl Target {
         if self.position.is_none() {
             self.position = other.position;
         }
+        let link = |target: &Self| address::pattern(target.hints.attribute("href"), &[]);
+        let common_link = address::common_pattern(&link(self), &link(other));
         self.hints.attributes.retain(|key, value| other.hints.attribute(key) == value);
+        if !common_link.is_empty() {
+            self.hints.attributes.entry("href".to_owned()).or_insert(common_link);
+        }
     }
 }

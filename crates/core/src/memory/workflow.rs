@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Condition, Target};
+use crate::role::{self, Family};
 use crate::run::{Action, Effect, Evidence};
 use crate::template::Template;
 use crate::text::same_text;
@@ -90,6 +91,12 @@ impl Step {
     pub fn signature(&self) -> String {
         let value = self.value.as_ref().map(|value| value.render(|_| "*".to_owned())).unwrap_or_default();
         format!("{} {} {value}", self.action, self.target.as_ref().map(Target::signature).unwrap_or_default())
+    }
+
+    /// Whether it changes a field, by a value, a tick or a pick.
+    pub fn edits(&self) -> bool {
+        let picks = |target: &Target| matches!(role::family(&target.role), Family::Toggle | Family::Choice);
+        self.action.edits() || self.action == Action::Click && self.target.as_ref().is_some_and(picks)
     }
 
     /// False for an action of the recording agent's own, and for one whose element is not known.

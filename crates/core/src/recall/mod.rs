@@ -16,7 +16,7 @@ const RELEVANT: f32 = 0.1;
 /// From this similarity a phrasing's slots and lessons are taken to apply.
 const CLOSE: f32 = 0.5;
 /// How much more a phrasing counts for each step of similarity.
-const SHARPNESS: f32 = 5.0;
+const SHARPNESS: f32 = 3.5;
 /// A workflow that is less likely to be needed isn't worth its tokens.
 const WORTHWHILE: f32 = 0.02;
 /// What a full match of a workflow's own words with the task adds to its chance.
@@ -68,8 +68,10 @@ pub fn recall(index: &Index, task: &str, matches: &[Match], budget: usize) -> Re
 }
 
 fn candidates<'a>(index: &'a Index, task: &str, matches: &[Match]) -> Vec<Candidate<'a>> {
+    // A task that memory knows well needs its own route and little else.
+    let sharpness = SHARPNESS * (1.0 + matches[0].similarity);
     let weight =
-        |found: &Match| (SHARPNESS * found.similarity).exp() * if index.failure(found).is_some() { 0.5 } else { 1.0 };
+        |found: &Match| (sharpness * found.similarity).exp() * if index.failure(found).is_some() { 0.5 } else { 1.0 };
     let total: f32 = matches.iter().map(weight).sum();
     let mut uses: BTreeMap<&str, Vec<(usize, usize, &Call)>> = BTreeMap::new();
     for (rank, found) in matches.iter().enumerate() {
@@ -80,7 +82,6 @@ fn candidates<'a>(index: &'a Index, task: &str, matches: &[Match]) -> Vec<Candid
             }
         }
     }
-    // A task that memory knows well needs its own route and little else.
     let doubt = 1.0 - matches[0].similarity;
     let wanted = concepts(task);
     let candidate = |workflow: &'a Workflow| {
@@ -89,7 +90,7 @@ fn candidates<'a>(index: &'a Index, task: &str, matches: &[Match]) -> Vec<Candid
         let own_words = index.coverage(&concepts(&labels.join(" ")), &wanted);
         let chance =
             uses.iter().map(|&(rank, ..)| weight(&matches[rank])).sum::<f32>() / total + OWN_WORDS * doubt * own_words;
-        (chance >= WORTHWHILE.max(0.25 - doubt)).then(|| {
+        (chance >= WORTHWHILE.max(0.2 - 0.5 * doubt)).then(|| {
             let close: Vec<(&Match, &Call)> = uses
                 .iter()
                 .map(|&(rank, _, call)| (&matches[rank], call))

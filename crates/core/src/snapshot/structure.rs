@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::Snapshot;
+use crate::address;
 use crate::role::{self, Family};
 use crate::text::{bare_name, find_whole, hash, same_text, shorten};
 use crate::vocabulary::says;
@@ -43,6 +44,9 @@ impl Snapshot {
     /// The node's own name, or else the text that its children spell out.
     pub fn name(&self, node: usize) -> Cow<'_, str> {
         let own = &self.nodes[node];
+        if role::is_field(&own.role) && is_generated(&own.name) {
+            return Cow::Borrowed("");
+        }
         if !own.name.is_empty() || own.end == node + 1 {
             return Cow::Borrowed(if own.name.is_empty() { &own.placeholder } else { &own.name });
         }
@@ -54,7 +58,7 @@ impl Snapshot {
             let inner = &self.nodes[index];
             let is_popup = matches!(inner.role.as_str(), "listbox" | "menu" | "option") || role::is_field(&inner.role);
             match inner.role.as_str() {
-                _ if is_popup || inner.name.is_empty() => {}
+                _ if is_popup || inner.name.is_empty() || text == inner.name => {}
                 "img" => picture = &inner.name,
                 _ => text.extend([if text.is_empty() { "" } else { " " }, &inner.name]),
             }
@@ -173,16 +177,27 @@ impl Snapshot {
         }
     }
 
-    /// The nodes with this one's role and name, itself included. Those without a name must share its caption too.
+    /// The nodes with this one's role and name, itself included. Those without a name must share its caption too,
+    /// and a second link to the same page is none.
     pub fn look_alikes(&self, node: usize) -> Vec<usize> {
         let name = self.name(node);
+        let link = self.link(node);
         let caption = name.is_empty().then(|| self.caption(node));
         let is_alike = |&other: &usize| {
             self.nodes[other].role == self.nodes[node].role
                 && bare_name(&self.name(other)) == bare_name(&name)
                 && caption.as_ref().is_none_or(|caption| self.caption(other) == *caption)
+                && (other == node || link.is_none() || self.link(other) != link)
         };
         (0..self.nodes.len()).filter(is_alike).collect()
+    }
+
+    /// The page that a link leads to, unless a script decides that.
+    pub fn link(&self, node: usize) -> Option<String> {
+        let href = &self.nodes[node].href;
+        let is_scripted =
+            href.is_empty() || href.starts_with("javascript:") || href.starts_with('#') && !href.contains('/');
+        (!is_scripted).then(|| address::resolve(&self.url, href).unwrap_or_else(|| href.clone()))
     }
 
     /// The nearest container of a node that is one of several of its kind, such as a row or a card.
@@ -249,6 +264,15 @@ impl Snapshot {
             && own.name.len() <= MAX_NAME
             && (is_live(node)
                 || self.ancestors(node).take(4).any(is_live)
-                || own.name.contains(' ') && says(&own.name, OUTCOMES))
+                || own.name.contains(' ') && says(&own.name, OUTCOMES) && !says(&own.name, "be|if|when|not|last"))
     }
+}
+
+/// Whether a name is an id that a page made up, such as `field-8KQ2ZT`.
+fn is_generated(name: &str) -> bool {
+    name.rsplit_once(['-', '_']).is_some_and(|(head, tail)| {
+        !head.contains(' ')
+            && tail.len() >= 6
+            && tail.bytes().all(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase())
+    })
 }
