@@ -79,8 +79,14 @@ impl Form {
             return None;
         }
         let dates = date_ranges(task).flat_map(|range| {
-            let is_numeric = task[range.clone()].split(['/', '-', '.']).next().is_some_and(|first| first.len() <= 2);
-            let orders = if is_numeric { vec![Some(false), Some(true)] } else { vec![None] };
+            let numbers: Vec<u32> =
+                task[range.clone()].split(['/', '-', '.']).map_while(|part| part.parse().ok()).collect();
+            let orders = match numbers[..] {
+                [13..=31, _, _] => vec![Some(true)],
+                [..=12, 13..=31, _] => vec![Some(false)],
+                [..=12, _, _] => vec![Some(false), Some(true)],
+                _ => vec![None],
+            };
             orders.into_iter().flat_map(move |day_first| {
                 let range = range.clone();
                 FIELD_FORMATS.map(|format| (range.clone(), Self::Date { format: format.to_owned(), day_first }))

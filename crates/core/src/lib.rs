@@ -27,5 +27,5 @@ pub use learn::Route;
 pub use memory::{AppMemory, Intent, Item, ItemId, ItemKind, Lesson, Status, Workflow};
 pub use redact::{Redacted, Secrets, redact};
 pub use run::{Action, Evidence, Outcome, Page, Run, RunStep};
-pub use snapshot::Snapshot;
+pub use snapshot::{Node, Snapshot};
 pub use template::Template;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::text::word_ranges;
+use crate::text::{typed, word_ranges};
 use crate::vocabulary::{is_record_noun, is_stop_word};
 
 /// How many words of a name or value are compared with a task.
@@ -117,7 +117,7 @@ impl<'a> Task<'a> {
 }
 
 fn is_glue(character: char) -> bool {
-    "-_.@".contains(character)
+    "-_.@".contains(typed(character))
 }
 
 /// Words in lower case, and numbers without leading zeros, since lists pad them.

@@ -1,7 +1,9 @@
 //! Words: how text is cut, cleaned and compared.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, Hash};
 use std::ops::Range;
+
+use unicode_normalization::UnicodeNormalization;
 
 use crate::vocabulary;
 
@@ -143,12 +145,29 @@ pub fn find_whole(text: &str, needle: &str) -> Vec<Range<usize>> {
     found
 }
 
+/// Whether two characters differ only in case, in width, or as typographers' quotes and dashes do from typed ones.
 pub fn same_letter(left: char, right: char) -> bool {
     if left.is_ascii() && right.is_ascii() {
         left.eq_ignore_ascii_case(&right)
     } else {
-        left.to_lowercase().eq(right.to_lowercase())
+        typed(left).to_lowercase().eq(typed(right).to_lowercase())
     }
+}
+
+/// The character that a plain keyboard gives for this one.
+pub fn typed(character: char) -> char {
+    match character {
+        '‘' | '’' => '\'',
+        '“' | '”' => '"',
+        '\u{2010}'..='\u{2014}' | '−' => '-',
+        '\u{ff01}'..='\u{ff5e}' => char::from((u32::from(character) - 0xfee0) as u8),
+        _ => character,
+    }
+}
+
+/// A text with its accents composed, since some systems store "é" as two characters.
+pub fn composed(text: String) -> String {
+    if text.is_ascii() || unicode_normalization::is_nfc(&text) { text } else { text.nfc().collect() }
 }
 
 fn prefix_length(text: &str, needle: &str) -> Option<usize> {
@@ -210,9 +229,7 @@ pub fn with_initial(text: &str, upper: bool) -> String {
 
 /// A hash for comparisons inside one process. It is never stored.
 pub fn hash(value: &(impl Hash + ?Sized)) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
+    foldhash::quality::FixedState::default().hash_one(value)
 }
 
 /// A short identifier that is the same on every machine and in every version.

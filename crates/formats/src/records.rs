@@ -49,7 +49,11 @@ struct Record {
 impl<'a> Records<'a> {
     pub fn new(text: Stream<'a>) -> Result<Self, Problem> {
         let (head, text) = peek(text, LAYOUT_BYTES)?;
-        let head = head.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&head).trim_ascii_start();
+        let mut head = head.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&head).trim_ascii_start();
+        // A comment or a Markdown fence on top is reported as a bad line, but says nothing about the layout.
+        while let [b'#' | b'/' | b'`', ..] = head {
+            head = head.splitn(2, |&byte| byte == b'\n').nth(1).unwrap_or_default().trim_ascii_start();
+        }
         let is_array = head
             .strip_prefix(b"[")
             .is_some_and(|rest| !rest.trim_ascii_start().first().is_some_and(u8::is_ascii_alphabetic));

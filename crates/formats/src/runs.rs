@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 use trodden_core::limits::{self, OverLimit};
 use trodden_core::run::{Chooser, Effect, Element};
+use trodden_core::text::composed;
 use trodden_core::{Action, Evidence, Outcome, Page, Run, RunStep};
 
 use crate::Problem;
@@ -90,7 +91,7 @@ struct Fields {
 
 fn scalar(value: &Value) -> Option<String> {
     match value {
-        Value::String(text) => Some(text.clone()),
+        Value::String(text) => Some(composed(text.clone())),
         Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
         _ => None,
     }
@@ -120,7 +121,7 @@ impl Fields {
 
     fn text(&mut self, key: &str) -> Result<Option<String>, Problem> {
         match self.take(key) {
-            Some(Value::String(text)) => Ok(Some(text)),
+            Some(Value::String(text)) => Ok(Some(composed(text))),
             value => value.map(|value| scalar(&value).ok_or_else(|| self.problem(key, "must be a string"))).transpose(),
         }
     }

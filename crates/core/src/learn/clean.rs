@@ -21,6 +21,7 @@ pub fn clean<'a>(steps: Vec<Observed<'a>>, pages: &[(Snapshot, Option<usize>)]) 
         let mut harmless = kept.len() - reads..kept.len();
         if is_harmless(&step)
             && after.is_some()
+            && before != after
             && let Some(start) = harmless.clone().find(|&start| states[kept[start].index] == after)
         {
             kept.truncate(start);

@@ -37,7 +37,10 @@ pub fn infer(steps: &mut [Observed], task: &str, has_answer: bool) {
             && !names_a_search(&step.label)
     };
     if !has_answer && !is_question(task) && steps.iter().all(|step| step.signs_in || !step.effect.may_write()) {
-        let last_page = steps.iter_mut().rev().take_while(|step| !step.leaves_page() && !step.signs_in);
+        let last_page = steps
+            .iter_mut()
+            .rev()
+            .take_while(|step| !step.leaves_page() && !step.signs_in && !names_a_search(&step.name));
         for step in
             last_page.filter(|step| may_save(step) && (step.action().edits() || *step.action() == Action::Click))
         {

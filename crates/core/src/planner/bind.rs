@@ -161,7 +161,8 @@ fn context<'a>(ours: impl Iterator<Item = &'a Token>, theirs: impl Iterator<Item
             (Some(own), Some(other)) if own.concept == other.concept => {
                 score += weight * if own.is_telling() { 1.3 } else { 0.9 };
                 weight *= 0.45;
-                (ours.next(), theirs.next());
+                ours.next();
+                theirs.next();
             }
             (Some(own), Some(other)) if matches!(own.shape, Shape::Slot(_)) && other.is_telling() => {
                 return score + 0.2 * weight;

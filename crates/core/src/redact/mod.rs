@@ -27,7 +27,10 @@ impl Secrets {
     pub fn declare(&mut self, name: &str, value: &str) {
         let name = crate::text::words(name).join("_").to_uppercase();
         if !value.trim().is_empty() {
-            self.0.push((if name.is_empty() { "SECRET".to_owned() } else { name }, value.to_owned()));
+            self.0.push((
+                if name.is_empty() { "SECRET".to_owned() } else { name },
+                crate::text::composed(value.to_owned()),
+            ));
         }
     }
 
@@ -37,7 +40,7 @@ impl Secrets {
 
     /// Masks the declared secrets, and tokens and keys, in a text that belongs to no run.
     pub fn mask(&self, text: &str) -> String {
-        let mut run = Run { task: text.to_owned(), ..Run::default() };
+        let mut run = Run { task: crate::text::composed(text.to_owned()), ..Run::default() };
         scrub::scrub(&mut run, self);
         run.task
     }

@@ -285,7 +285,7 @@ fn is_echo(secret: &Secret, text: &str, range: &Range<usize>, kind: Kind) -> boo
         .take(CUE_REACH)
         .next_back()
         .map_or("", |word| &before[word.start..]);
-    let is_repeated = whole_words(before, &secret.value).next().is_some();
+    let is_repeated = same_text(&neighbours(text, range).0, &secret.value);
     let is_cued = says(recent, CUES) || is_repeated;
     match kind {
         Kind::Page(index) if index < secret.known_from || secret.innocent.contains(&neighbours(text, range)) => false,

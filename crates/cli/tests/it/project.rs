@@ -1,0 +1,80 @@
+//! Rules about the project as a whole.
+
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::{Trodden, root};
+
+/// Each crate's arrows. A crate may use any crate that its arrows lead to.
+const ARROWS: [(&str, &[&str]); 5] = [
+    ("trodden-cli", &["trodden"]),
+    ("trodden", &["trodden-store", "trodden-formats"]),
+    ("trodden-store", &["trodden-core"]),
+    ("trodden-formats", &["trodden-core"]),
+    ("trodden-core", &[]),
+];
+
+fn leads_to(from: &str, to: &str) -> bool {
+    let (_, next) = ARROWS.iter().find(|(name, _)| *name == from).unwrap_or_else(|| panic!("{from} has no arrows"));
+    next.iter().any(|&next| next == to || leads_to(next, to))
+}
+
+#[test]
+fn crates_use_only_the_crates_that_their_arrows_lead_to() {
+    let output = Command::new(env!("CARGO"))
+        .args(["metadata", "--no-deps", "--offline", "--format-version", "1"])
+        .current_dir(root())
+        .output();
+    let metadata: Value = serde_json::from_slice(&output.unwrap().stdout).unwrap();
+    let packages = metadata["packages"].as_array().unwrap();
+    assert_eq!(packages.len(), ARROWS.len());
+    for package in packages {
+        for dependency in
+            package["dependencies"].as_array().unwrap().iter().filter(|dependency| dependency["path"].is_string())
+        {
+            let (from, to) = (package["name"].as_str().unwrap(), dependency["name"].as_str().unwrap());
+            assert!(leads_to(from, to), "{from} may not use {to}");
+        }
+    }
+}
+
+#[test]
+fn core_does_no_io_and_only_the_command_prints_or_reads_the_environment() {
+    for file in walkdir::WalkDir::new(root().join("crates")).into_iter().map(Result::unwrap) {
+        let path = file.path().to_string_lossy().replace('\\', "/");
+        if path.ends_with(".rs") && path.contains("/src/") && !path.contains("/crates/cli/src/") {
+            let source = std::fs::read_to_string(file.path()).unwrap();
+            let impure = ["std::fs", "std::net", "std::thread", "::now()", "async "];
+            let banned =
+                ["println!", "std::env"].iter().chain(impure.iter().filter(|_| path.contains("/crates/core/")));
+            banned.for_each(|banned| assert!(!source.contains(banned), "{path} uses {banned}"));
+        }
+    }
+}
+
+/// Set `UPDATE_REFERENCE=1` to write the page again.
+#[test]
+fn the_command_reference_is_what_the_help_says() {
+    let trodden = Trodden::new();
+    let overview = trodden.text(&["--help"]);
+    let listed = overview.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    let names = listed
+        .filter(|line| !line.starts_with("   "))
+        .filter_map(|line| line.split_whitespace().next())
+        .filter(|name| *name != "help");
+    let mut page = format!("# Commands\n\nThis page is generated from `trodden --help`.\n\n```text\n{overview}```\n");
+    for name in names {
+        let help = trodden.text(&[name, "--help"]);
+        let own = help.split("\nOptions of every command:").next().unwrap();
+        page += &format!(
+            "\n## {name}\n\n```text\n{}\n```\n",
+            own.trim_end().lines().map(str::trim_end).collect::<Vec<_>>().join("\n")
+        );
+    }
+    let path = root().join("docs/commands.md");
+    if std::env::var_os("UPDATE_REFERENCE").is_some() {
+        std::fs::write(&path, &page).unwrap();
+    }
+    assert_eq!(std::fs::read_to_string(path).unwrap(), page, "run the tests with UPDATE_REFERENCE=1");
+}
