@@ -1,6 +1,8 @@
 //! The `trodden` command. This is the only crate that reads the environment or prints.
 
 mod commands;
+mod curve;
+mod embeddings;
 mod failure;
 mod output;
 mod settings;

@@ -17,6 +17,9 @@ pub struct Settings {
     /// Whose memory to use; tenants in one store share nothing
     #[arg(long, global = true, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     tenant: Option<String>,
+    /// A folder with the embedding model, or `off` to match tasks by words alone [default: download it once]
+    #[arg(long, global = true, env = "TRODDEN_EMBEDDINGS", hide_env_values = true, value_name = "FOLDER")]
+    embeddings: Option<PathBuf>,
     /// Print the result as JSON
     #[arg(long, global = true)]
     pub json: bool,
@@ -29,6 +32,11 @@ impl Settings {
             .clone()
             .or_else(default)
             .ok_or_else(|| Failure::new("you have no data folder", "give --store PATH or set TRODDEN_STORE"))
+    }
+
+    /// The memory with embeddings, for commands that match tasks.
+    pub fn open_for_matching(&self) -> Result<Memory> {
+        crate::embeddings::attach(self.open()?, self.embeddings.as_deref())
     }
 
     /// The memory, with each `TRODDEN_SECRET_<NAME>` declared.

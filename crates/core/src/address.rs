@@ -95,6 +95,13 @@ pub fn common_pattern(left: &str, right: &str) -> String {
     merged.collect::<Vec<_>>().join("/")
 }
 
+/// Whether a remembered pattern stands for this one too. One that is all `*` stands only for itself.
+pub fn covers(remembered: &str, pattern: &str) -> bool {
+    !pattern.is_empty()
+        && (remembered == pattern
+            || remembered.contains(char::is_alphabetic) && common_pattern(remembered, pattern) == remembered)
+}
+
 fn says_nothing(segment: &str) -> bool {
     segment == "*" || segment.len() < 3 || among("add new edit change view show create index detail details", segment)
 }

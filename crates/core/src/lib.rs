@@ -6,7 +6,10 @@
 //!
 //! This crate is internal to Trodden, and its interface may change in any version. Programs use `trodden`.
 
+pub mod actor;
 pub mod address;
+pub mod coach;
+pub mod decide;
 mod form;
 mod learn;
 pub mod limits;
@@ -20,6 +23,7 @@ mod snapshot;
 mod task;
 mod template;
 pub mod text;
+pub mod trial;
 mod trouble;
 mod vocabulary;
 

@@ -30,7 +30,25 @@ pub fn joins(left: char, right: char) -> bool {
 
 /// The words of a text, in lower case.
 pub fn words(text: &str) -> Vec<String> {
-    word_ranges(text).map(|range| text[range].to_lowercase()).collect()
+    word_ranges(text).map(|range| text[range].chars().map(typed).flat_map(char::to_lowercase).collect()).collect()
+}
+
+/// Calls `visit` with each word in lower case. Long numbers lose the zeros that lists pad them with.
+pub fn for_each_word(text: &str, mut visit: impl FnMut(&str)) {
+    let mut buffer = [0; 32];
+    for word in word_ranges(text).map(|range| &text[range]) {
+        match buffer.get_mut(..word.len()).filter(|_| word.is_ascii()) {
+            Some(_) if word.len() > 4 && word.bytes().all(|byte| byte.is_ascii_digit()) => {
+                visit(word.trim_start_matches('0'))
+            }
+            Some(lower) => {
+                lower.copy_from_slice(word.as_bytes());
+                lower.make_ascii_lowercase();
+                visit(std::str::from_utf8(lower).unwrap_or(word));
+            }
+            None => visit(&words(word).concat()),
+        }
+    }
 }
 
 /// The text's words in lower case, joined by single spaces.
@@ -60,7 +78,7 @@ pub fn tidy(text: &str) -> String {
 
 /// A control's name without what varies around it: a count, a colon, the mark of a required field.
 pub fn bare_name(name: &str) -> &str {
-    let name = name.split(" This field is required").next().unwrap_or(name);
+    let name = name.strip_suffix(" This field is required.").unwrap_or(name);
     let trimmed = name.trim_matches(|c: char| c.is_whitespace() || ":*…↑↓▲▼›»«‹".contains(c));
     if trimmed.is_empty() { name } else { without_count(trimmed) }
 }

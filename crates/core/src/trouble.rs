@@ -43,6 +43,24 @@ impl<'a> Visit<'a> {
         Self { page, step, node, key, state: page.fingerprint() }
     }
 
+    /// Whether both are the same step at the same address, on pages in the same state as far as is known.
+    pub fn repeats(&self, other: &Self) -> bool {
+        self.key == other.key && self.state.zip(other.state).is_none_or(|(ours, theirs)| ours == theirs)
+    }
+
+    /// Whether a page is the one that this step was taken on.
+    pub fn leads_back_to(&self, page: &Snapshot) -> bool {
+        self.page.address().same_document(page.address())
+            && self.state.is_none_or(|state| page.fingerprint().is_none_or(|other| other == state))
+    }
+
+    /// Without a tree, a step that pages or scrolls may be making progress that the address doesn't show.
+    pub fn may_advance(&self) -> bool {
+        let pages_on = self.node.is_some_and(|node| says(&self.page.name(node), "next|more|older|newer|continue"));
+        self.state.is_none()
+            && (pages_on || self.step.is_some_and(|step| matches!(step.action, Action::Scroll | Action::Press)))
+    }
+
     /// The step in words. A name that holds one of `values` is left out.
     pub fn doing(&self, values: &[&str]) -> String {
         let Some(step) = self.step else { return String::new() };
@@ -60,18 +78,8 @@ impl<'a> Visit<'a> {
 pub fn cycle(visits: &[Visit]) -> Option<Cycle> {
     (1..=MAX_PERIOD).find_map(|period| {
         let pairs = visits.iter().rev().zip(visits.iter().rev().skip(period));
-        let repeats = |(later, earlier): &(&Visit, &Visit)| {
-            later.key == earlier.key && later.state.zip(earlier.state).is_none_or(|(later, earlier)| later == earlier)
-        };
-        let repeated = pairs.take_while(repeats).count();
-        // Without trees, a step that pages or scrolls may be making progress that the address doesn't show.
-        let advances = |visit: &Visit| {
-            let pages_on =
-                visit.node.is_some_and(|node| says(&visit.page.name(node), "next|more|older|newer|continue"));
-            visit.state.is_none()
-                && (pages_on || visit.step.is_some_and(|step| matches!(step.action, Action::Scroll | Action::Press)))
-        };
-        let is_paging = period == 1 && visits.last().is_some_and(advances);
+        let repeated = pairs.take_while(|(later, earlier)| later.repeats(earlier)).count();
+        let is_paging = period == 1 && visits.last().is_some_and(Visit::may_advance);
         (repeated >= period.max(2) && !is_paging).then_some(Cycle { period, length: repeated + period })
     })
 }

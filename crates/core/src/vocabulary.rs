@@ -1,9 +1,10 @@
 //! The English of web interfaces in general. Nothing here names a product.
 
-use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use crate::text::{hash, name_key, stem, words};
+use foldhash::HashMap;
+
+use crate::text::{for_each_word, hash, name_key, stem, words};
 
 /// Whether a space-separated list holds a word.
 pub fn among(list: &str, word: &str) -> bool {
@@ -12,11 +13,14 @@ pub fn among(list: &str, word: &str) -> bool {
 
 /// Whether a text holds one of the `|`-separated phrases as whole words.
 pub fn says(text: &str, phrases: &str) -> bool {
-    let padded = format!(" {} ", words(text).join(" "));
-    phrases.split('|').any(|phrase| {
-        padded
-            .match_indices(phrase)
-            .any(|(at, _)| padded[..at].ends_with(' ') && padded[at + phrase.len()..].starts_with(' '))
+    let mut padded = String::with_capacity(text.len() + 2);
+    for_each_word(text, |word| padded.extend([" ", word]));
+    padded.push(' ');
+    let bytes = padded.as_bytes();
+    phrases.split('|').map(str::as_bytes).any(|phrase| {
+        bytes
+            .windows(phrase.len() + 2)
+            .any(|window| window[0] == b' ' && window[phrase.len() + 1] == b' ' && window[1..].starts_with(phrase))
     })
 }
 
@@ -101,12 +105,13 @@ pub fn asks_by_rank(task: &str) -> bool {
 
 /// Whether a task asks for information and not for a change.
 pub fn is_question(task: &str) -> bool {
-    let opens = |word: &String| among("who whom whose what which when where how why is are does did tell list", word);
-    words(task).first().is_some_and(opens)
+    const OPENERS: &str = "who whom whose what which when where how why is are was were does did has should tell list";
+    let first = words(task).into_iter().next().unwrap_or_default();
+    among(OPENERS, &first) || task.trim_end().ends_with('?') && !among("can could would will please", &first)
 }
 
 /// Words that interfaces and their users swap for each other.
-const SYNONYMS: [&str; 28] = [
+const SYNONYMS: [&str; 29] = [
     "create new add file log raise register",
     "set change update edit modify make adjust switch",
     "delete remove erase drop",
@@ -135,6 +140,7 @@ const SYNONYMS: [&str; 28] = [
     "login signin logon",
     "help support",
     "folder directory",
+    "interval every frequency",
 ];
 
 /// A word's meaning as a number: equal for its inflections and its synonyms.
@@ -149,10 +155,13 @@ pub fn concept(word: &str) -> u64 {
 /// The concepts of the words that carry meaning, each once.
 pub fn concepts(text: &str) -> Vec<u64> {
     let mut found: Vec<u64> = Vec::new();
-    for concept in words(text).iter().filter(|word| !is_stop_word(word)).map(|word| concept(word)) {
-        if !found.contains(&concept) {
+    for_each_word(text, |word| {
+        if !is_stop_word(word)
+            && let concept = concept(word)
+            && !found.contains(&concept)
+        {
             found.push(concept);
         }
-    }
+    });
     found
 }

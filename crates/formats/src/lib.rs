@@ -39,10 +39,15 @@ pub enum Problem {
 
 /// Each run in a stream, or the reason why it can't be read, with the line where it begins.
 pub fn read_runs<'a>(source: impl Read + 'a) -> impl Iterator<Item = (usize, Result<Run, Problem>)> + 'a {
+    read_json(source).map(|(line, json)| (line, json.and_then(runs::from_value)))
+}
+
+/// The same for any JSON values.
+pub fn read_json<'a>(source: impl Read + 'a) -> impl Iterator<Item = (usize, Result<serde_json::Value, Problem>)> + 'a {
     let (records, failure) = match decode::text(source).and_then(records::Records::new) {
         Ok(records) => (Some(records), None),
         Err(problem) => (None, Some((1, Err(problem)))),
     };
-    let runs = records.into_iter().flatten().map(|(line, record)| (line, record.and_then(|bytes| runs::parse(&bytes))));
+    let runs = records.into_iter().flatten().map(|(line, record)| (line, record.and_then(|bytes| runs::json(&bytes))));
     failure.into_iter().chain(runs)
 }

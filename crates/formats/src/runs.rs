@@ -53,9 +53,7 @@ fn without_lone_surrogates(text: &str) -> Option<String> {
 
 pub fn from_value(value: Value) -> Result<Run, Problem> {
     let mut fields = Fields::root(value)?;
-    let task = fields.text("task")?.filter(|task| !task.trim().is_empty());
-    let task = task
-        .ok_or_else(|| fields.problem("task", "is missing or empty; give the instruction that the run carried out"))?;
+    let task = fields.task()?;
     let steps =
         fields.steps()?.ok_or_else(|| fields.problem("steps", "is missing; give a list, which may be empty"))?;
     let at = fields.text("at")?.map(|at| {
@@ -76,6 +74,33 @@ pub fn from_value(value: Value) -> Result<Run, Problem> {
     };
     limits::check(&run)?;
     Ok(run)
+}
+
+/// Reads a task under way, as a run that ends on the current page. `steps` may be missing.
+pub fn situation(value: Value) -> Result<Run, Problem> {
+    let mut fields = Fields::root(value)?;
+    let page = fields
+        .page("page")?
+        .ok_or_else(|| fields.problem("page", "is missing; give the current page with its tree or elements"))?;
+    let run = Run {
+        app: fields.text("app")?,
+        task: fields.task()?,
+        steps: fields.steps()?.unwrap_or_default(),
+        final_page: Some(page),
+        ..Run::default()
+    };
+    limits::check(&run)?;
+    Ok(run)
+}
+
+/// Reads a page: its JSON, or just the text of its tree.
+pub fn page_from_text(text: &str) -> Result<Page, Problem> {
+    let text = text.trim_start_matches('\u{feff}');
+    let value =
+        if text.trim_start().starts_with('{') { json(text.as_bytes())? } else { serde_json::json!({"tree": text}) };
+    let run = Run { final_page: Some(page(Fields::root(value)?)?), ..Run::default() };
+    limits::check(&run)?;
+    Ok(run.final_page.unwrap_or_default())
 }
 
 /// A run as one line of JSON.
@@ -168,6 +193,11 @@ impl Fields {
             }
             Some(_) => Err(self.problem(key, "must be a list")),
         }
+    }
+
+    fn task(&mut self) -> Result<String, Problem> {
+        let task = self.text("task")?.filter(|task| !task.trim().is_empty());
+        task.ok_or_else(|| self.problem("task", "is missing or empty; give the instruction in words"))
     }
 
     fn steps(&mut self) -> Result<Option<Vec<RunStep>>, Problem> {

@@ -30,6 +30,8 @@ pub enum ErrorKind {
     NewerStore,
     /// The store can't be opened, read or written.
     Store,
+    /// A model can't be fetched or loaded.
+    Model,
 }
 
 impl Error {

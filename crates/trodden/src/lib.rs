@@ -29,24 +29,33 @@
 
 mod cache;
 mod edit;
+#[cfg(feature = "embeddings")]
+mod embeddings;
 mod error;
+mod evaluate;
 mod export;
 mod forget;
 mod import;
 mod learn;
 mod list;
+mod matching;
 mod memory;
+mod next;
 mod recall;
 mod run;
 mod show;
 
+#[cfg(feature = "embeddings")]
+pub use embeddings::{Embeddings, Fetch};
 pub use error::{Error, ErrorKind, Result};
+pub use evaluate::{EvaluateOptions, Evaluation, Quality, Scores};
 pub use forget::Forgotten;
 pub use import::{Imported, Progress, Skipped};
 pub use learn::Learned;
 pub use list::{AppSummary, WorkflowSummary};
 pub use memory::Memory;
+pub use next::{Candidate, Explanation, NextOptions, Suggestion};
 pub use recall::{RecallOptions, Recalled};
-pub use run::Run;
+pub use run::{Run, Situation};
 pub use show::{ConditionDetails, RunSummary, StepDetails, WorkflowDetails};
 pub use trodden_core::Status;

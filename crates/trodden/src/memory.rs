@@ -7,6 +7,7 @@ use trodden_core::Secrets;
 use trodden_store::{Reader, SqliteStore, Store};
 
 use crate::cache::Cache;
+use crate::matching::Outlooks;
 use crate::{Error, ErrorKind, Result};
 
 const DEFAULT_TENANT: &str = "default";
@@ -16,6 +17,9 @@ const DEFAULT_TENANT: &str = "default";
 pub struct Memory {
     pub(crate) store: Arc<dyn Store>,
     pub(crate) cache: Arc<Cache>,
+    pub(crate) outlooks: Arc<Outlooks>,
+    #[cfg(feature = "embeddings")]
+    pub(crate) embeddings: Option<Arc<crate::Embeddings>>,
     pub(crate) tenant: String,
     pub(crate) secrets: Secrets,
 }
@@ -36,6 +40,9 @@ impl Memory {
         Ok(Self {
             store: Arc::new(store),
             cache: Arc::default(),
+            outlooks: Arc::default(),
+            #[cfg(feature = "embeddings")]
+            embeddings: None,
             tenant: DEFAULT_TENANT.to_owned(),
             secrets: Secrets::default(),
         })
@@ -52,6 +59,7 @@ impl Memory {
     #[must_use]
     pub fn with_secret(mut self, name: &str, value: &str) -> Self {
         self.secrets.declare(name, value);
+        self.outlooks = Arc::default();
         self
     }
 

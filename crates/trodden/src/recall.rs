@@ -1,8 +1,9 @@
 //! Recalling workflows and lessons as text for a prompt.
 
 use serde::Serialize;
-use trodden_core::{limits, recall};
+use trodden_core::{Snapshot, recall};
 
+use crate::matching::Scope;
 use crate::{Memory, Result};
 
 /// What to recall from, and how much.
@@ -10,16 +11,23 @@ use crate::{Memory, Result};
 pub struct RecallOptions {
     app: Option<String>,
     budget: usize,
+    page: Option<Snapshot>,
 }
 
 impl RecallOptions {
     /// The tokens that the text may take unless [`RecallOptions::budget`] says otherwise.
     pub const DEFAULT_BUDGET: usize = 600;
 
-    /// The app that the task is for. Without it, the app with the nearest task is taken.
+    /// The app that the task is for. Without it, or if memory has nothing of it, the app with the nearest task is taken.
     #[must_use]
     pub fn app(self, app: &str) -> Self {
         Self { app: Some(app.to_owned()), ..self }
+    }
+
+    /// The current page, as the run format's JSON or as the bare text of its tree. Workflows that lead up to it
+    /// are left out.
+    pub fn page(self, page: &str) -> Result<Self> {
+        Ok(Self { page: Some(Snapshot::parse(&trodden_formats::runs::page_from_text(page)?)), ..self })
     }
 
     /// The most tokens that the text may take.
@@ -31,7 +39,7 @@ impl RecallOptions {
 
 impl Default for RecallOptions {
     fn default() -> Self {
-        Self { app: None, budget: Self::DEFAULT_BUDGET }
+        Self { app: None, page: None, budget: Self::DEFAULT_BUDGET }
     }
 }
 
@@ -50,25 +58,11 @@ pub struct Recalled {
 impl Memory {
     /// The workflows that a task is likely to need, each whole, and the lesson of a similar run that failed.
     pub fn recall(&self, task: &str, options: &RecallOptions) -> Result<Recalled> {
-        limits::check_task(task)?;
-        let task = self.secrets.mask(task);
-        let reader = self.reader()?;
-        let apps = match &options.app {
-            Some(app) => vec![app.clone()],
-            None => reader.apps()?.into_iter().map(|known| known.app).collect(),
-        };
-        let mut nearest: Option<(f32, _, Vec<_>)> = None;
-        for app in apps {
-            let index = self.index(reader.as_ref(), &app)?;
-            let matches = index.matches(&task);
-            let similarity = matches.first().map_or(0.0, |best| best.similarity);
-            if nearest.as_ref().is_none_or(|(best, ..)| similarity > *best) {
-                nearest = Some((similarity, index, matches));
-            }
+        let mut outlook = self.outlook(options.app.as_deref().map_or(Scope::All, Scope::App), task)?;
+        if let Some(app) = options.app.as_deref().filter(|_| outlook.matches.is_empty()) {
+            outlook = self.outlook(Scope::AllBut(app), task)?;
         }
-        let recalled = nearest
-            .map(|(_, index, matches)| recall::recall(&index, &task, &matches, options.budget))
-            .unwrap_or_default();
+        let recalled = recall::recall(&outlook, options.page.as_ref(), options.budget);
         Ok(Recalled { text: recalled.text, workflows: recalled.workflows, tokens: recalled.tokens })
     }
 }

@@ -1,6 +1,7 @@
-//! A run, as programs hand it over.
+//! A run and a situation, as programs hand them over.
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use trodden_core::limits::{MAX_RUN_BYTES, OverLimit};
 use trodden_formats::runs;
 
 use crate::Result;
@@ -51,5 +52,26 @@ impl Serialize for Run {
 impl<'de> Deserialize<'de> for Run {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
         runs::from_value(serde_json::Value::deserialize(deserializer)?).map(Self).map_err(serde::de::Error::custom)
+    }
+}
+
+/// A task under way: `{"app", "task", "steps", "page"}`, with the steps so far and the current page as the run
+/// format has them. Without `app`, it is the page's origin.
+#[derive(Clone)]
+pub struct Situation(pub(crate) trodden_core::Run);
+
+impl Situation {
+    /// Reads one situation.
+    pub fn from_json(json: impl AsRef<[u8]>) -> Result<Self> {
+        if json.as_ref().len() > MAX_RUN_BYTES {
+            return Err(OverLimit::Bytes.into());
+        }
+        Ok(Self(runs::situation(runs::json(json.as_ref())?)?))
+    }
+}
+
+impl<'de> Deserialize<'de> for Situation {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+        runs::situation(serde_json::Value::deserialize(deserializer)?).map(Self).map_err(serde::de::Error::custom)
     }
 }

@@ -1,9 +1,11 @@
 //! One file a command.
 
+mod eval;
 mod export;
 mod forget;
 mod learn;
 mod list;
+mod next;
 mod recall;
 mod show;
 
@@ -16,8 +18,10 @@ pub enum Command {
     List(list::List),
     Show(show::Show),
     Recall(recall::Recall),
+    Next(next::Next),
     Forget(forget::Forget),
     Export(export::Export),
+    Eval(eval::Eval),
 }
 
 impl Command {
@@ -27,6 +31,8 @@ impl Command {
             Self::List(command) => command.run(settings),
             Self::Show(command) => command.run(settings),
             Self::Recall(command) => command.run(settings),
+            Self::Next(command) => command.run(settings),
+            Self::Eval(command) => command.run(settings),
             Self::Forget(command) => command.run(settings),
             Self::Export(command) => command.run(settings),
         }

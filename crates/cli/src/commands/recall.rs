@@ -1,7 +1,9 @@
+use std::path::PathBuf;
+
 use trodden::RecallOptions;
 
 use super::list::note_if_unknown;
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::output;
 use crate::settings::Settings;
 
@@ -15,6 +17,9 @@ pub struct Recall {
     /// The app that the task is for [default: the app with the nearest task]
     #[arg(long, value_name = "APP")]
     app: Option<String>,
+    /// The current page, as the run format's JSON or the bare text of its tree
+    #[arg(long, value_name = "FILE")]
+    page: Option<PathBuf>,
     /// The most tokens that the text may take
     #[arg(long, value_name = "TOKENS", default_value_t = RecallOptions::DEFAULT_BUDGET)]
     budget: usize,
@@ -22,9 +27,18 @@ pub struct Recall {
 
 impl Recall {
     pub fn run(self, settings: &Settings) -> Result {
-        let memory = settings.open()?;
+        let memory = settings.open_for_matching()?;
         let options = RecallOptions::default().budget(self.budget);
-        let options = self.app.iter().fold(options, |options, app| options.app(app));
+        let mut options = self.app.iter().fold(options, |options, app| options.app(app));
+        if let Some(path) = &self.page {
+            let unreadable = |error| {
+                Failure::new(
+                    format!("{}: {error}", path.display()),
+                    "give a UTF-8 file with the page's JSON or its tree",
+                )
+            };
+            options = options.page(&std::fs::read_to_string(path).map_err(unreadable)?)?;
+        }
         let recalled = memory.recall(&self.task, &options)?;
         if settings.json {
             return output::json(&recalled);

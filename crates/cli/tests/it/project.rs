@@ -7,9 +7,10 @@ use serde_json::Value;
 use crate::{Trodden, root};
 
 /// Each crate's arrows. A crate may use any crate that its arrows lead to.
-const ARROWS: [(&str, &[&str]); 5] = [
+const ARROWS: [(&str, &[&str]); 6] = [
     ("trodden-cli", &["trodden"]),
-    ("trodden", &["trodden-store", "trodden-formats"]),
+    ("trodden", &["trodden-store", "trodden-formats", "trodden-models"]),
+    ("trodden-models", &["trodden-core"]),
     ("trodden-store", &["trodden-core"]),
     ("trodden-formats", &["trodden-core"]),
     ("trodden-core", &[]),

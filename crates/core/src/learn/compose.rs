@@ -42,7 +42,7 @@ fn caller(app: &str, calls: &[(&Call, &Workflow)], whole: Option<&Phrasing>) -> 
         key.extend(phrasing.readings.first().map(|reading| reading.label.clone()));
         let parts = phrasing.template.0.iter().map(|part| {
             let Part::Slot(own) = *part else { return part.clone() };
-            let uses = |argument: &&Argument| matches!(&argument.source, Source::Task { template, .. } if template.slots().any(|slot| slot == own));
+            let uses = |argument: &&Argument| argument.task_slots().any(|slot| slot == own);
             Part::Slot(arguments.iter().position(uses).unwrap_or_else(|| {
                 slots.push(Slot { name: phrasing.slots[own].name.clone(), ..Slot::default() });
                 slots.len() - 1

@@ -13,6 +13,8 @@ use crate::template::Template;
 use crate::text::{identifier, same_text, shorten, without_count};
 use crate::vocabulary::is_vague;
 
+const MAX_OPTIONS: usize = 24;
+
 #[derive(Default)]
 struct Slots {
     slots: Vec<Slot>,
@@ -127,6 +129,7 @@ fn abstract_step(step: &Observed, found: &StepSlots, values: &[&str], slots: &mu
             },
             section: general(page.section(node)),
             position: found.position,
+            options: page.options(node).take(MAX_OPTIONS).map(|option| shorten(option, 60)).collect(),
             hints,
         }
     });

@@ -102,6 +102,14 @@ pub struct Mention {
     pub is_slot: bool,
 }
 
+impl Argument {
+    /// The task's slots that it is made of.
+    pub fn task_slots(&self) -> impl Iterator<Item = usize> {
+        let template = if let Source::Task { template, .. } = &self.source { Some(template) } else { None };
+        template.into_iter().flat_map(Template::slots)
+    }
+}
+
 impl Phrasing {
     pub fn task(&self) -> String {
         self.template.render(|slot| self.slots[slot].value.clone())

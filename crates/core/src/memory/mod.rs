@@ -101,6 +101,30 @@ impl AppMemory {
         self.intents.values().flat_map(|intent| intent.phrasings.iter().map(move |phrasing| (intent, phrasing)))
     }
 
+    /// The steps of a phrasing's route that use one of its task's slots, and whether each finds a record by it.
+    pub fn uses<'a>(
+        &'a self,
+        phrasing: &'a Phrasing,
+        slot: usize,
+    ) -> impl Iterator<Item = (&'a Workflow, &'a Step, bool)> {
+        let calls = phrasing.calls.iter().filter_map(|call| Some((call, self.workflows.get(&call.workflow)?)));
+        calls.flat_map(move |(call, workflow)| {
+            let is_fed = move |own: usize| {
+                call.arguments.get(own).is_some_and(|argument| argument.task_slots().any(|fed| fed == slot))
+            };
+            workflow.steps.iter().enumerate().filter_map(move |(index, step)| {
+                let target = step.target.as_ref();
+                let opens = !workflow.steps[..=index]
+                    .iter()
+                    .any(|step| step.edits() || step.target.as_ref().is_some_and(|target| target.role == "combobox"));
+                let names = target.is_some_and(|target| target.name.slots().any(is_fed));
+                let finds = target.is_some_and(|target| target.row.is_some_and(is_fed)) || names && opens;
+                (finds || names || step.value.iter().any(|value| value.slots().any(is_fed)))
+                    .then_some((workflow, step, finds))
+            })
+        })
+    }
+
     /// The id of the intent that a phrasing belongs to, which may be a new one.
     pub fn intent_for(&self, phrasing: &Phrasing) -> String {
         let wording = phrasing.template.wording();

@@ -24,6 +24,9 @@ pub struct Target {
     /// Which of how many look-alikes it was, from 0, where no row tells them apart.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub position: Option<(usize, usize)>,
+    /// The first options of a list, which help to find its value in a task.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub options: Vec<String>,
     /// Ids, paths, links and places on the screen. They break ties and never say what an element is.
     pub hints: Element,
 }

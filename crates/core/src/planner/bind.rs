@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::tokens::{self, Shape, Token};
-use crate::memory::Phrasing;
+use crate::memory::{AppMemory, Phrasing};
 use crate::text::hash;
-use crate::vocabulary::concept;
+use crate::vocabulary::{concept, concepts};
 
 /// The longest value that is not in quotes, in tokens.
 const MAX_VALUE_TOKENS: usize = 24;
@@ -30,13 +30,18 @@ struct Example {
     tokens: Vec<Token>,
     /// The concept of the slot's name, which a task may use as the value's label.
     label: u64,
+    /// The concepts of each option of the list that the slot chooses from.
+    options: Vec<Vec<u64>>,
 }
 
 /// The tokens of the task that each slot took.
 pub type Binding = Vec<Option<Range<usize>>>;
 
+/// How many ways of cutting a task along a phrasing's own words are tried.
+const MAX_CUTS: usize = 400;
+
 impl Pattern {
-    pub fn new(phrasing: &Phrasing) -> Self {
+    pub fn new(phrasing: &Phrasing, memory: &AppMemory) -> Self {
         let tokens = tokens::of_phrasing(phrasing);
         let task = phrasing.task();
         let example = |(index, slot): (usize, &crate::memory::TaskSlot)| {
@@ -49,10 +54,75 @@ impl Pattern {
             Example {
                 position: tokens.iter().position(|token| token.shape == Shape::Slot(index)).unwrap_or(0),
                 tokens: own,
+                options: memory
+                    .uses(phrasing, index)
+                    .filter_map(|(_, step, _)| step.target.as_ref())
+                    .flat_map(|target| &target.options)
+                    .map(|option| concepts(option))
+                    .collect(),
                 label: concept(slot.name.rsplit('_').next().unwrap_or_default()),
             }
         };
         Self { slots: phrasing.slots.iter().enumerate().map(example).collect(), tokens }
+    }
+
+    /// The one way in which the task is this phrasing word for word, if there is one.
+    pub fn bind_exactly(&self, task: &[Token]) -> Option<Binding> {
+        let mut found = Vec::new();
+        self.cut(&self.tokens, task, 0, &mut vec![None; self.slots.len()], &mut found, &mut { MAX_CUTS });
+        found.pop().filter(|_| found.is_empty())
+    }
+
+    fn cut(
+        &self,
+        ours: &[Token],
+        task: &[Token],
+        at: usize,
+        binding: &mut Binding,
+        found: &mut Vec<Binding>,
+        budget: &mut usize,
+    ) {
+        let is_mark = |token: &Token| token.shape == Shape::Punctuation;
+        let ours = &ours[ours.iter().take_while(|token| is_mark(token)).count()..];
+        let at = at + task[at..].iter().take_while(|token| is_mark(token)).count();
+        match (ours.first(), task.get(at)) {
+            _ if *budget == 0 => {}
+            (None, None) => found.push(binding.clone()),
+            (Some(&Token { shape: Shape::Slot(slot), .. }), Some(first)) => {
+                let example = &self.slots[slot].tokens;
+                let was_quoted = example.first().is_some_and(|token| token.shape == Shape::Quoted);
+                for end in (at + 1..=task.len().min(at + MAX_VALUE_TOKENS)).filter(|&end| !is_mark(&task[end - 1])) {
+                    let has_quote = end > at + 1 && task[at..end].iter().any(|token| token.shape == Shape::Quoted);
+                    if has_quote && (was_quoted || !first.is_telling() || first.shape == Shape::Quoted) {
+                        break;
+                    }
+                    *budget = budget.saturating_sub(1);
+                    binding[slot] = task[at..end].iter().any(Token::is_telling).then_some(at..end);
+                    self.cut(&ours[1..], task, end, binding, found, budget);
+                }
+            }
+            (Some(own), Some(other)) if own.concept == other.concept => {
+                self.cut(&ours[1..], task, at + 1, binding, found, budget)
+            }
+            _ => {}
+        }
+    }
+
+    /// Whether a value has the look that its slot demands: one number where the example had one, and so on.
+    pub fn fits(&self, slot: usize, value: &[Token]) -> bool {
+        match (self.slots[slot].tokens.as_slice(), value) {
+            (_, [only]) if only.shape == Shape::Quoted => true,
+            ([example], [only]) if matches!(example.shape, Shape::Number | Shape::Date) => only.shape == example.shape,
+            ([example], _) if matches!(example.shape, Shape::Number | Shape::Date | Shape::Code) => value.len() == 1,
+            _ => true,
+        }
+    }
+
+    /// Whether the task's own words say that this stretch is for this slot.
+    pub fn is_cued(&self, slot: usize, task: &[Token], span: &Range<usize>) -> bool {
+        let example = &self.slots[slot];
+        let before = context(self.tokens[..example.position].iter().rev(), task[..span.start].iter().rev());
+        before >= 0.9 || is_labelled(example, task, span) || is_option(example, &task[span.clone()])
     }
 
     /// The values that best fit the words around them and the look of the examples. No two overlap.
@@ -106,13 +176,6 @@ impl Pattern {
         }
         let before = context(self.tokens[..example.position].iter().rev(), task[..span.start].iter().rev());
         let after = context(self.tokens[example.position + 1..].iter(), task[span.end..].iter());
-        let is_labelled = task[..span.start]
-            .iter()
-            .rev()
-            .take(2)
-            .find(|token| token.is_telling())
-            .is_some_and(|token| token.concept == example.label)
-            || task.get(span.end).is_some_and(|token| token.concept == example.label);
         // A value runs up to the phrasing's own words, or to where the task's look changes.
         let is_edge = |neighbour: Option<usize>, own: &Token| {
             neighbour.filter(|&index| index < task.len()).is_none_or(|index| {
@@ -138,7 +201,8 @@ impl Pattern {
             + 0.5 * extra(Shape::Punctuation)
             + 1.0 * inner_quotes
             + 0.04 * value.len().abs_diff(example.tokens.len()) as f32;
-        let label = if is_labelled { 0.8 } else { 0.0 };
+        let label = 0.8 * f32::from(u8::from(is_labelled(example, task, span)))
+            + 2.0 * f32::from(u8::from(is_option(example, value)));
         Some(
             before
                 + after
@@ -149,6 +213,18 @@ impl Pattern {
                 - costs,
         )
     }
+}
+
+fn is_labelled(example: &Example, task: &[Token], span: &Range<usize>) -> bool {
+    let before = task[..span.start].iter().rev().take(2).find(|token| token.is_telling());
+    before
+        .into_iter()
+        .chain(task.get(span.end).filter(|_| task[span.start].shape != Shape::Quoted))
+        .any(|token| token.concept == example.label)
+}
+
+fn is_option(example: &Example, value: &[Token]) -> bool {
+    example.options.iter().any(|option| option.iter().eq(value.iter().map(|token| &token.concept)))
 }
 
 /// How well the words on one side of a value agree with those on that side of its slot, nearest first.

@@ -40,7 +40,12 @@ impl Secrets {
 
     /// Masks the declared secrets, and tokens and keys, in a text that belongs to no run.
     pub fn mask(&self, text: &str) -> String {
-        let mut run = Run { task: crate::text::composed(text.to_owned()), ..Run::default() };
+        self.mask_echoes(&Run::default(), text)
+    }
+
+    /// The same, and whatever a run typed into a secret field.
+    pub fn mask_echoes(&self, run: &Run, text: &str) -> String {
+        let mut run = Run { task: crate::text::composed(text.to_owned()), ..run.clone() };
         scrub::scrub(&mut run, self);
         run.task
     }

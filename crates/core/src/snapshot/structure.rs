@@ -227,6 +227,15 @@ impl Snapshot {
         siblings.filter(|&sibling| shape(sibling).eq(shape(node))).collect()
     }
 
+    /// The names of a list's options.
+    pub fn options(&self, node: usize) -> impl Iterator<Item = &str> {
+        self.nodes[self.subtree(node)]
+            .iter()
+            .skip(1)
+            .filter(|inner| inner.role == "option")
+            .map(|option| option.name.as_str())
+    }
+
     /// The names and texts in a range of nodes, without the options of its lists.
     pub fn texts(&self, range: Range<usize>) -> impl Iterator<Item = (usize, &str)> {
         let is_shown = |&index: &usize| !self.nodes[index].name.is_empty() && self.nodes[index].role != "option";

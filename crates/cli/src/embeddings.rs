@@ -1,0 +1,48 @@
+//! Where the embedding model comes from, and what the user is told about it.
+
+use std::path::Path;
+
+use trodden::Memory;
+
+use crate::failure::Result;
+
+#[cfg(feature = "embeddings")]
+pub fn attach(memory: Memory, setting: Option<&Path>) -> Result<Memory> {
+    use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+    use trodden::{Embeddings, Fetch};
+
+    const MODEL: &str = "all-MiniLM-L6-v2";
+    let folder = match setting {
+        Some(setting) if setting == Path::new("off") => return Ok(memory),
+        Some(folder) => return Ok(memory.with_embeddings(Embeddings::from_folder(folder)?)),
+        None => dirs::cache_dir().unwrap_or_else(std::env::temp_dir).join("trodden").join(MODEL),
+    };
+    let style = ProgressStyle::with_template("{wide_bar} {bytes} of {total_bytes}").expect("a fixed template");
+    let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
+    let shown = folder.display().to_string();
+    let report = move |event: Fetch| match event {
+        Fetch::Progress(done, total) => {
+            if bar.length().is_none() {
+                eprintln!("Downloading the embedding model {MODEL} to {shown}, once.");
+                bar.set_length(total);
+            }
+            bar.set_position(done);
+        }
+        Fetch::Unavailable(error) => bar.suspend(|| {
+            eprintln!("warning: matching tasks by words alone, without the embedding model: {error}");
+            eprintln!("hint: give --embeddings a folder with the model, or `off`");
+        }),
+        _ => {}
+    };
+    Ok(memory.with_embeddings(Embeddings::downloaded(folder, std::env::var("HF_ENDPOINT").ok().as_deref(), report)))
+}
+
+#[cfg(not(feature = "embeddings"))]
+pub fn attach(memory: Memory, setting: Option<&Path>) -> Result<Memory> {
+    match setting.filter(|setting| *setting != Path::new("off")) {
+        Some(_) => {
+            Err(crate::failure::Failure::new("this build has no embeddings", "build it with its default features"))
+        }
+        None => Ok(memory),
+    }
+}

@@ -1,0 +1,172 @@
+//! Every weight of a decision, in one table.
+//!
+//! A way of reaching a step scores the sum of its features' weights, and its share of the confidence grows with
+//! the exponential of that sum. The example `fit` of the `trodden` crate writes the numbers; the words are what
+//! an explanation says.
+
+super::evidence::table! {
+    // The route
+    Similarity = 4.18, "the task is like the remembered one";
+    SimilaritySquared = -2.80, "the task is very like the remembered one";
+    Wording = -0.24, "the task has the same wording";
+    SameWords = 1.76, "the task has the same words and values";
+    BehindBest = -0.48, "another remembered task is nearer";
+    Planned = 1.83, "the route accounts for every word of the task";
+    FromFailure = -0.08, "the step is from a run that failed later";
+    Foreign = -2.05, "the workflow is from another app";
+    Support = -0.15, "many runs support the workflow";
+    Unbound = -0.08, "the task leaves slots of the route without a value";
+    // The place in the route
+    Start = 3.02, "nothing has been done and the route begins here";
+    FollowsLast = 2.15, "it follows the step just taken";
+    FollowsLastTwo = 0.87, "it follows the two steps just taken";
+    FollowsLastInStage = 0.84, "it goes on with the workflow under way";
+    AtPointer = -0.45, "it is the first step that hasn't been taken";
+    Behind = -0.84, "the route has already passed it";
+    SkipsPresent = -1.25, "an earlier step could still be taken here";
+    SkipsAbsent = 0.33, "earlier steps can't be taken here";
+    SkipsEdit = -0.50, "a field before it hasn't been filled";
+    JoinsInside = -0.05, "it joins a workflow in its middle";
+    RouteFollowed = 0.01, "the steps so far are this route's";
+    PatternSame = 0.17, "the address has the same pattern";
+    PatternLike = 0.24, "the address is similar";
+    PatternDiffers = -0.82, "the address is of another kind";
+    ElementsFit = 1.21, "the page has the workflow's headings and controls";
+    DialogDiffers = -0.63, "a dialog is open where there was none, or the reverse";
+    // The element
+    NameSame = -0.40, "it has the same name";
+    NameLike = 0.22, "its name has words in common";
+    NameReworded = -1.27, "its name says the same in other words";
+    NameChanged = -0.84, "it has another name";
+    CaptionSame = -0.22, "the text beside it is the same";
+    CaptionDiffers = -0.61, "the text beside it is different";
+    Unnamed = 0.66, "it has no name, like the remembered one";
+    RoleAkin = -0.99, "it has a related role";
+    RoleDiffers = 0.50, "it has another role";
+    LinkSame = -0.01, "it leads to the same page";
+    LinkDiffers = -0.07, "it leads to another page";
+    SectionSame = -0.39, "it stands in the same section";
+    PositionSame = 0.70, "it has the same place among its look-alikes";
+    FirstOfSeveral = -0.06, "it is the first of several";
+    Rivals = -0.41, "other elements fit too";
+    OutdoneByExact = -2.74, "another element fits exactly";
+    ValueIsName = 0.77, "its name is the task's value";
+    ValueInName = -0.82, "its name holds the task's value";
+    ValuePartlyInName = -2.11, "its name holds part of the task's value";
+    ValueLikeName = 2.23, "its name is little more than the task's value";
+    SeenAgain = -1.42, "it is the one chosen for the same value before";
+    ExampleAgain = -0.07, "it is the one that the example chose";
+    ExampleOfOtherTask = -2.65, "it is the one chosen for another value";
+    OpenName = -0.92, "the example chose another";
+    OpenNameInTask = -0.50, "its name is in the task";
+    RankSame = 2.28, "it has the same rank in its list";
+    ValueIsRow = 1.94, "its row is the one that the task names";
+    ValueInRow = -1.42, "its row mentions the task's value";
+    ValueNotInRow = -2.57, "its row doesn't show the task's value";
+    OpenRow = -1.20, "the task names no row";
+    RowSeenAgain = -0.13, "its row is the example's";
+    OpenRowInTask = -0.34, "its row has words of the task";
+    RowInPlace = 0.49, "its row has the example's place";
+    // The element's markup, where the page gives it
+    Markup = -7.46, "markup was compared";
+    MarkupNameSame = -0.01, "it has the same name";
+    MarkupNameLike = 4.12, "its name has words in common";
+    MarkupRoleSame = 0.09, "it has the same role";
+    MarkupFieldLost = -1.33, "only one of the two takes text";
+    TagSame = 0.11, "it has the same tag";
+    NameSpelling = 0.76, "its name is spelled alike";
+    NameSpellingKnown = -0.20, "both have a name";
+    IdLike = -0.32, "its id is similar";
+    IdKnown = 1.08, "both have an id";
+    FieldLike = 3.86, "its form field has a similar name";
+    FieldKnown = 0.28, "both are form fields";
+    ClassLike = 0.11, "its class is similar";
+    ClassKnown = 0.52, "both have a class";
+    LabelsLike = 1.50, "its title or label is similar";
+    LabelsKnown = 0.00, "both have a title or label";
+    LabelsAsName = 1.00, "its label is the other's name";
+    AddressLike = 1.11, "it links to a similar address";
+    AddressKnown = -0.73, "both are links";
+    AddressEndSame = 0.01, "its link ends the same";
+    AddressEndDiffers = 0.06, "its link ends differently";
+    BothUnnamed = 3.33, "neither has a name";
+    AllWordsLike = 0.70, "its attributes have words in common";
+    NearLike = 1.73, "the text near it is similar";
+    PathStart = -0.19, "its path begins the same";
+    PathEnd = -0.60, "its path ends the same";
+    MovedAcross = -0.04, "it has moved sideways";
+    MovedDown = -0.90, "it has moved up or down";
+    StayedPut = 0.63, "it is where it was";
+    Resized = -0.53, "it has another size";
+    // The value
+    ValueBound = 0.14, "the value is from the task";
+    ValueDressed = -1.64, "the value is the task's, with what the example added";
+    ValueStripped = -3.49, "the value is the task's, without what the example added";
+    ValueRepeated = 0.98, "the task gives the same value as the example's did";
+    ValueLoose = -3.73, "the example only resembled its task's words";
+    ValueUnexplained = -1.69, "the value is the example's, and no task gave it";
+    ValueConstant = 0.20, "every run used this value";
+    ValueNamedOption = 0.20, "the task names this option";
+    // The step, whichever route suggests it
+    NameInTask = -0.26, "the task has the element's name";
+    NameInTaskUnused = 0.91, "the task has words of the element's name that no step has used";
+    DoneBefore = 0.09, "it has been done already";
+    DoneLast = -0.69, "it was the last step";
+    SameElementAsLast = 0.62, "the last step was on the same element";
+    AlreadySet = -3.53, "the field has this value already";
+    AlreadyFilled = -0.85, "the field was filled by an earlier step";
+    ValueUsed = -0.51, "the value has been typed elsewhere";
+    Expanded = -0.81, "it is open already";
+    Disabled = -3.96, "it is disabled";
+    OutsideDialog = -2.06, "it is behind a dialog";
+    EchoesTyped = 2.83, "it shows what was just typed";
+    IsFill = -0.20, "it types";
+    IsSelect = 0.14, "it chooses an option";
+    IsPress = -0.75, "it presses a key";
+    IsHover = -0.37, "it hovers";
+    IsAddress = -3.52, "it needs no element";
+    // A step by analogy: its element is named by the task, as a remembered step's was by its own
+    Analogy = -1.34, "a remembered step chose its element by the task's words";
+    AnalogyCrowd = -0.17, "the page has many controls";
+    AnalogyNearest = 0.30, "memory has a task like this one";
+    AnalogyNameInTask = 0.85, "the task has the element's name";
+    AnalogyWholeName = 0.32, "the task has the element's name word for word";
+    AnalogyUnused = 0.42, "the task has words of the name that no step has used";
+    AnalogyAllUsed = -0.21, "earlier steps have used those words";
+    AnalogyRare = 1.58, "few other elements have those words";
+    AnalogyNextInTask = 0.27, "they are the next unused words of the task";
+    AnalogyNumber = 0.09, "the name is a number";
+    AnalogyEchoes = 2.29, "it shows what was just typed";
+    AnalogyEchoesStart = 1.57, "its name begins with what was just typed";
+    AnalogyLikeLast = 2.36, "its name has words of the last element's";
+    AnalogySameRole = 0.33, "it has the last element's role";
+    AnalogyStart = -0.62, "it is a link, and nothing has been done yet";
+    AnalogyLate = -0.98, "it is a link, and much has been done";
+    AnalogyAfterTyping = -0.54, "text was just typed";
+    AnalogyLink = 1.71, "it is a link";
+    AnalogyButton = -0.12, "it is a button";
+    AnalogyChoice = 0.27, "it is an option or a box to tick";
+    AnalogyField = -1.88, "it is a field";
+    AnalogyUnnamedByTask = 2.13, "the task has no word of its name";
+    AnalogySubmits = -1.88, "it sends a form";
+    AnalogySubmitsEntry = 2.17, "it sends what was just entered";
+    AnalogySubmitsAll = 1.17, "it sends a form, and most of the task has been entered";
+    AnalogyTypes = -0.06, "it types a value of the task";
+    AnalogyTypesValue = 1.01, "similar tasks typed this value";
+    AnalogyTypesClicked = 2.12, "the field was just clicked";
+    AnalogyTypesSearch = 0.82, "the field searches, and nothing has been done yet";
+    AnalogyTypesLabel = 2.69, "the field's name stands beside the value in the task";
+    AnalogyTypesFirst = 0.67, "the value is the first unused one of the task";
+    AnalogySelects = 4.16, "it chooses an option that the task names";
+    // The end of the task, and having no answer
+    Finished = -1.00, "the route ends here";
+    FinishedAfterLast = 0.33, "the route's last step was just taken";
+    FinishedAnswer = -0.05, "the route ended with an answer";
+    FinishedAtOnce = -0.64, "nothing has been done yet";
+    NoAnswer = 4.19, "memory may not know the step";
+    NoAnswerNearest = 1.04, "memory has a task like this one";
+    NoAnswerLate = -0.47, "many steps have been taken";
+    NoAnswerRepeats = 0.29, "the run has repeated itself";
+    NoAnswerList = -0.83, "the page is a bare list of elements";
+    NoAnswerMarkup = -0.33, "the page gives markup";
+}

@@ -1,0 +1,87 @@
+//! Sentence embeddings, which help to match a task that is asked in other words.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+
+use trodden_models::{Embedder, ModelError};
+
+use crate::{Error, ErrorKind, Memory, Result};
+
+/// About 30 MB of vectors. A full cache starts afresh.
+const MAX_CACHED: usize = 16_000;
+
+type Loader = Box<dyn FnOnce() -> Option<Embedder> + Send>;
+
+/// The model all-MiniLM-L6-v2, run in this process. See [`Memory::with_embeddings`].
+pub struct Embeddings {
+    embedder: LazyLock<Option<Embedder>, Loader>,
+    /// By tenant and text.
+    cache: Mutex<HashMap<(String, String), Arc<[f32]>>>,
+}
+
+/// What happens while the model is fetched.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Fetch {
+    /// So many bytes of so many have arrived.
+    Progress(u64, u64),
+    /// The model can't be had. This is said once, and tasks are matched by their words alone.
+    Unavailable(Error),
+}
+
+fn unusable(error: ModelError) -> Error {
+    let hint = "name a folder with the config.json, tokenizer.json and model.safetensors of all-MiniLM-L6-v2";
+    Error::new(ErrorKind::Model, error.to_string(), hint)
+}
+
+impl Embeddings {
+    /// Reads the model from a folder that holds its `config.json`, `tokenizer.json` and `model.safetensors`.
+    pub fn from_folder(folder: impl AsRef<Path>) -> Result<Self> {
+        let embedder = Embedder::load(folder.as_ref()).map_err(unusable)?;
+        Ok(Self::new(Box::new(|| Some(embedder))))
+    }
+
+    /// Keeps the model in a folder, and downloads its 91 MB there when it is first needed: from huggingface.co,
+    /// or from the mirror `hub`. Each file's checksum is verified.
+    pub fn downloaded(folder: impl Into<PathBuf>, hub: Option<&str>, report: impl Fn(Fetch) + Send + 'static) -> Self {
+        let (folder, hub) = (folder.into(), hub.unwrap_or(trodden_models::HUB).to_owned());
+        Self::new(Box::new(move || {
+            let fetched = trodden_models::download(&hub, &folder, &|done, total| report(Fetch::Progress(done, total)));
+            fetched
+                .and_then(|()| Embedder::load(&folder))
+                .map_err(|error| report(Fetch::Unavailable(unusable(error))))
+                .ok()
+        }))
+    }
+
+    fn new(loader: Loader) -> Self {
+        Self { embedder: LazyLock::new(loader), cache: Mutex::default() }
+    }
+
+    /// A vector for each text, or none at all.
+    pub(crate) fn vectors(&self, tenant: &str, texts: &[String]) -> Option<Vec<Arc<[f32]>>> {
+        let embedder = texts.first().and_then(|_| self.embedder.as_ref())?;
+        let cache = || self.cache.lock().unwrap_or_else(PoisonError::into_inner);
+        let key = |text: &str| (tenant.to_owned(), text.to_owned());
+        let known: Vec<Option<Arc<[f32]>>> = texts.iter().map(|text| cache().get(&key(text)).cloned()).collect();
+        let missing: Vec<&str> =
+            texts.iter().zip(&known).filter(|(_, known)| known.is_none()).map(|(text, _)| text.as_str()).collect();
+        let fresh: Vec<Arc<[f32]>> = embedder.embed(&missing).ok()?.into_iter().map(Arc::from).collect();
+        let mut cache = cache();
+        if cache.len() > MAX_CACHED {
+            cache.clear();
+        }
+        cache.extend(missing.iter().map(|text| key(text)).zip(fresh.iter().cloned()));
+        let mut fresh = fresh.into_iter();
+        known.into_iter().map(|known| known.or_else(|| fresh.next())).collect()
+    }
+}
+
+impl Memory {
+    /// Matches tasks by meaning as well as by words. Similarity only proposes: it never decides a write.
+    #[must_use]
+    pub fn with_embeddings(self, embeddings: Embeddings) -> Self {
+        Self { embeddings: Some(Arc::new(embeddings)), outlooks: Arc::default(), ..self }
+    }
+}

@@ -1,0 +1,95 @@
+//! What memory expects of a task. It is worked out once a run, and again when memory changes.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use trodden_core::decide::Outlook;
+use trodden_core::limits;
+use trodden_core::planner::{Index, Plan, Shortlist};
+use trodden_store::AppRevision;
+
+use crate::{Memory, Result};
+
+/// As many tasks as may be under way at once without one pushing out another.
+const MAX_OUTLOOKS: usize = 128;
+
+/// Which apps a task is matched against.
+#[derive(Clone, Copy)]
+pub(crate) enum Scope<'a> {
+    App(&'a str),
+    AllBut(&'a str),
+    All,
+}
+
+#[derive(PartialEq)]
+struct Key {
+    tenant: String,
+    task: String,
+    is_foreign: bool,
+    apps: Vec<AppRevision>,
+}
+
+/// Newest first.
+#[derive(Default)]
+pub(crate) struct Outlooks(Mutex<VecDeque<(Key, Arc<Outlook>)>>);
+
+impl Memory {
+    pub(crate) fn outlook(&self, scope: Scope, task: &str) -> Result<Arc<Outlook>> {
+        limits::check_task(task)?;
+        let reader = self.reader()?;
+        let apps = match scope {
+            Scope::App(app) => reader
+                .revision(app)?
+                .map(|revision| AppRevision { app: app.to_owned(), revision })
+                .into_iter()
+                .collect(),
+            Scope::AllBut(app) => reader.apps()?.into_iter().filter(|known| known.app != app).collect(),
+            Scope::All => reader.apps()?,
+        };
+        let key = Key {
+            tenant: self.tenant.clone(),
+            task: task.to_owned(),
+            is_foreign: matches!(scope, Scope::AllBut(_)),
+            apps,
+        };
+        let cached = || self.outlooks.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, outlook)) = cached().iter().find(|(known, _)| *known == key) {
+            return Ok(Arc::clone(outlook));
+        }
+        let indexes = key
+            .apps
+            .iter()
+            .map(|known| self.index(reader.as_ref(), &known.app))
+            .collect::<Result<Vec<Arc<Index>>>>()?;
+        drop(reader);
+        let task = self.secrets.mask(task);
+        let shortlist = Shortlist::new(&indexes, &task);
+        let vectors = self.vectors(shortlist.texts());
+        let outlook =
+            Arc::new(Outlook::new(&task, shortlist.matches(&vectors), Plan::of(&indexes, &task), key.is_foreign));
+
+        let mut cached = cached();
+        // An outlook holds its apps' indexes, so one of an older revision would keep a whole old memory alive.
+        let is_outdated = |old: &Key| {
+            old.tenant == key.tenant
+                && old
+                    .apps
+                    .iter()
+                    .any(|old| key.apps.iter().any(|new| old.app == new.app && old.revision != new.revision))
+        };
+        cached.retain(|(old, _)| !is_outdated(old));
+        cached.truncate(MAX_OUTLOOKS - 1);
+        cached.push_front((key, Arc::clone(&outlook)));
+        Ok(outlook)
+    }
+
+    #[cfg(feature = "embeddings")]
+    fn vectors(&self, texts: &[String]) -> Vec<Arc<[f32]>> {
+        self.embeddings.as_ref().and_then(|embeddings| embeddings.vectors(&self.tenant, texts)).unwrap_or_default()
+    }
+
+    #[cfg(not(feature = "embeddings"))]
+    fn vectors(&self, _: &[String]) -> Vec<Arc<[f32]>> {
+        Vec::new()
+    }
+}

@@ -1,0 +1,191 @@
+//! Suggesting the next step on a page, with advice for a run that is going wrong.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+use trodden_core::decide::{self, Decision, History, Outlook, Settings};
+use trodden_core::{Snapshot, coach, redact};
+
+use crate::matching::Scope;
+use crate::memory::now;
+use crate::{Error, ErrorKind, Memory, Result, Situation};
+
+/// How many reasons for and against a step an explanation gives.
+const REASONS: usize = 4;
+
+/// How to decide.
+#[derive(Clone, Debug, Default)]
+pub struct NextOptions {
+    pub(crate) settings: Settings,
+    explains: bool,
+}
+
+impl NextOptions {
+    /// The share of `sure` steps that should be right, unless [`NextOptions::precision`] says otherwise.
+    pub const DEFAULT_PRECISION: f32 = decide::DEFAULT_PRECISION;
+
+    /// The share of `sure` steps that should be right, from 0.5 to 1. At 1, no step is sure.
+    pub fn precision(mut self, precision: f32) -> Result<Self> {
+        if !(0.5..=1.0).contains(&precision) {
+            return Err(Error::new(
+                ErrorKind::Invalid,
+                format!("the precision {precision} is out of range"),
+                "give a share from 0.5 to 1, such as 0.95",
+            ));
+        }
+        self.settings.precision = precision;
+        Ok(self)
+    }
+
+    /// Whether to say why this step, and what came second.
+    #[must_use]
+    pub fn explain(self, explains: bool) -> Self {
+        Self { explains, ..self }
+    }
+}
+
+/// What to do next.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Suggestion {
+    /// One of the run format's actions; nothing if memory has no suggestion.
+    pub action: Option<String>,
+    /// The element's ref on the page, where the action needs one.
+    #[serde(rename = "ref")]
+    pub reference: Option<String>,
+    /// What to type, choose, press or go to. A secret stands as `{secret:NAME}`.
+    pub value: Option<String>,
+    /// The chance that this is the step that a successful run takes here.
+    pub confidence: f32,
+    /// Whether memory would take the step without asking a model.
+    pub sure: bool,
+    /// The id of the workflow that the step is from.
+    pub workflow: Option<String>,
+    /// Which of that workflow's steps it is, from 1.
+    pub step: Option<usize>,
+    /// Whether the task looks done. Only an outside check can verify that.
+    pub finished: bool,
+    /// One or two sentences, if the run is going wrong.
+    pub advice: Option<String>,
+    /// Only if it was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub explanation: Option<Explanation>,
+}
+
+/// Why a suggestion is what it is. Its sentences are for people, and may change.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// The outcome in one sentence.
+    pub summary: String,
+    /// How the task was read, or what kept it from being fully accounted for.
+    pub task: String,
+    /// The likeliest steps, best first.
+    pub candidates: Vec<Candidate>,
+}
+
+/// One possible step.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Candidate {
+    /// The step in words.
+    pub step: String,
+    /// The element's ref.
+    #[serde(rename = "ref")]
+    pub reference: Option<String>,
+    /// The chance that it is the right one.
+    pub confidence: f32,
+    /// The id of its workflow.
+    pub workflow: String,
+    /// That workflow's description and app, and the runs that vote for the step.
+    pub source: String,
+    /// What speaks most for it.
+    pub reasons: Vec<String>,
+    /// What speaks most against it.
+    pub doubts: Vec<String>,
+}
+
+impl Memory {
+    /// The next step for a task on the current page. It stores nothing.
+    pub fn next(&self, situation: &Situation, options: &NextOptions) -> Result<Suggestion> {
+        let run = &situation.0;
+        let page = run.final_page.as_ref().map(Snapshot::parse).unwrap_or_default();
+        let history = History::new(&run.steps);
+        let (decision, outlooks) = self.decide(&redact::app_of(run), &run.task, &history, &page, &options.settings)?;
+        let best = decision.suggestion();
+        let advice = coach::advise(&outlooks[0], &history, &page, now()).filter(|_| !decision.is_finished());
+        Ok(Suggestion {
+            action: best.map(|best| best.action.to_string()),
+            reference: best.and_then(|best| Some(page.nodes[best.node?].reference.clone())),
+            value: best.and_then(|best| best.value.clone()),
+            confidence: rounded(best.map_or(0.0, |best| best.confidence)),
+            sure: best.is_some_and(|best| best.doubt.is_none()),
+            workflow: best.map(|best| best.workflow.clone()),
+            step: best.map(|best| best.step + 1),
+            finished: decision.is_finished(),
+            // Advice may quote the page, and the page may show what the run typed.
+            advice: advice.map(|advice| self.secrets.mask_echoes(run, &advice)),
+            explanation: options.explains.then(|| explain(&decision, &outlooks[0], &page)),
+        })
+    }
+
+    /// The decision, with the app's own outlook and then that of other apps if they were consulted.
+    #[doc(hidden)]
+    pub fn decide(
+        &self,
+        app: &str,
+        task: &str,
+        history: &History,
+        page: &Snapshot,
+        settings: &Settings,
+    ) -> Result<(Decision, Vec<Arc<Outlook>>)> {
+        let own = self.outlook(Scope::App(app), task)?;
+        let decision = decide::decide(&[&own], history, page, settings);
+        let others = decision.wants_wider.then(|| self.outlook(Scope::AllBut(app), task)).transpose()?;
+        Ok(match others.filter(|others| !others.matches.is_empty()) {
+            Some(others) => (decide::decide(&[&own, &others], history, page, settings), vec![own, others]),
+            None => (decision, vec![own]),
+        })
+    }
+}
+
+fn rounded(confidence: f32) -> f32 {
+    (confidence * 1000.0).round() / 1000.0
+}
+
+fn explain(decision: &Decision, outlook: &Outlook, page: &Snapshot) -> Explanation {
+    let candidate = |step: &decide::Suggestion| {
+        let reasons = step.reasons.iter().filter(|(_, weight)| *weight > 0.2);
+        let doubts = step.reasons.iter().rev().filter(|(_, weight)| *weight < -0.2);
+        Candidate {
+            step: step.in_words(page),
+            reference: step.node.map(|node| page.nodes[node].reference.clone()),
+            confidence: rounded(step.confidence),
+            workflow: step.workflow.clone(),
+            source: format!(
+                "step {} of {:?} on {:?}, from run {:?} and {} more",
+                step.step + 1,
+                step.description,
+                step.app,
+                step.run,
+                step.routes - 1
+            ),
+            reasons: reasons.take(REASONS).map(|(words, _)| (*words).to_owned()).collect(),
+            doubts: doubts.take(REASONS).map(|(words, _)| (*words).to_owned()).collect(),
+        }
+    };
+    Explanation {
+        summary: match (decision.suggestion(), decision.abstention) {
+            (Some(decide::Suggestion { doubt: Some(doubt), .. }), _) => {
+                format!("The first candidate is suggested, and is not sure: {doubt}.")
+            }
+            (Some(_), _) => "The first candidate is suggested, and is sure.".to_owned(),
+            (None, why) => format!("There is no suggestion: {}.", why.unwrap_or_default()),
+        },
+        task: outlook
+            .plan
+            .as_ref()
+            .map_or_else(|gap| format!("Not fully accounted for: {gap}."), |plan| format!("Read as {plan}.")),
+        candidates: decision.ranked.iter().map(candidate).collect(),
+    }
+}
