@@ -35,6 +35,9 @@ static DATE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r"(?i-u)\b(?:{numeric}|{month} {day},? [0-9]{{4}}|{day} (?:of )?{month},? [0-9]{{4}})\b"))
         .expect("a fixed pattern")
 });
+static PERIOD: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i-u)\b(?:((?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*)\.?,? (?:of )?|q([1-4]) (?:of )?|([01]?[0-9])/)?((?:19|20)[0-9]{2})\b").expect("a fixed pattern")
+});
 static AMOUNT: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"[$€£]?[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?").expect("a fixed pattern"));
 
@@ -51,6 +54,11 @@ pub enum Form {
     Date {
         format: String,
         day_first: Option<bool>,
+    },
+    /// The first or the last day of a month, a quarter or a year, in this `strftime` format.
+    Period {
+        format: String,
+        is_end: bool,
     },
     /// A number without sign or separators, with at least this many decimals.
     Number {
@@ -98,7 +106,13 @@ impl Form {
             |range: &Range<usize>| !task[..range.start].ends_with(|c: char| c.is_alphanumeric() || c == '-');
         let amounts =
             AMOUNT.find_iter(task).map(|found| found.range()).filter(|range| !in_date(range) && stands_alone(range));
-        let mut candidates = dates.chain(amounts.map(|range| (range, Self::Number { decimals })));
+        let periods =
+            PERIOD.find_iter(task).map(|found| found.range()).filter(|range| !in_date(range)).flat_map(|range| {
+                FIELD_FORMATS.into_iter().flat_map(move |format| {
+                    [false, true].map(|is_end| (range.clone(), Self::Period { format: format.to_owned(), is_end }))
+                })
+            });
+        let mut candidates = dates.chain(periods).chain(amounts.map(|range| (range, Self::Number { decimals })));
         candidates.find(|(range, form)| form.apply(&task[range.clone()]).as_deref() == Some(typed))
     }
 
@@ -115,6 +129,9 @@ impl Form {
                 .replace("%5F", "_")
                 .replace("%2E", "."),
             Self::Date { format, day_first } => read_date(value, *day_first)?.strftime(format).to_string(),
+            Self::Period { format, is_end } => {
+                read_period(value, *is_end).or_else(|| read_date(value, None))?.strftime(format).to_string()
+            }
             Self::Number { decimals } => {
                 let amount = AMOUNT
                     .find(value)
@@ -131,6 +148,22 @@ impl Form {
 
 pub fn date_ranges(text: &str) -> impl Iterator<Item = Range<usize>> {
     DATE.find_iter(text).map(|found| found.range())
+}
+
+/// The dates of a text, and its months and quarters with their years.
+pub fn time_ranges(text: &str) -> impl Iterator<Item = Range<usize>> {
+    date_ranges(text).chain(PERIOD.find_iter(text).filter(|found| found.len() > 4).map(|found| found.range()))
+}
+
+fn read_period(text: &str, is_end: bool) -> Option<Date> {
+    let found = PERIOD.captures(text).filter(|found| found[0].len() == text.len())?;
+    let number = |group: usize| found.get(group).and_then(|number| number.as_str().parse::<i8>().ok());
+    let named =
+        found.get(1).and_then(|name| MONTHS.iter().position(|month| name.as_str().to_lowercase().starts_with(month)));
+    let month = named.map(|index| index as i8 + 1).or(number(3)).map(|month| (month, month));
+    let (first, last) = month.or(number(2).map(|quarter| (3 * quarter - 2, 3 * quarter))).unwrap_or((1, 12));
+    let start = Date::new(found[4].parse().ok()?, if is_end { last } else { first }, 1).ok()?;
+    Some(if is_end { start.last_of_month() } else { start })
 }
 
 fn read_date(text: &str, day_first: Option<bool>) -> Option<Date> {
@@ -167,6 +200,7 @@ mod tests {
     fn a_value_takes_the_form_that_the_field_took_before() {
         assert_eq!(rewrite("due March 5th, 2027", "2027-03-05", "14 Feb 2028").as_deref(), Some("2028-02-14"));
         assert_eq!(rewrite("due 2027-03-25", "25/03/2027", "Jan 2, 2028").as_deref(), Some("02/01/2028"));
+        assert_eq!(rewrite("sales in April 2027", "04/30/2027", "Q1 2028").as_deref(), Some("03/31/2028"));
         assert_eq!(rewrite("refund $1,200", "1200.00", "€7.5").as_deref(), Some("7.50"));
     }
 

@@ -114,9 +114,14 @@ impl Markup {
         );
         evidence.add(
             F::PathEnd,
-            self.path.iter().rev().zip(found.path.iter().rev()).take(4).filter(|(left, right)| left == right).count()
-                as f32
-                / 4.0,
+            self.path
+                .iter()
+                .rev()
+                .zip(found.path.iter().rev())
+                .take(8)
+                .take_while(|(left, right)| left == right)
+                .count() as f32
+                / 8.0,
         );
         if let (Some([x, y, width, height]), Some([other_x, other_y, other_width, other_height])) =
             (self.bounds, found.bounds)

@@ -19,7 +19,7 @@ use crate::role::Family;
 use crate::text::{find_whole, same_text};
 use crate::vocabulary::concepts;
 
-/// How many controls are kept for one target.
+/// How many controls are kept for one target. By markup every element is a candidate, so more are kept.
 const KEPT: usize = 10;
 /// Among more look-alikes than this, rows are only read when the task names one.
 const MANY_ROWS: usize = 40;
@@ -74,13 +74,15 @@ pub fn ground(scene: &Scene, sought: &Sought, task: &Words, weights: &Weights) -
     mark_ties(scene, sought, &mut found, best);
     for (order, grounding) in found.iter_mut().enumerate() {
         // Agents mostly take the first of several, but that is a habit and no proof, so it comes after the ties.
-        grounding.evidence.note(F::FirstOfSeveral, order == 0 && count > 1.0 && scene.page.is_tree);
+        grounding
+            .evidence
+            .note(F::FirstOfSeveral, order == 0 && count > 1.0 && scene.page.is_tree && !grounding.is_tied);
         grounding.evidence.add(F::Rivals, if sought.markup.is_some() { 0.0 } else { count.ln() });
         grounding.evidence.note(F::OutdoneByExact, grounding.identity < best && best == Identity::Exact);
         grounding.score = weights.score(&grounding.evidence);
     }
     found.sort_by(|left, right| right.score.total_cmp(&left.score));
-    found.truncate(KEPT);
+    found.truncate(if sought.markup.is_some() { 8 * KEPT } else { KEPT });
     found
 }
 
@@ -105,7 +107,9 @@ fn mark_ties(scene: &Scene, sought: &Sought, found: &mut [Grounding], best: Iden
 /// What speaks for and against one control. Nothing if it is no candidate at all.
 fn compare(scene: &Scene, sought: &Sought, control: &Control, task: &Words) -> Option<(Evidence, Identity)> {
     let same_role = control.node.role == sought.role;
-    let same_family = control.family == sought.family && sought.family != Family::Other;
+    // A label stands for its box.
+    let same_family = control.family == sought.family && sought.family != Family::Other
+        || sought.role == "label" && control.family == Family::Toggle;
     let markup = sought.markup.as_ref().and_then(|ours| Some((ours, scene.markup(control)?)));
     let mut evidence = Evidence::default();
     let by_name = match &sought.name {
@@ -130,7 +134,7 @@ fn compare(scene: &Scene, sought: &Sought, control: &Control, task: &Words) -> O
         evidence.note(F::MarkupFieldLost, (sought.family == Family::Field) != (control.family == Family::Field));
         ours.compare(theirs, &mut evidence);
     } else {
-        evidence.note(F::RoleAkin, !same_role && same_family);
+        evidence.note(if sought.role == "label" { F::BoxOfLabel } else { F::RoleAkin }, !same_role && same_family);
         evidence.note(F::RoleDiffers, !same_role && !same_family);
         if !sought.link.is_empty() && !control.node.href.is_empty() {
             let is_same = address::common_pattern(&sought.link, scene.link(control)) == sought.link;
@@ -280,8 +284,9 @@ fn compare_varying(
             evidence.note(if *is_from_task { F::ExampleOfOtherTask } else { F::ExampleAgain }, is_seen);
             evidence.add(F::OpenNameInTask, in_task);
             evidence.note(F::RankSame, is_ranked);
-            evidence.note(F::OpenName, !is_seen);
-            let is_named_by_task = control.node.role == sought.role && (in_task >= 0.5 || name.shared(task) >= 2);
+            evidence.note(if sought.verb.is_empty() { F::OpenName } else { F::OpenNameSameVerb }, !is_seen);
+            let is_named_by_task = control.node.role == sought.role
+                && (in_task >= 0.5 || name.shared(task) >= 2 || !sought.verb.is_empty() && name.concepts.len() == 1);
             (is_seen || is_ranked || is_named_by_task).then_some(if is_seen && !is_from_task && rank.is_none() {
                 Identity::Exact
             } else {

@@ -59,17 +59,19 @@ impl Analogies {
                     let is_new = matches!(step.action, Action::Click | Action::Fill | Action::Select)
                         && models.iter().all(|(model, _)| model.action != step.action);
                     if is_new && step.target.as_ref().is_some_and(is_by_task) {
-                        let (action, workflow, place) = (step.action.clone(), workflow.id.clone(), Arc::default());
+                        let (action, home, place) =
+                            (step.action.clone(), Some((workflow.id.clone(), index)), Arc::default());
                         let model = Move {
                             index: Arc::clone(&found.index),
-                            workflow,
+                            home,
                             step: index,
+                            aside: None,
                             action,
                             sought: None,
                             values: Vec::new(),
                             place,
                             support: 0,
-                            leads_to_write: true,
+                            writes: true,
                             is_trusted: false,
                         };
                         models.push((model, phrasing.run.clone()));
@@ -88,7 +90,7 @@ impl Analogies {
 pub(super) fn vote<'a>(ballot: &mut Ballot<'a>, outlook: &'a Outlook, situation: &Situation) {
     let scene = situation.scene;
     let mut common = Evidence::default();
-    common.add(F::Analogy, 1.0);
+    common.add(if scene.page.is_tree { F::Analogy } else { F::AnalogyInList }, 1.0);
     common.add(F::AnalogyCrowd, (scene.controls.len().max(1) as f32 / 50.0).ln());
     common.add(F::AnalogyNearest, outlook.nearest());
     let common = ballot.keep(common);
@@ -181,6 +183,7 @@ fn click(situation: &Situation, control: &Control, spread: &HashMap<u64, f32>) -
             .position(|concept| unused.contains(&concept))
             .map_or(0.0, |place| 0.75_f32.powi(place as i32)),
     );
+    evidence.add(F::AnalogyLongName, (name.concepts.len() as f32).ln_1p());
     evidence.note(F::AnalogyNumber, name.text.bytes().all(|byte| byte.is_ascii_digit()));
     evidence.add(F::AnalogyEchoes, echoes);
     evidence.note(

@@ -61,6 +61,8 @@ pub(super) struct Situation<'a> {
     /// The task's concepts that no step has used yet.
     pub unused: Vec<u64>,
     pub segments: Option<Vec<u64>>,
+    /// Whether the last step led to another address.
+    pub has_moved: bool,
     pub weights: &'a Weights,
 }
 
@@ -96,6 +98,15 @@ impl<'a> Ballot<'a> {
             entry
         });
         self.votes.push(Vote { choice: index, parts: [parts[0], parts[1], parts[2], own], source });
+    }
+
+    /// The choices that may be suggested: the steps that some workflow stands behind.
+    pub fn steps(&self) -> Vec<usize> {
+        let mut is_housed = vec![false; self.choices.len()];
+        self.votes
+            .iter()
+            .for_each(|vote| is_housed[vote.choice] |= vote.source.is_some_and(|source| source.step.home.is_some()));
+        (0..self.choices.len()).filter(|&choice| is_housed[choice]).collect()
     }
 
     /// Each vote's share of the confidence. They add up to 1.
@@ -165,6 +176,26 @@ impl Situation<'_> {
         );
         evidence
             .note(F::Expanded, *action == Action::Click && (node.state.expanded == Some(true) || node.state.checked));
+        let last = self.history.last();
+        let has_failed = last.is_some_and(|last| last.step.error.is_some()) && !self.has_moved;
+        evidence.note(
+            F::OtherWayAfterError,
+            has_failed && last.is_some_and(|last| last.role != node.role && name.likeness(&last.name) > 0.7),
+        );
+        evidence.note(F::FailedBefore, has_failed && last.is_some_and(is_same));
+        evidence.note(F::IsLabel, node.role == "label");
+        evidence.note(F::Focused, node.state.focused);
+        evidence.note(F::FillsRequired, action.enters_value() && node.state.required && node.value.is_empty());
+        if let Some(number) = page_number(&name.text) {
+            let current = self.history.taken.iter().rev().find_map(|taken| page_number(&taken.name.text));
+            evidence.note(F::NextPage, number == current.unwrap_or(1) + 1);
+            evidence.note(F::PreviousPage, Some(number + 1) == current);
+            evidence.note(
+                F::LastPage,
+                current.is_none()
+                    && self.scene.controls.iter().all(|other| page_number(&other.name.text) <= Some(number)),
+            );
+        }
         evidence.note(F::Disabled, node.state.disabled);
         evidence.note(
             F::OutsideDialog,
@@ -181,4 +212,8 @@ impl Situation<'_> {
         name.concepts.iter().filter(|concept| self.unused.contains(concept)).count() as f32
             / name.concepts.len().max(1) as f32
     }
+}
+
+fn page_number(name: &str) -> Option<u32> {
+    name.get(..5).filter(|start| start.eq_ignore_ascii_case("page ")).and_then(|_| name[5..].parse().ok())
 }

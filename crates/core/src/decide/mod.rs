@@ -31,9 +31,9 @@ pub const DEFAULT_PRECISION: f32 = 0.9;
 /// Below this confidence, other apps are consulted too.
 const WIDEN_BELOW: f32 = 0.25;
 /// Below this, there is no suggestion.
-const ABSTAIN_BELOW: f32 = 0.02;
+const ABSTAIN_BELOW: f32 = 0.01;
 /// From this confidence, the task counts as finished.
-const FINISHED_FROM: f32 = 0.55;
+const FINISHED_FROM: f32 = 0.6;
 /// Steps above a confidence are on average this many times less often wrong than a step right at it.
 const ERROR_RATIO: f32 = 2.5;
 
@@ -137,6 +137,7 @@ pub fn ballot<'a>(outlooks: &[&'a Outlook], history: &History, scene: &Scene, se
         task,
         unused: task.concepts.iter().copied().filter(|concept| !is_used(concept)).collect(),
         segments: outlook::segments(&address::pattern(&scene.page.url, &[])),
+        has_moved: history.last().is_some_and(|last| !last.page.address().same_document(scene.page.address())),
         weights: &settings.weights,
     };
     let mut ballot = Ballot::new();
@@ -180,8 +181,7 @@ pub fn count(ballot: &Ballot, scene: &Scene, settings: &Settings) -> Decision {
     let shares = ballot.shares(&settings.weights);
     let mut totals = vec![0.0; ballot.choices.len()];
     ballot.votes.iter().zip(&shares).for_each(|(vote, share)| totals[vote.choice] += share);
-    let mut order: Vec<usize> =
-        (0..totals.len()).filter(|&choice| matches!(ballot.choices[choice], Choice::Step { .. })).collect();
+    let mut order = ballot.steps();
     order.sort_by(|&left, &right| totals[right].total_cmp(&totals[left]));
     order.truncate(SHOWN * 4);
 
@@ -245,7 +245,12 @@ fn suggest(
             .filter(|(_, share)| *share >= 0.01 * votes[0].1)
             .filter_map(|(vote, _)| Some((*vote, vote.source?)))
     };
-    let (vote, source) = sources().find(|(_, source)| source.is_own).or_else(|| sources().next())?;
+    let housed =
+        || votes.iter().filter_map(|(vote, _)| Some((*vote, vote.source.filter(|source| source.step.home.is_some())?)));
+    let (vote, source) = sources().find(|(_, source)| source.is_own).or_else(|| housed().next())?;
+    let (workflow, step) = source.step.home.clone()?;
+    let tied: f32 =
+        votes.iter().filter(|(vote, _)| vote.source.is_some_and(|source| source.is_tied)).map(|(_, share)| share).sum();
     let doubt = match () {
         () if confidence < 1.0 - (ERROR_RATIO * (1.0 - settings.precision)).min(0.9) || settings.precision >= 1.0 => {
             Some("its confidence is too low for the precision")
@@ -254,14 +259,14 @@ fn suggest(
         () if !sources().any(|(_, source)| source.is_own && source.step.is_trusted) => {
             Some("its workflow is unconfirmed")
         }
-        () if source.step.leads_to_write && !sources().any(|(_, source)| source.is_accounted_for) => {
-            Some("it leads to a write, and the task or the form isn't fully accounted for")
+        () if source.step.writes && !sources().any(|(_, source)| source.is_accounted_for) => {
+            Some("it may write, and the task or the form isn't fully accounted for")
         }
-        () if source.step.leads_to_write
+        () if source.step.writes
             && control.is_some()
             && sources().all(|(_, source)| source.identity == Identity::Guess) =>
         {
-            Some("it leads to a write, and the element's name is not the wanted one")
+            Some("it may write, and the element's name is not the wanted one")
         }
         () => None,
     };
@@ -281,12 +286,12 @@ fn suggest(
         confidence: confidence.min(1.0),
         doubt,
         app: memory.app.clone(),
-        workflow: source.step.workflow.clone(),
-        description: memory.workflows[&source.step.workflow].description.clone(),
-        step: source.step.step,
+        description: memory.workflows[&workflow].description.clone(),
+        workflow,
+        step,
         run: source.run.to_owned(),
         routes: runs.len(),
         reasons,
     };
-    Some((suggestion, source.is_tied))
+    Some((suggestion, tied > 0.5 * confidence))
 }

@@ -33,6 +33,7 @@ pub(super) struct Course {
     pub moves: Vec<Move>,
     pub end: Place,
     pub answers: bool,
+    pub similarity: f32,
     pub is_planned: bool,
     pub is_failure: bool,
     pub run: String,
@@ -41,16 +42,19 @@ pub(super) struct Course {
 /// A step of a workflow, bound for this task.
 pub(super) struct Move {
     pub index: Arc<Index>,
-    pub workflow: String,
+    /// The workflow that has this step, and where. An aside may have none.
+    pub home: Option<(String, usize)>,
+    /// Its place in its stage.
     pub step: usize,
+    /// For an aside, whether its run was still sound.
+    pub aside: Option<bool>,
     pub action: Action,
     pub sought: Option<usize>,
     /// The values that it might enter; empty if it needs one and the task gives none.
     pub values: Vec<Value>,
     pub place: Arc<Place>,
     pub support: u32,
-    /// Whether the workflow may change records from this step on.
-    pub leads_to_write: bool,
+    pub writes: bool,
     pub is_trusted: bool,
 }
 
@@ -103,15 +107,29 @@ impl Outlook {
             other_roles: Vec::new(),
         };
         let best = matches.first().map_or(0.0, |best| best.similarity);
-        if let Ok(plan) = &plan {
-            outlook.add_route(&plan.clauses, best, true);
-        }
-        // A route for one clause would call a task of two finished too early.
-        let planned = plan.as_ref().map_or(&[][..], |plan| &plan.clauses);
-        for found in matches.iter().filter(|found| {
-            planned.len() < 2 && planned.first().is_none_or(|clause| clause.phrasing().run != found.phrasing().run)
-        }) {
-            outlook.add_route(std::slice::from_ref(found), best, false);
+        match &plan {
+            // A route for one clause would call a task of two finished too early.
+            Ok(Plan { clauses, .. }) if clauses.len() > 1 => outlook.add_route(clauses, best, true, false),
+            _ => {
+                let planned: Vec<&Match> =
+                    plan.iter().flat_map(|plan| plan.clauses.iter().chain(&plan.others)).collect();
+                let is_same = |left: &Match, right: &Match| left.phrasing().run == right.phrasing().run;
+                let unlisted =
+                    planned.iter().copied().filter(|clause| matches.iter().all(|found| !is_same(found, clause)));
+                for found in unlisted.chain(&matches) {
+                    let clause = planned.iter().find(|clause| is_same(clause, found));
+                    let found = [clause.map_or_else(
+                        || found.clone(),
+                        |clause| Match { values: clause.values.clone(), ..found.clone() },
+                    )];
+                    if found[0].failure().is_none() {
+                        outlook.add_route(&found, best, clause.is_some(), false);
+                    }
+                    if !found[0].phrasing().asides.is_empty() {
+                        outlook.add_route(&found, best, clause.is_some(), true);
+                    }
+                }
+            }
         }
         Self { matches, plan, ..outlook }
     }
@@ -120,13 +138,11 @@ impl Outlook {
         if self.plan.is_ok() { 1.0 } else { self.matches.first().map_or(0.0, |best| best.similarity) }
     }
 
-    fn add_route(&mut self, clauses: &[Match], best: f32, is_planned: bool) {
+    /// Adds a route as it was cleaned, or as it was taken.
+    fn add_route(&mut self, clauses: &[Match], best: f32, is_planned: bool, has_asides: bool) {
         let (first, last) = (&clauses[0], &clauses[clauses.len() - 1]);
-        let [similarity, wording, words] = if clauses.len() > 1 {
-            [1.0, 1.0, 0.7]
-        } else {
-            [if is_planned { best.max(first.similarity) } else { first.similarity }, first.by_wording, first.by_words]
-        };
+        let [similarity, wording, words] =
+            if clauses.len() > 1 { [1.0, 1.0, 0.7] } else { [first.similarity, first.by_wording, first.by_words] };
         let mut evidence = Evidence::default();
         evidence.add(F::Similarity, similarity);
         evidence.add(F::SimilaritySquared, similarity * similarity);
@@ -134,6 +150,11 @@ impl Outlook {
         evidence.add(F::SameWords, words);
         evidence.add(F::BehindBest, if similarity >= best { 0.0 } else { 1.0 - similarity / best });
         evidence.note(F::Planned, is_planned);
+        evidence.note(F::SameTemplate, first.is_exact);
+        evidence.add(F::Meaning, first.by_meaning.map_or(0.0, |meaning| meaning - first.by_wording));
+        evidence.note(F::AsTaken, has_asides && first.failure().is_none());
+        evidence.note(F::Cleaned, !has_asides && !first.phrasing().asides.is_empty());
+        evidence.add(F::Length, (first.phrasing().calls.len() as f32 + first.phrasing().asides.len() as f32).ln_1p());
         evidence.note(F::FromFailure, first.failure().is_some());
         evidence.note(F::Foreign, self.is_foreign);
         evidence.add(
@@ -145,14 +166,17 @@ impl Outlook {
             moves: Vec::new(),
             end: Place::default(),
             answers: last.phrasing().answers,
-            is_planned,
+            is_planned: is_planned && !has_asides,
+            similarity,
             is_failure: first.failure().is_some(),
             run: first.phrasing().run.clone(),
         };
-        for (found, call) in
-            clauses.iter().flat_map(|found| found.phrasing().calls.iter().map(move |call| (found, call)))
+        for (found, call) in clauses
+            .iter()
+            .filter(|found| found.failure().is_none())
+            .flat_map(|found| found.phrasing().calls.iter().map(move |call| (found, call)))
         {
-            // A forgotten workflow leaves a hole, and so does a failed run's that no success has shown.
+            // A forgotten workflow leaves a hole, and a route with a hole does no task.
             let Some(workflow) = found.index.memory.workflows.get(&call.workflow) else {
                 course.is_failure = true;
                 continue;
@@ -164,6 +188,15 @@ impl Outlook {
                     .map(|step| self.bind(found, call, workflow, step, &place)),
             );
             course.end = Place::new(&workflow.after.pattern, &workflow.after);
+        }
+        for aside in
+            first.phrasing().asides.iter().rev().filter(|aside| has_asides && aside.sighting.steps[0].is_replayable())
+        {
+            let place = Arc::new(Place::new(&aside.call.pattern, &aside.sighting.before));
+            let home = first.index.home_of(&aside.sighting.steps[0]).cloned();
+            let step =
+                Move { home, aside: Some(aside.is_sound), ..self.bind(first, &aside.call, &aside.sighting, 0, &place) };
+            course.moves.insert(aside.position.min(course.moves.len()), step);
         }
         self.routes.push(course);
     }
@@ -182,14 +215,15 @@ impl Outlook {
         });
         Move {
             index: Arc::clone(&found.index),
-            workflow: workflow.id.clone(),
+            home: Some((workflow.id.clone(), index)),
             step: index,
+            aside: None,
             action: step.action.clone(),
             sought,
             values: values(found, call, workflow, step),
             place: Arc::clone(place),
             support: workflow.support,
-            leads_to_write: !workflow.signs_in && (step.effect.may_write() || step.edits() && workflow.may_write()),
+            writes: !workflow.signs_in && step.effect.may_write(),
             is_trusted: workflow.status() == Status::Trusted,
         }
     }

@@ -71,6 +71,9 @@ impl<'a> Voter<'a, '_> {
             }
             let mut evidence = self.standing(position, &step.place);
             evidence.add(F::Support, (step.support.max(1) as f32).ln());
+            evidence.note(F::Detour, step.aside.is_some() && !route.is_failure);
+            evidence.note(F::Unsound, step.aside == Some(false));
+            evidence.add(F::WritesForOtherTask, if step.writes { 1.0 - route.similarity } else { 0.0 });
             let standing = ballot.keep(evidence);
             let no_element = [(Grounding::none(), 0)];
             for (grounding, found) in if step.sought.is_some() { self.controls[position] } else { &no_element } {
@@ -81,7 +84,7 @@ impl<'a> Voter<'a, '_> {
                         run: &route.run,
                         identity: grounding.identity,
                         is_tied: grounding.is_tied,
-                        is_own: !route.is_failure && !self.outlook.is_foreign,
+                        is_own: !route.is_failure && step.aside.is_none() && !self.outlook.is_foreign,
                         is_accounted_for: route.is_planned
                             && value.is_explained
                             && (step.action.edits() || !self.skips_edit(position)),
@@ -96,11 +99,12 @@ impl<'a> Voter<'a, '_> {
             let end = route.moves.len();
             let mut evidence = self.standing(end, &route.end);
             evidence.add(F::Finished, 1.0);
+            evidence.add(F::FinishedNear, route.similarity);
             evidence.add(F::FinishedAfterLast, self.progress.last.last().copied().unwrap_or(0.0));
             evidence.note(F::FinishedAnswer, route.answers);
             evidence.note(F::FinishedAtOnce, self.situation.history.length == 0 && end > 0);
             // A task that changes records isn't finished before the step that does.
-            if route.moves[self.progress.pointer..].iter().all(|step| !step.leads_to_write) {
+            if route.moves[self.progress.pointer..].iter().all(|step| !step.writes) {
                 let standing = ballot.keep(evidence);
                 ballot.vote(self.situation, Choice::Finished, [standing, 0, 0], None);
             }
@@ -142,6 +146,16 @@ impl<'a> Voter<'a, '_> {
         let is_inside = moves.get(position).is_some_and(|step| step.step > 0);
         evidence.note(F::Start, position == 0 && history.length == 0);
         evidence.add(F::FollowsLast, follows);
+        evidence.add(F::FollowsLastNear, follows * self.route.similarity);
+        evidence.add(
+            F::FollowsBeforeLast,
+            (1.0 - follows) * position.checked_sub(1).map_or(0.0, |before| progress.before_last[before]),
+        );
+        evidence.add(F::RepeatsLast, progress.last.get(position).copied().unwrap_or(0.0));
+        evidence.add(F::StartNear, if history.length == 0 { self.route.similarity } else { 0.0 });
+        evidence.add(F::AtPointerNear, if position == progress.pointer { self.route.similarity } else { 0.0 });
+        evidence.note(F::LeftStage, is_inside && self.situation.has_moved);
+        evidence.add(F::Untimely, (position.abs_diff(history.length) as f32).ln_1p());
         evidence.add(
             F::FollowsLastTwo,
             follows

@@ -6,14 +6,19 @@ use crate::run::{Action, Effect};
 use crate::snapshot::Snapshot;
 use crate::text::name_key;
 
-pub fn clean<'a>(steps: Vec<Observed<'a>>, pages: &[(Snapshot, Option<usize>)]) -> Vec<Observed<'a>> {
+/// Returns the steps that are kept, and those that changed the page and were dropped all the same.
+pub fn clean<'a>(
+    steps: Vec<Observed<'a>>,
+    pages: &[(Snapshot, Option<usize>)],
+) -> (Vec<Observed<'a>>, Vec<Observed<'a>>) {
     let states: Vec<Option<u64>> = pages.iter().map(|(page, _)| page.fingerprint()).collect();
-    let mut kept: Vec<Observed> = Vec::new();
+    let (mut kept, mut dropped): (Vec<Observed>, Vec<Observed>) = Default::default();
     for mut step in steps {
         let (before, after) = (states[step.index], states[step.index + 1]);
         if did_nothing(&step, before.zip(after).map(|(before, after)| before != after)) {
             continue;
         }
+        dropped.push(step.clone());
         while kept.last().is_some_and(|last| is_replaced(last, &step)) {
             kept.pop();
         }
@@ -33,7 +38,8 @@ pub fn clean<'a>(steps: Vec<Observed<'a>>, pages: &[(Snapshot, Option<usize>)]) 
         }
         kept.push(step);
     }
-    kept
+    dropped.retain(|step| kept.binary_search_by_key(&step.index, |kept| kept.index).is_err());
+    (kept, dropped)
 }
 
 fn is_harmless(step: &Observed) -> bool {

@@ -9,11 +9,15 @@ mod stage;
 
 use serde::{Deserialize, Serialize};
 
-use crate::memory::{ItemId, ItemKind, Lesson, Phrasing, Reading, Trouble, TroubleKind, Workflow};
+use crate::memory::{Aside, ItemId, ItemKind, Lesson, Phrasing, Reading, Trouble, TroubleKind, Workflow};
 use crate::redact::Redacted;
 use crate::run::{Action, Effect, Outcome, Run, RunStep};
 use crate::snapshot::Snapshot;
 use crate::trouble::{self, Visit};
+
+/// How many asides a run keeps, and how many elements of the page each does.
+const MAX_ASIDES: usize = 16;
+const ASIDE_ELEMENTS: usize = 12;
 
 /// All that memory takes from one run. It holds no page, so it outlives the run's pages.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -104,8 +108,9 @@ impl Route {
         pages.push((run.final_page.as_ref().map(Snapshot::parse).unwrap_or_default(), None));
         let mut steps = observe(run, &pages);
         effect::infer(&mut steps, &run.task, run.answer.is_some());
-        let steps = clean::clean(steps, &pages);
-        let stages = segment::segment(&steps);
+        let (mut steps, dropped) = clean::clean(steps, &pages);
+        let (stages, kept) = (segment::segment(&steps), steps.len());
+        steps.extend(dropped.into_iter().take(MAX_ASIDES));
         let found = slots::find(&run.task, &steps, &stages, &known_slots);
         let values: Vec<&str> = found.slots.iter().map(|slot| slot.value.as_str()).collect();
 
@@ -119,12 +124,30 @@ impl Route {
         let (mut workflows, calls): (Vec<_>, Vec<_>) =
             sound.map(|stage| stage::build(redacted.app(), &steps, stage.clone(), &found.steps, &values)).unzip();
 
+        let aside = |at: usize| {
+            let (mut sighting, call) =
+                stage::build(redacted.app(), &steps[at..=at], 0..1, &found.steps[at..=at], &values);
+            sighting.before.elements.truncate(ASIDE_ELEMENTS);
+            let sighting = Workflow {
+                steps: sighting.steps,
+                slots: sighting.slots,
+                before: sighting.before,
+                signs_in: sighting.signs_in,
+                ..Workflow::default()
+            };
+            let position = steps[..kept].partition_point(|step| outcome.success && step.index < steps[at].index);
+            Aside { position, is_sound: steps[at].index < sound_steps, sighting, call }
+        };
+        let mut outside: Vec<usize> = (if outcome.success { kept } else { 0 }..steps.len()).collect();
+        outside.sort_by_key(|&at| steps[at].index);
+
         let last_page = &pages[run.steps.len()].0;
         let phrasing = Phrasing {
             run: redacted.id().to_owned(),
             template: found.template.clone(),
             slots: found.slots.clone(),
             calls,
+            asides: outside.into_iter().take(MAX_ASIDES).map(aside).collect(),
             writes: workflows.iter().any(Workflow::may_write),
             answers: run.answer.as_ref().is_some_and(|answer| !answer.trim().is_empty()),
             readings: run.answer.iter().flat_map(|answer| Reading::find(last_page, answer, &values)).collect(),
@@ -139,7 +162,7 @@ impl Route {
         for workflow in &mut workflows {
             (workflow.evidence, workflow.last_success) = (outcome.evidence, at);
         }
-        let steps = (run.steps.len(), steps.len());
+        let steps = (run.steps.len(), kept);
         Self {
             digest: redacted.digest().to_owned(),
             outcome,
@@ -175,7 +198,7 @@ impl Route {
         let mut phrasing = Phrasing { mentions: Vec::new(), readings: Vec::new(), ..self.phrasing.clone() };
         if self.outcome.success {
             // The intent holds the calls of a success.
-            phrasing.calls.clear();
+            (phrasing.calls, phrasing.asides) = Default::default();
         }
         Lesson {
             phrasing,

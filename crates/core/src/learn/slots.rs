@@ -53,18 +53,29 @@ struct Finder<'a> {
     spans: Vec<Range<usize>>,
     slots: Vec<TaskSlot>,
     mentions: Vec<Mention>,
+    is_closed: bool,
 }
 
+/// The steps after the last stage were dropped in cleaning. They may use slots but make none.
 pub fn find(task: &str, steps: &[Observed], stages: &[Range<usize>], known_slots: &[String]) -> Found {
-    let mut finder =
-        Finder { task: Task::new(task), known_slots, spans: Vec::new(), slots: Vec::new(), mentions: Vec::new() };
+    let mut finder = Finder {
+        task: Task::new(task),
+        known_slots,
+        spans: Vec::new(),
+        slots: Vec::new(),
+        mentions: Vec::new(),
+        is_closed: false,
+    };
     // What was typed exactly is the surest sign of a slot, so it claims its words first.
-    let exact: Vec<Option<Source>> = steps.iter().map(|step| finder.exact_value(step)).collect();
+    let kept = stages.last().map_or(0, |stage| stage.end);
+    let mut exact: Vec<Option<Source>> = steps[..kept].iter().map(|step| finder.exact_value(step)).collect();
     for span in finder.task.quotes.clone().into_iter().chain(date_ranges(task)) {
         finder.slot(span, None);
     }
     let mut found = vec![StepSlots::default(); steps.len()];
-    for (index, (step, exact)) in steps.iter().zip(exact).enumerate() {
+    for (index, step) in steps.iter().enumerate() {
+        finder.is_closed = index >= kept;
+        let exact = exact.get_mut(index).map_or_else(|| finder.exact_value(step), Option::take);
         let context =
             format!("{} {}", step.role, index.checked_sub(1).map(|before| steps[before].role).unwrap_or_default());
         if step.action().enters_value() || matches!(step.action(), Action::Other(_)) && step.step.value.is_some() {
@@ -148,7 +159,7 @@ impl Finder<'_> {
         let name = name
             .or_else(|| self.task.noun_for(&span))
             .unwrap_or_else(|| if is_date { "date" } else { "item" }.to_owned());
-        (self.slots.len() < MAX_SLOTS).then(|| {
+        (self.slots.len() < MAX_SLOTS && !self.is_closed).then(|| {
             self.slots.push(TaskSlot { name, value: self.task.text[span.clone()].to_owned() });
             self.spans.push(span);
             self.slots.len() - 1
@@ -203,7 +214,7 @@ impl Finder<'_> {
             .filter(|span| self.task.is_whole(span) && !is_chance(span))
             .max_by_key(fitness);
         let (span, form) = match (Form::find(self.task.text, typed), written) {
-            (Some((span, form @ Form::Date { .. })), _) => (span, form),
+            (Some((span, form @ (Form::Date { .. } | Form::Period { .. }))), _) => (span, form),
             (Some((span, form)), Some(written)) if span != written && span.end == written.end => (span, form),
             (_, Some(span)) if *step.action() == Action::Select => (span, Form::AsWritten),
             (_, Some(span)) => (span.clone(), Form::of_case(&self.task.text[span], typed)),
@@ -328,7 +339,9 @@ impl Finder<'_> {
         let is_telling = is_all || count >= 2 || words(text).len() <= 4;
         let is_slot = is_known || is_all && is_choice || is_telling && self.task.looks_like_value(&shared.in_task);
         let rest = plain(&format!("{} {}", &text[..shared.in_other.start], &text[shared.in_other.end..]));
-        self.mentions.push(Mention { text: written.to_owned(), context: format!("{context} {rest}"), is_slot });
+        if !self.is_closed {
+            self.mentions.push(Mention { text: written.to_owned(), context: format!("{context} {rest}"), is_slot });
+        }
         is_slot.then_some(shared)
     }
 
@@ -376,7 +389,8 @@ impl Finder<'_> {
         let source = match shared {
             Some(shared) => {
                 let noun = self.task.noun_for(&shared.in_task);
-                self.around(text, shared, noun.or(header.clone()), Form::AsWritten)?
+                self.around(text, shared, noun.or(header.clone()), Form::AsWritten)
+                    .or(is_record.then_some(Source::Unexplained))?
             }
             None if is_record => self.by_rank(step.before.record_rank(node)),
             None => return None,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Reading;
+use super::{Reading, Workflow};
 use crate::form::Form;
 use crate::run::Evidence;
 use crate::template::Template;
@@ -30,6 +30,8 @@ pub struct Phrasing {
     pub template: Template,
     pub slots: Vec<TaskSlot>,
     pub calls: Vec<Call>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub asides: Vec<Aside>,
     /// Whether the route may have changed records.
     pub writes: bool,
     /// Whether the run ended with an answer.
@@ -62,6 +64,19 @@ pub struct Call {
     pub pattern: String,
     /// The task's slots whose values the page showed in a title, heading or field when the call began.
     pub shows: Vec<usize>,
+}
+
+/// A step that changed the page and belongs to no workflow: part of a detour, or of a failed run. It says where
+/// runs tend to go from here, and can only add weight to a step that some workflow has.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Aside {
+    /// How many steps of the route came before it.
+    pub position: usize,
+    /// Whether nothing had gone wrong yet.
+    pub is_sound: bool,
+    /// The step as a workflow of its own, and its use.
+    pub sighting: Workflow,
+    pub call: Call,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -11,7 +11,7 @@ mod workflow;
 use std::collections::BTreeMap;
 
 pub use condition::{Condition, holds_value, landmark, sentence_shape};
-pub use intent::{Argument, Call, Intent, Mention, Phrasing, Source, TaskSlot};
+pub use intent::{Argument, Aside, Call, Intent, Mention, Phrasing, Source, TaskSlot};
 pub use lesson::{Lesson, Trouble, TroubleKind};
 pub use reading::Reading;
 use serde::{Deserialize, Serialize};

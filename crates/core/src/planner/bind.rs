@@ -38,7 +38,16 @@ struct Example {
 pub type Binding = Vec<Option<Range<usize>>>;
 
 /// How many ways of cutting a task along a phrasing's own words are tried.
-const MAX_CUTS: usize = 400;
+const MAX_CUTS: usize = 2_000;
+
+/// A search for the ways of cutting a task along a phrasing's words.
+struct Cuts<'a> {
+    task: &'a [Token],
+    heeds_commas: bool,
+    binding: Binding,
+    found: Vec<Binding>,
+    budget: usize,
+}
 
 impl Pattern {
     pub fn new(phrasing: &Phrasing, memory: &AppMemory) -> Self {
@@ -68,42 +77,39 @@ impl Pattern {
 
     /// The one way in which the task is this phrasing word for word, if there is one.
     pub fn bind_exactly(&self, task: &[Token]) -> Option<Binding> {
-        let mut found = Vec::new();
-        self.cut(&self.tokens, task, 0, &mut vec![None; self.slots.len()], &mut found, &mut { MAX_CUTS });
-        found.pop().filter(|_| found.is_empty())
+        // Commas tell the parts of an address apart, but a task may also leave them out.
+        [true, false].into_iter().find_map(|heeds_commas| {
+            let mut search =
+                Cuts { task, heeds_commas, binding: vec![None; self.slots.len()], found: Vec::new(), budget: MAX_CUTS };
+            self.cut(&self.tokens, 0, &mut search);
+            search.found.pop().filter(|_| search.found.is_empty())
+        })
     }
 
-    fn cut(
-        &self,
-        ours: &[Token],
-        task: &[Token],
-        at: usize,
-        binding: &mut Binding,
-        found: &mut Vec<Binding>,
-        budget: &mut usize,
-    ) {
-        let is_mark = |token: &Token| token.shape == Shape::Punctuation;
+    fn cut(&self, ours: &[Token], at: usize, search: &mut Cuts) {
+        let (task, comma) = (search.task, search.heeds_commas.then(|| hash(",")));
+        let is_mark = |token: &Token| token.shape == Shape::Punctuation && Some(token.concept) != comma;
         let ours = &ours[ours.iter().take_while(|token| is_mark(token)).count()..];
         let at = at + task[at..].iter().take_while(|token| is_mark(token)).count();
         match (ours.first(), task.get(at)) {
-            _ if *budget == 0 => {}
-            (None, None) => found.push(binding.clone()),
+            _ if search.budget == 0 => {}
+            (None, None) => search.found.push(search.binding.clone()),
             (Some(&Token { shape: Shape::Slot(slot), .. }), Some(first)) => {
                 let example = &self.slots[slot].tokens;
                 let was_quoted = example.first().is_some_and(|token| token.shape == Shape::Quoted);
-                for end in (at + 1..=task.len().min(at + MAX_VALUE_TOKENS)).filter(|&end| !is_mark(&task[end - 1])) {
+                for end in (at + 1..=task.len().min(at + MAX_VALUE_TOKENS))
+                    .filter(|&end| task[end - 1].shape != Shape::Punctuation)
+                {
                     let has_quote = end > at + 1 && task[at..end].iter().any(|token| token.shape == Shape::Quoted);
                     if has_quote && (was_quoted || !first.is_telling() || first.shape == Shape::Quoted) {
                         break;
                     }
-                    *budget = budget.saturating_sub(1);
-                    binding[slot] = task[at..end].iter().any(Token::is_telling).then_some(at..end);
-                    self.cut(&ours[1..], task, end, binding, found, budget);
+                    search.budget = search.budget.saturating_sub(1);
+                    search.binding[slot] = task[at..end].iter().any(Token::is_telling).then_some(at..end);
+                    self.cut(&ours[1..], end, search);
                 }
             }
-            (Some(own), Some(other)) if own.concept == other.concept => {
-                self.cut(&ours[1..], task, at + 1, binding, found, budget)
-            }
+            (Some(own), Some(other)) if own.concept == other.concept => self.cut(&ours[1..], at + 1, search),
             _ => {}
         }
     }
@@ -112,7 +118,9 @@ impl Pattern {
     pub fn fits(&self, slot: usize, value: &[Token]) -> bool {
         match (self.slots[slot].tokens.as_slice(), value) {
             (_, [only]) if only.shape == Shape::Quoted => true,
-            ([example], [only]) if matches!(example.shape, Shape::Number | Shape::Date) => only.shape == example.shape,
+            ([example], [only]) if matches!(example.shape, Shape::Number | Shape::Date) => {
+                matches!(only.shape, Shape::Number | Shape::Date)
+            }
             ([example], _) if matches!(example.shape, Shape::Number | Shape::Date | Shape::Code) => value.len() == 1,
             _ => true,
         }
@@ -267,7 +275,8 @@ fn likeness(example: &[Token], value: &[Token]) -> f32 {
         (Shape::Word, Shape::Word) => 0.5,
         (Shape::Capitalised, Shape::Capitalised) => 0.9,
         (ours, theirs) if ours == theirs => 1.3,
-        (Shape::Number | Shape::Date, Shape::Quoted | Shape::Code) | (Shape::Code, Shape::Number) => 0.2,
+        (Shape::Number | Shape::Date, Shape::Quoted | Shape::Code | Shape::Number | Shape::Date)
+        | (Shape::Code, Shape::Number) => 0.2,
         (Shape::Number | Shape::Date, _) | (_, Shape::Date) => -1.0,
         (_, Shape::Quoted) => 0.7,
         (Shape::Quoted, Shape::Capitalised) => 0.5,

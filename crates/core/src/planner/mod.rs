@@ -24,6 +24,8 @@ pub struct Index {
     entries: Vec<Entry>,
     /// In how many entries each concept stands.
     frequency: HashMap<u64, u32>,
+    /// For each step's signature, the best supported workflow that has it, and where.
+    steps: HashMap<String, (String, usize)>,
 }
 
 #[derive(Clone, Debug)]
@@ -64,7 +66,23 @@ impl Index {
             .collect();
         let mut frequency = HashMap::default();
         entries.iter().flat_map(|entry| &entry.all).for_each(|&concept| *frequency.entry(concept).or_default() += 1);
-        Self { memory, entries, frequency }
+        let mut workflows: Vec<_> = memory.workflows.values().collect();
+        workflows.sort_by_key(|workflow| workflow.support);
+        let own_steps = |workflow: &crate::Workflow| {
+            workflow
+                .steps
+                .iter()
+                .enumerate()
+                .map(|(index, step)| (step.signature(), (workflow.id.clone(), index)))
+                .collect::<Vec<_>>()
+        };
+        let steps = workflows.into_iter().flat_map(own_steps).collect();
+        Self { memory, entries, frequency, steps }
+    }
+
+    /// A workflow that has this step, and where.
+    pub fn home_of(&self, step: &crate::memory::Step) -> Option<&(String, usize)> {
+        self.steps.get(&step.signature())
     }
 
     pub fn is_empty(&self) -> bool {

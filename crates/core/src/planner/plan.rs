@@ -27,6 +27,8 @@ const GENERAL_VERBS: [&str; 2] = ["create", "set"];
 #[derive(Clone, Debug)]
 pub struct Plan {
     pub clauses: Vec<Match>,
+    /// For a task of one clause, the other routes that account for it as well, best first.
+    pub others: Vec<Match>,
 }
 
 /// Why a task has no plan.
@@ -98,7 +100,7 @@ impl Plan {
         ends.push(tokens.len());
         // The best reading of the task up to each end.
         let mut readings: Vec<(usize, Vec<Match>)> = vec![(0, Vec::new())];
-        let mut gap = (0, Gap::Unknown);
+        let (mut gap, mut others) = ((0, Gap::Unknown), Vec::new());
         for &end in &ends {
             let mut best: Option<Vec<Match>> = None;
             for (start, earlier) in &readings {
@@ -107,7 +109,10 @@ impl Plan {
                     best = best.or(Some(earlier.clone()));
                 } else if best.as_ref().is_none_or(|best| best.len() > earlier.len() + 1) {
                     match clause(indexes, task, &tokens[start..end], earlier.last()) {
-                        Ok(found) => best = Some([earlier.as_slice(), &[found]].concat()),
+                        Ok(mut found) => {
+                            best = Some([earlier.as_slice(), &[found.remove(0)]].concat());
+                            others = if earlier.is_empty() { found } else { Vec::new() };
+                        }
                         Err(reason) if end == tokens.len() && start >= gap.0 => gap = (start, reason),
                         Err(_) => {}
                     }
@@ -118,12 +123,13 @@ impl Plan {
         readings
             .pop()
             .filter(|(end, clauses)| *end == tokens.len() && !clauses.is_empty())
-            .map(|(_, clauses)| Self { clauses })
+            .map(|(_, clauses)| Self { clauses, others })
             .ok_or(gap.1)
     }
 }
 
-fn clause(indexes: &[Arc<Index>], task: &str, tokens: &[Token], previous: Option<&Match>) -> Result<Match, Gap> {
+/// The phrasings that account for a stretch of a task, best first. There is at least one.
+fn clause(indexes: &[Arc<Index>], task: &str, tokens: &[Token], previous: Option<&Match>) -> Result<Vec<Match>, Gap> {
     let span = tokens[0].range.start..tokens[tokens.len() - 1].range.end;
     let is_success = |origin: &Origin| matches!(origin, Origin::Intent(..));
     let wording: Vec<&str> =
@@ -157,7 +163,11 @@ fn clause(indexes: &[Arc<Index>], task: &str, tokens: &[Token], previous: Option
     };
     match others.iter().find(differs) {
         Some(other) => Err(Gap::Ambiguous(best.found.phrasing().outline(), other.found.phrasing().outline())),
-        None => Ok(best.found.clone()),
+        None => Ok(fitting
+            .iter()
+            .filter(|clause| clause.rank == best.rank || clause.found.phrasing().has_route_of(best.found.phrasing()))
+            .map(|clause| clause.found.clone())
+            .collect()),
     }
 }
 
@@ -173,7 +183,7 @@ fn account(
     let exact = pattern.bind_exactly(tokens);
     let is_exact = exact.is_some();
     let binding = exact.unwrap_or_else(|| pattern.bind(tokens));
-    let mut found = Match::new(index, entry, task, tokens, &binding);
+    let mut found = Match { is_exact, ..Match::new(index, entry, task, tokens, &binding) };
     let text = |token: &Token| &task[token.range.clone()];
     let free: Vec<&Token> = (0..tokens.len())
         .filter(|at| binding.iter().flatten().all(|span| !span.contains(at)))

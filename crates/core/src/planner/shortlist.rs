@@ -13,7 +13,7 @@ use crate::text::{find_whole, same_text};
 use crate::vocabulary::concepts;
 
 /// How many of the nearest phrasings have their slots bound, and how many different ones of them are embedded.
-const BOUND: usize = 56;
+const BOUND: usize = 64;
 const EMBEDDED: usize = 24;
 /// The cosines of unrelated tasks and of close paraphrases.
 const COSINE_RANGE: (f32, f32) = (0.2, 0.9);
@@ -24,12 +24,16 @@ const MEANING_SHARE: f32 = 0.35;
 #[derive(Clone, Debug)]
 pub struct Match {
     pub index: Arc<Index>,
-    pub(super) entry: usize,
+    pub(crate) entry: usize,
     /// From 0 to 1, by words and meaning.
     pub similarity: f32,
     /// The same by the wording alone, and by all words with the values.
     pub by_wording: f32,
     pub by_words: f32,
+    /// The cosine of their embeddings, scaled from 0 to 1, if it is known.
+    pub by_meaning: Option<f32>,
+    /// Whether the task is the phrasing word for word, but for its values.
+    pub is_exact: bool,
     /// The task's value for each of the phrasing's slots.
     pub values: Vec<Option<String>>,
 }
@@ -54,8 +58,12 @@ impl Shortlist {
                         span.clone().is_some_and(|span| span.len() <= 12 && pattern.fits(slot, &tokens[span]))
                     })
                 };
-                let binding = pattern.bind_exactly(&tokens).filter(is_apt).unwrap_or_else(|| pattern.bind(&tokens));
-                Match::new(index, entry, task, &tokens, &binding)
+                let exact = pattern.bind_exactly(&tokens).filter(is_apt);
+                let is_exact = exact.is_some();
+                Match {
+                    is_exact,
+                    ..Match::new(index, entry, task, &tokens, &exact.unwrap_or_else(|| pattern.bind(&tokens)))
+                }
             })
             .collect();
         matches.sort_by(|left, right| right.similarity.total_cmp(&left.similarity));
@@ -87,7 +95,8 @@ impl Shortlist {
                 ((cosine - COSINE_RANGE.0) / (COSINE_RANGE.1 - COSINE_RANGE.0)).clamp(0.0, 1.0).powi(2)
             };
             for (found, text) in self.matches.iter_mut().zip(&self.embedded) {
-                found.similarity += MEANING_SHARE * text.map_or(0.0, |text| meaning(text) - found.similarity);
+                found.by_meaning = text.map(meaning);
+                found.similarity += MEANING_SHARE * found.by_meaning.map_or(0.0, |meaning| meaning - found.similarity);
             }
         }
         self.matches.sort_by(|left, right| right.similarity.total_cmp(&left.similarity));
@@ -140,6 +149,8 @@ impl Match {
             similarity: 0.7 * by_wording + 0.3 * by_words,
             by_wording,
             by_words,
+            by_meaning: None,
+            is_exact: false,
             values,
         }
     }

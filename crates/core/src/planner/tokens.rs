@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::form::date_ranges;
+use crate::form::time_ranges;
 use crate::memory::Phrasing;
 use crate::task::Task;
 use crate::template::Part;
@@ -45,7 +45,7 @@ pub fn of_task(text: &str) -> Vec<Token> {
         let outside = text.floor_char_boundary(inside.start - 1)..text.ceil_char_boundary(inside.end + 1);
         (outside, inside, Shape::Quoted)
     });
-    let mut whole: Vec<_> = quotes.chain(date_ranges(text).map(|range| (range.clone(), range, Shape::Date))).collect();
+    let mut whole: Vec<_> = quotes.chain(time_ranges(text).map(|range| (range.clone(), range, Shape::Date))).collect();
     whole.sort_by_key(|(outside, ..)| outside.start);
     let (mut tokens, mut done) = (Vec::new(), 0);
     for (outside, range, shape) in whole {

@@ -116,7 +116,8 @@ impl Set {
         for (step, json) in run.steps.iter().zip(recorded.json["steps"].as_array().into_iter().flatten()) {
             let (page, node) = Snapshot::of_step(step);
             let history = History::new(&earlier);
-            let (_, outlooks) = memory.decide(recorded.run.app(), &run.task, &history, &page, settings)?;
+            let (_, outlooks) =
+                memory.decide(recorded.run.app(), &run.task, &history, &Snapshot::default(), settings)?;
             advised = advised.or(coach::advise(&outlooks[0], &history, &page, 0));
             let right =
                 node.map(|node| page.nodes[node].reference.as_str()).into_iter().chain(references(&json["also_right"]));
@@ -193,6 +194,11 @@ impl Set {
                 ]
                 .into_iter()
                 .for_each(|(name, holds)| self.count(name, holds));
+                let is_confident = best.is_some_and(|best| best.confidence >= 0.75);
+                self.count("confident", is_confident);
+                if is_confident {
+                    self.count("confident right", is_hit);
+                }
                 if is_sure {
                     self.count("sure right", is_hit);
                 }
@@ -229,8 +235,7 @@ impl Set {
             Truth::Nothing => self.count("sure when gone", is_sure),
             Truth::Step(..) => {}
         }
-        let steps =
-            (0..ballot.choices.len()).filter(|&choice| matches!(ballot.choices[choice], Choice::Step { .. })).collect();
+        let steps = ballot.steps();
         let votes = ballot.votes.iter().map(|vote| (vote.choice, vote.parts)).collect();
         self.cases.push(Case { evidence: ballot.evidence, votes, is_right: right, steps, is_scored });
         Ok(())

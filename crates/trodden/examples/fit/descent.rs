@@ -4,10 +4,10 @@ use trodden_core::decide::{Weights, shares};
 
 use crate::cases::{Case, Set};
 
-const ROUNDS: i32 = 300;
+const ROUNDS: i32 = 150;
 const RATE: f32 = 0.08;
 /// Each weight is pulled towards its value in the table, so that one that the runs say little about stays put.
-const PULL: f32 = 0.4;
+const PULL: f32 = 3.0;
 
 pub fn fit(sets: &[Set], start: &Weights) -> Weights {
     let cases: Vec<(&Case, f32)> =
