@@ -14,6 +14,10 @@ use clap::Parser;
 use crate::commands::Command;
 use crate::settings::Settings;
 
+/// Parsing a page makes thousands of small strings, which this allocator serves faster than the system's.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// A workflow memory for web agents: it learns routines from their runs and gives them back.
 #[derive(Parser)]
 #[command(name = "trodden", version, max_term_width = 110)]

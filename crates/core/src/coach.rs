@@ -19,8 +19,11 @@ const RECENCY: f32 = 0.1;
 const HALF_LIFE: f32 = 30.0 * 86_400.0;
 /// A route on record is much shorter once the run has taken twice its steps and this many more.
 const SPARE_STEPS: usize = 4;
-/// A step that is taken this often on one page is going nowhere.
+/// A run that has retraced this many of its own steps is going in circles.
 const REPEATS: usize = 3;
+/// From this many steps, the route of a task that is only roughly similar is worth naming too.
+const LONG_RUN: usize = 15;
+const ROUGHLY: f32 = 0.2;
 
 /// The lessons nearest by task, page and recency, successes too. `now` is in seconds since 1970.
 fn lessons<'a>(matches: &'a [Match], page: &Snapshot, now: i64) -> Vec<&'a Match> {
@@ -48,10 +51,9 @@ pub fn advise(outlook: &Outlook, history: &History, page: &Snapshot, now: i64) -
     let visits: Vec<Visit> =
         history.taken.iter().map(|taken| Visit::new(&taken.page, taken.node, Some(taken.step))).collect();
     let lessons = lessons(&outlook.matches, page, now);
-    let success = lessons
-        .iter()
-        .copied()
-        .find(|found| found.failure().is_none() && found.similarity >= CLOSE && !found.phrasing().calls.is_empty());
+    let effort = effort(history);
+    let is_example = |found: &&Match| found.failure().is_none() && found.similarity >= if effort >= LONG_RUN { ROUGHLY } else { CLOSE };
+    let success = lessons.iter().copied().filter(is_example).find(|found| steps(found) > 0);
     let with_route = |warning: String, otherwise: &str| match success {
         Some(found) => format!("{warning} Run {} did a similar task by: {}.", name(found), route(found)),
         None => format!("{warning} {otherwise}"),
@@ -84,10 +86,8 @@ pub fn advise(outlook: &Outlook, history: &History, page: &Snapshot, now: i64) -
             format!("Run {} failed at a similar task on this page: it {trouble}.", quote(&shorten(lesson.id(), 40)));
         return Some(with_route(warning, "Check the result before going on."));
     }
-    let effort = effort(history);
-    let is_close_success = |found: &&&Match| found.failure().is_none() && found.similarity >= CLOSE;
-    let longest = lessons.iter().filter(is_close_success).map(|found| steps(found)).max()?;
-    let clauses = outlook.plan.as_ref().map_or(1, |plan| plan.clauses.len());
+    let longest = lessons.iter().copied().filter(is_example).map(steps).max()?;
+let clauses = outlook.plan.as_ref().map_or(1, |plan| plan.clauses.len());
     (effort >= 2 * longest * clauses + SPARE_STEPS && success.is_some())
         .then(|| with_route(format!("A much shorter route is on record than this run's {} steps.", history.length), ""))
 }
@@ -97,15 +97,11 @@ fn looping(visits: &[Visit], page: &Snapshot) -> Option<String> {
     let last = visits.last()?;
     // The step that would close the round may have led somewhere new.
     let returns = |period: usize| visits[visits.len() - period].leads_back_to(page);
-    let repeated = match trouble::cycle(visits) {
+    let is_retraced = |index: usize| !visits[index].may_advance() && visits[..index].iter().any(|earlier| earlier.repeats(&visits[index]));
+let repeated = match trouble::cycle(visits) {
         Some(Cycle { period, .. }) if returns(period) => &visits[visits.len() - period..],
-        _ if visits.iter().filter(|visit| visit.repeats(last)).count() >= REPEATS
-            && !last.may_advance()
-            && visits.iter().any(|visit| visit.leads_back_to(page)) =>
-        {
-            std::slice::from_ref(last)
-        }
-        _ => return None,
+        _ if is_retraced(visits.len() - 1) && (0..visits.len()).filter(|&index| is_retraced(index)).count() >= REPEATS  => std::slice::from_ref(last),
+_ => return None,
     };
     let mut words: Vec<String> = repeated.iter().map(|visit| visit.doing(&[])).collect();
     words.dedup();
@@ -125,9 +121,9 @@ fn failed_here<'a>(lessons: &[&'a Match], pattern: &str, history: &History) -> O
     // An ending says little about its page unless it recurs, or nothing speaks against it.
     let is_telling = |kind: TroubleKind| {
         if kind == TroubleKind::WrongEnd {
-            successes == 0 && history.length > 0 || here.len() > successes + 1
+            successes == 0 && history.length > 2 || here.len() > successes + 1
         } else {
-            here.len() >= successes
+            here.len() > successes
         }
     };
     here.iter().find(|(_, trouble)| is_telling(trouble.kind)).map(|(lesson, trouble)| (*lesson, trouble.in_words()))

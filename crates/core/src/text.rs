@@ -9,14 +9,26 @@ use crate::vocabulary;
 
 /// The byte ranges of the runs of letters and digits. In scripts without spaces each character is a word.
 pub fn word_ranges(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let mut characters = text.char_indices().peekable();
+    let (bytes, mut at) = (text.as_bytes(), 0);
+    let character_at = move |at: usize| text[at..].chars().next();
     std::iter::from_fn(move || {
-        let (start, first) = characters.find(|(_, character)| character.is_alphanumeric())?;
-        let mut end = start + first.len_utf8();
-        while let Some((at, next)) = characters.next_if(|&(_, next)| joins(first, next)) {
-            end = at + next.len_utf8();
+        let first = loop {
+            at += bytes[at..].iter().position(|byte| !byte.is_ascii() || byte.is_ascii_alphanumeric())?;
+            match character_at(at)? {
+                first if first.is_alphanumeric() => break first,
+                other => at += other.len_utf8(),
+            }
+        };
+        let start = at;
+        at += first.len_utf8();
+        while first.is_ascii() || joins(first, first) {
+            at += bytes[at..].iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
+            match character_at(at).filter(|&next| !next.is_ascii() && joins(first, next)) {
+                Some(next) => at += next.len_utf8(),
+                None => break,
+            }
         }
-        Some(start..end)
+        Some(start..at)
     })
 }
 
@@ -58,6 +70,10 @@ pub fn plain(text: &str) -> String {
 
 /// Folds white space, and drops the glyphs of icon fonts and invisible characters.
 pub fn tidy(text: &str) -> String {
+    let is_plain = |pair: &[u8]| pair[0].is_ascii_graphic() || pair[0] == b' ' && pair[1] != b' ';
+    if text.starts_with(|c: char| c.is_ascii_graphic()) && text.ends_with(|c: char| c.is_ascii_graphic()) && text.as_bytes().windows(2).all(is_plain) {
+        return text.to_owned();
+    }
     let mut tidied = String::with_capacity(text.len());
     let mut gap = false;
     for character in text.chars() {
@@ -79,6 +95,9 @@ pub fn tidy(text: &str) -> String {
 /// A control's name without what varies around it: a count, a colon, the mark of a required field.
 pub fn bare_name(name: &str) -> &str {
     let name = name.strip_suffix(" This field is required.").unwrap_or(name);
+    if name.starts_with(|c: char| c.is_ascii_alphabetic()) && name.ends_with(|c: char| c.is_ascii_alphabetic()) {
+        return name;
+    }
     let trimmed = name.trim_matches(|c: char| c.is_whitespace() || ":*…↑↓▲▼›»«‹".contains(c));
     if trimmed.is_empty() { name } else { without_count(trimmed) }
 }

@@ -110,6 +110,12 @@ pub fn is_question(task: &str) -> bool {
     among(OPENERS, &first) || task.trim_end().ends_with('?') && !among("can could would will please", &first)
 }
 
+/// Whether a task begins by asking to be shown something.
+pub fn asks_to_see(task: &str) -> bool {
+    words(task).first().is_some_and(|verb| among("show find search look compare count measure display view browse get", verb)) && !says(task, "and|then")
+        || says(&task[..task.floor_char_boundary(14)], "check if|check whether")
+}
+
 /// Words that interfaces and their users swap for each other.
 const SYNONYMS: [&str; 29] = [
     "create new add file log raise register",
@@ -145,11 +151,11 @@ const SYNONYMS: [&str; 29] = [
 
 /// A word's meaning as a number: equal for its inflections and its synonyms.
 pub fn concept(word: &str) -> u64 {
-    static GROUPS: LazyLock<HashMap<&str, u64>> = LazyLock::new(|| {
-        SYNONYMS.iter().flat_map(|group| group.split(' ').map(move |word| (stem(word), hash(*group)))).collect()
+    static GROUPS: LazyLock<HashMap<u64, u64>> = LazyLock::new(|| {
+        SYNONYMS.iter().flat_map(|group| group.split(' ').map(move |word| (hash(stem(word)), hash(*group)))).collect()
     });
-    let stem = stem(word);
-    GROUPS.get(stem).copied().unwrap_or_else(|| hash(stem))
+    let stem = hash(stem(word));
+GROUPS.get(&stem).copied().unwrap_or(stem)
 }
 
 /// The concepts of the words that carry meaning, each once.

@@ -1,4 +1,4 @@
-use std::io::Write;
+use std::io::{BufRead, BufReader, Write};
 
 use serde_json::{Value, json};
 
@@ -111,4 +111,57 @@ fn killing_learn_leaves_whole_runs_only() {
         assert_eq!(trodden.json(&["list"])[0]["support"].as_u64().unwrap_or(0), stored as u64);
     }
     assert!(stored > 0 && stored < 280, "{stored}");
+}
+
+fn request(task: &str) -> String {
+    let page = json!({"elements": [{"ref": 7, "role": "textbox", "name": "Order"}, {"ref": 8, "role": "button", "name": "Search"}]});
+    format!("{}\n", json!({"task": task, "steps": [], "page": page}))
+}
+
+#[test]
+fn next_answers_each_line_as_it_comes_and_goes_on_after_a_bad_one() {
+    let trodden = Trodden::new();
+    trodden.run(&["learn", "-"], &(search(101) + &search(202)));
+    let stored = trodden.text(&["export", "--format", "runs"]);
+    let mut child = trodden.command(&["next"]).spawn().unwrap();
+    let (mut input, mut output) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
+    let mut ask = |line: &str| {
+        input.write_all(line.as_bytes()).unwrap();
+        serde_json::from_str::<Value>(&output.next().unwrap().unwrap()).unwrap()
+    };
+    assert!(ask("{\"task\": \"x\"}\n")["error"].as_str().unwrap().contains("`page` is missing"));
+    assert!(ask("\n")["error"].is_string());
+    let answer = ask(&request("Find order 303"));
+    let fields = ["action", "ref", "value", "sure", "finished", "advice"].map(|field| answer[field].clone());
+    assert_eq!(json!(fields), json!(["fill", "7", "303", false, false, null]));
+    assert!(answer["workflow"] == trodden.json(&["list"])[0]["id"] && answer["confidence"].as_f64() > Some(0.5));
+    drop(input);
+    assert!(child.wait().unwrap().success());
+    assert_eq!(trodden.text(&["export", "--format", "runs"]), stored);
+}
+
+#[test]
+fn offline_next_works_on_words_and_says_so_once() {
+    let trodden = Trodden::new();
+    trodden.run(&["learn", "-"], &search(101));
+    let closed_port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let mut command = trodden.command(&["next", "--explain"]);
+    command.env_remove("TRODDEN_EMBEDDINGS").env("HOME", trodden.0.path()).env("HF_ENDPOINT", format!("http://{closed_port}"));
+    let output = finish(command, &(request("Find order 5") + &request("Look up order 6")));
+    assert_eq!(stderr(&output).matches("by words alone").count(), 1, "{}", stderr(&output));
+    assert_eq!(String::from_utf8_lossy(&output.stdout).matches(r#""action":"fill""#).count(), 2);
+    assert!(stderr(&trodden.run(&["next", "--embeddings", "examples"], "")).starts_with("error: examples/config.json"));
+}
+
+#[test]
+fn eval_measures_a_stream_and_draws_its_curve() {
+    let trodden = Trodden::new();
+    let picture = trodden.0.path().join("curve.svg");
+    let stream = trodden.json(&["eval", "--stream", HELPDESK, "--ablations", "--curve", picture.to_str().unwrap()]);
+    let success = |scores: &Value| scores["step_success"].as_f64().unwrap();
+    assert_eq!((&stream["tasks"], &stream["steps"], success(&stream["curve"][0][1])), (&json!(12), &json!(88), 0.0));
+    assert!(success(&stream) > 50.0 && success(&stream) > success(&stream["ablations"]["raw ids"]), "{stream}");
+    assert_eq!(std::fs::read_to_string(picture).unwrap().matches("<polyline").count(), 3);
+    assert!(success(&trodden.json(&["eval", "--learn", HELPDESK, "--test", HELPDESK])) > success(&stream));
+    assert_eq!(trodden.json(&["list"]), json!([]));
 }

@@ -22,7 +22,7 @@ impl Trodden {
     fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_trodden"));
         command.args(arguments).current_dir(root()).env_clear().env("TRODDEN_STORE", self.0.path().join("memory.db"));
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command.env("TRODDEN_EMBEDDINGS", "off").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
 

@@ -55,7 +55,7 @@ impl Grounding {
 
 /// The control with the recorded id, as a plain replay would find it. Only an ablation uses this.
 pub fn ground_by_reference(scene: &Scene, sought: &Sought) -> Vec<Grounding> {
-    let found = scene.controls.iter().position(|control| control.node.reference == sought.reference);
+    let found = scene.controls.iter().position(|control| control.node.reference == sought.reference.0);
     found
         .map(|control| Grounding { control, evidence: Evidence(vec![(F::NameSame, 1.0)]), ..Grounding::none() })
         .into_iter()
@@ -64,21 +64,33 @@ pub fn ground_by_reference(scene: &Scene, sought: &Sought) -> Vec<Grounding> {
 
 /// The controls that could be the target, best first.
 pub fn ground(scene: &Scene, sought: &Sought, task: &Words, weights: &Weights) -> Vec<Grounding> {
-    let weigh = |(index, control): (usize, &Control)| {
-        let (evidence, identity) = compare(scene, sought, control, task)?;
+    let weigh = |index: usize| {
+let (evidence, identity) = compare(scene, sought, &scene.controls[index], task)?;
         Some(Grounding { control: index, score: weights.score(&evidence), evidence, identity, is_tied: false })
     };
-    let mut found: Vec<Grounding> = scene.controls.iter().enumerate().filter_map(weigh).collect();
+    let mut found: Vec<Grounding> = match &sought.name {
+        _ if sought.markup.is_some() => (0..scene.controls.len()).filter_map(weigh).collect(),
+        // Where the name itself is on the page, names that only resemble it are not looked at.
+        Wanted::Fixed(name) if !name.is_empty() && scene.named(name).any(|index| scene.controls[index].node.role == sought.role) => scene.named(name).filter_map(weigh).collect(),
+        Wanted::Fixed(name) => scene.near(&[name, &sought.caption]).filter_map(weigh).collect(),
+        _ if !sought.verb.is_empty() => scene.near(&[&sought.verb]).filter_map(weigh).collect(),
+        Wanted::Bound { value, seen, .. } => scene.near(&[value, seen]).filter_map(weigh).collect(),
+        Wanted::Open { seen, rank: None, .. } => scene.near(&[seen, task]).filter_map(weigh).collect(),
+        Wanted::Open { .. } => (0..scene.controls.len()).filter_map(weigh).collect(),
+    };
+    if found.is_empty() {
+        return found;
+    }
     let count = found.len() as f32;
     let best = found.iter().map(|grounding| grounding.identity).max().unwrap_or(Identity::Guess);
-    mark_ties(scene, sought, &mut found, best);
+    if found.len() > 1 { mark_ties(scene, sought, &mut found, best); }
     for (order, grounding) in found.iter_mut().enumerate() {
         // Agents mostly take the first of several, but that is a habit and no proof, so it comes after the ties.
         grounding
             .evidence
             .note(F::FirstOfSeveral, order == 0 && count > 1.0 && scene.page.is_tree && !grounding.is_tied);
         grounding.evidence.add(F::Rivals, if sought.markup.is_some() { 0.0 } else { count.ln() });
-        grounding.evidence.note(F::OutdoneByExact, grounding.identity < best && best == Identity::Exact);
+        grounding.evidence.note(F::OutdoneByExact, grounding.identity < best && best == Identity::Exact && sought.markup.is_none());
         grounding.score = weights.score(&grounding.evidence);
     }
     found.sort_by(|left, right| right.score.total_cmp(&left.score));
@@ -279,7 +291,7 @@ fn compare_varying(
             let is_ranked = rank.is_some_and(|rank| {
                 control.node.role == sought.role
                     && seen.concepts.len().abs_diff(name.concepts.len()) <= seen.concepts.len() / 2
-                    && scene.page.record_rank(control.index).is_some_and(|place| has_rank(place, rank))
+                    && scene.rank(control).is_some_and(|place| has_rank(place, rank))
             });
             evidence.note(if *is_from_task { F::ExampleOfOtherTask } else { F::ExampleAgain }, is_seen);
             evidence.add(F::OpenNameInTask, in_task);

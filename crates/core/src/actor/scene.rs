@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 
 use foldhash::{HashMap, HashSet};
+use smallvec::SmallVec;
 
 use super::Words;
 use super::markup::Markup;
@@ -13,15 +14,18 @@ use crate::text::hash;
 
 /// How many of a row's texts are compared with a value.
 const ROW_TEXTS: usize = 40;
+const MAX_OPTIONS: usize = 80;
 
 pub struct Scene<'a> {
     pub page: &'a Snapshot,
     pub controls: Vec<Control<'a>>,
     pub dialog: Option<usize>,
+/// Each control's key and mask, packed for quick scans.
+keys: Vec<(u64, u128)>,
     /// The role and name of every heading and control.
     landmarks: HashSet<u64>,
     /// The controls that share each role and name, in the page's order.
-    twins: HashMap<u64, Vec<usize>>,
+    twins: HashMap<u64, SmallVec<[usize; 2]>>,
 }
 
 /// An element that can be acted on.
@@ -30,15 +34,17 @@ pub struct Control<'a> {
     pub node: &'a Node,
     pub family: Family,
     pub name: Words,
-    caption: OnceCell<Words>,
-    section: OnceCell<Words>,
+    caption: OnceCell<Box<Words>>,
+    section: OnceCell<Box<Words>>,
     link: OnceCell<String>,
     row: OnceCell<Vec<Words>>,
-    markup: OnceCell<Option<Markup>>,
+    markup: OnceCell<Option<Box<Markup>>>,
+named_option: OnceCell<Option<String>>,
+rank: OnceCell<Option<(usize, usize)>>,
 }
 
-pub fn landmark(role: &str, name: &Words) -> u64 {
-    hash(&(role, name.key))
+pub fn landmark(role: &str, key: u64) -> u64 {
+    hash(&(role, key))
 }
 
 impl<'a> Scene<'a> {
@@ -46,10 +52,9 @@ impl<'a> Scene<'a> {
     pub fn new(page: &'a Snapshot, other_roles: &[String]) -> Self {
         let mut scene = Self {
             page,
-            controls: Vec::new(),
+            controls: Vec::with_capacity(256), keys: Vec::with_capacity(256),
             dialog: page.dialog(),
-            landmarks: HashSet::default(),
-            twins: HashMap::default(),
+            landmarks: HashSet::with_capacity_and_hasher(256, Default::default()), twins: HashMap::with_capacity_and_hasher(256, Default::default()),
         };
         for (index, node) in page.nodes.iter().enumerate().filter(|(_, node)| !node.reference.is_empty()) {
             let family = role::family(&node.role);
@@ -65,11 +70,12 @@ impl<'a> Scene<'a> {
             };
             if is_control || matches!(node.role.as_str(), "heading" | "columnheader") {
                 let name = Words::of_name(&page.name(index));
-                scene.landmarks.insert(landmark(&node.role, &name));
+                scene.landmarks.insert(landmark(&node.role, name.key));
                 if is_control {
-                    scene.twins.entry(landmark(&node.role, &name)).or_default().push(index);
-                    let (caption, section, link, row, markup) = Default::default();
-                    scene.controls.push(Control { index, node, family, name, caption, section, link, row, markup });
+                    scene.twins.entry(landmark(&node.role, name.key)).or_default().push(index);
+                    scene.keys.push((name.key, name.mask));
+let (caption, section, link, row, markup, named_option, rank) = Default::default();
+                    scene.controls.push(Control { index, node, family, name, caption, section, link, row, markup, named_option, rank });
                 }
             }
         }
@@ -82,15 +88,15 @@ impl<'a> Scene<'a> {
 
     /// The nodes with this control's role and name, its own included.
     pub fn twins(&self, control: &Control) -> &[usize] {
-        &self.twins[&landmark(&control.node.role, &control.name)]
+        &self.twins[&landmark(&control.node.role, control.name.key)]
     }
 
     pub fn caption<'c>(&self, control: &'c Control) -> &'c Words {
-        control.caption.get_or_init(|| Words::of_name(&self.page.caption(control.index)))
+        control.caption.get_or_init(|| Words::of_name(&self.page.caption(control.index)).into())
     }
 
     pub fn section<'c>(&self, control: &'c Control) -> &'c Words {
-        control.section.get_or_init(|| Words::of_name(&self.page.section(control.index)))
+        control.section.get_or_init(|| Words::of_name(&self.page.section(control.index)).into())
     }
 
     /// The pattern of the address that a link leads to; empty if it has none.
@@ -116,8 +122,30 @@ impl<'a> Scene<'a> {
         })
     }
 
+    pub fn rank(&self, control: &Control) -> Option<(usize, usize)> {
+*control.rank.get_or_init(|| self.page.record_rank(control.index))
+}
+
+/// The longest option of a list whose words are all in the task.
+    pub fn named_option<'c>(&self, control: &'c Control, task: &Words) -> Option<&'c str> {
+        let is_named = |option: &&str| option.len() > 1 && task.text.len() > option.len() && Words::of_value(option).within(task) == 1.0;
+        control.named_option.get_or_init(|| self.page.options(control.index).take(MAX_OPTIONS).filter(is_named).max_by_key(|option| option.len()).map(str::to_owned)).as_deref()
+    }
+
+    /// The controls with exactly this name, as indexes into the scene's.
+    pub fn named(&self, name: &Words) -> impl Iterator<Item = usize> {
+        let key = name.key;
+        self.keys.iter().enumerate().filter(move |(_, own)| own.0 == key).map(|(index, _)| index)
+    }
+
+    /// The controls whose names may share a word with one of these.
+    pub fn near(&self, names: &[&Words]) -> impl Iterator<Item = usize> + use<'_> {
+        let mask = names.iter().fold(0, |mask, name| mask | name.mask);
+        self.keys.iter().enumerate().filter(move |(_, own)| own.1 & mask != 0 || own.1 == 0).map(|(index, _)| index)
+    }
+
     pub fn markup<'c>(&self, control: &'c Control) -> Option<&'c Markup> {
-        control.markup.get_or_init(|| Markup::of(control.node.details.as_deref()?, &control.node.name)).as_ref()
+        control.markup.get_or_init(|| Markup::of(control.node.details.as_deref()?, &control.node.name).map(Box::new)).as_deref()
     }
 
     /// Whether two controls are one thing to a user: links to one page, or an element and its wrapper.

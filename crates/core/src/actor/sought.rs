@@ -22,8 +22,16 @@ pub struct Sought {
     pub position: Option<(usize, usize)>,
     /// The pattern of the address that it led to.
     pub link: String,
-    pub reference: String,
+    pub reference: Reference,
     pub markup: Option<Markup>,
+}
+
+/// A recorded id. It is no part of what a target is, so it never tells two apart.
+#[derive(Clone, Debug)]
+pub struct Reference(pub String);
+
+impl PartialEq for Reference {
+    fn eq(&self, _: &Self) -> bool { true }
 }
 
 /// What a name or a row should say.
@@ -72,17 +80,17 @@ impl Sought {
             row: target.row.and_then(wanted),
             position: target.position,
             link: address::pattern(target.hints.attribute("href"), &[]),
-            reference: target.hints.reference.clone(),
+            reference: Reference(target.hints.reference.clone()),
             markup: Markup::of(&target.hints, target.label()),
         }
     }
 
     /// How well a step that was taken, known by its role and name, could be this target: from 0 to 1.
-    pub fn resembles(&self, role: &str, name: &Words) -> f32 {
-        let same_role = if role == self.role {
+    pub fn resembles(&self, role: &str, family: Family, name: &Words) -> f32 {
+        let same_role = if family == self.family && role == self.role {
             1.0
         } else {
-            0.8 * f32::from(u8::from(role::family(role) == self.family && self.family != Family::Other))
+            0.8 * f32::from(u8::from(family == self.family && self.family != Family::Other))
         };
         match &self.name {
             Wanted::Fixed(own) if own.is(name) || self.caption.is(name) => same_role.max(0.7),

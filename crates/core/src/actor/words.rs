@@ -1,5 +1,7 @@
 //! A name, prepared for quick comparison.
 
+use smallvec::SmallVec;
+
 use crate::text::{bare_name, for_each_word, hash};
 use crate::vocabulary::{concept, is_stop_word};
 
@@ -8,9 +10,9 @@ pub struct Words {
     pub text: String,
     /// Equal for names with the same words; 0 for no name.
     pub key: u64,
-    pub concepts: Vec<u64>,
+    pub concepts: SmallVec<[u64; 4]>,
     /// One bit for each concept, so that most strangers are told apart at once.
-    mask: u64,
+    pub(super) mask: u128,
 }
 
 impl Words {
@@ -24,6 +26,13 @@ impl Words {
         Self { text: value.to_owned(), ..Self::read(value) }
     }
 
+    /// The key that a text's words would have.
+    pub fn key_of(text: &str) -> u64 {
+        let mut key = 0;
+        for_each_word(text, |word| key = hash(&(key, word)));
+        key
+    }
+
     fn read(text: &str) -> Self {
         let mut words = Self::default();
         for_each_word(text, |word| {
@@ -33,7 +42,7 @@ impl Words {
                 && !words.concepts.contains(&concept)
             {
                 words.concepts.push(concept);
-                words.mask |= 1 << (concept % 64);
+                words.mask |= 1 << (concept % 128);
             }
         });
         if words.key == 0 && !text.is_empty() {

@@ -60,7 +60,7 @@ impl Analogies {
                         && models.iter().all(|(model, _)| model.action != step.action);
                     if is_new && step.target.as_ref().is_some_and(is_by_task) {
                         let (action, home, place) =
-                            (step.action.clone(), Some((workflow.id.clone(), index)), Arc::default());
+                            (step.action.clone(), Some((workflow.id.clone(), index)), 0);
                         let model = Move {
                             index: Arc::clone(&found.index),
                             home,
@@ -101,8 +101,7 @@ pub(super) fn vote<'a>(ballot: &mut Ballot<'a>, outlook: &'a Outlook, situation:
     for (model, run) in &outlook.analogies.models {
         let source = Source {
             step: model,
-            run,
-            identity: Identity::Guess,
+            run, similarity: 0.0, identity: Identity::Guess,
             is_tied: false,
             is_own: false,
             is_accounted_for: false,
@@ -137,8 +136,7 @@ pub(super) fn vote<'a>(ballot: &mut Ballot<'a>, outlook: &'a Outlook, situation:
             }
             _ => {
                 for (index, control) in fields {
-                    let options: Vec<&str> = scene.page.options(control.index).collect();
-                    if let Some(option) = super::routes::named_option(&options, situation.task) {
+                    if let Some(option) = scene.named_option(control, situation.task) {
                         cast(index, Some(option.to_owned()), Evidence(vec![(F::AnalogySelects, 1.0)]));
                     }
                 }

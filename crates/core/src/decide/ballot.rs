@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::history::History;
 use super::outlook::Move;
-use super::{Evidence, Feature as F, Weights};
+use super::{Evidence, Feature as F, Settings, Weights};
 use crate::actor::{Identity, Scene, Words};
 use crate::run::Action;
 use crate::text::same_text;
@@ -36,6 +36,7 @@ pub struct Vote<'a> {
 pub(super) struct Source<'a> {
     pub step: &'a Move,
     pub run: &'a str,
+pub similarity: f32,
     pub identity: Identity,
     pub is_tied: bool,
     /// Whether it is from a successful run of this app, and not by analogy.
@@ -51,6 +52,10 @@ pub struct Ballot<'a> {
     pub evidence: Vec<Evidence>,
     /// Each choice's index, and that of the evidence that all its votes share.
     known: HashMap<Choice, (usize, usize)>,
+weights: Weights,
+/// The score of each piece of evidence, and the sum of the votes' exponentials.
+scores: Vec<f32>,
+mass: f32,
 }
 
 /// What every vote is cast on.
@@ -63,16 +68,17 @@ pub(super) struct Situation<'a> {
     pub segments: Option<Vec<u64>>,
     /// Whether the last step led to another address.
     pub has_moved: bool,
-    pub weights: &'a Weights,
+    pub settings: &'a Settings,
 }
 
 impl<'a> Ballot<'a> {
-    pub(super) fn new() -> Self {
-        Self { choices: Vec::new(), votes: Vec::new(), evidence: vec![Evidence::default()], known: HashMap::default() }
+    pub(super) fn new(weights: &Weights) -> Self {
+        Self { choices: Vec::new(), votes: Vec::new(), evidence: vec![Evidence::default()], known: HashMap::default(), weights: weights.clone(), scores: vec![0.0], mass: 0.0 }
     }
 
     pub(super) fn keep(&mut self, evidence: Evidence) -> usize {
-        self.evidence.push(evidence);
+        self.scores.push(self.weights.score(&evidence));
+self.evidence.push(evidence);
         self.evidence.len() - 1
     }
 
@@ -97,7 +103,13 @@ impl<'a> Ballot<'a> {
             self.known.insert(folded, entry);
             entry
         });
-        self.votes.push(Vote { choice: index, parts: [parts[0], parts[1], parts[2], own], source });
+        let parts = [parts[0], parts[1], parts[2], own];
+        self.mass += parts.iter().map(|&part| self.scores[part]).sum::<f32>().exp();
+        self.votes.push(Vote { choice: index, parts, source });
+    }
+
+    pub(super) fn mass(&self) -> f32 {
+        self.mass
     }
 
     /// The choices that may be suggested: the steps that some workflow stands behind.

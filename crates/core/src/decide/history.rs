@@ -67,15 +67,16 @@ pub(super) struct Progress {
 
 impl Progress {
     /// Aligns both in order, as a longest common subsequence does.
-    pub fn of(outlook: &Outlook, moves: &[Move], history: &History) -> Self {
-        let mut best = vec![0.0_f32; moves.len() + 1];
+pub fn of(moves: &[Move], resemblances: &Resemblances) -> Self {
+let history = resemblances.history;
+let mut best = vec![0.0_f32; moves.len() + 1];
         let (mut last, mut before_last) = (vec![0.0; moves.len()], vec![0.0; moves.len()]);
         let mut was_taken = vec![false; moves.len()];
-        for taken in &history.taken {
+        for (taken, targets) in history.taken.iter().zip(&resemblances.targets) {
             std::mem::swap(&mut last, &mut before_last);
             let mut diagonal = 0.0;
             for (index, planned) in moves.iter().enumerate() {
-                last[index] = resemblance(outlook, planned, taken);
+                last[index] = same_action(&planned.action, &taken.step.action) * planned.sought.map_or(0.8, |sought| targets[sought]);
                 was_taken[index] |= last[index] >= 0.7 && taken.step.error.is_none();
                 let matched = if last[index] >= RESEMBLES { diagonal + last[index] } else { 0.0 };
                 diagonal = best[index + 1];
@@ -88,11 +89,26 @@ impl Progress {
     }
 }
 
-fn resemblance(outlook: &Outlook, planned: &Move, taken: &Taken) -> f32 {
-    let action = match (&planned.action, &taken.step.action) {
-        (ours, theirs) if ours == theirs => 1.0,
+/// How much each step so far resembles each of an outlook's targets.
+pub(super) struct Resemblances<'a> {
+    history: &'a History<'a>,
+    targets: Vec<Vec<f32>>,
+}
+
+impl<'a> Resemblances<'a> {
+    pub fn new(outlook: &Outlook, history: &'a History) -> Self {
+        let of = |taken: &Taken| {
+            let family = crate::role::family(&taken.role);
+            outlook.soughts.iter().map(|sought| sought.resembles(&taken.role, family, &taken.name)).collect()
+        };
+        Self { history, targets: history.taken.iter().map(of).collect() }
+    }
+}
+
+fn same_action(planned: &Action, taken: &Action) -> f32 {
+    match (planned, taken) {
+        _ if planned == taken => 1.0,
         (Action::Click, Action::Hover | Action::Check) | (Action::Hover | Action::Check, Action::Click) => 0.7,
-        _ => return 0.0,
-    };
-    action * planned.sought.map_or(0.8, |sought| outlook.soughts[sought].resembles(&taken.role, &taken.name))
+        _ => 0.0,
+    }
 }

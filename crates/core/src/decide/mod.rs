@@ -2,10 +2,12 @@
 //!
 //! Each step of each near route votes for the controls that could be its target. A vote's weight comes from the
 //! task, the place in the route, the conditions and the element; "finished" and "no answer" are voted on in the
-//! same way. A step's confidence is its share of all votes.
+//! same way. Steps are ranked by their share of all votes, and a step's confidence comes from that share and from
+//! how far the routes agree.
 
 mod analogy;
 mod ballot;
+mod count;
 mod evidence;
 mod history;
 mod outlook;
@@ -13,6 +15,7 @@ mod routes;
 mod weights;
 
 pub use ballot::{Ballot, Choice, shares};
+pub use count::count;
 pub use evidence::{Evidence, Weights};
 pub use history::{History, Taken};
 pub use outlook::Outlook;
@@ -20,22 +23,16 @@ pub use routes::option_for;
 pub use weights::{Feature, TABLE};
 
 use self::Feature as F;
-use self::ballot::{Situation, Vote};
-use crate::actor::{Identity, Scene};
+use self::ballot::Situation;
+use crate::actor::Scene;
 use crate::address;
 use crate::run::Action;
 use crate::snapshot::Snapshot;
 use crate::text::{quote, shorten};
 
 pub const DEFAULT_PRECISION: f32 = 0.9;
-/// Below this confidence, other apps are consulted too.
-const WIDEN_BELOW: f32 = 0.25;
-/// Below this, there is no suggestion.
-const ABSTAIN_BELOW: f32 = 0.01;
-/// From this confidence, the task counts as finished.
+/// From this share of the votes, the task counts as finished.
 const FINISHED_FROM: f32 = 0.6;
-/// Steps above a confidence are on average this many times less often wrong than a step right at it.
-const ERROR_RATIO: f32 = 2.5;
 
 /// A part that is left out, to measure what it is worth.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -92,6 +89,8 @@ pub struct Suggestion {
     /// The run whose route speaks most for it, and how many routes do.
     pub run: String,
     pub routes: usize,
+    /// What its confidence was worked out from.
+    pub standing: Evidence,
     /// The features of its best vote, each with its meaning and what it added, largest first.
     pub reasons: Vec<(&'static str, f32)>,
 }
@@ -138,15 +137,9 @@ pub fn ballot<'a>(outlooks: &[&'a Outlook], history: &History, scene: &Scene, se
         unused: task.concepts.iter().copied().filter(|concept| !is_used(concept)).collect(),
         segments: outlook::segments(&address::pattern(&scene.page.url, &[])),
         has_moved: history.last().is_some_and(|last| !last.page.address().same_document(scene.page.address())),
-        weights: &settings.weights,
+        settings,
     };
-    let mut ballot = Ballot::new();
-    outlooks.iter().for_each(|outlook| routes::vote(&mut ballot, outlook, &situation, settings.ablation));
-    let widest =
-        outlooks.iter().max_by_key(|outlook| outlook.matches.len().min(24) * 2 + usize::from(!outlook.is_foreign));
-    if let Some(outlook) = widest.filter(|_| matches!(settings.ablation, None | Some(Ablation::NoConditions))) {
-        analogy::vote(&mut ballot, outlook, &situation);
-    }
+    let mut ballot = Ballot::new(&settings.weights);
     let repeats = |(index, taken): (usize, &Taken)| {
         history.taken[..index]
             .iter()
@@ -167,6 +160,12 @@ pub fn ballot<'a>(outlooks: &[&'a Outlook], history: &History, scene: &Scene, se
     );
     let doubt = ballot.keep(evidence);
     ballot.vote(&situation, Choice::NoAnswer, [doubt, 0, 0], None);
+    outlooks.iter().for_each(|outlook| routes::vote(&mut ballot, outlook, &situation));
+    let widest =
+        outlooks.iter().max_by_key(|outlook| outlook.matches.len().min(24) * 2 + usize::from(!outlook.is_foreign));
+    if let Some(outlook) = widest.filter(|_| matches!(settings.ablation, None | Some(Ablation::NoConditions))) {
+        analogy::vote(&mut ballot, outlook, &situation);
+    }
     ballot
 }
 
@@ -175,123 +174,3 @@ pub fn decide(outlooks: &[&Outlook], history: &History, page: &Snapshot, setting
     count(&ballot(outlooks, history, &scene, settings), &scene, settings)
 }
 
-/// Turns the votes into a decision.
-pub fn count(ballot: &Ballot, scene: &Scene, settings: &Settings) -> Decision {
-    const SHOWN: usize = 3;
-    let shares = ballot.shares(&settings.weights);
-    let mut totals = vec![0.0; ballot.choices.len()];
-    ballot.votes.iter().zip(&shares).for_each(|(vote, share)| totals[vote.choice] += share);
-    let mut order = ballot.steps();
-    order.sort_by(|&left, &right| totals[right].total_cmp(&totals[left]));
-    order.truncate(SHOWN * 4);
-
-    // An element and its wrapper are one step, and so are two links to one page.
-    let mut steps: Vec<(usize, f32)> = Vec::new();
-    for choice in order {
-        let is_same = |&(other, _): &(usize, f32)| match (&ballot.choices[choice], &ballot.choices[other]) {
-            (
-                Choice::Step { action, control: Some(ours), value },
-                Choice::Step { action: other, control: Some(theirs), value: given },
-            ) => action == other && value == given && scene.are_one(&scene.controls[*ours], &scene.controls[*theirs]),
-            _ => false,
-        };
-        match steps.iter().position(is_same) {
-            Some(known) => steps[known].1 += totals[choice],
-            None => steps.push((choice, totals[choice])),
-        }
-    }
-    steps.sort_by(|left, right| right.1.total_cmp(&left.1));
-    let suggested: Vec<(Suggestion, bool)> = steps
-        .iter()
-        .take(SHOWN)
-        .filter_map(|&(choice, confidence)| suggest(ballot, &shares, choice, confidence, scene, settings))
-        .collect();
-    let finished =
-        ballot.choices.iter().position(|choice| *choice == Choice::Finished).map_or(0.0, |choice| totals[choice]);
-    let best = suggested.first().map_or(0.0, |(best, _)| best.confidence);
-    let abstention = match suggested.first() {
-        _ if finished >= FINISHED_FROM => Some("the task is finished"),
-        None => Some("no remembered step can be taken on this page"),
-        Some((_, true)) => Some("two elements fit equally well"),
-        Some(_) if best < ABSTAIN_BELOW => Some("no step is likely"),
-        Some(_) => None,
-    };
-    let wants_wider = best.max(finished) < WIDEN_BELOW
-        && !matches!(settings.ablation, Some(Ablation::NoFallback | Ablation::FlatMemory));
-    Decision {
-        ranked: suggested.into_iter().map(|(suggestion, _)| suggestion).collect(),
-        abstention,
-        finished,
-        wants_wider,
-    }
-}
-
-/// A choice as a suggestion, and whether its element is tied with another.
-fn suggest(
-    ballot: &Ballot,
-    shares: &[f32],
-    choice: usize,
-    confidence: f32,
-    scene: &Scene,
-    settings: &Settings,
-) -> Option<(Suggestion, bool)> {
-    let Choice::Step { action, control, value } = &ballot.choices[choice] else { return None };
-    let mut votes: Vec<(&Vote, f32)> =
-        ballot.votes.iter().zip(shares.iter().copied()).filter(|(vote, _)| vote.choice == choice).collect();
-    votes.sort_by(|left, right| right.1.total_cmp(&left.1));
-    let sources = || {
-        votes
-            .iter()
-            .filter(|(_, share)| *share >= 0.01 * votes[0].1)
-            .filter_map(|(vote, _)| Some((*vote, vote.source?)))
-    };
-    let housed =
-        || votes.iter().filter_map(|(vote, _)| Some((*vote, vote.source.filter(|source| source.step.home.is_some())?)));
-    let (vote, source) = sources().find(|(_, source)| source.is_own).or_else(|| housed().next())?;
-    let (workflow, step) = source.step.home.clone()?;
-    let tied: f32 =
-        votes.iter().filter(|(vote, _)| vote.source.is_some_and(|source| source.is_tied)).map(|(_, share)| share).sum();
-    let doubt = match () {
-        () if confidence < 1.0 - (ERROR_RATIO * (1.0 - settings.precision)).min(0.9) || settings.precision >= 1.0 => {
-            Some("its confidence is too low for the precision")
-        }
-        () if !source.is_own => Some("no successful run of this app took this step"),
-        () if !sources().any(|(_, source)| source.is_own && source.step.is_trusted) => {
-            Some("its workflow is unconfirmed")
-        }
-        () if source.step.writes && !sources().any(|(_, source)| source.is_accounted_for) => {
-            Some("it may write, and the task or the form isn't fully accounted for")
-        }
-        () if source.step.writes
-            && control.is_some()
-            && sources().all(|(_, source)| source.identity == Identity::Guess) =>
-        {
-            Some("it may write, and the element's name is not the wanted one")
-        }
-        () => None,
-    };
-    let features = vote.parts.iter().flat_map(|&part| &ballot.evidence[part].0);
-    let mut reasons: Vec<(&str, f32)> = features
-        .map(|&(feature, strength)| (TABLE[feature as usize].2, settings.weights.0[feature as usize] * strength))
-        .collect();
-    reasons.sort_by(|left, right| right.1.total_cmp(&left.1));
-    let memory = &source.step.index.memory;
-    let mut runs: Vec<&str> = sources().map(|(_, source)| source.run).collect();
-    runs.sort_unstable();
-    runs.dedup();
-    let suggestion = Suggestion {
-        action: action.clone(),
-        node: control.map(|control| scene.controls[control].index),
-        value: value.clone(),
-        confidence: confidence.min(1.0),
-        doubt,
-        app: memory.app.clone(),
-        description: memory.workflows[&workflow].description.clone(),
-        workflow,
-        step,
-        run: source.run.to_owned(),
-        routes: runs.len(),
-        reasons,
-    };
-    Some((suggestion, tied > 0.5 * confidence))
-}

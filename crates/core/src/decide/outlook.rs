@@ -22,7 +22,8 @@ pub struct Outlook {
     pub is_foreign: bool,
     pub(super) routes: Vec<Course>,
     pub(super) soughts: Vec<Sought>,
-    pub(super) analogies: Analogies,
+    pub(super) places: Vec<Place>,
+pub(super) analogies: Analogies,
     /// The roles besides those of controls that its steps act on.
     pub(super) other_roles: Vec<String>,
 }
@@ -31,7 +32,8 @@ pub struct Outlook {
 pub(super) struct Course {
     pub evidence: Evidence,
     pub moves: Vec<Move>,
-    pub end: Place,
+    /// An index into the outlook's places.
+pub end: usize,
     pub answers: bool,
     pub similarity: f32,
     pub is_planned: bool,
@@ -52,7 +54,8 @@ pub(super) struct Move {
     pub sought: Option<usize>,
     /// The values that it might enter; empty if it needs one and the task gives none.
     pub values: Vec<Value>,
-    pub place: Arc<Place>,
+    /// An index into the outlook's places.
+pub place: usize,
     pub support: u32,
     pub writes: bool,
     pub is_trusted: bool,
@@ -67,7 +70,7 @@ pub(super) struct Value {
 }
 
 /// A condition, prepared for comparison with a page.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Place {
     /// The address's segments, with 0 for one that varies.
     pub segments: Option<Vec<u64>>,
@@ -78,7 +81,7 @@ pub(super) struct Place {
 impl Place {
     fn new(pattern: &str, condition: &Condition) -> Self {
         let element =
-            |element: &String| element.split_once(' ').map(|(role, name)| landmark(role, &Words::of_value(name)));
+            |element: &String| element.split_once(' ').map(|(role, name)| landmark(role, Words::key_of(name)));
         Self {
             segments: segments(pattern),
             landmarks: condition.elements.iter().filter_map(element).collect(),
@@ -103,7 +106,7 @@ impl Outlook {
             plan: Err(Gap::Unknown),
             is_foreign,
             routes: Vec::new(),
-            soughts: Vec::new(),
+            soughts: Vec::new(), places: vec![Place::default()],
             other_roles: Vec::new(),
         };
         let best = matches.first().map_or(0.0, |best| best.similarity);
@@ -164,14 +167,15 @@ impl Outlook {
         let mut course = Course {
             evidence,
             moves: Vec::new(),
-            end: Place::default(),
+            end: 0,
             answers: last.phrasing().answers,
             is_planned: is_planned && !has_asides,
             similarity,
             is_failure: first.failure().is_some(),
             run: first.phrasing().run.clone(),
         };
-        for (found, call) in clauses
+        let mut last_workflow = None;
+for (found, call) in clauses
             .iter()
             .filter(|found| found.failure().is_none())
             .flat_map(|found| found.phrasing().calls.iter().map(move |call| (found, call)))
@@ -181,39 +185,40 @@ impl Outlook {
                 course.is_failure = true;
                 continue;
             };
-            let place = Arc::new(Place::new(&call.pattern, &workflow.before));
+            let place = self.place(&call.pattern, &workflow.before);
             course.moves.extend(
                 (0..workflow.steps.len())
                     .filter(|&step| workflow.steps[step].is_replayable())
-                    .map(|step| self.bind(found, call, workflow, step, &place)),
+                    .map(|step| self.bind(found, call, workflow, step, place)),
             );
-            course.end = Place::new(&workflow.after.pattern, &workflow.after);
+            last_workflow = Some(workflow);
         }
-        for aside in
-            first.phrasing().asides.iter().rev().filter(|aside| has_asides && aside.sighting.steps[0].is_replayable())
+        course.end = last_workflow.map_or(0, |workflow| self.place(&workflow.after.pattern, &workflow.after));
+for aside in first.phrasing().asides.iter().rev().filter(|aside| has_asides && aside.sighting.steps[0].is_replayable())
         {
-            let place = Arc::new(Place::new(&aside.call.pattern, &aside.sighting.before));
+            let place = self.place(&aside.call.pattern, &aside.sighting.before);
             let home = first.index.home_of(&aside.sighting.steps[0]).cloned();
             let step =
-                Move { home, aside: Some(aside.is_sound), ..self.bind(first, &aside.call, &aside.sighting, 0, &place) };
+                Move { home, aside: Some(aside.is_sound), is_trusted: first.phrasing().evidence > crate::Evidence::Judge, ..self.bind(first, &aside.call, &aside.sighting, 0, place) };
             course.moves.insert(aside.position.min(course.moves.len()), step);
         }
         self.routes.push(course);
     }
 
-    fn bind(&mut self, found: &Match, call: &Call, workflow: &Workflow, index: usize, place: &Arc<Place>) -> Move {
+    fn place(&mut self, pattern: &str, condition: &Condition) -> usize {
+        intern(&mut self.places, Place::new(pattern, condition))
+    }
+
+    fn bind(&mut self, found: &Match, call: &Call, workflow: &Workflow, index: usize, place: usize) -> Move {
         let step = &workflow.steps[index];
         let sought = step.target.as_ref().map(|target| {
             let sought = Sought::new(target, &call.arguments, found);
             if !crate::role::is_control(&sought.role) && !self.other_roles.contains(&sought.role) {
                 self.other_roles.push(sought.role.clone());
             }
-            self.soughts.iter().position(|known| *known == sought).unwrap_or_else(|| {
-                self.soughts.push(sought);
-                self.soughts.len() - 1
-            })
-        });
-        Move {
+            intern(&mut self.soughts, sought)
+});
+Move {
             index: Arc::clone(&found.index),
             home: Some((workflow.id.clone(), index)),
             step: index,
@@ -221,12 +226,19 @@ impl Outlook {
             action: step.action.clone(),
             sought,
             values: values(found, call, workflow, step),
-            place: Arc::clone(place),
+            place,
             support: workflow.support,
             writes: !workflow.signs_in && step.effect.may_write(),
             is_trusted: workflow.status() == Status::Trusted,
         }
     }
+}
+
+fn intern<T: PartialEq>(known: &mut Vec<T>, item: T) -> usize {
+    known.iter().position(|other| *other == item).unwrap_or_else(|| {
+        known.push(item);
+        known.len() - 1
+    })
 }
 
 fn values(found: &Match, call: &Call, workflow: &Workflow, step: &Step) -> Vec<Value> {

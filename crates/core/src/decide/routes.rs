@@ -1,147 +1,182 @@
 //! The votes of remembered routes: each step that can be taken here, weighed by where the run stands in its route.
 
+use std::rc::Rc;
+use std::sync::LazyLock;
+
 use super::ballot::{Ballot, Choice, Situation, Source};
-use super::history::Progress;
+use super::history::{Progress, Resemblances};
 use super::outlook::{Course, Move, Outlook, Place, Value};
 use super::{Ablation, Evidence, Feature as F};
-use crate::actor::{self, Grounding, Identity, Words};
+use crate::actor::{self, Grounding, Identity};
 use crate::run::Action;
 use crate::text::{find_whole, same_text};
 
-/// The controls for one target, with the index of each one's evidence in the ballot.
-type Grounded = Vec<(Grounding, usize)>;
+/// A move that could add less than this share to the votes so far isn't looked for on the page.
+const NEGLIGIBLE: f32 = 0.004;
 
-pub(super) fn vote<'a>(
-    ballot: &mut Ballot<'a>,
+/// The controls for one target, each with the index of its evidence in the ballot.
+type Grounded = Rc<[(Grounding, usize)]>;
+
+/// Grounds each target once, when it is first needed.
+struct Finder<'a> {
     outlook: &'a Outlook,
-    situation: &Situation,
-    ablation: Option<Ablation>,
-) {
-    let mut grounded: Vec<Option<Grounded>> = vec![None; outlook.soughts.len()];
-    let routes = outlook.routes.iter().filter(|route| ablation != Some(Ablation::FlatMemory) || !route.is_failure);
-    for route in routes.take(if ablation == Some(Ablation::FlatMemory) { 1 } else { usize::MAX }) {
-        for sought in route.moves.iter().filter_map(|step| step.sought) {
-            grounded[sought].get_or_insert_with(|| {
-                let found = match ablation {
-                    Some(Ablation::RawIds) => actor::ground_by_reference(situation.scene, &outlook.soughts[sought]),
-                    _ => actor::ground(situation.scene, &outlook.soughts[sought], situation.task, situation.weights),
-                };
-                found
-                    .into_iter()
-                    .map(|mut grounding| (ballot.keep(std::mem::take(&mut grounding.evidence)), grounding))
-                    .map(|(part, grounding)| (grounding, part))
-                    .collect()
-            });
-        }
-        let controls: Vec<&[(Grounding, usize)]> = route
-            .moves
-            .iter()
-            .map(|step| step.sought.and_then(|sought| grounded[sought].as_deref()).unwrap_or_default())
-            .collect();
-        let voter = Voter {
-            outlook,
-            route,
-            situation,
-            progress: Progress::of(outlook, &route.moves, situation.history),
-            controls,
-            ablation,
+    situation: &'a Situation<'a>,
+    found: Vec<Option<Grounded>>,
+}
+
+impl Finder<'_> {
+    fn controls(&mut self, step: &Move, ballot: &mut Ballot) -> Grounded {
+        let Some(index) = step.sought else { return Rc::new([(Grounding::none(), 0)]) };
+        let (situation, sought) = (self.situation, &self.outlook.soughts[index]);
+        let ground = || {
+            let found = match situation.settings.ablation {
+                Some(Ablation::RawIds) => actor::ground_by_reference(situation.scene, sought),
+                _ => actor::ground(situation.scene, sought, situation.task, &situation.settings.weights),
+            };
+            let keep = |mut grounding: Grounding| {
+                let part = ballot.keep(std::mem::take(&mut grounding.evidence));
+                (grounding, part)
+            };
+            found.into_iter().map(keep).collect()
         };
-        voter.vote(ballot);
+        Rc::clone(self.found[index].get_or_insert_with(ground))
     }
 }
 
+/// Casts the votes of every route, likeliest first, until the rest could change little.
+pub(super) fn vote<'a>(ballot: &mut Ballot<'a>, outlook: &'a Outlook, situation: &Situation) {
+    let (weights, is_flat) = (&situation.settings.weights, situation.settings.ablation == Some(Ablation::FlatMemory));
+    let routes = outlook.routes.iter().filter(|route| !(is_flat && route.is_failure)).take(if is_flat { 1 } else { usize::MAX });
+    let resemblances = Resemblances::new(outlook, situation.history);
+    let voters: Vec<Voter> = routes.map(|route| Voter { outlook, route, situation, progress: Progress::of(&route.moves, &resemblances) }).collect();
+    let fits: Vec<Evidence> = outlook.places.iter().map(|place| fit(place, outlook, situation)).collect();
+    let fit_scores: Vec<f32> = fits.iter().map(|fit| weights.score(fit)).collect();
+
+    let mut positions: Vec<(f32, &Voter, usize)> = Vec::new();
+    let mut scratch = Evidence::default();
+    for voter in &voters {
+        let base = weights.score(&voter.route.evidence);
+        for position in (0..=voter.route.moves.len()).filter(|&position| voter.may_stand_at(position)) {
+            scratch.0.clear();
+            voter.standing(position, &mut scratch);
+            positions.push((base + fit_scores[voter.place(position)] + weights.score(&scratch), voter, position));
+        }
+    }
+    positions.sort_unstable_by(|left, right| right.0.total_cmp(&left.0));
+    let mut finder = Finder { outlook, situation, found: vec![None; outlook.soughts.len()] };
+    for (score, voter, position) in positions {
+        if score.exp() < NEGLIGIBLE * ballot.mass() {
+            break;
+        }
+        voter.vote(position, &fits[voter.place(position)], &mut finder, ballot);
+    }
+}
+
+/// How well the page meets a condition.
+fn fit(place: &Place, outlook: &Outlook, situation: &Situation) -> Evidence {
+    let (scene, mut evidence) = (situation.scene, Evidence::default());
+    if situation.settings.ablation == Some(Ablation::NoConditions) {
+        return evidence;
+    }
+    if let (Some(ours), Some(theirs)) = (&place.segments, &situation.segments) && !outlook.is_foreign {
+        let agree = |(ours, theirs): &(&u64, &u64)| ours == theirs || **ours == 0;
+        let (from_start, from_end) = (ours.iter().zip(theirs).filter(agree).count(), ours.iter().rev().zip(theirs.iter().rev()).filter(agree).count());
+        let likeness = if ours == theirs { 1.0 } else { from_start.max(from_end) as f32 / ours.len().max(theirs.len()) as f32 };
+        evidence.note(F::PatternSame, likeness == 1.0);
+        evidence.add(F::PatternLike, likeness);
+        evidence.note(F::PatternDiffers, ours.len() != theirs.len());
+    }
+    if scene.page.is_tree && !place.landmarks.is_empty() {
+        let present = place.landmarks.iter().filter(|&&landmark| scene.has_landmark(landmark)).count();
+        evidence.add(F::ElementsFit, present as f32 / place.landmarks.len() as f32);
+        evidence.note(F::DialogDiffers, place.in_dialog != scene.dialog.is_some());
+    }
+    evidence
+}
+
+/// One route, and how far the run has come along it. A position is before one of its moves, or at its end.
 struct Voter<'a, 'b> {
     outlook: &'a Outlook,
     route: &'a Course,
     situation: &'b Situation<'b>,
     progress: Progress,
-    /// For each move, the controls that could be its target.
-    controls: Vec<&'b [(Grounding, usize)]>,
-    ablation: Option<Ablation>,
 }
 
 impl<'a> Voter<'a, '_> {
-    fn vote(&self, ballot: &mut Ballot<'a>) {
-        let route = self.route;
-        for (position, step) in route.moves.iter().enumerate() {
+    fn place(&self, position: usize) -> usize {
+        self.route.moves.get(position).map_or(self.route.end, |step| step.place)
+    }
+
+    fn may_stand_at(&self, position: usize) -> bool {
+        let (route, progress) = (self.route, &self.progress);
+        match route.moves.get(position) {
             // A step with no element can always be taken, so it only counts at its turn.
-            let is_due = position == self.progress.pointer || position > 0 && self.progress.last[position - 1] > 0.5;
-            if self.controls[position].is_empty() && (step.sought.is_some() || !is_due) {
-                continue;
-            }
-            let mut evidence = self.standing(position, &step.place);
-            evidence.add(F::Support, (step.support.max(1) as f32).ln());
-            evidence.note(F::Detour, step.aside.is_some() && !route.is_failure);
-            evidence.note(F::Unsound, step.aside == Some(false));
-            evidence.add(F::WritesForOtherTask, if step.writes { 1.0 - route.similarity } else { 0.0 });
-            let standing = ballot.keep(evidence);
-            let no_element = [(Grounding::none(), 0)];
-            for (grounding, found) in if step.sought.is_some() { self.controls[position] } else { &no_element } {
-                let control = step.sought.map(|_| grounding.control);
-                for value in self.values(step, control) {
-                    let source = Source {
-                        step,
-                        run: &route.run,
-                        identity: grounding.identity,
-                        is_tied: grounding.is_tied,
-                        is_own: !route.is_failure && step.aside.is_none() && !self.outlook.is_foreign,
-                        is_accounted_for: route.is_planned
-                            && value.is_explained
-                            && (step.action.edits() || !self.skips_edit(position)),
-                    };
-                    let given = value.feature.map_or(0, |feature| ballot.keep(Evidence(vec![(feature, 1.0)])));
-                    let choice = Choice::Step { action: step.action.clone(), control, value: value.text };
-                    ballot.vote(self.situation, choice, [standing, *found, given], Some(source));
-                }
-            }
-        }
-        if !route.is_failure {
-            let end = route.moves.len();
-            let mut evidence = self.standing(end, &route.end);
-            evidence.add(F::Finished, 1.0);
-            evidence.add(F::FinishedNear, route.similarity);
-            evidence.add(F::FinishedAfterLast, self.progress.last.last().copied().unwrap_or(0.0));
-            evidence.note(F::FinishedAnswer, route.answers);
-            evidence.note(F::FinishedAtOnce, self.situation.history.length == 0 && end > 0);
+            Some(step) => !step.values.is_empty() && (step.sought.is_some() || position == progress.pointer || position > 0 && progress.last[position - 1] > 0.5),
             // A task that changes records isn't finished before the step that does.
-            if route.moves[self.progress.pointer..].iter().all(|step| !step.writes) {
-                let standing = ballot.keep(evidence);
-                ballot.vote(self.situation, Choice::Finished, [standing, 0, 0], None);
+            None => !route.is_failure && route.moves[progress.pointer..].iter().all(|step| !step.writes),
+        }
+    }
+
+    fn vote(&self, position: usize, fit: &Evidence, finder: &mut Finder, ballot: &mut Ballot<'a>) {
+        let route = self.route;
+        let step = route.moves.get(position);
+        let controls = step.map(|step| finder.controls(step, ballot));
+        if controls.as_ref().is_some_and(|controls| controls.is_empty()) {
+            return;
+        }
+        let mut evidence = Evidence(Vec::with_capacity(40));
+        evidence.0.extend(route.evidence.0.iter().chain(&fit.0));
+        self.standing(position, &mut evidence);
+        let skipped = self.progress.pointer..position.max(self.progress.pointer);
+        let pending = skipped.filter(|&earlier| self.is_pending(earlier, finder, ballot) == Some(true)).count();
+        let skips_edit = step.is_some() && self.skips_edit(position, finder, ballot);
+        evidence.add(F::SkipsPresent, (pending as f32).ln_1p());
+        evidence.note(F::SkipsEdit, skips_edit);
+        let standing = ballot.keep(evidence);
+        let Some((step, controls)) = step.zip(controls) else {
+            return ballot.vote(self.situation, Choice::Finished, [standing, 0, 0], None);
+        };
+        for (grounding, found) in controls.iter() {
+            let control = step.sought.map(|_| grounding.control);
+            for value in self.values(step, control) {
+                let source = Source {
+                    step,
+                    run: &route.run,
+                    similarity: route.similarity,
+                    identity: grounding.identity,
+                    is_tied: grounding.is_tied,
+                    is_own: !route.is_failure && (step.aside.is_none() || step.home.is_some() && !step.writes) && !self.outlook.is_foreign,
+                    is_accounted_for: route.is_planned && value.is_explained && !skips_edit,
+                };
+                let given = value.feature.map_or(0, |feature| ballot.keep(Evidence(vec![(feature, 1.0)])));
+                let choice = Choice::Step { action: step.action.clone(), control, value: value.text };
+                ballot.vote(self.situation, choice, [standing, *found, given], Some(source));
             }
         }
     }
 
-    /// Whether a move could be taken on this page and hasn't had its effect yet.
-    fn is_pending(&self, position: usize) -> bool {
+    /// Whether a move has yet to have its effect; nothing if its element is not on this page.
+    fn is_pending(&self, position: usize, finder: &mut Finder, ballot: &mut Ballot) -> Option<bool> {
         let step = &self.route.moves[position];
-        self.controls[position].iter().find(|(grounding, _)| grounding.identity > Identity::Guess).is_some_and(
-            |(grounding, _)| {
-                let node = self.situation.scene.controls[grounding.control].node;
-                let is_set = |value: &Value| value.text.as_deref().is_some_and(|text| same_text(text, &node.value));
-                !(self.values(step, Some(grounding.control)).iter().any(is_set)
-                    || step.action == Action::Check && node.state.checked
-                    || node.state.expanded == Some(true))
-            },
-        )
+        let controls = step.sought.map(|_| finder.controls(step, ballot))?;
+        let control = controls.iter().find(|(grounding, _)| grounding.identity > Identity::Guess)?.0.control;
+        let node = self.situation.scene.controls[control].node;
+        let is_set = |value: &Value| value.text.as_deref().is_some_and(|text| same_text(text, &node.value));
+        let has_value = step.action.enters_value() && self.values(step, Some(control)).iter().any(is_set);
+        Some(!(has_value || step.action == Action::Check && node.state.checked || node.state.expanded == Some(true)))
     }
 
-    /// Whether this move would send a form of which an earlier field is neither done nor seen to be set.
-    fn skips_edit(&self, position: usize) -> bool {
+    /// Whether an earlier field of this move's form is neither done nor seen to be set.
+    fn skips_edit(&self, position: usize, finder: &mut Finder, ballot: &mut Ballot) -> bool {
         let moves = &self.route.moves;
         let same_stage = (0..position).rev().take_while(|&earlier| moves[earlier].step < moves[earlier + 1].step);
-        let is_shown_set = |earlier: usize| {
-            self.controls[earlier].iter().any(|(grounding, _)| grounding.identity > Identity::Guess)
-                && !self.is_pending(earlier)
-        };
-        same_stage
-            .filter(|&earlier| moves[earlier].action.edits())
-            .any(|earlier| !self.progress.was_taken[earlier] && !is_shown_set(earlier))
+        let mut open = same_stage.filter(|&earlier| moves[earlier].action.edits() && !self.progress.was_taken[earlier]);
+        open.any(|earlier| self.is_pending(earlier, finder, ballot) != Some(false))
     }
 
-    /// What speaks for the run standing before this move.
-    fn standing(&self, position: usize, place: &Place) -> Evidence {
-        let (progress, history, moves) = (&self.progress, self.situation.history, &self.route.moves);
-        let mut evidence = self.route.evidence.clone();
+    /// What speaks for the run standing at this position, as far as it is known without the page.
+    fn standing(&self, position: usize, evidence: &mut Evidence) {
+        let (route, progress, history, moves) = (self.route, &self.progress, self.situation.history, &self.route.moves);
         let follows = position.checked_sub(1).map_or(0.0, |before| progress.last[before]);
         let is_inside = moves.get(position).is_some_and(|step| step.step > 0);
         evidence.note(F::Start, position == 0 && history.length == 0);
@@ -155,7 +190,7 @@ impl<'a> Voter<'a, '_> {
         evidence.add(F::StartNear, if history.length == 0 { self.route.similarity } else { 0.0 });
         evidence.add(F::AtPointerNear, if position == progress.pointer { self.route.similarity } else { 0.0 });
         evidence.note(F::LeftStage, is_inside && self.situation.has_moved);
-        evidence.add(F::Untimely, (position.abs_diff(history.length) as f32).ln_1p());
+        evidence.add(F::Untimely, log_count(position.abs_diff(history.length)));
         evidence.add(
             F::FollowsLastTwo,
             follows
@@ -168,40 +203,18 @@ impl<'a> Voter<'a, '_> {
         evidence.note(F::AtPointer, position == progress.pointer);
         evidence.note(F::Behind, position < progress.pointer);
         evidence.add(F::RouteFollowed, progress.followed);
-        let skipped = progress.pointer..position.max(progress.pointer);
-        let pending = skipped.clone().filter(|&earlier| self.is_pending(earlier)).count();
-        evidence.add(F::SkipsPresent, (pending as f32).ln_1p());
-        evidence.add(F::SkipsAbsent, ((skipped.len() - pending) as f32).ln_1p());
-        evidence.note(F::SkipsEdit, position < moves.len() && self.skips_edit(position));
-        if self.ablation != Some(Ablation::NoConditions) {
-            self.fit(place, &mut evidence);
-        }
-        evidence
-    }
-
-    fn fit(&self, place: &Place, evidence: &mut Evidence) {
-        let scene = self.situation.scene;
-        if let (Some(ours), Some(theirs)) = (&place.segments, &self.situation.segments)
-            && !self.outlook.is_foreign
-        {
-            let agree = |(ours, theirs): &(&u64, &u64)| ours == theirs || **ours == 0;
-            let (from_start, from_end) = (
-                ours.iter().zip(theirs).filter(agree).count(),
-                ours.iter().rev().zip(theirs.iter().rev()).filter(agree).count(),
-            );
-            let likeness = if ours == theirs {
-                1.0
-            } else {
-                from_start.max(from_end) as f32 / ours.len().max(theirs.len()) as f32
-            };
-            evidence.note(F::PatternSame, likeness == 1.0);
-            evidence.add(F::PatternLike, likeness);
-            evidence.note(F::PatternDiffers, ours.len() != theirs.len());
-        }
-        if scene.page.is_tree && !place.landmarks.is_empty() {
-            let present = place.landmarks.iter().filter(|&&landmark| scene.has_landmark(landmark)).count();
-            evidence.add(F::ElementsFit, present as f32 / place.landmarks.len() as f32);
-            evidence.note(F::DialogDiffers, place.in_dialog != scene.dialog.is_some());
+        evidence.add(F::Skips, log_count(position.saturating_sub(progress.pointer)));
+        if let Some(step) = moves.get(position) {
+            evidence.add(F::Support, log_count(step.support.saturating_sub(1) as usize));
+            evidence.note(F::Detour, step.aside.is_some() && !route.is_failure);
+            evidence.note(F::Unsound, step.aside == Some(false));
+            evidence.add(F::WritesForOtherTask, if step.writes { 1.0 - route.similarity } else { 0.0 });
+        } else {
+            evidence.add(F::Finished, 1.0);
+            evidence.add(F::FinishedNear, route.similarity);
+            evidence.add(F::FinishedAfterLast, follows);
+            evidence.note(F::FinishedAnswer, route.answers);
+            evidence.note(F::FinishedAtOnce, history.length == 0 && position > 0);
         }
     }
 
@@ -218,13 +231,19 @@ impl<'a> Voter<'a, '_> {
         let listed = |value: &Value| {
             Some(Value { text: Some(option_for(&options, value.text.as_deref()?)?.to_owned()), ..value.clone() })
         };
-        let named = named_option(&options, self.situation.task).map(|option| Value {
+        let named = control.and_then(|control| scene.named_option(&scene.controls[control], self.situation.task)).map(|option| Value {
             text: Some(option.to_owned()),
             feature: Some(F::ValueNamedOption),
             is_explained: false,
         });
         step.values.iter().filter_map(listed).chain(named).collect()
     }
+}
+
+/// ln(1 + count), from a table since it is needed for every position of every route.
+fn log_count(count: usize) -> f32 {
+    static TABLE: LazyLock<[f32; 64]> = LazyLock::new(|| std::array::from_fn(|count| (count as f32).ln_1p()));
+    TABLE[count.min(63)]
 }
 
 /// The option that a value stands for: the one that equals it, or else the only one that holds it, as
@@ -240,10 +259,3 @@ pub fn option_for<'a>(options: &[&'a str], value: &str) -> Option<&'a str> {
         .or_else(|| only(&|option| is_word && !find_whole(option, value).is_empty()))
 }
 
-/// The longest option whose words are all in the task.
-pub(super) fn named_option<'a>(options: &[&'a str], task: &Words) -> Option<&'a str> {
-    let is_named = |option: &&str| {
-        option.len() > 1 && task.text.len() > option.len() && Words::of_value(option).within(task) == 1.0
-    };
-    options.iter().take(80).copied().filter(is_named).max_by_key(|option| option.len())
-}

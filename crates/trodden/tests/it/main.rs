@@ -1,3 +1,5 @@
+mod coaching;
+mod deciding;
 mod forgetting;
 mod learning;
 mod recalling;

@@ -66,3 +66,13 @@ fn the_lesson_of_a_similar_failure_is_recalled() {
         )
     );
 }
+
+#[test]
+fn with_a_page_what_lies_behind_is_left_out() {
+    let (_folder, memory) = taught("helpdesk");
+    let list = serde_json::to_value(&crate::runs(&memory)[4]).unwrap()["steps"][4]["page"].take();
+    for page in [list.to_string(), list["tree"].as_str().unwrap().to_owned()] {
+        let text = memory.recall("Assign \"X\" to bob", &RecallOptions::default().page(&page).unwrap()).unwrap().text;
+        assert!(text.contains("Open ticket") && text.contains("Set assignee") && !text.contains("Sign in"), "{text}");
+    }
+}
