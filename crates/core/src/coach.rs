@@ -52,7 +52,9 @@ pub fn advise(outlook: &Outlook, history: &History, page: &Snapshot, now: i64) -
         history.taken.iter().map(|taken| Visit::new(&taken.page, taken.node, Some(taken.step))).collect();
     let lessons = lessons(&outlook.matches, page, now);
     let effort = effort(history);
-    let is_example = |found: &&Match| found.failure().is_none() && found.similarity >= if effort >= LONG_RUN { ROUGHLY } else { CLOSE };
+    let is_example = |found: &&Match| {
+        found.failure().is_none() && found.similarity >= if effort >= LONG_RUN { ROUGHLY } else { CLOSE }
+    };
     let success = lessons.iter().copied().filter(is_example).find(|found| steps(found) > 0);
     let with_route = |warning: String, otherwise: &str| match success {
         Some(found) => format!("{warning} Run {} did a similar task by: {}.", name(found), route(found)),
@@ -87,7 +89,7 @@ pub fn advise(outlook: &Outlook, history: &History, page: &Snapshot, now: i64) -
         return Some(with_route(warning, "Check the result before going on."));
     }
     let longest = lessons.iter().copied().filter(is_example).map(steps).max()?;
-let clauses = outlook.plan.as_ref().map_or(1, |plan| plan.clauses.len());
+    let clauses = outlook.plan.as_ref().map_or(1, |plan| plan.clauses.len());
     (effort >= 2 * longest * clauses + SPARE_STEPS && success.is_some())
         .then(|| with_route(format!("A much shorter route is on record than this run's {} steps.", history.length), ""))
 }
@@ -97,11 +99,17 @@ fn looping(visits: &[Visit], page: &Snapshot) -> Option<String> {
     let last = visits.last()?;
     // The step that would close the round may have led somewhere new.
     let returns = |period: usize| visits[visits.len() - period].leads_back_to(page);
-    let is_retraced = |index: usize| !visits[index].may_advance() && visits[..index].iter().any(|earlier| earlier.repeats(&visits[index]));
-let repeated = match trouble::cycle(visits) {
+    let is_retraced = |index: usize| {
+        !visits[index].may_advance() && visits[..index].iter().any(|earlier| earlier.repeats(&visits[index]))
+    };
+    let repeated = match trouble::cycle(visits) {
         Some(Cycle { period, .. }) if returns(period) => &visits[visits.len() - period..],
-        _ if is_retraced(visits.len() - 1) && (0..visits.len()).filter(|&index| is_retraced(index)).count() >= REPEATS  => std::slice::from_ref(last),
-_ => return None,
+        _ if is_retraced(visits.len() - 1)
+            && (0..visits.len()).filter(|&index| is_retraced(index)).count() >= REPEATS =>
+        {
+            std::slice::from_ref(last)
+        }
+        _ => return None,
     };
     let mut words: Vec<String> = repeated.iter().map(|visit| visit.doing(&[])).collect();
     words.dedup();

@@ -71,7 +71,10 @@ pub fn plain(text: &str) -> String {
 /// Folds white space, and drops the glyphs of icon fonts and invisible characters.
 pub fn tidy(text: &str) -> String {
     let is_plain = |pair: &[u8]| pair[0].is_ascii_graphic() || pair[0] == b' ' && pair[1] != b' ';
-    if text.starts_with(|c: char| c.is_ascii_graphic()) && text.ends_with(|c: char| c.is_ascii_graphic()) && text.as_bytes().windows(2).all(is_plain) {
+    if text.starts_with(|c: char| c.is_ascii_graphic())
+        && text.ends_with(|c: char| c.is_ascii_graphic())
+        && text.as_bytes().windows(2).all(is_plain)
+    {
         return text.to_owned();
     }
     let mut tidied = String::with_capacity(text.len());

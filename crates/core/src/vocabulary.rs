@@ -112,7 +112,10 @@ pub fn is_question(task: &str) -> bool {
 
 /// Whether a task begins by asking to be shown something.
 pub fn asks_to_see(task: &str) -> bool {
-    words(task).first().is_some_and(|verb| among("show find search look compare count measure display view browse get", verb)) && !says(task, "and|then")
+    words(task)
+        .first()
+        .is_some_and(|verb| among("show find search look compare count measure display view browse get", verb))
+        && !says(task, "and|then")
         || says(&task[..task.floor_char_boundary(14)], "check if|check whether")
 }
 
@@ -155,7 +158,7 @@ pub fn concept(word: &str) -> u64 {
         SYNONYMS.iter().flat_map(|group| group.split(' ').map(move |word| (hash(stem(word)), hash(*group)))).collect()
     });
     let stem = hash(stem(word));
-GROUPS.get(&stem).copied().unwrap_or(stem)
+    GROUPS.get(&stem).copied().unwrap_or(stem)
 }
 
 /// The concepts of the words that carry meaning, each once.

@@ -146,7 +146,10 @@ fn offline_next_works_on_words_and_says_so_once() {
     trodden.run(&["learn", "-"], &search(101));
     let closed_port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
     let mut command = trodden.command(&["next", "--explain"]);
-    command.env_remove("TRODDEN_EMBEDDINGS").env("HOME", trodden.0.path()).env("HF_ENDPOINT", format!("http://{closed_port}"));
+    command
+        .env_remove("TRODDEN_EMBEDDINGS")
+        .env("HOME", trodden.0.path())
+        .env("HF_ENDPOINT", format!("http://{closed_port}"));
     let output = finish(command, &(request("Find order 5") + &request("Look up order 6")));
     assert_eq!(stderr(&output).matches("by words alone").count(), 1, "{}", stderr(&output));
     assert_eq!(String::from_utf8_lossy(&output.stdout).matches(r#""action":"fill""#).count(), 2);

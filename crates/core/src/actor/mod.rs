@@ -65,13 +65,17 @@ pub fn ground_by_reference(scene: &Scene, sought: &Sought) -> Vec<Grounding> {
 /// The controls that could be the target, best first.
 pub fn ground(scene: &Scene, sought: &Sought, task: &Words, weights: &Weights) -> Vec<Grounding> {
     let weigh = |index: usize| {
-let (evidence, identity) = compare(scene, sought, &scene.controls[index], task)?;
+        let (evidence, identity) = compare(scene, sought, &scene.controls[index], task)?;
         Some(Grounding { control: index, score: weights.score(&evidence), evidence, identity, is_tied: false })
     };
     let mut found: Vec<Grounding> = match &sought.name {
         _ if sought.markup.is_some() => (0..scene.controls.len()).filter_map(weigh).collect(),
         // Where the name itself is on the page, names that only resemble it are not looked at.
-        Wanted::Fixed(name) if !name.is_empty() && scene.named(name).any(|index| scene.controls[index].node.role == sought.role) => scene.named(name).filter_map(weigh).collect(),
+        Wanted::Fixed(name)
+            if !name.is_empty() && scene.named(name).any(|index| scene.controls[index].node.role == sought.role) =>
+        {
+            scene.named(name).filter_map(weigh).collect()
+        }
         Wanted::Fixed(name) => scene.near(&[name, &sought.caption]).filter_map(weigh).collect(),
         _ if !sought.verb.is_empty() => scene.near(&[&sought.verb]).filter_map(weigh).collect(),
         Wanted::Bound { value, seen, .. } => scene.near(&[value, seen]).filter_map(weigh).collect(),
@@ -83,14 +87,18 @@ let (evidence, identity) = compare(scene, sought, &scene.controls[index], task)?
     }
     let count = found.len() as f32;
     let best = found.iter().map(|grounding| grounding.identity).max().unwrap_or(Identity::Guess);
-    if found.len() > 1 { mark_ties(scene, sought, &mut found, best); }
+    if found.len() > 1 {
+        mark_ties(scene, sought, &mut found, best);
+    }
     for (order, grounding) in found.iter_mut().enumerate() {
         // Agents mostly take the first of several, but that is a habit and no proof, so it comes after the ties.
         grounding
             .evidence
             .note(F::FirstOfSeveral, order == 0 && count > 1.0 && scene.page.is_tree && !grounding.is_tied);
         grounding.evidence.add(F::Rivals, if sought.markup.is_some() { 0.0 } else { count.ln() });
-        grounding.evidence.note(F::OutdoneByExact, grounding.identity < best && best == Identity::Exact && sought.markup.is_none());
+        grounding
+            .evidence
+            .note(F::OutdoneByExact, grounding.identity < best && best == Identity::Exact && sought.markup.is_none());
         grounding.score = weights.score(&grounding.evidence);
     }
     found.sort_by(|left, right| right.score.total_cmp(&left.score));

@@ -20,8 +20,8 @@ pub struct Scene<'a> {
     pub page: &'a Snapshot,
     pub controls: Vec<Control<'a>>,
     pub dialog: Option<usize>,
-/// Each control's key and mask, packed for quick scans.
-keys: Vec<(u64, u128)>,
+    /// Each control's key and mask, packed for quick scans.
+    keys: Vec<(u64, u128)>,
     /// The role and name of every heading and control.
     landmarks: HashSet<u64>,
     /// The controls that share each role and name, in the page's order.
@@ -39,8 +39,8 @@ pub struct Control<'a> {
     link: OnceCell<String>,
     row: OnceCell<Vec<Words>>,
     markup: OnceCell<Option<Box<Markup>>>,
-named_option: OnceCell<Option<String>>,
-rank: OnceCell<Option<(usize, usize)>>,
+    named_option: OnceCell<Option<String>>,
+    rank: OnceCell<Option<(usize, usize)>>,
 }
 
 pub fn landmark(role: &str, key: u64) -> u64 {
@@ -52,9 +52,11 @@ impl<'a> Scene<'a> {
     pub fn new(page: &'a Snapshot, other_roles: &[String]) -> Self {
         let mut scene = Self {
             page,
-            controls: Vec::with_capacity(256), keys: Vec::with_capacity(256),
+            controls: Vec::with_capacity(256),
+            keys: Vec::with_capacity(256),
             dialog: page.dialog(),
-            landmarks: HashSet::with_capacity_and_hasher(256, Default::default()), twins: HashMap::with_capacity_and_hasher(256, Default::default()),
+            landmarks: HashSet::with_capacity_and_hasher(256, Default::default()),
+            twins: HashMap::with_capacity_and_hasher(256, Default::default()),
         };
         for (index, node) in page.nodes.iter().enumerate().filter(|(_, node)| !node.reference.is_empty()) {
             let family = role::family(&node.role);
@@ -74,8 +76,20 @@ impl<'a> Scene<'a> {
                 if is_control {
                     scene.twins.entry(landmark(&node.role, name.key)).or_default().push(index);
                     scene.keys.push((name.key, name.mask));
-let (caption, section, link, row, markup, named_option, rank) = Default::default();
-                    scene.controls.push(Control { index, node, family, name, caption, section, link, row, markup, named_option, rank });
+                    let (caption, section, link, row, markup, named_option, rank) = Default::default();
+                    scene.controls.push(Control {
+                        index,
+                        node,
+                        family,
+                        name,
+                        caption,
+                        section,
+                        link,
+                        row,
+                        markup,
+                        named_option,
+                        rank,
+                    });
                 }
             }
         }
@@ -123,13 +137,25 @@ let (caption, section, link, row, markup, named_option, rank) = Default::default
     }
 
     pub fn rank(&self, control: &Control) -> Option<(usize, usize)> {
-*control.rank.get_or_init(|| self.page.record_rank(control.index))
-}
+        *control.rank.get_or_init(|| self.page.record_rank(control.index))
+    }
 
-/// The longest option of a list whose words are all in the task.
+    /// The longest option of a list whose words are all in the task.
     pub fn named_option<'c>(&self, control: &'c Control, task: &Words) -> Option<&'c str> {
-        let is_named = |option: &&str| option.len() > 1 && task.text.len() > option.len() && Words::of_value(option).within(task) == 1.0;
-        control.named_option.get_or_init(|| self.page.options(control.index).take(MAX_OPTIONS).filter(is_named).max_by_key(|option| option.len()).map(str::to_owned)).as_deref()
+        let is_named = |option: &&str| {
+            option.len() > 1 && task.text.len() > option.len() && Words::of_value(option).within(task) == 1.0
+        };
+        control
+            .named_option
+            .get_or_init(|| {
+                self.page
+                    .options(control.index)
+                    .take(MAX_OPTIONS)
+                    .filter(is_named)
+                    .max_by_key(|option| option.len())
+                    .map(str::to_owned)
+            })
+            .as_deref()
     }
 
     /// The controls with exactly this name, as indexes into the scene's.
@@ -145,7 +171,10 @@ let (caption, section, link, row, markup, named_option, rank) = Default::default
     }
 
     pub fn markup<'c>(&self, control: &'c Control) -> Option<&'c Markup> {
-        control.markup.get_or_init(|| Markup::of(control.node.details.as_deref()?, &control.node.name).map(Box::new)).as_deref()
+        control
+            .markup
+            .get_or_init(|| Markup::of(control.node.details.as_deref()?, &control.node.name).map(Box::new))
+            .as_deref()
     }
 
     /// Whether two controls are one thing to a user: links to one page, or an element and its wrapper.

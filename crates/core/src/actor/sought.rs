@@ -31,7 +31,9 @@ pub struct Sought {
 pub struct Reference(pub String);
 
 impl PartialEq for Reference {
-    fn eq(&self, _: &Self) -> bool { true }
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 /// What a name or a row should say.

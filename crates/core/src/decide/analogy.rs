@@ -59,8 +59,7 @@ impl Analogies {
                     let is_new = matches!(step.action, Action::Click | Action::Fill | Action::Select)
                         && models.iter().all(|(model, _)| model.action != step.action);
                     if is_new && step.target.as_ref().is_some_and(is_by_task) {
-                        let (action, home, place) =
-                            (step.action.clone(), Some((workflow.id.clone(), index)), 0);
+                        let (action, home, place) = (step.action.clone(), Some((workflow.id.clone(), index)), 0);
                         let model = Move {
                             index: Arc::clone(&found.index),
                             home,
@@ -101,7 +100,9 @@ pub(super) fn vote<'a>(ballot: &mut Ballot<'a>, outlook: &'a Outlook, situation:
     for (model, run) in &outlook.analogies.models {
         let source = Source {
             step: model,
-            run, similarity: 0.0, identity: Identity::Guess,
+            run,
+            similarity: 0.0,
+            identity: Identity::Guess,
             is_tied: false,
             is_own: false,
             is_accounted_for: false,

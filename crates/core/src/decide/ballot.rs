@@ -36,7 +36,7 @@ pub struct Vote<'a> {
 pub(super) struct Source<'a> {
     pub step: &'a Move,
     pub run: &'a str,
-pub similarity: f32,
+    pub similarity: f32,
     pub identity: Identity,
     pub is_tied: bool,
     /// Whether it is from a successful run of this app, and not by analogy.
@@ -52,10 +52,10 @@ pub struct Ballot<'a> {
     pub evidence: Vec<Evidence>,
     /// Each choice's index, and that of the evidence that all its votes share.
     known: HashMap<Choice, (usize, usize)>,
-weights: Weights,
-/// The score of each piece of evidence, and the sum of the votes' exponentials.
-scores: Vec<f32>,
-mass: f32,
+    weights: Weights,
+    /// The score of each piece of evidence, and the sum of the votes' exponentials.
+    scores: Vec<f32>,
+    mass: f32,
 }
 
 /// What every vote is cast on.
@@ -73,12 +73,20 @@ pub(super) struct Situation<'a> {
 
 impl<'a> Ballot<'a> {
     pub(super) fn new(weights: &Weights) -> Self {
-        Self { choices: Vec::new(), votes: Vec::new(), evidence: vec![Evidence::default()], known: HashMap::default(), weights: weights.clone(), scores: vec![0.0], mass: 0.0 }
+        Self {
+            choices: Vec::new(),
+            votes: Vec::new(),
+            evidence: vec![Evidence::default()],
+            known: HashMap::default(),
+            weights: weights.clone(),
+            scores: vec![0.0],
+            mass: 0.0,
+        }
     }
 
     pub(super) fn keep(&mut self, evidence: Evidence) -> usize {
         self.scores.push(self.weights.score(&evidence));
-self.evidence.push(evidence);
+        self.evidence.push(evidence);
         self.evidence.len() - 1
     }
 

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::ballot::{Ballot, Choice, Vote};
-use super::{Ablation, Decision, Evidence, FINISHED_FROM, Feature as F, Settings, Suggestion, TABLE};
+use super::{Decision, Evidence, FINISHED_FROM, Feature as F, Settings, Suggestion, TABLE};
 use crate::actor::{Identity, Scene};
 
 /// Below this share of the votes, other apps are consulted too.
@@ -40,7 +40,8 @@ pub fn count(ballot: &Ballot, scene: &Scene, settings: &Settings) -> Decision {
         }
     }
     steps.sort_by(|left, right| right.1.total_cmp(&left.1));
-    let finished = ballot.choices.iter().position(|choice| *choice == Choice::Finished).map_or(0.0, |choice| totals[choice]);
+    let finished =
+        ballot.choices.iter().position(|choice| *choice == Choice::Finished).map_or(0.0, |choice| totals[choice]);
     let mut ceiling = 1.0;
     let rate = |(rank, &(choice, share)): (usize, &(usize, f32))| {
         let mut standing = agreement(ballot, &shares, choice);
@@ -65,8 +66,7 @@ pub fn count(ballot: &Ballot, scene: &Scene, settings: &Settings) -> Decision {
         Some(_) if best < ABSTAIN_BELOW => Some("no step is likely"),
         Some(_) => None,
     };
-    let wants_wider = best.max(finished) < WIDEN_BELOW
-        && !matches!(settings.ablation, Some(Ablation::NoFallback | Ablation::FlatMemory));
+    let wants_wider = best.max(finished) < WIDEN_BELOW && settings.may_widen();
     Decision {
         ranked: suggested.into_iter().map(|(suggestion, _)| suggestion).collect(),
         abstention,
@@ -88,10 +88,17 @@ fn agreement(ballot: &Ballot, shares: &[f32], choice: usize) -> Evidence {
     let agreed: f32 = routes.values().map(|&(similarity, given, all)| voice(similarity) * given / all).sum();
     let backers = || routes.values().filter(|(_, given, _)| *given > 0.0);
     let mut evidence = Evidence::default();
-    evidence.add(F::Agreement, agreed / routes.values().map(|&(similarity, ..)| voice(similarity)).sum::<f32>().max(1.0));
+    evidence
+        .add(F::Agreement, agreed / routes.values().map(|&(similarity, ..)| voice(similarity)).sum::<f32>().max(1.0));
     evidence.add(F::Backers, (backers().count() as f32).ln_1p());
     evidence.add(F::NearestBacker, backers().map(|&(similarity, ..)| similarity).fold(0.0, f32::max));
-    let best = ballot.votes.iter().zip(shares).filter(|(vote, _)| vote.choice == choice).map(|(_, share)| *share).fold(0.0, f32::max);
+    let best = ballot
+        .votes
+        .iter()
+        .zip(shares)
+        .filter(|(vote, _)| vote.choice == choice)
+        .map(|(_, share)| *share)
+        .fold(0.0, f32::max);
     evidence.add(F::BestVote, (best * ballot.mass()).max(1.0).ln().min(14.0) - 8.0);
     evidence
 }
@@ -153,7 +160,8 @@ fn suggest(
         action: action.clone(),
         node: control.map(|control| scene.controls[control].index),
         value: value.clone(),
-        confidence, standing: Evidence::default(),
+        confidence,
+        standing: Evidence::default(),
         doubt,
         app: memory.app.clone(),
         description: memory.workflows[&workflow].description.clone(),

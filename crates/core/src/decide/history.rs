@@ -67,16 +67,17 @@ pub(super) struct Progress {
 
 impl Progress {
     /// Aligns both in order, as a longest common subsequence does.
-pub fn of(moves: &[Move], resemblances: &Resemblances) -> Self {
-let history = resemblances.history;
-let mut best = vec![0.0_f32; moves.len() + 1];
+    pub fn of(moves: &[Move], resemblances: &Resemblances) -> Self {
+        let history = resemblances.history;
+        let mut best = vec![0.0_f32; moves.len() + 1];
         let (mut last, mut before_last) = (vec![0.0; moves.len()], vec![0.0; moves.len()]);
         let mut was_taken = vec![false; moves.len()];
         for (taken, targets) in history.taken.iter().zip(&resemblances.targets) {
             std::mem::swap(&mut last, &mut before_last);
             let mut diagonal = 0.0;
             for (index, planned) in moves.iter().enumerate() {
-                last[index] = same_action(&planned.action, &taken.step.action) * planned.sought.map_or(0.8, |sought| targets[sought]);
+                last[index] = same_action(&planned.action, &taken.step.action)
+                    * planned.sought.map_or(0.8, |sought| targets[sought]);
                 was_taken[index] |= last[index] >= 0.7 && taken.step.error.is_none();
                 let matched = if last[index] >= RESEMBLES { diagonal + last[index] } else { 0.0 };
                 diagonal = best[index + 1];

@@ -33,6 +33,8 @@ use crate::text::{quote, shorten};
 pub const DEFAULT_PRECISION: f32 = 0.9;
 /// From this share of the votes, the task counts as finished.
 const FINISHED_FROM: f32 = 0.6;
+/// A task that is less similar than this to every remembered one gets no step.
+const UNRELATED: f32 = 0.01;
 
 /// A part that is left out, to measure what it is worth.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,6 +54,12 @@ pub struct Settings {
     pub precision: f32,
     pub weights: Weights,
     pub ablation: Option<Ablation>,
+}
+
+impl Settings {
+    fn may_widen(&self) -> bool {
+        !matches!(self.ablation, Some(Ablation::NoFallback | Ablation::FlatMemory))
+    }
 }
 
 impl Default for Settings {
@@ -171,6 +179,13 @@ pub fn ballot<'a>(outlooks: &[&'a Outlook], history: &History, scene: &Scene, se
 
 pub fn decide(outlooks: &[&Outlook], history: &History, page: &Snapshot, settings: &Settings) -> Decision {
     let scene = scene(outlooks, page);
-    count(&ballot(outlooks, history, &scene, settings), &scene, settings)
+    let mut decision = count(&ballot(outlooks, history, &scene, settings), &scene, settings);
+    if outlooks.iter().all(|outlook| outlook.nearest() < UNRELATED) {
+        decision = Decision {
+            abstention: Some("memory knows no task like this one"),
+            wants_wider: settings.may_widen(),
+            ..Decision::default()
+        };
+    }
+    decision
 }
-

@@ -23,7 +23,7 @@ pub struct Outlook {
     pub(super) routes: Vec<Course>,
     pub(super) soughts: Vec<Sought>,
     pub(super) places: Vec<Place>,
-pub(super) analogies: Analogies,
+    pub(super) analogies: Analogies,
     /// The roles besides those of controls that its steps act on.
     pub(super) other_roles: Vec<String>,
 }
@@ -33,7 +33,7 @@ pub(super) struct Course {
     pub evidence: Evidence,
     pub moves: Vec<Move>,
     /// An index into the outlook's places.
-pub end: usize,
+    pub end: usize,
     pub answers: bool,
     pub similarity: f32,
     pub is_planned: bool,
@@ -55,7 +55,7 @@ pub(super) struct Move {
     /// The values that it might enter; empty if it needs one and the task gives none.
     pub values: Vec<Value>,
     /// An index into the outlook's places.
-pub place: usize,
+    pub place: usize,
     pub support: u32,
     pub writes: bool,
     pub is_trusted: bool,
@@ -106,7 +106,8 @@ impl Outlook {
             plan: Err(Gap::Unknown),
             is_foreign,
             routes: Vec::new(),
-            soughts: Vec::new(), places: vec![Place::default()],
+            soughts: Vec::new(),
+            places: vec![Place::default()],
             other_roles: Vec::new(),
         };
         let best = matches.first().map_or(0.0, |best| best.similarity);
@@ -175,7 +176,7 @@ impl Outlook {
             run: first.phrasing().run.clone(),
         };
         let mut last_workflow = None;
-for (found, call) in clauses
+        for (found, call) in clauses
             .iter()
             .filter(|found| found.failure().is_none())
             .flat_map(|found| found.phrasing().calls.iter().map(move |call| (found, call)))
@@ -194,12 +195,17 @@ for (found, call) in clauses
             last_workflow = Some(workflow);
         }
         course.end = last_workflow.map_or(0, |workflow| self.place(&workflow.after.pattern, &workflow.after));
-for aside in first.phrasing().asides.iter().rev().filter(|aside| has_asides && aside.sighting.steps[0].is_replayable())
+        for aside in
+            first.phrasing().asides.iter().rev().filter(|aside| has_asides && aside.sighting.steps[0].is_replayable())
         {
             let place = self.place(&aside.call.pattern, &aside.sighting.before);
             let home = first.index.home_of(&aside.sighting.steps[0]).cloned();
-            let step =
-                Move { home, aside: Some(aside.is_sound), is_trusted: first.phrasing().evidence > crate::Evidence::Judge, ..self.bind(first, &aside.call, &aside.sighting, 0, place) };
+            let step = Move {
+                home,
+                aside: Some(aside.is_sound),
+                is_trusted: first.phrasing().evidence > crate::Evidence::Judge,
+                ..self.bind(first, &aside.call, &aside.sighting, 0, place)
+            };
             course.moves.insert(aside.position.min(course.moves.len()), step);
         }
         self.routes.push(course);
@@ -217,8 +223,8 @@ for aside in first.phrasing().asides.iter().rev().filter(|aside| has_asides && a
                 self.other_roles.push(sought.role.clone());
             }
             intern(&mut self.soughts, sought)
-});
-Move {
+        });
+        Move {
             index: Arc::clone(&found.index),
             home: Some((workflow.id.clone(), index)),
             step: index,

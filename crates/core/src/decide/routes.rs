@@ -46,9 +46,12 @@ impl Finder<'_> {
 /// Casts the votes of every route, likeliest first, until the rest could change little.
 pub(super) fn vote<'a>(ballot: &mut Ballot<'a>, outlook: &'a Outlook, situation: &Situation) {
     let (weights, is_flat) = (&situation.settings.weights, situation.settings.ablation == Some(Ablation::FlatMemory));
-    let routes = outlook.routes.iter().filter(|route| !(is_flat && route.is_failure)).take(if is_flat { 1 } else { usize::MAX });
+    let routes =
+        outlook.routes.iter().filter(|route| !(is_flat && route.is_failure)).take(if is_flat { 1 } else { usize::MAX });
     let resemblances = Resemblances::new(outlook, situation.history);
-    let voters: Vec<Voter> = routes.map(|route| Voter { outlook, route, situation, progress: Progress::of(&route.moves, &resemblances) }).collect();
+    let voters: Vec<Voter> = routes
+        .map(|route| Voter { outlook, route, situation, progress: Progress::of(&route.moves, &resemblances) })
+        .collect();
     let fits: Vec<Evidence> = outlook.places.iter().map(|place| fit(place, outlook, situation)).collect();
     let fit_scores: Vec<f32> = fits.iter().map(|fit| weights.score(fit)).collect();
 
@@ -78,10 +81,16 @@ fn fit(place: &Place, outlook: &Outlook, situation: &Situation) -> Evidence {
     if situation.settings.ablation == Some(Ablation::NoConditions) {
         return evidence;
     }
-    if let (Some(ours), Some(theirs)) = (&place.segments, &situation.segments) && !outlook.is_foreign {
+    if let (Some(ours), Some(theirs)) = (&place.segments, &situation.segments)
+        && !outlook.is_foreign
+    {
         let agree = |(ours, theirs): &(&u64, &u64)| ours == theirs || **ours == 0;
-        let (from_start, from_end) = (ours.iter().zip(theirs).filter(agree).count(), ours.iter().rev().zip(theirs.iter().rev()).filter(agree).count());
-        let likeness = if ours == theirs { 1.0 } else { from_start.max(from_end) as f32 / ours.len().max(theirs.len()) as f32 };
+        let (from_start, from_end) = (
+            ours.iter().zip(theirs).filter(agree).count(),
+            ours.iter().rev().zip(theirs.iter().rev()).filter(agree).count(),
+        );
+        let likeness =
+            if ours == theirs { 1.0 } else { from_start.max(from_end) as f32 / ours.len().max(theirs.len()) as f32 };
         evidence.note(F::PatternSame, likeness == 1.0);
         evidence.add(F::PatternLike, likeness);
         evidence.note(F::PatternDiffers, ours.len() != theirs.len());
@@ -111,7 +120,12 @@ impl<'a> Voter<'a, '_> {
         let (route, progress) = (self.route, &self.progress);
         match route.moves.get(position) {
             // A step with no element can always be taken, so it only counts at its turn.
-            Some(step) => !step.values.is_empty() && (step.sought.is_some() || position == progress.pointer || position > 0 && progress.last[position - 1] > 0.5),
+            Some(step) => {
+                !step.values.is_empty()
+                    && (step.sought.is_some()
+                        || position == progress.pointer
+                        || position > 0 && progress.last[position - 1] > 0.5)
+            }
             // A task that changes records isn't finished before the step that does.
             None => !route.is_failure && route.moves[progress.pointer..].iter().all(|step| !step.writes),
         }
@@ -145,7 +159,9 @@ impl<'a> Voter<'a, '_> {
                     similarity: route.similarity,
                     identity: grounding.identity,
                     is_tied: grounding.is_tied,
-                    is_own: !route.is_failure && (step.aside.is_none() || step.home.is_some() && !step.writes) && !self.outlook.is_foreign,
+                    is_own: !route.is_failure
+                        && (step.aside.is_none() || step.home.is_some() && !step.writes)
+                        && !self.outlook.is_foreign,
                     is_accounted_for: route.is_planned && value.is_explained && !skips_edit,
                 };
                 let given = value.feature.map_or(0, |feature| ballot.keep(Evidence(vec![(feature, 1.0)])));
@@ -231,11 +247,9 @@ impl<'a> Voter<'a, '_> {
         let listed = |value: &Value| {
             Some(Value { text: Some(option_for(&options, value.text.as_deref()?)?.to_owned()), ..value.clone() })
         };
-        let named = control.and_then(|control| scene.named_option(&scene.controls[control], self.situation.task)).map(|option| Value {
-            text: Some(option.to_owned()),
-            feature: Some(F::ValueNamedOption),
-            is_explained: false,
-        });
+        let named = control.and_then(|control| scene.named_option(&scene.controls[control], self.situation.task)).map(
+            |option| Value { text: Some(option.to_owned()), feature: Some(F::ValueNamedOption), is_explained: false },
+        );
         step.values.iter().filter_map(listed).chain(named).collect()
     }
 }
@@ -258,4 +272,3 @@ pub fn option_for<'a>(options: &[&'a str], value: &str) -> Option<&'a str> {
         .or_else(|| only(&|option| same_text(option, value)))
         .or_else(|| only(&|option| is_word && !find_whole(option, value).is_empty()))
 }
-

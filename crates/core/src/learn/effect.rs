@@ -4,7 +4,9 @@ use super::Observed;
 use crate::redact::placeholder_name;
 use crate::role::{self, Family};
 use crate::run::{Action, Effect};
-use crate::vocabulary::{asks_to_see, is_question, names_a_dismissal, names_a_search, names_a_sign_in, names_a_write, says};
+use crate::vocabulary::{
+    asks_to_see, is_question, names_a_dismissal, names_a_search, names_a_sign_in, names_a_write, says,
+};
 
 pub fn infer(steps: &mut [Observed], task: &str, has_answer: bool) {
     mark_sign_in(steps);
@@ -30,14 +32,22 @@ pub fn infer(steps: &mut [Observed], task: &str, has_answer: bool) {
     // Where a task ends with choices that nothing submits, the page saved them by itself.
     let may_save = |step: &Observed| {
         let opens_something = step.after.dialog().is_some() && step.before.dialog().is_none();
-        let is_seen_to_act = step.action().edits() || step.is_choice() || role::family(step.role) == Family::Toggle || step.after.is_tree && !role::is_field(step.role);
-is_seen_to_act && step.step.effect.is_none()
+        let is_seen_to_act = step.action().edits()
+            || step.is_choice()
+            || role::family(step.role) == Family::Toggle
+            || step.after.is_tree && !role::is_field(step.role);
+        is_seen_to_act
+            && step.step.effect.is_none()
             && !step.leaves_page()
             && !opens_something
             && !is_search_field(step)
             && !names_a_search(&step.label)
     };
-    if !has_answer && !is_question(task) && !asks_to_see(task) && steps.iter().all(|step| step.signs_in || !step.effect.may_write()) {
+    if !has_answer
+        && !is_question(task)
+        && !asks_to_see(task)
+        && steps.iter().all(|step| step.signs_in || !step.effect.may_write())
+    {
         let last_page = steps
             .iter_mut()
             .rev()

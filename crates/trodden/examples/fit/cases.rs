@@ -185,8 +185,15 @@ impl Set {
         );
         if let Some(best) = best {
             // Whether the best step is right is a ballot of two choices, which fits the weights of confidence.
-            let (evidence, votes) = (vec![Evidence::default(), best.standing.clone()], vec![(0, [0; 4]), (1, [1, 0, 0, 0])]);
-            self.cases.push(Case { evidence, votes, is_right: vec![!is_hit, is_hit], steps: Vec::new(), is_scored: false });
+            let (evidence, votes) =
+                (vec![Evidence::default(), best.standing.clone()], vec![(0, [0; 4]), (1, [1, 0, 0, 0])]);
+            self.cases.push(Case {
+                evidence,
+                votes,
+                is_right: vec![!is_hit, is_hit],
+                steps: Vec::new(),
+                is_scored: false,
+            });
         }
         let is_scored = matches!(&truth, Truth::Step(_, right) if !right.is_empty());
         match &truth {
@@ -200,7 +207,9 @@ impl Set {
                 .into_iter()
                 .for_each(|(name, holds)| self.count(name, holds));
                 let is_confident = best.is_some_and(|best| best.confidence >= 0.73);
-self.misses.extend(best.filter(|_| is_confident).and_then(|best| Some(format!("held back {} {is_hit}: {} ({})", run.id(), best.in_words(page), best.doubt?))));
+                self.misses.extend(best.filter(|_| is_confident).and_then(|best| {
+                    Some(format!("held back {} {is_hit}: {} ({})", run.id(), best.in_words(page), best.doubt?))
+                }));
                 self.count("confident", is_confident);
                 if is_confident {
                     self.count("confident right", is_hit);

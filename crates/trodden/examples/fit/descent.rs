@@ -1,6 +1,8 @@
 //! Makes the recorded steps as likely as possible, by gradient descent with Adam.
 
-use trodden_core::decide::{Weights, shares};
+use std::ops::RangeInclusive;
+
+use trodden_core::decide::{Feature, Weights, shares};
 
 use crate::cases::{Case, Set};
 
@@ -8,6 +10,8 @@ const ROUNDS: i32 = 150;
 const RATE: f32 = 0.08;
 /// Each weight is pulled towards its value in the table, so that one that the runs say little about stays put.
 const PULL: f32 = 3.0;
+/// The weights of markup are left as they are. A few hundred redesigned elements are too few to fit thirty weights.
+const HELD: RangeInclusive<usize> = Feature::MarkupNameSame as usize..=Feature::Resized as usize;
 
 pub fn fit(sets: &[Set], start: &Weights) -> Weights {
     let cases: Vec<(&Case, f32)> =
@@ -20,7 +24,7 @@ pub fn fit(sets: &[Set], start: &Weights) -> Weights {
             let other = scope.spawn(|| half(1));
             (half(0), other.join().expect("a gradient doesn't panic"))
         });
-        for (index, weight) in weights.0.iter_mut().enumerate() {
+        for (index, weight) in weights.0.iter_mut().enumerate().filter(|(index, _)| !HELD.contains(index)) {
             let slope = even[index] + odd[index] - PULL * (*weight - start.0[index]);
             mean[index] = 0.9 * mean[index] + 0.1 * slope;
             variance[index] = 0.99 * variance[index] + 0.01 * slope * slope;

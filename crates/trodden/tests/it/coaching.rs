@@ -29,7 +29,10 @@ fn a_loop_is_named_within_three_rounds_though_a_clock_ticks() {
     assert_eq!(advice(&memory, &steps[..2], &at(2)), None);
     for taken in 4..=6 {
         let advice = advice(&memory, &steps[..taken], &at(taken)).unwrap();
-        assert!(advice.contains("loop") && advice.contains(r#"click "Forward""#) && advice.contains(r#"click "Return""#), "{advice}");
+        assert!(
+            advice.contains("loop") && advice.contains(r#"click "Forward""#) && advice.contains(r#"click "Return""#),
+            "{advice}"
+        );
     }
 }
 
@@ -67,7 +70,10 @@ fn a_page_where_a_run_failed_is_warned_of_unless_it_was_an_outage() {
         (run, advice(&memory, &steps[..1], &archive))
     };
     let (run, warning) = after_failing_on("- alert: The export failed.");
-    assert!(warning.as_ref().is_some_and(|warning| warning.contains(&run) && warning.contains(r#"after click "Export""#)), "{warning:?}");
+    assert!(
+        warning.as_ref().is_some_and(|warning| warning.contains(&run) && warning.contains(r#"after click "Export""#)),
+        "{warning:?}"
+    );
     assert_eq!(after_failing_on("- heading \"503 Service Unavailable\"").1, None);
 }
 
@@ -75,16 +81,25 @@ fn a_page_where_a_run_failed_is_warned_of_unless_it_was_an_outage() {
 fn a_much_shorter_route_is_pointed_out() {
     let (_folder, memory) = empty();
     let run = succeed(&memory);
-    let at = |turn: u8| page(&format!("/{}", char::from(b'a' + turn)), &format!("- link \"Area {}\" [ref=e]", char::from(b'A' + turn)));
+    let at = |turn: u8| {
+        page(&format!("/{}", char::from(b'a' + turn)), &format!("- link \"Area {}\" [ref=e]", char::from(b'A' + turn)))
+    };
     let steps: Vec<Value> = (0..9).map(|turn| step(&at(turn), "click e")).collect();
     assert_eq!(advice(&memory, &steps[..3], &at(3)), None);
-    assert!(advice(&memory, &steps, &at(9)).is_some_and(|advice| advice.contains("shorter route") && advice.contains(&run)));
+    assert!(
+        advice(&memory, &steps, &at(9)).is_some_and(|advice| advice.contains("shorter route") && advice.contains(&run))
+    );
 }
 
 #[test]
 fn advice_repeats_no_password_that_the_run_typed() {
     let (_folder, memory) = empty();
     let form = page("/login", "- textbox \"Password\" [ref=p]");
-    let advice = advice(&memory, &[step(&form, "fill p tulip-garden-4")], &page("/login", "- heading \"Access denied for tulip-garden-4\"")).unwrap();
+    let advice = advice(
+        &memory,
+        &[step(&form, "fill p tulip-garden-4")],
+        &page("/login", "- heading \"Access denied for tulip-garden-4\""),
+    )
+    .unwrap();
     assert!(advice.contains("{secret:PASSWORD}") && !advice.contains("tulip"), "{advice}");
 }

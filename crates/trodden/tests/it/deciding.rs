@@ -46,7 +46,10 @@ fn a_known_task_with_new_values_is_followed_to_its_end() {
     steps[5]["value"] = json!("carol");
     for (index, step) in steps.iter().enumerate() {
         let next = ask(&memory, "helpdesk", task, &steps[..index], &step["page"]);
-        assert_eq!(json!([next.action, next.reference, next.value]), json!([step["action"], step["ref"], step["value"]]));
+        assert_eq!(
+            json!([next.action, next.reference, next.value]),
+            json!([step["action"], step["ref"], step["value"]])
+        );
         assert!(next.sure && !next.finished && next.advice.is_none(), "{next:#?}");
     }
     let end = ask(&memory, "helpdesk", task, &steps, &last);
@@ -57,13 +60,18 @@ fn a_known_task_with_new_values_is_followed_to_its_end() {
 fn a_run_is_joined_halfway_from_the_page_alone() {
     let (_folder, memory) = taught("helpdesk");
     let list = &recorded(&memory, 4).0[4]["page"];
-    assert_eq!(likeliest(&ask(&memory, "helpdesk", "Give Search is slow to bob", &[], list)), r#"click link "Search is slow""#);
+    assert_eq!(
+        likeliest(&ask(&memory, "helpdesk", "Give Search is slow to bob", &[], list)),
+        r#"click link "Search is slow""#
+    );
 }
 
 #[test]
 fn tasks_are_read_in_other_words_in_another_order_and_several_at_once() {
     let (_folder, memory) = taught("helpdesk");
-    let read = |task: &str| format!("{task}\n  {}\n", ask(&memory, "helpdesk", task, &[], &json!({})).explanation.unwrap().task);
+    let read = |task: &str| {
+        format!("{task}\n  {}\n", ask(&memory, "helpdesk", task, &[], &json!({})).explanation.unwrap().task)
+    };
     let tasks = [
         "On the ticket “A & B”, leave the comment 'He said \"close it\".'",
         "Raise a mobile ticket with the description \"D\" and the title \"T\"",
@@ -83,7 +91,8 @@ fn tasks_are_read_in_other_words_in_another_order_and_several_at_once() {
 fn a_task_of_two_clauses_is_not_finished_after_the_first() {
     let (_folder, memory) = taught("helpdesk");
     let (steps, last) = recorded(&memory, 4);
-    let next = ask(&memory, "helpdesk", "Assign the ticket \"Printer is on fire\" to alice and close it", &steps, &last);
+    let next =
+        ask(&memory, "helpdesk", "Assign the ticket \"Printer is on fire\" to alice and close it", &steps, &last);
     assert!(!next.finished && likeliest(&next).starts_with("check checkbox"), "{next:#?}");
 }
 
@@ -110,7 +119,10 @@ fn forgetting_a_workflow_changes_the_suggestion() {
 #[test]
 fn another_app_s_workflow_applies_with_less_confidence_and_is_never_sure() {
     let (_folder, memory) = taught("helpdesk");
-    let form = page("/issues/new", "- textbox \"Summary\" [ref=s]\n- textbox \"Details\" [ref=d]\n- button \"Submit\" [ref=b]");
+    let form = page(
+        "/issues/new",
+        "- textbox \"Summary\" [ref=s]\n- textbox \"Details\" [ref=d]\n- button \"Submit\" [ref=b]",
+    );
     let task = "File an issue in the mobile project titled \"Slow\" with the description \"Very.\"";
     let next = ask(&memory, "tracker", task, &[], &form);
     assert_eq!(brief(&next), "fill s Slow");
@@ -120,14 +132,22 @@ fn another_app_s_workflow_applies_with_less_confidence_and_is_never_sure() {
 }
 
 fn orders(keys: &[&str]) -> Value {
-    let row = |(index, key): (usize, &&str)| format!("  - row:\n    - cell \"{key}\"\n    - cell:\n      - button \"Cancel\" [ref=c{index}]\n");
+    let row = |(index, key): (usize, &&str)| {
+        format!("  - row:\n    - cell \"{key}\"\n    - cell:\n      - button \"Cancel\" [ref=c{index}]\n")
+    };
     page("/orders", &format!("- table:\n{}", keys.iter().enumerate().map(row).collect::<String>()))
 }
 
 fn cancelling() -> (tempfile::TempDir, Memory) {
     let (folder, memory) = empty();
     for (key, click) in [("K-2", "click c1"), ("K-3", "click c2")] {
-        learn(&memory, &format!("Cancel order {key}"), &[step(&orders(&["K-1", "K-2", "K-3"]), click)], &page("/orders", "- status: Cancelled."), true);
+        learn(
+            &memory,
+            &format!("Cancel order {key}"),
+            &[step(&orders(&["K-1", "K-2", "K-3"]), click)],
+            &page("/orders", "- status: Cancelled."),
+            true,
+        );
     }
     (folder, memory)
 }
@@ -146,11 +166,19 @@ fn sure_follows_the_precision_and_the_evidence() {
     let (_folder, memory) = cancelling();
     let request = json!({"app": "desk", "task": "Cancel order K-1", "page": orders(&["K-1", "K-2"])});
     let is_sure = |memory: &Memory, precision: f32| {
-        memory.next(&serde_json::from_value(request.clone()).unwrap(), &NextOptions::default().precision(precision).unwrap()).unwrap().sure
+        memory
+            .next(
+                &serde_json::from_value(request.clone()).unwrap(),
+                &NextOptions::default().precision(precision).unwrap(),
+            )
+            .unwrap()
+            .sure
     };
     assert!(is_sure(&memory, 0.9) && !is_sure(&memory, 0.9999) && NextOptions::default().precision(90.0).is_err());
     let claims = memory.tenant("claims");
-    runs(&memory).iter().for_each(|run| drop(claims.learn(crate::changed(run, |run| run["outcome"] = Value::Null)).unwrap()));
+    runs(&memory)
+        .iter()
+        .for_each(|run| drop(claims.learn(crate::changed(run, |run| run["outcome"] = Value::Null)).unwrap()));
     assert!(!is_sure(&claims, 0.5));
 }
 
@@ -158,15 +186,31 @@ fn sure_follows_the_precision_and_the_evidence() {
 fn values_take_the_field_s_form_and_controls_survive_a_new_name() {
     let (_folder, memory) = empty();
     let form = |amount: &str, button: &str| {
-        page("/pay", &format!("- textbox \"{amount}\" [ref=a]\n- textbox \"Due\" [ref=d]\n- button \"Save as template\" [ref=t]\n- button \"{button}\" [ref=s]"))
+        page(
+            "/pay",
+            &format!(
+                "- textbox \"{amount}\" [ref=a]\n- textbox \"Due\" [ref=d]\n- button \"Save as template\" [ref=t]\n- button \"{button}\" [ref=s]"
+            ),
+        )
     };
     let old = form("Price", "Save");
-    for (task, amount, date) in [("Bill $1,200 due March 5, 2027", "1200.00", "2027-03-05"), ("Bill $8 due May 1, 2027", "8.00", "2027-05-01")] {
-        learn(&memory, task, &[step(&old, &format!("fill a {amount}")), step(&old, &format!("fill d {date}")), step(&old, "click s")], &page("/done", "- status: Saved."), true);
+    for (task, amount, date) in
+        [("Bill $1,200 due March 5, 2027", "1200.00", "2027-03-05"), ("Bill $8 due May 1, 2027", "8.00", "2027-05-01")]
+    {
+        learn(
+            &memory,
+            task,
+            &[step(&old, &format!("fill a {amount}")), step(&old, &format!("fill d {date}")), step(&old, "click s")],
+            &page("/done", "- status: Saved."),
+            true,
+        );
     }
     let (new, mut steps) = (form("Cost", "Save changes"), Vec::new());
     for expected in ["fill a 7.50", "fill d 2028-02-14", "click s"] {
-        assert_eq!(brief(&ask(&memory, "desk", "Bill €7.5 due 14th of February 2028", &steps, &new)).trim_end_matches('!'), expected);
+        assert_eq!(
+            brief(&ask(&memory, "desk", "Bill €7.5 due 14th of February 2028", &steps, &new)).trim_end_matches('!'),
+            expected
+        );
         steps.push(step(&new, expected));
     }
 }
@@ -174,12 +218,15 @@ fn values_take_the_field_s_form_and_controls_survive_a_new_name() {
 #[test]
 fn an_unnamed_icon_is_found_by_its_markup_and_not_invented_when_gone() {
     let (_folder, memory) = empty();
-    let icon = |reference: &str, class: &str, x: u32| {
-        json!({"ref": reference, "role": "link", "tag": "a", "attributes": {"class": class, "href": format!("/{class}")}, "xpath": format!("/html/body/a[{x}]"), "box": [x * 60, 8, 32, 32]})
-    };
+    let icon = |reference: &str, class: &str, x: u32| json!({"ref": reference, "role": "link", "tag": "a", "attributes": {"class": class, "href": format!("/{class}")}, "xpath": format!("/html/body/a[{x}]"), "box": [x * 60, 8, 32, 32]});
     learn(&memory, "Do it", &[step(&json!({"elements": [icon("old", "basket", 9)]}), "click old")], &json!({}), true);
     let others = [icon("a", "profile", 9), icon("b", "language", 2)];
-    assert_eq!(ask(&memory, "desk", "Do it", &[], &json!({"elements": [others[0], icon("c", "basket", 11), others[1]]})).reference.unwrap(), "c");
+    assert_eq!(
+        ask(&memory, "desk", "Do it", &[], &json!({"elements": [others[0], icon("c", "basket", 11), others[1]]}))
+            .reference
+            .unwrap(),
+        "c"
+    );
     assert!(!ask(&memory, "desk", "Do it", &[], &json!({"elements": others})).sure);
 }
 
@@ -187,11 +234,20 @@ fn an_unnamed_icon_is_found_by_its_markup_and_not_invented_when_gone() {
 fn embeddings_find_a_paraphrase_that_shares_no_word() {
     let (_folder, memory) = empty();
     let home = page("/", "- link \"Ledger\" [ref=l]\n- link \"Rota\" [ref=r]");
-    learn(&memory, "How much money did we earn?", &[step(&home, "click l")], &page("/ledger", "- heading \"Ledger\""), true);
+    learn(
+        &memory,
+        "How much money did we earn?",
+        &[step(&home, "click l")],
+        &page("/ledger", "- heading \"Ledger\""),
+        true,
+    );
     learn(&memory, "Who works tonight?", &[step(&home, "click r")], &page("/rota", "- heading \"Rota\""), true);
-    let model = Embeddings::from_folder(concat!(env!("CARGO_MANIFEST_DIR"), "/../../target/embeddings")).expect("scripts/test downloads the model");
+    let model = Embeddings::from_folder(concat!(env!("CARGO_MANIFEST_DIR"), "/../../target/embeddings"))
+        .expect("scripts/test downloads the model");
     let by_meaning = memory.clone().with_embeddings(model);
-    for (task, expected) in [("What were our total earnings in dollars?", "l"), ("Which staff are on the evening shift?", "r")] {
+    for (task, expected) in
+        [("What were our total earnings in dollars?", "l"), ("Which staff are on the evening shift?", "r")]
+    {
         assert_eq!(ask(&by_meaning, "desk", task, &[], &home).reference.as_deref(), Some(expected));
     }
     assert!(memory.recall("Which staff are on the evening shift?", &Default::default()).unwrap().text.is_empty());
