@@ -6,16 +6,39 @@ use trodden::Memory;
 
 use crate::failure::Result;
 
+const MODEL: &str = "all-MiniLM-L6-v2";
+
+fn default_folder() -> std::path::PathBuf {
+    dirs::cache_dir().unwrap_or_else(std::env::temp_dir).join("trodden").join(MODEL)
+}
+
+/// Where the model is, in words. Nothing is downloaded.
+pub fn state(setting: Option<&Path>) -> Result<String> {
+    let folder = setting.map_or_else(default_folder, Path::to_owned);
+    match folder.join("model.safetensors").is_file() {
+        _ if folder == Path::new("off") || !cfg!(feature = "embeddings") => {
+            Ok("off; tasks are matched by their words alone".to_owned())
+        }
+        true => Ok(format!("{MODEL} in {}", folder.display())),
+        false if setting.is_none() => {
+            Ok("not downloaded yet; `recall` and `next` fetch the model when they first need it".to_owned())
+        }
+        false => Err(crate::failure::Failure::new(
+            format!("{} holds no model", folder.display()),
+            "give --embeddings a folder with the model, or `off`",
+        )),
+    }
+}
+
 #[cfg(feature = "embeddings")]
 pub fn attach(memory: Memory, setting: Option<&Path>) -> Result<Memory> {
     use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
     use trodden::{Embeddings, Fetch};
 
-    const MODEL: &str = "all-MiniLM-L6-v2";
     let folder = match setting {
         Some(setting) if setting == Path::new("off") => return Ok(memory),
         Some(folder) => return Ok(memory.with_embeddings(Embeddings::from_folder(folder)?)),
-        None => dirs::cache_dir().unwrap_or_else(std::env::temp_dir).join("trodden").join(MODEL),
+        None => default_folder(),
     };
     let style = ProgressStyle::with_template("{wide_bar} {bytes} of {total_bytes}").expect("a fixed template");
     let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);

@@ -35,6 +35,12 @@ impl From<trodden::Error> for Failure {
     }
 }
 
+impl From<trodden_agent::Error> for Failure {
+    fn from(error: trodden_agent::Error) -> Self {
+        Self::Error { cause: error.to_string(), hint: error.hint().map(str::to_owned) }
+    }
+}
+
 impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Self {
         match error.kind() {

@@ -1,11 +1,13 @@
 //! The `trodden` command. This is the only crate that reads the environment or prints.
 
+mod browser;
 mod commands;
 mod curve;
 mod embeddings;
 mod failure;
 mod output;
 mod settings;
+mod terminal;
 
 use std::process::ExitCode;
 

@@ -6,7 +6,7 @@ use trodden::Memory;
 
 use crate::failure::{Failure, Result};
 
-const SECRET_PREFIX: &str = "TRODDEN_SECRET_";
+pub const SECRET_PREFIX: &str = "TRODDEN_SECRET_";
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Options of every command")]
@@ -19,7 +19,7 @@ pub struct Settings {
     tenant: Option<String>,
     /// A folder with the embedding model, or `off` to match tasks by words alone [default: download it once]
     #[arg(long, global = true, env = "TRODDEN_EMBEDDINGS", hide_env_values = true, value_name = "FOLDER")]
-    embeddings: Option<PathBuf>,
+    pub embeddings: Option<PathBuf>,
     /// Print the result as JSON
     #[arg(long, global = true)]
     pub json: bool,
@@ -32,6 +32,22 @@ impl Settings {
             .clone()
             .or_else(default)
             .ok_or_else(|| Failure::new("you have no data folder", "give --store PATH or set TRODDEN_STORE"))
+    }
+
+    /// A folder beside the store that belongs to this tenant alone.
+    pub fn folder(&self, purpose: &str) -> Result<PathBuf> {
+        let mut files = self.store()?.into_os_string();
+        files.push("-files");
+        // Upper-case letters are escaped too, since some file systems would take two tenants for one.
+        let escape = |byte: u8| {
+            if byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-' {
+                char::from(byte).to_string()
+            } else {
+                format!("_{byte:02x}")
+            }
+        };
+        let tenant: String = self.tenant.as_deref().unwrap_or("default").bytes().map(escape).collect();
+        Ok(PathBuf::from(files).join(tenant).join(purpose))
     }
 
     /// The memory with embeddings, for commands that match tasks.

@@ -6,11 +6,13 @@
 //!
 //! This crate is internal to Trodden, and its interface may change in any version. Programs use `trodden`.
 
+pub mod acting;
 pub mod actor;
 pub mod address;
 pub mod coach;
 pub mod decide;
 mod form;
+pub mod journal;
 mod learn;
 pub mod limits;
 pub mod memory;

@@ -55,6 +55,9 @@ pub struct RunStep {
     pub effect: Option<Effect>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub by: Option<Chooser>,
+    /// The id of the workflow that memory took the step from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub workflow: Option<String>,
 }
 
 /// A page as it was recorded. [`crate::Snapshot`] is its parsed form.

@@ -79,7 +79,7 @@ pub fn cycle(visits: &[Visit]) -> Option<Cycle> {
     (1..=MAX_PERIOD).find_map(|period| {
         let pairs = visits.iter().rev().zip(visits.iter().rev().skip(period));
         let repeated = pairs.take_while(|(later, earlier)| later.repeats(earlier)).count();
-        let is_paging = period == 1 && visits.last().is_some_and(Visit::may_advance);
+        let is_paging = visits.iter().rev().take(period).all(Visit::may_advance);
         (repeated >= period.max(2) && !is_paging).then_some(Cycle { period, length: repeated + period })
     })
 }

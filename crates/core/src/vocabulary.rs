@@ -157,7 +157,8 @@ pub fn concept(word: &str) -> u64 {
     static GROUPS: LazyLock<HashMap<u64, u64>> = LazyLock::new(|| {
         SYNONYMS.iter().flat_map(|group| group.split(' ').map(move |word| (hash(stem(word)), hash(*group)))).collect()
     });
-    let stem = hash(stem(word));
+    // "Note" has the stem of "not".
+    let stem = hash(if word == "not" { "never" } else { stem(word) });
     GROUPS.get(&stem).copied().unwrap_or(stem)
 }
 

@@ -241,6 +241,7 @@ fn step(mut fields: Fields) -> Result<RunStep, Problem> {
             .map(|error| scalar(&error).unwrap_or_else(|| error.to_string())),
         effect: fields.word("effect", &effects, "must be read, write or unknown")?,
         by: fields.word("by", &choosers, "must be memory, model or person")?,
+        workflow: fields.text("workflow")?,
         action,
     })
 }

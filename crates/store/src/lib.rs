@@ -2,7 +2,7 @@
 //!
 //! A [`Store`] opens a [`Reader`] or a [`Writer`] for one tenant; each is a transaction, and sees no other
 //! tenant's rows. It holds redacted runs, the route of each, the items learned from them, and the links that
-//! say which runs stand behind which item. It knows nothing of ranking.
+//! say which runs stand behind which item, and the journal of writes. It knows nothing of ranking.
 //!
 //! This crate is internal to Trodden, and its interface may change in any version. Programs use `trodden`.
 
@@ -12,6 +12,7 @@ mod sqlite;
 
 pub use error::StoreError;
 pub use sqlite::SqliteStore;
+use trodden_core::journal::{Attempt, Masked};
 use trodden_core::{Item, ItemId, Redacted, Route, Run};
 
 pub type Result<T> = std::result::Result<T, StoreError>;
@@ -53,9 +54,14 @@ pub trait Reader {
     fn run_ids(&self, app: Option<&str>) -> Result<Vec<String>>;
     /// The ids of the runs behind an item, oldest first.
     fn runs_behind(&self, app: &str, item: &ItemId) -> Result<Vec<String>>;
+    fn attempt(&self, key: &str) -> Result<Option<Attempt>>;
+    /// The attempts with a write whose result is not known, oldest first.
+    fn unresolved(&self) -> Result<Vec<Attempt>>;
 }
 
 pub trait Writer: Reader {
+    fn set_attempt(&mut self, attempt: &Masked) -> Result<()>;
+    fn delete_attempt(&mut self, key: &str) -> Result<()>;
     fn add_run(&mut self, run: &Redacted, route: &Route) -> Result<()>;
     fn replace_route(&mut self, route: &Route) -> Result<()>;
     /// Deletes a run with its route and its links.

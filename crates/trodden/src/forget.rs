@@ -65,7 +65,8 @@ impl Memory {
         let forgotten = &index.memory.workflows[&id];
         // Without the workflow that made up their whole route, these runs no longer say how their task is done.
         let is_whole_route = |route: &trodden_core::Route| {
-            forgotten.task.is_some() || route.phrasing.calls.len() == forgotten.calls.len().max(1)
+            route.followed.is_none()
+                && (forgotten.task.is_some() || route.phrasing.calls.len() == forgotten.calls.len().max(1))
         };
         let mut intents = Vec::new();
         for run in edit.runs_behind(&ItemId::new(ItemKind::Workflow, &id))? {

@@ -48,8 +48,8 @@ impl Memory {
         let writer = self.store.write(&self.tenant)?;
         if !is_stored(writer.as_ref(), &run)? {
             let mut edit = Edit::begin(self, writer, run.app())?;
-            let is_copy = edit.writer.has_digest(run.digest())?;
-            let mut route = compare_with_others(&mut edit, &run, route)?;
+            let is_copy = route.followed.is_none() && edit.writer.has_digest(run.digest())?;
+            let mut route = if route.followed.is_some() { route } else { compare_with_others(&mut edit, &run, route)? };
             route.intent = edit.memory.intent_for(&route.phrasing);
             edit.writer.add_run(&run, &route)?;
             edit.add(&route, is_copy)?;

@@ -32,6 +32,13 @@ impl Run {
     }
 }
 
+#[doc(hidden)]
+impl From<trodden_core::Run> for Run {
+    fn from(run: trodden_core::Run) -> Self {
+        Self(run)
+    }
+}
+
 /// A run that hasn't been stored may hold secrets, so its content stays out of logs.
 impl std::fmt::Debug for Run {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

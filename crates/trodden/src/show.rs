@@ -25,6 +25,8 @@ pub struct WorkflowDetails {
     pub evidence: String,
     /// The successful runs that used it, those that only followed memory included.
     pub successes: u32,
+    /// The replays that stopped at one of its steps.
+    pub failures: u32,
     /// What its runs had in common before its first step.
     pub before: ConditionDetails,
     /// What they had in common after its last.
@@ -97,7 +99,7 @@ pub struct RunSummary {
 
 impl ConditionDetails {
     fn of(condition: &Condition) -> Self {
-        let Condition { page, pattern, dialog, elements, texts } = condition.clone();
+        let Condition { page, pattern, dialog, elements, texts, .. } = condition.clone();
         Self { page, pattern, dialog, elements, texts }
     }
 }
@@ -153,6 +155,7 @@ impl Memory {
             summary: WorkflowSummary::of(memory, workflow),
             evidence: workflow.evidence.name().to_owned(),
             successes: workflow.successes,
+            failures: workflow.failures,
             before: ConditionDetails::of(&workflow.before),
             after: ConditionDetails::of(&workflow.after),
             actions: memory.callees(workflow).flat_map(|callee| steps_of(&callee)).chain(steps_of(workflow)).collect(),

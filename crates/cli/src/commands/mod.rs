@@ -1,5 +1,6 @@
 //! One file a command.
 
+mod doctor;
 mod eval;
 mod export;
 mod forget;
@@ -7,6 +8,8 @@ mod learn;
 mod list;
 mod next;
 mod recall;
+mod resolve;
+mod run;
 mod show;
 
 use crate::failure::Result;
@@ -19,9 +22,12 @@ pub enum Command {
     Show(show::Show),
     Recall(recall::Recall),
     Next(next::Next),
+    Run(run::Run),
+    Resolve(resolve::Resolve),
     Forget(forget::Forget),
     Export(export::Export),
     Eval(eval::Eval),
+    Doctor(doctor::Doctor),
 }
 
 impl Command {
@@ -32,6 +38,9 @@ impl Command {
             Self::Show(command) => command.run(settings),
             Self::Recall(command) => command.run(settings),
             Self::Next(command) => command.run(settings),
+            Self::Run(command) => command.run(settings),
+            Self::Resolve(command) => command.run(settings),
+            Self::Doctor(command) => command.run(settings),
             Self::Eval(command) => command.run(settings),
             Self::Forget(command) => command.run(settings),
             Self::Export(command) => command.run(settings),

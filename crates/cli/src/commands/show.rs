@@ -45,7 +45,15 @@ fn workflow_lines(workflow: &WorkflowDetails) -> Vec<String> {
         ("id", summary.id.clone()),
         ("app", summary.app.clone()),
         ("status", format!("{}, on the evidence of a {}", summary.status, workflow.evidence)),
-        ("support", format!("{}; successes: {}", count(summary.support as usize, "run"), workflow.successes)),
+        (
+            "support",
+            format!(
+                "{}; successes: {}; failures: {}",
+                count(summary.support as usize, "run"),
+                workflow.successes,
+                workflow.failures
+            ),
+        ),
         ("slots", summary.slots.join(", ")),
         ("before", condition(&workflow.before)),
         ("after", condition(&workflow.after)),

@@ -7,8 +7,10 @@ use serde_json::Value;
 use crate::{Trodden, root};
 
 /// Each crate's arrows. A crate may use any crate that its arrows lead to.
-const ARROWS: [(&str, &[&str]); 6] = [
-    ("trodden-cli", &["trodden"]),
+const ARROWS: [(&str, &[&str]); 8] = [
+    ("trodden-cli", &["trodden-agent"]),
+    ("trodden-agent", &["trodden", "trodden-browser"]),
+    ("trodden-browser", &["trodden-core"]),
     ("trodden", &["trodden-store", "trodden-formats", "trodden-models"]),
     ("trodden-models", &["trodden-core"]),
     ("trodden-store", &["trodden-core"]),

@@ -14,7 +14,7 @@ pub use words::Words;
 
 use crate::address;
 use crate::decide::{Evidence, Feature as F, Weights};
-use crate::memory::sentence_shape;
+use crate::memory::dress_of;
 use crate::role::Family;
 use crate::text::{find_whole, same_text};
 use crate::vocabulary::concepts;
@@ -62,13 +62,13 @@ pub fn ground_by_reference(scene: &Scene, sought: &Sought) -> Vec<Grounding> {
         .collect()
 }
 
-/// The controls that could be the target, best first.
-pub fn ground(scene: &Scene, sought: &Sought, task: &Words, weights: &Weights) -> Vec<Grounding> {
+/// Every control that could be the target, in the page's order.
+pub fn candidates(scene: &Scene, sought: &Sought, task: &Words, weights: &Weights) -> Vec<Grounding> {
     let weigh = |index: usize| {
         let (evidence, identity) = compare(scene, sought, &scene.controls[index], task)?;
         Some(Grounding { control: index, score: weights.score(&evidence), evidence, identity, is_tied: false })
     };
-    let mut found: Vec<Grounding> = match &sought.name {
+    match &sought.name {
         _ if sought.markup.is_some() => (0..scene.controls.len()).filter_map(weigh).collect(),
         // Where the name itself is on the page, names that only resemble it are not looked at.
         Wanted::Fixed(name)
@@ -81,7 +81,12 @@ pub fn ground(scene: &Scene, sought: &Sought, task: &Words, weights: &Weights) -
         Wanted::Bound { value, seen, .. } => scene.near(&[value, seen]).filter_map(weigh).collect(),
         Wanted::Open { seen, rank: None, .. } => scene.near(&[seen, task]).filter_map(weigh).collect(),
         Wanted::Open { .. } => (0..scene.controls.len()).filter_map(weigh).collect(),
-    };
+    }
+}
+
+/// The likeliest controls for the target, best first.
+pub fn ground(scene: &Scene, sought: &Sought, task: &Words, weights: &Weights) -> Vec<Grounding> {
+    let mut found = candidates(scene, sought, task, weights);
     if found.is_empty() {
         return found;
     }
@@ -96,9 +101,7 @@ pub fn ground(scene: &Scene, sought: &Sought, task: &Words, weights: &Weights) -
             .evidence
             .note(F::FirstOfSeveral, order == 0 && count > 1.0 && scene.page.is_tree && !grounding.is_tied);
         grounding.evidence.add(F::Rivals, if sought.markup.is_some() { 0.0 } else { count.ln() });
-        grounding
-            .evidence
-            .note(F::OutdoneByExact, grounding.identity < best && best == Identity::Exact && sought.markup.is_none());
+        grounding.evidence.note(F::OutdoneByExact, grounding.identity < best && sought.markup.is_none());
         grounding.score = weights.score(&grounding.evidence);
     }
     found.sort_by(|left, right| right.score.total_cmp(&left.score));
@@ -255,7 +258,7 @@ fn holds(text: &Words, value: &Words, dress: Option<&str>) -> Holds {
                 Holds::Words
             }
         }
-        Some(dress) if sentence_shape(&text.text, &[&value.text]) == dress => Holds::Whole,
+        Some(dress) if dress_of(&text.text, &value.text) == dress => Holds::Whole,
         _ => Holds::Words,
     }
 }

@@ -4,7 +4,7 @@ use super::Words;
 use super::markup::Markup;
 use crate::address;
 use crate::form::Form;
-use crate::memory::{Argument, Source, Target, sentence_shape};
+use crate::memory::{Argument, Source, Target, dress_of};
 use crate::planner::Match;
 use crate::role::{self, Family};
 use crate::template::Template;
@@ -57,7 +57,7 @@ impl Wanted {
                 dress: template
                     .wording()
                     .contains(char::is_alphanumeric)
-                    .then(|| sentence_shape(&template.render(|_| " 0 ".to_owned()), &[])),
+                    .then(|| dress_of(&template.render(|_| "\u{fffc}".to_owned()), "\u{fffc}")),
                 seen: if found.repeats(argument) { seen } else { Words::default() },
                 is_loose: *form == Form::Loose,
             },

@@ -65,7 +65,7 @@ super::evidence::table! {
     PositionSame = 1.05, "it has the same place among its look-alikes";
     FirstOfSeveral = -0.21, "it is the first of several";
     Rivals = -0.53, "other elements fit too";
-    OutdoneByExact = -2.44, "another element fits exactly";
+    OutdoneByExact = -2.44, "another element is more surely the one";
     ValueIsName = 0.91, "its name is the task's value";
     ValueInName = -1.15, "its name holds the task's value";
     ValuePartlyInName = -2.00, "its name holds part of the task's value";

@@ -9,9 +9,9 @@ mod stage;
 
 use serde::{Deserialize, Serialize};
 
-use crate::memory::{Aside, ItemId, ItemKind, Lesson, Phrasing, Reading, Trouble, TroubleKind, Workflow};
+use crate::memory::{Aside, ItemId, ItemKind, Lesson, Phrasing, Reading, Shown, Trouble, TroubleKind, Workflow};
 use crate::redact::Redacted;
-use crate::run::{Action, Effect, Outcome, Run, RunStep};
+use crate::run::{Action, Chooser, Effect, Outcome, Run, RunStep};
 use crate::snapshot::Snapshot;
 use crate::trouble::{self, Visit};
 
@@ -34,6 +34,10 @@ pub struct Route {
     pub troubles: Vec<Trouble>,
     /// How many steps the run took, and how many are left after cleaning.
     pub steps: (usize, usize),
+    /// For a run that only followed memory, the workflows that it counts for, or after a failure the one that it
+    /// counts against. Such a run may have skipped steps, so it teaches no route.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub followed: Option<Vec<String>>,
 }
 
 /// A step with the pages around it.
@@ -151,7 +155,7 @@ impl Route {
             writes: workflows.iter().any(Workflow::may_write),
             answers: run.answer.as_ref().is_some_and(|answer| !answer.trim().is_empty()),
             readings: run.answer.iter().flat_map(|answer| Reading::find(last_page, answer, &values)).collect(),
-            shows: stage::shown_slots(last_page, &values),
+            shows: Shown::all(last_page, &values),
             mentions: found.mentions.clone(),
             evidence: outcome.evidence,
             at,
@@ -163,8 +167,11 @@ impl Route {
             (workflow.evidence, workflow.last_success) = (outcome.evidence, at);
         }
         let steps = (run.steps.len(), kept);
+        let followed = followed(run, outcome);
         Self {
-            digest: redacted.digest().to_owned(),
+            // Each replay is another success, even if it went exactly as the last.
+            digest: [redacted.digest(), if followed.is_some() { redacted.id() } else { "" }].concat(),
+            followed,
             outcome,
             intent: String::new(),
             phrasing,
@@ -182,7 +189,9 @@ impl Route {
     /// The items that this route stands behind. A failure gives only a lesson, and an outage not even that.
     pub fn items(&self) -> Vec<ItemId> {
         let mut items = Vec::new();
-        if self.outcome.success {
+        if let Some(followed) = &self.followed {
+            return followed.iter().map(|id| ItemId::new(ItemKind::Workflow, id)).collect();
+        } else if self.outcome.success {
             items.extend(self.workflows.iter().map(|workflow| ItemId::new(ItemKind::Workflow, &workflow.id)));
             items.push(ItemId::new(ItemKind::Intent, &self.intent));
         }
@@ -213,6 +222,17 @@ impl Route {
             troubles: self.troubles.clone(),
         }
     }
+}
+
+/// A failed run counts against the workflow whose step has the error. One without stopped for a reason that says
+/// nothing about its workflows, such as a missing record or an outage.
+fn followed(run: &Run, outcome: Outcome) -> Option<Vec<String>> {
+    let is_led = |step: &RunStep| step.by == Some(Chooser::Memory);
+    let counted = run.steps.iter().filter(|step| outcome.success || step.error.is_some());
+    let mut ids: Vec<String> = counted.filter_map(|step| step.workflow.clone()).collect();
+    ids.sort();
+    ids.dedup();
+    (!run.steps.is_empty() && run.steps.iter().all(is_led)).then_some(ids)
 }
 
 fn observe<'a>(run: &'a Run, pages: &'a [(Snapshot, Option<usize>)]) -> Vec<Observed<'a>> {

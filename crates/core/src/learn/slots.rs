@@ -460,13 +460,7 @@ impl Finder<'_> {
             .rev()
             .filter_map(|&(other, text)| Some((fit(text)?, other, text)))
             .max_by_key(|(fit, ..)| *fit);
-        let header = |other: usize| {
-            let cell = [other]
-                .into_iter()
-                .chain(page.ancestors(other).take(3))
-                .find(|&outer| role::is_cell(&page.nodes[outer].role))?;
-            slot_name(&page.header(cell)?)
-        };
+        let header = |other: usize| slot_name(&page.column(other)?);
         let explained = best.and_then(|(_, other, text)| {
             let shared = self.mentioned(text, false, &format!("row of {context}"))?;
             let noun = self.task.noun_for(&shared.in_task);

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Observed;
 use super::slots::{Named, StepSlots};
 use crate::address::{self, Address};
-use crate::memory::{Argument, Call, Condition, Slot, Source, Step, Target, Workflow, holds_value};
+use crate::memory::{Argument, Call, Condition, Shown, Slot, Source, Step, Target, Workflow, holds_value};
 use crate::role;
 use crate::run::{Action, Chooser, Element};
 use crate::snapshot::Snapshot;
@@ -82,11 +82,19 @@ pub fn build(
     key.push(place(&workflow));
     workflow.id = identifier('w', &[app, &key.join("\n")]);
     workflow.describe();
+    let changed = |has_changed: fn(&Snapshot, &Snapshot, &str) -> bool| {
+        let is_seen = workflow.may_write() && first.before.is_tree && last.after.is_tree;
+        (0..slots.arguments.len())
+            .filter(|&slot| is_seen && has_changed(first.before, last.after, &slots.arguments[slot].seen))
+            .collect()
+    };
     let call = Call {
         workflow: workflow.id.clone(),
-        arguments: slots.arguments,
         pattern: workflow.before.pattern.clone(),
-        shows: shown_slots(first.before, values),
+        shows: Shown::all(first.before, values),
+        adds: changed(|before, after, value| after.newly_shows(before, value)),
+        removes: changed(|before, after, value| before.lists(value) && !after.lists(value)),
+        arguments: slots.arguments,
     };
     (workflow, call)
 }
@@ -128,6 +136,18 @@ fn abstract_step(step: &Observed, found: &StepSlots, values: &[&str], slots: &mu
                 String::new()
             },
             section: general(page.section(node)),
+            column: found
+                .row
+                .as_ref()
+                .and_then(|row| {
+                    let cells = page.subtree(page.inside(node, &["row"])?);
+                    page.texts(cells)
+                        .filter(|(_, text)| *text == row.argument.seen)
+                        .find_map(|(cell, _)| page.column(cell))
+                })
+                .map(general)
+                .unwrap_or_default(),
+            was_empty: *step.action() == Action::Fill && page.is_tree && own.value.is_empty(),
             position: found.position,
             options: page.options(node).take(MAX_OPTIONS).map(|option| shorten(option, 60)).collect(),
             hints,
@@ -144,9 +164,4 @@ fn abstract_step(step: &Observed, found: &StepSlots, values: &[&str], slots: &mu
         slots.template(&value[skip..], &holes)
     });
     Step { action: step.action().clone(), target, value, effect: step.effect, ..Step::default() }
-}
-
-/// The values that a page is about: those in its title, a heading or a field.
-pub fn shown_slots(page: &Snapshot, values: &[&str]) -> Vec<usize> {
-    (0..values.len()).filter(|&slot| page.is_about(values[slot])).collect()
 }

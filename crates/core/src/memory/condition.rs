@@ -9,6 +9,7 @@ use crate::text::{self, find_whole, name_key, shorten};
 
 const MAX_ELEMENTS: usize = 32;
 const MAX_TEXTS: usize = 8;
+const MAX_MARKS: usize = 24;
 const MAX_PAGE_NAME: usize = 36;
 
 /// What the runs behind a workflow had in common on a page. Each part is one signal; none is required.
@@ -27,6 +28,9 @@ pub struct Condition {
     /// Sentences that the workflow brought onto the page, with `*` for values and numbers.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub texts: Vec<String>,
+    /// The other short texts that a write brought onto the page that it was made on, such as a new status.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub marks: Vec<String>,
 }
 
 impl Condition {
@@ -45,7 +49,7 @@ impl Condition {
             }
         }
         let dialog = page.dialog_name().map(|name| page_words(&name, values).unwrap_or_default());
-        Self { page: page_name(page, &pattern, values), pattern, dialog, elements, texts: Vec::new() }
+        Self { page: page_name(page, &pattern, values), pattern, dialog, elements, ..Self::default() }
     }
 
     /// Takes a form that came up over the page for a dialog.
@@ -58,7 +62,16 @@ impl Condition {
         let fresh = after.new_texts(before).filter(|&node| after.announces(node));
         self.texts = fresh.map(|node| sentence_shape(&after.nodes[node].name, values)).take(MAX_TEXTS).collect();
         self.texts.dedup();
+        if before.is_tree && before.address().path == after.address().path {
+            self.marks = Self::marks(before, after, values).take(MAX_MARKS).collect();
+        }
         self
+    }
+
+    /// The shapes of the short texts that are on `after` and were not on `before`.
+    pub fn marks(before: &Snapshot, after: &Snapshot, values: &[&str]) -> impl Iterator<Item = String> {
+        let shapes = after.new_texts(before).map(|node| sentence_shape(&after.nodes[node].name, values));
+        shapes.filter(|shape| shape.len() <= 40 && shape.contains(char::is_alphabetic))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -83,6 +96,7 @@ impl Condition {
         }
         self.elements.retain(|element| other.elements.contains(element));
         self.texts.retain(|text| other.texts.contains(text));
+        self.marks.retain(|mark| other.marks.contains(mark));
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Reading, Workflow};
+use super::{Reading, Shown, Workflow};
 use crate::form::Form;
 use crate::run::Evidence;
 use crate::template::Template;
@@ -38,8 +38,8 @@ pub struct Phrasing {
     pub answers: bool,
     /// The places on the last page that held the answer.
     pub readings: Vec<Reading>,
-    /// The task's slots whose values the last page showed.
-    pub shows: Vec<usize>,
+    /// Where the last page showed the task's values.
+    pub shows: Vec<Shown>,
     pub mentions: Vec<Mention>,
     pub evidence: Evidence,
     /// Seconds since 1970.
@@ -62,8 +62,13 @@ pub struct Call {
     pub arguments: Vec<Argument>,
     /// The pattern of the address where the call began.
     pub pattern: String,
-    /// The task's slots whose values the page showed in a title, heading or field when the call began.
-    pub shows: Vec<usize>,
+    /// Where the page showed the task's values when the call began.
+    pub shows: Vec<Shown>,
+    /// For a write, the arguments that it brought onto the page, and those that it took off it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub adds: Vec<usize>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub removes: Vec<usize>,
 }
 
 /// A step that changed the page and belongs to no workflow: part of a detour, or of a failed run. It says where

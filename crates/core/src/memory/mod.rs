@@ -5,6 +5,7 @@ mod describe;
 mod intent;
 mod lesson;
 mod reading;
+mod shown;
 mod target;
 mod workflow;
 
@@ -15,6 +16,7 @@ pub use intent::{Argument, Aside, Call, Intent, Mention, Phrasing, Source, TaskS
 pub use lesson::{Lesson, Trouble, TroubleKind};
 pub use reading::Reading;
 use serde::{Deserialize, Serialize};
+pub use shown::{Shown, dress_of};
 pub use target::Target;
 pub use workflow::{Callee, Slot, Status, Step, Workflow};
 
@@ -183,6 +185,13 @@ impl AppMemory {
     }
 
     fn absorb_workflow(&mut self, id: &str, route: &Route) {
+        if route.followed.is_some() {
+            return self
+                .workflows
+                .get_mut(id)
+                .into_iter()
+                .for_each(|workflow| workflow.count(route.outcome, route.phrasing.at));
+        }
         for (index, sighting) in route.workflows.iter().filter(|workflow| workflow.id == id).enumerate() {
             // A run that shows a workflow twice supports it once.
             let once = u32::from(index == 0);

@@ -18,6 +18,12 @@ pub struct Target {
     /// The slot that names the row, card or list item around the element.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub row: Option<usize>,
+    /// The header of the column that holds the row's name.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub column: String,
+    /// Whether it is a field that was empty in every run.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub was_empty: bool,
     /// The dialog, form or heading that the element stands under.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub section: String,
@@ -49,11 +55,16 @@ impl Target {
 
     /// Keeps what this and another sighting of the element have in common.
     pub fn absorb(&mut self, other: &Self) {
-        for (ours, theirs) in [(&mut self.section, &other.section), (&mut self.hints.near, &other.hints.near)] {
+        for (ours, theirs) in [
+            (&mut self.section, &other.section),
+            (&mut self.column, &other.column),
+            (&mut self.hints.near, &other.hints.near),
+        ] {
             if ours != theirs {
                 ours.clear();
             }
         }
+        self.was_empty &= other.was_empty;
         if self.position.is_none() {
             self.position = other.position;
         }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Condition, Target};
 use crate::role::{self, Family};
-use crate::run::{Action, Effect, Evidence};
+use crate::run::{Action, Effect, Evidence, Outcome};
 use crate::template::Template;
 use crate::text::same_text;
 
@@ -30,6 +30,8 @@ pub struct Workflow {
     /// The distinct runs that showed it without being led by memory.
     pub support: u32,
     pub successes: u32,
+    /// The replays that stopped at one of its steps.
+    pub failures: u32,
     pub evidence: Evidence,
     pub intents: Vec<String>,
     /// Seconds since 1970.
@@ -143,6 +145,17 @@ impl Workflow {
     /// The slots that a caller has to fill.
     pub fn open_slots(&self) -> impl Iterator<Item = usize> {
         (0..self.slots.len()).filter(|&slot| self.slots[slot].same_as.is_none() && self.constant(slot).is_none())
+    }
+
+    /// Counts a run that followed it.
+    pub fn count(&mut self, outcome: Outcome, at: i64) {
+        if outcome.success {
+            self.successes += 1;
+            self.evidence = self.evidence.max(outcome.evidence);
+            self.last_success = self.last_success.max(at);
+        } else {
+            self.failures += 1;
+        }
     }
 
     /// Takes in another sighting with the same id, and so with the same steps and slots.

@@ -9,6 +9,8 @@ mod plan;
 mod shortlist;
 mod tokens;
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
 pub use plan::{Gap, Plan};
 pub use shortlist::{Match, Shortlist};
@@ -83,6 +85,14 @@ impl Index {
     /// A workflow that has this step, and where.
     pub fn home_of(&self, step: &crate::memory::Step) -> Option<&(String, usize)> {
         self.steps.get(&step.signature())
+    }
+
+    /// Each successful phrasing, with its example's values.
+    pub fn successes(self: &Arc<Self>) -> impl Iterator<Item = Match> {
+        (0..self.entries.len()).filter(|&entry| matches!(self.entries[entry].origin, Origin::Intent(..))).map(|entry| {
+            let values = self.phrasing(entry).slots.iter().map(|slot| Some(slot.value.clone())).collect();
+            Match { entry, ..Match::given(Arc::clone(self), values) }
+        })
     }
 
     pub fn is_empty(&self) -> bool {

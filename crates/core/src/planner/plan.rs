@@ -18,6 +18,7 @@ const MAX_CUTS: usize = 10;
 const JOINERS: &str = "and then with , ; .";
 /// Words that join clauses or take something back. Inside a value without quotes they could be either.
 const UNSAFE_IN_VALUES: &str = "and then but not don't never unless if except without instead also after before ;";
+const NEGATIONS: &str = "not don't don’t dont never no without";
 /// Words that ask for nothing by themselves.
 const LIGHT_WORDS: &str = "leave put post write make use turn mark now just kindly also thanks titled entitled named called labelled labeled currently";
 /// Verbs that a task may leave out when its other words say what is meant.
@@ -192,6 +193,11 @@ fn account(
         .collect();
 
     if !is_exact {
+        if let Some(word) =
+            free.iter().find(|token| among(NEGATIONS, &text(token).to_lowercase()) && !pattern.has_word(token))
+        {
+            return Err(Gap::Words(phrasing.outline(), vec![text(word).to_owned()]));
+        }
         let (known, required) = vocabulary(&found);
         let is_known = |token: &Token| {
             token.shape != Shape::Quoted
@@ -275,6 +281,7 @@ fn check_values(found: &Match, task: &str, tokens: &[Token], binding: &Binding, 
     let bound: Vec<(usize, &Range<usize>)> =
         binding.iter().enumerate().filter_map(|(slot, span)| Some((slot, span.as_ref()?))).collect();
     let is_uncued = |&(slot, span): &(usize, &Range<usize>)| !is_exact && !pattern.is_cued(slot, tokens, span);
+    let wording: Vec<u64> = found.siblings().iter().flat_map(|sibling| concepts(&sibling.template.wording())).collect();
     for &(slot, span) in &bound {
         let value = &tokens[span.clone()];
         let example = found.phrasing().slots[slot].value.to_lowercase();
@@ -289,7 +296,12 @@ fn check_values(found: &Match, task: &str, tokens: &[Token], binding: &Binding, 
         let is_rival = |other: &&(usize, &Range<usize>)| {
             other.0 != slot && tokens[other.1.start].shape == value[0].shape && is_uncued(other)
         };
+        // "Assign the ticket X" must not be read as giving something called "ticket" to X.
+        let is_wording = value.iter().filter(|token| token.is_telling()).all(|token| {
+            token.shape == Shape::Word && is_record_noun(&task[token.range.clone()]) && wording.contains(&token.concept)
+        });
         if !pattern.fits(slot, value)
+            || is_wording && !is_exact
             || value.iter().any(is_unsafe)
             || is_uncued(&(slot, span)) && bound.iter().any(|other| is_rival(&other))
         {

@@ -155,6 +155,20 @@ impl Match {
         }
     }
 
+    /// The only phrasing of an index, with values that a caller gave by name.
+    pub fn given(index: Arc<Index>, values: Vec<Option<String>>) -> Self {
+        Self {
+            index,
+            entry: 0,
+            similarity: 1.0,
+            by_wording: 1.0,
+            by_words: 1.0,
+            by_meaning: None,
+            is_exact: true,
+            values,
+        }
+    }
+
     pub fn phrasing(&self) -> &Phrasing {
         self.index.phrasing(self.entry)
     }

@@ -20,7 +20,7 @@ pub fn visit_texts(run: &mut Run, visit: &mut dyn FnMut(&mut String, Kind)) {
     let Run { id, app, task, at: _, steps, final_page, answer, outcome: _, meta } = run;
     let count = steps.len();
     for (index, step) in steps.iter_mut().enumerate() {
-        let RunStep { page, thought, action, reference, target, value, error, effect: _, by: _ } = step;
+        let RunStep { page, thought, action, reference, target, value, error, effect: _, by: _, workflow } = step;
         page.iter_mut().for_each(|page| visit_page(page, Kind::Page(index), visit));
         target.iter_mut().for_each(|target| visit_element(target, Kind::Page(index), visit));
         thought.iter_mut().chain(error).for_each(|text| visit(text, Kind::Prose));
@@ -33,7 +33,7 @@ pub fn visit_texts(run: &mut Run, visit: &mut dyn FnMut(&mut String, Kind)) {
             _ => Kind::Public,
         };
         value.iter_mut().for_each(|text| visit(text, kind));
-        reference.iter_mut().for_each(|text| visit(text, Kind::Public));
+        reference.iter_mut().chain(workflow).for_each(|text| visit(text, Kind::Public));
     }
     final_page.iter_mut().for_each(|page| visit_page(page, Kind::Page(count), visit));
     answer.iter_mut().chain([task]).for_each(|text| visit(text, Kind::Prose));

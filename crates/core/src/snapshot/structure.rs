@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::Snapshot;
 use crate::address;
 use crate::role::{self, Family};
-use crate::text::{bare_name, find_whole, hash, same_text, shorten};
+use crate::text::{bare_name, hash, same_text, shorten, words};
 use crate::vocabulary::says;
 
 const MAX_NAME: usize = 200;
@@ -122,6 +122,16 @@ impl Snapshot {
             (self.nodes[before].role != "cell" || self.name(before).ends_with(':')).then_some(before)
         };
         Some(bare_name(&self.name(above.or_else(beside)?)).to_owned()).filter(|header| !header.is_empty())
+    }
+
+    /// The header of the cell that a node is, or is in.
+    pub fn column(&self, node: usize) -> Option<String> {
+        self.header(
+            [node]
+                .into_iter()
+                .chain(self.ancestors(node).take(3))
+                .find(|&outer| role::is_cell(&self.nodes[outer].role))?,
+        )
     }
 
     /// The name of the dialog, form or frame around a node, or else the heading above it.
@@ -254,14 +264,17 @@ impl Snapshot {
         })
     }
 
-    /// Whether the page's title, a heading or a field holds a value.
-    pub fn is_about(&self, value: &str) -> bool {
-        let holds = |text: &str| !find_whole(text, value).is_empty();
-        holds(&self.title)
-            || self
-                .nodes
-                .iter()
-                .any(|node| node.role == "heading" && holds(&node.name) || same_text(&node.value, value))
+    /// Whether a text that wasn't on an earlier page holds a value's words, or the first of a long value's.
+    pub fn newly_shows(&self, earlier: &Self, value: &str) -> bool {
+        const COMPARED: usize = 24;
+        let wanted: Vec<String> = words(value).into_iter().take(COMPARED).collect();
+        let news: Vec<String> = self.new_texts(earlier).flat_map(|node| words(&self.nodes[node].name)).collect();
+        !wanted.is_empty() && news.windows(wanted.len()).any(|window| window == wanted)
+    }
+
+    /// Whether a value is one of the page's texts, whole.
+    pub fn lists(&self, value: &str) -> bool {
+        self.texts(0..self.nodes.len()).any(|(_, text)| same_text(text, value))
     }
 
     /// Whether a text tells the user how something went.

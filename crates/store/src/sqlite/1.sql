@@ -44,3 +44,14 @@ CREATE TABLE links (
     PRIMARY KEY (tenant, app, kind, id, run)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX links_by_run ON links (run);
+
+-- The journal. `unresolved` marks an attempt with a write whose result is not known.
+CREATE TABLE attempts (
+    tenant TEXT NOT NULL,
+    key TEXT NOT NULL,
+    app TEXT NOT NULL,
+    unresolved INTEGER NOT NULL,
+    body BLOB NOT NULL,
+    PRIMARY KEY (tenant, key)
+) STRICT;
+CREATE INDEX unresolved_attempts ON attempts (tenant) WHERE unresolved;

@@ -3,6 +3,7 @@
 use rusqlite::types::FromSql;
 use rusqlite::{Row, ToSql, params_from_iter};
 use serde::de::DeserializeOwned;
+use trodden_core::journal::{Attempt, Masked};
 use trodden_core::{Item, ItemId, ItemKind, Redacted, Route, Run};
 
 use super::Transaction;
@@ -94,9 +95,28 @@ impl Reader for Transaction<'_> {
             WHERE links.tenant = ?1 AND links.app = ?2 AND kind = ?3 AND links.id = ?4 ORDER BY links.run";
         self.column(sql, &[&app, &kind(item), &item.id])
     }
+
+    fn attempt(&self, key: &str) -> Result<Option<Attempt>> {
+        Ok(self.unpacked("SELECT body FROM attempts WHERE tenant = ?1 AND key = ?2", &[&key])?.pop())
+    }
+
+    fn unresolved(&self) -> Result<Vec<Attempt>> {
+        self.unpacked("SELECT body FROM attempts WHERE tenant = ?1 AND unresolved ORDER BY rowid", &[])
+    }
 }
 
 impl Writer for Transaction<'_> {
+    fn set_attempt(&mut self, attempt: &Masked) -> Result<()> {
+        let attempt = attempt.attempt();
+        let sql =
+            "INSERT INTO attempts VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET unresolved = ?4, body = ?5";
+        self.execute(sql, &[&attempt.key, &attempt.app, &attempt.is_unresolved(), &pack(attempt)?])
+    }
+
+    fn delete_attempt(&mut self, key: &str) -> Result<()> {
+        self.execute("DELETE FROM attempts WHERE tenant = ?1 AND key = ?2", &[&key])
+    }
+
     fn add_run(&mut self, run: &Redacted, route: &Route) -> Result<()> {
         let sql = "INSERT INTO runs (tenant, id, app, digest, route, body) VALUES (?1, ?2, ?3, ?4, ?5, ?6)";
         self.execute(sql, &[&run.id(), &run.app(), &run.digest(), &pack(route)?, &pack(run.run())?])
@@ -135,7 +155,7 @@ impl Writer for Transaction<'_> {
     fn delete_app(&mut self, app: &str) -> Result<()> {
         let delete =
             |table: &str| self.execute(&format!("DELETE FROM {table} WHERE tenant = ?1 AND app = ?2"), &[&app]);
-        ["runs", "items", "apps"].into_iter().try_for_each(delete)
+        ["runs", "items", "attempts", "apps"].into_iter().try_for_each(delete)
     }
 
     fn revise(&mut self, app: &str) -> Result<i64> {

@@ -1,0 +1,204 @@
+//! One attempt from request to report: what is checked before the browser starts, and what is kept afterwards.
+
+use std::hash::{BuildHasher, RandomState};
+
+use trodden::Memory;
+use trodden_browser::Browser;
+use trodden_core::acting::{Clause, Itinerary};
+use trodden_core::journal::Attempt;
+use trodden_core::text::{list, quote, shorten};
+use trodden_core::{address, redact};
+
+use crate::ledger::{Ledger, blocked_by};
+use crate::pilot::Pilot;
+use crate::step::missing_secret;
+use crate::{Connect, Error, Goal, Planned, Preview, Report, Request, Status, Supervisor, Taken, Written};
+
+const MAX_KEY: usize = 200;
+
+/// A request as memory reads it.
+struct Reading {
+    app: String,
+    task: String,
+    /// Or why the task is not begun.
+    itinerary: Result<Itinerary, String>,
+}
+
+fn origin(url: &str) -> Result<String, Error> {
+    address::origin(url).filter(|origin| origin.starts_with("http")).ok_or_else(|| Error::Request {
+        cause: format!("{} is no web address", quote(&shorten(url, 80))),
+        hint: "give it whole, as in https://desk.example.com/admin/",
+    })
+}
+
+fn read(memory: &Memory, request: &Request) -> Result<Reading, Error> {
+    let (app, task, itinerary) = match &request.goal {
+        Goal::Task(task) if task.trim().is_empty() => {
+            return Err(Error::Request {
+                cause: "the task is empty".to_owned(),
+                hint: "say what to do, in one argument",
+            });
+        }
+        Goal::Task(_) if request.values.iter().any(|(name, _)| name != "username") => {
+            return Err(Error::Request {
+                cause: "a task takes its values from its own words".to_owned(),
+                hint: "with a task, only `username` can be set; to set other slots, name a workflow",
+            });
+        }
+        Goal::Task(task) => {
+            let app = request.app.clone().map_or_else(|| origin(&request.url), Ok)?;
+            (app.clone(), task.clone(), memory.itinerary(&app, task)?)
+        }
+        Goal::Workflow(id) => {
+            let (app, itinerary) = memory.itinerary_of_workflow(id, &request.values)?;
+            (
+                app,
+                itinerary.as_ref().map_or_else(|_| id.clone(), |itinerary| itinerary.clauses[0].description()),
+                itinerary,
+            )
+        }
+    };
+    let itinerary = match itinerary {
+        Ok(mut itinerary) => {
+            itinerary.sign_in_as(&request.values);
+            let missing = itinerary.secrets().find(|name| memory.secrets().get(name).is_none()).map(missing_secret);
+            missing.map_or(Ok(itinerary), Err)
+        }
+        Err(objection) => {
+            let apps: Vec<String> = memory.apps()?.into_iter().map(|known| known.app).collect();
+            let others = list(&apps.iter().take(8).map(|app| quote(app)).collect::<Vec<_>>());
+            Err(match () {
+                () if apps.contains(&app) => objection.to_string(),
+                () if apps.is_empty() => "memory is empty; learn some runs first".to_owned(),
+                () => format!("memory has no app {}; it has {others}, so name one with --app", quote(&app)),
+            })
+        }
+    };
+    let mask = |text: &str| memory.secrets().mask(text);
+    Ok(Reading { app, task: mask(&task), itinerary: itinerary.map_err(|reason| mask(&reason)) })
+}
+
+/// What a request would do. No browser is started and nothing is stored.
+pub fn preview(memory: &Memory, request: &Request) -> Result<Preview, Error> {
+    let Reading { app, itinerary, .. } = read(memory, request)?;
+    let mask = |text: String| memory.secrets().mask(&text);
+    let planned = |task: String, clause: &Clause| {
+        let steps = clause.moves.iter().map(|step| Taken {
+            step: mask(step.to_string()),
+            workflow: Some(step.workflow.id.clone()),
+            writes: step.writes,
+        });
+        Planned { task: mask(task), steps: steps.collect() }
+    };
+    let plan = itinerary.iter().flat_map(|itinerary| {
+        let sign_in = itinerary.sign_in.iter().map(|clause| planned("Sign in, if the app asks".to_owned(), clause));
+        sign_in.chain(itinerary.clauses.iter().map(|clause| planned(clause.description(), clause)))
+    });
+    Ok(Preview { app, plan: plan.collect(), reason: itinerary.err() })
+}
+
+/// Does a task, or stops and hands over. An error means that nothing was done.
+pub fn run(memory: &Memory, request: &Request, supervisor: &mut dyn Supervisor) -> Result<Report, Error> {
+    origin(&request.url)?;
+    let origins = request.allowed.iter().map(|url| origin(url)).collect::<Result<Vec<_>, _>>()?;
+    let Reading { app, task, itinerary } = read(memory, request)?;
+    let attempt = attempt_for(memory, request, app, task)?;
+    let mut report =
+        Report { app: attempt.app.clone(), key: attempt.key.clone(), writes: writes_of(&attempt), ..Report::default() };
+    if let Some(first) = attempt.result.clone().and_then(|result| serde_json::from_value(result).ok()) {
+        return Ok(Report { repeated: true, ..first });
+    } else if attempt.is_unresolved() {
+        let reason = format!(
+            "the attempt with this key sent a write and hasn't seen its result; if it is no longer running, look at the app's records, then run `trodden resolve {}`",
+            attempt.key
+        );
+        return Ok(Report { status: Status::Unknown, reason, repeated: true, ..report });
+    }
+    let itinerary = match itinerary {
+        Ok(itinerary) => itinerary,
+        Err(reason) => return Ok(Report { reason, ..report }),
+    };
+    let ledger = Ledger::new(memory, attempt);
+    if (0..itinerary.clauses.len()).all(|clause| ledger.is_confirmed(clause)) {
+        return Ok(Report {
+            status: Status::Done,
+            reason: "its writes were made before".to_owned(),
+            repeated: true,
+            ..report
+        });
+    }
+    for clause in itinerary.clauses.iter().filter(|clause| clause.first_write().is_some()) {
+        if let Some(other) = memory.blocker(&report.app, &clause.signature())? {
+            return Ok(Report { reason: blocked_by(&other), ..report });
+        }
+    }
+
+    let mut browser = match &request.connect {
+        Connect::Launch(launch) => Browser::launch(launch)?,
+        Connect::Attach(address) => Browser::attach(address)?,
+    };
+    origins.into_iter().for_each(|origin| browser.allow(origin));
+    request.downloads.iter().try_for_each(|folder| browser.download_to(folder))?;
+    let (seen, page, steps, taken, is_rehearsing, sign_ins) = Default::default();
+    let secrets = memory.secrets();
+    let mut pilot = Pilot {
+        request,
+        itinerary: &itinerary,
+        secrets,
+        supervisor,
+        ledger,
+        browser,
+        seen,
+        page,
+        steps,
+        taken,
+        is_rehearsing,
+        sign_ins,
+    };
+    let ended = pilot.carry_out();
+    // The task is over, so a store that fails now must not hide how it ended.
+    if let Err(error) = pilot.conclude(memory, ended, &mut report) {
+        pilot.note(&format!("The run could not be stored: {error}"));
+    }
+    Ok(report)
+}
+
+/// The attempt that the request's key names, or a new one.
+fn attempt_for(memory: &Memory, request: &Request, app: String, task: String) -> Result<Attempt, Error> {
+    let at = jiff::Timestamp::now();
+    let Some(key) = &request.key else {
+        let key = format!("a-{:012x}", RandomState::new().hash_one(at) >> 16);
+        return Ok(Attempt { key, app, task, at: at.as_second(), ..Attempt::default() });
+    };
+    let unusable =
+        |cause: String| Err(Error::Request { cause, hint: "give each request a key of its own, such as a job's id" });
+    match memory.attempt(key)? {
+        _ if key.trim().is_empty() || key.len() > MAX_KEY => unusable(format!("a key has 1 to {MAX_KEY} characters")),
+        _ if memory
+            .secrets()
+            .get(redact::PASSWORD)
+            .is_some_and(|password| password.len() > 7 && key.contains(password)) =>
+        {
+            unusable("the key holds a secret".to_owned())
+        }
+        Some(known) if known.app != app || known.task != task => {
+            unusable(format!("the key {} was used for {} on {}", quote(key), quote(&known.task), quote(&known.app)))
+        }
+        known => Ok(known.unwrap_or(Attempt {
+            key: key.clone(),
+            is_keyed: true,
+            app,
+            task,
+            at: at.as_second(),
+            ..Attempt::default()
+        })),
+    }
+}
+
+pub fn writes_of(attempt: &Attempt) -> Vec<Written> {
+    attempt
+        .writes
+        .iter()
+        .map(|write| Written { write: write.description.clone(), confirmed: write.is_confirmed })
+        .collect()
+}

@@ -1,0 +1,140 @@
+//! The end of a walk: its status, the outside check, the handover, and the run that is stored.
+
+use std::path::PathBuf;
+
+use trodden::Memory;
+use trodden_browser::Writes;
+use trodden_core::acting::Entry;
+use trodden_core::run::Chooser;
+use trodden_core::text::identifier;
+use trodden_core::{Action, Evidence, Outcome, Run, RunStep, redact};
+
+use crate::attempt::writes_of;
+use crate::halt::{Cause, Halt, Step};
+use crate::pilot::Pilot;
+use crate::walk::Ending;
+use crate::{Handover, Report, Status};
+
+impl Pilot<'_> {
+    /// Fills in the report before anything that can fail.
+    pub fn conclude(&mut self, memory: &Memory, ended: Step<Vec<Ending>>, report: &mut Report) -> trodden::Result<()> {
+        let _ = self.browser.set_writes(Writes::Block);
+        let is_last_write =
+            self.ledger.attempt.writes.last().is_some_and(|write| write.clause + 1 == self.itinerary.clauses.len());
+        match ended {
+            Ok(endings) => {
+                (report.status, report.answer, report.reason) = (Status::Done, answer(&endings), proofs(&endings))
+            }
+            Err(Halt::SignedOut) => report.reason = "the app asks to sign in".to_owned(),
+            Err(Halt::Stop { reason, cause }) => {
+                if let Cause::Workflow(id) = cause {
+                    let (action, error) = (Action::Other("stop".to_owned()), Some(reason.clone()));
+                    self.steps.push(RunStep {
+                        action,
+                        error,
+                        workflow: Some(id),
+                        by: Some(Chooser::Memory),
+                        ..RunStep::default()
+                    });
+                }
+                report.reason = reason;
+            }
+        }
+        if self.ledger.may_have_written {
+            report.status = Status::Unknown;
+        }
+        let mut run = Run {
+            app: Some(report.app.clone()),
+            task: self.ledger.attempt.task.clone(),
+            at: Some(jiff::Timestamp::now()),
+            steps: std::mem::take(&mut self.steps),
+            final_page: Some(std::mem::take(&mut self.seen)),
+            answer: report.answer.clone(),
+            ..Run::default()
+        };
+        report.answer = report.answer.take().map(|answer| self.secrets.mask_echoes(&run, &answer));
+        report.reason = if report.status == Status::Done {
+            self.secrets.mask(&report.reason)
+        } else {
+            self.secrets.mask_echoes(&run, &report.reason)
+        };
+        (report.steps, report.taken) = (self.taken.len(), std::mem::take(&mut self.taken));
+        let saved = self.browser.downloads().iter().filter(|download| download.is_complete);
+        report.downloads =
+            saved.filter_map(|download| Some(self.request.downloads.as_ref()?.join(&download.name))).collect();
+
+        let verdict = (report.status == Status::Done || report.status == Status::Unknown && is_last_write)
+            .then(|| self.supervisor.check(report))
+            .flatten();
+        match (verdict, report.status) {
+            (Some(true), _) => {
+                (report.status, report.verified, report.reason) = (Status::Done, true, "the check passed".to_owned())
+            }
+            (Some(false), Status::Done) => {
+                report.reason = format!("the check failed, although {}", report.reason);
+                // The page and the check disagree about a write, and only a person can say which is right.
+                let disputed = self.ledger.attempt.writes.last_mut().map(|write| write.is_confirmed = false);
+                report.status = disputed.map_or(Status::Stopped, |()| Status::Unknown);
+            }
+            _ => {}
+        }
+        run.outcome = Some(Outcome {
+            success: report.status == Status::Done,
+            evidence: if verdict.is_some() { Evidence::Check } else { Evidence::Claim },
+        });
+        if report.status != Status::Done {
+            let page = redact(run.clone(), self.secrets)
+                .ok()
+                .and_then(|run| run.run().final_page.clone())
+                .filter(|page| !page.url.is_empty());
+            report.page = page.map(|page| Handover {
+                url: page.url,
+                title: page.title,
+                tree: page.tree,
+                screenshot: self.screenshot(&report.key),
+            });
+            self.browser.keep_tabs();
+        }
+        let settled =
+            if report.status == Status::Unknown { Ok(()) } else { self.ledger.settle(report.status == Status::Done) };
+        report.writes = writes_of(&self.ledger.attempt.masked(self.secrets).attempt().clone());
+        let learned = memory.learn(run.into()).map(|learned| report.run = Some(learned.id));
+        settled.and(self.ledger.close(serde_json::to_value(&*report).unwrap_or_default())).and(learned)
+    }
+
+    fn screenshot(&mut self, key: &str) -> Option<PathBuf> {
+        let folder = self.request.screenshots.as_ref()?;
+        let moves = self.itinerary.sign_in.iter().chain(&self.itinerary.clauses).flat_map(|clause| &clause.moves);
+        let typed: Vec<&str> = moves
+            .filter_map(|step| if let Entry::Secret(name) = &step.entry { self.secrets.get(name) } else { None })
+            .collect();
+        let picture = self.browser.screenshot(&typed).ok()?;
+        let path = folder.join(identifier('s', &[key, &jiff::Timestamp::now().to_string()]) + ".png");
+        let mut folders = std::fs::DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
+        let saved = folders.recursive(true).create(folder).and_then(|()| std::fs::write(&path, picture));
+        saved
+            .map_err(|error| self.note(&format!("The screenshot could not be saved in {}: {error}", folder.display())))
+            .ok()
+            .map(|()| path)
+    }
+}
+
+fn answer(endings: &[Ending]) -> Option<String> {
+    let answers: Vec<&str> = endings
+        .iter()
+        .filter_map(|ending| if let Ending::Answer(answer) = ending { Some(answer.as_str()) } else { None })
+        .collect();
+    (!answers.is_empty()).then(|| answers.join("; "))
+}
+
+fn proofs(endings: &[Ending]) -> String {
+    let proof = |ending| match ending {
+        &Ending::Written(ref proof) => proof.as_str(),
+        Ending::Answer(_) => "the answer was read where earlier ones were",
+        Ending::AlreadyMet => "it was already so, and nothing was written",
+        Ending::Arrived | Ending::Rehearsed => "the page is the one that the task asks for",
+    };
+    endings.iter().map(proof).collect::<Vec<_>>().join("; then ")
+}

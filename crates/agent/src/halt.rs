@@ -1,0 +1,60 @@
+//! Why a walk ends early, and why one can't begin.
+
+use trodden_browser::BrowserError;
+
+/// A failure before anything was done. Whatever goes wrong later is a stop, so that it is handed over.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Memory(#[from] trodden::Error),
+    #[error(transparent)]
+    Browser(#[from] BrowserError),
+    #[error("{cause}")]
+    Request { cause: String, hint: &'static str },
+}
+
+impl Error {
+    pub fn hint(&self) -> Option<&str> {
+        match self {
+            Self::Memory(error) => error.hint(),
+            Self::Browser(error) => Some(error.hint()),
+            Self::Request { hint, .. } => Some(hint),
+        }
+    }
+}
+
+pub enum Halt {
+    Stop {
+        reason: String,
+        cause: Cause,
+    },
+    /// The app asks to sign in.
+    SignedOut,
+}
+
+pub enum Cause {
+    /// A record or an option of the task is missing, or is there twice.
+    Task,
+    /// The workflow with this id doesn't fit the page.
+    Workflow(String),
+    /// The app, the browser or the user, none of which says anything about memory.
+    Circumstance,
+}
+
+pub type Step<T = ()> = Result<T, Halt>;
+
+pub fn stop<T>(reason: impl Into<String>) -> Step<T> {
+    Err(Halt::Stop { reason: reason.into(), cause: Cause::Circumstance })
+}
+
+impl From<BrowserError> for Halt {
+    fn from(error: BrowserError) -> Self {
+        Self::Stop { reason: error.to_string(), cause: Cause::Circumstance }
+    }
+}
+
+impl From<trodden::Error> for Halt {
+    fn from(error: trodden::Error) -> Self {
+        Self::Stop { reason: format!("the journal can't be kept: {error}"), cause: Cause::Circumstance }
+    }
+}

@@ -1,0 +1,77 @@
+//! This attempt's entry in the journal, and what is known of the write under way.
+
+use trodden::{Memory, Unresolved};
+use trodden_core::acting::Clause;
+use trodden_core::journal::{Attempt, Write};
+
+use crate::halt::{Step, stop};
+
+pub struct Ledger<'a> {
+    memory: &'a Memory,
+    pub attempt: Attempt,
+    /// The write of the clause under way.
+    pending: Option<Write>,
+    has_journalled: bool,
+    /// Whether that write may have changed records. A journalled click that sent nothing has not.
+    pub may_have_written: bool,
+}
+
+pub fn blocked_by(other: &Unresolved) -> String {
+    format!(
+        "the outcome of the same write, sent at {}, is unknown; look at the app's records, then run `trodden resolve {}`",
+        other.at, other.key
+    )
+}
+
+impl<'a> Ledger<'a> {
+    pub fn new(memory: &'a Memory, attempt: Attempt) -> Self {
+        Self { memory, attempt, pending: None, has_journalled: false, may_have_written: false }
+    }
+
+    pub fn is_confirmed(&self, clause: usize) -> bool {
+        self.attempt.writes.iter().any(|write| write.clause == clause && write.is_confirmed)
+    }
+
+    pub fn turn_to(&mut self, index: usize, clause: &Clause) {
+        self.pending = Some(Write {
+            clause: index,
+            signature: clause.signature(),
+            description: clause.description(),
+            is_confirmed: false,
+        });
+    }
+
+    /// Journals the clause's write, if it isn't yet. Nothing that writes may be sent before this returns.
+    pub fn open(&mut self) -> Step {
+        let Some(write) = self.pending.clone().filter(|_| !self.attempt.is_unresolved()) else { return Ok(()) };
+        if !self.memory.begin_write(&mut self.attempt, write.clone())? {
+            let other = self.memory.blocker(&self.attempt.app, &write.signature)?;
+            return stop(other.map_or_else(
+                || "another process is making the attempt with this key".to_owned(),
+                |other| blocked_by(&other),
+            ));
+        }
+        self.has_journalled = true;
+        Ok(())
+    }
+
+    /// Records that the write was made, or takes it out of the journal because it wasn't.
+    pub fn settle(&mut self, was_made: bool) -> trodden::Result<()> {
+        self.may_have_written = false;
+        if !self.attempt.is_unresolved() {
+            return Ok(());
+        }
+        self.attempt.writes.retain(|write| write.is_confirmed || was_made);
+        self.attempt.writes.iter_mut().for_each(|write| write.is_confirmed = true);
+        self.memory.update_attempt(&self.attempt, true)
+    }
+
+    pub fn close(&mut self, result: serde_json::Value) -> trodden::Result<()> {
+        self.attempt.result = Some(result);
+        if self.has_journalled || self.attempt.is_keyed {
+            self.memory.update_attempt(&self.attempt, self.has_journalled)
+        } else {
+            Ok(())
+        }
+    }
+}

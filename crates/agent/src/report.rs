@@ -1,0 +1,79 @@
+//! How a run ended, or what it would do.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Done,
+    #[default]
+    Stopped,
+    /// A write was sent, and its result could not be seen.
+    Unknown,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Report {
+    pub status: Status,
+    pub answer: Option<String>,
+    /// Why it stopped, or what shows that it is done.
+    pub reason: String,
+    pub steps: usize,
+    pub model_calls: usize,
+    /// Whether an outside check confirmed it.
+    pub verified: bool,
+    pub app: String,
+    pub key: String,
+    /// Whether this is the result of an earlier request with the same key.
+    pub repeated: bool,
+    /// The id of the stored run.
+    pub run: Option<String>,
+    pub taken: Vec<Taken>,
+    pub writes: Vec<Written>,
+    pub downloads: Vec<PathBuf>,
+    /// Where things stand, unless it is done.
+    pub page: Option<Handover>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Taken {
+    /// The step in words.
+    pub step: String,
+    /// Nothing for a step that only found the way, such as putting a banner away.
+    pub workflow: Option<String>,
+    pub writes: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Written {
+    /// The part of the task that it was for.
+    pub write: String,
+    /// False if its outcome is unknown.
+    pub confirmed: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Handover {
+    pub url: String,
+    pub title: String,
+    pub tree: String,
+    pub screenshot: Option<PathBuf>,
+}
+
+/// The steps of a task with their values, or why it would not be begun.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Preview {
+    pub app: String,
+    pub plan: Vec<Planned>,
+    pub reason: Option<String>,
+}
+
+/// One part of a task.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Planned {
+    pub task: String,
+    pub steps: Vec<Taken>,
+}

@@ -1,0 +1,52 @@
+//! What a caller asks for, and how it stays in charge.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use trodden_browser::Launch;
+
+use crate::{Report, Taken};
+
+#[derive(Clone, Debug)]
+pub enum Goal {
+    Task(String),
+    /// A workflow's id.
+    Workflow(String),
+}
+
+#[derive(Clone)]
+pub enum Connect {
+    Launch(Launch),
+    /// The DevTools address of a running browser.
+    Attach(String),
+}
+
+#[derive(Clone)]
+pub struct Request {
+    pub goal: Goal,
+    /// Values for a workflow's slots, and the `username` to sign in with.
+    pub values: Vec<(String, String)>,
+    /// Without it, the origin of `url`.
+    pub app: Option<String>,
+    pub url: String,
+    /// The addresses whose origins the browser may go to. That of `url` is not implied.
+    pub allowed: Vec<String>,
+    pub key: Option<String>,
+    pub connect: Connect,
+    /// How long the app may take to answer a step.
+    pub patience: Duration,
+    /// Where the screenshot of a stop goes, and where downloads do.
+    pub screenshots: Option<PathBuf>,
+    pub downloads: Option<PathBuf>,
+}
+
+pub trait Supervisor {
+    /// A step has been taken.
+    fn took(&mut self, step: &Taken);
+    /// Something has happened besides the steps.
+    fn note(&mut self, text: &str);
+    /// Whether a write may be sent.
+    fn allows(&mut self, write: &str) -> bool;
+    /// The verdict of an outside check on a run that is done or unknown, if there is such a check.
+    fn check(&mut self, report: &Report) -> Option<bool>;
+}

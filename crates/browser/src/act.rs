@@ -1,0 +1,282 @@
+//! The actions of the run format. Each is one attempt: it is done, or it names its obstacle and nothing was done.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use trodden_core::text::{name_key, same_text};
+use trodden_core::{Action, Snapshot};
+
+use crate::frame::Frame;
+use crate::{Browser, BrowserError, Obstacle, Result, keys};
+
+/// How long a list or a file chooser may take to open.
+const OPENING: Duration = Duration::from_secs(3);
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Point {
+    x: f64,
+    y: f64,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Aim {
+    Point(Point),
+    Obstacle(Obstacle),
+}
+
+/// What a tree doesn't say about an element.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Facts {
+    pub is_password: bool,
+    pub is_new_password: bool,
+    pub is_checked: bool,
+    /// The origin of its frame.
+    pub origin: String,
+}
+
+/// Input that opens a dialog, starts a held write or closes its tab is never acknowledged, and yet it was done.
+fn delivered<T>(result: Result<T>) -> Result<()> {
+    match result {
+        Ok(_) | Err(BrowserError::Dialog | BrowserError::Refused { .. }) => Ok(()),
+        Err(error) => Err(error),
+    }
+}
+
+/// Before any input, a document that has gone is an element that has gone.
+fn or_detached<T>(result: Result<T>) -> Result<T> {
+    result
+        .map_err(|error| if matches!(error, BrowserError::Refused { .. }) { Obstacle::Detached.into() } else { error })
+}
+
+impl Browser {
+    /// Takes a step on an element of the last look. Follow it with [`Browser::settle`].
+    pub fn act(&mut self, action: &Action, reference: Option<&str>, value: &str) -> Result<()> {
+        if *action != Action::Dialog {
+            self.connection.traffic.begin_action();
+        }
+        let element = || reference.ok_or_else(|| Obstacle::Unsupported(format!("{action} needs an element")));
+        match action {
+            Action::Click => self.click(element()?),
+            Action::Fill => self.fill(element()?, value),
+            Action::Select => self.select(element()?, value),
+            Action::Check | Action::Uncheck if self.facts(element()?)?.is_checked == (*action == Action::Check) => {
+                Ok(())
+            }
+            Action::Check | Action::Uncheck => self.click(element()?),
+            Action::Hover => self.aim(element()?, true).and_then(|point| self.mouse("mouseMoved", point)),
+            Action::Press => self.press(reference, value),
+            Action::Upload => self.upload(element()?, value),
+            Action::Goto => self.open(value),
+            Action::Back => self.back(),
+            Action::Scroll => {
+                let (frame, own) = self.resolve(reference.unwrap_or("e"))?;
+                let is_up = value.to_lowercase().contains("up") || value.contains('-');
+                frame.ask(&mut self.connection, "scroll", json!([own, if is_up { -1 } else { 1 }]))
+            }
+            Action::Dialog => self.answer(!value.eq_ignore_ascii_case("dismiss")),
+            Action::Other(name) => Err(Obstacle::Unsupported(format!("the action {name:?} can't be replayed")).into()),
+        }
+    }
+
+    /// Brings an element into view, and checks that it is visible, still, enabled and uncovered.
+    pub fn reach(&mut self, reference: &str) -> Result<()> {
+        self.aim(reference, true).map(drop)
+    }
+
+    pub fn facts(&mut self, reference: &str) -> Result<Facts> {
+        let (frame, own) = self.resolve(reference)?;
+        Ok(or_detached(frame.ask::<Option<Facts>>(&mut self.connection, "facts", json!([own])))?
+            .ok_or(Obstacle::Detached)?)
+    }
+
+    /// Whether a field holds a text; nothing if the field is gone.
+    pub fn holds(&mut self, reference: &str, text: &str) -> Result<Option<bool>> {
+        let (frame, own) = self.resolve(reference)?;
+        match frame.ask(&mut self.connection, "holdsText", json!([own, text])) {
+            Err(BrowserError::Refused { .. }) => Ok(None),
+            held => held,
+        }
+    }
+
+    fn aim(&mut self, reference: &str, needs_stillness: bool) -> Result<Point> {
+        let (mut frame, own) = self.resolve(reference)?;
+        let mut aim = or_detached(frame.ask(&mut self.connection, "aim", json!([own, needs_stillness])))?;
+        loop {
+            match (aim, frame.owner) {
+                (Aim::Obstacle(obstacle), _) => return Err(obstacle.into()),
+                (Aim::Point(point), None) => return Ok(point),
+                (Aim::Point(point), Some((outer, element))) => {
+                    frame = self.frames[outer].clone();
+                    aim = or_detached(frame.ask(&mut self.connection, "throughFrame", json!([element, point])))?;
+                }
+            }
+        }
+    }
+
+    fn mouse(&mut self, kind: &str, Point { x, y }: Point) -> Result<()> {
+        let (button, count) = if kind == "mouseMoved" { ("none", 0) } else { ("left", 1) };
+        let event = json!({"type": kind, "x": x, "y": y, "button": button, "clickCount": count});
+        let session = self.connection.tab()?.session;
+        match kind {
+            // The release follows at once, and its answer covers both.
+            "mousePressed" => self.connection.send(&session, "Input.dispatchMouseEvent", event).map(drop),
+            _ => delivered(self.connection.call(&session, "Input.dispatchMouseEvent", event)),
+        }
+    }
+
+    fn click(&mut self, reference: &str) -> Result<()> {
+        let point = self.aim(reference, true)?;
+        let (frame, own) = self.resolve(reference)?;
+        or_detached(frame.ask::<()>(&mut self.connection, "guard", json!([own])))?;
+        let session = self.connection.tab()?.session;
+        self.connection.send(
+            &session,
+            "Input.dispatchMouseEvent",
+            json!({"type": "mouseMoved", "x": point.x, "y": point.y}),
+        )?;
+        self.mouse("mousePressed", point)?;
+        self.mouse("mouseReleased", point)?;
+        if self.has_missed(&frame) { Err(Obstacle::Moving.into()) } else { Ok(()) }
+    }
+
+    /// A click that set something off has hit, and its page may be too busy to say so.
+    fn has_missed(&mut self, frame: &Frame) -> bool {
+        let connection = &mut self.connection;
+        let has_effect =
+            connection.dialog.is_some() || !connection.expected.is_empty() || !connection.traffic.exchanges.is_empty();
+        !has_effect && frame.ask(connection, "endGuard", json!([])).unwrap_or(false)
+    }
+
+    fn fill(&mut self, reference: &str, text: &str) -> Result<()> {
+        self.aim(reference, false)?;
+        let (frame, own) = self.resolve(reference)?;
+        self.connection.traffic.typed.extend((text.len() > 2).then(|| text.to_lowercase()));
+        match or_detached(frame.ask::<String>(&mut self.connection, "prepareFill", json!([own, text])))?.as_str() {
+            "set" => Ok(()),
+            "type" if text.is_empty() => self.press(None, "Delete"),
+            "type" => {
+                let session = self.connection.tab()?.session;
+                delivered(self.connection.call(&session, "Input.insertText", json!({"text": text})))?;
+                // Older widgets listen for keys and not for input.
+                self.press(None, "End")
+            }
+            "not_editable" => Err(Obstacle::NotEditable.into()),
+            _ => Err(Obstacle::Detached.into()),
+        }
+    }
+
+    fn select(&mut self, reference: &str, label: &str) -> Result<()> {
+        self.aim(reference, false)?;
+        let (frame, own) = self.resolve(reference)?;
+        match frame.ask(&mut self.connection, "choose", json!([own, label])) {
+            Ok(Some(false)) => Err(Obstacle::NoOption(label.to_owned()).into()),
+            Ok(None) => self.pick(reference, label),
+            chosen => delivered(chosen),
+        }
+    }
+
+    /// Opens a list that the page draws itself, and clicks the one entry that is new and has this label.
+    fn pick(&mut self, reference: &str, label: &str) -> Result<()> {
+        let closed = Snapshot::parse(&self.look()?);
+        self.click(reference)?;
+        let deadline = std::time::Instant::now() + OPENING;
+        loop {
+            self.settle(OPENING)?;
+            let page = Snapshot::parse(&self.look()?);
+            let is_entry = |&node: &usize| {
+                let own = &page.nodes[node];
+                !own.reference.is_empty()
+                    && (own.role == "option" || closed.by_reference(&own.reference).is_none())
+                    && (same_text(&page.name(node), label)
+                        || own.role == "option" && name_key(&page.name(node)) == name_key(label))
+            };
+            let entries: Vec<usize> = (0..page.nodes.len()).filter(is_entry).collect();
+            // An entry and the wrappers inside it are one.
+            let only =
+                entries.first().filter(|&&first| entries.iter().all(|other| page.subtree(first).contains(other)));
+            let result = only.map_or(Err(Obstacle::NoOption(label.to_owned()).into()), |&entry| {
+                self.click(&page.nodes[entry].reference)
+            });
+            if !matches!(result, Err(BrowserError::Obstacle(_))) || std::time::Instant::now() > deadline {
+                return result;
+            }
+            self.await_change(OPENING / 10)?;
+        }
+    }
+
+    fn press(&mut self, reference: Option<&str>, chord: &str) -> Result<()> {
+        let events =
+            keys::events(chord).ok_or_else(|| Obstacle::Unsupported(format!("the key {chord:?} is unknown")))?;
+        if let Some(reference) = reference {
+            self.aim(reference, false)?;
+            let (frame, own) = self.resolve(reference)?;
+            or_detached(frame.ask::<()>(&mut self.connection, "focus", json!([own])))?;
+        }
+        let (session, [down, up]) = (self.connection.tab()?.session, events);
+        self.connection.send(&session, "Input.dispatchKeyEvent", down)?;
+        delivered(self.connection.call(&session, "Input.dispatchKeyEvent", up))
+    }
+
+    fn upload(&mut self, reference: &str, path: &str) -> Result<()> {
+        let file = std::path::absolute(path).ok().filter(|file| file.is_file());
+        let file = file.ok_or_else(|| Obstacle::Unsupported(format!("there is no file {path:?}")))?;
+        self.connection.chooser = None;
+        self.click(reference)?;
+        self.connection.wait(OPENING, |connection| connection.chooser.is_some())?;
+        let (session, node) =
+            self.connection.chooser.take().ok_or_else(|| Obstacle::Unsupported("it asks for no file".to_owned()))?;
+        delivered(self.connection.call(
+            &session,
+            "DOM.setFileInputFiles",
+            json!({"files": [file], "backendNodeId": node}),
+        ))
+    }
+
+    fn open(&mut self, url: &str) -> Result<()> {
+        if !self.connection.traffic.allows(url) {
+            return Err(Obstacle::Unsupported("its address is not on an allowed origin".to_owned()).into());
+        }
+        let session = self.connection.tab()?.session;
+        match self.connection.call(&session, "Page.navigate", json!({"url": url})) {
+            Ok(answer) => match answer["errorText"].as_str() {
+                // A download, a refused origin and an error page with no body are no failure to connect.
+                None | Some("net::ERR_ABORTED" | "net::ERR_HTTP_RESPONSE_CODE_FAILURE") => Ok(()),
+                Some(error) => Err(BrowserError::Unreachable(error.to_owned())),
+            },
+            Err(BrowserError::Dialog) => Ok(()),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn back(&mut self) -> Result<()> {
+        let tab = self.connection.tab()?;
+        let history = self.connection.call(&tab.session, "Page.getNavigationHistory", json!({}))?;
+        let previous = history["currentIndex"]
+            .as_u64()
+            .and_then(|current| history["entries"].get(current.checked_sub(1)? as usize));
+        match previous.filter(|entry| entry["url"].as_str().is_some_and(|url| url.starts_with("http"))) {
+            Some(entry) => {
+                self.connection.expected.insert(tab.id, std::time::Instant::now());
+                delivered(self.connection.call(
+                    &tab.session,
+                    "Page.navigateToHistoryEntry",
+                    json!({"entryId": entry["id"]}),
+                ))
+            }
+            None if self.connection.tabs.len() > 1 => {
+                self.connection.tabs.pop();
+                self.connection.call("", "Target.closeTarget", json!({"targetId": tab.id})).map(drop)
+            }
+            None => Err(Obstacle::Unsupported("there is no page to go back to".to_owned()).into()),
+        }
+    }
+
+    fn answer(&mut self, accepts: bool) -> Result<()> {
+        let dialog =
+            self.connection.dialog.take().ok_or_else(|| Obstacle::Unsupported("no dialog is open".to_owned()))?;
+        delivered(self.connection.call(&dialog.session, "Page.handleJavaScriptDialog", json!({"accept": accepts})))
+    }
+}

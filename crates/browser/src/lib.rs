@@ -1,0 +1,161 @@
+//! A thin client of the Chrome DevTools Protocol. The page reports facts, and the caller decides.
+//!
+//! A [`Browser`] is launched or attached, and works in tabs of its own. [`Browser::look`] gives the current one as
+//! a page of the run format, [`Browser::act`] takes one step on it, and [`Browser::settle`] waits for what that
+//! step set off. Requests pass a policy: tabs stay on the allowed origins, and those that write are let through,
+//! held or blocked ([`Writes`]).
+//!
+//! This crate is internal to Trodden, and its interface may change in any version.
+
+mod act;
+mod connection;
+mod error;
+mod frame;
+mod keys;
+mod launch;
+mod look;
+mod traffic;
+mod transport;
+
+use std::path::Path;
+use std::time::Duration;
+
+pub use act::Facts;
+use connection::Connection;
+pub use connection::{Dialog, Download};
+pub use error::{BrowserError, Obstacle, Result};
+pub use launch::{Launch, find};
+use serde_json::json;
+pub use traffic::{Delivery, Exchange, Writes};
+
+const OPEN_LIMIT: Duration = Duration::from_secs(20);
+
+/// Dropping it ends a launched browser, and closes its own tabs in an attached one.
+pub struct Browser {
+    connection: Connection,
+    /// The frames of the last look, the tab's own first.
+    frames: Vec<frame::Frame>,
+    is_cut: bool,
+    keeps_tabs: bool,
+    process: Option<launch::Process>,
+}
+
+impl Browser {
+    pub fn launch(launch: &Launch) -> Result<Self> {
+        let (process, transport) = launch.start()?;
+        let mut browser = Self::new(transport, Some(process));
+        // A context of its own keeps cookies, history and cache in memory, so nothing typed reaches the disk.
+        match browser.open_tab(launch.profile.is_none()) {
+            Err(BrowserError::Closed | BrowserError::TimedOut) => {
+                Err(browser.process.as_ref().map_or(BrowserError::Closed, launch::Process::failure))
+            }
+            opened => opened.map(|()| browser),
+        }
+    }
+
+    /// Opens a tab in a running browser, with that browser's cookies. Its other tabs are left alone.
+    pub fn attach(address: &str) -> Result<Self> {
+        let mut browser = Self::new(Box::new(transport::Socket::connect(address)?), None);
+        browser.open_tab(false).map(|()| browser)
+    }
+
+    fn new(transport: Box<dyn transport::Transport>, process: Option<launch::Process>) -> Self {
+        Self { connection: Connection::new(transport), frames: Vec::new(), is_cut: false, keeps_tabs: false, process }
+    }
+
+    fn open_tab(&mut self, is_private: bool) -> Result<()> {
+        let connection = &mut self.connection;
+        connection.call(
+            "",
+            "Target.setAutoAttach",
+            json!({"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true}),
+        )?;
+        let unique = std::time::SystemTime::now().duration_since(std::time::UNIX_EPOCH).unwrap_or_default().as_nanos();
+        let mut target = json!({"url": format!("about:blank#trodden-{unique}")});
+        connection.claim = target["url"].as_str().map(str::to_owned);
+        if is_private {
+            target["browserContextId"] =
+                connection.call("", "Target.createBrowserContext", json!({}))?["browserContextId"].take();
+        }
+        connection.call("", "Target.createTarget", target)?;
+        connection
+            .wait(OPEN_LIMIT, |connection| !connection.tabs.is_empty())?
+            .then_some(())
+            .ok_or(BrowserError::TimedOut)
+    }
+
+    /// The browser's name and version.
+    pub fn version(&mut self) -> Result<String> {
+        Ok(self.connection.call("", "Browser.getVersion", json!({}))?["product"]
+            .as_str()
+            .unwrap_or_default()
+            .to_owned())
+    }
+
+    /// Lets tabs go to an origin, given as [`trodden_core::address::origin`] gives it. At first none is allowed.
+    pub fn allow(&mut self, origin: String) {
+        self.connection.traffic.origins.push(origin);
+    }
+
+    pub fn allows(&self, url: &str) -> bool {
+        self.connection.traffic.allows(url)
+    }
+
+    /// The origin that the last action tried to go to, and was kept from.
+    pub fn refused_origin(&self) -> Option<&str> {
+        self.connection.traffic.refused_origin.as_deref()
+    }
+
+    /// Sets what happens to requests that write, those being held included.
+    pub fn set_writes(&mut self, policy: Writes) -> Result<()> {
+        self.connection.set_policy(policy)
+    }
+
+    /// The requests that the last action caused.
+    pub fn exchanges(&self) -> &[Exchange] {
+        &self.connection.traffic.exchanges
+    }
+
+    pub fn has_held_write(&self) -> bool {
+        self.connection.traffic.has_held_write()
+    }
+
+    pub fn dialog(&self) -> Option<&Dialog> {
+        self.connection.dialog.as_ref()
+    }
+
+    /// Saves what the page sends as a file into a folder.
+    pub fn download_to(&mut self, folder: &Path) -> Result<()> {
+        let tab = self.connection.tab()?;
+        let mut behaviour = json!({"behavior": "allow", "downloadPath": folder, "eventsEnabled": true});
+        let own = self.connection.call("", "Target.getTargetInfo", json!({"targetId": tab.id}))?["targetInfo"]["browserContextId"].take();
+        let private = self.connection.call("", "Target.getBrowserContexts", json!({}))?;
+        if private["browserContextIds"].as_array().is_some_and(|contexts| contexts.contains(&own)) {
+            behaviour["browserContextId"] = own;
+        }
+        self.connection.call("", "Browser.setDownloadBehavior", behaviour).map(drop)
+    }
+
+    pub fn downloads(&self) -> &[Download] {
+        &self.connection.downloads
+    }
+
+    /// Leaves the tabs of an attached browser open, so that someone can take over.
+    pub fn keep_tabs(&mut self) {
+        self.keeps_tabs = true;
+    }
+}
+
+impl Drop for Browser {
+    fn drop(&mut self) {
+        // A held request would be let go when the connection closes.
+        let _ = self.connection.set_policy(Writes::Block);
+        if self.process.is_some() {
+            let _ = self.connection.send("", "Browser.close", json!({}));
+        } else if !self.keeps_tabs {
+            for tab in self.connection.tabs.clone() {
+                let _ = self.connection.call("", "Target.closeTarget", json!({"targetId": tab.id}));
+            }
+        }
+    }
+}

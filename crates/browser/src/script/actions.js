@@ -1,0 +1,175 @@
+// What is true of an element just now. The reasons that `aim` gives are the variants of `Obstacle`.
+
+const nextFrame = () => new Promise((resolve) => (requestAnimationFrame(resolve), setTimeout(resolve, 100)));
+
+function holds(outer, inner) {
+  while (inner && inner !== outer) inner = parentOf(inner);
+  return !!inner;
+}
+
+function elementAt(x, y) {
+  let found = document.elementFromPoint(x, y);
+  for (let inner; found && (inner = shadowOf(found)?.elementFromPoint(x, y)) && inner !== found; ) found = inner;
+  return found;
+}
+
+/** Whether a click on `hit` is a click on the element, and not on another control inside it. */
+function reaches(element, hit) {
+  const inner = hit?.closest("button, a[href], input[type=submit]");
+  if (inner && inner !== element && holds(element, inner) && fold(inner.textContent) !== fold(element.textContent)) return false;
+  return holds(element, hit) || hit?.closest("label")?.control === element;
+}
+
+/** A point at which the element takes a click, trying its middle first. */
+function pointOn(element) {
+  const boxes = [element, ...(tagOf(element) === "INPUT" ? (element.labels ?? []) : [])].flatMap((part) => [...part.getClientRects()]);
+  const points = boxes.flatMap((box) => {
+    const [left, right] = [Math.max(box.left, 0), Math.min(box.right, innerWidth)];
+    const [top, bottom] = [Math.max(box.top, 0), Math.min(box.bottom, innerHeight)];
+    const shares = right > left && bottom > top ? [0.5, 0.15, 0.85] : [];
+    return shares.map((share) => ({ x: left + (right - left) * share, y: (top + bottom) / 2 }));
+  });
+  const point = points.find(({ x, y }) => reaches(element, elementAt(x, y)));
+  if (point || !points.length) return point ? { point } : { obstacle: "hidden" };
+  return { obstacle: { covered: coverText(elementAt(points[0].x, points[0].y)) } };
+}
+
+function coverText(cover) {
+  while (cover && !fold(cover.innerText) && cover.parentElement !== document.body) cover = cover.parentElement;
+  return fold(cover?.innerText).slice(0, 120).toWellFormed();
+}
+
+function isMoving(element) {
+  const moves = (animation) => animation.playState === "running" && animation.effect.getComputedTiming().endTime < 5000;
+  return document.getAnimations().some((animation) => moves(animation) && animation.effect.target !== element && holds(animation.effect.target, element));
+}
+
+async function aim(ref, needsStillness) {
+  const element = elements.get(ref);
+  if (!element?.isConnected) return { obstacle: "detached" };
+  if (isDisabled(element)) return { obstacle: "disabled" };
+  for (const block of [null, "center", "end"]) {
+    if (block) element.scrollIntoView({ block, inline: "nearest", behavior: "instant" });
+    if (pointOn(element).point) break;
+  }
+  if (needsStillness) {
+    const place = () => JSON.stringify(element.getBoundingClientRect());
+    const before = place();
+    await nextFrame();
+    if (before !== place() || isMoving(element)) return { obstacle: "moving" };
+  }
+  return pointOn(element);
+}
+
+/** Where a point of a frame lies in this document, if nothing covers it. */
+function throughFrame(ref, { x, y }) {
+  const frame = elements.get(ref);
+  if (!frame?.isConnected) return { obstacle: "detached" };
+  const [box, style] = [frame.getBoundingClientRect(), getComputedStyle(frame)];
+  const scale = box.width / frame.offsetWidth;
+  const point = {
+    x: box.left + (frame.clientLeft + parseFloat(style.paddingLeft) + x) * scale,
+    y: box.top + (frame.clientTop + parseFloat(style.paddingTop) + y) * scale,
+  };
+  const hit = elementAt(point.x, point.y);
+  if (!hit) frame.scrollIntoView({ block: "center", behavior: "instant" });
+  return hit === frame ? { point } : { obstacle: hit ? { covered: coverText(hit) } : "moving" };
+}
+
+// The page may move between aiming and clicking. A press that would land elsewhere is swallowed whole.
+let guarded;
+for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click"]) {
+  const check = (event) => {
+    if (!guarded || !event.isTrusted) return;
+    guarded.hasHit ??= reaches(guarded.element, elementAt(event.clientX, event.clientY));
+    if (!guarded.hasHit) (event.preventDefault(), event.stopImmediatePropagation());
+    if (type === "click") guarded.element = undefined;
+  };
+  addEventListener(type, (event) => guarded?.element && check(event), true);
+}
+const guard = (ref) => void (guarded = { element: elements.get(ref) });
+function endGuard() {
+  const hasMissed = guarded?.hasHit === false;
+  guarded = undefined;
+  return hasMissed;
+}
+
+function focused() {
+  let active = document.activeElement;
+  while (active && shadowOf(active)?.activeElement) active = shadowOf(active).activeElement;
+  return active;
+}
+
+const announce = (element) => ["input", "change"].forEach((type) => element.dispatchEvent(new Event(type, { bubbles: true, composed: true })));
+const isTextField = (element) => element?.matches("input, textarea") || element?.isContentEditable;
+
+/** Readies a field for typing, and says how: "type", "set" if it needs no keys, or else an obstacle. */
+function prepareFill(ref, text) {
+  let field = elements.get(ref);
+  if (field && !isTextField(field)) field = field.querySelector("input:not([type=hidden]), textarea, [contenteditable]");
+  if (!field || field.readOnly) return "not_editable";
+  field.focus();
+  if (!holds(field, focused())) return "detached";
+  if (/^(date|time|datetime-local|month|week|color|range)$/.test(field.type)) return (field.value = text), announce(field), "set";
+  if (field.isContentEditable) getSelection().selectAllChildren(field);
+  else field.select();
+  return "type";
+}
+
+/** Whether a field holds a text, which never leaves the page. Nothing if the field is gone. */
+function holdsText(ref, text) {
+  let field = elements.get(ref);
+  if (field && !isTextField(field)) field = field.querySelector("input:not([type=hidden]), textarea, [contenteditable]");
+  if (!field?.isConnected || !field.checkVisibility()) return null;
+  return fold(field.isContentEditable ? field.innerText : field.value) === fold(text);
+}
+
+/** Chooses the one option with this label. Nothing if the element is no native list. */
+function choose(ref, label) {
+  const list = elements.get(ref);
+  if (!(list instanceof HTMLSelectElement)) return null;
+  const options = [...list.options].filter((option) => fold(option.label) === fold(label) && !option.disabled);
+  if (options.length !== 1) return false;
+  list.focus();
+  options[0].selected = true;
+  return announce(list), true;
+}
+
+function facts(ref) {
+  const element = elements.get(ref);
+  if (!element?.isConnected) return null;
+  const isNewPassword = /new-password/.test(element.autocomplete ?? "");
+  return { isPassword: isPassword(element), isNewPassword, isChecked: isChecked(element), origin: origin };
+}
+
+/** Resolves once the document is parsed and has been still for a moment, or is plainly never still. */
+async function still(quiet, limit) {
+  const start = performance.now();
+  if (document.readyState === "loading") await new Promise((resolve) => addEventListener("DOMContentLoaded", resolve));
+  do await new Promise((resolve) => setTimeout(resolve, 4));
+  while (performance.now() - changedAt < quiet && performance.now() - start < limit);
+}
+
+let concealed = [];
+/** Hides each element that shows one of these texts, in any letter case, and shows those hidden before. */
+function conceal(texts) {
+  concealed.forEach((animation) => animation.cancel());
+  const shows = (text) => texts.some((hidden) => text.toLowerCase().includes(hidden.toLowerCase()));
+  const ownText = (element) => (element.matches("input, textarea") ? (element.type === "password" ? "" : element.value) : (element.textContent ?? ""));
+  const holders = [...elements.values()].filter((element) => shows(ownText(element)));
+  const innermost = holders.filter((outer) => !holders.some((inner) => inner !== outer && outer.contains(inner)));
+  concealed = innermost.map((element) => element.animate({ opacity: [0, 0] }, { duration: 0, fill: "forwards" }));
+}
+
+globalThis.trodden = {
+  conceal, look, takeSuspect, aim, throughFrame, guard, endGuard, prepareFill, holdsText, choose, facts, still,
+  element: (ref) => elements.get(ref),
+  adopt: (root) => void closedRoots.set(root.host, root),
+  focus: (ref) => void elements.get(ref)?.focus(),
+  hasChanged: () => hasChanged,
+  scroll: (ref, screens) => {
+    let box = elements.get(ref);
+    while (box && !(box.scrollHeight > box.clientHeight && /auto|scroll/.test(getComputedStyle(box).overflowY))) box = parentOf(box);
+    (box ?? window).scrollBy({ top: screens * 0.9 * (box?.clientHeight ?? innerHeight), behavior: "instant" });
+  },
+};

@@ -1,0 +1,140 @@
+// The page as an aria snapshot in Playwright's format, so that one parser reads what either tool saw.
+
+const MAX_NODES = 20_000;
+const MAX_TEXT = 2_000;
+const refs = new WeakMap();
+let elements = new Map();
+let lastRef = 0;
+/** Elements that may hide a closed shadow root, and those that have been asked about. */
+let suspects = [];
+const probed = new WeakSet();
+
+let changedAt = performance.now();
+let hasChanged = true;
+const noteChange = () => ([changedAt, hasChanged] = [performance.now(), true]);
+const observer = new MutationObserver(noteChange);
+const watch = (root) => observer.observe(root, { subtree: true, childList: true, characterData: true, attributes: true });
+watch(document);
+
+const isDisabled = (element) => element.matches(":disabled") || !!element.closest("[aria-disabled=true]");
+const isChecked = (element) => (tagOf(element) === "INPUT" ? element.checked : element.ariaChecked === "true");
+
+function valueOf(element) {
+  if (isPassword(element)) return element.value && "••••••••";
+  if (element instanceof HTMLSelectElement) return element.selectedOptions[0]?.label ?? "";
+  return element.isContentEditable ? element.innerText : (element.value ?? element.textContent);
+}
+
+function statesOf(element, role) {
+  const expanded = tagOf(element) === "SUMMARY" ? String(!!element.parentElement?.open) : element.ariaExpanded;
+  return [
+    /checkbox|radio|switch/.test(role) && isChecked(element) && "checked",
+    element.ariaPressed === "true" && "pressed",
+    role !== "generic" && isDisabled(element) && "disabled",
+    expanded && (expanded === "true" ? "expanded" : "expanded=false"),
+    element.ariaHasPopup && element.ariaHasPopup !== "false" && "haspopup",
+    element.getRootNode().activeElement === element && "active",
+    (element.required === true || element.ariaRequired === "true") && "required",
+    (element.selected === true || element.ariaSelected === "true") && "selected",
+  ].filter(Boolean);
+}
+
+function refOf(element) {
+  if (!refs.has(element)) refs.set(element, `e${++lastRef}`);
+  elements.set(refs.get(element), element);
+  return refs.get(element);
+}
+
+function addText(parent, text) {
+  if (typeof parent.children.at(-1) === "string") parent.children[parent.children.length - 1] += text;
+  else parent.children.push(text);
+}
+
+function visit(element, parent, budget) {
+  const tag = tagOf(element);
+  if (UNSEEN_TAGS.has(tag) || budget.left-- <= 0) return;
+  const style = getComputedStyle(element);
+  const isOption = tag === "OPTION" || tag === "OPTGROUP";
+  if (style.display === "none" || (!isOption && style.display !== "contents" && !element.checkVisibility())) return;
+  const box = element.getBoundingClientRect();
+  const hasArea = box.width > 0 && box.height > 0;
+  // What is hidden from a screen reader and has no area either is seen by nobody.
+  if (element.ariaHidden === "true" && !hasArea) return;
+  const isShown = style.visibility === "visible";
+  const role = roleOf(element);
+  const [name, isSpelled] = isShown ? nameOf(element, role) : ["", false];
+  const node = { role, name, isSpelled, children: [], isClickable: style.cursor === "pointer" };
+  if (role === "img" && !name && (parent.isClickable || !node.isClickable)) return;
+
+  const takesText = (/^(INPUT|TEXTAREA)$/.test(tag) && !/button|checkbox|radio/.test(role)) || isEditor(element);
+  const isInline = role === "generic" && !name && style.display === "inline" && [...element.childNodes].every((child) => child.nodeType === Node.TEXT_NODE);
+  const isOwnTarget = node.isClickable && !parent.isClickable;
+  const into = !isShown || (isInline && !isOwnTarget && tag !== "LABEL" && !shadowOf(element) && !tag.includes("-") && tag !== "SLOT") ? parent : node;
+  if (into === node) {
+    node.states = statesOf(element, role);
+    // A box that is styled away is ticked through its label.
+    if (hasArea || element.labels?.[0]?.checkVisibility()) node.ref = refOf(element);
+    if (role === "link") node.url = element.getAttribute("href");
+    if (takesText) [node.value, node.placeholder] = [valueOf(element), element.getAttribute("placeholder")];
+    parent.children.push(node);
+  }
+  if (takesText || role === "iframe" || tag === "svg" || tag === "OPTION") return;
+
+  const shadow = shadowOf(element);
+  if (shadow) watch(shadow);
+  const isEmptyBox = /^(DIV|SPAN|SECTION)$/.test(tag) && !element.hasChildNodes() && box.height >= 16 && box.width >= 40;
+  if (!shadow && !probed.has(element) && (tag.includes("-") || isEmptyBox)) suspects.push(element);
+  const gap = style.display === "inline" && tag !== "BR" ? "" : " ";
+  const isFolded = tag === "DETAILS" && !element.open;
+  addText(into, gap + (isShown ? generatedText(element, "::before") : ""));
+  for (const child of childrenOf(element)) {
+    if (child.nodeType === Node.ELEMENT_NODE) visit(child, into, budget);
+    else if (child.nodeType === Node.TEXT_NODE && isShown && !isFolded) addText(into, child.data);
+  }
+  addText(into, (isShown ? generatedText(element, "::after") : "") + gap);
+}
+
+/** The node without the wrappers and texts that say nothing: itself, its only child, or none. */
+function pruned(node) {
+  const prune = (child) => (typeof child === "string" ? [fold(child)].filter(Boolean) : pruned(child));
+  node.children = node.children.flatMap(prune);
+  const [first] = node.children;
+  const isText = (child) => typeof child === "string";
+  if (node.children.length === 1 && first === node.name) node.children = [];
+  // A cell's name would only repeat what its controls say, and merge a record's name with its actions.
+  else if (node.isSpelled && /cell|header/.test(node.role) && !node.children.every(isText)) node.name = "";
+  const isWrapper = node.role === "generic" && !node.name && !node.states?.length;
+  const wrapsOne = node.children.length === 1 && first?.ref;
+  return isWrapper && (wrapsOne || (!node.children.length && !(node.isClickable && node.ref))) ? node.children : [node];
+}
+
+const quoted = (text) => JSON.stringify(text.slice(0, MAX_TEXT).toWellFormed());
+
+function write(node, indent, prefix, lines, frames) {
+  if (typeof node === "string") return void lines.push(`${indent}- text: ${quoted(node)}`);
+  const marks = [...node.states, ...(node.ref ? [`ref=${prefix}${node.ref}`] : [])].map((mark) => ` [${mark}]`);
+  const head = `${indent}- ${node.role.replace(/[^\w-]/g, "") || "generic"}${node.name ? ` ${quoted(node.name)}` : ""}${marks.join("")}`;
+  const placeholder = fold(node.placeholder) === node.name ? "" : node.placeholder;
+  const details = [node.url && `/url: ${quoted(node.url)}`, placeholder && `/placeholder: ${quoted(placeholder)}`].filter(Boolean);
+  const content = node.value ? [node.value] : node.children;
+  if (!details.length && content.length === 1 && typeof content[0] === "string") return void lines.push(`${head}: ${quoted(content[0])}`);
+  lines.push(head + (details.length || content.length || node.role === "iframe" ? ":" : ""));
+  if (node.role === "iframe" && node.ref) frames.push({ line: lines.length, ref: node.ref, indent: `${indent}  ` });
+  details.forEach((detail) => lines.push(`${indent}  - ${detail}`));
+  content.forEach((child) => write(child, `${indent}  `, prefix, lines, frames));
+}
+
+function look(prefix, indent) {
+  [elements, suspects, hasChanged] = [new Map(), [], false];
+  const [root, budget, lines, frames] = [{ role: "root", children: [] }, { left: MAX_NODES }, [], []];
+  if (document.body) visit(document.body, root, budget);
+  pruned(root)[0].children.forEach((child) => write(child, indent, prefix, lines, frames));
+  const title = document.title.toWellFormed();
+  return { url: location.href, title, lines, frames, suspects: suspects.length, isCut: budget.left < 0 };
+}
+
+function takeSuspect() {
+  const suspect = suspects.pop();
+  if (suspect) probed.add(suspect);
+  return suspect;
+}

@@ -1,0 +1,149 @@
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use trodden_agent::{Goal, Preview, Report, Request, Status};
+
+use crate::browser::BrowserOptions;
+use crate::failure::Result;
+use crate::output;
+use crate::settings::Settings;
+use crate::terminal::{Terminal, step_line};
+
+const STOPPED: u8 = 3;
+const UNKNOWN: u8 = 4;
+
+/// Do a known task in a browser, without a language model
+///
+/// It looks at the page before every step, and stops with a handover where it isn't certain. The password comes
+/// from TRODDEN_SECRET_PASSWORD. Exit codes: 0 done, 3 stopped, 4 a write's outcome is unknown.
+#[derive(clap::Args)]
+pub struct Run {
+    /// What to do, such as "Close the ticket 'Search is slow'"
+    #[arg(required_unless_present = "workflow")]
+    task: Option<String>,
+    /// The page to begin at; the browser stays on its origin
+    #[arg(long, required_unless_present = "dry_run")]
+    url: Option<String>,
+    /// The app whose memory to use [default: the origin of --url]
+    #[arg(long, value_name = "NAME", required_unless_present_any = ["url", "workflow"])]
+    app: Option<String>,
+    /// Run this workflow in place of a task
+    #[arg(long, value_name = "ID", conflicts_with_all = ["task", "app"])]
+    workflow: Option<String>,
+    /// A value for a slot of the workflow, or the `username` to sign in with
+    #[arg(long, value_name = "NAME=VALUE", value_parser = setting)]
+    set: Vec<(String, String)>,
+    /// Name this request; asked again with the same key, it gives the first result and writes nothing twice
+    #[arg(long)]
+    key: Option<String>,
+    /// Print the plan with its values and its writes, and do nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Ask before each write
+    #[arg(long)]
+    confirm_writes: bool,
+    /// A shell command that looks at the app's records afterwards; if it exits with 0, the run is verified
+    #[arg(long, value_name = "COMMAND")]
+    check: Option<String>,
+    /// Let the browser go to this origin too, such as that of a sign-in service
+    #[arg(long, value_name = "URL")]
+    allow_origin: Vec<String>,
+    /// How long the app may take to answer a step
+    #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u64).range(1..=3600))]
+    timeout: u64,
+    /// Where files that the app sends are saved [default: a folder beside the store]
+    #[arg(long, value_name = "FOLDER")]
+    downloads: Option<PathBuf>,
+    #[command(flatten)]
+    browser: BrowserOptions,
+}
+
+fn setting(text: &str) -> std::result::Result<(String, String), &'static str> {
+    text.split_once('=').map(|(name, value)| (name.trim().to_owned(), value.to_owned())).ok_or("write it as name=value")
+}
+
+impl Run {
+    pub fn run(self, settings: &Settings) -> Result {
+        let (memory, url) = (settings.open()?, self.url.unwrap_or_default());
+        let mut request = Request {
+            goal: self.workflow.map_or_else(|| Goal::Task(self.task.unwrap_or_default()), Goal::Workflow),
+            values: self.set,
+            app: self.app,
+            allowed: [vec![url.clone()], self.allow_origin].concat(),
+            url,
+            key: self.key,
+            connect: self.browser.connect(settings)?,
+            patience: Duration::from_secs(self.timeout),
+            screenshots: Some(settings.folder("stops")?),
+            downloads: self.downloads,
+        };
+        // The setting would redirect the downloads of every tab of someone else's browser.
+        if matches!(request.connect, trodden_agent::Connect::Launch(_)) && request.downloads.is_none() {
+            request.downloads = Some(settings.folder("downloads")?);
+        }
+        request.downloads = request.downloads.map(std::path::absolute).transpose()?;
+        let (printed, code) = if self.dry_run {
+            let preview = trodden_agent::preview(&memory, &request)?;
+            (
+                if settings.json { output::json(&preview) } else { output::lines(plan(&preview)) },
+                preview.reason.map_or(0, |_| STOPPED),
+            )
+        } else {
+            let mut terminal = Terminal { confirms_writes: self.confirm_writes, check: self.check, steps: 0 };
+            let report = trodden_agent::run(&memory, &request, &mut terminal)?;
+            let code = match report.status {
+                Status::Done => 0,
+                Status::Stopped => STOPPED,
+                Status::Unknown => UNKNOWN,
+            };
+            (if settings.json { output::json(&report) } else { output::lines(summary(&report)) }, code)
+        };
+        // A script that reads only the exit code must never take a stop for success.
+        if code == 0 { printed } else { Ok(ExitCode::from(code)) }
+    }
+}
+
+fn plan(preview: &Preview) -> Vec<String> {
+    let mut numbers = 1..;
+    let mut lines: Vec<String> = preview.reason.iter().map(|reason| format!("Would stop: {reason}.")).collect();
+    for part in &preview.plan {
+        lines.push(part.task.clone());
+        lines.extend(part.steps.iter().zip(&mut numbers).map(|(step, number)| step_line(number, step)));
+    }
+    lines
+}
+
+fn summary(report: &Report) -> Vec<String> {
+    let word = match report.status {
+        Status::Done if report.verified => "Done and verified",
+        Status::Done => "Done",
+        Status::Stopped => "Stopped",
+        Status::Unknown => "Outcome unknown",
+    };
+    let mut facts: Vec<(&str, String)> = report.answer.iter().map(|answer| ("answer", answer.clone())).collect();
+    if report.status != Status::Done {
+        facts.extend(
+            report
+                .writes
+                .iter()
+                .map(|write| (if write.confirmed { "written" } else { "may be written" }, write.write.clone())),
+        );
+        facts.extend(report.writes.is_empty().then(|| ("written", "nothing".to_owned())));
+    }
+    facts.extend(report.downloads.iter().map(|file| ("downloaded", file.display().to_string())));
+    if let Some(page) = &report.page {
+        facts.push(("page", format!("{} ({})", page.url, page.title)));
+        facts.extend(page.screenshot.iter().map(|file| ("screenshot", file.display().to_string())));
+    }
+    if report.status == Status::Unknown {
+        facts.push(("to settle it", format!("trodden resolve {} --written, or --not-written", report.key)));
+    }
+    facts.extend(
+        report
+            .repeated
+            .then(|| ("repeated", format!("this is the result of the first request with the key {}", report.key))),
+    );
+    let rows: Vec<Vec<String>> = facts.into_iter().map(|(name, fact)| vec![name.to_owned(), fact]).collect();
+    [vec![format!("{word}: {}.", report.reason)], output::table(&rows, "  ")].concat()
+}

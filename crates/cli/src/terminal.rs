@@ -1,0 +1,68 @@
+//! A run as the terminal sees it: the steps as they are taken, the question before a write, and the outside check.
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use trodden_agent::{Report, Supervisor, Taken};
+
+use crate::output::printable;
+use crate::settings::SECRET_PREFIX;
+
+pub struct Terminal {
+    pub confirms_writes: bool,
+    pub check: Option<String>,
+    pub steps: usize,
+}
+
+pub fn step_line(number: usize, step: &Taken) -> String {
+    format!("{number:>3}. {}{}", printable(&step.step), if step.writes { "  [write]" } else { "" })
+}
+
+/// A closed standard error must not end a run between two steps.
+fn say(text: &str) {
+    let _ = write!(std::io::stderr(), "{text}");
+}
+
+impl Supervisor for Terminal {
+    fn took(&mut self, step: &Taken) {
+        self.steps += 1;
+        say(&(step_line(self.steps, step) + "\n"));
+    }
+
+    fn note(&mut self, text: &str) {
+        say(&format!("     {}\n", printable(text)));
+    }
+
+    fn allows(&mut self, write: &str) -> bool {
+        if !self.confirms_writes {
+            return true;
+        }
+        say(&format!("     About to write: {}\n     Go on? [y/N] ", printable(write)));
+        let mut answer = String::new();
+        std::io::stdin().read_line(&mut answer).is_ok() && matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
+    }
+
+    /// The command reads the report on standard input. It gets no secret, and what it prints is no part of the result.
+    fn check(&mut self, report: &Report) -> Option<bool> {
+        let mut command = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
+        command
+            .args([if cfg!(windows) { "/C" } else { "-c" }, self.check.as_ref()?])
+            .stdin(Stdio::piped())
+            .stdout(std::io::stderr());
+        for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with(SECRET_PREFIX)) {
+            command.env_remove(name);
+        }
+        let ended = command.spawn().and_then(|mut child| {
+            // A check need not read its input.
+            let _ = child.stdin.take().map(|input| serde_json::to_writer(input, report));
+            child.wait()
+        });
+        // The shell's codes for a command that it can't find or start say nothing about the app.
+        let verdict =
+            ended.ok().and_then(|status| status.code()).filter(|code| ![126, 127].contains(code)).map(|code| code == 0);
+        if verdict.is_none() {
+            self.note("The check could not be run, so the result is not verified");
+        }
+        verdict
+    }
+}

@@ -1,0 +1,158 @@
+//! Whether a page is the one that a move was made on, and about the task's record.
+
+use super::{Clause, Entry, Move};
+use crate::address::{self, Address};
+use crate::memory::{Condition, Reading, Shown, holds_value, landmark};
+use crate::snapshot::Snapshot;
+use crate::text::{name_key, quote, same_text};
+use crate::vocabulary::is_vague;
+
+/// The share of a condition's headings and controls that a page has; 1 if it names none.
+pub(super) fn fit(condition: &Condition, page: &Snapshot) -> f32 {
+    let present: Vec<String> =
+        (0..page.nodes.len()).filter_map(|node| landmark(&page.nodes[node].role, &page.nodes[node].name)).collect();
+    let found = condition.elements.iter().filter(|element| present.contains(element)).count();
+    if condition.elements.is_empty() { 1.0 } else { found as f32 / condition.elements.len() as f32 }
+}
+
+impl Clause {
+    pub(super) fn covers(&self, pattern: &str, page: &Snapshot) -> bool {
+        [self.values(), Vec::new()].iter().any(|values| address::covers(pattern, &address::pattern(&page.url, values)))
+    }
+
+    pub fn is_at_address(&self, step: &Move, page: &Snapshot) -> bool {
+        self.covers(&self.call(step).pattern, page)
+            || step.workflow.before.pattern.contains('*') && self.covers(&step.workflow.before.pattern, page)
+    }
+
+    /// Where the example's page showed the task's values: at the start of a move's workflow, or at the end.
+    pub(super) fn shows(&self, at: Option<usize>) -> &[Shown] {
+        at.map_or(&self.found.phrasing().shows, |at| &self.call(&self.moves[at]).shows)
+    }
+
+    /// Whether the page names a slot's whole value where the example's did. A search field says what was asked for
+    /// and not what was found, so it counts only if no headline did.
+    fn is_about(&self, at: Option<usize>, slot: usize, page: &Snapshot) -> bool {
+        let mut expected: Vec<&Shown> = self.shows(at).iter().filter(|shown| shown.slot == slot).collect();
+        if self.slots_before(at, |step| step.step().action.enters_value()).contains(&slot)
+            && expected.iter().any(|shown| shown.dress.is_some())
+        {
+            expected.retain(|shown| shown.dress.is_some());
+        }
+        self.found.values[slot]
+            .as_ref()
+            .is_some_and(|value| Shown::find(page, slot, value).iter().any(|shown| expected.contains(&shown)))
+    }
+
+    /// The task's slots that some moves of earlier workflows use.
+    fn slots_before(&self, at: Option<usize>, is_counted: impl Fn(&Move) -> bool) -> Vec<usize> {
+        let call = at.map_or(usize::MAX, |at| self.moves[at].call);
+        self.moves
+            .iter()
+            .filter(|step| step.call < call && is_counted(step))
+            .flat_map(|step| self.slots_of(step))
+            .collect()
+    }
+
+    fn slots_of(&self, step: &Move) -> Vec<usize> {
+        let own = step.step();
+        let of_target = own.target.iter().flat_map(|target| target.name.slots().chain(target.row));
+        let slots = of_target.chain(own.value.iter().flat_map(|value| value.slots()));
+        slots.flat_map(|slot| self.call(step).arguments[slot].task_slots()).collect()
+    }
+
+    /// The move to begin at on this page: the first one made at such an address, if all before it only found the
+    /// way here and the page shows that it is the right one. Nothing if the route doesn't pass this page.
+    pub fn joins_at(&self, page: &Snapshot) -> Option<usize> {
+        let mut starts = (0..self.moves.len()).filter(|&at| self.moves[at].index == 0);
+        let at = starts.find(|&at| self.is_at_address(&self.moves[at], page));
+        let (skipped, condition) = match at {
+            Some(0) => return Some(0),
+            Some(at) => (&self.moves[..at], &self.moves[at].workflow.before),
+            None => (&self.moves[..], &self.moves.last()?.workflow.after),
+        };
+        let is_needed = |step: &Move| {
+            let is_read_here = |later: &Move| matches!(later.entry, Entry::Read { call, .. } if call == step.call);
+            step.writes || step.edits() && self.slots_of(step).is_empty() || self.moves.iter().any(is_read_here)
+        };
+        let link = skipped.last()?.step().target.as_ref().map_or("", |target| target.hints.attribute("href"));
+        let is_right = (at.is_some() || self.covers(&condition.pattern, page))
+            && !skipped.iter().any(is_needed)
+            && fit(condition, page) >= 0.5
+            && page.address().query.contains(Address::parse(link).query)
+            && self.slots_before(at, |_| true).into_iter().all(|slot| self.is_about(at, slot, page));
+        is_right.then_some(at.unwrap_or(self.moves.len()))
+    }
+
+    /// Why the page may not be the one for a write at this move, or for the answer at the end. `node` is the
+    /// move's element.
+    pub fn doubt(&self, at: Option<usize>, page: &Snapshot, node: Option<usize>) -> Option<String> {
+        let picked = self.slots_before(at, |step| step.record().is_some());
+        let later: Vec<usize> = at
+            .map_or(&[][..], |at| &self.moves[at - self.moves[at].index..])
+            .iter()
+            .flat_map(|step| self.slots_of(step))
+            .collect();
+        let earlier = self.slots_before(at, |_| true);
+        for slot in
+            self.shows(at).iter().map(|shown| shown.slot).filter(|slot| earlier.contains(slot) || !later.contains(slot))
+        {
+            let Some(value) = self.found.values[slot].as_deref() else { continue };
+            // A record that was clicked by its whole name only has to have arrived.
+            let has_arrived = || {
+                holds_value(&page.title, &[value])
+                    || page.nodes.iter().any(|node| {
+                        node.role != "link" && holds_value(&node.name, &[value]) || same_text(&node.value, value)
+                    })
+            };
+            if !(self.is_about(at, slot, page) || picked.contains(&slot) && has_arrived()) {
+                return Some(format!("the page doesn't show that it is about {}", quote(value)));
+            }
+        }
+        // "Next" and "OK" mean whatever the screen says, unless this workflow has just filled that screen in.
+        let (step, node) = at.map(|at| &self.moves[at]).zip(node)?;
+        let target = step.step().target.as_ref()?;
+        let is_bare = step.index == 0 && step.record().is_none() && is_vague(target.label());
+        let section = page.section(node);
+        (is_bare && !target.section.is_empty() && name_key(&section) != name_key(&target.section))
+            .then(|| format!("it stands under {} and not under {}", quote(&section), quote(&target.section)))
+    }
+
+    /// The value at a remembered place.
+    pub fn read(&self, reading: &Reading, page: &Snapshot) -> Option<String> {
+        reading.read(
+            page,
+            reading.row.map(|row| self.found.values[row].as_deref()).map_or(Some(None), |row| row.map(Some))?,
+        )
+    }
+
+    /// The places that held the answer in every run of this route, or else in the nearest.
+    pub fn readings(&self) -> Vec<&Reading> {
+        let own = self.found.phrasing();
+        let siblings = self.found.siblings();
+        let asks_the_same = |other: &&&crate::memory::Phrasing| {
+            other.readings.iter().any(|theirs| own.readings.iter().any(|ours| ours.label == theirs.label))
+        };
+        let is_common = |reading: &&Reading| {
+            siblings
+                .iter()
+                .filter(asks_the_same)
+                .all(|other| other.readings.iter().any(|theirs| theirs.label == reading.label))
+        };
+        own.readings.iter().filter(is_common).collect()
+    }
+
+    /// The answer, if its places agree on one.
+    pub fn answer(&self, page: &Snapshot) -> Option<String> {
+        let mut answers = self.readings().into_iter().filter_map(|reading| self.read(reading, page));
+        answers.next().filter(|first| answers.all(|other| same_text(first, &other)))
+    }
+
+    /// Whether a task that neither writes nor asks has arrived where its run did.
+    pub fn has_arrived(&self, page: &Snapshot) -> bool {
+        self.moves
+            .last()
+            .map(|last| &last.workflow.after)
+            .is_none_or(|after| self.covers(&after.pattern, page) || fit(after, page) >= 0.5)
+    }
+}

@@ -1,0 +1,64 @@
+//! An app's way to sign in, and whether a page asks for it.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::{Clause, Move};
+use crate::memory::{Step, Workflow};
+use crate::planner::{Index, Match};
+use crate::redact::names_a_user;
+use crate::run::Action;
+use crate::snapshot::Snapshot;
+use crate::vocabulary::names_a_sign_in;
+
+fn is_named_sign_in(step: &Step) -> bool {
+    step.action == Action::Click && step.target.as_ref().is_some_and(|target| names_a_sign_in(target.label()))
+}
+
+/// The calls of a route that sign in: the form, and before it the link to it or a page that asks for the user alone.
+pub fn calls(found: &Match) -> Range<usize> {
+    let workflows: Vec<Option<&Workflow>> =
+        found.phrasing().calls.iter().map(|call| found.index.memory.workflows.get(&call.workflow)).collect();
+    let signs_in = |workflow: &&Option<&Workflow>| workflow.is_some_and(|workflow| workflow.signs_in);
+    let Some(form) = workflows.iter().position(|workflow| signs_in(&workflow)) else { return 0..0 };
+    let leads_in = |workflow: &&Option<&Workflow>| match workflow.map_or(&[][..], |workflow| &workflow.steps) {
+        [field, _] if field.action == Action::Fill => {
+            field.target.as_ref().is_some_and(|target| names_a_user(target.label()))
+        }
+        steps => steps.last().is_some_and(is_named_sign_in),
+    };
+    form - workflows[..form].iter().rev().take_while(leads_in).count()
+        ..form + workflows[form..].iter().take_while(signs_in).count()
+}
+
+pub fn of(found: &Match) -> Option<Clause> {
+    let mut clause = Clause::of_calls(found, calls(found)).ok().filter(|clause| !clause.moves.is_empty())?;
+    clause.moves.iter_mut().for_each(|step| step.writes = false);
+    Some(clause)
+}
+
+/// The sign-in of the app's newest run that has one.
+pub fn any(index: &Arc<Index>) -> Option<Clause> {
+    let mut successes: Vec<Match> = index.successes().collect();
+    successes.sort_by_key(|found| std::cmp::Reverse(found.phrasing().at));
+    successes.iter().find_map(of)
+}
+
+impl Clause {
+    /// For a sign-in, the move at which this page asks for it. Another form may have the same fields, so a page
+    /// counts only if it offers to sign in, or is at the form's address.
+    pub fn asks_at(&self, page: &Snapshot) -> Option<usize> {
+        let is_here = |step: &Move| self.locate(step, page, None).is_ok();
+        (0..self.moves.len()).rfind(|&start| {
+            let first = &self.moves[start];
+            let stage = || self.moves[start..].iter().take_while(|step| step.call == first.call);
+            let offers = || stage().any(|step| is_named_sign_in(step.step()) && is_here(step));
+            let is_at_form = || {
+                first.step().action == Action::Fill
+                    && self.is_at_address(first, page)
+                    && stage().all(|step| step.sought.is_none() || is_here(step))
+            };
+            first.index == 0 && is_here(first) && (offers() || is_at_form())
+        })
+    }
+}

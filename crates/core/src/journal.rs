@@ -1,0 +1,64 @@
+//! The journal: what an attempt at a task has written, kept so that nothing is written twice.
+
+use serde::{Deserialize, Serialize};
+
+use crate::redact::Secrets;
+
+/// One attempt at a task. Requests with the same key are the same attempt.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Attempt {
+    pub key: String,
+    /// Whether the caller chose the key, and so may ask again.
+    pub is_keyed: bool,
+    pub app: String,
+    pub task: String,
+    /// Seconds since 1970.
+    pub at: i64,
+    pub writes: Vec<Write>,
+    /// How it ended, as the caller was told.
+    pub result: Option<serde_json::Value>,
+}
+
+/// The write of one clause of a task.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Write {
+    pub clause: usize,
+    /// Equal for the same workflow with the same values.
+    pub signature: String,
+    pub description: String,
+    /// False from just before it is sent until its result has been seen.
+    pub is_confirmed: bool,
+}
+
+/// An attempt without secrets. Only [`Attempt::masked`] makes one.
+pub struct Masked(Attempt);
+
+impl Attempt {
+    pub fn is_unresolved(&self) -> bool {
+        self.writes.iter().any(|write| !write.is_confirmed)
+    }
+
+    pub fn masked(&self, secrets: &Secrets) -> Masked {
+        let mut attempt = self.clone();
+        let descriptions = attempt.writes.iter_mut().map(|write| &mut write.description);
+        descriptions.chain([&mut attempt.task]).for_each(|text| *text = secrets.mask(text));
+        attempt.result.iter_mut().for_each(|result| mask_json(result, secrets));
+        Masked(attempt)
+    }
+}
+
+fn mask_json(value: &mut serde_json::Value, secrets: &Secrets) {
+    match value {
+        serde_json::Value::String(text) => *text = secrets.mask(text),
+        serde_json::Value::Array(items) => items.iter_mut().for_each(|item| mask_json(item, secrets)),
+        serde_json::Value::Object(fields) => fields.values_mut().for_each(|field| mask_json(field, secrets)),
+        _ => {}
+    }
+}
+
+impl Masked {
+    pub fn attempt(&self) -> &Attempt {
+        &self.0
+    }
+}

@@ -1,0 +1,47 @@
+//! What the loop that drives a browser needs from memory.
+
+use trodden_core::acting::{Itinerary, Objection};
+use trodden_core::text::{composed, list, quote};
+use trodden_core::{Secrets, limits};
+
+use crate::{Error, ErrorKind, Memory, Result};
+
+/// An itinerary, or why the task is not begun.
+type Planned = std::result::Result<Itinerary, Objection>;
+
+impl Memory {
+    #[doc(hidden)]
+    pub fn itinerary(&self, app: &str, task: &str) -> Result<Planned> {
+        limits::check_task(task)?;
+        let index = self.index(self.reader()?.as_ref(), app)?;
+        Ok(Itinerary::of(&index, &composed(task.trim().to_owned())))
+    }
+
+    /// The workflow's app, and its itinerary with these values.
+    #[doc(hidden)]
+    pub fn itinerary_of_workflow(&self, workflow: &str, given: &[(String, String)]) -> Result<(String, Planned)> {
+        let (index, id) = self.find_workflow(self.reader()?.as_ref(), workflow)?;
+        let workflow = &index.memory.workflows[&id];
+        match Itinerary::of_workflow(&index, workflow, given) {
+            Err(objection @ Objection::Slots { .. }) => {
+                let slots: Vec<String> = workflow
+                    .open_slots()
+                    .filter(|&slot| !workflow.slots[slot].is_secret)
+                    .map(|slot| format!("--set {}=…", workflow.slot_name(slot)))
+                    .collect();
+                let hint = format!(
+                    "{} takes {}",
+                    quote(&index.memory.description(workflow)),
+                    if slots.is_empty() { "no values".to_owned() } else { list(&slots) }
+                );
+                Err(Error::new(ErrorKind::Invalid, objection.to_string(), hint))
+            }
+            planned => Ok((index.memory.app.clone(), planned)),
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn secrets(&self) -> &Secrets {
+        &self.secrets
+    }
+}
