@@ -119,9 +119,7 @@ impl Pilot<'_> {
     /// Looks for a record in the rest of its list, and for a control in the page's menus.
     fn search(&mut self, quest: &Quest) -> Step<bool> {
         let is_list = quest.may_leave
-            && quest.step.is_none_or(|step| {
-                quest.clause.is_at_address(step, &self.page) || quest.clause.call(step).pattern.is_empty()
-            });
+            && quest.step.is_none_or(|step| quest.clause.is_like(&quest.clause.call(step).pattern, &self.page));
         match quest.record {
             Some(record) if is_list => Ok(self.search_list(quest, record)? || self.turn_pages(quest)?),
             None if quest.step.is_some() => self.open_menus(quest),

@@ -44,7 +44,9 @@ impl Pilot<'_> {
             if self.browser.has_held_write() {
                 self.release_held_write()?;
             } else if !has_settled {
-                return stop(format!("the app gave no answer in {} seconds", self.request.patience.as_secs()));
+                let open = self.browser.exchanges().iter().find(|exchange| exchange.state == Delivery::Pending);
+                let request = open.map(|open| format!(" to {} {}", open.method, open.path)).unwrap_or_default();
+                return stop(format!("the app gave no answer{request} in {} seconds", self.request.patience.as_secs()));
             } else if let Some(origin) = self.browser.refused_origin() {
                 return stop(format!("the page leads to {origin}, which is not allowed; allow it with --allow-origin"));
             } else if self.browser.dialog().is_some() {

@@ -33,7 +33,7 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub fn begin_workflow(&mut self, page: &Snapshot) {
+    fn begin_workflow(&mut self, page: &Snapshot) {
         (self.start, self.edits, self.last) = (page.clone(), Vec::new(), None);
     }
 }
@@ -61,7 +61,7 @@ impl Pilot<'_> {
             step: Some(step),
             record: step.record(),
             is_there: &is_there,
-            may_leave: progress.edits.is_empty() && progress.write.is_none(),
+            may_leave: (step.index == 0 || progress.edits.is_empty()) && progress.write.is_none(),
         };
         let (mut is_allowed, mut entries) = (false, 0);
         loop {
@@ -106,6 +106,9 @@ impl Pilot<'_> {
         progress: &mut Progress,
     ) -> Try<Tried> {
         let step = &clause.moves[at];
+        if step.index == 0 {
+            progress.begin_workflow(&self.page);
+        }
         let located =
             step.sought.as_ref().map(|_| clause.locate(step, &self.page, progress.last.as_deref())).transpose();
         let (node, value) = match located
@@ -119,11 +122,12 @@ impl Pilot<'_> {
         let fields =
             (progress.fields.0 + usize::from(step.edits()), progress.fields.1 + usize::from(step.edits() && is_needed));
         // A field may save itself, so none is touched on a page that may be another record's.
-        if (writes || step.edits() && clause.moves[at..].iter().any(|later| later.writes && later.call == step.call))
-            && let Some(doubt) = clause
-                .doubt(Some(at), if step.index == 0 { &self.page } else { &progress.start }, node)
-                .and_then(|_| clause.doubt(Some(at), &self.page, node))
-        {
+        let is_of_write =
+            writes || step.edits() && clause.moves[at..].iter().any(|later| later.writes && later.call == step.call);
+        let doubt = is_of_write
+            .then(|| clause.doubt(Some(at), &progress.start).and_then(|_| clause.doubt(Some(at), &self.page)))
+            .flatten();
+        if let Some(doubt) = doubt.or_else(|| clause.other_screen(step, &self.page, node?)) {
             return Ok(Err(Hindrance::Doubt(doubt)));
         }
         let is_last_field = clause.moves[at + 1..].iter().all(|later| !later.edits());

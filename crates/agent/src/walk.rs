@@ -58,6 +58,7 @@ impl Pilot<'_> {
         match self.rehearse(clause) {
             Err(halt @ Halt::Stop { cause: Cause::Task, .. }) => Err(halt),
             // Any other trouble may be one that the earlier clauses remove.
+            Err(halt) if self.sign_ins > 0 && self.is_asked_to_sign_in(clause) => Err(halt),
             _ => self.go_to_start(),
         }
     }
@@ -90,7 +91,6 @@ impl Pilot<'_> {
                     return Err(Halt::SignedOut);
                 }
                 self.carry_values(clause, step.call, &mut progress)?;
-                progress.begin_workflow(&self.page);
             }
             if let Some(ending) = self.take(clause, &mut at, &mut progress)? {
                 return Ok(ending);
@@ -101,7 +101,7 @@ impl Pilot<'_> {
             (None, true) => self.read_answer(clause).map(Ending::Answer),
             (None, false) if clause.first_write().is_some() => Ok(Ending::AlreadyMet),
             (None, false) => match acting::barrier(&self.page, &clause.values())
-                .or_else(|| clause.doubt(None, &self.page, None))
+                .or_else(|| clause.doubt(None, &self.page))
             {
                 None if clause.has_arrived(&self.page) => Ok(Ending::Arrived),
                 doubt => stop(doubt.unwrap_or_else(|| "the steps led to another page than the example's".to_owned())),
@@ -136,10 +136,7 @@ impl Pilot<'_> {
         };
         self.sign_ins += 1;
         let (mut at, mut progress) = (clause.asks_at(&self.page).unwrap_or(0), Progress::default());
-        while let Some(step) = clause.moves.get(at) {
-            if step.index == 0 {
-                progress.begin_workflow(&self.page);
-            }
+        while at < clause.moves.len() {
             self.take(clause, &mut at, &mut progress)?;
         }
         // A refused password is not tried again, since that locks accounts.
@@ -167,7 +164,7 @@ impl Pilot<'_> {
                 let value = self.persist(&quest, |pilot| {
                     let unread =
                         || Hindrance::Doubt(format!("the page has no single value under {}", quote(&reading.label)));
-                    Ok(clause.doubt(here, &pilot.page, None).map_or_else(
+                    Ok(clause.doubt(here, &pilot.page).map_or_else(
                         || clause.read(reading, &pilot.page).ok_or_else(unread),
                         |doubt| Err(Hindrance::Doubt(doubt)),
                     ))
@@ -188,7 +185,7 @@ impl Pilot<'_> {
             let page = &pilot.page;
             Ok(match clause.answer(page) {
                 _ if record.is_some() && !is_there(page) => Err(Hindrance::Miss(Miss::NoRecord)),
-                Some(answer) => clause.doubt(None, page, None).map_or(Ok(answer), |doubt| Err(Hindrance::Doubt(doubt))),
+                Some(answer) => clause.doubt(None, page).map_or(Ok(answer), |doubt| Err(Hindrance::Doubt(doubt))),
                 None => Err(Hindrance::Doubt(format!("the page has no single value under {}", quote(&reading.label)))),
             })
         })

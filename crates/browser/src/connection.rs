@@ -210,11 +210,11 @@ impl Connection {
             }
             "Network.loadingFinished" | "Network.loadingFailed" => self.traffic.ended(&text(&event["requestId"])),
             "Page.frameRequestedNavigation" if event["disposition"] == "currentTab" => {
-                drop(self.expected.insert(text(&event["frameId"]), Instant::now()))
+                _ = self.expected.insert(text(&event["frameId"]), Instant::now())
             }
-            "Page.windowOpen" => drop(self.expected.insert(String::new(), Instant::now())),
+            "Page.windowOpen" => _ = self.expected.insert(String::new(), Instant::now()),
             "Page.frameStoppedLoading" | "Page.navigatedWithinDocument" => {
-                drop(self.expected.remove(&text(&event["frameId"])))
+                _ = self.expected.remove(&text(&event["frameId"]))
             }
             "Page.frameNavigated" => {
                 let frame = &event["frame"];

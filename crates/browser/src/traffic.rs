@@ -1,9 +1,15 @@
 //! The page's requests: which may leave, which an action caused, and which are worth waiting for.
 
 use std::collections::{HashMap, HashSet};
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use trodden_core::address::{self, Address};
+
+/// How long to wait for a script, or for a fetch that neither writes nor carries a typed value. It may be a poll.
+const SIDE_LIMIT: Duration = Duration::from_secs(5);
+/// How long to wait for the rest of such a fetch once its answer has begun. It may be a stream.
+const BODY_LIMIT: Duration = Duration::from_millis(400);
 
 /// What happens to a request that writes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -35,13 +41,20 @@ pub enum Delivery {
     Failed,
 }
 
+#[derive(Clone, Copy)]
+enum Wait {
+    No,
+    Until(Instant),
+    Always,
+}
+
 struct Flight {
     session: String,
     frame: String,
     loader: String,
     /// An index into the exchanges, if the action caused it.
     exchange: Option<usize>,
-    is_awaited: bool,
+    wait: Wait,
 }
 
 #[derive(Default)]
@@ -91,7 +104,7 @@ fn kind(request: &Value) -> String {
 
 impl Traffic {
     pub fn begin_action(&mut self) {
-        self.flights.values_mut().for_each(|flight| (flight.exchange, flight.is_awaited) = (None, false));
+        self.flights.values_mut().for_each(|flight| (flight.exchange, flight.wait) = (None, Wait::No));
         self.exchanges.clear();
         (self.is_acting, self.refused_origin) = (true, None);
     }
@@ -101,7 +114,11 @@ impl Traffic {
     }
 
     pub fn is_busy(&self) -> bool {
-        self.flights.values().any(|flight| flight.is_awaited)
+        self.flights.values().any(|flight| match flight.wait {
+            Wait::No => false,
+            Wait::Until(end) => Instant::now() < end,
+            Wait::Always => true,
+        })
     }
 
     /// Whether anything is on its way, polls included.
@@ -113,14 +130,9 @@ impl Traffic {
         !self.held.is_empty()
     }
 
-    fn is_caused(&self, request: &Value, resource: &str) -> bool {
-        let carries_value = || {
-            let sent = address::decode(&[text(request, "url"), text(request, "postData")].concat()).to_lowercase();
-            self.typed.iter().any(|typed| sent.contains(typed))
-        };
-        resource == "Document"
-            || matches!(resource, "XHR" | "Fetch")
-                && (self.is_acting && (writes(request) || !self.background.contains(&kind(request))) || carries_value())
+    fn carries_value(&self, request: &Value) -> bool {
+        let sent = address::decode(&[text(request, "url"), text(request, "postData")].concat()).to_lowercase();
+        self.typed.iter().any(|typed| sent.contains(typed))
     }
 
     pub fn started(&mut self, session: &str, event: &Value) {
@@ -131,21 +143,29 @@ impl Traffic {
         if self.flights.contains_key(id) || !text(request, "url").starts_with("http") {
             return;
         }
-        let is_caused = self.is_caused(request, resource);
+        let is_fetch = matches!(resource, "XHR" | "Fetch");
+        let is_vital =
+            resource == "Document" || is_fetch && (self.is_acting && writes(request) || self.carries_value(request));
+        let is_caused = is_vital || is_fetch && self.is_acting && !self.background.contains(&kind(request));
         let exchange = is_caused.then(|| {
             let (method, path) =
                 (text(request, "method").to_owned(), Address::parse(text(request, "url")).path.to_owned());
             self.exchanges.push(Exchange { method, path, writes: writes(request), state: Delivery::Pending });
             self.exchanges.len() - 1
         });
-        if !is_caused && matches!(resource, "XHR" | "Fetch") {
+        if is_fetch && !is_caused {
             self.background.insert(kind(request));
         }
-        let is_awaited = is_caused || matches!(resource, "Script" | "Stylesheet");
-        if is_awaited || matches!(resource, "XHR" | "Fetch") {
+        // A worker's script has no loader, and its end is reported to the worker.
+        let is_asset = matches!(resource, "Script" | "Stylesheet") && !text(event, "loaderId").is_empty();
+        let wait = match () {
+            () if is_vital => Wait::Always,
+            () if is_caused || is_asset => Wait::Until(Instant::now() + SIDE_LIMIT),
+            () => Wait::No,
+        };
+        if is_caused || is_asset || is_fetch {
             let (frame, loader) = (text(event, "frameId").to_owned(), text(event, "loaderId").to_owned());
-            self.flights
-                .insert(id.to_owned(), Flight { session: session.to_owned(), frame, loader, exchange, is_awaited });
+            self.flights.insert(id.to_owned(), Flight { session: session.to_owned(), frame, loader, exchange, wait });
         }
     }
 
@@ -158,6 +178,9 @@ impl Traffic {
 
     pub fn answered(&mut self, id: &str, status: u64) {
         self.set_state(id, &[Delivery::Pending], Delivery::Answered(status as u16));
+        if let Some(Flight { wait: Wait::Until(end), exchange: Some(_), .. }) = self.flights.get_mut(id) {
+            *end = Instant::now() + BODY_LIMIT;
+        }
     }
 
     pub fn ended(&mut self, id: &str) {

@@ -72,8 +72,9 @@ function roleOf(element) {
 }
 
 function generatedText(element, side) {
-  const { content } = getComputedStyle(element, side);
-  if (!content.includes('"') || content.startsWith("url(")) return "";
+  const style = getComputedStyle(element, side);
+  const content = style.content;
+  if (!content.includes('"') || content.startsWith("url(") || style.display === "none" || style.visibility !== "visible") return "";
   // What follows a slash is the alternative text.
   const strings = content.split(/"\s+\/\s+(?=")/).at(-1).match(/"(?:[^"\\]|\\.)*"/g) ?? [];
   return strings.map((string) => string.slice(1, -1).replace(/\\(.)/g, "$1")).join("");
@@ -98,7 +99,7 @@ function partOfName(element, seen, includesHidden) {
   if (seen.has(element) || isPassword(element)) return "";
   seen.add(element);
   if (element instanceof HTMLSelectElement) return element.selectedOptions[0]?.label ?? "";
-  if (element.matches("textarea, input") && !/button|checkbox|radio/.test(roleOf(element))) return element.value;
+  if (element.matches("textarea, input") && !/^(button|checkbox|radio)$/.test(roleOf(element))) return element.value;
   const text = labelOf(element, seen) || contentOf(element, seen, includesHidden);
   return text.trim() ? text : (element.getAttribute("title") ?? text);
 }

@@ -66,7 +66,7 @@ function visit(element, parent, budget) {
   const node = { role, name, isSpelled, children: [], isClickable: style.cursor === "pointer" };
   if (role === "img" && !name && (parent.isClickable || !node.isClickable)) return;
 
-  const takesText = (/^(INPUT|TEXTAREA)$/.test(tag) && !/button|checkbox|radio/.test(role)) || isEditor(element);
+  const takesText = (/^(INPUT|TEXTAREA)$/.test(tag) && !/^(button|checkbox|radio)$/.test(role)) || isEditor(element);
   const isInline = role === "generic" && !name && style.display === "inline" && [...element.childNodes].every((child) => child.nodeType === Node.TEXT_NODE);
   const isOwnTarget = node.isClickable && !parent.isClickable;
   const into = !isShown || (isInline && !isOwnTarget && tag !== "LABEL" && !shadowOf(element) && !tag.includes("-") && tag !== "SLOT") ? parent : node;

@@ -1,1 +1,234 @@
+//! Every action and every policy, in real Chromium, on pages served from this process.
 
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use trodden_browser::{Browser, BrowserError, Delivery, Launch, Obstacle, Writes};
+use trodden_core::{Action, Snapshot};
+
+/// A browser on a site whose first page is given. Other paths answer with a heading that names them.
+struct Visit {
+    browser: Browser,
+    origin: String,
+    /// Each request's method, path and body.
+    requests: Arc<Mutex<Vec<String>>>,
+}
+
+impl Visit {
+    fn to(pages: &[(&str, &str)]) -> Self {
+        let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
+        let port = server.server_addr().to_ip().unwrap().port();
+        let other_site = format!("http://localhost:{port}");
+        let pages: Vec<(String, String)> =
+            pages.iter().map(|(path, html)| (path.to_string(), html.replace("OTHER", &other_site))).collect();
+        let requests = Arc::<Mutex<Vec<String>>>::default();
+        let log = Arc::clone(&requests);
+        std::thread::spawn(move || {
+            let mut held = Vec::new();
+            for mut request in server.incoming_requests() {
+                let mut body = String::new();
+                request.as_reader().read_to_string(&mut body).unwrap();
+                log.lock().unwrap().push(format!("{} {} {body}", request.method(), request.url()).trim().to_owned());
+                let page = pages.iter().find(|(path, _)| path == request.url()).map(|(_, html)| html.clone());
+                let html = page.unwrap_or_else(|| format!("<h1>At {}</h1>", request.url()));
+                let header = if request.url().ends_with(".csv") {
+                    "Content-Disposition: attachment"
+                } else {
+                    "Content-Type: text/html; charset=utf-8"
+                };
+                match request.url() {
+                    "/poll" => held.push(request),
+                    _ => drop(
+                        request.respond(
+                            tiny_http::Response::from_string(html)
+                                .with_header(header.parse::<tiny_http::Header>().unwrap()),
+                        ),
+                    ),
+                }
+            }
+        });
+        let mut visit = Self {
+            browser: Browser::launch(&Launch::default()).unwrap(),
+            origin: format!("http://127.0.0.1:{port}"),
+            requests,
+        };
+        visit.browser.allow(visit.origin.clone());
+        visit.step(Action::Goto, "", &visit.origin.clone());
+        visit
+    }
+
+    fn page(&mut self) -> Snapshot {
+        Snapshot::parse(&self.browser.look().unwrap())
+    }
+
+    fn reference(&mut self, name: &str) -> String {
+        let page = self.page();
+        let node =
+            (0..page.nodes.len()).rfind(|&node| !page.nodes[node].reference.is_empty() && page.name(node) == name);
+        page.nodes[node.unwrap_or_else(|| panic!("no {name:?} in {page:#?}"))].reference.clone()
+    }
+
+    fn attempt(&mut self, action: Action, name: &str, value: &str) -> Result<(), BrowserError> {
+        let reference = (!name.is_empty()).then(|| self.reference(name));
+        self.browser.act(&action, reference.as_deref(), value)?;
+        assert!(self.browser.settle(Duration::from_secs(20))?);
+        Ok(())
+    }
+
+    fn step(&mut self, action: Action, name: &str, value: &str) {
+        self.attempt(action, name, value).unwrap();
+    }
+
+    fn obstacle(&mut self, action: Action, name: &str, value: &str) -> Obstacle {
+        match self.attempt(action, name, value) {
+            Err(BrowserError::Obstacle(obstacle)) => obstacle,
+            other => panic!("{other:?}"),
+        }
+    }
+
+    fn posts(&self) -> Vec<String> {
+        self.requests.lock().unwrap().iter().filter(|request| request.starts_with("POST")).cloned().collect()
+    }
+}
+
+const FORM: &str = "<form method=post action=/sent><input aria-label=Text name=text><button>Send</button></form>";
+
+#[test]
+fn a_form_is_filled_in_with_every_kind_of_field() {
+    let mut visit = Visit::to(&[(
+        "/",
+        r#"<form method=post action=/sent onsubmit="this.body.value = editor.innerText">
+        <label>Name <input name=name value=old></label> <input aria-label=Count type=number name=count>
+        <input aria-label=Due type=date name=due> <input aria-label=Spare name=spare value=x>
+        <select aria-label=Size name=size><option>S<option>XL</select>
+        <label><input type=checkbox name=urgent style="display: block; position: absolute; opacity: 0; width: 0; height: 0">Urgent</label>
+        <input aria-label=Copy type=checkbox name=copy checked>
+        <div id=editor contenteditable aria-label=Body><p>Old <b>text</b></p></div><input type=hidden name=body>
+        <div role=combobox aria-label=Colour onclick="setTimeout(() => list.hidden = false, 60)">Choose</div><input type=hidden name=colour id=colour>
+        <ul id=list role=listbox hidden onclick="colour.value = event.target.innerText; this.hidden = true"><li role=option>Dark red<li role=option>Red</ul>
+        <button>Send</button></form>"#,
+    )]);
+    for (name, value) in [("Count", "7"), ("Due", "2027-03-05"), ("Spare", ""), ("Body", "New"), ("Name", "Zoë & co")]
+    {
+        visit.step(Action::Fill, name, value);
+        let page = visit.page();
+        assert_eq!(page.nodes.iter().find(|node| node.name == name && node.role != "text").unwrap().value, value);
+    }
+    visit.step(Action::Select, "Size", "XL");
+    visit.step(Action::Select, "Colour", "Red");
+    visit.step(Action::Check, "Urgent", "");
+    visit.step(Action::Check, "Urgent", "");
+    visit.step(Action::Uncheck, "Copy", "");
+    assert_eq!(visit.obstacle(Action::Select, "Size", "X"), Obstacle::NoOption("X".to_owned()));
+    visit.step(Action::Press, "Name", "Enter");
+    assert_eq!(
+        visit.posts(),
+        ["POST /sent name=Zo%C3%AB+%26+co&count=7&due=2027-03-05&spare=&size=XL&urgent=on&body=New&colour=Red"]
+    );
+    assert_eq!(visit.browser.exchanges()[0].state, Delivery::Answered(200));
+}
+
+#[test]
+fn a_password_never_leaves_the_page_even_when_it_is_shown() {
+    let mut visit = Visit::to(&[(
+        "/",
+        r#"<label>Key <input id=key type=password></label><button aria-labelledby=key onclick="key.type = 'text'">Show</button>"#,
+    )]);
+    visit.step(Action::Fill, "Key", "hunter2-hunter2");
+    visit.step(Action::Click, "Show", "");
+    let (tree, reference) = (visit.browser.look().unwrap().tree, visit.reference("Key"));
+    assert!(!tree.contains("hunter") && tree.contains("••"), "{tree}");
+    assert!(visit.browser.facts(&reference).unwrap().is_password);
+    assert_eq!(visit.browser.holds(&reference, "hunter2-hunter2").unwrap(), Some(true));
+}
+
+#[test]
+fn a_closed_shadow_root_in_a_frame_of_another_site_is_reached() {
+    let shadow =
+        format!("<p style='height: 900px'></p><x-box><template shadowrootmode=closed>{FORM}</template></x-box>");
+    let mut visit = Visit::to(&[
+        ("/", "<p style='height: 2000px'></p><iframe src=OTHER/inner style='margin-left: 90px'></iframe>"),
+        ("/inner", &shadow),
+    ]);
+    visit.step(Action::Fill, "Text", "deep");
+    visit.step(Action::Click, "Send", "");
+    assert_eq!(visit.posts(), ["POST /sent text=deep"]);
+    assert!(visit.page().lists("At /sent"));
+}
+
+#[test]
+fn tabs_history_hovering_and_scrolling_are_followed() {
+    let mut visit = Visit::to(&[
+        (
+            "/",
+            "<style>a { display: none } div:hover a { display: inline }</style><div><b role=button>Menu</b> <a href=/next target=_blank>Next</a></div>",
+        ),
+        ("/next", r#"<body onscroll="document.title = 'Scrolled'"><a href=/last>Last</a><p style='height: 4000px'>"#),
+    ]);
+    visit.step(Action::Hover, "Menu", "");
+    visit.step(Action::Click, "Next", "");
+    visit.step(Action::Scroll, "", "down");
+    assert!(
+        visit.page().title == "Scrolled"
+            || visit.browser.await_change(Duration::from_secs(5)).unwrap() && visit.page().title == "Scrolled"
+    );
+    visit.step(Action::Click, "Last", "");
+    for path in ["/last", "/next"] {
+        assert_eq!(visit.page().address().path, path);
+        visit.step(Action::Back, "", "");
+    }
+    assert_eq!(visit.page().address().path, "/");
+}
+
+#[test]
+fn files_go_up_and_come_down() {
+    let mut visit = Visit::to(&[(
+        "/",
+        r#"<input id=file type=file hidden onchange="fetch('/sent', {method: 'POST', body: this.files[0]})"><button onclick="file.click()">Attach</button><a href=/rows.csv>Export</a>"#,
+    )]);
+    let folder = tempfile::tempdir().unwrap();
+    visit.browser.download_to(folder.path()).unwrap();
+    visit.step(Action::Click, "Export", "");
+    let saved = folder.path().join(&visit.browser.downloads()[0].name);
+    visit.step(Action::Upload, "Attach", saved.to_str().unwrap());
+    assert_eq!(visit.posts(), ["POST /sent <h1>At /rows.csv</h1>"]);
+    assert!(matches!(visit.obstacle(Action::Upload, "Attach", "/no/such/file"), Obstacle::Unsupported(_)));
+}
+
+#[test]
+fn an_element_that_is_covered_disabled_or_displaced_is_not_clicked() {
+    let post = r#"onclick="fetch('/sent', {method: 'POST'})""#;
+    let mut visit = Visit::to(&[(
+        "/",
+        &format!(
+            r#"<button {post} disabled>Off</button><p><button {post}>Under</button><span style="position: absolute; left: 0; width: 300px; height: 40px">Locked</span></p>
+            <p style="margin-top: 60px"><button {post} onmousemove="this.before(rival); rival.hidden = false">Shy</button><button id=rival hidden {post}>Rival</button>"#
+        ),
+    )]);
+    assert_eq!(visit.obstacle(Action::Click, "Off", ""), Obstacle::Disabled);
+    assert_eq!(visit.obstacle(Action::Click, "Under", ""), Obstacle::Covered("Locked".to_owned()));
+    assert_eq!(visit.obstacle(Action::Click, "Shy", ""), Obstacle::Moving);
+    assert!(visit.posts().is_empty());
+}
+
+#[test]
+fn writes_are_blocked_or_held_and_tabs_stay_on_their_origins() {
+    let page = format!(
+        "{FORM}<a href=OTHER/away>Away</a><a href=OTHER/away target=_blank>Aside</a><script>fetch('/poll')</script>"
+    );
+    let mut visit = Visit::to(&[("/", &page)]);
+    for link in ["Away", "Aside"] {
+        visit.step(Action::Click, link, "");
+        assert!(visit.browser.refused_origin().unwrap().starts_with("http://localhost:"));
+    }
+    visit.step(Action::Goto, "", &visit.origin.clone());
+    for (policy, state) in [(Writes::Block, Delivery::Blocked), (Writes::Hold, Delivery::Held)] {
+        visit.browser.set_writes(policy).unwrap();
+        visit.step(Action::Click, "Send", "");
+        assert_eq!((visit.browser.exchanges()[0].state, visit.posts().len()), (state, 0));
+    }
+    visit.browser.set_writes(Writes::Allow).unwrap();
+    visit.browser.settle(Duration::from_secs(20)).unwrap();
+    assert_eq!(visit.posts(), ["POST /sent text="]);
+    assert!(!visit.requests.lock().unwrap().iter().any(|request| request.contains("away")));
+}

@@ -1,5 +1,7 @@
 mod commands;
+mod journal;
 mod project;
+mod running;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -22,6 +24,7 @@ impl Trodden {
     fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_trodden"));
         command.args(arguments).current_dir(root()).env_clear().env("TRODDEN_STORE", self.0.path().join("memory.db"));
+        command.env("PATH", std::env::var_os("PATH").unwrap()).env("TMPDIR", self.0.path());
         command.env("TRODDEN_EMBEDDINGS", "off").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }

@@ -5,7 +5,7 @@ use crate::address::{self, Address};
 use crate::memory::{Condition, Reading, Shown, holds_value, landmark};
 use crate::snapshot::Snapshot;
 use crate::text::{name_key, quote, same_text};
-use crate::vocabulary::is_vague;
+use crate::vocabulary::{is_vague, says};
 
 /// The share of a condition's headings and controls that a page has; 1 if it names none.
 pub(super) fn fit(condition: &Condition, page: &Snapshot) -> f32 {
@@ -18,6 +18,17 @@ pub(super) fn fit(condition: &Condition, page: &Snapshot) -> f32 {
 impl Clause {
     pub(super) fn covers(&self, pattern: &str, page: &Snapshot) -> bool {
         [self.values(), Vec::new()].iter().any(|values| address::covers(pattern, &address::pattern(&page.url, values)))
+    }
+
+    /// Whether an address is of the same kind, perhaps under another owner or project than every run's happened to be.
+    pub fn is_like(&self, pattern: &str, page: &Snapshot) -> bool {
+        let own = address::pattern(&page.url, &self.values());
+        let differing =
+            pattern.split('/').zip(own.split('/')).filter(|(ours, theirs)| ours != theirs && *ours != "*").count();
+        let is_akin = pattern.split('/').count() == own.split('/').count()
+            && differing <= 1
+            && address::place(pattern) == address::place(&own);
+        pattern.is_empty() || is_akin || self.covers(pattern, page)
     }
 
     pub fn is_at_address(&self, step: &Move, page: &Snapshot) -> bool {
@@ -65,7 +76,10 @@ impl Clause {
     /// way here and the page shows that it is the right one. Nothing if the route doesn't pass this page.
     pub fn joins_at(&self, page: &Snapshot) -> Option<usize> {
         let mut starts = (0..self.moves.len()).filter(|&at| self.moves[at].index == 0);
-        let at = starts.find(|&at| self.is_at_address(&self.moves[at], page));
+        let has_record = |at: usize| self.moves[..at].iter().any(|step| step.record().is_some());
+        let is_akin = |step: &Move| !self.call(step).pattern.is_empty() && self.is_like(&self.call(step).pattern, page);
+        let at =
+            starts.find(|&at| self.is_at_address(&self.moves[at], page) || has_record(at) && is_akin(&self.moves[at]));
         let (skipped, condition) = match at {
             Some(0) => return Some(0),
             Some(at) => (&self.moves[..at], &self.moves[at].workflow.before),
@@ -84,9 +98,8 @@ impl Clause {
         is_right.then_some(at.unwrap_or(self.moves.len()))
     }
 
-    /// Why the page may not be the one for a write at this move, or for the answer at the end. `node` is the
-    /// move's element.
-    pub fn doubt(&self, at: Option<usize>, page: &Snapshot, node: Option<usize>) -> Option<String> {
+    /// Why the page may not be about the task's record, at this move or at the end.
+    pub fn doubt(&self, at: Option<usize>, page: &Snapshot) -> Option<String> {
         let picked = self.slots_before(at, |step| step.record().is_some());
         let later: Vec<usize> = at
             .map_or(&[][..], |at| &self.moves[at - self.moves[at].index..])
@@ -109,10 +122,15 @@ impl Clause {
                 return Some(format!("the page doesn't show that it is about {}", quote(value)));
             }
         }
-        // "Next" and "OK" mean whatever the screen says, unless this workflow has just filled that screen in.
-        let (step, node) = at.map(|at| &self.moves[at]).zip(node)?;
+        None
+    }
+
+    /// "Next" and "OK" mean whatever the screen says, unless the move's workflow has just filled that screen in.
+    /// Says so if this one stands on another screen than the example's.
+    pub fn other_screen(&self, step: &Move, page: &Snapshot, node: usize) -> Option<String> {
         let target = step.step().target.as_ref()?;
-        let is_bare = step.index == 0 && step.record().is_none() && is_vague(target.label());
+        let goes_on = step.writes && is_vague(target.label()) || says(target.label(), "next|continue|ok|yes|proceed");
+        let is_bare = step.index == 0 && step.record().is_none() && goes_on && self.first_write().is_some();
         let section = page.section(node);
         (is_bare && !target.section.is_empty() && name_key(&section) != name_key(&target.section))
             .then(|| format!("it stands under {} and not under {}", quote(&section), quote(&target.section)))

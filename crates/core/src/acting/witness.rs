@@ -77,12 +77,12 @@ impl Clause {
         if let Some(message) = after.new_texts(before).find(|&node| self.confirms(learned, after, node)) {
             let whole =
                 after.nodes[message].parent.filter(|&parent| after.subtree(parent).len() <= 6).unwrap_or(message);
-            return Some(format!("the page says {}", quote(&shorten(&after.name(whole), 120))));
+            let unquoted = after.name(whole).replace(['"', '“', '”'], "");
+            return Some(format!("the page says {}", quote(&shorten(&crate::text::tidy(&unquoted), 120))));
         }
         // A preview shows the values too, so the page must be the kind that the example ended on.
         let has_new_dialog = after.dialog().is_some() && learned.dialog.is_none();
-        let is_in_place =
-            (learned.pattern.is_empty() || self.covers(&learned.pattern, after)) && fit(learned, after) >= 0.5;
+        let is_in_place = self.is_like(&learned.pattern, after) && fit(learned, after) >= 0.5;
         if !pages.was_answered || has_new_dialog || !is_in_place {
             return None;
         }
@@ -104,9 +104,7 @@ impl Clause {
         }
         let removed = self.in_every_run(write, |call| &call.removes);
         if !removed.is_empty()
-            && removed
-                .iter()
-                .all(|slot| value_of(slot).is_some_and(|value| start.lists(&value) && !after.lists(&value)))
+            && removed.iter().all(|slot| value_of(slot).is_some_and(|value| after.has_lost(start, &value)))
         {
             return Some("the record has left the page".to_owned());
         }

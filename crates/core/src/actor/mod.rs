@@ -16,8 +16,8 @@ use crate::address;
 use crate::decide::{Evidence, Feature as F, Weights};
 use crate::memory::dress_of;
 use crate::role::Family;
-use crate::text::{find_whole, same_text};
-use crate::vocabulary::concepts;
+use crate::text::{self, bare_name, find_whole, same_text};
+use crate::vocabulary::{among, concepts};
 
 /// How many controls are kept for one target. By markup every element is a candidate, so more are kept.
 const KEPT: usize = 10;
@@ -194,7 +194,11 @@ fn compare_fixed(
     is_akin: bool,
     evidence: &mut Evidence,
 ) -> Option<Identity> {
-    if name.is(&control.name) {
+    let is_spelled = || {
+        name.within(&control.name) == 1.0
+            && scene.page.name_without_pictures(control.index).is_some_and(|text| name.is(&Words::of_name(&text)))
+    };
+    if name.is(&control.name) || is_spelled() {
         evidence.add(F::NameSame, 1.0);
         return Some(Identity::Exact);
     }
@@ -230,11 +234,14 @@ fn compare_fixed(
 
 /// Whether two names differ only by synonyms and by words that add nothing, such as "changes" in "Save changes".
 fn says_the_same(ours: &Words, theirs: &Words) -> bool {
-    let filler = concepts("changes now entry form new here");
-    let is_covered = |left: &Words, right: &Words| {
-        left.concepts.iter().all(|concept| right.concepts.contains(concept) || filler.contains(concept))
+    let telling = |name: &Words| {
+        let mut words = text::words(bare_name(&name.text)).into_iter();
+        let first = words.next();
+        let rest = words.filter(|word| !among("changes now entry form new here", word));
+        concepts(&first.into_iter().chain(rest).collect::<Vec<_>>().join(" "))
     };
-    is_covered(ours, theirs) && is_covered(theirs, ours)
+    let (ours, theirs) = (telling(ours), telling(theirs));
+    !ours.is_empty() && ours.len() == theirs.len() && ours.iter().all(|concept| theirs.contains(concept))
 }
 
 /// How a text holds a bound value.
@@ -286,6 +293,7 @@ fn compare_varying(
             let is_part = || {
                 dress.is_some()
                     && scene.page.texts(scene.page.subtree(control.index)).any(|(_, text)| same_text(text, &value.text))
+                    || scene.page.name_without_pictures(control.index).is_some_and(|text| same_text(&text, &value.text))
             };
             let held = holds(name, value, dress.as_deref());
             evidence.note(F::SeenAgain, seen.is(name));

@@ -93,7 +93,7 @@ pub fn build(
         pattern: workflow.before.pattern.clone(),
         shows: Shown::all(first.before, values),
         adds: changed(|before, after, value| after.newly_shows(before, value)),
-        removes: changed(|before, after, value| before.lists(value) && !after.lists(value)),
+        removes: changed(|before, after, value| after.has_lost(before, value)),
         arguments: slots.arguments,
     };
     (workflow, call)

@@ -54,7 +54,21 @@ impl Reading {
         let is_same_place = |other: usize| {
             row.is_none() && shown(page, other) == shown(page, first) || page.subtree(first).contains(&other)
         };
-        values.all(is_same_place).then(|| shown(page, first).to_owned())
+        // Several links under one label, such as two assignees, are one answer.
+        let is_listed =
+            |other: &usize| *other == first || page.nodes[first].role == "link" && page.nodes[*other].role == "link";
+        let siblings = page.nodes[first].parent.into_iter().flat_map(|parent| page.children(parent));
+        let text =
+            |node: usize| page.name_without_pictures(node).map_or_else(|| shown(page, node).to_owned(), Into::into);
+        let texts: Vec<String> = siblings
+            .skip_while(|&other| other != first)
+            .take_while(is_listed)
+            .filter(|&other| {
+                other == first || page.peers(first).contains(&other) && page.name_without_pictures(other).is_some()
+            })
+            .map(text)
+            .collect();
+        values.all(is_same_place).then(|| if texts.is_empty() { text(first) } else { texts.join(", ") })
     }
 }
 

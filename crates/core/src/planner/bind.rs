@@ -20,6 +20,8 @@ const ENOUGH: f32 = 1.2;
 #[derive(Clone, Debug)]
 pub struct Pattern {
     pub tokens: Vec<Token>,
+    /// The same without the nouns that only label a record: "Close {title}" for "Close the ticket {title}".
+    terse: Vec<Token>,
     slots: Vec<Example>,
 }
 
@@ -72,7 +74,17 @@ impl Pattern {
                 label: concept(slot.name.rsplit('_').next().unwrap_or_default()),
             }
         };
-        Self { slots: phrasing.slots.iter().enumerate().map(example).collect(), tokens }
+        let mut terse: Vec<Token> = Vec::new();
+        for token in &tokens {
+            if let (Shape::Slot(slot), [.., article, _]) = (token.shape, terse.as_slice())
+                && article.concept == concept("the")
+                && memory.uses(phrasing, slot).all(|(.., finds)| finds)
+            {
+                terse.truncate(terse.len() - 2);
+            }
+            terse.push(token.clone());
+        }
+        Self { slots: phrasing.slots.iter().enumerate().map(example).collect(), tokens, terse }
     }
 
     /// The one way in which the task is this phrasing word for word, if there is one.
@@ -84,6 +96,20 @@ impl Pattern {
             self.cut(&self.tokens, 0, &mut search);
             search.found.pop().filter(|_| search.found.is_empty())
         })
+    }
+
+    /// The same, for a task that names its record without saying what kind of record it is.
+    pub fn bind_tersely(&self, task: &[Token]) -> Option<Binding> {
+        let mut search = Cuts {
+            task,
+            heeds_commas: false,
+            binding: vec![None; self.slots.len()],
+            found: Vec::new(),
+            budget: MAX_CUTS,
+        };
+        self.cut(&self.terse, task.iter().take_while(|token| token.shape == Shape::Filler).count(), &mut search);
+        let is_bare = |span: &Range<usize>| task[span.start].is_telling();
+        search.found.pop().filter(|binding| search.found.is_empty() && binding.iter().flatten().all(is_bare))
     }
 
     fn cut(&self, ours: &[Token], at: usize, search: &mut Cuts) {
@@ -130,7 +156,19 @@ impl Pattern {
     pub fn is_cued(&self, slot: usize, task: &[Token], span: &Range<usize>) -> bool {
         let example = &self.slots[slot];
         let before = context(self.tokens[..example.position].iter().rev(), task[..span.start].iter().rev());
-        before >= 0.9 || is_labelled(example, task, span) || is_option(example, &task[span.clone()])
+        let cue = |tokens: &[Token]| {
+            tokens
+                .iter()
+                .rev()
+                .take(2)
+                .find(|token| token.is_telling())
+                .filter(|token| token.shape == Shape::Word)
+                .map(|token| token.concept)
+        };
+        before >= 0.9
+            || cue(&task[..span.start]).is_some_and(|word| cue(&self.tokens[..example.position]) == Some(word))
+            || is_labelled(example, task, span)
+            || is_option(example, &task[span.clone()])
     }
 
     /// The values that best fit the words around them and the look of the examples. No two overlap.

@@ -9,7 +9,7 @@ use super::tokens::{self, Shape, Token};
 use super::{Index, Match, Origin};
 use crate::memory::{Phrasing, Source};
 use crate::text::{list, quote};
-use crate::vocabulary::{among, concept, concepts, is_question, is_record_noun};
+use crate::vocabulary::{among, concept, concepts, is_question, is_record_noun, says};
 
 /// How many phrasings are tried on each stretch of a task, and at how many places a task may be cut.
 const TRIED: usize = 12;
@@ -181,7 +181,7 @@ fn account(
     previous: Option<&Match>,
 ) -> Result<Clause, Gap> {
     let (pattern, phrasing) = (&index.entries[entry].pattern, index.phrasing(entry));
-    let exact = pattern.bind_exactly(tokens);
+    let exact = pattern.bind_exactly(tokens).or_else(|| pattern.bind_tersely(tokens));
     let is_exact = exact.is_some();
     let binding = exact.unwrap_or_else(|| pattern.bind(tokens));
     let mut found = Match { is_exact, ..Match::new(index, entry, task, tokens, &binding) };
@@ -202,7 +202,11 @@ fn account(
         let is_known = |token: &Token| {
             token.shape != Shape::Quoted
                 && (concepts(text(token)).iter().all(|word| known.contains(word))
-                    || among(LIGHT_WORDS, &text(token).to_lowercase()))
+                    || among(LIGHT_WORDS, &text(token).to_lowercase())
+                    || says(
+                        &task[token.range.start..task.floor_char_boundary(token.range.end + 7)],
+                        "open a new|start a new",
+                    ))
         };
         let unknown: Vec<String> =
             free.iter().filter(|token| !is_known(token)).map(|token| text(token).to_owned()).collect();
@@ -296,12 +300,14 @@ fn check_values(found: &Match, task: &str, tokens: &[Token], binding: &Binding, 
         let is_rival = |other: &&(usize, &Range<usize>)| {
             other.0 != slot && tokens[other.1.start].shape == value[0].shape && is_uncued(other)
         };
+        // A task begins with what it asks for, and an unknown verb is no value.
+        let is_verb = value[0].shape == Shape::Word && !tokens[..span.start].iter().any(Token::is_telling);
         // "Assign the ticket X" must not be read as giving something called "ticket" to X.
         let is_wording = value.iter().filter(|token| token.is_telling()).all(|token| {
             token.shape == Shape::Word && is_record_noun(&task[token.range.clone()]) && wording.contains(&token.concept)
         });
         if !pattern.fits(slot, value)
-            || is_wording && !is_exact
+            || !is_exact && (is_wording || is_verb)
             || value.iter().any(is_unsafe)
             || is_uncued(&(slot, span)) && bound.iter().any(|other| is_rival(&other))
         {

@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::Snapshot;
 use crate::address;
 use crate::role::{self, Family};
-use crate::text::{bare_name, hash, same_text, shorten, words};
+use crate::text::{bare_name, find_whole, hash, same_text, shorten, words};
 use crate::vocabulary::says;
 
 const MAX_NAME: usize = 200;
@@ -53,6 +53,22 @@ impl Snapshot {
         if role::is_field(&own.role) && (own.role != "combobox" || !own.value.is_empty()) {
             return Cow::Borrowed(&own.placeholder);
         }
+        self.spelled(node)
+    }
+
+    /// The name without the text of its pictures, if it has both: "ada" for an avatar "Ada Lovelace" beside "ada".
+    /// Tools differ in which of the two names they give.
+    pub fn name_without_pictures(&self, node: usize) -> Option<Cow<'_, str>> {
+        let has_picture = self.nodes[self.subtree(node)]
+            .iter()
+            .skip(1)
+            .take(6)
+            .any(|inner| inner.role == "img" && !inner.name.is_empty());
+        (has_picture && !role::is_field(&self.nodes[node].role)).then(|| self.spelled(node))
+    }
+
+    fn spelled(&self, node: usize) -> Cow<'_, str> {
+        let own = &self.nodes[node];
         let (mut text, mut picture, mut index) = (String::new(), "", node + 1);
         while index < own.end && text.len() < MAX_NAME {
             let inner = &self.nodes[index];
@@ -270,6 +286,17 @@ impl Snapshot {
         let wanted: Vec<String> = words(value).into_iter().take(COMPARED).collect();
         let news: Vec<String> = self.new_texts(earlier).flat_map(|node| words(&self.nodes[node].name)).collect();
         !wanted.is_empty() && news.windows(wanted.len()).any(|window| window == wanted)
+    }
+
+    /// Whether a record that an earlier page listed is named less often here, messages aside, and not by itself.
+    pub fn has_lost(&self, earlier: &Self, value: &str) -> bool {
+        let mentions = |page: &Self| {
+            page.texts(0..page.nodes.len())
+                .filter(|&(node, text)| !find_whole(text, value).is_empty() && !page.announces(node))
+                .count()
+        };
+        let own = earlier.texts(0..earlier.nodes.len()).filter(|(_, text)| same_text(text, value)).count();
+        own > 0 && !self.lists(value) && mentions(self) + own <= mentions(earlier)
     }
 
     /// Whether a value is one of the page's texts, whole.
