@@ -49,6 +49,8 @@ pub struct Quest<'a> {
     pub clause: &'a Clause,
     /// Nothing at the end of a clause, where its answer is read.
     pub step: Option<&'a Move>,
+    /// The move before it.
+    pub previous: Option<&'a Move>,
     pub record: Option<&'a str>,
     pub is_there: &'a dyn Fn(&Snapshot) -> bool,
     /// Whether nothing would be lost by leaving the page.
@@ -120,6 +122,14 @@ impl Pilot<'_> {
     fn search(&mut self, quest: &Quest) -> Step<bool> {
         let is_list = quest.may_leave
             && quest.step.is_none_or(|step| quest.clause.is_like(&quest.clause.call(step).pattern, &self.page));
+        // A page that draws itself again folds up what the last move opened.
+        let opener = quest
+            .previous
+            .filter(|step| !step.writes && !step.edits())
+            .and_then(|step| quest.clause.locate(step, &self.page, None).ok());
+        if opener.is_some_and(|node| self.page.nodes[node].state.expanded == Some(false)) {
+            return self.explore(Action::Click, opener, "", ", to open it again");
+        }
         match quest.record {
             Some(record) if is_list => Ok(self.search_list(quest, record)? || self.turn_pages(quest)?),
             None if quest.step.is_some() => self.open_menus(quest),

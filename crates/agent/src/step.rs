@@ -59,6 +59,7 @@ impl Pilot<'_> {
         let quest = Quest {
             clause,
             step: Some(step),
+            previous: clause.moves[..position].last(),
             record: step.record(),
             is_there: &is_there,
             may_leave: (step.index == 0 || progress.edits.is_empty()) && progress.write.is_none(),

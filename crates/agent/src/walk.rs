@@ -160,7 +160,14 @@ impl Pilot<'_> {
                 && *own == call
             {
                 let here = clause.moves.iter().position(|step| step.call == call);
-                let quest = Quest { clause, step: Some(step), record: None, is_there: &|_| false, may_leave: false };
+                let quest = Quest {
+                    clause,
+                    step: Some(step),
+                    previous: None,
+                    record: None,
+                    is_there: &|_| false,
+                    may_leave: false,
+                };
                 let value = self.persist(&quest, |pilot| {
                     let unread =
                         || Hindrance::Doubt(format!("the page has no single value under {}", quote(&reading.label)));
@@ -181,13 +188,18 @@ impl Pilot<'_> {
         };
         let record = reading.row.and_then(|row| clause.found.values[row].as_deref());
         let is_there = |page: &Snapshot| record.is_some_and(|record| page.lists(record));
-        self.persist(&Quest { clause, step: None, record, is_there: &is_there, may_leave: true }, |pilot| {
-            let page = &pilot.page;
-            Ok(match clause.answer(page) {
-                _ if record.is_some() && !is_there(page) => Err(Hindrance::Miss(Miss::NoRecord)),
-                Some(answer) => clause.doubt(None, page).map_or(Ok(answer), |doubt| Err(Hindrance::Doubt(doubt))),
-                None => Err(Hindrance::Doubt(format!("the page has no single value under {}", quote(&reading.label)))),
-            })
-        })
+        self.persist(
+            &Quest { clause, step: None, previous: clause.moves.last(), record, is_there: &is_there, may_leave: true },
+            |pilot| {
+                let page = &pilot.page;
+                Ok(match clause.answer(page) {
+                    _ if record.is_some() && !is_there(page) => Err(Hindrance::Miss(Miss::NoRecord)),
+                    Some(answer) => clause.doubt(None, page).map_or(Ok(answer), |doubt| Err(Hindrance::Doubt(doubt))),
+                    None => {
+                        Err(Hindrance::Doubt(format!("the page has no single value under {}", quote(&reading.label))))
+                    }
+                })
+            },
+        )
     }
 }

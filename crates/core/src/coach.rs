@@ -47,7 +47,7 @@ fn lessons<'a>(matches: &'a [Match], page: &Snapshot, now: i64) -> Vec<&'a Match
 }
 
 /// One or two sentences that cite a run, a loop, or what this run has met.
-pub fn advise(outlook: &Outlook, history: &History, page: &Snapshot, now: i64) -> Option<String> {
+pub fn advise(outlook: &Outlook, history: &History, page: &Snapshot, now: i64, is_finished: bool) -> Option<String> {
     let visits: Vec<Visit> =
         history.taken.iter().map(|taken| Visit::new(&taken.page, taken.node, Some(taken.step))).collect();
     let lessons = lessons(&outlook.matches, page, now);
@@ -81,6 +81,9 @@ pub fn advise(outlook: &Outlook, history: &History, page: &Snapshot, now: i64) -
             format!("This run is in a loop: it keeps repeating {repeated} with no progress."),
             "Try another control, or stop and report what blocks it.",
         ));
+    }
+    if is_finished {
+        return None;
     }
     let pattern = address::pattern(&page.url, &[]);
     if let Some((lesson, trouble)) = failed_here(&lessons, &pattern, history) {

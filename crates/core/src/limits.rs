@@ -33,6 +33,10 @@ pub fn check_task(task: &str) -> Result<(), OverLimit> {
 }
 
 fn is_too_deep(page: &Page) -> bool {
+    // Each level is indented more than the last, so such a tree has at least this many bytes of indentation.
+    if page.tree.len() < MAX_TREE_DEPTH * MAX_TREE_DEPTH / 2 {
+        return false;
+    }
     let mut open: Vec<usize> = Vec::new();
     page.tree.lines().filter(|line| !line.trim_start().is_empty()).any(|line| {
         let indent = line.len() - line.trim_start().len();

@@ -68,13 +68,16 @@ pub fn plain(text: &str) -> String {
     words(text).join(" ")
 }
 
+/// Whether a text is plain ASCII with single spaces between its words.
+pub fn is_tidy(text: &str) -> bool {
+    let mut previous = b' ';
+    text.bytes().all(|byte| (std::mem::replace(&mut previous, byte) != b' ' && byte == b' ') || byte.is_ascii_graphic())
+        && !text.ends_with(' ')
+}
+
 /// Folds white space, and drops the glyphs of icon fonts and invisible characters.
 pub fn tidy(text: &str) -> String {
-    let is_plain = |pair: &[u8]| pair[0].is_ascii_graphic() || pair[0] == b' ' && pair[1] != b' ';
-    if text.starts_with(|c: char| c.is_ascii_graphic())
-        && text.ends_with(|c: char| c.is_ascii_graphic())
-        && text.as_bytes().windows(2).all(is_plain)
-    {
+    if is_tidy(text) {
         return text.to_owned();
     }
     let mut tidied = String::with_capacity(text.len());

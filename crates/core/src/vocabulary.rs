@@ -8,7 +8,7 @@ use crate::text::{for_each_word, hash, name_key, stem, words};
 
 /// Whether a space-separated list holds a word.
 pub fn among(list: &str, word: &str) -> bool {
-    list.split(' ').any(|entry| entry == word)
+    list.as_bytes().split(|&byte| byte == b' ').any(|entry| entry == word.as_bytes())
 }
 
 /// Whether a text holds one of the `|`-separated phrases as whole words.
@@ -17,11 +17,10 @@ pub fn says(text: &str, phrases: &str) -> bool {
     for_each_word(text, |word| padded.extend([" ", word]));
     padded.push(' ');
     let bytes = padded.as_bytes();
-    phrases.split('|').map(str::as_bytes).any(|phrase| {
-        bytes
-            .windows(phrase.len() + 2)
-            .any(|window| window[0] == b' ' && window[phrase.len() + 1] == b' ' && window[1..].starts_with(phrase))
-    })
+    let starts = || (1..bytes.len()).filter(|&at| bytes[at - 1] == b' ');
+    let stands_at =
+        |phrase: &[u8], at: usize| bytes.get(at + phrase.len()) == Some(&b' ') && bytes[at..].starts_with(phrase);
+    phrases.as_bytes().split(|&byte| byte == b'|').any(|phrase| starts().any(|at| stands_at(phrase, at)))
 }
 
 #[rustfmt::skip]

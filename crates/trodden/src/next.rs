@@ -113,7 +113,7 @@ impl Memory {
         let history = History::new(&run.steps);
         let (decision, outlooks) = self.decide(&redact::app_of(run), &run.task, &history, &page, &options.settings)?;
         let best = decision.suggestion();
-        let advice = coach::advise(&outlooks[0], &history, &page, now()).filter(|_| !decision.is_finished());
+        let advice = coach::advise(&outlooks[0], &history, &page, now(), decision.is_finished());
         Ok(Suggestion {
             action: best.map(|best| best.action.to_string()),
             reference: best.and_then(|best| Some(page.nodes[best.node?].reference.clone())),

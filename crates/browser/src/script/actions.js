@@ -171,5 +171,7 @@ globalThis.trodden = {
     let box = elements.get(ref);
     while (box && !(box.scrollHeight > box.clientHeight && /auto|scroll/.test(getComputedStyle(box).overflowY))) box = parentOf(box);
     (box ?? window).scrollBy({ top: screens * 0.9 * (box?.clientHeight ?? innerHeight), behavior: "instant" });
+    // The page hears of a scroll only with the next frame.
+    return nextFrame().then(() => {});
   },
 };

@@ -69,7 +69,7 @@ function visit(element, parent, budget) {
   const takesText = (/^(INPUT|TEXTAREA)$/.test(tag) && !/^(button|checkbox|radio)$/.test(role)) || isEditor(element);
   const isInline = role === "generic" && !name && style.display === "inline" && [...element.childNodes].every((child) => child.nodeType === Node.TEXT_NODE);
   const isOwnTarget = node.isClickable && !parent.isClickable;
-  const into = !isShown || (isInline && !isOwnTarget && tag !== "LABEL" && !shadowOf(element) && !tag.includes("-") && tag !== "SLOT") ? parent : node;
+  const into = !isShown || (isInline && !isOwnTarget && !shadowOf(element) && !tag.includes("-") && tag !== "SLOT") ? parent : node;
   if (into === node) {
     node.states = statesOf(element, role);
     // A box that is styled away is ticked through its label.

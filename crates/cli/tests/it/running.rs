@@ -213,12 +213,11 @@ fn a_running_browser_is_attached_to_and_left_running() {
     let mut log = BufReader::new(browser.stderr.take().unwrap()).lines();
     let endpoint = log.find_map(|line| Some(line.ok()?.split_once("listening on ")?.1.to_owned())).unwrap();
     let addresses = [format!("http://{}", endpoint.split('/').nth(2).unwrap()), endpoint];
-    let answers = addresses.map(|address| {
-        shop.run_with(&["What is the account of Bo?", "--app", "shop", "--cdp", &address], "/", &[])["answer"].take()
-    });
+    let answers = addresses
+        .map(|address| shop.run_with(&["What is the account of Bo?", "--app", "shop", "--cdp", &address], "/", &[]));
     let has_ended = browser.try_wait().unwrap().is_some();
     browser.kill().and_then(|()| browser.wait()).unwrap();
-    assert_eq!((answers, has_ended), ([json!("AC-100"), json!("AC-100")], false));
+    assert!(answers.iter().all(|report| report["answer"] == "AC-100") && !has_ended, "{answers:?}");
 }
 
 #[test]

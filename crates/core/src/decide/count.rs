@@ -9,7 +9,7 @@ use crate::actor::{Identity, Scene};
 /// Below this share of the votes, other apps are consulted too.
 const WIDEN_BELOW: f32 = 0.25;
 /// Below this, there is no suggestion.
-const ABSTAIN_BELOW: f32 = 0.01;
+const ABSTAIN_BELOW: f32 = 0.001;
 /// Steps above a confidence are on average this many times less often wrong than a step right at it.
 const ERROR_RATIO: f32 = 2.7;
 /// How much more a route's opinion counts for each step of similarity.

@@ -76,8 +76,9 @@ impl Progress {
             std::mem::swap(&mut last, &mut before_last);
             let mut diagonal = 0.0;
             for (index, planned) in moves.iter().enumerate() {
-                last[index] = same_action(&planned.action, &taken.step.action)
-                    * planned.sought.map_or(0.8, |sought| targets[sought]);
+                let likeness = planned.sought.map_or(0.8, |sought| targets[sought]);
+                last[index] =
+                    if likeness > 0.0 { likeness * same_action(&planned.action, &taken.step.action) } else { 0.0 };
                 was_taken[index] |= last[index] >= 0.7 && taken.step.error.is_none();
                 let matched = if last[index] >= RESEMBLES { diagonal + last[index] } else { 0.0 };
                 diagonal = best[index + 1];

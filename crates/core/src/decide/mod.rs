@@ -187,5 +187,7 @@ pub fn decide(outlooks: &[&Outlook], history: &History, page: &Snapshot, setting
             ..Decision::default()
         };
     }
+    // Other apps can't know better a task that this one has a plan for.
+    decision.wants_wider &= outlooks[0].plan.is_err();
     decision
 }

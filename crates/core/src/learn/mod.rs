@@ -232,7 +232,9 @@ fn followed(run: &Run, outcome: Outcome) -> Option<Vec<String>> {
     let mut ids: Vec<String> = counted.filter_map(|step| step.workflow.clone()).collect();
     ids.sort();
     ids.dedup();
-    (!run.steps.is_empty() && run.steps.iter().all(is_led)).then_some(ids)
+    let is_replay = run.steps.iter().any(|step| step.workflow.is_some())
+        || run.steps.iter().all(|step| step.effect == Some(Effect::Read));
+    (!run.steps.is_empty() && is_replay && run.steps.iter().all(is_led)).then_some(ids)
 }
 
 fn observe<'a>(run: &'a Run, pages: &'a [(Snapshot, Option<usize>)]) -> Vec<Observed<'a>> {

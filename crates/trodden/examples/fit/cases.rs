@@ -12,6 +12,8 @@ use trodden_core::{Redacted, RunStep, Secrets, Snapshot, coach, redact};
 use crate::Result;
 
 const FOLDS: usize = 6;
+/// Each element is also tested as gone, which is far rarer on real pages than that.
+const GONE: f32 = 0.25;
 /// A set with this many apps also holds out whole apps, so that the weights of transfer are fitted.
 const MANY_APPS: usize = 30;
 
@@ -22,6 +24,7 @@ pub struct Case {
     /// The choices that are steps.
     pub steps: Vec<usize>,
     pub is_scored: bool,
+    pub weight: f32,
 }
 
 pub struct Set {
@@ -116,9 +119,8 @@ impl Set {
         for (step, json) in run.steps.iter().zip(recorded.json["steps"].as_array().into_iter().flatten()) {
             let (page, node) = Snapshot::of_step(step);
             let history = History::new(&earlier);
-            let (_, outlooks) =
-                memory.decide(recorded.run.app(), &run.task, &history, &Snapshot::default(), settings)?;
-            advised = advised.or(coach::advise(&outlooks[0], &history, &page, 0));
+            let (decision, outlooks) = memory.decide(recorded.run.app(), &run.task, &history, &page, settings)?;
+            advised = advised.or(coach::advise(&outlooks[0], &history, &page, 0, decision.is_finished()));
             let right =
                 node.map(|node| page.nodes[node].reference.as_str()).into_iter().chain(references(&json["also_right"]));
             if success {
@@ -178,6 +180,7 @@ impl Set {
             .zip(&mut right)
             .for_each(|(choice, right)| *right |= !is_known && *choice == Choice::NoAnswer);
 
+        let weight = if matches!(truth, Truth::Nothing) { GONE } else { 1.0 };
         let best = decision.suggestion();
         let (is_sure, is_hit) = (
             best.is_some_and(|best| best.doubt.is_none()),
@@ -193,6 +196,7 @@ impl Set {
                 is_right: vec![!is_hit, is_hit],
                 steps: Vec::new(),
                 is_scored: false,
+                weight,
             });
         }
         let is_scored = matches!(&truth, Truth::Step(_, right) if !right.is_empty());
@@ -252,7 +256,7 @@ impl Set {
         }
         let steps = ballot.steps();
         let votes = ballot.votes.iter().map(|vote| (vote.choice, vote.parts)).collect();
-        self.cases.push(Case { evidence: ballot.evidence, votes, is_right: right, steps, is_scored });
+        self.cases.push(Case { evidence: ballot.evidence, votes, is_right: right, steps, is_scored, weight });
         Ok(())
     }
 }

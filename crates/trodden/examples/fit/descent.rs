@@ -15,7 +15,7 @@ const HELD: RangeInclusive<usize> = Feature::MarkupNameSame as usize..=Feature::
 
 pub fn fit(sets: &[Set], start: &Weights) -> Weights {
     let cases: Vec<(&Case, f32)> =
-        sets.iter().flat_map(|set| set.cases.iter().map(|case| (case, set.weight))).collect();
+        sets.iter().flat_map(|set| set.cases.iter().map(|case| (case, set.weight * case.weight))).collect();
     let mut weights = start.clone();
     let (mut mean, mut variance) = (vec![0.0; start.0.len()], vec![0.0; start.0.len()]);
     for round in 1..=ROUNDS {
