@@ -1,10 +1,10 @@
 //! One attempt from request to report: what is checked before the browser starts, and what is kept afterwards.
 
 use std::hash::{BuildHasher, RandomState};
+use std::rc::Rc;
 
 use trodden::Memory;
-use trodden_browser::Browser;
-use trodden_core::acting::{Clause, Itinerary};
+use trodden_core::acting::{Clause, Itinerary, Loan, Objection};
 use trodden_core::journal::Attempt;
 use trodden_core::text::{list, quote, shorten};
 use trodden_core::{address, redact};
@@ -12,7 +12,7 @@ use trodden_core::{address, redact};
 use crate::ledger::{Ledger, blocked_by};
 use crate::pilot::Pilot;
 use crate::step::missing_secret;
-use crate::{Connect, Error, Goal, Planned, Preview, Report, Request, Status, Supervisor, Taken, Written};
+use crate::{Error, Goal, Planned, Preview, Report, Request, Status, Supervisor, Taken, Transfer, Written};
 
 const MAX_KEY: usize = 200;
 
@@ -22,12 +22,40 @@ struct Reading {
     task: String,
     /// Or why the task is not begun.
     itinerary: Result<Itinerary, String>,
+    /// For a task that only other apps know. Its itinerary is empty until a scout has been there.
+    loan: Option<Loan>,
 }
 
-fn origin(url: &str) -> Result<String, Error> {
+pub fn origin(url: &str) -> Result<String, Error> {
     address::origin(url).filter(|origin| origin.starts_with("http")).ok_or_else(|| Error::Request {
         cause: format!("{} is no web address", quote(&shorten(url, 80))),
         hint: "give it whole, as in https://desk.example.com/admin/",
+    })
+}
+
+/// The app that a request names, or else the one that its address leads to.
+pub fn app_of(memory: &Memory, request: &Request) -> Result<String, Error> {
+    Ok(memory.app_named(&request.app.clone().map_or_else(|| origin(&request.url), Ok)?)?)
+}
+
+/// The origins that the browser may go to: those that the request allows, and the app's own.
+pub fn origins(memory: &Memory, request: &Request, app: &str) -> Result<Vec<String>, Error> {
+    origin(&request.url)?;
+    let own = memory
+        .origins(app)
+        .or_else(|error| if error.kind() == trodden::ErrorKind::NotFound { Ok(Vec::new()) } else { Err(error) })?;
+    request.allowed.iter().chain(&own).map(|url| origin(url)).collect()
+}
+
+/// What to say if memory has nothing of an app.
+pub fn unknown_app(memory: &Memory, app: &str) -> Result<Option<String>, Error> {
+    let apps: Vec<String> =
+        memory.apps()?.into_iter().filter(|known| known.workflows + known.intents > 0).map(|known| known.app).collect();
+    let others = list(&apps.iter().take(8).map(|app| quote(app)).collect::<Vec<_>>());
+    Ok(match () {
+        () if apps.iter().any(|known| known == app) => None,
+        () if apps.is_empty() => Some("memory is empty; learn some runs first".to_owned()),
+        () => Some(format!("memory has no app {}; it has {others}, so name one with --app", quote(app))),
     })
 }
 
@@ -46,7 +74,7 @@ fn read(memory: &Memory, request: &Request) -> Result<Reading, Error> {
             });
         }
         Goal::Task(task) => {
-            let app = request.app.clone().map_or_else(|| origin(&request.url), Ok)?;
+            let app = app_of(memory, request)?;
             (app.clone(), task.clone(), memory.itinerary(&app, task)?)
         }
         Goal::Workflow(id) => {
@@ -58,29 +86,28 @@ fn read(memory: &Memory, request: &Request) -> Result<Reading, Error> {
             )
         }
     };
+    let loan = match (&itinerary, request.transfer) {
+        (Err(Objection::Gap(_)), Transfer::NewApps | Transfer::Always) => {
+            memory.loan(&app, &task, request.transfer == Transfer::Always)?
+        }
+        _ => None,
+    };
     let itinerary = match itinerary {
+        Err(_) if loan.is_some() => Ok(Itinerary::default()),
         Ok(mut itinerary) => {
             itinerary.sign_in_as(&request.values);
             let missing = itinerary.secrets().find(|name| memory.secrets().get(name).is_none()).map(missing_secret);
             missing.map_or(Ok(itinerary), Err)
         }
-        Err(objection) => {
-            let apps: Vec<String> = memory.apps()?.into_iter().map(|known| known.app).collect();
-            let others = list(&apps.iter().take(8).map(|app| quote(app)).collect::<Vec<_>>());
-            Err(match () {
-                () if apps.contains(&app) => objection.to_string(),
-                () if apps.is_empty() => "memory is empty; learn some runs first".to_owned(),
-                () => format!("memory has no app {}; it has {others}, so name one with --app", quote(&app)),
-            })
-        }
+        Err(objection) => Err(unknown_app(memory, &app)?.unwrap_or_else(|| objection.to_string())),
     };
     let mask = |text: &str| memory.secrets().mask(text);
-    Ok(Reading { app, task: mask(&task), itinerary: itinerary.map_err(|reason| mask(&reason)) })
+    Ok(Reading { app, task: mask(&task), itinerary: itinerary.map_err(|reason| mask(&reason)), loan })
 }
 
 /// What a request would do. No browser is started and nothing is stored.
 pub fn preview(memory: &Memory, request: &Request) -> Result<Preview, Error> {
-    let Reading { app, itinerary, .. } = read(memory, request)?;
+    let Reading { app, itinerary, loan, .. } = read(memory, request)?;
     let mask = |text: String| memory.secrets().mask(&text);
     let planned = |task: String, clause: &Clause| {
         let steps = clause.moves.iter().map(|step| Taken {
@@ -94,14 +121,24 @@ pub fn preview(memory: &Memory, request: &Request) -> Result<Preview, Error> {
         let sign_in = itinerary.sign_in.iter().map(|clause| planned("Sign in, if the app asks".to_owned(), clause));
         sign_in.chain(itinerary.clauses.iter().map(|clause| planned(clause.description(), clause)))
     });
-    Ok(Preview { app, plan: plan.collect(), reason: itinerary.err() })
+    let sketched = loan.iter().flat_map(|loan| &loan.sketches).map(|sketch| {
+        let steps =
+            sketch.outline().into_iter().map(|(step, writes)| Taken { step: mask(step), workflow: None, writes });
+        Planned { task: mask(sketch.task.clone()), steps: steps.collect() }
+    });
+    Ok(Preview {
+        app,
+        plan: plan.chain(sketched).collect(),
+        reason: itinerary.err(),
+        borrowed_from: loan.map(|loan| loan.app),
+    })
 }
 
 /// Does a task, or stops and hands over. An error means that nothing was done.
 pub fn run(memory: &Memory, request: &Request, supervisor: &mut dyn Supervisor) -> Result<Report, Error> {
     origin(&request.url)?;
-    let origins = request.allowed.iter().map(|url| origin(url)).collect::<Result<Vec<_>, _>>()?;
-    let Reading { app, task, itinerary } = read(memory, request)?;
+    let Reading { app, task, itinerary, loan } = read(memory, request)?;
+    let origins = origins(memory, request, &app)?;
     let attempt = attempt_for(memory, request, app, task)?;
     let mut report =
         Report { app: attempt.app.clone(), key: attempt.key.clone(), writes: writes_of(&attempt), ..Report::default() };
@@ -119,7 +156,8 @@ pub fn run(memory: &Memory, request: &Request, supervisor: &mut dyn Supervisor) 
         Err(reason) => return Ok(Report { reason, ..report }),
     };
     let ledger = Ledger::new(memory, attempt);
-    if (0..itinerary.clauses.len()).all(|clause| ledger.is_confirmed(clause)) {
+    let clauses = loan.as_ref().map_or(itinerary.clauses.len(), |loan| loan.sketches.len());
+    if (0..clauses).all(|clause| ledger.is_confirmed(clause)) {
         return Ok(Report {
             status: Status::Done,
             reason: "its writes were made before".to_owned(),
@@ -133,29 +171,10 @@ pub fn run(memory: &Memory, request: &Request, supervisor: &mut dyn Supervisor) 
         }
     }
 
-    let mut browser = match &request.connect {
-        Connect::Launch(launch) => Browser::launch(launch)?,
-        Connect::Attach(address) => Browser::attach(address)?,
-    };
-    origins.into_iter().for_each(|origin| browser.allow(origin));
-    request.downloads.iter().try_for_each(|folder| browser.download_to(folder))?;
-    let (seen, page, steps, taken, is_rehearsing, sign_ins) = Default::default();
-    let secrets = memory.secrets();
-    let mut pilot = Pilot {
-        request,
-        itinerary: &itinerary,
-        secrets,
-        supervisor,
-        ledger,
-        browser,
-        seen,
-        page,
-        steps,
-        taken,
-        is_rehearsing,
-        sign_ins,
-    };
-    let ended = pilot.carry_out();
+    let mut pilot = Pilot::start(request, origins, memory.secrets(), supervisor, ledger)?;
+    pilot.itinerary = Rc::new(itinerary);
+    report.borrowed_from = loan.as_ref().map(|loan| loan.app.clone());
+    let ended = loan.map_or(Ok(()), |loan| pilot.scout(&loan)).and_then(|()| pilot.carry_out());
     // The task is over, so a store that fails now must not hide how it ended.
     if let Err(error) = pilot.conclude(memory, ended, &mut report) {
         pilot.note(&format!("The run could not be stored: {error}"));

@@ -50,6 +50,8 @@ impl Pilot<'_> {
             steps: std::mem::take(&mut self.steps),
             final_page: Some(std::mem::take(&mut self.seen)),
             answer: report.answer.clone(),
+            repairs: self.mending.repairs.iter().map(|(repair, _)| repair.clone()).collect(),
+            borrowed_from: report.borrowed_from.clone(),
             ..Run::default()
         };
         report.answer = report.answer.take().map(|answer| self.secrets.mask_echoes(&run, &answer));
@@ -59,6 +61,7 @@ impl Pilot<'_> {
             self.secrets.mask_echoes(&run, &report.reason)
         };
         (report.steps, report.taken) = (self.taken.len(), std::mem::take(&mut self.taken));
+        report.healed = self.mending.repairs.iter().map(|(_, words)| words.clone()).collect();
         let saved = self.browser.downloads().iter().filter(|download| download.is_complete);
         report.downloads =
             saved.filter_map(|download| Some(self.request.downloads.as_ref()?.join(&download.name))).collect();
@@ -98,8 +101,20 @@ impl Pilot<'_> {
         let settled =
             if report.status == Status::Unknown { Ok(()) } else { self.ledger.settle(report.status == Status::Done) };
         report.writes = writes_of(&self.ledger.attempt.masked(self.secrets).attempt().clone());
-        let learned = memory.learn(run.into()).map(|learned| report.run = Some(learned.id));
+        let learned = self
+            .runs_to_learn(run)
+            .into_iter()
+            .try_for_each(|run| memory.learn(run.into()).map(|learned| report.run = Some(learned.id)));
         settled.and(self.ledger.close(serde_json::to_value(&*report).unwrap_or_default())).and(learned)
+    }
+
+    /// A borrowed task that is done is kept as the routes that were found for it, without the scout's detours.
+    fn runs_to_learn(&mut self, run: Run) -> Vec<Run> {
+        if run.borrowed_from.is_none() || run.outcome.is_some_and(|outcome| !outcome.success) {
+            return vec![run];
+        }
+        let proven = std::mem::take(&mut self.drafts).into_iter().filter(|draft| draft.is_proven);
+        proven.map(|draft| Run { at: run.at, outcome: run.outcome, ..draft.run }).collect()
     }
 
     fn screenshot(&mut self, key: &str) -> Option<PathBuf> {

@@ -12,8 +12,6 @@ use crate::pilot::Pilot;
 /// How long a page that keeps changing may take to show an element, besides the time that its requests take.
 const LIMIT: Duration = Duration::from_secs(6);
 const MAX_BANNERS: usize = 3;
-const MAX_MENUS: usize = 6;
-const MAX_PAGES: usize = 50;
 
 /// Why one try came to nothing. The page is as it was.
 #[derive(PartialEq)]
@@ -61,6 +59,7 @@ impl Pilot<'_> {
     /// Tries something until it works, or until the page has nothing more to offer.
     pub fn persist<T>(&mut self, quest: &Quest, mut attempt: impl FnMut(&mut Self) -> Try<T>) -> Step<T> {
         let (mut deadline, mut banners, mut has_searched) = (Instant::now() + LIMIT, 0, false);
+        let mut has_opened = false;
         let mut log: Vec<Hindrance> = Vec::new();
         let is_signing_in = self.itinerary.sign_in.as_ref().is_some_and(|sign_in| std::ptr::eq(sign_in, quest.clause));
         loop {
@@ -70,6 +69,9 @@ impl Pilot<'_> {
                 Err(hindrance) => hindrance,
             };
             let is_missing = matches!(hindrance, Hindrance::Miss(Miss::Absent | Miss::NoRecord));
+            let is_unclear = is_missing || matches!(hindrance, Hindrance::Miss(Miss::Tied(_)));
+            let opener =
+                quest.step.filter(|_| is_missing && !has_opened).and_then(|step| quest.clause.opener(step, &self.page));
             let is_passing = matches!(hindrance, Hindrance::Obstacle(Obstacle::Moving | Obstacle::Detached));
             let has_banner = matches!(hindrance, Hindrance::Obstacle(Obstacle::Covered(_)))
                 || is_missing
@@ -84,9 +86,13 @@ impl Pilot<'_> {
                 return Err(Halt::SignedOut);
             } else if has_banner && banners < MAX_BANNERS && self.put_banner_away(quest)? {
                 banners += 1;
+            } else if opener.is_some() {
+                has_opened = true;
+                self.explore(Action::Click, opener, "", ", to show the control")?;
             } else if Instant::now() < deadline && is_passing {
                 self.observe()?;
             } else if Instant::now() < deadline && self.observe_change()? {
+            } else if is_unclear && quest.step.is_some_and(|step| self.mending.allow(step)) {
             } else if is_missing && !std::mem::replace(&mut has_searched, true) && self.search(quest)? {
                 deadline = Instant::now() + LIMIT;
             } else {
@@ -113,77 +119,6 @@ impl Pilot<'_> {
                 && self.explore(Action::Click, Some(node), "", ", to put a banner away")?
             {
                 return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    /// Looks for a record in the rest of its list, and for a control in the page's menus.
-    fn search(&mut self, quest: &Quest) -> Step<bool> {
-        let is_list = quest.may_leave
-            && quest.step.is_none_or(|step| quest.clause.is_like(&quest.clause.call(step).pattern, &self.page));
-        // A page that draws itself again folds up what the last move opened.
-        let opener = quest
-            .previous
-            .filter(|step| !step.writes && !step.edits())
-            .and_then(|step| quest.clause.locate(step, &self.page, None).ok());
-        if opener.is_some_and(|node| self.page.nodes[node].state.expanded == Some(false)) {
-            return self.explore(Action::Click, opener, "", ", to open it again");
-        }
-        match quest.record {
-            Some(record) if is_list => Ok(self.search_list(quest, record)? || self.turn_pages(quest)?),
-            None if quest.step.is_some() => self.open_menus(quest),
-            _ => Ok(false),
-        }
-    }
-
-    fn search_list(&mut self, quest: &Quest, record: &str) -> Step<bool> {
-        let (Some(field), url) = (remedies::search_field(&self.page), self.page.url.clone()) else { return Ok(false) };
-        if !self.explore(Action::Fill, Some(field), record, ", to find the record")? || (quest.is_there)(&self.page) {
-            return Ok((quest.is_there)(&self.page));
-        }
-        self.explore(Action::Press, None, "Enter", "")?;
-        // A search of the whole site lists other things than this list's records.
-        let is_same_list = |page: &Snapshot| page.address().path == trodden_core::address::Address::parse(&url).path;
-        if is_same_list(&self.page)
-            && ((quest.is_there)(&self.page) || self.observe_change()? && (quest.is_there)(&self.page))
-        {
-            return Ok(true);
-        }
-        self.explore(Action::Goto, None, &url, ", to see the whole list again").map(|_| false)
-    }
-
-    fn turn_pages(&mut self, quest: &Quest) -> Step<bool> {
-        for number in 1..MAX_PAGES {
-            let state = self.page.fingerprint();
-            let Some(next) = remedies::next_page(&self.page, number) else { break };
-            if !self.explore(Action::Click, Some(next), "", ", to find the record")?
-                || self.page.fingerprint() == state && !self.observe_change()?
-            {
-                break;
-            } else if (quest.is_there)(&self.page) {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    fn open_menus(&mut self, quest: &Quest) -> Step<bool> {
-        let menus: Vec<String> =
-            remedies::disclosures(&self.page).into_iter().map(|node| self.page.nodes[node].reference.clone()).collect();
-        let url = self.page.url.clone();
-        for menu in menus.iter().take(MAX_MENUS) {
-            let Some(node) = self.page.by_reference(menu).filter(|_| self.page.url == url) else { continue };
-            if self.explore(Action::Click, Some(node), "", ", to look for the control")? && (quest.is_there)(&self.page)
-            {
-                return Ok(true);
-            }
-            if let Some(node) = self
-                .page
-                .by_reference(menu)
-                .filter(|&node| self.page.url == url && self.page.nodes[node].state.expanded == Some(true))
-            {
-                self.explore(Action::Click, Some(node), "", ", to close it again")?;
             }
         }
         Ok(false)

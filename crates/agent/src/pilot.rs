@@ -1,23 +1,26 @@
 //! The browser with the page as it was last seen, and the run that is recorded on the way.
 
+use std::rc::Rc;
 use std::time::Duration;
 
 use trodden_browser::{Browser, BrowserError, Delivery, Writes};
-use trodden_core::acting::Itinerary;
+use trodden_core::acting::{Itinerary, is_grave};
 use trodden_core::run::{Chooser, Effect};
-use trodden_core::text::{quote, shorten};
+use trodden_core::text::quote;
 use trodden_core::{Action, Page, RunStep, Secrets, Snapshot};
 
 use crate::halt::{Step, stop};
 use crate::ledger::Ledger;
-use crate::{Request, Supervisor, Taken};
+use crate::mend::Mending;
+use crate::scout::Draft;
+use crate::{Connect, Error, Request, Supervisor, Taken};
 
 /// A page that stays as it is for this long has nothing more to show: with no request open, and with one.
 const QUIET: (Duration, Duration) = (Duration::from_millis(800), Duration::from_millis(2500));
 
 pub struct Pilot<'a> {
     pub request: &'a Request,
-    pub itinerary: &'a Itinerary,
+    pub itinerary: Rc<Itinerary>,
     pub secrets: &'a Secrets,
     pub supervisor: &'a mut dyn Supervisor,
     pub ledger: Ledger<'a>,
@@ -28,10 +31,50 @@ pub struct Pilot<'a> {
     pub taken: Vec<Taken>,
     /// While it is set, steps only look, and every request that writes is blocked.
     pub is_rehearsing: bool,
+    /// While it is set, each route is rehearsed from its first step.
+    pub is_verifying: bool,
     pub sign_ins: usize,
+    pub mending: Mending,
+    /// For a borrowed task, the run that was drafted for each clause.
+    pub drafts: Vec<Draft>,
 }
 
-impl Pilot<'_> {
+impl<'a> Pilot<'a> {
+    /// Starts the browser. It may go to these origins.
+    pub fn start(
+        request: &'a Request,
+        origins: Vec<String>,
+        secrets: &'a Secrets,
+        supervisor: &'a mut dyn Supervisor,
+        ledger: Ledger<'a>,
+    ) -> Result<Self, Error> {
+        let mut browser = match &request.connect {
+            Connect::Launch(launch) => Browser::launch(launch)?,
+            Connect::Attach(address) => Browser::attach(address)?,
+        };
+        origins.into_iter().for_each(|origin| browser.allow(origin));
+        request.downloads.iter().try_for_each(|folder| browser.download_to(folder))?;
+        let (itinerary, seen, page, steps, taken, mending, drafts) = Default::default();
+        let (is_rehearsing, is_verifying, sign_ins) = (false, false, 0);
+        Ok(Self {
+            request,
+            itinerary,
+            secrets,
+            supervisor,
+            ledger,
+            browser,
+            seen,
+            page,
+            steps,
+            taken,
+            is_rehearsing,
+            is_verifying,
+            sign_ins,
+            mending,
+            drafts,
+        })
+    }
+
     pub fn note(&mut self, text: &str) {
         self.supervisor.note(&self.secrets.mask(text));
     }
@@ -71,6 +114,10 @@ impl Pilot<'_> {
             return stop("a write was not confirmed");
         }
         self.ledger.open()?;
+        // A button that once only asked "Are you sure?" may now do it at once.
+        let clicked = self.steps.last().filter(|step| step.action == Action::Click).map(Snapshot::of_step);
+        self.ledger.may_have_written |=
+            clicked.is_some_and(|(page, node)| node.is_some_and(|node| is_grave(&page.name(node))));
         Ok(self.browser.set_writes(Writes::Allow)?)
     }
 
@@ -105,8 +152,7 @@ impl Pilot<'_> {
             Err(BrowserError::Obstacle(_)) => return Ok(false),
             acted => acted?,
         }
-        let element =
-            node.map(|node| format!(" {} {}", self.page.nodes[node].role, quote(&shorten(&self.page.name(node), 60))));
+        let element = node.map(|node| format!(" {}", self.element(node)));
         let given =
             (!value.is_empty()).then(|| format!(" {}{}", if node.is_some() { "with " } else { "" }, quote(value)));
         let words = format!("{action}{}{}{purpose}", element.unwrap_or_default(), given.unwrap_or_default());
@@ -120,9 +166,14 @@ impl Pilot<'_> {
         Ok(true)
     }
 
-    /// Opens the request's address. An app may post to fetch its first page, which is its own doing.
+    /// Opens the request's address. An app may post to fetch its first page, which is its own doing, but a page
+    /// that is left must not save what a rehearsal has typed into it.
     pub fn go_to_start(&mut self) -> Step {
-        self.browser.set_writes(Writes::Allow)?;
+        self.browser.set_writes(if self.steps.is_empty() && !self.is_verifying {
+            Writes::Allow
+        } else {
+            Writes::Block
+        })?;
         let url = &self.request.url;
         self.browser.act(&Action::Goto, None, url)?;
         let step = RunStep {
@@ -134,6 +185,8 @@ impl Pilot<'_> {
         self.record(step, &format!("goto {url}"));
         if self.browser.dialog().is_some_and(|dialog| dialog.kind == "beforeunload") {
             self.browser.act(&Action::Dialog, None, "accept")?;
+        } else if !self.is_verifying {
+            self.browser.set_writes(Writes::Allow)?;
         }
         self.observe()
     }

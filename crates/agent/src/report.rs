@@ -33,6 +33,10 @@ pub struct Report {
     pub run: Option<String>,
     pub taken: Vec<Taken>,
     pub writes: Vec<Written>,
+    /// The steps that no longer fitted the page, each with what was done about it.
+    pub healed: Vec<String>,
+    /// The app whose workflows were followed by meaning.
+    pub borrowed_from: Option<String>,
     pub downloads: Vec<PathBuf>,
     /// Where things stand, unless it is done.
     pub page: Option<Handover>,
@@ -69,6 +73,8 @@ pub struct Preview {
     pub app: String,
     pub plan: Vec<Planned>,
     pub reason: Option<String>,
+    /// The app whose workflows would be followed by meaning.
+    pub borrowed_from: Option<String>,
 }
 
 /// One part of a task.

@@ -14,6 +14,15 @@ pub enum Goal {
     Workflow(String),
 }
 
+/// When a task that the app's own memory doesn't know may be done after other apps' workflows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Transfer {
+    Never,
+    /// On an app that no run has shown.
+    NewApps,
+    Always,
+}
+
 #[derive(Clone)]
 pub enum Connect {
     Launch(Launch),
@@ -32,6 +41,7 @@ pub struct Request {
     /// The addresses whose origins the browser may go to. That of `url` is not implied.
     pub allowed: Vec<String>,
     pub key: Option<String>,
+    pub transfer: Transfer,
     pub connect: Connect,
     /// How long the app may take to answer a step.
     pub patience: Duration,

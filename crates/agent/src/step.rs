@@ -3,7 +3,7 @@
 use trodden_browser::{Obstacle, Writes};
 use trodden_core::acting::{self, Clause, Entry, Miss, Move};
 use trodden_core::redact::{PASSWORD, placeholder, secret_field_name};
-use trodden_core::run::Effect;
+use trodden_core::run::{Effect, RepairKind};
 use trodden_core::text::{find_whole, plain, quote, shorten};
 use trodden_core::{Action, RunStep, Snapshot, address};
 
@@ -55,7 +55,11 @@ impl Pilot<'_> {
         }
         let asks = clause.moves[*at..].iter().take_while(|later| later.step().action == Action::Dialog);
         let writes = step.writes || asks.clone().any(|later| later.writes);
-        let is_there = |page: &Snapshot| !matches!(clause.locate(step, page, None), Err(Miss::Absent | Miss::NoRecord));
+        let last = progress.last.clone().filter(|_| step.index > 0);
+        let is_there = |page: &Snapshot| {
+            !matches!(clause.locate(step, page, None), Err(Miss::Absent | Miss::NoRecord))
+                || clause.heal(step, page, last.as_deref()).is_some()
+        };
         let quest = Quest {
             clause,
             step: Some(step),
@@ -111,11 +115,14 @@ impl Pilot<'_> {
             progress.begin_workflow(&self.page);
         }
         let located =
-            step.sought.as_ref().map(|_| clause.locate(step, &self.page, progress.last.as_deref())).transpose();
-        let (node, value) = match located
-            .and_then(|node| Ok((node, node.map(|node| step.option(&self.page, node)).transpose()?.flatten())))
-        {
-            Ok((node, option)) => (node, option.map_or_else(|| self.value_of(step, at, progress), Ok)?),
+            step.sought.as_ref().map(|_| self.mending.locate(clause, step, &self.page, progress.last.as_deref()));
+        let (node, is_healed) = match located.transpose() {
+            Ok(located) => (located.map(|(node, _)| node), located.is_some_and(|(_, is_healed)| is_healed)),
+            Err(Miss::Absent) if self.skips(clause, at) => return Ok(Ok(Tried::NotNeeded)),
+            Err(miss) => return Ok(Err(Hindrance::Miss(miss))),
+        };
+        let value = match node.map(|node| step.option(&self.page, node)).transpose() {
+            Ok(option) => option.flatten().map_or_else(|| self.value_of(step, at, progress), Ok)?,
             Err(miss) => return Ok(Err(Hindrance::Miss(miss))),
         };
         let reference = node.map(|node| self.page.nodes[node].reference.clone());
@@ -130,6 +137,11 @@ impl Pilot<'_> {
             .flatten();
         if let Some(doubt) = doubt.or_else(|| clause.other_screen(step, &self.page, node?)) {
             return Ok(Err(Hindrance::Doubt(doubt)));
+        }
+        self.mending.meet(step);
+        let healed = node.filter(|_| is_healed).map(|node| self.element(node));
+        if let Some(element) = healed.as_ref().filter(|_| self.is_verifying) {
+            self.repair(step, RepairKind::Changed, None, element);
         }
         let is_last_field = clause.moves[at + 1..].iter().all(|later| !later.edits());
         if writes && progress.write.is_none() && is_last_field && fields.0 > 0 && fields.1 == 0 && clause.sets_state() {
@@ -149,7 +161,8 @@ impl Pilot<'_> {
             let is_sign_in = self.itinerary.sign_in.as_ref().is_some_and(|sign_in| std::ptr::eq(sign_in, clause));
             let policy = if writes || is_sign_in {
                 Writes::Allow
-            } else if self.is_rehearsing {
+            } else if self.is_rehearsing || is_healed && !step.edits() {
+                // A control that was found by meaning and tries to write is not the one that only read.
                 Writes::Block
             } else {
                 Writes::Hold
@@ -164,12 +177,28 @@ impl Pilot<'_> {
                 }
             }
         }
+        if let Some(element) = healed.filter(|_| is_needed) {
+            self.repair(step, RepairKind::Changed, Some(self.steps.len()), &element);
+        }
         progress.fields = fields;
         progress
             .edits
             .extend(reference.clone().filter(|_| step.step().action.edits()).map(|reference| (at, reference, value)));
         progress.last = reference;
         Ok(Ok(if is_needed { Tried::Taken } else { Tried::NotNeeded }))
+    }
+
+    /// Whether a move whose element is missing is gone from the app, since the page is past it already.
+    fn skips(&mut self, clause: &Clause, at: usize) -> bool {
+        let step = &clause.moves[at];
+        let is_gone = (step.step().is_optional || self.mending.is_allowed(step)) && clause.is_past(at, &self.page);
+        if is_gone {
+            self.mending.meet(step);
+            if !step.step().is_optional {
+                self.repair(step, RepairKind::Gone, None, "");
+            }
+        }
+        is_gone
     }
 
     fn value_of(&self, step: &Move, at: usize, progress: &Progress) -> Step<String> {
@@ -224,7 +253,7 @@ impl Pilot<'_> {
     ) -> Step<bool> {
         let step = &clause.moves[*at];
         let own = self.page.by_reference(reference).filter(|_| self.page.url == before.url);
-        let node = own.or_else(|| clause.locate(step, &self.page, None).ok());
+        let node = own.or_else(|| self.locate(clause, step, None).ok());
         let is_just_entered = self.steps.last().is_some_and(|last| last.reference.as_ref() == Some(reference));
         Ok(match (&step.step().action, node) {
             (Action::Fill, Some(node)) => {

@@ -1,8 +1,10 @@
 //! The loop: each clause of the task, each move of the clause, and signing in whenever the app asks.
 
+use std::rc::Rc;
+
 use trodden_core::acting::{self, Clause, Entry, Miss};
 use trodden_core::text::quote;
-use trodden_core::{Action, Snapshot};
+use trodden_core::{Action, Snapshot, address};
 
 use crate::find::{Hindrance, Quest};
 use crate::halt::{Cause, Halt, Step, stop};
@@ -25,7 +27,8 @@ pub enum Ending {
 
 impl Pilot<'_> {
     pub fn carry_out(&mut self) -> Step<Vec<Ending>> {
-        let clauses = &self.itinerary.clauses;
+        let itinerary = Rc::clone(&self.itinerary);
+        let clauses = &itinerary.clauses;
         let open: Vec<usize> = (0..clauses.len()).filter(|&index| !self.ledger.is_confirmed(index)).collect();
         self.go_to_start()?;
         for &index in open.iter().skip(1) {
@@ -36,6 +39,7 @@ impl Pilot<'_> {
             self.ledger.turn_to(index, &clauses[index]);
             let ending = self.walk(&clauses[index])?;
             self.ledger.settle(matches!(ending, Ending::Written(_)))?;
+            self.complete_draft(index, &ending);
             endings.push(ending);
         }
         Ok(endings)
@@ -84,7 +88,7 @@ impl Pilot<'_> {
 
     fn follow(&mut self, clause: &Clause) -> Step<Ending> {
         let mut progress = Progress::default();
-        let mut at = self.join(clause)?;
+        let mut at = self.join(clause).and_then(|at| self.take_shortcut(clause, at))?;
         while let Some(step) = clause.moves.get(at) {
             if step.index == 0 {
                 if clause.needs_sign_in && self.is_asked_to_sign_in(clause) {
@@ -119,19 +123,35 @@ impl Pilot<'_> {
             .iter()
             .rfind(|step| step.workflow.as_ref().is_none_or(|id| !self.is_of_sign_in(id)))
             .is_some_and(|step| step.value.as_ref() == Some(&self.request.url));
-        match clause.joins_at(&self.page) {
+        let is_verifying = self.is_verifying;
+        let joins_at = |page: &Snapshot| clause.joins_at(page).filter(|&at| at == 0 || !is_verifying);
+        match joins_at(&self.page) {
             Some(at) => Ok(at),
             None if is_at_start => Ok(0),
-            None => self.go_to_start().map(|()| clause.joins_at(&self.page).unwrap_or(0)),
+            None => self.go_to_start().map(|()| joins_at(&self.page).unwrap_or(0)),
         }
+    }
+
+    /// Goes straight to where the clicks from a move have always led, or else comes back. Gives the next move.
+    fn take_shortcut(&mut self, clause: &Clause, from: usize) -> Step<usize> {
+        let Some(shortcut) = clause.shortcut(from).filter(|_| !self.is_verifying) else { return Ok(from) };
+        let (back, Some(url)) = (self.page.url.clone(), address::resolve(&self.request.url, &shortcut.address)) else {
+            return Ok(from);
+        };
+        let purpose = format!(", in place of {} clicks", shortcut.at - from);
+        if self.explore(Action::Goto, None, &url, &purpose)? && clause.has_landed(&shortcut, &self.page) {
+            return Ok(shortcut.at);
+        }
+        self.explore(Action::Goto, None, &back, ", to take the clicks after all").map(|_| from)
     }
 
     fn is_of_sign_in(&self, workflow: &str) -> bool {
         self.itinerary.sign_in.iter().flat_map(|clause| &clause.moves).any(|step| step.workflow.id == workflow)
     }
 
-    fn sign_in(&mut self) -> Step {
-        let Some(clause) = self.itinerary.sign_in.as_ref().filter(|_| self.sign_ins < MAX_SIGN_INS) else {
+    pub fn sign_in(&mut self) -> Step {
+        let itinerary = Rc::clone(&self.itinerary);
+        let Some(clause) = itinerary.sign_in.as_ref().filter(|_| self.sign_ins < MAX_SIGN_INS) else {
             return stop("the app keeps asking to sign in");
         };
         self.sign_ins += 1;

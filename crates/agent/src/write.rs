@@ -53,7 +53,7 @@ impl Pilot<'_> {
         if self.browser.has_changed() {
             let url = self.page.url.clone();
             self.observe()?;
-            let now = step.sought.as_ref().and_then(|_| clause.locate(step, &self.page, progress.last.as_deref()).ok());
+            let now = step.sought.as_ref().and_then(|_| self.locate(clause, step, progress.last.as_deref()).ok());
             if self.page.url != url || now.map(|node| self.page.nodes[node].reference.as_str()) != reference {
                 return Ok(Err(Hindrance::Obstacle(Obstacle::Detached)));
             }

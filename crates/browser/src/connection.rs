@@ -37,16 +37,17 @@ pub struct Tab {
     pub session: String,
 }
 
+/// An answer to a call, or an event.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Message {
+pub struct Message {
     id: Option<u64>,
     #[serde(default)]
-    method: String,
+    pub method: String,
     #[serde(default)]
-    session_id: String,
+    pub session_id: String,
     #[serde(default, alias = "params")]
-    result: Value,
+    pub result: Value,
     error: Option<Value>,
 }
 
@@ -146,10 +147,15 @@ impl Connection {
         Ok(holds(self))
     }
 
+    /// The next message, unhandled.
+    pub fn overhear(&mut self, wait: Duration) -> Result<Option<Message>> {
+        Ok(self.transport.receive(wait)?.and_then(|bytes| serde_json::from_slice(&bytes).ok()))
+    }
+
     /// Handles one event, or returns one answer.
     fn receive(&mut self, deadline: Instant) -> Result<Option<Message>> {
         let wait = deadline.saturating_duration_since(Instant::now()).max(Duration::from_millis(1));
-        match self.transport.receive(wait)?.and_then(|bytes| serde_json::from_slice::<Message>(&bytes).ok()) {
+        match self.overhear(wait)? {
             Some(event) if event.id.is_none() => {
                 self.handle(&event.session_id, &event.method, &event.result).map(|()| None)
             }

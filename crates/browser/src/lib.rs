@@ -3,7 +3,7 @@
 //! A [`Browser`] is launched or attached, and works in tabs of its own. [`Browser::look`] gives the current one as
 //! a page of the run format, [`Browser::act`] takes one step on it, and [`Browser::settle`] waits for what that
 //! step set off. Requests pass a policy: tabs stay on the allowed origins, and those that write are let through,
-//! held or blocked ([`Writes`]).
+//! held or blocked ([`Writes`]). A [`Watch`] takes no step and has no policy: it reports the steps that someone else takes.
 //!
 //! This crate is internal to Trodden, and its interface may change in any version.
 
@@ -14,8 +14,10 @@ mod frame;
 mod keys;
 mod launch;
 mod look;
+mod sighting;
 mod traffic;
 mod transport;
+mod watch;
 
 use std::path::Path;
 use std::time::Duration;
@@ -27,6 +29,7 @@ pub use error::{BrowserError, Obstacle, Result};
 pub use launch::{Launch, find};
 use serde_json::json;
 pub use traffic::{Delivery, Exchange, Writes};
+pub use watch::{Deed, Watch};
 
 const OPEN_LIMIT: Duration = Duration::from_secs(20);
 

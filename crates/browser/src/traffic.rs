@@ -86,7 +86,7 @@ fn text<'a>(value: &'a Value, key: &str) -> &'a str {
 }
 
 /// By its method, but for a GraphQL query, which reads although it is posted.
-fn writes(request: &Value) -> bool {
+pub fn writes(request: &Value) -> bool {
     let is_query = |body: &Value| {
         text(body, "query").trim_start().starts_with(['q', '{'])
             && text(body, "query").contains('{')
@@ -97,7 +97,7 @@ fn writes(request: &Value) -> bool {
 }
 
 /// Equal for the rounds of one poll.
-fn kind(request: &Value) -> String {
+pub fn kind(request: &Value) -> String {
     let url = Address::parse(text(request, "url"));
     format!("{} {}{}", text(request, "method"), url.origin, url.path)
 }

@@ -15,13 +15,13 @@ pub struct BrowserOptions {
     pub browser: Option<PathBuf>,
     /// Show its window
     #[arg(long)]
-    headed: bool,
+    pub headed: bool,
     /// Keep cookies between runs in a profile with this name [default: a fresh one each time]
     #[arg(long, value_name = "NAME")]
     profile: Option<String>,
     /// Use a browser that is running, such as http://127.0.0.1:9222
     #[arg(long, value_name = "URL", conflicts_with_all = ["headed", "profile"])]
-    cdp: Option<String>,
+    pub cdp: Option<String>,
 }
 
 impl BrowserOptions {

@@ -8,6 +8,7 @@ use trodden_agent::{Report, Supervisor, Taken};
 use crate::output::printable;
 use crate::settings::SECRET_PREFIX;
 
+#[derive(Default)]
 pub struct Terminal {
     pub confirms_writes: bool,
     pub check: Option<String>,
@@ -19,7 +20,7 @@ pub fn step_line(number: usize, step: &Taken) -> String {
 }
 
 /// A closed standard error must not end a run between two steps.
-fn say(text: &str) {
+pub fn say(text: &str) {
     let _ = write!(std::io::stderr(), "{text}");
 }
 
@@ -42,8 +43,15 @@ impl Supervisor for Terminal {
         std::io::stdin().read_line(&mut answer).is_ok() && matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
     }
 
-    /// The command reads the report on standard input. It gets no secret, and what it prints is no part of the result.
     fn check(&mut self, report: &Report) -> Option<bool> {
+        self.verdict(report)
+    }
+}
+
+impl Terminal {
+    /// Runs the check, with `input` as JSON on its standard input. It gets no secret, and what it prints is no part of
+    /// the result.
+    pub fn verdict(&mut self, input: &impl serde::Serialize) -> Option<bool> {
         let mut command = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
         command
             .args([if cfg!(windows) { "/C" } else { "-c" }, self.check.as_ref()?])
@@ -54,7 +62,7 @@ impl Supervisor for Terminal {
         }
         let ended = command.spawn().and_then(|mut child| {
             // A check need not read its input.
-            let _ = child.stdin.take().map(|input| serde_json::to_writer(input, report));
+            let _ = child.stdin.take().map(|pipe| serde_json::to_writer(pipe, input));
             child.wait()
         });
         // The shell's codes for a command that it can't find or start say nothing about the app.

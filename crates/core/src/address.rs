@@ -1,6 +1,6 @@
 //! Web addresses, and the patterns that stand for many of them.
 
-use percent_encoding::percent_decode_str;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 use crate::text::{plain, words};
 use crate::vocabulary::{among, is_record_noun};
@@ -53,6 +53,12 @@ pub fn resolve(base: &str, link: &str) -> Option<String> {
 
 pub fn decode(part: &str) -> String {
     percent_decode_str(&part.replace('+', " ")).decode_utf8_lossy().into_owned()
+}
+
+/// A value as one segment of a path, or as one value of a query. Dots alone would climb the path.
+pub fn encode(value: &str) -> Option<String> {
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+    value.contains(|c| c != '.').then(|| utf8_percent_encode(value, RESERVED).to_string())
 }
 
 /// Whether a segment looks like a record's number, key or slug.

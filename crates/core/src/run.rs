@@ -23,6 +23,12 @@ pub struct Run {
     pub answer: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub outcome: Option<Outcome>,
+    /// The steps of workflows that no longer fitted the page, and how the run got past each.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub repairs: Vec<RunRepair>,
+    /// The app whose workflows the run followed by meaning, if that is not its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub borrowed_from: Option<String>,
     /// Belongs to the file's author. It is redacted and exported, and never read.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub meta: Option<serde_json::Value>,
@@ -58,6 +64,26 @@ pub struct RunStep {
     /// The id of the workflow that memory took the step from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub workflow: Option<String>,
+}
+
+/// A repair names its elements by the run's steps, so that it holds no page text of its own.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RunRepair {
+    pub workflow: String,
+    /// Which of the workflow's steps, from 1.
+    pub step: usize,
+    pub kind: RepairKind,
+    /// Which of the run's steps was taken on the changed element or on the one that it was behind, from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub taken: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RepairKind {
+    Changed,
+    Behind,
+    Gone,
 }
 
 /// A page as it was recorded. [`crate::Snapshot`] is its parsed form.

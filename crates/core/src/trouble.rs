@@ -3,7 +3,7 @@
 use crate::address;
 use crate::memory::{Condition, Trouble, TroubleKind, holds_value};
 use crate::role;
-use crate::run::{Action, RunStep};
+use crate::run::{Action, Effect, RunStep};
 use crate::snapshot::Snapshot;
 use crate::text::{bare_name, hash, list, quote, shorten};
 use crate::vocabulary::says;
@@ -133,6 +133,18 @@ pub fn refusal<'a>(before: &Snapshot, after: &'a Snapshot, values: &[&str]) -> O
                     && says(&shape, "error|errors|invalid|incorrect|failed|is required|required field|please correct"))
     };
     after.new_texts(before).filter(|_| before.is_tree).find(is_message).map(|node| after.nodes[node].name.as_str())
+}
+
+/// Whether a run's last page is an error page, or turns down its last step.
+pub fn ends_in_error(visits: &[Visit], values: &[&str]) -> bool {
+    let [earlier @ .., last] = visits else { return false };
+    let is_refused = |before: &Visit| {
+        let sends = |step: &RunStep| step.effect != Some(Effect::Read) && !step.action.edits();
+        let is_announced = |text: &str| says(text, "success|successful|successfully");
+        before.step.is_some_and(sends)
+            && refusal(before.page, last.page, values).is_some_and(|text| !is_announced(text))
+    };
+    barrier(last.page).is_some_and(|(_, text)| !holds_value(text, values)) || earlier.last().is_some_and(is_refused)
 }
 
 /// What went wrong in a finished run, and how many of its steps came before the first sign of it.

@@ -2,6 +2,7 @@
 //!
 //! [`files`] lists what a path holds, [`decode`] undoes compression and encodings, [`records`] cuts the text
 //! into JSON values without holding more than one, and [`runs`] reads each as a run. [`read_runs`] joins them.
+//! [`workflow`] is the text in which a person edits one.
 //!
 //! This crate is internal to Trodden, and its interface may change in any version. Programs use `trodden`.
 
@@ -9,6 +10,7 @@ mod decode;
 mod files;
 mod records;
 pub mod runs;
+pub mod workflow;
 
 use std::io::Read;
 
@@ -50,4 +52,16 @@ pub fn read_json<'a>(source: impl Read + 'a) -> impl Iterator<Item = (usize, Res
     };
     let runs = records.into_iter().flatten().map(|(line, record)| (line, record.and_then(|bytes| runs::json(&bytes))));
     failure.into_iter().chain(runs)
+}
+
+/// A whole text, up to a size past which no reader of it would take it.
+pub fn read_text(source: impl Read) -> Result<String, Problem> {
+    let mut bytes = Vec::new();
+    decode::text(source)?.take(2 << 20).read_to_end(&mut bytes)?;
+    String::from_utf8(bytes).map_err(|error| {
+        Problem::Io(std::io::Error::other(format!(
+            "byte {} is not UTF-8; save the file as UTF-8",
+            error.utf8_error().valid_up_to() + 1
+        )))
+    })
 }

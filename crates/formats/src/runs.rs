@@ -70,6 +70,8 @@ pub fn from_value(value: Value) -> Result<Run, Problem> {
         final_page: fields.page("final_page")?,
         answer: fields.take("answer").map(|answer| scalar(&answer).unwrap_or_else(|| answer.to_string())),
         outcome: fields.object("outcome")?.map(outcome).transpose()?,
+        repairs: fields.take("repairs").and_then(|repairs| serde_json::from_value(repairs).ok()).unwrap_or_default(),
+        borrowed_from: fields.text("borrowed_from")?,
         meta: fields.take("meta"),
     };
     limits::check(&run)?;

@@ -43,6 +43,10 @@ pub trait Reader {
     /// In the order of their names.
     fn apps(&self) -> Result<Vec<AppRevision>>;
     fn revision(&self, app: &str) -> Result<Option<i64>>;
+    /// The origins that an app has been given, in order.
+    fn origins(&self, app: &str) -> Result<Vec<String>>;
+    /// The app that has been given an origin.
+    fn app_at(&self, origin: &str) -> Result<Option<String>>;
     /// Every workflow and intent of an app, and its newest lessons, oldest first.
     fn items(&self, app: &str, lessons: usize) -> Result<Vec<Item>>;
     fn listed_workflows(&self) -> Result<usize>;
@@ -69,6 +73,8 @@ pub trait Writer: Reader {
     /// Stores an item, or deletes it with its links.
     fn set_item(&mut self, app: &str, id: &ItemId, item: Option<&Item>) -> Result<()>;
     fn set_link(&mut self, app: &str, item: &ItemId, run: &str, is_linked: bool) -> Result<()>;
+    /// Replaces an app's origins. None may be another app's.
+    fn set_origins(&mut self, app: &str, origins: &[String]) -> Result<()>;
     fn delete_app(&mut self, app: &str) -> Result<()>;
     /// Gives an app a revision that it has never had, and returns it.
     fn revise(&mut self, app: &str) -> Result<i64>;

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use trodden_core::memory::Change;
 use trodden_core::{AppMemory, ItemId, Route};
 use trodden_store::Writer;
 
@@ -42,6 +43,8 @@ impl<'a> Edit<'a> {
 
     /// Makes an item again from the runs that are linked to it now. With none, it is gone.
     pub fn rebuild(&mut self, item: &ItemId) -> Result<()> {
+        let old = self.memory.workflows.get(&item.id).filter(|_| item.kind == trodden_core::ItemKind::Workflow);
+        let changes: Vec<Change> = old.into_iter().flat_map(|old| old.own_changes()).cloned().collect();
         self.remove(item);
         let mut counted = HashSet::new();
         for run in self.runs_behind(item)? {
@@ -49,7 +52,16 @@ impl<'a> Edit<'a> {
                 self.memory.absorb(item, &route);
             }
         }
+        changes.into_iter().for_each(|change| self.change(&item.id, change));
         Ok(())
+    }
+
+    /// Adds to a workflow's history.
+    pub fn change(&mut self, workflow: &str, change: Change) {
+        if let Some(known) = self.memory.workflows.get_mut(workflow) {
+            known.undergo(change);
+            self.changed.insert(ItemId::new(trodden_core::ItemKind::Workflow, workflow));
+        }
     }
 
     pub fn remove(&mut self, item: &ItemId) {

@@ -1,12 +1,12 @@
 //! Forgetting a run, a workflow or an app, with all that was derived from it.
 
 use serde::Serialize;
-use trodden_core::text::quote;
 use trodden_core::{AppMemory, ItemId, ItemKind, Workflow};
 
 use crate::edit::Edit;
+use crate::origins::no_such_app;
 use crate::show::no_such_run;
-use crate::{Error, ErrorKind, Memory, Result};
+use crate::{Memory, Result};
 
 /// What is gone.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -95,11 +95,7 @@ impl Memory {
     pub fn forget_app(&self, app: &str) -> Result<Forgotten> {
         let mut writer = self.store.write(&self.tenant)?;
         if writer.revision(app)?.is_none() {
-            return Err(Error::new(
-                ErrorKind::NotFound,
-                format!("there is no app {}", quote(app)),
-                "listing the workflows shows their apps",
-            ));
+            return Err(no_such_app(app));
         }
         let forgotten = Forgotten::all_of(&self.take(writer.as_ref(), app)?, writer.run_ids(Some(app))?.len());
         writer.delete_app(app)?;

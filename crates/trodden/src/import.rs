@@ -20,6 +20,8 @@ pub struct Imported {
     pub steps: usize,
     /// How many of those runs failed.
     pub failed: usize,
+    /// Of the new runs, those that only claim a success that their last page denies.
+    pub refuted: usize,
     /// The runs that were already stored.
     pub known: usize,
     /// The workflows now in memory.
@@ -130,6 +132,7 @@ impl Import<'_> {
                     self.imported.runs += 1;
                     self.imported.steps += learned.steps;
                     self.imported.failed += usize::from(!learned.success);
+                    self.imported.refuted += usize::from(learned.is_refuted);
                     self.imported.apps.insert(learned.app);
                     self.imported.secrets.extend(learned.secrets);
                 }

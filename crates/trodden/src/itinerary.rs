@@ -1,6 +1,6 @@
 //! What the loop that drives a browser needs from memory.
 
-use trodden_core::acting::{Itinerary, Objection};
+use trodden_core::acting::{Itinerary, Loan, Objection};
 use trodden_core::text::{composed, list, quote};
 use trodden_core::{Secrets, limits};
 
@@ -15,6 +15,25 @@ impl Memory {
         limits::check_task(task)?;
         let index = self.index(self.reader()?.as_ref(), app)?;
         Ok(Itinerary::of(&index, &composed(task.trim().to_owned())))
+    }
+
+    /// The task as the tenant's other apps know it. Unless `always`, only for an app that no run has shown.
+    #[doc(hidden)]
+    pub fn loan(&self, app: &str, task: &str, always: bool) -> Result<Option<Loan>> {
+        let reader = self.reader()?;
+        let own = self.index(reader.as_ref(), app)?;
+        if !always && own.memory.workflows.values().any(|workflow| workflow.borrowed_from.is_none()) {
+            return Ok(None);
+        }
+        let others = reader.apps()?.into_iter().filter(|known| known.app != app);
+        let indexes = others.map(|known| self.index(reader.as_ref(), &known.app)).collect::<Result<Vec<_>>>()?;
+        Ok(Loan::of(&indexes, &composed(task.trim().to_owned())))
+    }
+
+    /// The routes that a verification of an app walks.
+    #[doc(hidden)]
+    pub fn survey(&self, app: &str) -> Result<Vec<Itinerary>> {
+        Ok(Itinerary::survey(&self.index(self.reader()?.as_ref(), app)?))
     }
 
     /// The workflow's app, and its itinerary with these values.

@@ -22,6 +22,8 @@ pub struct Learned {
     pub steps: usize,
     /// Whether it succeeded. A failed run gives a lesson and no workflow.
     pub success: bool,
+    /// Whether it only claims a success that its last page denies. It is stored, and nothing is learned from it.
+    pub is_refuted: bool,
     /// The names of the secrets that were masked in it.
     pub secrets: Vec<String>,
 }
@@ -30,7 +32,8 @@ impl Memory {
     /// Masks a run's secrets, stores it, and updates what it has a bearing on. When this returns, the run is on
     /// disk; if the process dies before, none of it is.
     pub fn learn(&self, run: Run) -> Result<Learned> {
-        let run = redact(run.0, &self.secrets)?;
+        let app = self.app_named(&redact::app_of(&run.0))?;
+        let run = redact(trodden_core::Run { app: Some(app), ..run.0 }, &self.secrets)?;
         let outcome = run.run().outcome.unwrap_or_default();
         let mut learned = Learned {
             id: run.id().to_owned(),
@@ -38,6 +41,7 @@ impl Memory {
             is_new: false,
             steps: run.run().steps.len(),
             success: outcome.success,
+            is_refuted: false,
             secrets: run.masked().to_vec(),
         };
         if is_stored(self.reader()?.as_ref(), &run)? {
@@ -49,12 +53,16 @@ impl Memory {
         if !is_stored(writer.as_ref(), &run)? {
             let mut edit = Edit::begin(self, writer, run.app())?;
             let is_copy = route.followed.is_none() && edit.writer.has_digest(run.digest())?;
-            let mut route = if route.followed.is_some() { route } else { compare_with_others(&mut edit, &run, route)? };
+            let mut route = if route.followed.is_some() || route.is_refuted {
+                route
+            } else {
+                compare_with_others(&mut edit, &run, route)?
+            };
             route.intent = edit.memory.intent_for(&route.phrasing);
             edit.writer.add_run(&run, &route)?;
             edit.add(&route, is_copy)?;
             edit.commit()?;
-            learned.is_new = true;
+            (learned.is_new, learned.is_refuted) = (true, route.is_refuted);
         }
         Ok(learned)
     }

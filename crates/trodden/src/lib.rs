@@ -29,12 +29,14 @@
 
 mod cache;
 mod edit;
+mod editing;
 #[cfg(feature = "embeddings")]
 mod embeddings;
 mod error;
 mod evaluate;
 mod export;
 mod forget;
+mod history;
 mod import;
 mod itinerary;
 mod journal;
@@ -43,15 +45,18 @@ mod list;
 mod matching;
 mod memory;
 mod next;
+mod origins;
 mod recall;
 mod run;
 mod show;
 
+pub use editing::read_text;
 #[cfg(feature = "embeddings")]
 pub use embeddings::{Embeddings, Fetch};
 pub use error::{Error, ErrorKind, Result};
 pub use evaluate::{EvaluateOptions, Evaluation, Quality, Scores};
 pub use forget::Forgotten;
+pub use history::HistoryEntry;
 pub use import::{Imported, Progress, Skipped};
 pub use journal::Unresolved;
 pub use learn::Learned;

@@ -55,7 +55,7 @@ impl WorkflowSummary {
             slots: workflow.open_slots().map(|slot| workflow.slot_name(slot)).collect(),
             steps: callees.chain([workflow]).map(|workflow| workflow.steps.len()).sum(),
             support: workflow.support,
-            status: workflow.status(),
+            status: memory.status(workflow),
             intents: workflow.intents.len(),
             calls: workflow.calls.iter().map(|call| call.workflow.clone()).collect(),
         }
@@ -65,7 +65,8 @@ impl WorkflowSummary {
 impl Memory {
     /// The workflows of one app or of all, by app and then best supported first.
     pub fn list(&self, app: Option<&str>) -> Result<Vec<WorkflowSummary>> {
-        let reader = self.reader()?;
+        let app = app.map(|app| self.app_named(app)).transpose()?;
+        let (app, reader) = (app.as_deref(), self.reader()?);
         let mut listed = Vec::new();
         for known in reader.apps()?.iter().filter(|known| app.is_none_or(|app| app == known.app)) {
             let memory = &self.index(reader.as_ref(), &known.app)?.memory;

@@ -111,7 +111,8 @@ impl Memory {
         let run = &situation.0;
         let page = run.final_page.as_ref().map(Snapshot::parse).unwrap_or_default();
         let history = History::new(&run.steps);
-        let (decision, outlooks) = self.decide(&redact::app_of(run), &run.task, &history, &page, &options.settings)?;
+        let app = self.app_named(&redact::app_of(run))?;
+        let (decision, outlooks) = self.decide(&app, &run.task, &history, &page, &options.settings)?;
         let best = decision.suggestion();
         let advice = coach::advise(&outlooks[0], &history, &page, now(), decision.is_finished());
         Ok(Suggestion {

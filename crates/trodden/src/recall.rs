@@ -58,8 +58,9 @@ pub struct Recalled {
 impl Memory {
     /// The workflows that a task is likely to need, each whole, and the lesson of a similar run that failed.
     pub fn recall(&self, task: &str, options: &RecallOptions) -> Result<Recalled> {
-        let mut outlook = self.outlook(options.app.as_deref().map_or(Scope::All, Scope::App), task)?;
-        if let Some(app) = options.app.as_deref().filter(|_| outlook.matches.is_empty()) {
+        let app = options.app.as_deref().map(|app| self.app_named(app)).transpose()?;
+        let mut outlook = self.outlook(app.as_deref().map_or(Scope::All, Scope::App), task)?;
+        if let Some(app) = app.as_deref().filter(|_| outlook.matches.is_empty()) {
             outlook = self.outlook(Scope::AllBut(app), task)?;
         }
         let recalled = recall::recall(&outlook, options.page.as_ref(), options.budget);

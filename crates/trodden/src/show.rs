@@ -125,7 +125,7 @@ fn steps_of(workflow: &Workflow) -> Vec<StepDetails> {
         within: workflow.description.clone(),
         state: step.state.clone(),
         reason: step.reason.clone(),
-        action: workflow.action_text(step),
+        action: workflow.step_text(step),
         writes: step.effect.may_write() && !workflow.signs_in,
         replayable: step.is_replayable(),
     };

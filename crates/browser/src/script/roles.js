@@ -80,6 +80,14 @@ function generatedText(element, side) {
   return strings.map((string) => string.slice(1, -1).replace(/\\(.)/g, "$1")).join("");
 }
 
+/** What a picture is called that an icon font draws for a word such as "arrow_forward": its tooltip, or else that word. */
+function iconName(element, style) {
+  const word = /icon|symbol/i.test(style.fontFamily.split(",")[0]) && !element.children.length && fold(element.textContent);
+  if (!word || !/^[a-z0-9_]+$/.test(word)) return "";
+  const titled = element.closest("[title]");
+  return titled && fold(titled.textContent) === word ? fold(titled.getAttribute("title")) || word : word;
+}
+
 /** The text that an element's children add to a name. */
 function contentOf(element, seen, includesHidden) {
   let text = generatedText(element, "::before");

@@ -11,15 +11,28 @@ const probed = new WeakSet();
 
 let changedAt = performance.now();
 let hasChanged = true;
-const noteChange = () => ([changedAt, hasChanged] = [performance.now(), true]);
+let afterChange;
+function noteChange() {
+  [changedAt, hasChanged] = [performance.now(), true];
+  afterChange?.();
+}
 const observer = new MutationObserver(noteChange);
 const watch = (root) => observer.observe(root, { subtree: true, childList: true, characterData: true, attributes: true });
 watch(document);
 
 const isDisabled = (element) => element.matches(":disabled") || !!element.closest("[aria-disabled=true]");
-const isChecked = (element) => (tagOf(element) === "INPUT" ? element.checked : element.ariaChecked === "true");
+/** A field that has just been changed, and is shown with what it held before. */
+let rewound = {};
+function isChecked(element) {
+  if (rewound.field === element) return rewound.value;
+  return tagOf(element) === "INPUT" ? element.checked : element.ariaChecked === "true";
+}
+function isSelected(option) {
+  return rewound.field && option.closest("select") === rewound.field ? option.label === rewound.value : option.selected === true;
+}
 
 function valueOf(element) {
+  if (rewound.field === element) return rewound.value;
   if (isPassword(element)) return element.value && "••••••••";
   if (element instanceof HTMLSelectElement) return element.selectedOptions[0]?.label ?? "";
   return element.isContentEditable ? element.innerText : (element.value ?? element.textContent);
@@ -35,7 +48,7 @@ function statesOf(element, role) {
     element.ariaHasPopup && element.ariaHasPopup !== "false" && "haspopup",
     element.getRootNode().activeElement === element && "active",
     (element.required === true || element.ariaRequired === "true") && "required",
-    (element.selected === true || element.ariaSelected === "true") && "selected",
+    (isSelected(element) || element.ariaSelected === "true") && "selected",
   ].filter(Boolean);
 }
 
@@ -64,6 +77,8 @@ function visit(element, parent, budget) {
   const role = roleOf(element);
   const [name, isSpelled] = isShown ? nameOf(element, role) : ["", false];
   const node = { role, name, isSpelled, children: [], isClickable: style.cursor === "pointer" };
+  const icon = isShown && iconName(element, style);
+  if (icon && role === "generic") return void parent.children.push({ ...node, role: "img", name: icon, states: [], ref: hasArea && refOf(element) });
   if (role === "img" && !name && (parent.isClickable || !node.isClickable)) return;
 
   const takesText = (/^(INPUT|TEXTAREA)$/.test(tag) && !/^(button|checkbox|radio)$/.test(role)) || isEditor(element);
@@ -78,6 +93,7 @@ function visit(element, parent, budget) {
     if (takesText) [node.value, node.placeholder] = [valueOf(element), element.getAttribute("placeholder")];
     parent.children.push(node);
   }
+  if (icon) return void node.children.push({ role: "img", name: icon, states: [], children: [] });
   if (takesText || role === "iframe" || tag === "svg" || tag === "OPTION") return;
 
   const shadow = shadowOf(element);

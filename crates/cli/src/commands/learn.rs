@@ -12,6 +12,7 @@ use crate::settings::Settings;
 /// How many workflows the summary shows in all, and how many apps.
 const SHOWN_WORKFLOWS: usize = 48;
 const SHOWN_APPS: usize = 8;
+pub const REFUTED: &str = "claimed success on a page with an error, and taught nothing";
 const SHOWN_WARNINGS: usize = 50;
 
 /// Learn workflows from recorded runs
@@ -71,6 +72,7 @@ fn summary(memory: &Memory, imported: &Imported, settings: &Settings) -> Result<
     }];
     let mut add = |number: usize, fact: String| facts.extend((number > 0).then_some(fact));
     add(imported.failed, format!("{} failed and gave no workflow.", imported.failed));
+    add(imported.refuted, format!("{} {REFUTED}.", imported.refuted));
     add(imported.known, format!("Already known: {}.", count(imported.known, "run")));
     add(imported.skipped.len(), format!("Skipped: {}.", imported.skipped.len()));
     add(

@@ -15,12 +15,13 @@ pub struct List {
 impl List {
     pub fn run(self, settings: &Settings) -> Result {
         let memory = settings.open()?;
-        let workflows = memory.list(self.app.as_deref())?;
+        let wanted = self.app.map(|app| memory.app_named(&app)).transpose()?;
+        let workflows = memory.list(wanted.as_deref())?;
         if settings.json {
             return output::json(&workflows);
         }
-        note_if_unknown(&memory, self.app.as_deref())?;
-        let apps = memory.apps()?.into_iter().filter(|app| self.app.as_ref().is_none_or(|wanted| *wanted == app.app));
+        note_if_unknown(&memory, wanted.as_deref())?;
+        let apps = memory.apps()?.into_iter().filter(|app| wanted.as_ref().is_none_or(|wanted| *wanted == app.app));
         let tables = apps.flat_map(|app| {
             let own: Vec<WorkflowSummary> =
                 workflows.iter().filter(|workflow| workflow.app == app.app).cloned().collect();

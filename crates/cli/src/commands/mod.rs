@@ -1,16 +1,22 @@
 //! One file a command.
 
+mod app;
 mod doctor;
+mod edit;
 mod eval;
 mod export;
 mod forget;
+mod history;
 mod learn;
 mod list;
 mod next;
 mod recall;
+mod record;
 mod resolve;
+mod ruling;
 mod run;
 mod show;
+mod verify;
 
 use crate::failure::Result;
 use crate::settings::Settings;
@@ -18,12 +24,19 @@ use crate::settings::Settings;
 #[derive(clap::Subcommand)]
 pub enum Command {
     Learn(learn::Learn),
+    Record(record::Record),
     List(list::List),
     Show(show::Show),
     Recall(recall::Recall),
     Next(next::Next),
     Run(run::Run),
     Resolve(resolve::Resolve),
+    Verify(verify::Verify),
+    Edit(edit::Edit),
+    Approve(ruling::Approve),
+    Retire(ruling::Retire),
+    History(history::History),
+    App(app::App),
     Forget(forget::Forget),
     Export(export::Export),
     Eval(eval::Eval),
@@ -40,6 +53,13 @@ impl Command {
             Self::Next(command) => command.run(settings),
             Self::Run(command) => command.run(settings),
             Self::Resolve(command) => command.run(settings),
+            Self::Record(command) => command.run(settings),
+            Self::Verify(command) => command.run(settings),
+            Self::Edit(command) => command.run(settings),
+            Self::Approve(command) => command.run(settings),
+            Self::Retire(command) => command.run(settings),
+            Self::History(command) => command.run(settings),
+            Self::App(command) => command.run(settings),
             Self::Doctor(command) => command.run(settings),
             Self::Eval(command) => command.run(settings),
             Self::Forget(command) => command.run(settings),

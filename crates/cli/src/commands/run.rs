@@ -2,7 +2,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use trodden_agent::{Goal, Preview, Report, Request, Status};
+use trodden_agent::{Goal, Preview, Report, Request, Status, Transfer};
 
 use crate::browser::BrowserOptions;
 use crate::failure::Result;
@@ -10,7 +10,7 @@ use crate::output;
 use crate::settings::Settings;
 use crate::terminal::{Terminal, step_line};
 
-const STOPPED: u8 = 3;
+pub const STOPPED: u8 = 3;
 const UNKNOWN: u8 = 4;
 
 /// Do a known task in a browser, without a language model
@@ -22,7 +22,7 @@ pub struct Run {
     /// What to do, such as "Close the ticket 'Search is slow'"
     #[arg(required_unless_present = "workflow")]
     task: Option<String>,
-    /// The page to begin at; the browser stays on its origin
+    /// The page to begin at; the browser stays on its origin and the app's
     #[arg(long, required_unless_present = "dry_run")]
     url: Option<String>,
     /// The app whose memory to use [default: the origin of --url]
@@ -46,6 +46,9 @@ pub struct Run {
     /// A shell command that looks at the app's records afterwards; if it exits with 0, the run is verified
     #[arg(long, value_name = "COMMAND")]
     check: Option<String>,
+    /// When a task that this app's memory doesn't know may be done after other apps' workflows
+    #[arg(long, value_name = "WHEN", default_value = "new-apps")]
+    transfer: When,
     /// Let the browser go to this origin too, such as that of a sign-in service
     #[arg(long, value_name = "URL")]
     allow_origin: Vec<String>,
@@ -59,7 +62,14 @@ pub struct Run {
     browser: BrowserOptions,
 }
 
-fn setting(text: &str) -> std::result::Result<(String, String), &'static str> {
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum When {
+    Never,
+    NewApps,
+    Always,
+}
+
+pub fn setting(text: &str) -> std::result::Result<(String, String), &'static str> {
     text.split_once('=').map(|(name, value)| (name.trim().to_owned(), value.to_owned())).ok_or("write it as name=value")
 }
 
@@ -73,6 +83,11 @@ impl Run {
             allowed: [vec![url.clone()], self.allow_origin].concat(),
             url,
             key: self.key,
+            transfer: match self.transfer {
+                When::Never => Transfer::Never,
+                When::NewApps => Transfer::NewApps,
+                When::Always => Transfer::Always,
+            },
             connect: self.browser.connect(settings)?,
             patience: Duration::from_secs(self.timeout),
             screenshots: Some(settings.folder("stops")?),
@@ -107,6 +122,7 @@ impl Run {
 fn plan(preview: &Preview) -> Vec<String> {
     let mut numbers = 1..;
     let mut lines: Vec<String> = preview.reason.iter().map(|reason| format!("Would stop: {reason}.")).collect();
+    lines.extend(preview.borrowed_from.iter().map(|app| format!("By meaning, after the workflows of {app:?}:")));
     for part in &preview.plan {
         lines.push(part.task.clone());
         lines.extend(part.steps.iter().zip(&mut numbers).map(|(step, number)| step_line(number, step)));
@@ -131,6 +147,9 @@ fn summary(report: &Report) -> Vec<String> {
         );
         facts.extend(report.writes.is_empty().then(|| ("written", "nothing".to_owned())));
     }
+    let healing = if report.status == Status::Done { "healed" } else { "tried, not kept" };
+    facts.extend(report.healed.iter().map(|repair| (healing, repair.clone())));
+    facts.extend(report.borrowed_from.iter().map(|app| ("borrowed from", app.clone())));
     facts.extend(report.downloads.iter().map(|file| ("downloaded", file.display().to_string())));
     if let Some(page) = &report.page {
         facts.push(("page", format!("{} ({})", page.url, page.title)));

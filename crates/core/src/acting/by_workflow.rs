@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Clause, Entry, Itinerary, Objection};
 use crate::form::Form;
-use crate::memory::{AppMemory, Intent, Item, Phrasing, Source, TaskSlot, Workflow};
+use crate::memory::{AppMemory, Intent, Item, Phrasing, Source, Status, TaskSlot, Workflow};
 use crate::planner::{Index, Match};
 use crate::template::{Part, Template};
 
@@ -14,6 +14,9 @@ const USER: &str = "username";
 impl Itinerary {
     /// A run that used the workflow says in what form its values are entered, and where its answer is read.
     pub fn of_workflow(index: &Arc<Index>, workflow: &Workflow, given: &[(String, String)]) -> Result<Self, Objection> {
+        if workflow.status() == Status::Retired {
+            return Err(Objection::Unfit(Status::Retired, workflow.id.clone(), index.memory.description(workflow)));
+        }
         let own = if workflow.calls.is_empty() {
             vec![(&workflow.id, (0..workflow.slots.len()).collect())]
         } else {

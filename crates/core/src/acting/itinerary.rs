@@ -11,6 +11,7 @@ use crate::redact::placeholder;
 use crate::run::Action;
 use crate::text::{identifier, list, plain, quote, same_text, shorten, with_initial};
 
+#[derive(Default)]
 pub struct Itinerary {
     pub clauses: Vec<Clause>,
     /// The app's way to sign in. It is no part of a clause, since it is needed whenever the app asks for it.
@@ -32,6 +33,9 @@ pub struct Move {
     pub index: usize,
     pub call: usize,
     pub sought: Option<Sought>,
+    /// The same for the step's former targets, and for what its target is behind.
+    pub former: Vec<Sought>,
+    pub opener: Option<Sought>,
     pub entry: Entry,
     pub writes: bool,
 }
@@ -40,7 +44,8 @@ pub struct Move {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Objection {
     Gap(Gap),
-    Unconfirmed(String),
+    /// A workflow by its id and description, whose status keeps it from use.
+    Unfit(Status, String, String),
     Forgotten,
     NoSteps,
     NotReplayable(String),
@@ -68,7 +73,11 @@ impl std::fmt::Display for Objection {
         let brief = |text: &str| quote(&shorten(text, 80));
         formatter.write_str(&match self {
             Self::Gap(gap) => gap.to_string(),
-            Self::Unconfirmed(workflow) => format!("the workflow {} is unconfirmed; learn a run of it that a check or a person confirmed", brief(workflow)),
+            Self::Unfit(status, id, workflow) => format!("the workflow {} is {status}; {}", brief(workflow), match status {
+                Status::Retired => format!("`trodden approve {id}` brings it back"),
+                Status::Stale => format!("record a new run, or repair it with `trodden edit {id}`"),
+                _ => format!("learn a run of it that a check or a person confirmed, or run `trodden approve {id}`"),
+            }),
             Self::Forgotten => "a workflow of this task has been forgotten; learn a new run of the task".to_owned(),
             Self::NoSteps => "the remembered run of this task has no steps".to_owned(),
             Self::NotReplayable(workflow) => format!("the workflow {} has a step that can't be replayed", brief(workflow)),
@@ -105,8 +114,26 @@ impl Itinerary {
     }
 }
 
+/// Whether the workflow of a call may be used.
+pub(super) fn check_status(found: &Match, call: usize) -> Result<(), Objection> {
+    let calls = &found.phrasing().calls[..=call];
+    let own = found.index.memory.workflows.get(&calls[call].workflow).ok_or(Objection::Forgotten)?;
+    match found.index.retired_at(calls).unwrap_or(own) {
+        workflow if workflow.status().may_act() => Ok(()),
+        workflow => {
+            Err(Objection::Unfit(workflow.status(), workflow.id.clone(), found.index.memory.description(workflow)))
+        }
+    }
+}
+
 impl Clause {
     pub(super) fn new(found: &Match) -> Result<Self, Objection> {
+        let signing_in = sign_in::calls(found);
+        let mut calls = (0..found.phrasing().calls.len()).filter(|call| !signing_in.contains(call));
+        calls.try_for_each(|call| check_status(found, call)).and_then(|()| Self::of_any_status(found))
+    }
+
+    pub(super) fn of_any_status(found: &Match) -> Result<Self, Objection> {
         let signing_in = sign_in::calls(found);
         let calls = (0..found.phrasing().calls.len()).filter(|call| !signing_in.contains(call));
         let clause = Self { needs_sign_in: !signing_in.is_empty(), ..Self::of_calls(found, calls)? };
@@ -121,9 +148,6 @@ impl Clause {
         for call in calls {
             let Call { workflow, arguments, .. } = &found.phrasing().calls[call];
             let workflow = Arc::new(found.index.memory.workflows.get(workflow).ok_or(Objection::Forgotten)?.clone());
-            if workflow.status() != Status::Trusted {
-                return Err(Objection::Unconfirmed(workflow.description.clone()));
-            }
             for (index, step) in workflow.steps.iter().enumerate() {
                 if !step.is_replayable() {
                     return Err(Objection::NotReplayable(workflow.description.clone()));
@@ -133,6 +157,8 @@ impl Clause {
                     index,
                     call,
                     sought: step.target.as_ref().map(|target| Sought::new(target, arguments, found)),
+                    former: step.former.iter().map(|target| Sought::new(target, arguments, found)).collect(),
+                    opener: step.opener.as_ref().map(|target| Sought::new(target, arguments, found)),
                     entry: Entry::of(found, call, &workflow, step)?,
                     writes: !workflow.signs_in && step.effect.may_write(),
                 });
@@ -241,6 +267,11 @@ impl Move {
             Wanted::Bound { value, .. } => Some(value.text.as_str()),
             _ => None,
         })
+    }
+
+    /// Whether its element is told from others by its record's row.
+    pub fn has_row(&self) -> bool {
+        self.sought.as_ref().is_some_and(|sought| sought.row.is_some())
     }
 
     /// The element in words, such as `button "Delete" in the row of "T-1"`.

@@ -1,8 +1,10 @@
 //! The one element that a move is for, and whether it needs the move at all.
 
+use super::heal::selectors;
 use super::{Clause, Entry, Move};
 use crate::actor::{self, Control, Grounding, Identity, Scene, Sought, Wanted, Words};
 use crate::decide::{Feature, Weights};
+use crate::memory::{Target, holds_value};
 use crate::role::{self, Family};
 use crate::run::Action;
 use crate::snapshot::Snapshot;
@@ -58,59 +60,125 @@ impl Clause {
     /// The node for a move. `last` is the ref of the element of the move before, if that was on this page.
     pub fn locate(&self, step: &Move, page: &Snapshot, last: Option<&str>) -> Result<usize, Miss> {
         let (Some(sought), Some(target)) = (&step.sought, &step.step().target) else { return Err(Miss::Absent) };
-        let scene = Scene::new(page, std::slice::from_ref(&sought.role));
-        let control = |grounding: &Grounding| &scene.controls[grounding.control];
-        let mut found = actor::candidates(&scene, sought, &Words::default(), &Weights::default());
-        found.retain(|grounding| {
-            identity(grounding, sought) > Identity::Guess
-                && (!step.step().action.enters_value() || control(grounding).family == sought.family)
-                && step.record().is_none_or(|record| is_in_column(page, control(grounding), &target.column, record))
-        });
-        // What is behind a dialog is no rival of what is in it.
-        prefer(&mut found, |grounding| {
-            page.inside(control(grounding).index, &["dialog"]).is_some() && step.workflow.before.dialog.is_some()
-        });
-        prefer(&mut found, |grounding| identity(grounding, sought) == Identity::Exact);
-        prefer(&mut found, |grounding| control(grounding).node.role == sought.role);
-        prefer(&mut found, |grounding| {
-            step.index > 0 && page.inside(control(grounding).index, &["listbox", "menu"]).is_some()
-        });
+        self.locate_as(step, (target, sought), page, last).or_else(|miss| {
+            let mut former = step.step().former.iter().zip(&step.former);
+            // A box whose name holds its record's has no name that could be remembered.
+            let by_record = || {
+                let names_record =
+                    |&node: &usize| step.record().is_some_and(|record| holds_value(&page.name(node), &[record]));
+                let boxes = selectors(step, target, page).into_iter().filter(names_record);
+                let mut boxes =
+                    boxes.filter(|&node| is_record_row(page, node, step.record().unwrap_or_default(), target));
+                boxes.next().filter(|_| boxes.next().is_none())
+            };
+            let is_missing = !matches!(miss, Miss::Tied(_)) || step.record().is_none();
+            let found = is_missing
+                .then(|| former.find_map(|form| self.locate_as(step, form, page, last).ok()).or_else(by_record));
+            found.flatten().ok_or(miss)
+        })
+    }
 
-        // Two records with one name are a tie wherever they stand.
-        if step.record().is_none() && sought.row.is_none() {
-            prefer(&mut found, |grounding| has(grounding, Feature::LinkSame));
-            prefer(&mut found, |grounding| {
-                !sought.section.is_empty() && sought.section.is(scene.section(control(grounding)))
-            });
-            if let Some(last) =
-                last.and_then(|last| page.by_reference(last)).filter(|_| step.index > 0 && sought.position.is_none())
-            {
-                let nearness = |grounding: &Grounding| {
-                    page.ancestors(control(grounding).index).find(|&outer| page.subtree(outer).contains(&last))
-                };
-                let nearest = found.iter().map(nearness).max().flatten();
-                prefer(&mut found, |grounding| nearness(grounding) == nearest);
-            }
-            prefer(&mut found, |grounding| {
-                target.was_empty
-                    && (control(grounding).node.value.is_empty()
-                        || Some(control(grounding).node.reference.as_str()) == last)
-            });
-            if let Some((place, count)) = sought.position {
-                prefer(&mut found, |grounding| {
-                    let look_alikes = page.look_alikes(control(grounding).index);
-                    look_alikes.len() == count && look_alikes[place] == control(grounding).index
-                });
-            }
+    /// The closed menu, tab or disclosure that a repair found the move's element behind.
+    pub fn opener(&self, step: &Move, page: &Snapshot) -> Option<usize> {
+        let (target, sought) = (step.step().opener.as_ref()?, step.opener.as_ref()?);
+        let is_closed =
+            |&node: &usize| page.nodes[node].state.expanded != Some(true) && !page.nodes[node].state.selected;
+        only(page, (target, sought), &Context { record: target.row.and(step.record()), ..Context::default() })
+            .ok()
+            .filter(is_closed)
+    }
+
+    pub(super) fn locate_as(
+        &self,
+        step: &Move,
+        form: (&Target, &Sought),
+        page: &Snapshot,
+        last: Option<&str>,
+    ) -> Result<usize, Miss> {
+        let context = Context {
+            record: step.record(),
+            enters_value: step.step().action.enters_value(),
+            is_in_dialog: step.workflow.before.dialog.is_some(),
+            is_within_workflow: step.index > 0,
+            last,
+        };
+        only(page, form, &context)
+    }
+}
+
+/// What tells look-alikes apart, besides the target itself.
+#[derive(Default)]
+struct Context<'a> {
+    record: Option<&'a str>,
+    enters_value: bool,
+    is_in_dialog: bool,
+    is_within_workflow: bool,
+    last: Option<&'a str>,
+}
+
+fn is_record_row(page: &Snapshot, node: usize, record: &str, target: &Target) -> bool {
+    let is_own = |&(cell, text): &(usize, &str)| {
+        cell != node
+            && same_text(text, record)
+            && page
+                .column(cell)
+                .is_none_or(|column| target.column.is_empty() || name_key(&column) == name_key(&target.column))
+    };
+    page.card(node).is_some_and(|row| page.texts(row).any(|text| is_own(&text)))
+}
+
+fn only(page: &Snapshot, (target, sought): (&Target, &Sought), context: &Context) -> Result<usize, Miss> {
+    let Context { record, enters_value, is_in_dialog, is_within_workflow, last } = *context;
+    let scene = Scene::new(page, std::slice::from_ref(&sought.role));
+    let control = |grounding: &Grounding| &scene.controls[grounding.control];
+    let mut found = actor::candidates(&scene, sought, &Words::default(), &Weights::default());
+    found.retain(|grounding| {
+        identity(grounding, sought) > Identity::Guess
+            && (!enters_value || control(grounding).family == sought.family)
+            && record.is_none_or(|record| is_in_column(page, control(grounding), &target.column, record))
+    });
+    // What is behind a dialog is no rival of what is in it.
+    prefer(&mut found, |grounding| page.inside(control(grounding).index, &["dialog"]).is_some() && is_in_dialog);
+    prefer(&mut found, |grounding| identity(grounding, sought) == Identity::Exact);
+    prefer(&mut found, |grounding| control(grounding).node.role == sought.role);
+    prefer(&mut found, |grounding| {
+        is_within_workflow && page.inside(control(grounding).index, &["listbox", "menu"]).is_some()
+    });
+
+    // Two records with one name are a tie wherever they stand.
+    if record.is_none() && sought.row.is_none() {
+        prefer(&mut found, |grounding| has(grounding, Feature::LinkSame));
+        prefer(&mut found, |grounding| {
+            !sought.section.is_empty() && sought.section.is(scene.section(control(grounding)))
+        });
+        if let Some(last) =
+            last.and_then(|last| page.by_reference(last)).filter(|_| is_within_workflow && sought.position.is_none())
+        {
+            let nearness = |grounding: &Grounding| {
+                page.ancestors(control(grounding).index).find(|&outer| page.subtree(outer).contains(&last))
+            };
+            let nearest = found.iter().map(nearness).max().flatten();
+            prefer(&mut found, |grounding| nearness(grounding) == nearest);
         }
-        match found.as_slice() {
-            [] if step.record().is_some() => Err(Miss::NoRecord),
-            [] => Err(Miss::Absent),
-            [first, rest @ ..] if rest.iter().all(|other| scene.are_one(control(first), control(other))) => {
-                Ok(control(first).index)
-            }
-            _ => Err(Miss::Tied(found.len())),
+        prefer(&mut found, |grounding| {
+            target.was_empty
+                && (control(grounding).node.value.is_empty()
+                    || Some(control(grounding).node.reference.as_str()) == last)
+        });
+        if let Some((place, count)) = sought.position {
+            prefer(&mut found, |grounding| {
+                let look_alikes = page.look_alikes(control(grounding).index);
+                look_alikes.len() == count && look_alikes[place] == control(grounding).index
+            });
         }
+    }
+    match found.as_slice() {
+        [] if record.is_some() => Err(Miss::NoRecord),
+        [] => Err(Miss::Absent),
+        [first, rest @ ..] if rest.iter().all(|other| scene.are_one(control(first), control(other))) => {
+            Ok(control(first).index)
+        }
+        _ => Err(Miss::Tied(found.len())),
     }
 }
 

@@ -1,5 +1,6 @@
 //! Whether a page is the one that a move was made on, and about the task's record.
 
+use super::meaning::Gist;
 use super::{Clause, Entry, Move};
 use crate::address::{self, Address};
 use crate::memory::{Condition, Reading, Shown, holds_value, landmark};
@@ -65,7 +66,7 @@ impl Clause {
             .collect()
     }
 
-    fn slots_of(&self, step: &Move) -> Vec<usize> {
+    pub(super) fn slots_of(&self, step: &Move) -> Vec<usize> {
         let own = step.step();
         let of_target = own.target.iter().flat_map(|target| target.name.slots().chain(target.row));
         let slots = of_target.chain(own.value.iter().flat_map(|value| value.slots()));
@@ -138,10 +139,12 @@ impl Clause {
 
     /// The value at a remembered place.
     pub fn read(&self, reading: &Reading, page: &Snapshot) -> Option<String> {
-        reading.read(
-            page,
-            reading.row.map(|row| self.found.values[row].as_deref()).map_or(Some(None), |row| row.map(Some))?,
-        )
+        let row = reading.row.map(|row| self.found.values[row].as_deref()).map_or(Some(None), |row| row.map(Some))?;
+        reading.read(page, row).or_else(|| {
+            let wanted = Gist::of_field(&reading.label);
+            let renamed = Reading::only(page, reading.row, |label| Gist::of_field(label).is(&wanted, &[]))?;
+            renamed.read(page, row)
+        })
     }
 
     /// The places that held the answer in every run of this route, or else in the nearest.

@@ -1,12 +1,14 @@
 //! The controls that may get a replay past what is in its way. Writes are blocked while they are tried.
 
+use super::meaning;
 use crate::snapshot::Snapshot;
-use crate::text::name_key;
+use crate::text::{name_key, same_text};
 use crate::vocabulary::{names_a_search, names_a_write, says};
 
 /// Names that only ever put a notice away, the most reserved first, and those that do so only inside a dialog.
 const DISMISSALS: &str = "reject all|reject all cookies|decline all|decline cookies|reject cookies|only necessary|necessary only|only essential|essential only|necessary cookies only|not now|no thanks|no thank you|maybe later|remind me later|dismiss|got it|skip tour|×|✕";
 const DIALOG_DISMISSALS: &str = "close|close dialog|later|skip|x";
+const UNFOLDING: &str = "more|options|actions|advanced|menu|details|modify|expand";
 const NEXT_PAGE: &str = "next|next page|go to next page|older|load more|show more|more results|›|»|>|→";
 
 fn usable(page: &Snapshot) -> impl Iterator<Item = usize> {
@@ -38,20 +40,39 @@ pub fn dismissals(page: &Snapshot) -> Vec<usize> {
     ranked.into_iter().map(|(.., node)| node).collect()
 }
 
+/// Whether a control says that it shows more, or has the state of something closed.
+fn is_closed(page: &Snapshot, node: usize) -> bool {
+    let (own, label) = (&page.nodes[node], meaning::labels(page, node).into_iter().next().unwrap_or_default());
+    let unfolds = || {
+        let is_fold = own.href.starts_with('#') && page.inside(node, &["heading"]).is_some();
+        is_fold
+            || label.split_whitespace().count() <= 3 && says(&label, UNFOLDING)
+            || ["…", "...", "⋯", "⋮"].contains(&label.as_str())
+    };
+    let is_shut = own.state.expanded.map_or_else(|| own.state.has_popup || unfolds(), |is_open| !is_open);
+    is_shut && !names_a_write(&label, false) && page.link(node).is_none()
+}
+
 /// The closed menus and disclosures, those of the page's own content first.
 pub fn disclosures(page: &Snapshot) -> Vec<usize> {
-    let is_closed = |&node: &usize| {
-        let state = page.nodes[node].state;
-        (state.expanded == Some(false) || state.has_popup && state.expanded.is_none())
-            && !names_a_write(&page.name(node), false)
-            && page.link(node).is_none()
-            // Each row's own menu would offer the control for another record.
-            && page.inside(node, &["row"]).is_none()
-            && page.look_alikes(node).len() == 1
-    };
-    let mut found: Vec<usize> = commands(page).filter(is_closed).collect();
+    // Each row's own menu would offer the control for another record.
+    let is_of_page = |&node: &usize| page.inside(node, &["row"]).is_none() && page.look_alikes(node).len() == 1;
+    let mut found: Vec<usize> = commands(page).filter(|&node| is_closed(page, node)).filter(is_of_page).collect();
     found.sort_by_key(|&node| page.inside(node, &["navigation", "banner", "contentinfo"]).is_some());
     found
+}
+
+/// The closed menus of the rows that hold a record's whole name.
+pub fn row_disclosures(page: &Snapshot, record: &str) -> Vec<usize> {
+    let is_of_record =
+        |&node: &usize| page.card(node).is_some_and(|row| page.texts(row).any(|(_, text)| same_text(text, record)));
+    commands(page).filter(|&node| is_closed(page, node)).filter(is_of_record).collect()
+}
+
+/// The tabs that are not open.
+pub fn tabs(page: &Snapshot) -> Vec<usize> {
+    let is_shut = |&node: &usize| page.nodes[node].role == "tab" && !page.nodes[node].state.selected;
+    usable(page).filter(is_shut).filter(|&node| page.link(node).is_none()).collect()
 }
 
 /// The field that searches the page's own list, if there is just one.

@@ -3,13 +3,63 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Clause, Move};
+use super::itinerary::check_status;
+use super::{Clause, Move, meaning};
 use crate::memory::{Step, Workflow};
 use crate::planner::{Index, Match};
-use crate::redact::names_a_user;
+use crate::redact::{PASSWORD, names_a_user, secret_field_name};
 use crate::run::Action;
 use crate::snapshot::Snapshot;
-use crate::vocabulary::names_a_sign_in;
+use crate::vocabulary::{names_a_sign_in, says};
+
+/// How many nodes may stand between two controls of a sign-in form.
+const FORM_REACH: usize = 16;
+
+/// The controls of a form that signs in, whatever they are called.
+pub struct Form {
+    pub user: Option<usize>,
+    pub password: usize,
+    pub button: usize,
+}
+
+impl Form {
+    /// A form with one password counts only if its button or its page says that it signs in.
+    pub fn on(page: &Snapshot) -> Option<Self> {
+        let boxes: Vec<usize> = meaning::controls(page).filter(|&node| page.nodes[node].role == "textbox").collect();
+        let mut secrets = boxes.iter().copied().filter(|&node| secret_field_name(page, node).is_some());
+        let password = secrets
+            .next()
+            .filter(|&node| secret_field_name(page, node) == Some(PASSWORD) && secrets.next().is_none())?;
+        let is_sign_in_page = page.title.split(['|', '–', '·', '-']).any(names_a_sign_in)
+            || page.address().segments().any(names_a_sign_in);
+        let sends = |&node: &usize| {
+            let signs_in = |label: &String| {
+                names_a_sign_in(label) && !says(label, "with|via")
+                    || is_sign_in_page && says(label, "continue|submit|enter|next")
+            };
+            (password..password + FORM_REACH).contains(&node)
+                && page.nodes[node].role == "button"
+                && meaning::labels(page, node).iter().any(signs_in)
+        };
+        let user = boxes.iter().copied().rfind(|&node| node < password && password - node <= FORM_REACH);
+        Some(Self { user, password, button: meaning::controls(page).find(sends)? })
+    }
+}
+
+/// The link or button that leads to the form, on a page that has just one.
+pub fn entrance(page: &Snapshot) -> Option<usize> {
+    let only_signs_in = |label: &String| {
+        names_a_sign_in(label)
+            && label.split_whitespace().count() <= 2
+            && !says(label, "page|error|fails|failed|history")
+    };
+    let mut found = meaning::controls(page).filter(|&node| {
+        matches!(page.nodes[node].role.as_str(), "link" | "button")
+            && page.inside(node, &["row"]).is_none()
+            && meaning::labels(page, node).iter().any(only_signs_in)
+    });
+    found.next().filter(|&first| found.all(|other| page.link(other) == page.link(first)))
+}
 
 fn is_named_sign_in(step: &Step) -> bool {
     step.action == Action::Click && step.target.as_ref().is_some_and(|target| names_a_sign_in(target.label()))
@@ -32,6 +82,10 @@ pub fn calls(found: &Match) -> Range<usize> {
 }
 
 pub fn of(found: &Match) -> Option<Clause> {
+    calls(found).try_for_each(|call| check_status(found, call)).ok().and_then(|()| of_any_status(found))
+}
+
+pub fn of_any_status(found: &Match) -> Option<Clause> {
     let mut clause = Clause::of_calls(found, calls(found)).ok().filter(|clause| !clause.moves.is_empty())?;
     clause.moves.iter_mut().for_each(|step| step.writes = false);
     Some(clause)
@@ -48,11 +102,16 @@ impl Clause {
     /// For a sign-in, the move at which this page asks for it. Another form may have the same fields, so a page
     /// counts only if it offers to sign in, or is at the form's address.
     pub fn asks_at(&self, page: &Snapshot) -> Option<usize> {
-        let is_here = |step: &Move| self.locate(step, page, None).is_ok();
+        let is_here = |step: &Move| {
+            self.locate(step, page, None).is_ok() || step.workflow.signs_in && self.heal(step, page, None).is_some()
+        };
         (0..self.moves.len()).rfind(|&start| {
             let first = &self.moves[start];
             let stage = || self.moves[start..].iter().take_while(|step| step.call == first.call);
-            let offers = || stage().any(|step| is_named_sign_in(step.step()) && is_here(step));
+            let offers = || {
+                stage().any(|step| is_named_sign_in(step.step()) && is_here(step))
+                    || first.workflow.signs_in && Form::on(page).is_some()
+            };
             let is_at_form = || {
                 first.step().action == Action::Fill
                     && self.is_at_address(first, page)

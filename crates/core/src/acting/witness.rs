@@ -48,6 +48,16 @@ pub fn complaint(before: &Snapshot, after: &Snapshot, values: &[&str], learned: 
     Some(Complaint { text: shorten(text, 200), is_refusal })
 }
 
+/// Whether a control's name says that it changes records, which it may do by a request that looks like a read.
+pub fn says_it_writes(page: &Snapshot, node: usize) -> bool {
+    crate::vocabulary::names_a_write(&page.name(node), page.nodes[node].role == "link")
+}
+
+/// Whether a control's name says that it destroys or pays.
+pub fn is_grave(name: &str) -> bool {
+    words(name).first().is_some_and(|verb| among(GRAVE_VERBS, verb))
+}
+
 /// Whether a browser's question is about the task. One that adds a grave deed of its own is not.
 pub fn belongs_to_task(question: &str, clause: &Clause, asker: Option<&Move>) -> bool {
     let label = asker.and_then(|step| step.step().target.as_ref()).map_or("", |target| target.label());
@@ -86,6 +96,18 @@ impl Clause {
         if !pages.was_answered || has_new_dialog || !is_in_place {
             return None;
         }
+        // With no example of the result, a page that shows the values may be a preview of them.
+        let has_left_form = || {
+            let is_in_field = |value: &&str| after.nodes.iter().any(|node| same_text(&node.value, value));
+            after.url == before.url && !values.iter().any(is_in_field)
+        };
+        if learned.is_empty() && write.workflow.borrowed_from.is_some() {
+            if !(pages.was_reloaded || has_left_form()) {
+                return None;
+            } else if self.entered(write).next().is_none() {
+                return self.shows_deed(start, after);
+            }
+        }
         let call = self.call(write);
         let value_of = |slot: &usize| self.found.value_of(&call.arguments[*slot]);
         let entered: Vec<usize> = self.entered(write).collect();
@@ -112,6 +134,19 @@ impl Clause {
         let seen = learned.marks.iter().filter(|mark| marks.contains(mark)).count();
         (seen > 0 && 2 * seen >= learned.marks.len())
             .then(|| "the page has changed as it did in the example".to_owned())
+    }
+
+    /// A new short text that says the task's verb as a state, as "Closed" does for "close".
+    fn shows_deed(&self, start: &Snapshot, after: &Snapshot) -> Option<String> {
+        let verb = concepts(&self.found.phrasing().template.wording()).into_iter().next()?;
+        let is_state = |text: &str| {
+            let words = words(text);
+            words.len() <= 6
+                && !says(text, RESERVATION)
+                && words.iter().any(|word| word.ends_with("ed") && concept(word) == verb)
+        };
+        let text = after.new_texts(start).map(|node| &after.nodes[node].name).find(|text| is_state(text))?;
+        Some(format!("the page shows {}", quote(text)))
     }
 
     /// Whether the example's page showed anything after its write, so that it is worth waiting for.

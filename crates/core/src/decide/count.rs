@@ -12,6 +12,8 @@ const WIDEN_BELOW: f32 = 0.25;
 const ABSTAIN_BELOW: f32 = 0.001;
 /// Steps above a confidence are on average this many times less often wrong than a step right at it.
 const ERROR_RATIO: f32 = 2.7;
+/// How alike a name, an id or a label must be to say what an element is.
+const NAMING_STRENGTH: f32 = 0.6;
 /// How much more a route's opinion counts for each step of similarity.
 const SHARPNESS: f32 = 5.0;
 
@@ -128,13 +130,15 @@ fn suggest(
     let (workflow, step) = source.step.home.clone()?;
     let tied: f32 =
         votes.iter().filter(|(vote, _)| vote.source.is_some_and(|source| source.is_tied)).map(|(_, share)| share).sum();
+    let features = vote.parts.iter().flat_map(|&part| &ballot.evidence[part].0);
     let doubt = match () {
         () if confidence < 1.0 - (ERROR_RATIO * (1.0 - settings.precision)).min(0.9) || settings.precision >= 1.0 => {
             Some("its confidence is too low for the precision")
         }
+        () if rests_on_place(features.clone()) => Some("only its place and its looks speak for the element"),
         () if !source.is_own => Some("no successful run of this app took this step"),
         () if !sources().any(|(_, source)| source.is_own && source.step.is_trusted) => {
-            Some("its workflow is unconfirmed")
+            Some("its workflow is unconfirmed or stale")
         }
         () if source.step.writes && !sources().any(|(_, source)| source.is_accounted_for) => {
             Some("it may write, and the task or the form isn't fully accounted for")
@@ -147,7 +151,6 @@ fn suggest(
         }
         () => None,
     };
-    let features = vote.parts.iter().flat_map(|&part| &ballot.evidence[part].0);
     let mut reasons: Vec<(&str, f32)> = features
         .map(|&(feature, strength)| (TABLE[feature as usize].2, settings.weights.0[feature as usize] * strength))
         .collect();
@@ -172,4 +175,20 @@ fn suggest(
         reasons,
     };
     Some((suggestion, tied > 0.5 * votes.iter().map(|(_, share)| share).sum::<f32>()))
+}
+
+/// Whether an element was found by markup with nothing that says what it is. When an element is gone, its neighbour
+/// often takes its place, its path and its class.
+fn rests_on_place<'a>(mut features: impl Iterator<Item = &'a (F, f32)> + Clone) -> bool {
+    const NAMING: [F; 7] = [
+        F::MarkupNameSame,
+        F::NameSpelling,
+        F::IdLike,
+        F::FieldLike,
+        F::LabelsLike,
+        F::LabelsAsName,
+        F::AddressEndSame,
+    ];
+    features.clone().any(|(feature, _)| *feature == F::Markup)
+        && !features.any(|(feature, strength)| NAMING.contains(feature) && *strength >= NAMING_STRENGTH)
 }

@@ -7,7 +7,7 @@ use super::{Evidence, Feature as F};
 use crate::actor::{Sought, Words, landmark};
 use crate::address::Address;
 use crate::form::Form;
-use crate::memory::{Argument, Call, Condition, Source, Status, Step, Workflow};
+use crate::memory::{Argument, Call, Condition, Source, Step, Workflow};
 use crate::planner::{Gap, Index, Match, Plan};
 use crate::redact::placeholder;
 use crate::run::Action;
@@ -42,6 +42,7 @@ pub(super) struct Course {
 }
 
 /// A step of a workflow, bound for this task.
+#[derive(Clone)]
 pub(super) struct Move {
     pub index: Arc<Index>,
     /// The workflow that has this step, and where. An aside may have none.
@@ -142,8 +143,21 @@ impl Outlook {
         if self.plan.is_ok() { 1.0 } else { self.matches.first().map_or(0.0, |best| best.similarity) }
     }
 
-    /// Adds a route as it was cleaned, or as it was taken.
+    /// Adds a route as it was cleaned, or as it was taken. A repaired one is added as it was before too, since
+    /// either version of the app may be the one on the page.
     fn add_route(&mut self, clauses: &[Match], best: f32, is_planned: bool, has_asides: bool) {
+        self.add_version(clauses, best, is_planned, has_asides, false);
+        let is_mended = |found: &Match| {
+            let workflows =
+                found.phrasing().calls.iter().filter_map(|call| found.index.memory.workflows.get(&call.workflow));
+            workflows.flat_map(|workflow| &workflow.steps).any(Step::is_mended)
+        };
+        if clauses.iter().any(is_mended) {
+            self.add_version(clauses, best, is_planned, has_asides, true);
+        }
+    }
+
+    fn add_version(&mut self, clauses: &[Match], best: f32, is_planned: bool, has_asides: bool, is_former: bool) {
         let (first, last) = (&clauses[0], &clauses[clauses.len() - 1]);
         let [similarity, wording, words] =
             if clauses.len() > 1 { [1.0, 1.0, 0.7] } else { [first.similarity, first.by_wording, first.by_words] };
@@ -176,23 +190,35 @@ impl Outlook {
             run: first.phrasing().run.clone(),
         };
         let mut last_workflow = None;
-        for (found, call) in clauses
+        for (found, at) in clauses
             .iter()
             .filter(|found| found.failure().is_none())
-            .flat_map(|found| found.phrasing().calls.iter().map(move |call| (found, call)))
+            .flat_map(|found| (0..found.phrasing().calls.len()).map(move |at| (found, at)))
         {
-            // A forgotten workflow leaves a hole, and a route with a hole does no task.
-            let Some(workflow) = found.index.memory.workflows.get(&call.workflow) else {
+            let (calls, index) = (&found.phrasing().calls, &found.index);
+            let call = &calls[at];
+            // A forgotten or retired workflow leaves a hole, and a route with a hole does no task.
+            let Some(workflow) =
+                index.memory.workflows.get(&call.workflow).filter(|_| index.retired_at(&calls[..=at]).is_none())
+            else {
                 course.is_failure = true;
                 continue;
             };
-            let place = self.place(&call.pattern, &workflow.before);
-            course.moves.extend(
-                (0..workflow.steps.len())
-                    .filter(|&step| workflow.steps[step].is_replayable())
-                    .map(|step| self.bind(found, call, workflow, step, place)),
-            );
             last_workflow = Some(workflow);
+            let former = is_former.then(|| workflow.unmended());
+            let workflow = former.as_ref().unwrap_or(workflow);
+            let place = self.place(&call.pattern, &workflow.before);
+            for (at, step) in
+                workflow.steps.iter().enumerate().filter(|(_, step)| step.is_replayable() && !step.is_optional)
+            {
+                let own = self.bind(found, call, workflow, at, place);
+                if let Some(opener) = &step.opener {
+                    let sought = Some(intern(&mut self.soughts, Sought::new(opener, &call.arguments, found)));
+                    let values = vec![Value { is_explained: true, ..Value::default() }];
+                    course.moves.push(Move { action: Action::Click, sought, values, writes: false, ..own.clone() });
+                }
+                course.moves.push(own);
+            }
         }
         course.end = last_workflow.map_or(0, |workflow| self.place(&workflow.after.pattern, &workflow.after));
         for aside in
@@ -200,10 +226,11 @@ impl Outlook {
         {
             let place = self.place(&aside.call.pattern, &aside.sighting.before);
             let home = first.index.home_of(&aside.sighting.steps[0]).cloned();
+            let is_sound = home.iter().all(|(id, _)| first.index.memory.workflows[id].status() != crate::Status::Stale);
             let step = Move {
                 home,
                 aside: Some(aside.is_sound),
-                is_trusted: first.phrasing().evidence > crate::Evidence::Judge,
+                is_trusted: first.phrasing().evidence > crate::Evidence::Judge && is_sound,
                 ..self.bind(first, &aside.call, &aside.sighting, 0, place)
             };
             course.moves.insert(aside.position.min(course.moves.len()), step);
@@ -235,7 +262,7 @@ impl Outlook {
             place,
             support: workflow.support,
             writes: !workflow.signs_in && step.effect.may_write(),
-            is_trusted: workflow.status() == Status::Trusted,
+            is_trusted: workflow.status().may_act(),
         }
     }
 }

@@ -3,15 +3,19 @@
 mod clean;
 mod compose;
 mod effect;
+mod replay;
 mod segment;
+mod shortcut;
 mod slots;
 mod stage;
 
 use serde::{Deserialize, Serialize};
 
-use crate::memory::{Aside, ItemId, ItemKind, Lesson, Phrasing, Reading, Shown, Trouble, TroubleKind, Workflow};
+use crate::memory::{
+    Aside, ItemId, ItemKind, Lesson, Phrasing, Reading, Repair, Shown, Trouble, TroubleKind, Workflow,
+};
 use crate::redact::Redacted;
-use crate::run::{Action, Chooser, Effect, Outcome, Run, RunStep};
+use crate::run::{Action, Effect, Evidence, Outcome, Run, RunStep};
 use crate::snapshot::Snapshot;
 use crate::trouble::{self, Visit};
 
@@ -38,6 +42,12 @@ pub struct Route {
     /// counts against. Such a run may have skipped steps, so it teaches no route.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub followed: Option<Vec<String>>,
+    /// For such a run that succeeded, each repair with its workflow.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub repairs: Vec<(String, Repair)>,
+    /// Whether the run only claims a success that its last page denies. Nothing is learned from it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_refuted: bool,
 }
 
 /// A step with the pages around it.
@@ -125,7 +135,7 @@ impl Route {
             .collect();
         let (troubles, sound_steps) = trouble::in_run(&visits, &values, outcome.success);
         let sound = stages.iter().filter(|stage| outcome.success || steps[stage.end - 1].index < sound_steps);
-        let (mut workflows, calls): (Vec<_>, Vec<_>) =
+        let (mut workflows, mut calls): (Vec<_>, Vec<_>) =
             sound.map(|stage| stage::build(redacted.app(), &steps, stage.clone(), &found.steps, &values)).unzip();
 
         let aside = |at: usize| {
@@ -146,6 +156,9 @@ impl Route {
         outside.sort_by_key(|&at| steps[at].index);
 
         let last_page = &pages[run.steps.len()].0;
+        for (index, stage) in stages.iter().enumerate().take(calls.len()) {
+            calls[index].leads_to = shortcut::address(&steps[stage.end - 1].after.url, &calls[..=index]);
+        }
         let phrasing = Phrasing {
             run: redacted.id().to_owned(),
             template: found.template.clone(),
@@ -165,12 +178,20 @@ impl Route {
         }
         for workflow in &mut workflows {
             (workflow.evidence, workflow.last_success) = (outcome.evidence, at);
+            workflow.borrowed_from.clone_from(&run.borrowed_from);
         }
         let steps = (run.steps.len(), kept);
-        let followed = followed(run, outcome);
+        let followed = replay::followed(run, outcome);
+        let is_claim = outcome.success && outcome.evidence == Evidence::Claim;
         Self {
             // Each replay is another success, even if it went exactly as the last.
             digest: [redacted.digest(), if followed.is_some() { redacted.id() } else { "" }].concat(),
+            repairs: if outcome.success && followed.is_some() {
+                replay::repairs(run, &pages, &values)
+            } else {
+                Vec::new()
+            },
+            is_refuted: is_claim && trouble::ends_in_error(&visits, &values),
             followed,
             outcome,
             intent: String::new(),
@@ -189,7 +210,9 @@ impl Route {
     /// The items that this route stands behind. A failure gives only a lesson, and an outage not even that.
     pub fn items(&self) -> Vec<ItemId> {
         let mut items = Vec::new();
-        if let Some(followed) = &self.followed {
+        if self.is_refuted {
+            return items;
+        } else if let Some(followed) = &self.followed {
             return followed.iter().map(|id| ItemId::new(ItemKind::Workflow, id)).collect();
         } else if self.outcome.success {
             items.extend(self.workflows.iter().map(|workflow| ItemId::new(ItemKind::Workflow, &workflow.id)));
@@ -222,19 +245,6 @@ impl Route {
             troubles: self.troubles.clone(),
         }
     }
-}
-
-/// A failed run counts against the workflow whose step has the error. One without stopped for a reason that says
-/// nothing about its workflows, such as a missing record or an outage.
-fn followed(run: &Run, outcome: Outcome) -> Option<Vec<String>> {
-    let is_led = |step: &RunStep| step.by == Some(Chooser::Memory);
-    let counted = run.steps.iter().filter(|step| outcome.success || step.error.is_some());
-    let mut ids: Vec<String> = counted.filter_map(|step| step.workflow.clone()).collect();
-    ids.sort();
-    ids.dedup();
-    let is_replay = run.steps.iter().any(|step| step.workflow.is_some())
-        || run.steps.iter().all(|step| step.effect == Some(Effect::Read));
-    (!run.steps.is_empty() && is_replay && run.steps.iter().all(is_led)).then_some(ids)
 }
 
 fn observe<'a>(run: &'a Run, pages: &'a [(Snapshot, Option<usize>)]) -> Vec<Observed<'a>> {

@@ -95,6 +95,7 @@ pub fn build(
         adds: changed(|before, after, value| after.newly_shows(before, value)),
         removes: changed(|before, after, value| after.has_lost(before, value)),
         arguments: slots.arguments,
+        leads_to: None,
     };
     (workflow, call)
 }

@@ -13,7 +13,7 @@ const MAX_LISTED_FIELDS: usize = 4;
 impl Workflow {
     /// Words the description, and each step's state and reason, from the steps and conditions as they are now.
     pub fn describe(&mut self) {
-        self.description = with_initial(&self.summary(), true);
+        self.description = self.title.clone().unwrap_or_else(|| with_initial(&self.summary(), true));
         for index in 0..self.steps.len() {
             (self.steps[index].state, self.steps[index].reason) = (self.state(index), self.reason(index));
         }
@@ -35,19 +35,7 @@ impl Workflow {
     /// A step's action in words, with whatever came from a page in quotes.
     pub fn action_text(&self, step: &Step) -> String {
         let quoted = |template: &Template| quote(&shorten(&self.show(template), 100));
-        let target = step.target.as_ref().map(|target| {
-            let name = match target.name.is_empty() {
-                false => format!(" {}", quoted(&target.name)),
-                true if target.caption.is_empty() => String::new(),
-                true => format!(" beside {}", quote(&target.caption)),
-            };
-            let place = match (target.row, target.position) {
-                (Some(row), _) => format!(" in the row of {}", quoted(&Template::slot(row))),
-                (None, Some((index, _))) if index > 0 => format!(" (no. {})", index + 1),
-                _ => String::new(),
-            };
-            format!("{}{name}{place}", one_word(&target.role))
-        });
+        let target = step.target.as_ref().map(|target| self.target_text(target));
         let action = one_word(step.action.name());
         match (target, step.value.as_ref().map(quoted)) {
             (Some(target), Some(value)) if step.action == Action::Fill => format!("fill {target} with {value}"),
@@ -55,6 +43,28 @@ impl Workflow {
             (Some(object), None) | (None, Some(object)) => format!("{action} {object}"),
             (None, None) => action,
         }
+    }
+
+    pub fn target_text(&self, target: &Target) -> String {
+        let quoted = |template: &Template| quote(&shorten(&self.show(template), 100));
+        let name = match target.name.is_empty() {
+            false => format!(" {}", quoted(&target.name)),
+            true if target.caption.is_empty() => String::new(),
+            true => format!(" beside {}", quote(&target.caption)),
+        };
+        let place = match (target.row, target.position) {
+            (Some(row), _) => format!(" in the row of {}", quoted(&Template::slot(row))),
+            (None, Some((index, _))) if index > 0 => format!(" (no. {})", index + 1),
+            _ => String::new(),
+        };
+        format!("{}{name}{place}", one_word(&target.role))
+    }
+
+    /// A step's action with what repairs have shown of it.
+    pub fn step_text(&self, step: &Step) -> String {
+        let opener = step.opener.as_ref().map(|opener| format!(" (behind {})", self.target_text(opener)));
+        let optional = if step.is_optional { " (if it is there)" } else { "" };
+        format!("{}{}{optional}", self.action_text(step), opener.unwrap_or_default())
     }
 
     fn label(&self, target: &Target) -> String {

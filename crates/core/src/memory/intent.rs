@@ -69,6 +69,9 @@ pub struct Call {
     pub adds: Vec<usize>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub removes: Vec<usize>,
+    /// The address where the call ended. Its slots index the arguments of the route's calls so far, in turn.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub leads_to: Option<Template>,
 }
 
 /// A step that changed the page and belongs to no workflow: part of a detour, or of a failed run. It says where

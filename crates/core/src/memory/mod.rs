@@ -2,6 +2,8 @@
 
 mod condition;
 mod describe;
+mod health;
+mod history;
 mod intent;
 mod lesson;
 mod reading;
@@ -12,13 +14,15 @@ mod workflow;
 use std::collections::BTreeMap;
 
 pub use condition::{Condition, holds_value, landmark, sentence_shape};
+pub use health::Status;
+pub use history::{Change, Deed, Mend, Repair, Version};
 pub use intent::{Argument, Aside, Call, Intent, Mention, Phrasing, Source, TaskSlot};
 pub use lesson::{Lesson, Trouble, TroubleKind};
 pub use reading::Reading;
 use serde::{Deserialize, Serialize};
 pub use shown::{Shown, dress_of};
 pub use target::Target;
-pub use workflow::{Callee, Slot, Status, Step, Workflow};
+pub use workflow::{Callee, Slot, Step, Workflow};
 
 use crate::learn::Route;
 use crate::text::{content_stems, find_whole, identifier, overlap, plain, with_initial};
@@ -186,11 +190,15 @@ impl AppMemory {
 
     fn absorb_workflow(&mut self, id: &str, route: &Route) {
         if route.followed.is_some() {
-            return self
-                .workflows
-                .get_mut(id)
-                .into_iter()
-                .for_each(|workflow| workflow.count(route.outcome, route.phrasing.at));
+            let Some(workflow) = self.workflows.get_mut(id) else { return };
+            workflow.count(route.outcome, route.phrasing.at);
+            let own = route.repairs.iter().filter(|(workflow, _)| workflow == id);
+            let repairs: Vec<Repair> = own.map(|(_, repair)| repair.clone()).collect();
+            if !repairs.is_empty() {
+                let deed = Deed::Healed { run: route.run().to_owned(), repairs };
+                workflow.undergo(Change { at: route.phrasing.at, deed });
+            }
+            return;
         }
         for (index, sighting) in route.workflows.iter().filter(|workflow| workflow.id == id).enumerate() {
             // A run that shows a workflow twice supports it once.
@@ -203,8 +211,15 @@ impl AppMemory {
             };
             let workflow =
                 self.workflows.entry(id.to_owned()).and_modify(|known| known.absorb(&sighting)).or_insert(sighting);
-            workflow.describe();
+            workflow.apply_history();
         }
+    }
+
+    /// A workflow's status. A caller is no fitter for use than its callees.
+    pub fn status(&self, workflow: &Workflow) -> Status {
+        let callees = workflow.calls.iter().filter_map(|call| self.workflows.get(&call.workflow));
+        let all = callees.chain([workflow]).map(Workflow::status);
+        all.max_by_key(|status| status.gravity()).unwrap_or(Status::Unconfirmed)
     }
 
     /// A workflow's description. That of a caller is made from its callees as they are now.

@@ -2,10 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::address;
+use super::holds_value;
 use crate::run::Element;
+use crate::snapshot::Snapshot;
 use crate::template::Template;
-use crate::text::{bare_name, name_key};
+use crate::text::{bare_name, name_key, shorten, without_count};
+use crate::{address, role};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -38,6 +40,24 @@ pub struct Target {
 }
 
 impl Target {
+    /// An element as a page shows it, without slots. No text that holds one of `values` is kept.
+    pub fn seen(page: &Snapshot, node: usize, values: &[&str]) -> Self {
+        let general = |text: &str| if holds_value(text, values) { String::new() } else { shorten(text, 200) };
+        let (name, look_alikes) = (page.name(node), page.look_alikes(node));
+        let place = look_alikes.iter().position(|&other| other == node).filter(|_| look_alikes.len() > 1);
+        let link = page.link(node).map(|link| ("href".to_owned(), general(&link)));
+        Self {
+            role: page.nodes[node].role.clone(),
+            name: Template::text(&general(without_count(&name))),
+            caption: if name.is_empty() { general(&page.caption(node)) } else { String::new() },
+            section: general(&page.section(node)),
+            was_empty: role::is_field(&page.nodes[node].role) && page.nodes[node].value.is_empty(),
+            position: place.map(|place| (place, look_alikes.len())),
+            hints: Element { attributes: link.into_iter().collect(), ..Element::default() },
+            ..Self::default()
+        }
+    }
+
     /// Equal for the same element of two runs, whatever their values were.
     pub fn signature(&self) -> String {
         let name = self.name.fixed().map_or_else(|| format!("{} *", name_key(&self.name.wording())), name_key);

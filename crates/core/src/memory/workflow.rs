@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Condition, Target};
+use super::{Change, Condition, Target};
 use crate::role::{self, Family};
-use crate::run::{Action, Effect, Evidence, Outcome};
+use crate::run::{Action, Effect, Evidence};
 use crate::template::Template;
 use crate::text::same_text;
 
@@ -36,6 +36,20 @@ pub struct Workflow {
     pub intents: Vec<String>,
     /// Seconds since 1970.
     pub last_success: i64,
+    /// When it failed since then, oldest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub misses: Vec<i64>,
+    /// The app whose trusted workflow it was made after.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub borrowed_from: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub history: Vec<Change>,
+    /// The steps as its runs showed them, if its history has made others of them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub learned: Option<Vec<Step>>,
+    /// The description that a person gave it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -59,6 +73,15 @@ pub struct Step {
     pub target: Option<Target>,
     pub value: Option<Template>,
     pub effect: Effect,
+    /// What its target was before repairs, newest first. Each is still looked for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub former: Vec<Target>,
+    /// The menu, tab or disclosure that its target has been found behind.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub opener: Option<Target>,
+    /// Whether a run has succeeded on a page that lacked it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_optional: bool,
 }
 
 /// One workflow called by another.
@@ -67,25 +90,6 @@ pub struct Callee {
     pub workflow: String,
     /// The caller's slot for each of the callee's.
     pub slots: Vec<usize>,
-}
-
-/// How far a workflow is believed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Status {
-    /// Only an agent's own word, or a single verdict of a model, says that it worked.
-    Unconfirmed,
-    Trusted,
-}
-
-impl std::fmt::Display for Status {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.pad(match self {
-            Self::Unconfirmed => "unconfirmed",
-            Self::Trusted => "trusted",
-        })
-    }
 }
 
 impl Step {
@@ -101,6 +105,15 @@ impl Step {
         self.action.edits() || self.action == Action::Click && self.target.as_ref().is_some_and(picks)
     }
 
+    /// Whether a task could be done without it: it only finds the way, and not to a record that the task names.
+    pub fn may_be_gone(&self) -> bool {
+        let is_plain = |target: &Target| target.name.fixed().is_some() && target.row.is_none();
+        matches!(self.action, Action::Click | Action::Hover)
+            && !self.edits()
+            && !self.effect.may_write()
+            && self.target.as_ref().is_some_and(is_plain)
+    }
+
     /// False for an action of the recording agent's own, and for one whose element is not known.
     pub fn is_replayable(&self) -> bool {
         !matches!(self.action, Action::Other(_)) && (self.target.is_some() || !self.action.needs_target())
@@ -108,14 +121,6 @@ impl Step {
 }
 
 impl Workflow {
-    pub fn status(&self) -> Status {
-        match self.evidence {
-            Evidence::Claim => Status::Unconfirmed,
-            Evidence::Judge if self.successes < 2 => Status::Unconfirmed,
-            _ => Status::Trusted,
-        }
-    }
-
     /// A sequence of workflows is a workflow itself once it recurs: a whole task in two runs, or a part of
     /// one in two intents. Until then it is kept out of sight.
     pub fn is_listed(&self) -> bool {
@@ -147,22 +152,11 @@ impl Workflow {
         (0..self.slots.len()).filter(|&slot| self.slots[slot].same_as.is_none() && self.constant(slot).is_none())
     }
 
-    /// Counts a run that followed it.
-    pub fn count(&mut self, outcome: Outcome, at: i64) {
-        if outcome.success {
-            self.successes += 1;
-            self.evidence = self.evidence.max(outcome.evidence);
-            self.last_success = self.last_success.max(at);
-        } else {
-            self.failures += 1;
-        }
-    }
-
     /// Takes in another sighting with the same id, and so with the same steps and slots.
     pub fn absorb(&mut self, other: &Self) {
         self.before.absorb(&other.before);
         self.after.absorb(&other.after);
-        for (step, seen) in self.steps.iter_mut().zip(&other.steps) {
+        for (step, seen) in self.learned.as_mut().unwrap_or(&mut self.steps).iter_mut().zip(&other.steps) {
             step.effect = step.effect.max(seen.effect);
             if let (Some(target), Some(seen)) = (&mut step.target, &seen.target) {
                 target.absorb(seen);
@@ -194,5 +188,7 @@ impl Workflow {
         self.successes += other.successes;
         self.evidence = self.evidence.max(other.evidence);
         self.last_success = self.last_success.max(other.last_success);
+        self.borrowed_from = self.borrowed_from.take().or_else(|| other.borrowed_from.clone());
+        self.forgive(other.last_success);
     }
 }

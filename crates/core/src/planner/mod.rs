@@ -12,11 +12,11 @@ mod tokens;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-pub use plan::{Gap, Plan};
+pub use plan::{Gap, Plan, is_light_word};
 pub use shortlist::{Match, Shortlist};
 
 use self::bind::Pattern;
-use crate::memory::{AppMemory, Phrasing};
+use crate::memory::{AppMemory, Call, Phrasing, Status};
 use crate::vocabulary::concepts;
 
 /// An app's memory, prepared for matching tasks.
@@ -28,6 +28,8 @@ pub struct Index {
     frequency: HashMap<u64, u32>,
     /// For each step's signature, the best supported workflow that has it, and where.
     steps: HashMap<String, (String, usize)>,
+    /// The ids of the retired workflows.
+    retired: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -68,7 +70,9 @@ impl Index {
             .collect();
         let mut frequency = HashMap::default();
         entries.iter().flat_map(|entry| &entry.all).for_each(|&concept| *frequency.entry(concept).or_default() += 1);
-        let mut workflows: Vec<_> = memory.workflows.values().collect();
+        let (retired, mut workflows): (Vec<_>, Vec<_>) =
+            memory.workflows.values().partition(|workflow| workflow.status() == Status::Retired);
+        let retired = retired.into_iter().map(|workflow| workflow.id.clone()).collect();
         workflows.sort_by_key(|workflow| workflow.support);
         let own_steps = |workflow: &crate::Workflow| {
             workflow
@@ -79,7 +83,16 @@ impl Index {
                 .collect::<Vec<_>>()
         };
         let steps = workflows.into_iter().flat_map(own_steps).collect();
-        Self { memory, entries, frequency, steps }
+        Self { memory, entries, frequency, steps, retired }
+    }
+
+    /// The retired workflow that the last of these calls is, or completes.
+    pub fn retired_at(&self, calls: &[Call]) -> Option<&crate::Workflow> {
+        let called = || calls.iter().rev().map(|call| &call.workflow);
+        self.retired.iter().map(|id| &self.memory.workflows[id]).find(|retired| match retired.calls.len() {
+            0 => called().next() == Some(&retired.id),
+            count => called().take(count).eq(retired.calls.iter().rev().map(|call| &call.workflow)),
+        })
     }
 
     /// A workflow that has this step, and where.

@@ -24,6 +24,10 @@ const LIGHT_WORDS: &str = "leave put post write make use turn mark now just kind
 /// Verbs that a task may leave out when its other words say what is meant.
 const GENERAL_VERBS: [&str; 2] = ["create", "set"];
 
+pub fn is_light_word(word: &str) -> bool {
+    among(LIGHT_WORDS, word)
+}
+
 /// One intent for each clause of a task, in order, with every slot bound.
 #[derive(Clone, Debug)]
 pub struct Plan {

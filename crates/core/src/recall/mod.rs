@@ -87,6 +87,9 @@ fn candidates<'a>(index: &'a Index, task: &str, matches: &[Match], page: Option<
         for (position, call) in
             found.phrasing().calls.iter().enumerate().skip(page.map_or(0, |page| joins_at(found, page)))
         {
+            if index.retired_at(&found.phrasing().calls[..=position]).is_some() {
+                continue;
+            }
             let known = uses.entry(&call.workflow).or_default();
             if known.last().is_none_or(|&(last, ..)| last != rank) {
                 known.push((rank, position, call));
@@ -112,7 +115,10 @@ fn candidates<'a>(index: &'a Index, task: &str, matches: &[Match], page: Option<
             Candidate { workflow, chance, order, cost: tokens::estimate(&block), block }
         })
     };
-    index.memory.workflows.values().filter(|workflow| workflow.calls.is_empty()).filter_map(candidate).collect()
+    let is_in_use = |workflow: &&Workflow| {
+        workflow.calls.is_empty() && !matches!(workflow.status(), Status::Stale | Status::Retired)
+    };
+    index.memory.workflows.values().filter(is_in_use).filter_map(candidate).collect()
 }
 
 /// The first call of a route that could begin on this page.
@@ -172,11 +178,11 @@ fn choose(mut candidates: Vec<Candidate>, mut room: usize) -> Vec<Candidate> {
 
 /// One workflow as text. `close` are its uses by the phrasings that are close to the task, best first.
 fn block(workflow: &Workflow, close: &[(&Match, &Call)]) -> String {
-    let mark = if workflow.status() == Status::Unconfirmed { " (unconfirmed)" } else { "" };
+    let mark = if workflow.status() == Status::Trusted { String::new() } else { format!(" ({})", workflow.status()) };
     let mut block = format!("\n# {}{mark}\n", quote(&workflow.description));
     for step in &workflow.steps {
         let warning = if step.is_replayable() { "" } else { " (not replayable)" };
-        block += &format!("{}, {}: {}{warning}\n", step.state, step.reason, workflow.action_text(step));
+        block += &format!("{}, {}: {}{warning}\n", step.state, step.reason, workflow.step_text(step));
     }
     let value = |slot: usize| {
         let (found, call) = close.first()?;

@@ -13,7 +13,7 @@ use crate::limits::{self, OverLimit};
 use crate::run::Run;
 use crate::text::identifier;
 
-pub use fields::{NEW_PASSWORD, PASSWORD, names_a_user, secret_field_name};
+pub use fields::{NEW_PASSWORD, PASSWORD, by_label, names_a_user, secret_field_name};
 
 /// The app of a run that names none and shows no address.
 const DEFAULT_APP: &str = "default";

@@ -9,6 +9,14 @@ CREATE TABLE apps (
     PRIMARY KEY (tenant, app)
 ) STRICT, WITHOUT ROWID;
 
+-- The origins that a user has given an app. Each leads to one app.
+CREATE TABLE origins (
+    tenant TEXT NOT NULL,
+    origin TEXT NOT NULL,
+    app TEXT NOT NULL,
+    PRIMARY KEY (tenant, origin)
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE runs (
     number INTEGER PRIMARY KEY,
     tenant TEXT NOT NULL,

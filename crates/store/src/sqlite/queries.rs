@@ -52,6 +52,14 @@ impl Reader for Transaction<'_> {
         Ok(self.column("SELECT revision FROM apps WHERE tenant = ?1 AND app = ?2", &[&app])?.pop())
     }
 
+    fn origins(&self, app: &str) -> Result<Vec<String>> {
+        self.column("SELECT origin FROM origins WHERE tenant = ?1 AND app = ?2 ORDER BY origin", &[&app])
+    }
+
+    fn app_at(&self, origin: &str) -> Result<Option<String>> {
+        Ok(self.column("SELECT app FROM origins WHERE tenant = ?1 AND origin = ?2", &[&origin])?.pop())
+    }
+
     fn items(&self, app: &str, lessons: usize) -> Result<Vec<Item>> {
         let sql = "SELECT body FROM items WHERE tenant = ?1 AND app = ?2 AND kind IN ('workflow', 'intent')";
         let mut items = self.unpacked(sql, &[&app])?;
@@ -152,10 +160,15 @@ impl Writer for Transaction<'_> {
         self.execute(sql, &[&app, &kind(item), &item.id, &run])
     }
 
+    fn set_origins(&mut self, app: &str, origins: &[String]) -> Result<()> {
+        self.execute("DELETE FROM origins WHERE tenant = ?1 AND app = ?2", &[&app])?;
+        origins.iter().try_for_each(|origin| self.execute("INSERT INTO origins VALUES (?1, ?2, ?3)", &[origin, &app]))
+    }
+
     fn delete_app(&mut self, app: &str) -> Result<()> {
         let delete =
             |table: &str| self.execute(&format!("DELETE FROM {table} WHERE tenant = ?1 AND app = ?2"), &[&app]);
-        ["runs", "items", "attempts", "apps"].into_iter().try_for_each(delete)
+        ["runs", "items", "attempts", "origins", "apps"].into_iter().try_for_each(delete)
     }
 
     fn revise(&mut self, app: &str) -> Result<i64> {

@@ -1,0 +1,87 @@
+//! The repairs of a run: which moves may be found by meaning, and how each was got past.
+
+use trodden_core::Snapshot;
+use trodden_core::acting::{Clause, Miss, Move};
+use trodden_core::run::{RepairKind, RunRepair};
+use trodden_core::text::{quote, shorten};
+
+use crate::pilot::Pilot;
+
+/// A step by its workflow's id and its place there.
+type Place = (String, usize);
+
+#[derive(Default)]
+pub struct Mending {
+    /// The steps that the page has lacked after it had settled.
+    lacking: Vec<Place>,
+    /// The steps whose elements have been found, each with the record that it found.
+    pub met: Vec<(Place, Option<String>)>,
+    /// Each repair, with its words.
+    pub repairs: Vec<(RunRepair, String)>,
+}
+
+fn place(step: &Move) -> Place {
+    (step.workflow.id.clone(), step.index)
+}
+
+impl Mending {
+    /// Lets a move be found by meaning from now on. False if it already may be.
+    pub fn allow(&mut self, step: &Move) -> bool {
+        let is_new = !self.is_allowed(step);
+        self.lacking.extend(is_new.then(|| place(step)));
+        is_new
+    }
+
+    pub fn is_allowed(&self, step: &Move) -> bool {
+        self.lacking.contains(&place(step))
+    }
+
+    pub fn meet(&mut self, step: &Move) {
+        self.met.push((place(step), step.record().map(str::to_owned)));
+    }
+
+    /// The element of a move, and whether it was found by meaning.
+    pub fn locate(
+        &self,
+        clause: &Clause,
+        step: &Move,
+        page: &Snapshot,
+        last: Option<&str>,
+    ) -> Result<(usize, bool), Miss> {
+        clause.locate(step, page, last).map(|node| (node, false)).or_else(|miss| {
+            // Two records with one name stay a tie.
+            let may_heal = self.is_allowed(step) && !(matches!(miss, Miss::Tied(_)) && step.record().is_some());
+            may_heal.then(|| clause.heal(step, page, last)).flatten().map(|node| (node, true)).ok_or(miss)
+        })
+    }
+}
+
+impl Pilot<'_> {
+    pub fn locate(&self, clause: &Clause, step: &Move, last: Option<&str>) -> Result<usize, Miss> {
+        self.mending.locate(clause, step, &self.page, last).map(|(node, _)| node)
+    }
+
+    /// Notes a repair. `taken` is the run's step on the element, from 1, and `element` is that element in words.
+    pub fn repair(&mut self, step: &Move, kind: RepairKind, taken: Option<usize>, element: &str) {
+        let news = match kind {
+            RepairKind::Changed => format!("is now {element}"),
+            RepairKind::Behind => format!("is behind {element}"),
+            RepairKind::Gone => "is gone".to_owned(),
+        };
+        let words = self.secrets.mask(&format!("{} {news}", step.target_in_words()));
+        let repair = RunRepair { workflow: step.workflow.id.clone(), step: step.index + 1, kind, taken };
+        let is_same = |(other, _): &(RunRepair, String)| RunRepair { taken, ..other.clone() } == repair;
+        match self.mending.repairs.iter().position(is_same) {
+            Some(known) => drop(self.mending.repairs.remove(known)),
+            None => self.supervisor.note(&format!("Healing: {words}")),
+        }
+        self.mending.repairs.push((repair, words));
+    }
+
+    /// An element of the page in words.
+    pub fn element(&self, node: usize) -> String {
+        let name = self.page.name_without_pictures(node).unwrap_or_else(|| self.page.name(node));
+        let name = if name.is_empty() { self.page.caption(node).into() } else { name };
+        format!("{} {}", self.page.nodes[node].role, quote(&shorten(&name, 60)))
+    }
+}

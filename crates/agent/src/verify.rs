@@ -1,0 +1,155 @@
+//! Walking every workflow of an app up to its first write, to see what still fits.
+
+use std::rc::Rc;
+
+use serde::Serialize;
+use trodden::{Memory, WorkflowSummary};
+use trodden_core::acting::{Clause, Itinerary};
+use trodden_core::journal::Attempt;
+
+use crate::attempt::{app_of, origins, unknown_app};
+use crate::halt::{Cause, Halt};
+use crate::ledger::Ledger;
+use crate::pilot::Pilot;
+use crate::{Error, Request, Supervisor};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Verification {
+    pub app: String,
+    /// False if a workflow broke, or a walk stopped for another reason than a missing record.
+    pub ok: bool,
+    pub workflows: Vec<Verified>,
+    /// The walks that stopped through no fault of a workflow.
+    pub stops: Vec<Stop>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Verified {
+    pub id: String,
+    pub description: String,
+    pub result: Finding,
+    /// Its health, with this result counted.
+    pub status: trodden::Status,
+    /// What healed, what broke, or why it wasn't reached.
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Finding {
+    Grounded,
+    Healed,
+    Broken,
+    Unchecked,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Stop {
+    pub task: String,
+    pub reason: String,
+}
+
+/// What the walks have shown besides what the pilot has met.
+#[derive(Default)]
+struct Walks {
+    /// Each workflow that broke, and each that a walk didn't get through, with the reason.
+    broken: Vec<(String, String)>,
+    unreached: Vec<(String, String)>,
+    stops: Vec<Stop>,
+}
+
+/// Each workflow that a walk comes to, with the last of its steps that is looked for.
+fn reach(clause: &Clause) -> Vec<(String, usize)> {
+    let moves = &clause.moves[..clause.first_write().map_or(clause.moves.len(), |write| write + 1)];
+    let looked_for = moves.iter().rev().filter(|step| step.step().action != trodden_core::Action::Dialog);
+    let mut places: Vec<(String, usize)> = looked_for.map(|step| (step.workflow.id.clone(), step.index)).collect();
+    places.dedup_by(|earlier, later| earlier.0 == later.0);
+    places
+}
+
+impl Pilot<'_> {
+    fn has_met(&self, place: &(String, usize)) -> bool {
+        self.mending.met.iter().any(|(met, _)| met == place)
+    }
+
+    /// Walks a route if it may show something new. False if walking on is of no use, as when signing in fails.
+    fn survey(&mut self, mut itinerary: Itinerary, walks: &mut Walks) -> bool {
+        itinerary.sign_in_as(&self.request.values);
+        let itinerary = Rc::new(itinerary);
+        let (clause, places) = (&itinerary.clauses[0], reach(&itinerary.clauses[0]));
+        let is_broken = |(id, _): &(String, usize)| walks.broken.iter().any(|(broken, _)| broken == id);
+        let is_news =
+            places.iter().any(|place| !self.has_met(place) && !is_broken(place)) || clause.first_write().is_none();
+        if !is_news {
+            return true;
+        }
+        (self.itinerary, self.sign_ins) = (Rc::clone(&itinerary), 0);
+        self.steps.clear();
+        self.note(&format!("Walking: {}", clause.description()));
+        let (reason, cause) = match self.go_to_start().and_then(|()| self.rehearse(clause)) {
+            Ok(_) => return true,
+            Err(Halt::SignedOut) => ("the app asks to sign in".to_owned(), Cause::Circumstance),
+            Err(Halt::Stop { reason, cause }) => (self.secrets.mask(&reason), cause),
+        };
+        walks.unreached.extend(places.into_iter().map(|(id, _)| (id, format!("not reached: {reason}"))));
+        let is_shut_out = self.page.nodes.is_empty() || self.is_asked_to_sign_in(clause);
+        match cause {
+            Cause::Workflow(id) => walks.broken.push((id, reason)),
+            Cause::Circumstance => walks.stops.push(Stop { task: self.secrets.mask(&clause.description()), reason }),
+            Cause::Task => {}
+        }
+        !is_shut_out
+    }
+}
+
+/// Walks an app's routes with their examples' values. The browser blocks every request that writes, but a sign-in's.
+pub fn verify(memory: &Memory, request: &Request, supervisor: &mut dyn Supervisor) -> Result<Verification, Error> {
+    let app = app_of(memory, request)?;
+    if let Some(cause) = unknown_app(memory, &app)? {
+        return Err(Error::Request { cause, hint: "`trodden list` shows the apps and their workflows" });
+    }
+    let ledger = Ledger::new(memory, Attempt { app: app.clone(), ..Attempt::default() });
+    let mut pilot = Pilot::start(request, origins(memory, request, &app)?, memory.secrets(), supervisor, ledger)?;
+    pilot.is_verifying = true;
+    let (routes, mut walks) = (memory.survey(&app)?, Walks::default());
+    let clauses = routes.iter().flat_map(|route| route.sign_in.iter().chain(&route.clauses));
+    let places: Vec<(String, usize)> = clauses.flat_map(reach).collect();
+    if memory.survey(&app)?.into_iter().all(|route| pilot.survey(route, &mut walks)) {
+        // An example's record may be gone, and then any record that its workflow has found will do.
+        for route in routes.iter().filter(|route| route.clauses[0].first_write().is_some()) {
+            let found = |workflow: &str| {
+                pilot.mending.met.iter().filter(|((id, _), _)| id == workflow).find_map(|(_, record)| record.clone())
+            };
+            if route.with_records(found).is_some_and(|route| !pilot.survey(route, &mut walks)) {
+                break;
+            }
+        }
+    }
+
+    let judge = |WorkflowSummary { id, description, status, .. }: WorkflowSummary| {
+        let notes_in = |notes: &[(String, String)]| {
+            notes.iter().filter(|(own, _)| *own == id).map(|(_, note)| note.clone()).take(1).collect::<Vec<_>>()
+        };
+        let repairs = pilot.mending.repairs.iter().filter(|(repair, _)| repair.workflow == id);
+        let repairs: Vec<String> = repairs.map(|(_, words)| words.clone()).collect();
+        let (result, notes) = match notes_in(&walks.broken) {
+            _ if places.iter().any(|place| place.0 == id && pilot.has_met(place)) => {
+                (if repairs.is_empty() { Finding::Grounded } else { Finding::Healed }, repairs)
+            }
+            reasons if !reasons.is_empty() => (Finding::Broken, reasons),
+            _ if places.iter().any(|place| place.0 == id) => (Finding::Unchecked, notes_in(&walks.unreached)),
+            _ => (Finding::Unchecked, vec!["no route that can be replayed comes to it before a write".to_owned()]),
+        };
+        let status = match result {
+            Finding::Unchecked => status,
+            result => memory.note_verification(&id, result != Finding::Broken)?.status,
+        };
+        Ok(Verified { id, description, result, status, notes })
+    };
+    let in_use = memory.list(Some(&app))?.into_iter();
+    let in_use = in_use.filter(|workflow| workflow.calls.is_empty() && workflow.status != trodden::Status::Retired);
+    let workflows = in_use.map(judge).collect::<Result<Vec<_>, Error>>()?;
+    let has = |finding: Finding| workflows.iter().any(|workflow| workflow.result == finding);
+    let ok = walks.stops.is_empty() && !has(Finding::Broken) && (has(Finding::Grounded) || has(Finding::Healed));
+    Ok(Verification { app, ok, workflows, stops: walks.stops })
+}

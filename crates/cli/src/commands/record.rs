@@ -1,0 +1,123 @@
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::Duration;
+
+use serde_json::json;
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use super::learn::REFUTED;
+use crate::browser::BrowserOptions;
+use crate::failure::Result;
+use crate::output::{self, count};
+use crate::settings::Settings;
+use crate::terminal::{Terminal, say};
+
+/// Record a person in a new browser, or any agent in a running one, and learn the run
+///
+/// The recording ends when you press Enter or Ctrl-C here, on SIGTERM, or when the task's tabs close. Without
+/// --check it then asks whether the task succeeded. What is typed into a password field never leaves the page.
+#[derive(clap::Args)]
+#[command(mut_arg("headed", |headed| headed.hide(true)))]
+pub struct Record {
+    /// What will be done, with its values, such as "Close the ticket 'Search is slow'"
+    #[arg(long)]
+    task: String,
+    /// The page to open for a person
+    #[arg(long, required_unless_present = "cdp", conflicts_with = "cdp")]
+    url: Option<String>,
+    /// The app that the run belongs to [default: the origin of its first page]
+    #[arg(long, value_name = "NAME")]
+    app: Option<String>,
+    /// A shell command that looks at the app's records afterwards; the run succeeded if it exits with 0
+    #[arg(long, value_name = "COMMAND")]
+    check: Option<String>,
+    /// For a question, the answer as the last page shows it [default: ask]
+    #[arg(long, value_name = "TEXT")]
+    answer: Option<String>,
+    #[command(flatten)]
+    browser: BrowserOptions,
+}
+
+/// The lines of standard input, and the signals that end a wait for one.
+struct Keyboard {
+    lines: Receiver<String>,
+    is_interrupted: Arc<AtomicBool>,
+    is_terminated: Arc<AtomicBool>,
+}
+
+impl Keyboard {
+    fn listen() -> Result<Self> {
+        let (sender, lines) = mpsc::channel();
+        let keyboard = Self { lines, is_interrupted: Arc::default(), is_terminated: Arc::default() };
+        signal_hook::flag::register(SIGINT, Arc::clone(&keyboard.is_interrupted))?;
+        signal_hook::flag::register(SIGTERM, Arc::clone(&keyboard.is_terminated))?;
+        std::thread::spawn(move || {
+            std::io::stdin().lines().map_while(std::io::Result::ok).try_for_each(|line| sender.send(line))
+        });
+        Ok(keyboard)
+    }
+
+    fn is_signalled(&self) -> bool {
+        self.is_interrupted.swap(false, Ordering::Relaxed) || self.is_terminated.load(Ordering::Relaxed)
+    }
+
+    /// Nothing if nobody is there to answer.
+    fn ask(&self, question: &str) -> Option<String> {
+        say(&format!("     {question} "));
+        while !self.is_signalled() {
+            match self.lines.recv_timeout(Duration::from_millis(50)) {
+                Ok(line) => return Some(line.trim().to_owned()),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => break,
+            }
+        }
+        say("\n");
+        None
+    }
+
+    fn has_succeeded(&self) -> Option<bool> {
+        loop {
+            match self.ask("Did the task succeed? [y/n]")?.to_lowercase().as_str() {
+                "y" | "yes" => return Some(true),
+                "n" | "no" => return Some(false),
+                _ => {}
+            }
+        }
+    }
+}
+
+impl Record {
+    pub fn run(mut self, settings: &Settings) -> Result {
+        self.browser.headed = true;
+        let (memory, connect, keyboard) = (settings.open()?, self.browser.connect(settings)?, Keyboard::listen()?);
+        let mut terminal = Terminal { check: self.check, ..Terminal::default() };
+        let is_over = || keyboard.is_signalled() || keyboard.lines.try_recv().is_ok();
+        let place = (&connect, self.url.as_deref().unwrap_or_default());
+        let recording = trodden_agent::record(&memory, (&self.task, self.app), place, &mut terminal, is_over)?;
+
+        let asked = || recording.is_question().then(|| keyboard.ask("What is the answer, as the page shows it?"))?;
+        let answer = self.answer.or_else(asked).filter(|answer| !answer.is_empty());
+        let by_check = terminal.verdict(&json!({"task": memory.secrets().mask(&self.task), "answer": answer}));
+        let by_person = by_check.map_or_else(|| keyboard.has_succeeded(), |_| None);
+        let learned = memory.learn(recording.judged(answer, by_check, by_person))?;
+        if settings.json {
+            return output::json(&learned);
+        }
+        let run = memory.show_run(&learned.id)?;
+        let mut lines =
+            vec![format!("Recorded {} as the run {} of {}.", count(learned.steps, "step"), learned.id, learned.app)];
+        if learned.is_refuted {
+            lines.push(format!("It {REFUTED}."));
+        } else if !learned.success {
+            lines.push(format!("It failed, so it gives a lesson and no workflow: {}", run.lesson));
+        } else {
+            let listed = memory.list(Some(&learned.app))?;
+            let used = run.route.iter().filter_map(|id| listed.iter().find(|workflow| workflow.id == *id));
+            let rows = used
+                .map(|workflow| vec![workflow.id.clone(), workflow.status.to_string(), workflow.description.clone()]);
+            lines.extend(output::table(&rows.collect::<Vec<_>>(), "  "));
+        }
+        output::lines(lines)
+    }
+}

@@ -1,0 +1,175 @@
+//! What another app's route does, without its pages: the record, the values and what their fields mean.
+//!
+//! Only the plain shapes carry over: making a record, setting its fields, one deed such as closing it, and reading
+//! one of its values. Each word of the task's wording must be accounted for by that shape.
+
+use std::sync::Arc;
+
+use super::meaning::{self, Gist};
+use super::{Clause, sign_in};
+use crate::planner::{Index, Match, Plan, is_light_word};
+use crate::run::Action;
+use crate::text::{quote, words};
+use crate::vocabulary::{among, concept, concepts, is_record_noun, is_stop_word};
+
+/// Deeds that can be taken back. One that destroys, pays or sends is only done as this app's own runs showed it.
+const DEEDS: &str = "close resolve reopen archive lock unlock pause resume enable disable activate deactivate";
+
+/// A task as other apps know it.
+pub struct Loan {
+    /// The app of the best route.
+    pub app: String,
+    /// Who signed in there.
+    pub user: Option<String>,
+    pub sketches: Vec<Sketch>,
+}
+
+/// One clause.
+pub struct Sketch {
+    pub task: String,
+    /// The record to find by its name; nothing where one is made.
+    pub record: Option<String>,
+    /// The concept of the kind of record.
+    pub(super) subject: Vec<u64>,
+    pub(super) aim: Aim,
+}
+
+pub(super) enum Aim {
+    Enter(Vec<Field>),
+    /// A verb of [`DEEDS`].
+    Do(String),
+    /// The labels that the answer stood under.
+    Read(Vec<String>),
+}
+
+pub(super) struct Field {
+    /// What the task calls it, then what each app did.
+    pub labels: Vec<String>,
+    pub value: String,
+}
+
+impl Loan {
+    /// Nothing unless trusted workflows of these apps account for the whole task.
+    pub fn of(indexes: &[Arc<Index>], task: &str) -> Option<Self> {
+        let whole = Plan::of(indexes, task).ok()?;
+        if whole.clauses.len() > 1 {
+            let sketches = whole.clauses.iter().map(Sketch::of).collect::<Option<_>>()?;
+            return Some(Self::new(&whole.clauses[0], sketches));
+        }
+        let plans = indexes.iter().filter_map(|index| Plan::of(std::slice::from_ref(index), task).ok());
+        let routes = [whole].into_iter().chain(plans).filter(|plan| plan.clauses.len() == 1);
+        let routes: Vec<Match> = routes.flat_map(|plan| plan.clauses.into_iter().chain(plan.others)).collect();
+        let mut sketches = routes.iter().filter_map(|found| Some((found, Sketch::of(found)?)));
+        let (source, first) = sketches.next()?;
+        let merged = sketches.fold(first, |sketch, (_, other)| sketch.with_labels_of(other));
+        Some(Self::new(source, vec![Sketch { task: task.to_owned(), ..merged }]))
+    }
+
+    fn new(source: &Match, sketches: Vec<Sketch>) -> Self {
+        let moves =
+            sign_in::of(source).or_else(|| sign_in::any(&source.index)).into_iter().flat_map(|clause| clause.moves);
+        let user = moves
+            .filter(|step| step.step().action == Action::Fill)
+            .find_map(|step| step.entry.text().map(str::to_owned));
+        Self { app: source.index.memory.app.clone(), user, sketches }
+    }
+}
+
+impl Sketch {
+    fn of(found: &Match) -> Option<Self> {
+        let (clause, phrasing) = (Clause::new(found).ok()?, found.phrasing());
+        let wording = phrasing.template.wording();
+        let verb = words(&wording).into_iter().next()?;
+        let (mut records, mut fields) = (Vec::new(), Vec::new());
+        for (slot, value) in found.values.iter().enumerate() {
+            let uses: Vec<_> = found.index.memory.uses(phrasing, slot).collect();
+            let labels = uses.iter().filter_map(|(_, step, _)| Some(step.target.as_ref()?.label().to_owned()));
+            let labels =
+                [phrasing.slots[slot].name.clone()].into_iter().chain(labels).filter(|label| !label.is_empty());
+            let field = Field { labels: labels.collect(), value: value.clone()? };
+            if uses.iter().all(|(.., finds)| *finds) { &mut records } else { &mut fields }.push(field);
+        }
+        let is_title = |field: &Field| ["title", "name"].iter().any(|word| field.means(concept(word)));
+        let creates = concept(&verb) == concept("create") && fields.iter().any(is_title);
+        // A place that one app goes to, such as a project, is a field of the form in another.
+        fields.extend(records.extract_if(.., |_| creates));
+        let record = records.pop().map(|record| record.value);
+        let fields_named: Vec<u64> = fields.iter().flat_map(|field| concepts(&field.labels.join(" "))).collect();
+        let nouns = words(&wording).into_iter().filter(|word| !fields.iter().any(|field| field.means(concept(word))));
+        let subject = meaning::subject(&nouns.collect::<Vec<_>>().join(" "));
+        let aim = match clause.first_write() {
+            None if phrasing.answers && fields.is_empty() => {
+                Aim::Read(clause.readings().into_iter().map(|reading| reading.label.clone()).collect())
+            }
+            None => return None,
+            Some(_) if fields.is_empty() => Aim::Do(Some(verb.clone()).filter(|verb| among(DEEDS, verb))?),
+            Some(_) => Aim::Enter(fields),
+        };
+        let is_explained = |word: &String| {
+            is_stop_word(word)
+                || is_light_word(word)
+                || subject.contains(&concept(word))
+                || match &aim {
+                    Aim::Enter(_) => {
+                        fields_named.contains(&concept(word))
+                            || concept(word) == concept("set")
+                            || concept(word) == concept("create")
+                                && (creates || fields_named.contains(&concept("comment")))
+                            || creates && (is_record_noun(word) || word == "open")
+                    }
+                    Aim::Do(verb) => concept(verb) == concept(word),
+                    Aim::Read(labels) => {
+                        among("who whom what which when tell show", word)
+                            || concepts(&labels.join(" ")).contains(&concept(word))
+                    }
+                }
+        };
+        let is_whole = records.is_empty() && record.is_some() != creates && !subject.is_empty();
+        (is_whole && words(&wording).iter().all(is_explained)).then(|| Self {
+            task: clause.description(),
+            record,
+            subject,
+            aim,
+        })
+    }
+
+    fn with_labels_of(mut self, other: Self) -> Self {
+        match (&mut self.aim, other.aim) {
+            (Aim::Enter(ours), Aim::Enter(theirs)) => {
+                for field in ours {
+                    let mut same = theirs.iter().filter(|other| other.value == field.value);
+                    if let Some(same) = same.next().filter(|_| same.next().is_none()) {
+                        field.labels.extend_from_slice(&same.labels);
+                    }
+                }
+            }
+            (Aim::Read(ours), Aim::Read(theirs)) => ours.extend(theirs),
+            _ => {}
+        }
+        self
+    }
+
+    /// What it would do, in words, and whether each part writes.
+    pub fn outline(&self) -> Vec<(String, bool)> {
+        let first = self.record.as_ref().map_or_else(
+            || "find the form for a new record".to_owned(),
+            |record| format!("find and open {}", quote(record)),
+        );
+        let enter = |field: &Field| {
+            (format!("enter {} as the {}", quote(&field.value), field.labels[0].replace('_', " ")), false)
+        };
+        let rest = match &self.aim {
+            Aim::Enter(fields) => fields.iter().map(enter).chain([("send the form".to_owned(), true)]).collect(),
+            Aim::Do(verb) => vec![(format!("{verb} it"), true)],
+            Aim::Read(_) => vec![("read the answer".to_owned(), false)],
+        };
+        [vec![(first, false)], rest].concat()
+    }
+}
+
+impl Field {
+    /// Whether the task calls it so.
+    pub fn means(&self, concept: u64) -> bool {
+        Gist::of_field(&self.labels[0]).has(concept)
+    }
+}

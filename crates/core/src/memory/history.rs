@@ -1,0 +1,168 @@
+//! What has happened to a workflow since it was learned, and the versions that this makes.
+//!
+//! A workflow's steps are the learned ones with each change applied in turn. So a later run can still be merged into
+//! the learned steps, and forgetting a run takes its repairs away.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Step, Target, Workflow};
+
+/// How many earlier forms of its element a step still looks for.
+const MAX_FORMER: usize = 3;
+/// How many verifications a history keeps.
+const MAX_VERIFICATIONS: usize = 6;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Change {
+    /// Seconds since 1970.
+    pub at: i64,
+    pub deed: Deed,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Deed {
+    Healed {
+        run: String,
+        repairs: Vec<Repair>,
+    },
+    Edited(Version),
+    /// The version with this number, as it was then.
+    Restored(usize, Version),
+    Approved,
+    Retired,
+    /// A walk up to its write found every step, or didn't.
+    Verified(bool),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Version {
+    /// The description that a person gave it.
+    pub title: Option<String>,
+    pub steps: Vec<Step>,
+}
+
+/// How a run got past one step that no longer fitted the page.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Repair {
+    pub step: usize,
+    pub mend: Mend,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mend {
+    /// Its element is now this one.
+    Changed(Target),
+    /// Its element shows once this one is clicked.
+    Behind(Target),
+    Gone,
+}
+
+impl Deed {
+    /// Whether it is a person's word on whether the workflow may be used.
+    pub(super) fn is_ruling(&self) -> bool {
+        matches!(self, Self::Approved | Self::Retired)
+    }
+
+    pub fn makes_version(&self) -> bool {
+        matches!(self, Self::Healed { .. } | Self::Edited(_) | Self::Restored(..))
+    }
+}
+
+impl Version {
+    fn after(mut self, deed: &Deed) -> Self {
+        match deed {
+            Deed::Edited(version) | Deed::Restored(_, version) => return version.clone(),
+            Deed::Healed { repairs, .. } => {
+                for Repair { step, mend } in repairs {
+                    self.steps.get_mut(*step).into_iter().for_each(|step| step.mend(mend));
+                }
+            }
+            Deed::Approved | Deed::Retired | Deed::Verified(_) => {}
+        }
+        self
+    }
+}
+
+impl Step {
+    fn mend(&mut self, mend: &Mend) {
+        match (mend, &mut self.target) {
+            (Mend::Changed(seen), Some(target)) => {
+                let name = if target.name.fixed().is_some() { &seen.name } else { &target.name };
+                let (row, column, options) = (target.row, target.column.clone(), target.options.clone());
+                let new = Target { name: name.clone(), row, column, options, ..seen.clone() };
+                self.former.retain(|former| *former != new);
+                if new != *target {
+                    self.former.insert(0, std::mem::replace(target, new));
+                    self.former.truncate(MAX_FORMER);
+                }
+            }
+            // Where every row has such a menu, it is the one in the target's row.
+            (Mend::Behind(opener), Some(target)) => {
+                self.opener = Some(Target { row: opener.position.and(target.row), ..opener.clone() })
+            }
+            (Mend::Gone, _) => self.is_optional = self.may_be_gone(),
+            (_, None) => {}
+        }
+    }
+
+    /// Whether a repair has changed it, so that an earlier version of the app wants it otherwise.
+    pub fn is_mended(&self) -> bool {
+        self.is_optional || self.opener.is_some() || !self.former.is_empty()
+    }
+}
+
+impl Workflow {
+    /// Every version, the learned one first and the current one last.
+    pub fn versions(&self) -> Vec<Version> {
+        let learned = Version { title: None, steps: self.learned.as_ref().unwrap_or(&self.steps).clone() };
+        let deeds = self.history.iter().map(|change| &change.deed).filter(|deed| deed.makes_version());
+        deeds.fold(vec![learned], |mut versions, deed| {
+            versions.push(versions[versions.len() - 1].clone().after(deed));
+            versions
+        })
+    }
+
+    /// Adds a change to the history, in the order of time.
+    pub fn undergo(&mut self, change: Change) {
+        match change.deed {
+            Deed::Verified(false) => self.miss(change.at),
+            Deed::Retired => {}
+            _ => self.forgive(change.at),
+        }
+        self.history.insert(self.history.partition_point(|earlier| earlier.at <= change.at), change);
+        let mut verifications =
+            (0..self.history.len()).rev().filter(|&at| matches!(self.history[at].deed, Deed::Verified(_)));
+        if let Some(oldest) = verifications.nth(MAX_VERIFICATIONS) {
+            self.history.remove(oldest);
+        }
+        self.apply_history();
+    }
+
+    /// The changes that no run stands behind, which must outlive making the workflow again from its runs.
+    pub fn own_changes(&self) -> impl Iterator<Item = &Change> {
+        self.history.iter().filter(|change| !matches!(change.deed, Deed::Healed { .. }))
+    }
+
+    pub(super) fn apply_history(&mut self) {
+        if self.history.iter().any(|change| change.deed.makes_version()) {
+            let Version { title, steps } = self.versions().pop().unwrap_or_default();
+            let learned = std::mem::replace(&mut self.steps, steps);
+            self.learned.get_or_insert(learned);
+            self.title = title;
+        }
+        self.describe();
+    }
+
+    /// The workflow as it was before its latest repairs, for an app whose older version is still live.
+    pub fn unmended(&self) -> Self {
+        let unmend = |step: &Step| Step {
+            target: step.former.first().or(step.target.as_ref()).cloned(),
+            is_optional: false,
+            opener: None,
+            ..step.clone()
+        };
+        Self { steps: self.steps.iter().map(unmend).collect(), ..self.clone() }
+    }
+}

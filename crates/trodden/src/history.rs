@@ -1,0 +1,143 @@
+//! A workflow's history, and a person's word on it: approving, retiring and restoring.
+
+use serde::Serialize;
+use trodden_core::memory::{Change, Deed, Mend, Repair, Version};
+use trodden_core::{AppMemory, Workflow};
+
+use crate::edit::Edit;
+use crate::memory::now;
+use crate::{Error, ErrorKind, Memory, Result, WorkflowSummary};
+
+/// One thing that has happened to a workflow.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct HistoryEntry {
+    /// `learned`, `healed`, `edited`, `restored`, `approved`, `retired`, `verified` or `broken`.
+    pub event: String,
+    /// When, in RFC 3339. Learning has no single time.
+    pub at: Option<String>,
+    /// The number of the version that it made, from 1.
+    pub version: Option<usize>,
+    /// The run that healed it.
+    pub run: Option<String>,
+    /// What changed, in words.
+    pub changes: Vec<String>,
+    /// The steps of that version, in words.
+    pub steps: Vec<String>,
+}
+
+impl Memory {
+    /// What has happened to a workflow, oldest first.
+    pub fn history(&self, workflow: &str) -> Result<Vec<HistoryEntry>> {
+        let (index, id) = self.find_workflow(self.reader()?.as_ref(), workflow)?;
+        let workflow = &index.memory.workflows[&id];
+        let versions = workflow.versions();
+        let entry = |event: &str, at: Option<i64>, version: Option<usize>| HistoryEntry {
+            event: event.to_owned(),
+            at: at.and_then(|at| jiff::Timestamp::from_second(at).ok()).map(|at| at.to_string()),
+            version,
+            run: None,
+            changes: Vec::new(),
+            steps: version
+                .iter()
+                .flat_map(|number| &versions[number - 1].steps)
+                .map(|step| workflow.step_text(step))
+                .collect(),
+        };
+        let source = workflow.borrowed_from.iter().map(|app| format!("made after a workflow of the app {app:?}"));
+        let mut entries = vec![HistoryEntry { changes: source.collect(), ..entry("learned", None, Some(1)) }];
+        let mut number = 1;
+        for Change { at, deed } in &workflow.history {
+            let earlier = &versions[number - 1];
+            number += usize::from(deed.makes_version());
+            let entry = |event| entry(event, Some(*at), deed.makes_version().then_some(number));
+            entries.push(match deed {
+                Deed::Healed { run, repairs } => HistoryEntry {
+                    run: Some(run.clone()),
+                    changes: repairs.iter().filter_map(|repair| repair_text(workflow, earlier, repair)).collect(),
+                    ..entry("healed")
+                },
+                Deed::Edited(_) => entry("edited"),
+                Deed::Restored(old, _) => {
+                    HistoryEntry { changes: vec![format!("as version {old}")], ..entry("restored") }
+                }
+                Deed::Approved => entry("approved"),
+                Deed::Retired => entry("retired"),
+                Deed::Verified(holds) => entry(if *holds { "verified" } else { "broken" }),
+            });
+        }
+        Ok(entries)
+    }
+
+    /// Makes a workflow trusted on a person's word, with those that it calls. It brings back a stale or retired one.
+    pub fn approve(&self, workflow: &str) -> Result<WorkflowSummary> {
+        self.amend(workflow, |_, workflow| {
+            let ids = workflow.calls.iter().map(|call| &call.workflow).chain([&workflow.id]);
+            Ok(ids.map(|id| (id.clone(), Deed::Approved)).collect())
+        })
+    }
+
+    /// Takes a workflow out of use until it is approved, whatever runs show it meanwhile. The workflows that it
+    /// calls stay in use for other tasks.
+    pub fn retire(&self, workflow: &str) -> Result<WorkflowSummary> {
+        self.amend(workflow, |_, workflow| Ok(vec![(workflow.id.clone(), Deed::Retired)]))
+    }
+
+    /// Makes a new version of a workflow that is the same as an earlier one.
+    pub fn restore(&self, workflow: &str, version: usize) -> Result<WorkflowSummary> {
+        self.amend(workflow, |_, workflow| {
+            let versions = workflow.versions();
+            let old = version.checked_sub(1).and_then(|index| versions.get(index)).ok_or_else(|| {
+                let hint = format!("its history has the versions 1 to {}", versions.len());
+                Error::new(ErrorKind::NotFound, format!("the workflow has no version {version}"), hint)
+            })?;
+            Ok(vec![(workflow.id.clone(), Deed::Restored(version, old.clone()))])
+        })
+    }
+
+    /// Keeps the result of walking a workflow up to its write, where that changes its health.
+    #[doc(hidden)]
+    pub fn note_verification(&self, workflow: &str, holds: bool) -> Result<WorkflowSummary> {
+        self.amend(workflow, |_, workflow| {
+            let is_news = if holds { !workflow.misses.is_empty() } else { workflow.status() != crate::Status::Stale };
+            Ok(is_news.then(|| (workflow.id.clone(), Deed::Verified(holds))).into_iter().collect())
+        })
+    }
+
+    /// Adds to the histories of a workflow and its callees, from the workflow as it is under the store's lock.
+    pub(crate) fn amend(
+        &self,
+        workflow: &str,
+        deeds: impl FnOnce(&AppMemory, &Workflow) -> Result<Vec<(String, Deed)>>,
+    ) -> Result<WorkflowSummary> {
+        let writer = self.store.write(&self.tenant)?;
+        let (index, id) = self.find_workflow(writer.as_ref(), workflow)?;
+        let deeds = deeds(&index.memory, &index.memory.workflows[&id])?;
+        if deeds.is_empty() {
+            return Ok(WorkflowSummary::of(&index.memory, &index.memory.workflows[&id]));
+        }
+        let mut edit = Edit::begin(self, writer, &index.memory.app)?;
+        for (id, deed) in deeds {
+            // A run may be dated ahead of this clock, and a person's word must still come after it.
+            let known = edit.memory.workflows.get(&id).into_iter();
+            let latest =
+                known.flat_map(|known| known.history.iter().map(|change| change.at).chain(known.misses.clone()));
+            let at = latest.fold(now(), i64::max);
+            edit.change(&id, Change { at, deed });
+        }
+        let summary = WorkflowSummary::of(&edit.memory, &edit.memory.workflows[&id]);
+        edit.commit().map(|()| summary)
+    }
+}
+
+fn repair_text(workflow: &Workflow, earlier: &Version, Repair { step, mend }: &Repair) -> Option<String> {
+    let old = earlier.steps.get(*step)?.target.as_ref()?;
+    let news = match mend {
+        Mend::Changed(target) => {
+            format!("is now {}", workflow.target_text(&trodden_core::memory::Target { row: old.row, ..target.clone() }))
+        }
+        Mend::Behind(opener) => format!("is behind {}", workflow.target_text(opener)),
+        Mend::Gone => "is gone".to_owned(),
+    };
+    Some(format!("step {}: {} {news}", step + 1, workflow.target_text(old)))
+}
