@@ -55,7 +55,10 @@ pub fn unknown_app(memory: &Memory, app: &str) -> Result<Option<String>, Error> 
     Ok(match () {
         () if apps.iter().any(|known| known == app) => None,
         () if apps.is_empty() => Some("memory is empty; learn some runs first".to_owned()),
-        () => Some(format!("memory has no app {}; it has {others}, so name one with --app", quote(app))),
+        () => Some(format!(
+            "memory has no app {}; it has {others}; if it is one of those, name it with --app",
+            quote(app)
+        )),
     })
 }
 

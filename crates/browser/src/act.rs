@@ -154,10 +154,14 @@ impl Browser {
         self.aim(reference, false)?;
         let (frame, own) = self.resolve(reference)?;
         self.connection.traffic.typed.extend((text.len() > 2).then(|| text.to_lowercase()));
-        match or_detached(frame.ask::<String>(&mut self.connection, "prepareFill", json!([own, text])))?.as_str() {
+        let way: String = or_detached(frame.ask(&mut self.connection, "prepareFill", json!([own, text])))?;
+        if way == "keys" {
+            self.press(None, if cfg!(target_os = "macos") { "Meta+a" } else { "Control+a" })?;
+        }
+        match way.as_str() {
             "set" => Ok(()),
-            "type" if text.is_empty() => self.press(None, "Delete"),
-            "type" => {
+            "type" | "keys" if text.is_empty() => self.press(None, "Delete"),
+            "type" | "keys" => {
                 let session = self.connection.tab()?.session;
                 delivered(self.connection.call(&session, "Input.insertText", json!({"text": text})))?;
                 // Older widgets listen for keys and not for input.

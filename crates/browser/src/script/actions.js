@@ -13,11 +13,17 @@ function elementAt(x, y) {
   return found;
 }
 
+/** The code editor that takes its keys through this hidden field, if it is such a field. */
+function editorAround(field) {
+  const clip = tagOf(field) === "TEXTAREA" && field.parentElement?.getBoundingClientRect();
+  return clip && clip.height <= 4 && clip.width <= 8 ? field.parentElement.parentElement : undefined;
+}
+
 /** Whether a click on `hit` is a click on the element, and not on another control inside it. */
 function reaches(element, hit) {
   const inner = hit?.closest("button, a[href], input[type=submit]");
   if (inner && inner !== element && holds(element, inner) && fold(inner.textContent) !== fold(element.textContent)) return false;
-  return holds(element, hit) || hit?.closest("label")?.control === element;
+  return holds(editorAround(element) ?? element, hit) || hit?.closest("label")?.control === element;
 }
 
 /** A point at which the element takes a click, trying its middle first. */
@@ -45,9 +51,10 @@ function isMoving(element) {
 }
 
 async function aim(ref, needsStillness) {
-  const element = elements.get(ref);
-  if (!element?.isConnected) return { obstacle: "detached" };
-  if (isDisabled(element)) return { obstacle: "disabled" };
+  const own = elements.get(ref);
+  if (!own?.isConnected) return { obstacle: "detached" };
+  if (isDisabled(own)) return { obstacle: "disabled" };
+  const element = editorAround(own) ?? own;
   for (const block of [null, "center", "end"]) {
     if (block) element.scrollIntoView({ block, inline: "nearest", behavior: "instant" });
     if (pointOn(element).point) break;
@@ -103,7 +110,7 @@ function focused() {
 const announce = (element) => ["input", "change"].forEach((type) => element.dispatchEvent(new Event(type, { bubbles: true, composed: true })));
 const isTextField = (element) => element?.matches("input, textarea") || element?.isContentEditable;
 
-/** Readies a field for typing, and says how: "type", "set" if it needs no keys, or else an obstacle. */
+/** Readies a field for typing, and says how: "type", "keys" if only keys can select its text, "set" if it needs none, or else an obstacle. */
 function prepareFill(ref, text) {
   let field = elements.get(ref);
   if (field && !isTextField(field)) field = field.querySelector("input:not([type=hidden]), textarea, [contenteditable]");
@@ -111,6 +118,7 @@ function prepareFill(ref, text) {
   field.focus();
   if (!holds(field, focused())) return "detached";
   if (/^(date|time|datetime-local|month|week|color|range)$/.test(field.type)) return (field.value = text), announce(field), "set";
+  if (editorAround(field)) return "keys";
   if (field.isContentEditable) getSelection().selectAllChildren(field);
   else field.select();
   return "type";

@@ -101,7 +101,7 @@ function onInput(target) {
 /** A code editor takes each key out of the hidden field that it was typed into. */
 function beforeInput(field, event) {
   const wasEmptied = typing?.field === field && field.value === "" && typing.last && event.inputType.startsWith("insert");
-  if (wasEmptied && field.getBoundingClientRect().height < 20 && tagOf(field) === "TEXTAREA") typing.taken = typing.last;
+  if (wasEmptied && editorAround(field)) typing.taken = typing.last;
   if (field.matches("input, textarea")) held.set(field, stateOf(field));
 }
 

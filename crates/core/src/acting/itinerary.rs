@@ -194,7 +194,10 @@ impl Clause {
                 let argument = &self.call(step).arguments[slot];
                 let is_named = match argument.source {
                     Source::Unexplained => {
-                        step.workflow.constant(slot).is_some() || is_agreed(&self.found, step.call, slot)
+                        // A scout names no link but those that lead to a list.
+                        step.workflow.constant(slot).is_some()
+                            || is_agreed(&self.found, step.call, slot)
+                            || step.workflow.borrowed_from.is_some() && !step.has_row()
                     }
                     Source::Task { .. } => true,
                     _ => false,

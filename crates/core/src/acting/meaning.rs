@@ -54,11 +54,11 @@ impl Gist {
     }
 }
 
-/// The kind of record that a task's wording is about: its first noun that names no field.
+/// The kind of record that a task's wording is about: the first noun after its verb that names no field.
 pub fn subject(wording: &str) -> Vec<u64> {
     const OF_FIELDS: &str = "title name status priority keyword label tag color colour size quantity price amount \
         date email address comment note";
-    let nouns = words(wording).into_iter().filter(|word| is_record_noun(word) && !among(OF_FIELDS, word));
+    let nouns = words(wording).into_iter().skip(1).filter(|word| is_record_noun(word) && !among(OF_FIELDS, word));
     nouns.take(1).map(|noun| concept(&noun)).collect()
 }
 

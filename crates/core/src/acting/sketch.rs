@@ -95,7 +95,9 @@ impl Sketch {
         fields.extend(records.extract_if(.., |_| creates));
         let record = records.pop().map(|record| record.value);
         let fields_named: Vec<u64> = fields.iter().flat_map(|field| concepts(&field.labels.join(" "))).collect();
-        let nouns = words(&wording).into_iter().filter(|word| !fields.iter().any(|field| field.means(concept(word))));
+        let nouns = words(&wording)
+            .into_iter()
+            .filter(|word| *word == verb || !fields.iter().any(|field| field.means(concept(word))));
         let subject = meaning::subject(&nouns.collect::<Vec<_>>().join(" "));
         let aim = match clause.first_write() {
             None if phrasing.answers && fields.is_empty() => {

@@ -90,6 +90,9 @@ impl Clause {
             let unquoted = after.name(whole).replace(['"', '“', '”'], "");
             return Some(format!("the page says {}", quote(&shorten(&crate::text::tidy(&unquoted), 120))));
         }
+        if let Some(proof) = pages.was_answered.then(|| self.row_shows_deed(write, start, after)).flatten() {
+            return Some(proof);
+        }
         // A preview shows the values too, so the page must be the kind that the example ended on.
         let has_new_dialog = after.dialog().is_some() && learned.dialog.is_none();
         let is_in_place = self.is_like(&learned.pattern, after) && fit(learned, after) >= 0.5;
@@ -136,17 +139,40 @@ impl Clause {
             .then(|| "the page has changed as it did in the example".to_owned())
     }
 
-    /// A new short text that says the task's verb as a state, as "Closed" does for "close".
+    /// Whether a short text says the task's verb as a state, as "Closed" does for "close".
+    fn is_deed_done(&self, text: &str) -> bool {
+        let (verb, words) = (concepts(&self.found.phrasing().template.wording()).into_iter().next(), words(text));
+        words.len() <= 6
+            && !says(text, RESERVATION)
+            && words.iter().any(|word| word.ends_with("ed") && Some(concept(word)) == verb)
+    }
+
     fn shows_deed(&self, start: &Snapshot, after: &Snapshot) -> Option<String> {
-        let verb = concepts(&self.found.phrasing().template.wording()).into_iter().next()?;
-        let is_state = |text: &str| {
-            let words = words(text);
-            words.len() <= 6
-                && !says(text, RESERVATION)
-                && words.iter().any(|word| word.ends_with("ed") && concept(word) == verb)
-        };
-        let text = after.new_texts(start).map(|node| &after.nodes[node].name).find(|text| is_state(text))?;
+        let text = after.new_texts(start).map(|node| &after.nodes[node].name).find(|text| self.is_deed_done(text))?;
         Some(format!("the page shows {}", quote(text)))
+    }
+
+    /// For a deed that was done in a list, the new state in the record's own row.
+    fn row_shows_deed(&self, write: &Move, start: &Snapshot, after: &Snapshot) -> Option<String> {
+        let mut own = self.moves.iter().filter(|step| step.call == write.call && step.has_row());
+        let record = own.find_map(Move::record).filter(|_| self.entered(write).next().is_none())?;
+        let state = |page: &Snapshot| {
+            let (name, _) = page
+                .texts(0..page.nodes.len())
+                .find(|&(node, text)| same_text(text, record) && page.card(node).is_some())?;
+            let mut texts =
+                page.texts(page.card(name)?).filter(|&(node, _)| !crate::role::is_control(&page.nodes[node].role));
+            Some(
+                texts
+                    .find(|(_, text)| {
+                        text.split(' ').count() == 1 && !same_text(text, record) && self.is_deed_done(text)
+                    })
+                    .map(|(_, text)| text.to_owned()),
+            )
+        };
+        let is_same_list = start.address().path == after.address().path && after.dialog().is_none();
+        let new = state(after)?.filter(|_| is_same_list && state(start) == Some(None))?;
+        Some(format!("its row shows {}", quote(&new)))
     }
 
     /// Whether the example's page showed anything after its write, so that it is worth waiting for.

@@ -96,9 +96,19 @@ impl Snapshot {
         let caption = following
             .map(|_| self.name(own.end).into_owned())
             .filter(|text| !text.is_empty())
+            .or_else(|| self.term(node))
             .or_else(|| self.text_before(node, cell.map_or(0, |cell| cell + 1)))
             .or_else(|| self.header(cell?));
         shorten(bare_name(&caption.unwrap_or_default()), MAX_CAPTION)
+    }
+
+    /// The term of a definition whose only field is this node.
+    fn term(&self, node: usize) -> Option<String> {
+        let definition = self.ancestors(node).take(6).find(|&outer| self.nodes[outer].role == "definition")?;
+        let before =
+            self.children(self.nodes[definition].parent?).take_while(|&sibling| sibling < definition).last()?;
+        let fields = self.subtree(definition).filter(|&inner| role::is_field(&self.nodes[inner].role));
+        (self.nodes[before].role == "term" && fields.eq([node])).then(|| self.name(before).into_owned())
     }
 
     /// The nearest plain text before a node, unless it belongs to another field.
