@@ -5,20 +5,14 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use crate::{Trodden, finish, root, stderr};
+use crate::live::App;
+use crate::{Trodden, finish, stderr};
 
 const REFUND: &str = "Send a refund of 18.20";
 
 struct Hazards {
     trodden: Trodden,
-    app: Value,
-}
-
-fn launcher(trodden: &Trodden, command: &str) -> Vec<u8> {
-    let mut launcher = Command::new(root().join("evals/apps/apps"));
-    let output = launcher.args([command, "hazards"]).env("APPS_DATA", trodden.0.path().join("app")).output().unwrap();
-    assert!(output.status.success(), "{}", stderr(&output));
-    output.stdout
+    app: App,
 }
 
 fn wait_until(what: &str, holds: impl Fn() -> bool) {
@@ -33,11 +27,11 @@ impl Hazards {
     fn start() -> Self {
         let trodden = Trodden::new();
         trodden.text(&["learn", "evals/suites/runs/hazards.jsonl.xz"]);
-        Self { app: serde_json::from_slice(&launcher(&trodden, "start")).unwrap(), trodden }
+        Self { app: App::start("hazards"), trodden }
     }
 
     fn refund(&self, task: &str, variant: &str, options: &[&str]) -> Command {
-        let url = format!("{}start/timeout/{variant}", self.app["url"].as_str().unwrap());
+        let url = format!("{}start/timeout/{variant}", self.app.url);
         self.trodden.command(&[&["run", task, "--app", "timeout", "--url", &url, "--json"], options].concat())
     }
 
@@ -48,14 +42,7 @@ impl Hazards {
     }
 
     fn writes(&self) -> usize {
-        let database = rusqlite::Connection::open(self.app["database"].as_str().unwrap()).unwrap();
-        database.query_row("SELECT count(change) FROM writes", [], |row| row.get::<_, u32>(0)).unwrap() as usize
-    }
-}
-
-impl Drop for Hazards {
-    fn drop(&mut self) {
-        launcher(&self.trodden, "stop");
+        self.app.query::<u32>("SELECT count(change) FROM writes")[0] as usize
     }
 }
 

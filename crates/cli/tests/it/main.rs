@@ -1,7 +1,11 @@
 mod commands;
+mod healing;
 mod journal;
+mod live;
 mod project;
+mod recording;
 mod running;
+mod transfer;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};

@@ -1,19 +1,15 @@
 //! `run` on a small customer list that this process serves. Its runs are written out as an agent would record them.
 
-use std::io::{BufRead, BufReader};
-use std::process::{Command, Stdio};
-use std::sync::{Arc, Mutex};
-
 use serde_json::{Value, json};
 
+use crate::live::{OpenBrowser, Site};
 use crate::{Trodden, finish};
 
 const NAMES: [&str; 5] = ["Ada", "Bo", "Cy", "Di", "Eve"];
 
 struct Shop {
     trodden: Trodden,
-    url: String,
-    posts: Arc<Mutex<Vec<String>>>,
+    site: Site,
 }
 
 fn html(url: &str, has_search: bool, posts: &[String]) -> String {
@@ -76,30 +72,21 @@ fn examples() -> String {
 
 impl Shop {
     fn open(has_search: bool) -> Self {
-        let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
-        let shop =
-            Self { trodden: Trodden::new(), url: format!("http://{}", server.server_addr()), posts: Arc::default() };
+        let site =
+            Site::serve(
+                move |url, posts, is_post| {
+                    if is_post { "<p role=status>Saved.</p>".to_owned() } else { html(url, has_search, posts) }
+                },
+            );
+        let shop = Self { trodden: Trodden::new(), site };
         assert!(shop.trodden.run(&["learn", "-"], &examples()).status.success());
-        let posts = Arc::clone(&shop.posts);
-        std::thread::spawn(move || {
-            for mut request in server.incoming_requests() {
-                let (body, mut posts) = (std::io::read_to_string(request.as_reader()).unwrap(), posts.lock().unwrap());
-                posts.extend((!body.is_empty()).then(|| format!("{} {body}", request.url())));
-                let page = if body.is_empty() {
-                    html(request.url(), has_search, &posts)
-                } else {
-                    "<p role=status>Saved.</p>".to_owned()
-                };
-                let header: tiny_http::Header = "Content-Type: text/html".parse().unwrap();
-                drop(request.respond(tiny_http::Response::from_string(page).with_header(header)));
-            }
-        });
         shop
     }
 
     fn run_with(&self, arguments: &[&str], path: &str, secrets: &[(&str, &str)]) -> Value {
-        let mut command =
-            self.trodden.command(&[&["run", "--json", "--url", &format!("{}{path}", self.url)], arguments].concat());
+        let mut command = self
+            .trodden
+            .command(&[&["run", "--json", "--url", &format!("{}{path}", self.site.url)], arguments].concat());
         command.envs(secrets.iter().copied());
         let output = finish(command, "");
         serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{}", crate::stderr(&output)))
@@ -110,7 +97,7 @@ impl Shop {
     }
 
     fn posts(&self) -> Vec<String> {
-        self.posts.lock().unwrap().clone()
+        self.site.posts()
     }
 }
 
@@ -199,24 +186,11 @@ fn a_workflow_runs_with_its_slots_given_by_name() {
 #[test]
 fn a_running_browser_is_attached_to_and_left_running() {
     let shop = Shop::open(false);
-    let mut browser = Command::new(trodden_agent::find_browser(None).unwrap());
-    browser.args([
-        "--headless",
-        "--no-sandbox",
-        "--disable-gpu",
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--remote-debugging-port=0",
-    ]);
-    browser.arg(format!("--user-data-dir={}", shop.trodden.0.path().join("profile").display())).arg("about:blank");
-    let mut browser = browser.stderr(Stdio::piped()).spawn().unwrap();
-    let mut log = BufReader::new(browser.stderr.take().unwrap()).lines();
-    let endpoint = log.find_map(|line| Some(line.ok()?.split_once("listening on ")?.1.to_owned())).unwrap();
-    let addresses = [format!("http://{}", endpoint.split('/').nth(2).unwrap()), endpoint];
+    let mut browser = OpenBrowser::start(&shop.trodden);
+    let addresses = [format!("http://{}", browser.endpoint.split('/').nth(2).unwrap()), browser.endpoint.clone()];
     let answers = addresses
         .map(|address| shop.run_with(&["What is the account of Bo?", "--app", "shop", "--cdp", &address], "/", &[]));
-    let has_ended = browser.try_wait().unwrap().is_some();
-    browser.kill().and_then(|()| browser.wait()).unwrap();
+    let has_ended = browser.process.try_wait().unwrap().is_some();
     assert!(answers.iter().all(|report| report["answer"] == "AC-100") && !has_ended, "{answers:?}");
 }
 

@@ -3,6 +3,7 @@ mod deciding;
 mod forgetting;
 mod learning;
 mod recalling;
+mod upkeep;
 
 use std::path::PathBuf;
 
