@@ -102,7 +102,12 @@ fn read(memory: &Memory, request: &Request) -> Result<Reading, Error> {
             let missing = itinerary.secrets().find(|name| memory.secrets().get(name).is_none()).map(missing_secret);
             missing.map_or(Ok(itinerary), Err)
         }
-        Err(objection) => Err(unknown_app(memory, &app)?.unwrap_or_else(|| objection.to_string())),
+        Err(objection) => Err(match unknown_app(memory, &app)? {
+            Some(unknown) if request.transfer != Transfer::Never && !memory.apps()?.is_empty() => {
+                format!("{unknown}. No other app's workflows can do this task by meaning")
+            }
+            unknown => unknown.unwrap_or_else(|| objection.to_string()),
+        }),
     };
     let mask = |text: &str| memory.secrets().mask(text);
     Ok(Reading { app, task: mask(&task), itinerary: itinerary.map_err(|reason| mask(&reason)), loan })

@@ -160,7 +160,7 @@ impl Pilot<'_> {
         if found.is_err() && self.observe_change()? {
             found = sketch.finish(&self.page);
         }
-        let url = self.page.url.clone();
+        let (url, first) = (self.page.url.clone(), found.as_ref().err().cloned());
         let leads: Vec<String> = sketch.field_leads(&self.page).into_iter().map(|node| self.element(node)).collect();
         for lead in leads.iter().take(if found.is_ok() { 0 } else { MAX_UNFOLDS }) {
             if !self.page.address().same_document(Address::parse(&url)) {
@@ -172,7 +172,11 @@ impl Pilot<'_> {
             {
                 match sketch.finish(&self.page) {
                     Ok(finish) => return Ok(finish),
-                    Err(_) => drop(trail.pop()),
+                    Err(lack) => {
+                        trail.pop();
+                        // A lack that shows only now says more than that its field was hidden.
+                        found = if found.as_ref().err() == first.as_ref() { Err(lack) } else { found };
+                    }
                 }
             }
         }

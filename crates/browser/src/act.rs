@@ -72,7 +72,11 @@ impl Browser {
             Action::Goto => self.open(value),
             Action::Back => self.back(),
             Action::Scroll => {
-                let (frame, own) = self.resolve(reference.unwrap_or("e"))?;
+                let tab = self.connection.tab()?;
+                let (frame, own) = match reference {
+                    Some(reference) => self.resolve(reference)?,
+                    None => (Frame::enter(&mut self.connection, &tab.session, &tab.id)?, ""),
+                };
                 let is_up = value.to_lowercase().contains("up") || value.contains('-');
                 frame.ask(&mut self.connection, "scroll", json!([own, if is_up { -1 } else { 1 }]))
             }

@@ -197,7 +197,7 @@ impl Connection {
                 self.traffic.detached(&gone);
             }
             "Inspector.targetCrashed" if self.tabs.iter().any(|tab| tab.session == session) => {
-                return Err(BrowserError::Closed);
+                return Err(BrowserError::Crashed);
             }
             "Fetch.requestPaused" => {
                 let verdict = self.traffic.judge(session, event, is_top(&event["frameId"]));

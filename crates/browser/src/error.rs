@@ -14,6 +14,8 @@ pub enum BrowserError {
     Attach(String),
     #[error("the browser has closed")]
     Closed,
+    #[error("the tab has crashed")]
+    Crashed,
     #[error("the page doesn't answer")]
     TimedOut,
     /// The document, frame or tab that a call was meant for is gone, or the call was refused.

@@ -49,7 +49,7 @@ impl Browser {
         let mut browser = Self::new(transport, Some(process));
         // A context of its own keeps cookies, history and cache in memory, so nothing typed reaches the disk.
         match browser.open_tab(launch.profile.is_none()) {
-            Err(BrowserError::Closed | BrowserError::TimedOut) => {
+            Err(BrowserError::Closed | BrowserError::Crashed | BrowserError::TimedOut) => {
                 Err(browser.process.as_ref().map_or(BrowserError::Closed, launch::Process::failure))
             }
             opened => opened.map(|()| browser),

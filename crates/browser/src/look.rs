@@ -140,7 +140,7 @@ impl Browser {
                 .and_then(|top| top.ask::<()>(&mut self.connection, "still", json!(STILL)));
             match still {
                 Ok(()) if !is_loading(&self.connection) && self.connection.tab()?.id == tab.id => return Ok(true),
-                Err(BrowserError::Closed) => return Err(BrowserError::Closed),
+                Err(error @ (BrowserError::Closed | BrowserError::Crashed)) => return Err(error),
                 Ok(()) => {}
                 Err(_) => drop(self.connection.wait(POLL, is_interrupted)?),
             }

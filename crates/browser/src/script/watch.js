@@ -73,13 +73,13 @@ function onPress(element, event) {
   if (!isSeenByChange && !isScrollbar && !event.button && element !== document.documentElement) reportDeed(element, { action: "click" });
 }
 
-function onInput(target) {
+function onInput(target, event) {
   let field = target;
   while (field.isContentEditable && !isEditor(field)) field = field.parentElement;
   if (!field.matches("input, textarea, select") && !isEditor(field)) return;
   if (isPassword(field)) passwordFields.add(field);
   const [before, now] = [held.get(field), stateOf(field)];
-  const isNew = before !== now || (isPassword(field) && typing?.field !== field);
+  const isNew = before !== now || (isPassword(field) && event.type === "input" && typing?.field !== field);
   held.set(field, now);
   if (!isNew) return;
   if (field.type === "file") return reportDeed(field, { action: "upload", value: field.files[0]?.name ?? "" });

@@ -92,7 +92,7 @@ impl OpenBrowser {
     pub fn start(trodden: &Trodden) -> Self {
         let mut browser = Command::new(trodden_agent::find_browser(None).unwrap());
         browser.args(["--headless", "--no-sandbox", "--disable-gpu", "--remote-debugging-port=0"]);
-        browser.args(["--disable-background-networking", "--disable-component-update"]);
+        browser.args(["--disable-background-networking", "--disable-component-update", "--disable-dev-shm-usage"]);
         browser.arg(format!("--user-data-dir={}", trodden.0.path().join("profile").display())).arg("about:blank");
         let mut process = browser.stderr(Stdio::piped()).spawn().unwrap();
         let mut log = BufReader::new(process.stderr.take().unwrap()).lines();

@@ -94,7 +94,7 @@ impl Clause {
             let is_new_page = !self.call(next).pattern.is_empty() && self.call(step).pattern != self.call(next).pattern;
             let is_there = is_new_page && self.is_at_address(next, page);
             let was_there = fit(after, page) < 0.5 || after.elements.iter().all(|own| before.elements.contains(own));
-            is_there || next.record().is_none() && !was_there
+            is_there || next.record().is_none() && (!was_there || by_link(next, target, page).contains(&node))
         };
         let was_hidden = || {
             let key = landmark(&target.role, target.label());

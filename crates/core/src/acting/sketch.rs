@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::meaning::{self, Gist};
 use super::{Clause, sign_in};
+use crate::memory::Phrasing;
 use crate::planner::{Index, Match, Plan, is_light_word};
 use crate::run::Action;
 use crate::text::{quote, words};
@@ -95,10 +96,13 @@ impl Sketch {
         fields.extend(records.extract_if(.., |_| creates));
         let record = records.pop().map(|record| record.value);
         let fields_named: Vec<u64> = fields.iter().flat_map(|field| concepts(&field.labels.join(" "))).collect();
-        let nouns = words(&wording)
-            .into_iter()
-            .filter(|word| *word == verb || !fields.iter().any(|field| field.means(concept(word))));
-        let subject = meaning::subject(&nouns.collect::<Vec<_>>().join(" "));
+        let subject_of = |sibling: &Phrasing| {
+            let words = words(&sibling.template.wording()).into_iter().enumerate();
+            let nouns = words.filter(|(at, word)| *at == 0 || !fields.iter().any(|field| field.means(concept(word))));
+            meaning::subject(&nouns.map(|(_, word)| word).collect::<Vec<_>>().join(" "))
+        };
+        let subjects = [phrasing].into_iter().chain(found.siblings()).map(subject_of);
+        let subject = subjects.into_iter().find(|subject| !subject.is_empty()).unwrap_or_default();
         let aim = match clause.first_write() {
             None if phrasing.answers && fields.is_empty() => {
                 Aim::Read(clause.readings().into_iter().map(|reading| reading.label.clone()).collect())
