@@ -145,11 +145,11 @@ fn answer(endings: &[Ending]) -> Option<String> {
 }
 
 fn proofs(endings: &[Ending]) -> String {
-    let proof = |ending| match ending {
-        &Ending::Written(ref proof) => proof.as_str(),
-        Ending::Answer(_) => "the answer was read where earlier ones were",
-        Ending::AlreadyMet => "it was already so, and nothing was written",
-        Ending::Arrived | Ending::Rehearsed => "the page is the one that the task asks for",
+    let proof = |ending: &Ending| match ending {
+        Ending::Written(proof) => proof.clone(),
+        Ending::Answer(_) => "the answer was read where earlier ones were".to_owned(),
+        Ending::AlreadyMet => "it was already so, and nothing was written".to_owned(),
+        Ending::Arrived | Ending::Rehearsed => "the page is the one that the task asks for".to_owned(),
     };
     endings.iter().map(proof).collect::<Vec<_>>().join("; then ")
 }

@@ -92,7 +92,9 @@ impl Pilot<'_> {
             } else if Instant::now() < deadline && is_passing {
                 self.observe()?;
             } else if Instant::now() < deadline && self.observe_change()? {
+                continue;
             } else if is_unclear && quest.step.is_some_and(|step| self.mending.allow(step)) {
+                // The page has settled without it, so the next try may go by meaning.
             } else if is_missing && !std::mem::replace(&mut has_searched, true) && self.search(quest)? {
                 deadline = Instant::now() + LIMIT;
             } else {

@@ -80,7 +80,7 @@ impl Pilot<'_> {
 
     /// An element of the page in words.
     pub fn element(&self, node: usize) -> String {
-        let name = self.page.name_without_pictures(node).unwrap_or_else(|| self.page.name(node));
+        let name = self.page.name(node);
         let name = if name.is_empty() { self.page.caption(node).into() } else { name };
         format!("{} {}", self.page.nodes[node].role, quote(&shorten(&name, 60)))
     }

@@ -13,11 +13,14 @@ const MAX_CACHED: usize = 16_000;
 
 type Loader = Box<dyn FnOnce() -> Option<Embedder> + Send>;
 
+/// By tenant and text.
+type Vectors = HashMap<(String, String), Arc<[f32]>>;
+
 /// The model all-MiniLM-L6-v2, run in this process. See [`Memory::with_embeddings`].
 pub struct Embeddings {
     embedder: LazyLock<Option<Embedder>, Loader>,
     /// By tenant and text.
-    cache: Mutex<HashMap<(String, String), Arc<[f32]>>>,
+    cache: Mutex<Vectors>,
 }
 
 /// What happens while the model is fetched.

@@ -17,6 +17,19 @@ const NAMING_STRENGTH: f32 = 0.6;
 /// How much more a route's opinion counts for each step of similarity.
 const SHARPNESS: f32 = 5.0;
 
+/// The features whose words speak against a step.
+#[rustfmt::skip]
+const DOUBTS: &[F] = &[
+    F::BehindBest, F::Detour, F::Unsound, F::WritesForOtherTask, F::FromFailure, F::Foreign, F::Unbound, F::LeftStage,
+    F::Untimely, F::Behind, F::SkipsPresent, F::Skips, F::SkipsEdit, F::PatternDiffers, F::DialogDiffers,
+    F::NameReworded, F::NameChanged, F::CaptionDiffers, F::RoleAkin, F::RoleDiffers, F::LinkDiffers, F::Rivals,
+    F::OutdoneByExact, F::ValuePartlyInName, F::ExampleOfOtherTask, F::OpenName, F::OpenNameSameVerb, F::ValueNotInRow,
+    F::OpenRow, F::MarkupFieldLost, F::AddressEndDiffers, F::MovedAcross, F::MovedDown, F::Resized, F::ValueDressed,
+    F::ValueStripped, F::ValueLoose, F::ValueUnexplained, F::DoneBefore, F::DoneLast, F::AlreadySet, F::AlreadyFilled,
+    F::ValueUsed, F::Expanded, F::FailedBefore, F::Disabled, F::OutsideDialog, F::AnalogyAllUsed,
+    F::AnalogyUnnamedByTask,
+];
+
 pub fn count(ballot: &Ballot, scene: &Scene, settings: &Settings) -> Decision {
     const SHOWN: usize = 3;
     let shares = ballot.shares(&settings.weights);
@@ -151,7 +164,9 @@ fn suggest(
         }
         () => None,
     };
+    // Features overlap, so a fitted weight may only offset another's. As a reason it would say the opposite of its words.
     let mut reasons: Vec<(&str, f32)> = features
+        .filter(|&&(feature, _)| DOUBTS.contains(&feature) == (settings.weights.0[feature as usize] < 0.0))
         .map(|&(feature, strength)| (TABLE[feature as usize].2, settings.weights.0[feature as usize] * strength))
         .collect();
     reasons.sort_by(|left, right| right.1.total_cmp(&left.1));

@@ -3,6 +3,7 @@
 mod clean;
 mod compose;
 mod effect;
+mod naming;
 mod replay;
 mod segment;
 mod shortcut;

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::Observed;
+use super::naming::{LONG_NAME, field_name, is_record, slot_name};
 use crate::address::{self, Address};
 use crate::form::{Form, date_ranges};
 use crate::memory::{Argument, Mention, Reading, Source, TaskSlot};
@@ -18,8 +19,6 @@ use crate::vocabulary::{
 
 /// Verbs that lists put before a record's name, as in "Edit Blue mug".
 const ROW_VERBS: &str = "edit view open select delete remove show";
-/// A name of this many words is a sentence or a record, not a control.
-const LONG_NAME: usize = 7;
 /// A task with more values than this is a data sheet; the rest are left unexplained.
 const MAX_SLOTS: usize = 64;
 
@@ -120,33 +119,6 @@ fn vary_menus(stage: &[Observed], found: &mut [StepSlots]) {
 
 fn overlaps(left: &Range<usize>, right: &Range<usize>) -> bool {
     left.start < right.end && right.start < left.end
-}
-
-/// A label as a slot's name: `Due date:` becomes `due_date`.
-fn slot_name(label: &str) -> Option<String> {
-    let unbracketed = label.rsplit(']').next().unwrap_or(label);
-    let label = bare_name(unbracketed).split([':', '(', ';', ',']).next().unwrap_or_default();
-    let all = words(label);
-    match all.iter().map(String::as_str).collect::<Vec<_>>().as_slice() {
-        ["search" | "filter" | "find", ..] => return Some("query".to_owned()),
-        [word @ ("from" | "to")] => return Some((*word).to_owned()),
-        _ => {}
-    }
-    let is_telling = |word: &&String| {
-        !is_stop_word(word)
-            && !among("enter type choose select one leave write here required optional what", word)
-            && word.contains(char::is_alphabetic)
-    };
-    let alternatives = all.split(|word| word == "or").next().unwrap_or_default();
-    let telling: Vec<&str> = alternatives.iter().filter(is_telling).map(String::as_str).collect();
-    (!telling.is_empty() && telling.len() <= 3 && !label.ends_with('.')).then(|| telling.join("_"))
-}
-
-fn field_name(step: &Observed) -> Option<String> {
-    if step.signs_in {
-        return Some("username".to_owned());
-    }
-    slot_name(&step.label).filter(|name| name != "text")
 }
 
 impl Finder<'_> {
@@ -483,31 +455,4 @@ impl Finder<'_> {
         found.row = explained.or_else(unexplained);
         found.position = (look_alikes.len() > 1).then_some((index, look_alikes.len()));
     }
-}
-
-/// Whether an element that the task doesn't name is one record among many, and so no fixed part of the app.
-fn is_record(step: &Observed, node: usize, name: &str) -> bool {
-    let page = step.before;
-    let count = words(name).len();
-    let is_numeric = name.chars().filter(char::is_ascii_digit).count() >= 3
-        || name.starts_with(['$', '€', '£'])
-        || name.contains('@');
-    if name.is_empty() || is_vague(name) || page.inside(node, &["navigation", "menubar"]).is_some() && !is_numeric {
-        return false;
-    }
-    let pattern = address::pattern(&step.after.url, &[name.rsplit(" / ").next().unwrap_or(name)]);
-    let leads_to_record = step.leaves_page() && step.role == "link" && pattern.ends_with('*');
-    let is_in_address = address::pattern(&step.after.url, &[]).ends_with('*')
-        && step.after.address().segments().last().is_some_and(|last| !find_whole(name, last).is_empty());
-    let heads_next_page = step.leaves_page()
-        && address::place(&pattern).contains('*')
-        && count > 1
-        && !find_whole(&step.after.title, name).is_empty();
-    let is_owned =
-        name.split_once('/').is_some_and(|(_, own)| step.after.address().segments().last() == Some(own.trim()));
-    is_numeric
-        || is_owned
-        || heads_next_page && page.record_rank(node).is_some()
-        || leads_to_record && (is_in_address || count > 2 && page.record_rank(node).is_some())
-        || count >= LONG_NAME && step.role != "button" && address::place(&pattern).contains('*')
 }

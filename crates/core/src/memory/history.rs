@@ -148,9 +148,15 @@ impl Workflow {
     pub(super) fn apply_history(&mut self) {
         if self.history.iter().any(|change| change.deed.makes_version()) {
             let Version { title, steps } = self.versions().pop().unwrap_or_default();
-            let learned = std::mem::replace(&mut self.steps, steps);
-            self.learned.get_or_insert(learned);
+            self.steps = self.learned.get_or_insert_with(|| self.steps.clone()).clone();
             self.title = title;
+            self.describe();
+            // A repair changes how a thing is done and not what, so it keeps the words that people know.
+            let is_edited = self.history.iter().any(|change| matches!(change.deed, Deed::Edited(_)));
+            let known = (!is_edited).then(|| self.description.clone());
+            self.steps = steps;
+            self.describe();
+            return known.into_iter().for_each(|known| self.description = known);
         }
         self.describe();
     }

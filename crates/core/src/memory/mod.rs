@@ -243,7 +243,7 @@ impl AppMemory {
                 slot.usual = caller.constant(outer).map(str::to_owned);
                 slot.same_as = call.slots[..index].iter().position(|&earlier| caller.slot_name(earlier) == slot.name);
             }
-            callee.describe();
+            callee.apply_history();
             Some(callee)
         })
     }

@@ -273,7 +273,8 @@ fn vocabulary(found: &Match) -> (Vec<u64>, Vec<(String, u64)>) {
         labelled(*concept).any(|slot| memory.uses(phrasing, slot).all(|(.., finds)| finds))
     };
     let is_general = |(_, word): &(String, u64)| GENERAL_VERBS.iter().any(|verb| concept(verb) == *word);
-    let tiers: [&dyn Fn(&(String, u64)) -> bool; 3] =
+    type Keeps<'a> = &'a dyn Fn(&(String, u64)) -> bool;
+    let tiers: [Keeps; 3] =
         [&|word| !is_label(word) && !is_general(word), &|word| !is_general(word) && !labels_record(word), &|_| true];
     let required = tiers
         .iter()

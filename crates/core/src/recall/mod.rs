@@ -63,7 +63,17 @@ pub fn recall(outlook: &Outlook, page: Option<&Snapshot>, budget: usize) -> Reca
     );
     let warning = warning(matches).filter(|warning| 4 * tokens::estimate(warning) <= budget).unwrap_or_default();
     let room = budget.saturating_sub(tokens::estimate(&text) + tokens::estimate(&warning));
-    let mut chosen = choose(candidates(index, task, matches, page), room);
+    let mut candidates = candidates(index, task, matches, page);
+    // A write whose every word is accounted for needs its own routes, and other writes would only mislead.
+    let planned: Vec<&Match> = outlook.plan.iter().flat_map(|plan| plan.clauses.iter().chain(&plan.others)).collect();
+    if planned.iter().any(|found| found.phrasing().writes && Arc::ptr_eq(&found.index, index)) {
+        let calls = || planned.iter().flat_map(|found| &found.phrasing().calls);
+        let is_planned = |workflow: &Workflow| calls().any(|call| call.workflow == workflow.id);
+        candidates.retain(|candidate| {
+            is_planned(candidate.workflow) || !candidate.workflow.may_write() && candidate.chance >= CLOSE
+        });
+    }
+    let mut chosen = choose(candidates, room);
     if chosen.is_empty() && (warning.is_empty() || room == 0) {
         return Recalled::default();
     }
