@@ -25,7 +25,10 @@ impl Pilot<'_> {
             .previous
             .filter(|step| !step.writes && !step.edits())
             .and_then(|step| quest.clause.locate(step, &self.page, None).ok());
-        if opener.is_some_and(|node| self.page.nodes[node].state.expanded == Some(false)) {
+        // One that isn't ready yet may let a click pass without opening its dialog.
+        let lacks_dialog = self.page.dialog().is_none()
+            && quest.step.is_some_and(|step| step.index == 0 && step.workflow.before.dialog.is_some());
+        if opener.is_some_and(|node| self.page.nodes[node].state.expanded.map_or(lacks_dialog, |is_open| !is_open)) {
             return self.explore(Action::Click, opener, "", ", to open it again");
         }
         match (quest.record, quest.step) {
