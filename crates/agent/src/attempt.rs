@@ -3,12 +3,13 @@
 use std::hash::{BuildHasher, RandomState};
 use std::rc::Rc;
 
-use trodden::Memory;
+use trodden::{Memory, Role};
 use trodden_core::acting::{Clause, Itinerary, Loan, Objection};
-use trodden_core::journal::Attempt;
+use trodden_core::journal::{Attempt, Write};
 use trodden_core::text::{list, quote, shorten};
 use trodden_core::{address, redact};
 
+use crate::halt::{Cause, Halt};
 use crate::ledger::{Ledger, blocked_by};
 use crate::pilot::Pilot;
 use crate::step::missing_secret;
@@ -24,6 +25,8 @@ struct Reading {
     itinerary: Result<Itinerary, String>,
     /// For a task that only other apps know. Its itinerary is empty until a scout has been there.
     loan: Option<Loan>,
+    /// Whether a model may do what memory can't.
+    may_improvise: bool,
 }
 
 pub fn origin(url: &str) -> Result<String, Error> {
@@ -78,7 +81,8 @@ fn read(memory: &Memory, request: &Request) -> Result<Reading, Error> {
         }
         Goal::Task(task) => {
             let app = app_of(memory, request)?;
-            (app.clone(), task.clone(), memory.itinerary(&app, task)?)
+            let itinerary = memory.itinerary(&app, task)?;
+            (app, task.clone(), if request.allowance.uses_memory { itinerary } else { Err(Objection::NoSteps) })
         }
         Goal::Workflow(id) => {
             let (app, itinerary) = memory.itinerary_of_workflow(id, &request.values)?;
@@ -89,6 +93,16 @@ fn read(memory: &Memory, request: &Request) -> Result<Reading, Error> {
             )
         }
     };
+    // A person's word on a workflow binds a model too.
+    let may_improvise = matches!(request.goal, Goal::Task(_))
+        && memory.has_model(Role::Act)
+        && !matches!(itinerary, Err(Objection::Unfit(trodden::Status::Retired, ..)));
+    if !request.allowance.uses_memory && !may_improvise {
+        return Err(Error::Request {
+            cause: "without memory, a task needs a model".to_owned(),
+            hint: "name one with --model",
+        });
+    }
     let loan = match (&itinerary, request.transfer) {
         (Err(Objection::Gap(_)), Transfer::NewApps | Transfer::Always) => {
             memory.loan(&app, &task, request.transfer == Transfer::Always)?
@@ -110,18 +124,19 @@ fn read(memory: &Memory, request: &Request) -> Result<Reading, Error> {
         }),
     };
     let mask = |text: &str| memory.secrets().mask(text);
-    Ok(Reading { app, task: mask(&task), itinerary: itinerary.map_err(|reason| mask(&reason)), loan })
+    Ok(Reading { app, task: mask(&task), itinerary: itinerary.map_err(|reason| mask(&reason)), loan, may_improvise })
 }
 
 /// What a request would do. No browser is started and nothing is stored.
 pub fn preview(memory: &Memory, request: &Request) -> Result<Preview, Error> {
-    let Reading { app, itinerary, loan, .. } = read(memory, request)?;
+    let Reading { app, itinerary, loan, may_improvise, .. } = read(memory, request)?;
     let mask = |text: String| memory.secrets().mask(&text);
     let planned = |task: String, clause: &Clause| {
         let steps = clause.moves.iter().map(|step| Taken {
             step: mask(step.to_string()),
             workflow: Some(step.workflow.id.clone()),
             writes: step.writes,
+            by_model: false,
         });
         Planned { task: mask(task), steps: steps.collect() }
     };
@@ -131,11 +146,12 @@ pub fn preview(memory: &Memory, request: &Request) -> Result<Preview, Error> {
     });
     let sketched = loan.iter().flat_map(|loan| &loan.sketches).map(|sketch| {
         let steps =
-            sketch.outline().into_iter().map(|(step, writes)| Taken { step: mask(step), workflow: None, writes });
+            sketch.outline().into_iter().map(|(step, writes)| Taken { step: mask(step), writes, ..Taken::default() });
         Planned { task: mask(sketch.task.clone()), steps: steps.collect() }
     });
     Ok(Preview {
         app,
+        needs_model: may_improvise && itinerary.is_err(),
         plan: plan.chain(sketched).collect(),
         reason: itinerary.err(),
         borrowed_from: loan.map(|loan| loan.app),
@@ -145,7 +161,7 @@ pub fn preview(memory: &Memory, request: &Request) -> Result<Preview, Error> {
 /// Does a task, or stops and hands over. An error means that nothing was done.
 pub fn run(memory: &Memory, request: &Request, supervisor: &mut dyn Supervisor) -> Result<Report, Error> {
     origin(&request.url)?;
-    let Reading { app, task, itinerary, loan } = read(memory, request)?;
+    let Reading { app, task, itinerary, loan, may_improvise } = read(memory, request)?;
     let origins = origins(memory, request, &app)?;
     let attempt = attempt_for(memory, request, app, task)?;
     let mut report =
@@ -159,13 +175,20 @@ pub fn run(memory: &Memory, request: &Request, supervisor: &mut dyn Supervisor) 
         );
         return Ok(Report { status: Status::Unknown, reason, repeated: true, ..report });
     }
+    // What a model wrote is no clause of any itinerary, so nobody can tell what is left to do.
+    let is_cut_short = attempt.writes.iter().any(|write| write.is_free || itinerary.is_err());
     let itinerary = match itinerary {
-        Ok(itinerary) => itinerary,
-        Err(reason) => return Ok(Report { reason, ..report }),
+        _ if is_cut_short => {
+            let reason = "the attempt with this key has made these writes and never ended; look at the app's records, and ask for the rest under a new key";
+            return Ok(Report { reason: reason.to_owned(), repeated: true, ..report });
+        }
+        Err(reason) if !may_improvise => return Ok(Report { reason, ..report }),
+        itinerary => itinerary.ok(),
     };
     let ledger = Ledger::new(memory, attempt);
-    let clauses = loan.as_ref().map_or(itinerary.clauses.len(), |loan| loan.sketches.len());
-    if (0..clauses).all(|clause| ledger.is_confirmed(clause)) {
+    let clauses = itinerary.as_ref().map_or(&[][..], |itinerary| &itinerary.clauses);
+    let count = loan.as_ref().map_or(clauses.len(), |loan| loan.sketches.len());
+    if count > 0 && (0..count).all(|clause| ledger.is_confirmed(clause)) {
         return Ok(Report {
             status: Status::Done,
             reason: "its writes were made before".to_owned(),
@@ -173,16 +196,34 @@ pub fn run(memory: &Memory, request: &Request, supervisor: &mut dyn Supervisor) 
             ..report
         });
     }
-    for clause in itinerary.clauses.iter().filter(|clause| clause.first_write().is_some()) {
-        if let Some(other) = memory.blocker(&report.app, &clause.signature())? {
+    let writes = clauses.iter().enumerate().filter(|(_, clause)| clause.first_write().is_some());
+    for write in writes.map(|(index, clause)| Write::of(index, clause)) {
+        if let Some(other) = memory.blocker(&ledger.attempt, &write)? {
             return Ok(Report { reason: blocked_by(&other), ..report });
         }
     }
 
     let mut pilot = Pilot::start(request, origins, memory.secrets(), supervisor, ledger)?;
-    pilot.itinerary = Rc::new(itinerary);
     report.borrowed_from = loan.as_ref().map(|loan| loan.app.clone());
-    let ended = loan.map_or(Ok(()), |loan| pilot.scout(&loan)).and_then(|()| pilot.carry_out());
+    let replayed = itinerary.map(|itinerary| {
+        pilot.itinerary = Rc::new(itinerary);
+        loan.as_ref().map_or(Ok(()), |loan| pilot.scout(loan)).and_then(|()| pilot.carry_out())
+    });
+    let ended = match replayed {
+        None => pilot.improvise(None),
+        // A model takes over where a workflow doesn't fit, and never where the record or the app is at fault.
+        Some(Err(Halt::Stop { reason, cause: Cause::Workflow(_) | Cause::Unfamiliar }))
+            if may_improvise && !pilot.ledger.may_have_written =>
+        {
+            pilot.note(&format!(
+                "The model takes over, since memory {}",
+                if loan.is_some() { "can't find the way".to_owned() } else { reason.clone() }
+            ));
+            report.borrowed_from = None;
+            pilot.ledger.settle(false).map_err(Halt::from).and_then(|()| pilot.improvise(Some(reason)))
+        }
+        Some(ended) => ended,
+    };
     // The task is over, so a store that fails now must not hide how it ended.
     if let Err(error) = pilot.conclude(memory, ended, &mut report) {
         pilot.note(&format!("The run could not be stored: {error}"));

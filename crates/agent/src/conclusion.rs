@@ -2,16 +2,19 @@
 
 use std::path::PathBuf;
 
-use trodden::Memory;
+use trodden::{Judgement, Memory};
 use trodden_browser::Writes;
 use trodden_core::acting::Entry;
+use trodden_core::acting::conduct::Shortfall;
+use trodden_core::journal::Write;
 use trodden_core::run::Chooser;
-use trodden_core::text::identifier;
+use trodden_core::text::{identifier, quote};
 use trodden_core::{Action, Evidence, Outcome, Run, RunStep, redact};
 
 use crate::attempt::writes_of;
 use crate::halt::{Cause, Halt, Step};
 use crate::pilot::Pilot;
+use crate::venture::Venture;
 use crate::walk::Ending;
 use crate::{Handover, Report, Status};
 
@@ -19,8 +22,9 @@ impl Pilot<'_> {
     /// Fills in the report before anything that can fail.
     pub fn conclude(&mut self, memory: &Memory, ended: Step<Vec<Ending>>, report: &mut Report) -> trodden::Result<()> {
         let _ = self.browser.set_writes(Writes::Block);
-        let is_last_write =
-            self.ledger.attempt.writes.last().is_some_and(|write| write.clause + 1 == self.itinerary.clauses.len());
+        let is_last = |write: &Write| write.is_free || write.clause + 1 == self.itinerary.clauses.len();
+        let is_last_write = self.ledger.attempt.writes.last().is_some_and(is_last);
+        let is_claimed = matches!(ended.as_deref(), Ok([Ending::Claimed(_)]));
         match ended {
             Ok(endings) => {
                 (report.status, report.answer, report.reason) = (Status::Done, answer(&endings), proofs(&endings))
@@ -47,9 +51,10 @@ impl Pilot<'_> {
             app: Some(report.app.clone()),
             task: self.ledger.attempt.task.clone(),
             at: Some(jiff::Timestamp::now()),
-            steps: std::mem::take(&mut self.steps),
+            steps: if self.venture.is_some() { self.route_steps() } else { std::mem::take(&mut self.steps) },
             final_page: Some(std::mem::take(&mut self.seen)),
             answer: report.answer.clone(),
+            inconclusive: self.venture.as_ref().is_some_and(|venture| venture.is_interrupted),
             repairs: self.mending.repairs.iter().map(|(repair, _)| repair.clone()).collect(),
             borrowed_from: report.borrowed_from.clone(),
             ..Run::default()
@@ -66,9 +71,16 @@ impl Pilot<'_> {
         report.downloads =
             saved.filter_map(|download| Some(self.request.downloads.as_ref()?.join(&download.name))).collect();
 
-        let verdict = (report.status == Status::Done || report.status == Status::Unknown && is_last_write)
-            .then(|| self.supervisor.check(report))
-            .flatten();
+        if is_claimed {
+            self.weigh_claim(&run, report);
+        }
+        let verdict =
+            (is_claimed || report.status == Status::Done || report.status == Status::Unknown && is_last_write)
+                .then(|| self.supervisor.check(report))
+                .flatten();
+        if is_claimed && verdict.is_none() && report.status == Status::Done {
+            self.ask_judge(memory, &mut run, report);
+        }
         match (verdict, report.status) {
             (Some(true), _) => {
                 (report.status, report.verified, report.reason) = (Status::Done, true, "the check passed".to_owned())
@@ -81,10 +93,13 @@ impl Pilot<'_> {
             }
             _ => {}
         }
-        run.outcome = Some(Outcome {
-            success: report.status == Status::Done,
-            evidence: if verdict.is_some() { Evidence::Check } else { Evidence::Claim },
-        });
+        let evidence = if verdict.is_some() { Evidence::Check } else { Evidence::Claim };
+        run.outcome = Some(Outcome { success: report.status == Status::Done, evidence });
+        if let Some(Venture { meter, is_interrupted, .. }) = &self.venture {
+            (report.model_calls, report.model_tokens) = (meter.usage.calls, meter.usage.tokens);
+            report.interrupted = *is_interrupted;
+            run.inconclusive |= report.status == Status::Unknown;
+        }
         if report.status != Status::Done {
             let page = redact(run.clone(), self.secrets)
                 .ok()
@@ -105,12 +120,60 @@ impl Pilot<'_> {
             .runs_to_learn(run)
             .into_iter()
             .try_for_each(|run| memory.learn(run.into()).map(|learned| report.run = Some(learned.id)));
-        settled.and(self.ledger.close(serde_json::to_value(&*report).unwrap_or_default())).and(learned)
+        // Asked again under its key, a task that the model never got to is tried again.
+        let is_over = !report.interrupted || !self.ledger.attempt.writes.is_empty();
+        let closed =
+            if is_over { self.ledger.close(serde_json::to_value(&*report).unwrap_or_default()) } else { Ok(()) };
+        settled.and(closed).and(learned)
+    }
+
+    /// A model's word that it is done counts only as far as the pages bear it out.
+    fn weigh_claim(&mut self, run: &Run, report: &mut Report) {
+        match self.venture.as_ref().and_then(|venture| venture.shortfall(run, &self.page)) {
+            Some(Shortfall::Undone(reason)) => {
+                (report.status, report.reason) = (
+                    Status::Stopped,
+                    self.secrets.mask_echoes(run, &format!("the model says that it is done, but {reason}")),
+                )
+            }
+            Some(Shortfall::Unproven) => {
+                self.ledger.attempt.writes.last_mut().into_iter().for_each(|write| write.is_confirmed = false);
+                report.status = Status::Unknown;
+                "the model says that it is done, but the page shows no result of its write"
+                    .clone_into(&mut report.reason);
+            }
+            None => {}
+        }
+    }
+
+    /// Only the judge's clear yes leaves a model's run done.
+    fn ask_judge(&mut self, memory: &Memory, run: &mut Run, report: &mut Report) {
+        let judgement = memory.judge(run, &mut self.venture.get_or_insert_default().meter);
+        let (is_success, reason) = match judgement {
+            Ok(Judgement::Verdict(verdict)) => {
+                run.verdicts.push(verdict.clone());
+                (
+                    verdict.outcome.success,
+                    format!(
+                        "the judge {}: {}",
+                        if verdict.outcome.success { "agrees" } else { "disagrees" },
+                        quote(&verdict.reason)
+                    ),
+                )
+            }
+            Ok(Judgement::Unsure(reason)) => (false, format!("the judge can't tell: {}", quote(&reason))),
+            Err(error) => (false, format!("the judge gave no verdict: {error}")),
+        };
+        run.inconclusive = run.verdicts.is_empty();
+        report.status = if is_success { Status::Done } else { Status::Stopped };
+        report.reason = format!("the model says that it is done, {} {reason}", if is_success { "and" } else { "but" });
     }
 
     /// A borrowed task that is done is kept as the routes that were found for it, without the scout's detours.
     fn runs_to_learn(&mut self, run: Run) -> Vec<Run> {
-        if run.borrowed_from.is_none() || run.outcome.is_some_and(|outcome| !outcome.success) {
+        if !self.request.allowance.uses_memory {
+            return Vec::new();
+        } else if run.borrowed_from.is_none() || run.outcome.is_some_and(|outcome| !outcome.success) {
             return vec![run];
         }
         let proven = std::mem::take(&mut self.drafts).into_iter().filter(|draft| draft.is_proven);
@@ -139,7 +202,13 @@ impl Pilot<'_> {
 fn answer(endings: &[Ending]) -> Option<String> {
     let answers: Vec<&str> = endings
         .iter()
-        .filter_map(|ending| if let Ending::Answer(answer) = ending { Some(answer.as_str()) } else { None })
+        .filter_map(|ending| {
+            if let Ending::Answer(answer) | Ending::Claimed(Some(answer)) = ending {
+                Some(answer.as_str())
+            } else {
+                None
+            }
+        })
         .collect();
     (!answers.is_empty()).then(|| answers.join("; "))
 }
@@ -148,6 +217,7 @@ fn proofs(endings: &[Ending]) -> String {
     let proof = |ending: &Ending| match ending {
         Ending::Written(proof) => proof.clone(),
         Ending::Answer(_) => "the answer was read where earlier ones were".to_owned(),
+        Ending::Claimed(_) => "the model says that it is done".to_owned(),
         Ending::AlreadyMet => "it was already so, and nothing was written".to_owned(),
         Ending::Arrived | Ending::Rehearsed => "the page is the one that the task asks for".to_owned(),
     };

@@ -37,6 +37,8 @@ pub enum Cause {
     Task,
     /// The workflow with this id doesn't fit the page.
     Workflow(String),
+    /// Another app's workflows show no way on this one.
+    Unfamiliar,
     /// The app, the browser or the user, none of which says anything about memory.
     Circumstance,
 }

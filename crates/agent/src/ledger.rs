@@ -1,13 +1,12 @@
 //! This attempt's entry in the journal, and what is known of the write under way.
 
 use trodden::{Memory, Unresolved};
-use trodden_core::acting::Clause;
 use trodden_core::journal::{Attempt, Write};
 
 use crate::halt::{Step, stop};
 
 pub struct Ledger<'a> {
-    memory: &'a Memory,
+    pub memory: &'a Memory,
     pub attempt: Attempt,
     /// The write of the clause under way.
     pending: Option<Write>,
@@ -29,23 +28,23 @@ impl<'a> Ledger<'a> {
     }
 
     pub fn is_confirmed(&self, clause: usize) -> bool {
-        self.attempt.writes.iter().any(|write| write.clause == clause && write.is_confirmed)
+        self.attempt.writes.iter().any(|write| write.clause == clause && write.is_confirmed && !write.is_free)
     }
 
-    pub fn turn_to(&mut self, index: usize, clause: &Clause) {
-        self.pending = Some(Write {
-            clause: index,
-            signature: clause.signature(),
-            description: clause.description(),
-            is_confirmed: false,
-        });
+    pub fn turn_to(&mut self, write: Write) {
+        self.pending = Some(write);
+    }
+
+    /// Whether this attempt has made a write with this signature.
+    pub fn has_made(&self, signature: &str) -> bool {
+        self.attempt.writes.iter().any(|write| write.signature == signature)
     }
 
     /// Journals the clause's write, if it isn't yet. Nothing that writes may be sent before this returns.
     pub fn open(&mut self) -> Step {
         let Some(write) = self.pending.clone().filter(|_| !self.attempt.is_unresolved()) else { return Ok(()) };
         if !self.memory.begin_write(&mut self.attempt, write.clone())? {
-            let other = self.memory.blocker(&self.attempt.app, &write.signature)?;
+            let other = self.memory.blocker(&self.attempt, &write)?;
             return stop(other.map_or_else(
                 || "another process is making the attempt with this key".to_owned(),
                 |other| blocked_by(&other),

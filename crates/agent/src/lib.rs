@@ -7,6 +7,7 @@
 //!
 //! This crate is internal to Trodden, and its interface may change in any version.
 
+mod agent;
 mod attempt;
 mod conclusion;
 mod find;
@@ -20,6 +21,7 @@ mod request;
 mod scout;
 mod search;
 mod step;
+mod venture;
 mod verify;
 mod walk;
 mod write;
@@ -28,6 +30,6 @@ pub use attempt::{preview, run};
 pub use halt::Error;
 pub use record::{Recording, record};
 pub use report::{Handover, Planned, Preview, Report, Status, Taken, Written};
-pub use request::{Connect, Goal, Request, Supervisor, Transfer};
+pub use request::{Allowance, Connect, Goal, Request, Supervisor, Transfer};
 pub use trodden_browser::{Browser, BrowserError, Launch, find as find_browser};
 pub use verify::{Finding, Stop, Verification, Verified, verify};

@@ -13,6 +13,7 @@ use crate::halt::{Step, stop};
 use crate::ledger::Ledger;
 use crate::mend::Mending;
 use crate::scout::Draft;
+use crate::venture::Venture;
 use crate::{Connect, Error, Request, Supervisor, Taken};
 
 /// A page that stays as it is for this long has nothing more to show: with no request open, and with one.
@@ -37,6 +38,8 @@ pub struct Pilot<'a> {
     pub mending: Mending,
     /// For a borrowed task, the run that was drafted for each clause.
     pub drafts: Vec<Draft>,
+    /// What is known of the steps that belong to no itinerary, once there are any.
+    pub venture: Option<Venture>,
 }
 
 impl<'a> Pilot<'a> {
@@ -54,7 +57,7 @@ impl<'a> Pilot<'a> {
         };
         origins.into_iter().for_each(|origin| browser.allow(origin));
         request.downloads.iter().try_for_each(|folder| browser.download_to(folder))?;
-        let (itinerary, seen, page, steps, taken, mending, drafts) = Default::default();
+        let (itinerary, seen, page, steps, taken, mending, drafts, venture) = Default::default();
         let (is_rehearsing, is_verifying, sign_ins) = (false, false, 0);
         Ok(Self {
             request,
@@ -72,6 +75,7 @@ impl<'a> Pilot<'a> {
             sign_ins,
             mending,
             drafts,
+            venture,
         })
     }
 
@@ -107,13 +111,19 @@ impl<'a> Pilot<'a> {
         }
     }
 
+    /// Has the supervisor allow a write, and journals it.
+    pub fn permit(&mut self, write: &str) -> Step {
+        if self.supervisor.allows(&self.secrets.mask(write)) {
+            self.ledger.open()
+        } else {
+            stop("a write was not confirmed")
+        }
+    }
+
     fn release_held_write(&mut self) -> Step {
         let held = self.browser.exchanges().iter().find(|exchange| exchange.state == Delivery::Held);
         let request = held.map_or_else(|| "a request".to_owned(), |held| format!("{} {}", held.method, held.path));
-        if !self.supervisor.allows(&self.secrets.mask(&format!("the page sends {request}, which may write"))) {
-            return stop("a write was not confirmed");
-        }
-        self.ledger.open()?;
+        self.permit(&format!("the page sends {request}, which may write"))?;
         // A button that once only asked "Are you sure?" may now do it at once.
         let clicked = self.steps.last().filter(|step| step.action == Action::Click).map(Snapshot::of_step);
         self.ledger.may_have_written |=
@@ -133,7 +143,9 @@ impl<'a> Pilot<'a> {
 
     /// Adds a step that has been taken on the last page to the run.
     pub fn record(&mut self, step: RunStep, words: &str) {
+        let by = step.by.or(Some(Chooser::Memory));
         let taken = Taken {
+            by_model: by == Some(Chooser::Model),
             step: self.secrets.mask(words),
             workflow: step.workflow.clone(),
             writes: step.effect.is_some_and(Effect::may_write),
@@ -141,7 +153,7 @@ impl<'a> Pilot<'a> {
         self.supervisor.took(&taken);
         self.taken.push(taken);
         let page = (step.action != Action::Dialog && !self.seen.url.is_empty()).then(|| self.seen.clone());
-        self.steps.push(RunStep { page, by: Some(Chooser::Memory), ..step });
+        self.steps.push(RunStep { page, by, ..step });
     }
 
     /// Takes a step of no workflow, with writes blocked. False if something was in its way.

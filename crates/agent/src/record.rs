@@ -45,7 +45,7 @@ pub fn record(
     let mut tell = |deeds: &[Deed], supervisor: &mut dyn Supervisor| {
         for deed in deeds.iter().skip(told) {
             let step = memory.secrets().mask(&in_words(deed));
-            supervisor.took(&Taken { step, workflow: None, writes: deed.has_written });
+            supervisor.took(&Taken { step, workflow: None, writes: deed.has_written, by_model: false });
         }
         told = told.max(deeds.len());
     };

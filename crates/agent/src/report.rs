@@ -23,6 +23,9 @@ pub struct Report {
     pub reason: String,
     pub steps: usize,
     pub model_calls: usize,
+    pub model_tokens: usize,
+    /// Whether it stopped because a model was away or over a limit, which says nothing about the task.
+    pub interrupted: bool,
     /// Whether an outside check confirmed it.
     pub verified: bool,
     pub app: String,
@@ -42,13 +45,16 @@ pub struct Report {
     pub page: Option<Handover>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Taken {
     /// The step in words.
     pub step: String,
     /// Nothing for a step that only found the way, such as putting a banner away.
     pub workflow: Option<String>,
     pub writes: bool,
+    /// Whether a model chose it.
+    #[serde(default)]
+    pub by_model: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -73,6 +79,8 @@ pub struct Preview {
     pub app: String,
     pub plan: Vec<Planned>,
     pub reason: Option<String>,
+    /// Whether a model would be asked, since memory can't do the task.
+    pub needs_model: bool,
     /// The app whose workflows would be followed by meaning.
     pub borrowed_from: Option<String>,
 }

@@ -42,12 +42,31 @@ pub struct Request {
     pub allowed: Vec<String>,
     pub key: Option<String>,
     pub transfer: Transfer,
+    pub allowance: Allowance,
     pub connect: Connect,
     /// How long the app may take to answer a step.
     pub patience: Duration,
     /// Where the screenshot of a stop goes, and where downloads do.
     pub screenshots: Option<PathBuf>,
     pub downloads: Option<PathBuf>,
+}
+
+/// What a run may spend on a model, and how memory helps it.
+#[derive(Clone, Copy, Debug)]
+pub struct Allowance {
+    /// The replies of the acting model.
+    pub steps: usize,
+    pub tokens: usize,
+    pub time: Duration,
+    pub coaches_always: bool,
+    /// If not, nothing is recalled and nothing is learned.
+    pub uses_memory: bool,
+}
+
+impl Default for Allowance {
+    fn default() -> Self {
+        Self { steps: 30, tokens: 300_000, time: Duration::from_secs(600), coaches_always: false, uses_memory: true }
+    }
 }
 
 pub trait Supervisor {

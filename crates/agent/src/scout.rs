@@ -10,7 +10,7 @@ use trodden_core::run::{Chooser, Effect};
 use trodden_core::text::quote;
 use trodden_core::{Action, Run, RunStep, Snapshot, redact};
 
-use crate::halt::{Step, stop};
+use crate::halt::{Cause, Halt, Step, stop};
 use crate::pilot::Pilot;
 use crate::step::missing_secret;
 use crate::walk::Ending;
@@ -28,6 +28,10 @@ pub struct Draft {
     pub is_proven: bool,
 }
 
+fn unfamiliar<T>(reason: String) -> Step<T> {
+    Err(Halt::Stop { reason, cause: Cause::Unfamiliar })
+}
+
 impl Pilot<'_> {
     /// Drafts every clause before any is done, and makes the drafts the itinerary.
     pub fn scout(&mut self, loan: &Loan) -> Step {
@@ -41,7 +45,7 @@ impl Pilot<'_> {
             }
             let mut trail = entry.clone();
             if !self.seek(sketch, &mut trail, MAX_DEPTH, &mut vec![self.page.url.clone()])? {
-                return stop(match &sketch.record {
+                return unfamiliar(match &sketch.record {
                     Some(record) => format!("no list that was found has a link with the whole name {}", quote(record)),
                     None => "no form for a new record was found".to_owned(),
                 });
@@ -78,7 +82,7 @@ impl Pilot<'_> {
         let itinerary = drafts
             .collect::<Result<Vec<_>, _>>()
             .and_then(|drafts| Itinerary::of_drafts(&drafts).map_err(|objection| objection.to_string()));
-        itinerary.map(|itinerary| self.itinerary = Rc::new(itinerary)).or_else(stop)
+        itinerary.map(|itinerary| self.itinerary = Rc::new(itinerary)).or_else(unfamiliar)
     }
 
     /// Clicks with writes blocked, and adds the click to a trail.
@@ -180,7 +184,7 @@ impl Pilot<'_> {
                 }
             }
         }
-        found.or_else(stop)
+        found.or_else(unfamiliar)
     }
 
     /// Gives a clause's draft the page that its replay came to. A goal that was met already proves no route.

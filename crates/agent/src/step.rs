@@ -218,7 +218,7 @@ impl Pilot<'_> {
     }
 
     /// A secret goes only to the app's own origins, and a password only into a field that hides it.
-    fn check_secret_field(&mut self, name: &str, node: usize) -> Step {
+    pub fn check_secret_field(&mut self, name: &str, node: usize) -> Step {
         let facts = self.browser.facts(&self.page.nodes[node].reference)?;
         if !self.browser.allows(&facts.origin) {
             stop(format!(

@@ -95,7 +95,9 @@ impl Pilot<'_> {
         let is_shut_out = self.page.nodes.is_empty() || self.is_asked_to_sign_in(clause);
         match cause {
             Cause::Workflow(id) => walks.broken.push((id, reason)),
-            Cause::Circumstance => walks.stops.push(Stop { task: self.secrets.mask(&clause.description()), reason }),
+            Cause::Circumstance | Cause::Unfamiliar => {
+                walks.stops.push(Stop { task: self.secrets.mask(&clause.description()), reason })
+            }
             Cause::Task => {}
         }
         !is_shut_out

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use trodden_core::acting::{self, Clause, Entry, Miss};
+use trodden_core::journal::Write;
 use trodden_core::text::quote;
 use trodden_core::{Action, Snapshot, address};
 
@@ -23,6 +24,8 @@ pub enum Ending {
     Arrived,
     /// A rehearsal has come to the write.
     Rehearsed,
+    /// A model says that the whole task is done, perhaps with its answer.
+    Claimed(Option<String>),
 }
 
 impl Pilot<'_> {
@@ -36,7 +39,7 @@ impl Pilot<'_> {
         }
         let mut endings = Vec::new();
         for index in open {
-            self.ledger.turn_to(index, &clauses[index]);
+            self.ledger.turn_to(Write::of(index, &clauses[index]));
             let ending = self.walk(&clauses[index])?;
             self.ledger.settle(matches!(ending, Ending::Written(_)))?;
             self.complete_draft(index, &ending);
@@ -75,20 +78,27 @@ impl Pilot<'_> {
     }
 
     fn walk(&mut self, clause: &Clause) -> Step<Ending> {
+        self.signed_in(|pilot| {
+            let at = pilot.join(clause).and_then(|at| pilot.take_shortcut(clause, at))?;
+            pilot.follow(clause, at)
+        })
+    }
+
+    /// Does something again after signing in, whenever the app asks for that.
+    pub fn signed_in<T>(&mut self, mut deed: impl FnMut(&mut Self) -> Step<T>) -> Step<T> {
         loop {
-            match self.follow(clause) {
+            match deed(self) {
                 Err(Halt::SignedOut) if self.ledger.may_have_written && !self.is_rehearsing => {
                     return stop("the app asked to sign in after the write was sent");
                 }
                 Err(Halt::SignedOut) => self.sign_in()?,
-                ending => return ending,
+                done => return done,
             }
         }
     }
 
-    fn follow(&mut self, clause: &Clause) -> Step<Ending> {
+    pub fn follow(&mut self, clause: &Clause, mut at: usize) -> Step<Ending> {
         let mut progress = Progress::default();
-        let mut at = self.join(clause).and_then(|at| self.take_shortcut(clause, at))?;
         while let Some(step) = clause.moves.get(at) {
             if step.index == 0 {
                 if clause.needs_sign_in && self.is_asked_to_sign_in(clause) {
@@ -114,7 +124,7 @@ impl Pilot<'_> {
     }
 
     /// The move to begin at. From a page that the route doesn't pass, it begins again at the request's address.
-    fn join(&mut self, clause: &Clause) -> Step<usize> {
+    pub fn join(&mut self, clause: &Clause) -> Step<usize> {
         if clause.needs_sign_in && self.is_asked_to_sign_in(clause) {
             return Err(Halt::SignedOut);
         }
@@ -145,7 +155,7 @@ impl Pilot<'_> {
         self.explore(Action::Goto, None, &back, ", to take the clicks after all").map(|_| from)
     }
 
-    fn is_of_sign_in(&self, workflow: &str) -> bool {
+    pub fn is_of_sign_in(&self, workflow: &str) -> bool {
         self.itinerary.sign_in.iter().flat_map(|clause| &clause.moves).any(|step| step.workflow.id == workflow)
     }
 

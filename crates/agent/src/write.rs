@@ -88,7 +88,7 @@ impl Pilot<'_> {
         Ok(())
     }
 
-    fn write_requests(&self) -> impl Iterator<Item = &Exchange> {
+    pub fn write_requests(&self) -> impl Iterator<Item = &Exchange> {
         self.browser.exchanges().iter().filter(|exchange| exchange.writes && exchange.state != Delivery::Blocked)
     }
 

@@ -109,6 +109,11 @@ impl Browser {
         self.connection.traffic.refused_origin.as_deref()
     }
 
+    /// Forgets what the last action set off, once the caller has dealt with it.
+    pub fn forget_action(&mut self) {
+        self.connection.traffic.begin_action();
+    }
+
     /// Sets what happens to requests that write, those being held included.
     pub fn set_writes(&mut self, policy: Writes) -> Result<()> {
         self.connection.set_policy(policy)

@@ -19,6 +19,7 @@ pub fn state(setting: Option<&Path>) -> Result<String> {
         _ if folder == Path::new("off") || !cfg!(feature = "embeddings") => {
             Ok("off; tasks are matched by their words alone".to_owned())
         }
+        false if folder.to_string_lossy().contains(':') => Ok(format!("{} on its server", folder.display())),
         true => Ok(format!("{MODEL} in {}", folder.display())),
         false if setting.is_none() => {
             Ok("not downloaded yet; `recall` and `next` fetch the model when they first need it".to_owned())
@@ -27,6 +28,13 @@ pub fn state(setting: Option<&Path>) -> Result<String> {
             format!("{} holds no model", folder.display()),
             "give --embeddings a folder with the model, or `off`",
         )),
+    }
+}
+
+pub fn warn(event: trodden::Fetch) {
+    if let trodden::Fetch::Unavailable(error) = event {
+        eprintln!("warning: matching tasks by words alone, without the embedding model: {error}");
+        eprintln!("hint: give --embeddings a folder with the model, or `off`");
     }
 }
 
@@ -51,11 +59,7 @@ pub fn attach(memory: Memory, setting: Option<&Path>) -> Result<Memory> {
             }
             bar.set_position(done);
         }
-        Fetch::Unavailable(error) => bar.suspend(|| {
-            eprintln!("warning: matching tasks by words alone, without the embedding model: {error}");
-            eprintln!("hint: give --embeddings a folder with the model, or `off`");
-        }),
-        _ => {}
+        event => bar.suspend(|| warn(event)),
     };
     Ok(memory.with_embeddings(Embeddings::downloaded(folder, std::env::var("HF_ENDPOINT").ok().as_deref(), report)))
 }

@@ -2,11 +2,14 @@
 
 mod browser;
 mod commands;
+mod config;
 mod curve;
 mod embeddings;
 mod failure;
+mod models;
 mod output;
 mod settings;
+mod stream;
 mod terminal;
 
 use std::process::ExitCode;

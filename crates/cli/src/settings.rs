@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use trodden::Memory;
+use trodden::{Embeddings, Memory};
 
+use crate::config::Config;
 use crate::failure::{Failure, Result};
 
 pub const SECRET_PREFIX: &str = "TRODDEN_SECRET_";
@@ -17,9 +18,12 @@ pub struct Settings {
     /// Whose memory to use; tenants in one store share nothing
     #[arg(long, global = true, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     tenant: Option<String>,
-    /// A folder with the embedding model, or `off` to match tasks by words alone [default: download it once]
+    /// A folder with the embedding model, openai:NAME for a server's, or `off` to match tasks by words alone [default: download it once]
     #[arg(long, global = true, env = "TRODDEN_EMBEDDINGS", hide_env_values = true, value_name = "FOLDER")]
     pub embeddings: Option<PathBuf>,
+    /// The configuration file [default: trodden/config.toml in your configuration folder]
+    #[arg(long, global = true, env = "TRODDEN_CONFIG", hide_env_values = true, value_name = "FILE")]
+    config: Option<PathBuf>,
     /// Print the result as JSON
     #[arg(long, global = true)]
     pub json: bool,
@@ -52,7 +56,23 @@ impl Settings {
 
     /// The memory with embeddings, for commands that match tasks.
     pub fn open_for_matching(&self) -> Result<Memory> {
-        crate::embeddings::attach(self.open()?, self.embeddings.as_deref())
+        let config = self.config()?;
+        let setting = self.embeddings.clone().or_else(|| config.models.embeddings.as_ref().map(PathBuf::from));
+        match setting
+            .as_ref()
+            .filter(|setting| !setting.is_dir())
+            .and_then(|setting| setting.to_str())
+            .filter(|name| name.contains(':'))
+        {
+            Some(name) => {
+                Ok(self.open()?.with_embeddings(Embeddings::from_server(config.model(name)?, crate::embeddings::warn)))
+            }
+            None => crate::embeddings::attach(self.open()?, setting.as_deref()),
+        }
+    }
+
+    pub fn config(&self) -> Result<Config> {
+        Config::read(self.config.as_deref())
     }
 
     /// The memory, with each `TRODDEN_SECRET_<NAME>` declared.

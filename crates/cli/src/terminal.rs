@@ -16,7 +16,9 @@ pub struct Terminal {
 }
 
 pub fn step_line(number: usize, step: &Taken) -> String {
-    format!("{number:>3}. {}{}", printable(&step.step), if step.writes { "  [write]" } else { "" })
+    let marks = [(step.by_model, "  [model]"), (step.writes, "  [write]")]
+        .map(|(applies, mark)| if applies { mark } else { "" });
+    format!("{number:>3}. {}{}", printable(&step.step), marks.concat())
 }
 
 /// A closed standard error must not end a run between two steps.

@@ -46,6 +46,16 @@ fn lessons<'a>(matches: &'a [Match], page: &Snapshot, now: i64) -> Vec<&'a Match
     nearest.into_iter().take(NEAREST).map(|(_, found)| found).collect()
 }
 
+/// The nearest lessons, each as its run's id and its words.
+pub fn lessons_in_words(outlook: &Outlook, page: &Snapshot, now: i64) -> Vec<(String, String)> {
+    let words = |found: &Match| {
+        let success =
+            || format!("{} succeeded by: {}.", quote(&shorten(&found.phrasing().outline(), 90)), route(found));
+        (found.phrasing().run.clone(), found.failure().map_or_else(success, Lesson::summary))
+    };
+    lessons(&outlook.matches, page, now).into_iter().map(words).collect()
+}
+
 /// One or two sentences that cite a run, a loop, or what this run has met.
 pub fn advise(outlook: &Outlook, history: &History, page: &Snapshot, now: i64, is_finished: bool) -> Option<String> {
     let visits: Vec<Visit> =

@@ -27,6 +27,9 @@ pub struct Write {
     /// Equal for the same workflow with the same values.
     pub signature: String,
     pub description: String,
+    /// Whether a model chose it, so that it is no clause of an itinerary.
+    #[serde(default)]
+    pub is_free: bool,
     /// False from just before it is sent until its result has been seen.
     pub is_confirmed: bool,
 }
@@ -48,7 +51,8 @@ impl Attempt {
     }
 }
 
-fn mask_json(value: &mut serde_json::Value, secrets: &Secrets) {
+/// Masks every text of a JSON value.
+pub fn mask_json(value: &mut serde_json::Value, secrets: &Secrets) {
     match value {
         serde_json::Value::String(text) => *text = secrets.mask(text),
         serde_json::Value::Array(items) => items.iter_mut().for_each(|item| mask_json(item, secrets)),
@@ -60,5 +64,18 @@ fn mask_json(value: &mut serde_json::Value, secrets: &Secrets) {
 impl Masked {
     pub fn attempt(&self) -> &Attempt {
         &self.0
+    }
+}
+
+impl Write {
+    /// The write of a clause, not yet sent.
+    pub fn of(index: usize, clause: &crate::acting::Clause) -> Self {
+        Self {
+            clause: index,
+            signature: clause.signature(),
+            description: clause.description(),
+            is_free: false,
+            is_confirmed: false,
+        }
     }
 }

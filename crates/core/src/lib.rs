@@ -16,6 +16,7 @@ pub mod journal;
 mod learn;
 pub mod limits;
 pub mod memory;
+pub mod outline;
 pub mod planner;
 pub mod recall;
 pub mod redact;
@@ -29,7 +30,7 @@ pub mod trial;
 mod trouble;
 mod vocabulary;
 
-pub use learn::Route;
+pub use learn::{Proposal, Route, proposal};
 pub use memory::{AppMemory, Intent, Item, ItemId, ItemKind, Lesson, Status, Workflow};
 pub use redact::{Redacted, Secrets, redact};
 pub use run::{Action, Evidence, Outcome, Page, Run, RunStep};

@@ -29,6 +29,12 @@ pub struct Run {
     /// The app whose workflows the run followed by meaning, if that is not its own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub borrowed_from: Option<String>,
+    /// Whether it ended for a reason that says nothing about its route, such as a model that didn't answer.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub inconclusive: bool,
+    /// What others have said of its outcome since, oldest first. They are kept beside the run and are no part of it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub verdicts: Vec<Verdict>,
     /// Belongs to the file's author. It is redacted and exported, and never read.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub meta: Option<serde_json::Value>,
@@ -245,15 +251,21 @@ pub enum Chooser {
 /// Why an outcome is believed, from weakest to strongest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Evidence {
+    /// The agent's own word.
     #[default]
     Claim,
+    /// A model that saw the steps and the last page.
     Judge,
+    /// Someone who looked.
     Person,
+    /// A database, an API or a test.
     Check,
 }
 
 impl Evidence {
+    /// Its word in the run format.
     pub fn name(self) -> &'static str {
         match self {
             Self::Claim => "claim",
@@ -270,6 +282,29 @@ pub struct Outcome {
     pub success: bool,
     #[serde(default)]
     pub evidence: Evidence,
+}
+
+/// A later word on how a run ended.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Verdict {
+    #[serde(flatten)]
+    pub outcome: Outcome,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub reason: String,
+    /// The version of the prompt, if a model gave it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub prompt: Option<String>,
+}
+
+impl Outcome {
+    /// The strongest evidence wins, and of equals the latest.
+    pub fn after(self, verdicts: &[Verdict]) -> Self {
+        [self]
+            .into_iter()
+            .chain(verdicts.iter().map(|verdict| verdict.outcome))
+            .max_by_key(|outcome| outcome.evidence)
+            .unwrap_or(self)
+    }
 }
 
 impl Default for Outcome {

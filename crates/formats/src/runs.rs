@@ -72,6 +72,11 @@ pub fn from_value(value: Value) -> Result<Run, Problem> {
         outcome: fields.object("outcome")?.map(outcome).transpose()?,
         repairs: fields.take("repairs").and_then(|repairs| serde_json::from_value(repairs).ok()).unwrap_or_default(),
         borrowed_from: fields.text("borrowed_from")?,
+        inconclusive: fields.take("inconclusive") == Some(Value::Bool(true)),
+        verdicts: fields
+            .take("verdicts")
+            .and_then(|verdicts| serde_json::from_value(verdicts).ok())
+            .unwrap_or_default(),
         meta: fields.take("meta"),
     };
     limits::check(&run)?;

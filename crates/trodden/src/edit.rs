@@ -79,7 +79,10 @@ impl<'a> Edit<'a> {
         for item in before.iter().chain(&after).collect::<BTreeSet<_>>() {
             if before.contains(item) != after.contains(item) {
                 self.set_link(item, new.run(), after.contains(item))?;
-            } else if item.kind == trodden_core::ItemKind::Workflow && sightings(old, item) == sightings(new, item) {
+            } else if item.kind == trodden_core::ItemKind::Workflow
+                && old.outcome == new.outcome
+                && sightings(old, item) == sightings(new, item)
+            {
                 continue;
             }
             self.rebuild(item)?;

@@ -1,25 +1,25 @@
 //! Sentence embeddings, which help to match a task that is asked in other words.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
+#[cfg(feature = "embeddings")]
 use trodden_models::{Embedder, ModelError};
 
-use crate::{Error, ErrorKind, Memory, Result};
+use crate::{Error, Memory, Model};
 
 /// About 30 MB of vectors. A full cache starts afresh.
 const MAX_CACHED: usize = 16_000;
 
-type Loader = Box<dyn FnOnce() -> Option<Embedder> + Send>;
+type Embed = Box<dyn Fn(&[&str]) -> Option<Vec<Vec<f32>>> + Send + Sync>;
+type Loader = Box<dyn FnOnce() -> Option<Embed> + Send>;
 
 /// By tenant and text.
 type Vectors = HashMap<(String, String), Arc<[f32]>>;
 
-/// The model all-MiniLM-L6-v2, run in this process. See [`Memory::with_embeddings`].
+/// The model all-MiniLM-L6-v2, run in this process, or one on a server. See [`Memory::with_embeddings`].
 pub struct Embeddings {
-    embedder: LazyLock<Option<Embedder>, Loader>,
-    /// By tenant and text.
+    embedder: LazyLock<Option<Embed>, Loader>,
     cache: Mutex<Vectors>,
 }
 
@@ -33,29 +33,61 @@ pub enum Fetch {
     Unavailable(Error),
 }
 
+#[cfg(feature = "embeddings")]
+fn in_process(embedder: Embedder) -> Embed {
+    Box::new(move |texts| embedder.embed(texts).ok())
+}
+
+#[cfg(feature = "embeddings")]
 fn unusable(error: ModelError) -> Error {
     let hint = "name a folder with the config.json, tokenizer.json and model.safetensors of all-MiniLM-L6-v2";
-    Error::new(ErrorKind::Model, error.to_string(), hint)
+    Error::new(crate::ErrorKind::Model, error.to_string(), hint)
 }
 
 impl Embeddings {
     /// Reads the model from a folder that holds its `config.json`, `tokenizer.json` and `model.safetensors`.
-    pub fn from_folder(folder: impl AsRef<Path>) -> Result<Self> {
+    #[cfg(feature = "embeddings")]
+    pub fn from_folder(folder: impl AsRef<std::path::Path>) -> crate::Result<Self> {
         let embedder = Embedder::load(folder.as_ref()).map_err(unusable)?;
-        Ok(Self::new(Box::new(|| Some(embedder))))
+        Ok(Self::new(Box::new(|| Some(in_process(embedder)))))
     }
 
     /// Keeps the model in a folder, and downloads its 91 MB there when it is first needed: from huggingface.co,
     /// or from the mirror `hub`. Each file's checksum is verified.
-    pub fn downloaded(folder: impl Into<PathBuf>, hub: Option<&str>, report: impl Fn(Fetch) + Send + 'static) -> Self {
+    #[cfg(feature = "embeddings")]
+    pub fn downloaded(
+        folder: impl Into<std::path::PathBuf>,
+        hub: Option<&str>,
+        report: impl Fn(Fetch) + Send + 'static,
+    ) -> Self {
         let (folder, hub) = (folder.into(), hub.unwrap_or(trodden_models::HUB).to_owned());
         Self::new(Box::new(move || {
             let fetched = trodden_models::download(&hub, &folder, &|done, total| report(Fetch::Progress(done, total)));
             fetched
-                .and_then(|()| Embedder::load(&folder))
+                .and_then(|()| Embedder::load(&folder).map(in_process))
                 .map_err(|error| report(Fetch::Unavailable(unusable(error))))
                 .ok()
         }))
+    }
+
+    /// Asks a server with OpenAI's protocol, which is sent each task with its secrets masked. After a failure, which
+    /// is reported once, tasks are matched by their words alone for a minute.
+    pub fn from_server(model: Model, report: impl Fn(Fetch) + Send + Sync + 'static) -> Self {
+        let failed_at: Mutex<Option<std::time::Instant>> = Mutex::default();
+        let embed = move |texts: &[&str]| {
+            let failed_at = || failed_at.lock().unwrap_or_else(PoisonError::into_inner);
+            if failed_at().is_some_and(|at| at.elapsed().as_secs() < 60) {
+                return None;
+            }
+            let note = |error| {
+                failed_at()
+                    .replace(std::time::Instant::now())
+                    .is_none()
+                    .then(|| report(Fetch::Unavailable(Error::from(error))))
+            };
+            model.0.embed(texts).map_err(note).ok()
+        };
+        Self::new(Box::new(|| Some(Box::new(embed))))
     }
 
     fn new(loader: Loader) -> Self {
@@ -70,7 +102,8 @@ impl Embeddings {
         let known: Vec<Option<Arc<[f32]>>> = texts.iter().map(|text| cache().get(&key(text)).cloned()).collect();
         let missing: Vec<&str> =
             texts.iter().zip(&known).filter(|(_, known)| known.is_none()).map(|(text, _)| text.as_str()).collect();
-        let fresh: Vec<Arc<[f32]>> = embedder.embed(&missing).ok()?.into_iter().map(Arc::from).collect();
+        let fresh: Vec<Arc<[f32]>> =
+            if missing.is_empty() { Vec::new() } else { embedder(&missing)? }.into_iter().map(Arc::from).collect();
         let mut cache = cache();
         if cache.len() > MAX_CACHED {
             cache.clear();

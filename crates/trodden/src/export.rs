@@ -7,7 +7,13 @@ impl Memory {
     /// time, as the iterator is advanced.
     pub fn runs<'a>(&'a self, app: Option<&str>) -> Result<impl Iterator<Item = Result<Run>> + use<'a>> {
         let ids = self.reader()?.run_ids(app)?;
-        let read = move |id: String| Ok(self.reader()?.run(&id)?.map(Run));
+        let read = move |id: String| {
+            let reader = self.reader()?;
+            Ok(reader
+                .run(&id)?
+                .zip(reader.route(&id)?)
+                .map(|(run, route)| Run(trodden_core::Run { verdicts: route.verdicts, ..run })))
+        };
         Ok(ids.into_iter().map(read).filter_map(Result::transpose))
     }
 }

@@ -22,6 +22,12 @@ pub struct Imported {
     pub failed: usize,
     /// Of the new runs, those that only claim a success that their last page denies.
     pub refuted: usize,
+    /// How often a model was asked.
+    pub model_calls: usize,
+    /// The runs that bore out what a model proposed for them.
+    pub aided: usize,
+    /// For each run about which a model gave no usable reply, why. Such a run is learned by the rules alone.
+    pub model_errors: Vec<String>,
     /// The runs that were already stored.
     pub known: usize,
     /// The workflows now in memory.
@@ -133,6 +139,9 @@ impl Import<'_> {
                     self.imported.steps += learned.steps;
                     self.imported.failed += usize::from(!learned.success);
                     self.imported.refuted += usize::from(learned.is_refuted);
+                    self.imported.model_calls += learned.model_calls;
+                    self.imported.aided += usize::from(learned.is_aided);
+                    self.imported.model_errors.extend(learned.model_error);
                     self.imported.apps.insert(learned.app);
                     self.imported.secrets.extend(learned.secrets);
                 }

@@ -30,6 +30,13 @@ impl Memory {
         Ok(Loan::of(&indexes, &composed(task.trim().to_owned())))
     }
 
+    /// The app's sign-in, and how the routes near an unknown task begin.
+    #[doc(hidden)]
+    pub fn opening(&self, app: &str, task: &str) -> Result<Itinerary> {
+        let index = self.index(self.reader()?.as_ref(), app)?;
+        Ok(Itinerary::opening(&index, task, &self.outlook(crate::matching::Scope::App(app), task)?.matches))
+    }
+
     /// The routes that a verification of an app walks.
     #[doc(hidden)]
     pub fn survey(&self, app: &str) -> Result<Vec<Itinerary>> {

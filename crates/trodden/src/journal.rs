@@ -1,6 +1,7 @@
 //! The journal of writes. Each change is one transaction, so two processes can't both begin the same write.
 
 use serde::Serialize;
+use trodden_core::acting::conduct::may_be_same_write;
 use trodden_core::journal::{Attempt, Write};
 use trodden_core::text::quote;
 
@@ -30,9 +31,14 @@ impl Unresolved {
     }
 }
 
-fn blocker(unresolved: &[Attempt], app: &str, signature: &str) -> Option<Unresolved> {
-    let blocks = |attempt: &&Attempt| {
-        attempt.app == app && attempt.writes.iter().any(|write| !write.is_confirmed && write.signature == signature)
+/// A model's write has no workflow to be known by, so it is taken for any write of a task with the same values.
+fn blocker(unresolved: &[Attempt], own: &Attempt, write: &Write) -> Option<Unresolved> {
+    let blocks = |other: &&Attempt| {
+        let is_same = |theirs: &Write| {
+            theirs.signature == write.signature
+                || (theirs.is_free || write.is_free) && may_be_same_write(&own.task, &other.task)
+        };
+        other.app == own.app && other.writes.iter().any(|theirs| !theirs.is_confirmed && is_same(theirs))
     };
     unresolved.iter().find(blocks).and_then(Unresolved::of)
 }
@@ -74,8 +80,8 @@ impl Memory {
 
     /// The unresolved write that stands in the way of this one.
     #[doc(hidden)]
-    pub fn blocker(&self, app: &str, signature: &str) -> Result<Option<Unresolved>> {
-        Ok(blocker(&self.reader()?.unresolved()?, app, signature))
+    pub fn blocker(&self, attempt: &Attempt, write: &Write) -> Result<Option<Unresolved>> {
+        Ok(blocker(&self.reader()?.unresolved()?, attempt, write))
     }
 
     /// Journals a write that is about to be sent. False if it must not be: the same write is unresolved, or
@@ -86,7 +92,7 @@ impl Memory {
         let stored = writer.attempt(&attempt.key)?.unwrap_or_default();
         if stored.writes.len() != attempt.writes.len()
             || stored.result.is_some()
-            || blocker(&writer.unresolved()?, &attempt.app, &write.signature).is_some()
+            || blocker(&writer.unresolved()?, attempt, &write).is_some()
         {
             return Ok(false);
         }

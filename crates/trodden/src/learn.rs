@@ -24,6 +24,12 @@ pub struct Learned {
     pub success: bool,
     /// Whether it only claims a success that its last page denies. It is stored, and nothing is learned from it.
     pub is_refuted: bool,
+    /// How often a model was asked about it.
+    pub model_calls: usize,
+    /// Whether the run bore out what a model proposed for it.
+    pub is_aided: bool,
+    /// Why a model gave no usable reply. The run is then learned by the rules alone.
+    pub model_error: Option<String>,
     /// The names of the secrets that were masked in it.
     pub secrets: Vec<String>,
 }
@@ -34,7 +40,7 @@ impl Memory {
     pub fn learn(&self, run: Run) -> Result<Learned> {
         let app = self.app_named(&redact::app_of(&run.0))?;
         let run = redact(trodden_core::Run { app: Some(app), ..run.0 }, &self.secrets)?;
-        let outcome = run.run().outcome.unwrap_or_default();
+        let outcome = run.run().outcome.unwrap_or_default().after(run.verdicts());
         let mut learned = Learned {
             id: run.id().to_owned(),
             app: run.app().to_owned(),
@@ -42,18 +48,23 @@ impl Memory {
             steps: run.run().steps.len(),
             success: outcome.success,
             is_refuted: false,
+            model_calls: 0,
+            is_aided: false,
+            model_error: None,
             secrets: run.masked().to_vec(),
         };
         if is_stored(self.reader()?.as_ref(), &run)? {
             return Ok(learned);
         }
         // The slow part comes before the lock, so that writers wait for each other as little as possible.
-        let route = Route::of(&run, outcome, now(), Vec::new());
+        let route = Route { verdicts: run.verdicts().to_vec(), ..Route::of(&run, outcome, now(), Vec::new()) };
+        let route = self.aided(&run, route, &mut learned);
+        learned.success = route.outcome.success;
         let writer = self.store.write(&self.tenant)?;
         if !is_stored(writer.as_ref(), &run)? {
             let mut edit = Edit::begin(self, writer, run.app())?;
             let is_copy = route.followed.is_none() && edit.writer.has_digest(run.digest())?;
-            let mut route = if route.followed.is_some() || route.is_refuted {
+            let mut route = if route.followed.is_some() || route.is_refuted || route.is_inconclusive {
                 route
             } else {
                 compare_with_others(&mut edit, &run, route)?
@@ -82,8 +93,7 @@ fn is_stored(reader: &dyn trodden_store::Reader, run: &Redacted) -> Result<bool>
 /// Finds the slots that only a comparison shows, in this run and in the stored ones that it is compared with.
 fn compare_with_others(edit: &mut Edit, run: &Redacted, mut route: Route) -> Result<Route> {
     let with_slot = |run: &Redacted, route: &Route, slot: String| {
-        let known = [route.known_slots.as_slice(), &[slot]].concat();
-        Route { intent: route.intent.clone(), ..Route::of(run, route.outcome, route.phrasing.at, known) }
+        Route { known_slots: [route.known_slots.as_slice(), &[slot]].concat(), ..route.clone() }.again(run)
     };
     for (id, slot) in edit.memory.slots_by_comparison(&route.phrasing) {
         if id == run.id() {
@@ -93,7 +103,7 @@ fn compare_with_others(edit: &mut Edit, run: &Redacted, mut route: Route) -> Res
             && let Some(stored) = edit.writer.run(&id)?
         {
             let new = with_slot(&redact(stored, &Secrets::default())?, &old, slot);
-            edit.replace_route(&old, &Route { digest: old.digest.clone(), ..new })?;
+            edit.replace_route(&old, &new)?;
         }
     }
     Ok(route)

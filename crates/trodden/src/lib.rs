@@ -30,7 +30,6 @@
 mod cache;
 mod edit;
 mod editing;
-#[cfg(feature = "embeddings")]
 mod embeddings;
 mod error;
 mod evaluate;
@@ -44,17 +43,18 @@ mod learn;
 mod list;
 mod matching;
 mod memory;
+mod model;
 mod next;
 mod origins;
 mod recall;
+mod report;
 mod run;
 mod show;
 
 pub use editing::read_text;
-#[cfg(feature = "embeddings")]
 pub use embeddings::{Embeddings, Fetch};
 pub use error::{Error, ErrorKind, Result};
-pub use evaluate::{EvaluateOptions, Evaluation, Quality, Scores};
+pub use evaluate::{EvaluateOptions, Evaluation, JudgeScores, PageFigures, Quality, Scores};
 pub use forget::Forgotten;
 pub use history::HistoryEntry;
 pub use import::{Imported, Progress, Skipped};
@@ -62,8 +62,9 @@ pub use journal::Unresolved;
 pub use learn::Learned;
 pub use list::{AppSummary, WorkflowSummary};
 pub use memory::Memory;
+pub use model::{Briefing, Choice, Judgement, Meter, Model, Move, Role};
 pub use next::{Candidate, Explanation, NextOptions, Suggestion};
 pub use recall::{RecallOptions, Recalled};
 pub use run::{Run, Situation};
 pub use show::{ConditionDetails, RunSummary, StepDetails, WorkflowDetails};
-pub use trodden_core::Status;
+pub use trodden_core::{Evidence, Status};

@@ -83,13 +83,7 @@ impl Memory {
         Ok(outlook)
     }
 
-    #[cfg(feature = "embeddings")]
     fn vectors(&self, texts: &[String]) -> Vec<Arc<[f32]>> {
         self.embeddings.as_ref().and_then(|embeddings| embeddings.vectors(&self.tenant, texts)).unwrap_or_default()
-    }
-
-    #[cfg(not(feature = "embeddings"))]
-    fn vectors(&self, _: &[String]) -> Vec<Arc<[f32]>> {
-        Vec::new()
     }
 }

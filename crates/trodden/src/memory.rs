@@ -8,6 +8,7 @@ use trodden_store::{Reader, SqliteStore, Store};
 
 use crate::cache::Cache;
 use crate::matching::Outlooks;
+use crate::model::Models;
 use crate::{Error, ErrorKind, Result};
 
 const DEFAULT_TENANT: &str = "default";
@@ -18,7 +19,7 @@ pub struct Memory {
     pub(crate) store: Arc<dyn Store>,
     pub(crate) cache: Arc<Cache>,
     pub(crate) outlooks: Arc<Outlooks>,
-    #[cfg(feature = "embeddings")]
+    pub(crate) models: Models,
     pub(crate) embeddings: Option<Arc<crate::Embeddings>>,
     pub(crate) tenant: String,
     pub(crate) secrets: Secrets,
@@ -41,7 +42,7 @@ impl Memory {
             store: Arc::new(store),
             cache: Arc::default(),
             outlooks: Arc::default(),
-            #[cfg(feature = "embeddings")]
+            models: Models::default(),
             embeddings: None,
             tenant: DEFAULT_TENANT.to_owned(),
             secrets: Secrets::default(),

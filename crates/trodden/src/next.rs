@@ -8,7 +8,7 @@ use trodden_core::{Snapshot, coach, redact};
 
 use crate::matching::Scope;
 use crate::memory::now;
-use crate::{Error, ErrorKind, Memory, Result, Situation};
+use crate::{Error, ErrorKind, Memory, Meter, Result, Situation};
 
 /// How many reasons for and against a step an explanation gives.
 const REASONS: usize = 4;
@@ -18,6 +18,7 @@ const REASONS: usize = 4;
 pub struct NextOptions {
     pub(crate) settings: Settings,
     explains: bool,
+    coaches_always: bool,
 }
 
 impl NextOptions {
@@ -35,6 +36,12 @@ impl NextOptions {
         }
         self.settings.precision = precision;
         Ok(self)
+    }
+
+    /// Whether the coach's model is asked at every step, and not only once a sign of trouble has shown.
+    #[must_use]
+    pub fn coach_always(self, coaches_always: bool) -> Self {
+        Self { coaches_always, ..self }
     }
 
     /// Whether to say why this step, and what came second.
@@ -108,13 +115,13 @@ pub struct Candidate {
 impl Memory {
     /// The next step for a task on the current page. It stores nothing.
     pub fn next(&self, situation: &Situation, options: &NextOptions) -> Result<Suggestion> {
+        let app = self.app_named(&redact::app_of(&situation.0))?;
         let run = &situation.0;
         let page = run.final_page.as_ref().map(Snapshot::parse).unwrap_or_default();
         let history = History::new(&run.steps);
-        let app = self.app_named(&redact::app_of(run))?;
         let (decision, outlooks) = self.decide(&app, &run.task, &history, &page, &options.settings)?;
         let best = decision.suggestion();
-        let advice = coach::advise(&outlooks[0], &history, &page, now(), decision.is_finished());
+        let sign = coach::advise(&outlooks[0], &history, &page, now(), decision.is_finished());
         Ok(Suggestion {
             action: best.map(|best| best.action.to_string()),
             reference: best.and_then(|best| Some(page.nodes[best.node?].reference.clone())),
@@ -124,8 +131,7 @@ impl Memory {
             workflow: best.map(|best| best.workflow.clone()),
             step: best.map(|best| best.step + 1),
             finished: decision.is_finished(),
-            // Advice may quote the page, and the page may show what the run typed.
-            advice: advice.map(|advice| self.secrets.mask_echoes(run, &advice)),
+            advice: self.advise(run, &page, (&outlooks[0], sign), options.coaches_always, &mut Meter::default()),
             explanation: options.explains.then(|| explain(&decision, &outlooks[0], &page)),
         })
     }

@@ -27,6 +27,8 @@ pub struct WorkflowDetails {
     pub successes: u32,
     /// The replays that stopped at one of its steps.
     pub failures: u32,
+    /// The version of the prompt behind its description, if a model wrote that.
+    pub prompt: Option<String>,
     /// What its runs had in common before its first step.
     pub before: ConditionDetails,
     /// What they had in common after its last.
@@ -95,6 +97,8 @@ pub struct RunSummary {
     pub route: Vec<String>,
     /// Its lesson: the route in words, or what went wrong.
     pub lesson: String,
+    /// The versions of the prompts behind its verdict and its lesson, where a model gave them.
+    pub prompts: Vec<String>,
 }
 
 impl ConditionDetails {
@@ -105,7 +109,7 @@ impl ConditionDetails {
 }
 
 impl RunSummary {
-    fn of(route: &Route) -> Self {
+    pub(crate) fn of(route: &Route) -> Self {
         Self {
             id: route.run().to_owned(),
             task: route.phrasing.task(),
@@ -115,6 +119,12 @@ impl RunSummary {
             cleaned_steps: route.steps.1,
             route: route.phrasing.calls.iter().map(|call| call.workflow.clone()).collect(),
             lesson: route.lesson().summary(),
+            prompts: route
+                .verdicts
+                .iter()
+                .filter_map(|verdict| verdict.prompt.clone())
+                .chain(route.proposal.iter().map(|proposal| proposal.prompt.clone()))
+                .collect(),
         }
     }
 }
@@ -156,6 +166,7 @@ impl Memory {
             evidence: workflow.evidence.name().to_owned(),
             successes: workflow.successes,
             failures: workflow.failures,
+            prompt: workflow.proposed.as_ref().map(|proposed| proposed.prompt.clone()),
             before: ConditionDetails::of(&workflow.before),
             after: ConditionDetails::of(&workflow.after),
             actions: memory.callees(workflow).flat_map(|callee| steps_of(&callee)).chain(steps_of(workflow)).collect(),

@@ -1,10 +1,12 @@
 use std::path::PathBuf;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use trodden::{EvaluateOptions, Evaluation, Scores};
+use trodden::{EvaluateOptions, Evaluation, Role, Scores};
 
 use super::next::Precision;
-use crate::failure::{Failure, Result};
+use crate::curve::{Chart, draw};
+use crate::failure::Result;
+use crate::models::ModelOptions;
 use crate::output::{self, count};
 use crate::settings::Settings;
 
@@ -15,7 +17,7 @@ use crate::settings::Settings;
 #[derive(clap::Args)]
 pub struct Eval {
     /// The runs to learn from
-    #[arg(long, num_args = 1.., value_name = "FILE", requires = "test", required_unless_present = "stream")]
+    #[arg(long, num_args = 1.., value_name = "FILE", requires = "test", required_unless_present_any = ["stream", "judge"])]
     learn: Vec<PathBuf>,
     /// The runs to test on
     #[arg(long, num_args = 1.., value_name = "FILE", requires = "learn")]
@@ -23,6 +25,9 @@ pub struct Eval {
     /// The runs to test and then learn, in order
     #[arg(long, num_args = 1.., value_name = "FILE", conflicts_with_all = ["learn", "test"])]
     stream: Vec<PathBuf>,
+    /// The runs with known outcomes to measure the judge's model on
+    #[arg(long, num_args = 1.., value_name = "FILE", conflicts_with_all = ["learn", "test", "stream", "ablations", "curve"])]
+    judge: Vec<PathBuf>,
     /// Measure again with each part of the method left out
     #[arg(long)]
     ablations: bool,
@@ -31,10 +36,38 @@ pub struct Eval {
     curve: Option<PathBuf>,
     #[command(flatten)]
     precision: Precision,
+    #[command(flatten)]
+    models: ModelOptions,
 }
 
 impl Eval {
+    fn measure_judge(&self, settings: &Settings) -> Result {
+        let (memory, bar) =
+            (self.models.attach(settings.open()?, settings, &[Role::Judge], true)?, ProgressBar::new_spinner());
+        let scores = memory
+            .evaluate_judge(&self.judge, |scores| bar.set_message(format!("judged {}", count(scores.runs, "run"))));
+        bar.finish_and_clear();
+        let scores = scores?;
+        let lines = [
+            format!("Judged {}, of which {} had succeeded.", count(scores.runs, "run"), scores.successes),
+            format!(
+                "It called {} a success: precision {:.1}%, recall {:.1}%.",
+                scores.accepted, scores.precision, scores.recall
+            ),
+            format!(
+                "It couldn't tell for {} and gave no usable reply for {}, in {}.",
+                scores.unsure,
+                scores.unusable,
+                count(scores.tokens, "token")
+            ),
+        ];
+        if settings.json { output::json(&scores) } else { output::lines(lines) }
+    }
+
     pub fn run(self, settings: &Settings) -> Result {
+        if !self.judge.is_empty() {
+            return self.measure_judge(settings);
+        }
         let options = EvaluateOptions::default()
             .next(self.precision.options()?)
             .ablations(self.ablations)
@@ -55,13 +88,15 @@ impl Eval {
             } else {
                 "The test runs, as memory grows"
             };
-            let picture = crate::curve::draw(title, &evaluation.curve).map_err(std::io::Error::other)?;
-            std::fs::write(path, picture).map_err(|error| {
-                Failure::new(
-                    format!("{}: {error}", path.display()),
-                    "give --curve a file in a folder that you may write to",
-                )
-            })?;
+            let line = |name, read: fn(&Scores) -> f32| {
+                (name, evaluation.curve.iter().map(|(runs, scores)| (*runs, read(scores))).collect())
+            };
+            let lines = vec![
+                line("step success", |scores| scores.step_success),
+                line("sure steps", |scores| scores.sure_share),
+                line("task success", |scores| scores.task_success),
+            ];
+            draw(path, "runs learned", &[Chart { title, is_percent: true, lines }])?;
         }
         printed
     }
@@ -94,17 +129,27 @@ fn report(evaluation: &Evaluation) -> Vec<String> {
         ("elements named by recall", format!("{:.1}%", quality.elements_recalled)),
         ("prompt tokens a task", quality.prompt_tokens.to_string()),
     ];
+    let pages = evaluation.pages.iter().flat_map(|pages| {
+        let figures = [
+            ("pruned page, as a share of the raw tree", pages.page_share),
+            ("elements that it holds", pages.elements_kept),
+            ("alerts that it holds", pages.alerts_kept),
+            ("answers that it holds", pages.answers_kept),
+        ];
+        let counts = [1].into_iter().chain(pages.counted);
+        figures
+            .into_iter()
+            .zip(counts)
+            .filter(|(_, count)| *count > 0)
+            .map(|((name, figure), _)| (name, format!("{figure:.1}%")))
+    });
+    let facts: Vec<Vec<String>> =
+        facts.into_iter().chain(pages).map(|(name, figure)| vec![name.to_owned(), figure]).collect();
     let heading = format!(
         "Learned {}; tested {} of {}.",
         count(evaluation.learned, "run"),
         count(scores.steps, "step"),
         count(scores.tasks, "successful run")
     );
-    [
-        vec![heading, String::new()],
-        output::table(&rows, ""),
-        vec![String::new()],
-        output::table(&facts.map(|(name, figure)| vec![name.to_owned(), figure]), ""),
-    ]
-    .concat()
+    [vec![heading, String::new()], output::table(&rows, ""), vec![String::new()], output::table(&facts, "")].concat()
 }

@@ -2,10 +2,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use trodden::{Imported, Memory, Skipped};
+use trodden::{Imported, Memory, Role, Skipped};
 
 use super::list::workflow_table;
 use crate::failure::{Failure, Result};
+use crate::models::ModelOptions;
 use crate::output::{self, count, printable};
 use crate::settings::Settings;
 
@@ -18,17 +19,20 @@ const SHOWN_WARNINGS: usize = 50;
 /// Learn workflows from recorded runs
 ///
 /// A run that can't be read is skipped and named; the rest is kept, and the exit code is 1. Passwords, tokens
-/// and the value of each TRODDEN_SECRET_<NAME> variable are masked before anything is stored.
+/// and the value of each TRODDEN_SECRET_<NAME> variable are masked before anything is stored. With --model, a judge
+/// gives runs without an outcome one, and a model proposes workflows and lessons, which are checked against the runs.
 #[derive(clap::Args)]
 pub struct Learn {
     /// JSON Lines or a JSON array, plain, .gz or .xz; a folder of such files; or - for standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
+    #[command(flatten)]
+    models: ModelOptions,
 }
 
 impl Learn {
     pub fn run(self, settings: &Settings) -> Result {
-        let memory = settings.open()?;
+        let memory = self.models.attach(settings.open()?, settings, &[Role::Judge, Role::Learn], false)?;
         let bar = ProgressBar::no_length();
         let imported = memory.learn_files(&self.files, |progress| {
             if bar.position() == 0 {
@@ -46,6 +50,13 @@ impl Learn {
         bar.finish_and_clear();
         let imported = imported?;
         warn(&imported.skipped);
+        if let Some(first) = imported.model_errors.first() {
+            eprintln!(
+                "warning: {} learned by the rules alone: {}",
+                count(imported.model_errors.len(), "run"),
+                printable(first)
+            );
+        }
         let printed =
             if settings.json { output::json(&imported) } else { output::lines(summary(&memory, &imported, settings)?) };
         match printed {
@@ -73,6 +84,10 @@ fn summary(memory: &Memory, imported: &Imported, settings: &Settings) -> Result<
     let mut add = |number: usize, fact: String| facts.extend((number > 0).then_some(fact));
     add(imported.failed, format!("{} failed and gave no workflow.", imported.failed));
     add(imported.refuted, format!("{} {REFUTED}.", imported.refuted));
+    add(
+        imported.model_calls,
+        format!("{} bore out the model's proposals, in {}.", imported.aided, count(imported.model_calls, "call")),
+    );
     add(imported.known, format!("Already known: {}.", count(imported.known, "run")));
     add(imported.skipped.len(), format!("Skipped: {}.", imported.skipped.len()));
     add(

@@ -12,9 +12,10 @@ mod list;
 mod next;
 mod recall;
 mod record;
+mod report;
 mod resolve;
 mod ruling;
-mod run;
+pub mod run;
 mod show;
 mod verify;
 
@@ -29,8 +30,9 @@ pub enum Command {
     Show(show::Show),
     Recall(recall::Recall),
     Next(next::Next),
-    Run(run::Run),
+    Run(Box<run::Run>),
     Resolve(resolve::Resolve),
+    Report(report::Report),
     Verify(verify::Verify),
     Edit(edit::Edit),
     Approve(ruling::Approve),
@@ -54,6 +56,7 @@ impl Command {
             Self::Run(command) => command.run(settings),
             Self::Resolve(command) => command.run(settings),
             Self::Record(command) => command.run(settings),
+            Self::Report(command) => command.run(settings),
             Self::Verify(command) => command.run(settings),
             Self::Edit(command) => command.run(settings),
             Self::Approve(command) => command.run(settings),

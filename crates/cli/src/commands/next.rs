@@ -1,9 +1,10 @@
 use std::io::{BufRead, IsTerminal, Read};
 use std::process::ExitCode;
 
-use trodden::{NextOptions, Situation};
+use trodden::{NextOptions, Role, Situation};
 
 use crate::failure::Result;
+use crate::models::ModelOptions;
 use crate::output;
 use crate::settings::Settings;
 
@@ -21,6 +22,11 @@ pub struct Next {
     /// Add why this step, and what came second
     #[arg(long)]
     explain: bool,
+    /// Ask the coach's model at every step, and not only once a sign of trouble has shown
+    #[arg(long)]
+    coach_always: bool,
+    #[command(flatten)]
+    models: ModelOptions,
 }
 
 #[derive(clap::Args)]
@@ -38,8 +44,8 @@ impl Precision {
 
 impl Next {
     pub fn run(self, settings: &Settings) -> Result {
-        let options = self.precision.options()?.explain(self.explain);
-        let memory = settings.open_for_matching()?;
+        let options = self.precision.options()?.explain(self.explain).coach_always(self.coach_always);
+        let memory = self.models.attach(settings.open_for_matching()?, settings, &[Role::Coach], self.coach_always)?;
         let mut input = std::io::BufReader::with_capacity(1 << 18, std::io::stdin());
         if input.get_ref().is_terminal() {
             eprintln!(

@@ -2,10 +2,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use trodden_agent::{Goal, Preview, Report, Request, Status, Transfer};
+use trodden::Role;
+use trodden_agent::{Allowance, Goal, Preview, Report, Request, Status, Transfer};
 
 use crate::browser::BrowserOptions;
 use crate::failure::Result;
+use crate::models::ModelOptions;
 use crate::output;
 use crate::settings::Settings;
 use crate::terminal::{Terminal, step_line};
@@ -13,24 +15,30 @@ use crate::terminal::{Terminal, step_line};
 pub const STOPPED: u8 = 3;
 const UNKNOWN: u8 = 4;
 
-/// Do a known task in a browser, without a language model
+/// Do a task in a browser: from memory, and with a language model only where memory ends
 ///
 /// It looks at the page before every step, and stops with a handover where it isn't certain. The password comes
 /// from TRODDEN_SECRET_PASSWORD. Exit codes: 0 done, 3 stopped, 4 a write's outcome is unknown.
 #[derive(clap::Args)]
 pub struct Run {
     /// What to do, such as "Close the ticket 'Search is slow'"
-    #[arg(required_unless_present = "workflow")]
+    #[arg(required_unless_present_any = ["workflow", "tasks"])]
     task: Option<String>,
     /// The page to begin at; the browser stays on its origin and the app's
-    #[arg(long, required_unless_present = "dry_run")]
+    #[arg(long, required_unless_present_any = ["dry_run", "tasks"])]
     url: Option<String>,
     /// The app whose memory to use [default: the origin of --url]
-    #[arg(long, value_name = "NAME", required_unless_present_any = ["url", "workflow"])]
+    #[arg(long, value_name = "NAME", required_unless_present_any = ["url", "workflow", "tasks"])]
     app: Option<String>,
     /// Run this workflow in place of a task
     #[arg(long, value_name = "ID", conflicts_with_all = ["task", "app"])]
     workflow: Option<String>,
+    /// Do the tasks of a file in order, a line each; the same command goes on where it was cut
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["task", "workflow", "dry_run"])]
+    tasks: Option<PathBuf>,
+    /// Draw the tasks' success, steps, model calls and tokens into this SVG file
+    #[arg(long, value_name = "FILE", requires = "tasks")]
+    curve: Option<PathBuf>,
     /// A value for a slot of the workflow, or the `username` to sign in with
     #[arg(long, value_name = "NAME=VALUE", value_parser = setting)]
     set: Vec<(String, String)>,
@@ -60,6 +68,31 @@ pub struct Run {
     downloads: Option<PathBuf>,
     #[command(flatten)]
     browser: BrowserOptions,
+    #[command(flatten)]
+    models: ModelOptions,
+    /// How many replies the model may give for one task
+    #[arg(long, value_name = "COUNT", default_value_t = Allowance::default().steps)]
+    max_steps: usize,
+    /// How many tokens the models may read and write for one task
+    #[arg(long, value_name = "COUNT", default_value_t = Allowance::default().tokens)]
+    max_tokens: usize,
+    /// After how long no model is asked any more
+    #[arg(long, value_name = "SECONDS", default_value_t = Allowance::default().time.as_secs())]
+    max_time: u64,
+    /// Ask the coach's model at every step, and not only once a sign of trouble has shown
+    #[arg(long)]
+    coach_always: bool,
+    /// Leave the task to the model: recall nothing and learn nothing
+    #[arg(long, conflicts_with = "workflow")]
+    no_memory: bool,
+}
+
+pub fn exit_code(status: Status) -> u8 {
+    match status {
+        Status::Done => 0,
+        Status::Stopped => STOPPED,
+        Status::Unknown => UNKNOWN,
+    }
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -75,18 +108,31 @@ pub fn setting(text: &str) -> std::result::Result<(String, String), &'static str
 
 impl Run {
     pub fn run(self, settings: &Settings) -> Result {
-        let (memory, url) = (settings.open()?, self.url.unwrap_or_default());
+        let with_models = |memory| self.models.attach(memory, settings, &[Role::Act, Role::Judge, Role::Coach], true);
+        let mut memory = with_models(settings.open()?)?;
+        // A replay matches by words alone, so only a model's run needs embeddings.
+        if memory.has_model(Role::Act) {
+            memory = with_models(settings.open_for_matching()?)?;
+        }
+        let url = self.url.unwrap_or_default();
         let mut request = Request {
             goal: self.workflow.map_or_else(|| Goal::Task(self.task.unwrap_or_default()), Goal::Workflow),
             values: self.set,
             app: self.app,
-            allowed: [vec![url.clone()], self.allow_origin].concat(),
+            allowed: [url.clone()].into_iter().filter(|url| !url.is_empty()).chain(self.allow_origin).collect(),
             url,
             key: self.key,
             transfer: match self.transfer {
                 When::Never => Transfer::Never,
                 When::NewApps => Transfer::NewApps,
                 When::Always => Transfer::Always,
+            },
+            allowance: Allowance {
+                steps: self.max_steps,
+                tokens: self.max_tokens,
+                time: Duration::from_secs(self.max_time),
+                coaches_always: self.coach_always,
+                uses_memory: !self.no_memory,
             },
             connect: self.browser.connect(settings)?,
             patience: Duration::from_secs(self.timeout),
@@ -102,16 +148,15 @@ impl Run {
             let preview = trodden_agent::preview(&memory, &request)?;
             (
                 if settings.json { output::json(&preview) } else { output::lines(plan(&preview)) },
-                preview.reason.map_or(0, |_| STOPPED),
+                if preview.reason.is_none() || preview.needs_model { 0 } else { STOPPED },
             )
         } else {
             let mut terminal = Terminal { confirms_writes: self.confirm_writes, check: self.check, steps: 0 };
+            if let Some(tasks) = &self.tasks {
+                return crate::stream::run(&memory, tasks, &request, &terminal, self.curve.as_deref(), settings.json);
+            }
             let report = trodden_agent::run(&memory, &request, &mut terminal)?;
-            let code = match report.status {
-                Status::Done => 0,
-                Status::Stopped => STOPPED,
-                Status::Unknown => UNKNOWN,
-            };
+            let code = exit_code(report.status);
             (if settings.json { output::json(&report) } else { output::lines(summary(&report)) }, code)
         };
         // A script that reads only the exit code must never take a stop for success.
@@ -121,7 +166,8 @@ impl Run {
 
 fn plan(preview: &Preview) -> Vec<String> {
     let mut numbers = 1..;
-    let mut lines: Vec<String> = preview.reason.iter().map(|reason| format!("Would stop: {reason}.")).collect();
+    let would = if preview.needs_model { "Would ask the model" } else { "Would stop" };
+    let mut lines: Vec<String> = preview.reason.iter().map(|reason| format!("{would}: {reason}.")).collect();
     lines.extend(preview.borrowed_from.iter().map(|app| format!("By meaning, after the workflows of {app:?}:")));
     for part in &preview.plan {
         lines.push(part.task.clone());
@@ -150,6 +196,12 @@ fn summary(report: &Report) -> Vec<String> {
     let healing = if report.status == Status::Done { "healed" } else { "tried, not kept" };
     facts.extend(report.healed.iter().map(|repair| (healing, repair.clone())));
     facts.extend(report.borrowed_from.iter().map(|app| ("borrowed from", app.clone())));
+    facts.extend((report.model_calls > 0).then(|| {
+        (
+            "model",
+            format!("{}, {}", output::count(report.model_calls, "call"), output::count(report.model_tokens, "token")),
+        )
+    }));
     facts.extend(report.downloads.iter().map(|file| ("downloaded", file.display().to_string())));
     if let Some(page) = &report.page {
         facts.push(("page", format!("{} ({})", page.url, page.title)));

@@ -54,6 +54,7 @@ fn workflow_lines(workflow: &WorkflowDetails) -> Vec<String> {
                 workflow.failures
             ),
         ),
+        ("prompt", workflow.prompt.clone().unwrap_or_default()),
         ("slots", summary.slots.join(", ")),
         ("before", condition(&workflow.before)),
         ("after", condition(&workflow.after)),
@@ -90,7 +91,7 @@ fn condition(condition: &ConditionDetails) -> String {
     parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 
-fn run_lines(run: &RunSummary) -> Vec<String> {
+pub fn run_lines(run: &RunSummary) -> Vec<String> {
     vec![
         run.task.clone(),
         String::new(),
@@ -100,4 +101,7 @@ fn run_lines(run: &RunSummary) -> Vec<String> {
         format!("route    {}", run.route.join(" ")),
         format!("lesson   {}", run.lesson),
     ]
+    .into_iter()
+    .chain(run.prompts.iter().map(|prompt| format!("prompt   {prompt}")))
+    .collect()
 }

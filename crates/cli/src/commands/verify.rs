@@ -45,6 +45,7 @@ impl Verify {
             url: self.url,
             key: None,
             transfer: Transfer::Never,
+            allowance: Default::default(),
             connect: self.browser.connect(settings)?,
             patience: Duration::from_secs(self.timeout),
             screenshots: None,

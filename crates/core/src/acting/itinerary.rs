@@ -19,6 +19,7 @@ pub struct Itinerary {
 }
 
 /// One intent of a task, as the steps that carry it out.
+#[derive(Clone)]
 pub struct Clause {
     pub found: Match,
     pub moves: Vec<Move>,
@@ -27,6 +28,7 @@ pub struct Clause {
 }
 
 /// A step of a workflow, bound for this task.
+#[derive(Clone)]
 pub struct Move {
     pub workflow: Arc<Workflow>,
     /// Its place in the workflow, and the workflow's among the phrasing's calls.

@@ -7,11 +7,13 @@
 //! again by what it means, and so are those of an app that memory has never seen, after a [`Sketch`] of another's route.
 
 mod by_workflow;
+pub mod conduct;
 mod entry;
 mod heal;
 mod itinerary;
 mod locate;
 mod meaning;
+mod opening;
 mod place;
 pub mod remedies;
 mod shortcut;

@@ -8,12 +8,16 @@ use crate::snapshot::Snapshot;
 use crate::text::{name_key, quote, same_text};
 use crate::vocabulary::{is_vague, says};
 
-/// The share of a condition's headings and controls that a page has; 1 if it names none.
+/// The share of a condition's headings and controls that a page has; 1 if it names none. Those that tell must
+/// be there by themselves, so a model's choice of them can only make a condition stricter.
 pub(super) fn fit(condition: &Condition, page: &Snapshot) -> f32 {
     let present: Vec<String> =
         (0..page.nodes.len()).filter_map(|node| landmark(&page.nodes[node].role, &page.nodes[node].name)).collect();
-    let found = condition.elements.iter().filter(|element| present.contains(element)).count();
-    if condition.elements.is_empty() { 1.0 } else { found as f32 / condition.elements.len() as f32 }
+    let share = |elements: &[String]| {
+        let found = elements.iter().filter(|element| present.contains(element)).count();
+        if elements.is_empty() { 1.0 } else { found as f32 / elements.len() as f32 }
+    };
+    share(&condition.elements).min(share(&condition.telling))
 }
 
 impl Clause {

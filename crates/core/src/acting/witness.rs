@@ -58,6 +58,14 @@ pub fn is_grave(name: &str) -> bool {
     words(name).first().is_some_and(|verb| among(GRAVE_VERBS, verb))
 }
 
+/// Whether a short text says a task's verb as a state, as "Closed" does for "close".
+pub(super) fn says_deed(task: &str, text: &str) -> bool {
+    let (verb, words) = (concepts(task).into_iter().next(), words(text));
+    words.len() <= 6
+        && !says(text, RESERVATION)
+        && words.iter().any(|word| word.ends_with("ed") && Some(concept(word)) == verb)
+}
+
 /// Whether a browser's question is about the task. One that adds a grave deed of its own is not.
 pub fn belongs_to_task(question: &str, clause: &Clause, asker: Option<&Move>) -> bool {
     let label = asker.and_then(|step| step.step().target.as_ref()).map_or("", |target| target.label());
@@ -139,12 +147,8 @@ impl Clause {
             .then(|| "the page has changed as it did in the example".to_owned())
     }
 
-    /// Whether a short text says the task's verb as a state, as "Closed" does for "close".
     fn is_deed_done(&self, text: &str) -> bool {
-        let (verb, words) = (concepts(&self.found.phrasing().template.wording()).into_iter().next(), words(text));
-        words.len() <= 6
-            && !says(text, RESERVATION)
-            && words.iter().any(|word| word.ends_with("ed") && Some(concept(word)) == verb)
+        says_deed(&self.found.phrasing().template.wording(), text)
     }
 
     fn shows_deed(&self, start: &Snapshot, after: &Snapshot) -> Option<String> {

@@ -4,19 +4,21 @@ mod clean;
 mod compose;
 mod effect;
 mod naming;
+pub mod proposal;
 mod replay;
 mod segment;
 mod shortcut;
 mod slots;
 mod stage;
 
+pub use proposal::Proposal;
 use serde::{Deserialize, Serialize};
 
 use crate::memory::{
     Aside, ItemId, ItemKind, Lesson, Phrasing, Reading, Repair, Shown, Trouble, TroubleKind, Workflow,
 };
 use crate::redact::Redacted;
-use crate::run::{Action, Effect, Evidence, Outcome, Run, RunStep};
+use crate::run::{Action, Effect, Evidence, Outcome, Run, RunStep, Verdict};
 use crate::snapshot::Snapshot;
 use crate::trouble::{self, Visit};
 
@@ -49,6 +51,14 @@ pub struct Route {
     /// Whether the run only claims a success that its last page denies. Nothing is learned from it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_refuted: bool,
+    /// Whether nobody knows how it went. Nothing is learned from it either.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_inconclusive: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub verdicts: Vec<Verdict>,
+    /// What a model has said of the run, as far as the run bears it out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proposal: Option<Proposal>,
 }
 
 /// A step with the pages around it.
@@ -117,14 +127,33 @@ impl Observed<'_> {
 impl Route {
     /// `now` dates a run that has no date, in seconds since 1970.
     pub fn of(redacted: &Redacted, outcome: Outcome, now: i64, known_slots: Vec<String>) -> Self {
+        Self::proposed(redacted, outcome, now, known_slots, None)
+    }
+
+    /// The route of a stored run again, after its verdicts, its known slots or its proposal have changed.
+    pub fn again(&self, redacted: &Redacted) -> Self {
+        let outcome = redacted.run().outcome.unwrap_or_default().after(&self.verdicts);
+        let route =
+            Self::proposed(redacted, outcome, self.phrasing.at, self.known_slots.clone(), self.proposal.clone());
+        Self { intent: self.intent.clone(), digest: self.digest.clone(), verdicts: self.verdicts.clone(), ..route }
+    }
+
+    fn proposed(
+        redacted: &Redacted,
+        outcome: Outcome,
+        now: i64,
+        known_slots: Vec<String>,
+        proposal: Option<Proposal>,
+    ) -> Self {
         let run = redacted.run();
         let at = run.at.map_or(now, |at| at.as_second());
-        let mut pages: Vec<(Snapshot, Option<usize>)> = run.steps.iter().map(Snapshot::of_step).collect();
-        pages.push((run.final_page.as_ref().map(Snapshot::parse).unwrap_or_default(), None));
-        let mut steps = observe(run, &pages);
-        effect::infer(&mut steps, &run.task, run.answer.is_some());
-        let (mut steps, dropped) = clean::clean(steps, &pages);
-        let (stages, kept) = (segment::segment(&steps), steps.len());
+        let pages = pages_of(run);
+        let (mut steps, dropped) = cleaned(run, &pages);
+        let induced = proposal.as_ref().filter(|_| outcome.success);
+        let (stages, kept) = (
+            induced.and_then(|induced| induced.stages(steps.len())).unwrap_or_else(|| segment::segment(&steps)),
+            steps.len(),
+        );
         steps.extend(dropped.into_iter().take(MAX_ASIDES));
         let found = slots::find(&run.task, &steps, &stages, &known_slots);
         let values: Vec<&str> = found.slots.iter().map(|slot| slot.value.as_str()).collect();
@@ -138,6 +167,10 @@ impl Route {
         let sound = stages.iter().filter(|stage| outcome.success || steps[stage.end - 1].index < sound_steps);
         let (mut workflows, mut calls): (Vec<_>, Vec<_>) =
             sound.map(|stage| stage::build(redacted.app(), &steps, stage.clone(), &found.steps, &values)).unzip();
+
+        for ((workflow, call), stage) in workflows.iter_mut().zip(&calls).zip(&stages) {
+            induced.into_iter().for_each(|induced| induced.describe(stage, workflow, call, &found.slots));
+        }
 
         let aside = |at: usize| {
             let (mut sighting, call) =
@@ -171,6 +204,7 @@ impl Route {
             readings: run.answer.iter().flat_map(|answer| Reading::find(last_page, answer, &values)).collect(),
             shows: Shown::all(last_page, &values),
             mentions: found.mentions.clone(),
+            normal: induced.and_then(Proposal::intent),
             evidence: outcome.evidence,
             at,
         };
@@ -193,6 +227,9 @@ impl Route {
                 Vec::new()
             },
             is_refuted: is_claim && trouble::ends_in_error(&visits, &values),
+            is_inconclusive: run.inconclusive && outcome.evidence == Evidence::Claim,
+            verdicts: Vec::new(),
+            proposal,
             followed,
             outcome,
             intent: String::new(),
@@ -211,7 +248,7 @@ impl Route {
     /// The items that this route stands behind. A failure gives only a lesson, and an outage not even that.
     pub fn items(&self) -> Vec<ItemId> {
         let mut items = Vec::new();
-        if self.is_refuted {
+        if self.is_refuted || self.is_inconclusive {
             return items;
         } else if let Some(followed) = &self.followed {
             return followed.iter().map(|id| ItemId::new(ItemKind::Workflow, id)).collect();
@@ -244,8 +281,22 @@ impl Route {
                 .map(|workflow| workflow.description.clone())
                 .collect(),
             troubles: self.troubles.clone(),
+            note: self.proposal.as_ref().filter(|_| !self.outcome.success).and_then(Proposal::lesson),
         }
     }
+}
+
+/// The page of each step with the step's element, and then the final page.
+fn pages_of(run: &Run) -> Vec<(Snapshot, Option<usize>)> {
+    let last = (run.final_page.as_ref().map(Snapshot::parse).unwrap_or_default(), None);
+    run.steps.iter().map(Snapshot::of_step).chain([last]).collect()
+}
+
+/// The steps that are kept, and those that changed the page and are dropped.
+fn cleaned<'a>(run: &'a Run, pages: &'a [(Snapshot, Option<usize>)]) -> (Vec<Observed<'a>>, Vec<Observed<'a>>) {
+    let mut steps = observe(run, pages);
+    effect::infer(&mut steps, &run.task, run.answer.is_some());
+    clean::clean(steps, pages)
 }
 
 fn observe<'a>(run: &'a Run, pages: &'a [(Snapshot, Option<usize>)]) -> Vec<Observed<'a>> {

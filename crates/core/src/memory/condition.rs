@@ -25,6 +25,9 @@ pub struct Condition {
     pub dialog: Option<String>,
     /// Headings and controls, each as its role and name.
     pub elements: Vec<String>,
+    /// Those of them that a model found to tell this page from others.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub telling: Vec<String>,
     /// Sentences that the workflow brought onto the page, with `*` for values and numbers.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub texts: Vec<String>,
@@ -95,6 +98,10 @@ impl Condition {
             self.dialog = self.dialog.as_ref().and(other.dialog.as_ref()).map(|_| String::new());
         }
         self.elements.retain(|element| other.elements.contains(element));
+        if self.telling.is_empty() {
+            self.telling.clone_from(&other.telling);
+        }
+        self.telling.retain(|element| self.elements.contains(element));
         self.texts.retain(|text| other.texts.contains(text));
         self.marks.retain(|mark| other.marks.contains(mark));
     }

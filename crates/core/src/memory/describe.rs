@@ -13,7 +13,8 @@ const MAX_LISTED_FIELDS: usize = 4;
 impl Workflow {
     /// Words the description, and each step's state and reason, from the steps and conditions as they are now.
     pub fn describe(&mut self) {
-        self.description = self.title.clone().unwrap_or_else(|| with_initial(&self.summary(), true));
+        let proposed = self.proposed.as_ref().map(|proposed| with_initial(&self.show(&proposed.words), true));
+        self.description = self.title.clone().or(proposed).unwrap_or_else(|| with_initial(&self.summary(), true));
         for index in 0..self.steps.len() {
             (self.steps[index].state, self.steps[index].reason) = (self.state(index), self.reason(index));
         }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Reading, Shown, Workflow};
+use super::{Reading, Shown, Worded, Workflow};
 use crate::form::Form;
 use crate::run::Evidence;
 use crate::template::Template;
@@ -41,6 +41,9 @@ pub struct Phrasing {
     /// Where the last page showed the task's values.
     pub shows: Vec<Shown>,
     pub mentions: Vec<Mention>,
+    /// The task in a model's plain words. It names and groups intents, and never accounts for a word of a new task.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub normal: Option<Worded<String>>,
     pub evidence: Evidence,
     /// Seconds since 1970.
     pub at: i64,
@@ -171,7 +174,15 @@ impl Phrasing {
         let words = overlap(stems, &theirs);
         let same_route = !self.calls.is_empty() && self.slots.len() == other.slots.len() && self.has_route_of(other);
         let same_place = self.readings.iter().any(|reading| other.readings.contains(reading));
-        let is_kin = if same_route {
+        let is_called_the_same = self
+            .normal
+            .as_ref()
+            .zip(other.normal.as_ref())
+            .is_some_and(|(ours, theirs)| plain(&ours.words) == plain(&theirs.words));
+        let ends_alike = self.calls.last().map(|call| &call.workflow) == other.calls.last().map(|call| &call.workflow);
+        let is_kin = if is_called_the_same && ends_alike {
+            true
+        } else if same_route {
             self.writes || same_place || words >= SAME_WORDS_ON_ONE_ROUTE
         } else {
             stems == theirs
@@ -211,6 +222,7 @@ impl Intent {
             .phrasings
             .iter()
             .max_by_key(|phrasing| (phrasing.slots.len(), std::cmp::Reverse(phrasing.template.wording().len())));
-        plainest.map(Phrasing::outline).unwrap_or_default()
+        let normal = self.phrasings.iter().find_map(|phrasing| Some(phrasing.normal.as_ref()?.words.clone()));
+        normal.or_else(|| plainest.map(Phrasing::outline)).unwrap_or_default()
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Call, Phrasing};
+use super::{Call, Phrasing, Worded};
 use crate::text::{quote, shorten};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -16,6 +16,9 @@ pub struct Lesson {
     /// The descriptions of the workflows along the way.
     pub route: Vec<String>,
     pub troubles: Vec<Trouble>,
+    /// What a model made of a failure.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<Worded<String>>,
 }
 
 /// One thing that went wrong, and where.
@@ -55,6 +58,9 @@ impl Lesson {
     /// The run in a sentence or two. Whatever came from a page or a task is quoted.
     pub fn summary(&self) -> String {
         let task = quote(&shorten(&self.phrasing.outline(), 90));
+        if let Some(note) = &self.note {
+            return format!("{task} failed: {}", quote(&note.words));
+        }
         match self.troubles.first() {
             Some(trouble) if !self.success => format!("{task} failed: it {}.", trouble.in_words()),
             _ if !self.success => format!("{task} failed."),

@@ -39,6 +39,13 @@ pub enum ItemKind {
     Lesson,
 }
 
+/// Words that a model gave an item, and the version of the prompt that it was given.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Worded<T> {
+    pub words: T,
+    pub prompt: String,
+}
+
 /// The address of one item in an app's memory.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ItemId {

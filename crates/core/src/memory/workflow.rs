@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Change, Condition, Target};
+use super::{Change, Condition, Target, Worded};
 use crate::role::{self, Family};
 use crate::run::{Action, Effect, Evidence};
 use crate::template::Template;
@@ -47,6 +47,8 @@ pub struct Workflow {
     /// The steps as its runs showed them, if its history has made others of them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub learned: Option<Vec<Step>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub proposed: Option<Worded<Template>>,
     /// The description that a person gave it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
@@ -189,6 +191,7 @@ impl Workflow {
         self.evidence = self.evidence.max(other.evidence);
         self.last_success = self.last_success.max(other.last_success);
         self.borrowed_from = self.borrowed_from.take().or_else(|| other.borrowed_from.clone());
+        self.proposed = self.proposed.take().or_else(|| other.proposed.clone());
         self.forgive(other.last_success);
     }
 }

@@ -10,7 +10,7 @@ use std::fmt;
 
 use crate::address;
 use crate::limits::{self, OverLimit};
-use crate::run::Run;
+use crate::run::{Run, Verdict};
 use crate::text::identifier;
 
 pub use fields::{NEW_PASSWORD, PASSWORD, by_label, names_a_user, secret_field_name};
@@ -74,6 +74,7 @@ pub struct Redacted {
     run: Run,
     digest: String,
     masked: Vec<String>,
+    verdicts: Vec<Verdict>,
 }
 
 impl Redacted {
@@ -87,6 +88,11 @@ impl Redacted {
 
     pub fn app(&self) -> &str {
         self.run.app.as_deref().unwrap_or_default()
+    }
+
+    /// The verdicts that came with it.
+    pub fn verdicts(&self) -> &[Verdict] {
+        &self.verdicts
     }
 
     /// The names of the secrets that stand masked in it.
@@ -106,6 +112,7 @@ pub fn redact(mut run: Run, declared: &Secrets) -> Result<Redacted, OverLimit> {
     limits::check(&run)?;
     let masked = scrub::scrub(&mut run, declared);
     run.app = Some(app_of(&run));
+    let verdicts = std::mem::take(&mut run.verdicts);
     let mut hasher = blake3::Hasher::new();
     let happened = (&run.app, &run.task, &run.steps, &run.final_page, &run.answer, run.outcome.unwrap_or_default());
     let mut buffered = std::io::BufWriter::with_capacity(1 << 16, &mut hasher);
@@ -116,7 +123,7 @@ pub fn redact(mut run: Run, declared: &Secrets) -> Result<Redacted, OverLimit> {
         let at = run.at.map(|at| at.to_string()).unwrap_or_default();
         run.id = Some(identifier('r', &[&digest, &at]) + &digest[..6]);
     }
-    Ok(Redacted { run, digest, masked })
+    Ok(Redacted { run, digest, masked, verdicts })
 }
 
 /// The app that a run names, or else the origin of its first page.

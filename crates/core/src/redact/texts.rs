@@ -1,7 +1,7 @@
 //! Every text of a run, with what kind of text it is.
 
 use super::{fields, placeholder};
-use crate::run::{Action, Element, Page, Run, RunRepair, RunStep};
+use crate::run::{Action, Element, Page, Run, RunRepair, RunStep, Verdict};
 use crate::vocabulary::says;
 
 /// What a text is, which decides when a short or common secret in it is an echo.
@@ -17,7 +17,21 @@ pub enum Kind {
 
 /// Visits every text of a run. The types are taken apart in full, so a new field can't be forgotten here.
 pub fn visit_texts(run: &mut Run, visit: &mut dyn FnMut(&mut String, Kind)) {
-    let Run { id, app, task, at: _, steps, final_page, answer, outcome: _, repairs, borrowed_from, meta } = run;
+    let Run {
+        id,
+        app,
+        task,
+        at: _,
+        steps,
+        final_page,
+        answer,
+        outcome: _,
+        repairs,
+        borrowed_from,
+        inconclusive: _,
+        verdicts,
+        meta,
+    } = run;
     let count = steps.len();
     for (index, step) in steps.iter_mut().enumerate() {
         let RunStep { page, thought, action, reference, target, value, error, effect: _, by: _, workflow } = step;
@@ -39,6 +53,10 @@ pub fn visit_texts(run: &mut Run, visit: &mut dyn FnMut(&mut String, Kind)) {
     answer.iter_mut().chain([task]).for_each(|text| visit(text, Kind::Prose));
     let repaired = repairs.iter_mut().map(|RunRepair { workflow, step: _, kind: _, taken: _ }| workflow);
     id.iter_mut().chain(app).chain(borrowed_from).chain(repaired).for_each(|text| visit(text, Kind::Public));
+    for Verdict { outcome: _, reason, prompt } in verdicts {
+        visit(reason, Kind::Prose);
+        prompt.iter_mut().for_each(|text| visit(text, Kind::Public));
+    }
     meta.iter_mut().for_each(|meta| visit_json(meta, visit));
 }
 

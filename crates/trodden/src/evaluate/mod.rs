@@ -1,11 +1,15 @@
 //! Measuring memory on recorded runs, in a store of its own.
 
+mod judge;
+mod pages;
 mod quality;
 mod tally;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
+pub use judge::JudgeScores;
+pub use pages::PageFigures;
 pub use quality::Quality;
 use serde::Serialize;
 pub use tally::Scores;
@@ -14,6 +18,7 @@ use trodden_core::redact::app_of;
 use trodden_core::trial::Pool;
 use trodden_core::{Redacted, redact};
 
+use self::pages::Pages;
 use self::quality::Usage;
 use self::tally::Tally;
 use crate::{Error, ErrorKind, Memory, NextOptions, Result, Run};
@@ -61,6 +66,8 @@ pub struct Evaluation {
     /// What memory holds, and what recall gives.
     #[serde(flatten)]
     pub quality: Quality,
+    /// What a model would be shown of the pages, if the runs have trees.
+    pub pages: Option<PageFigures>,
     /// The scores with one part left out, by its name.
     pub ablations: BTreeMap<String, Scores>,
     /// The scores after so many runs were learned. In a stream, each is of all tasks up to then.
@@ -79,6 +86,7 @@ struct Bench {
     /// The whole method comes first.
     variants: Vec<Variant>,
     usage: Usage,
+    pages: Pages,
     pool: Pool,
     learned: usize,
     curve: Vec<(usize, Scores)>,
@@ -168,13 +176,9 @@ impl Bench {
         let folder = tempfile::tempdir()
             .map_err(|error| Error::new(ErrorKind::Store, error.to_string(), "check the temporary folder"))?;
         let by_words = Memory { secrets: template.secrets.clone(), ..Memory::open(folder.path().join("memory.db"))? };
-        #[cfg(feature = "embeddings")]
-        let (memory, can_embed) = (
-            Memory { embeddings: template.embeddings.clone(), outlooks: Default::default(), ..by_words.clone() },
-            template.embeddings.is_some(),
-        );
-        #[cfg(not(feature = "embeddings"))]
-        let (memory, can_embed) = (by_words.clone(), false);
+        let memory =
+            Memory { embeddings: template.embeddings.clone(), outlooks: Default::default(), ..by_words.clone() };
+        let can_embed = template.embeddings.is_some();
         let variant = |name, memory: &Memory, ablation| Variant {
             name,
             memory: memory.clone(),
@@ -195,6 +199,7 @@ impl Bench {
         Ok(Self {
             variants,
             usage: Usage::default(),
+            pages: Pages::default(),
             pool: Pool::default(),
             learned: 0,
             curve: Vec::new(),
@@ -208,6 +213,7 @@ impl Bench {
     }
 
     fn test(&mut self, run: &Redacted) -> Result<()> {
+        self.pages.test(run.run());
         self.usage.test(&self.variants[0].memory, run)?;
         self.variants
             .iter_mut()
@@ -231,6 +237,7 @@ impl Bench {
             learned: self.learned,
             scores: whole.tally.scores(),
             quality: self.usage.quality(&whole.memory)?,
+            pages: self.pages.figures(),
             ablations: ablated.iter().map(|variant| (variant.name.to_owned(), variant.tally.scores())).collect(),
             curve: self.curve,
         })

@@ -1,0 +1,74 @@
+//! The configuration file. It holds no key: only the names of the variables that do.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::Deserialize;
+use trodden::Model;
+
+use crate::failure::{Failure, Result};
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub models: Models,
+    /// By the name before the colon of a model's name.
+    servers: BTreeMap<String, Server>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Models {
+    pub default: Option<String>,
+    pub act: Option<String>,
+    pub judge: Option<String>,
+    pub learn: Option<String>,
+    pub coach: Option<String>,
+    pub embeddings: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Server {
+    /// `openai` or `anthropic`. By default, the server's name.
+    protocol: Option<String>,
+    base_url: Option<String>,
+    api_key_variable: Option<String>,
+    timeout_seconds: Option<u64>,
+}
+
+impl Config {
+    /// A file that was named must be there, and the one in the user's folder need not.
+    pub fn read(named: Option<&Path>) -> Result<Self> {
+        let own =
+            || dirs::config_dir().map(|folder| folder.join("trodden").join("config.toml")).filter(|file| file.exists());
+        let Some(path): Option<PathBuf> = named.map(Path::to_owned).or_else(own) else { return Ok(Self::default()) };
+        let unusable = |cause: String| {
+            Failure::new(format!("{}: {cause}", path.display()), "docs/models.md describes the configuration file")
+        };
+        let file = std::fs::File::open(&path).map_err(|error| unusable(error.to_string()))?;
+        let text = trodden::read_text(file).map_err(|error| unusable(error.to_string()))?;
+        toml::from_str(&text).map_err(|error| {
+            let line =
+                1 + text.bytes().take(error.span().map_or(0, |span| span.start)).filter(|&byte| byte == b'\n').count();
+            unusable(format!("line {line}: {}", error.message()))
+        })
+    }
+
+    /// The environment outranks the file. A server with a name of its own gets only the key that the file names for it.
+    pub fn model(&self, name: &str) -> Result<Model> {
+        let (server, model) = name.trim().split_once(':').unwrap_or((name, ""));
+        let (blank, variable) =
+            (Server::default(), |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty()));
+        let known = self.servers.get(server).unwrap_or(&blank);
+        let usual = |suffix: &str| {
+            variable(&format!("{}_{suffix}", server.to_uppercase()))
+                .filter(|_| matches!(server, "openai" | "anthropic"))
+        };
+        let base_url = usual("BASE_URL").or_else(|| known.base_url.clone());
+        let key = known.api_key_variable.as_deref().map_or_else(|| usual("API_KEY"), variable);
+        let name = known.protocol.as_ref().map_or_else(|| name.to_owned(), |protocol| format!("{protocol}:{model}"));
+        Ok(Model::new(&name, base_url.as_deref(), key.as_deref(), known.timeout_seconds.map(Duration::from_secs))?)
+    }
+}

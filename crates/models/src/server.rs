@@ -1,0 +1,136 @@
+//! Posting JSON to a model's server, with the retries of the official clients.
+
+use std::hash::{BuildHasher, RandomState};
+use std::io::Read;
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+use reqwest::blocking::Client;
+use serde_json::Value;
+
+const RETRIES: u32 = 2;
+const FIRST_PAUSE: Duration = Duration::from_millis(500);
+const LONGEST_PAUSE: Duration = Duration::from_secs(8);
+/// A server that asks for a longer pause than this is given up on.
+const LONGEST_ASKED_PAUSE: Duration = Duration::from_secs(60);
+const CONNECT_LIMIT: Duration = Duration::from_secs(10);
+const MAX_REPLY_BYTES: u64 = 16 << 20;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ChatError {
+    #[error("the model's server can't be reached: {0}")]
+    Unreachable(String),
+    #[error("the model's server gave no answer in time")]
+    TimedOut,
+    #[error("the model's server answered {status}: {message}")]
+    Refused { status: u16, message: String },
+    #[error("the model's reply is unusable: {0}")]
+    Unusable(String),
+    /// A limit of the caller's, which is checked before each request.
+    #[error("{0}")]
+    Limit(String),
+}
+
+/// Where a model is served. It never prints its key.
+pub struct Server {
+    pub base: String,
+    pub key: Option<String>,
+    /// How long one request may take.
+    pub patience: Duration,
+    client: OnceLock<Result<Client, String>>,
+}
+
+fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
+    std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
+}
+
+impl Server {
+    pub fn new(base: &str, key: Option<&str>, patience: Duration) -> Self {
+        let key = key.map(str::trim).filter(|key| !key.is_empty()).map(str::to_owned);
+        Self { base: base.trim().trim_end_matches('/').to_owned(), key, patience, client: OnceLock::new() }
+    }
+
+    /// Tries again after a failure to connect, a time-out, and 408, 409, 429 or 5xx, but never past the deadline.
+    pub(crate) fn post(
+        &self,
+        path: &str,
+        headers: &[(&str, String)],
+        body: &Value,
+        deadline: Option<Instant>,
+    ) -> Result<Value, ChatError> {
+        let left = || deadline.map_or(Duration::MAX, |deadline| deadline.saturating_duration_since(Instant::now()));
+        let mut tries = 0;
+        loop {
+            let (error, asked) = match self.post_once(path, headers, body, self.patience.min(left())) {
+                Ok(reply) => return Ok(reply),
+                Err(failure) => failure,
+            };
+            let is_passing = match &error {
+                ChatError::Refused { status, .. } => matches!(status, 408 | 409 | 429 | 500..),
+                _ => true,
+            };
+            let jitter = 1.0 - (RandomState::new().hash_one(tries) % 256) as f32 / 1024.0;
+            let pause = asked.unwrap_or_else(|| (FIRST_PAUSE * 2_u32.pow(tries)).min(LONGEST_PAUSE).mul_f32(jitter));
+            if !is_passing || tries == RETRIES || pause >= left().min(LONGEST_ASKED_PAUSE) {
+                return Err(error);
+            }
+            std::thread::sleep(pause);
+            tries += 1;
+        }
+    }
+
+    /// A failure comes with the pause that the server asks for.
+    fn post_once(
+        &self,
+        path: &str,
+        headers: &[(&str, String)],
+        body: &Value,
+        limit: Duration,
+    ) -> Result<Value, (ChatError, Option<Duration>)> {
+        let failed = |error: reqwest::Error| {
+            (
+                if error.is_timeout() {
+                    ChatError::TimedOut
+                } else {
+                    ChatError::Unreachable(root_cause(&error.without_url()))
+                },
+                None,
+            )
+        };
+        // A redirect would carry the key and the page to another server.
+        let build =
+            || Client::builder().connect_timeout(CONNECT_LIMIT).redirect(reqwest::redirect::Policy::none()).build();
+        let client = self.client.get_or_init(|| build().map_err(|error| root_cause(&error)));
+        let client = client.as_ref().map_err(|cause| (ChatError::Unreachable(cause.clone()), None))?;
+        let request =
+            client.post(format!("{}{path}", self.base)).timeout(limit).header("content-type", "application/json");
+        let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, value));
+        let response = request.body(body.to_string()).send().map_err(failed)?;
+
+        let number = |name: &str| response.headers().get(name)?.to_str().ok()?.trim().parse::<f64>().ok();
+        let asked = number("retry-after-ms").map(|pause| pause / 1000.0).or_else(|| number("retry-after"));
+        let (status, mut bytes) = (response.status(), Vec::new());
+        response
+            .take(MAX_REPLY_BYTES)
+            .read_to_end(&mut bytes)
+            .map_err(|error| (ChatError::Unreachable(root_cause(&error)), None))?;
+        let json = serde_json::from_slice::<Value>(&bytes);
+        if status.is_success() {
+            return json.map_err(|_| (ChatError::Unusable("the server's answer is not whole JSON".to_owned()), None));
+        }
+        let json = json.unwrap_or_default();
+        let said = [&json["error"]["message"], &json["error"], &json["message"]].into_iter().find_map(Value::as_str);
+        let said = said.or(status.canonical_reason()).unwrap_or_default();
+        let message = self
+            .key
+            .as_ref()
+            .map_or_else(|| said.to_owned(), |key| said.replace(key, "[the key]"))
+            .chars()
+            .take(300)
+            .collect();
+        Err((
+            ChatError::Refused { status: status.as_u16(), message },
+            asked.and_then(|pause| Duration::try_from_secs_f64(pause).ok()),
+        ))
+    }
+}

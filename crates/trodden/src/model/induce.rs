@@ -1,0 +1,54 @@
+//! A model's help with learning one run: a verdict if it has no outcome, then workflows or a lesson.
+
+use trodden_core::text::quote;
+use trodden_core::{Proposal, Redacted, Route, proposal};
+
+use super::{Judgement, Meter, Role, prompts};
+use crate::{Learned, Memory, RecallOptions, Result};
+
+impl Memory {
+    /// The route with whatever the models add to it. Where one fails, the route stays as it is and `learned` says why.
+    pub(crate) fn aided(&self, run: &Redacted, mut route: Route, learned: &mut Learned) -> Route {
+        let mut meter = Meter::default();
+        if self.has_model(Role::Judge) && run.run().outcome.is_none() && route.verdicts.is_empty() && !route.is_refuted
+        {
+            match self.judge(run.run(), &mut meter) {
+                Ok(Judgement::Verdict(verdict)) => route = Route { verdicts: vec![verdict], ..route }.again(run),
+                Ok(Judgement::Unsure(_)) => {}
+                Err(error) => learned.model_error = Some(error.to_string()),
+            }
+        }
+        if self.has_model(Role::Learn) && route.followed.is_none() && !route.items().is_empty() && route.steps.1 > 0 {
+            match self.propose(run, &route, &mut meter) {
+                Ok(Some(proposal)) => {
+                    let known_slots = proposal.slots.iter().map(|slot| slot.value.clone()).collect();
+                    route = Route { proposal: Some(proposal), known_slots, ..route }.again(run);
+                    learned.is_aided = true;
+                }
+                Ok(None) => {}
+                Err(error) => learned.model_error = Some(error.to_string()),
+            }
+        }
+        learned.model_calls = meter.usage.calls;
+        route
+    }
+
+    fn propose(&self, redacted: &Redacted, route: &Route, meter: &mut Meter) -> Result<Option<Proposal>> {
+        let run = redacted.run();
+        let text = format!("Task: {}\n\n{}", run.task, proposal::listing(run, route.outcome.success));
+        if !route.outcome.success {
+            let reply = self.ask(&prompts::CONDENSE, run, &text, meter)?;
+            return Ok(Proposal::of_condensation(run, reply, prompts::CONDENSE.version()));
+        }
+        let index = self.index(self.reader()?.as_ref(), redacted.app())?;
+        let recalled = self.recall(&run.task, &RecallOptions::default().app(redacted.app()))?.workflows;
+        let known = recalled.iter().filter_map(|id| index.memory.workflows.get(id));
+        let known: String = known.map(|workflow| format!("{}\n", quote(&workflow.description))).collect();
+        let reply = self.ask(&prompts::INDUCE, run, &format!("{text}\n\nKnown workflows:\n{known}"), meter)?;
+        // Cutting a known route in another way would split the support of its workflows.
+        let is_known = route.phrasing.calls.iter().all(|call| index.memory.workflows.contains_key(&call.workflow));
+        let mut proposal = Proposal::of_induction(run, reply, prompts::INDUCE.version());
+        proposal.iter_mut().for_each(|proposal| proposal.segments &= !is_known);
+        Ok(proposal)
+    }
+}

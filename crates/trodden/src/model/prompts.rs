@@ -1,0 +1,107 @@
+//! Each prompt: its file, its role and the form of its reply.
+
+use serde_json::{Map, Value, json};
+use trodden_core::text::identifier;
+
+use super::Role;
+
+pub struct Prompt {
+    name: &'static str,
+    pub role: Role,
+    pub text: &'static str,
+    pub schema: fn() -> Value,
+    /// Room for a model that thinks before it replies.
+    pub max_tokens: usize,
+}
+
+impl Prompt {
+    /// It changes whenever the text or the schema does.
+    pub fn version(&self) -> String {
+        format!("{}@{}", self.name, &identifier('p', &[self.text, &(self.schema)().to_string()])[2..])
+    }
+}
+
+/// Strict servers take only closed objects whose properties are all required.
+fn object(properties: &[(&str, Value)]) -> Value {
+    let names: Vec<&str> = properties.iter().map(|(name, _)| *name).collect();
+    let properties: Map<String, Value> =
+        properties.iter().map(|(name, schema)| ((*name).to_owned(), schema.clone())).collect();
+    json!({"type": "object", "properties": properties, "required": names, "additionalProperties": false})
+}
+
+fn of(kind: &str) -> Value {
+    json!({"type": kind})
+}
+
+fn text_or_null() -> Value {
+    json!({"type": ["string", "null"]})
+}
+
+fn list_of(items: Value) -> Value {
+    json!({"type": "array", "items": items})
+}
+
+fn one_of(words: &str) -> Value {
+    json!({"type": "string", "enum": words.split(' ').collect::<Vec<_>>()})
+}
+
+pub const ACT: Prompt = Prompt {
+    name: "act",
+    role: Role::Act,
+    text: include_str!("../../prompts/act.md"),
+    schema: || {
+        let actions = "click check uncheck hover fill select press goto back scroll dialog workflow more done stop";
+        object(&[
+            ("thought", of("string")),
+            ("action", one_of(actions)),
+            ("ref", text_or_null()),
+            ("value", text_or_null()),
+        ])
+    },
+    max_tokens: 2_000,
+};
+
+pub const JUDGE: Prompt = Prompt {
+    name: "judge",
+    role: Role::Judge,
+    text: include_str!("../../prompts/judge.md"),
+    schema: || {
+        object(&[("reason", of("string")), ("answer", text_or_null()), ("verdict", one_of("success failure unsure"))])
+    },
+    max_tokens: 2_000,
+};
+
+pub const INDUCE: Prompt = Prompt {
+    name: "induce",
+    role: Role::Learn,
+    text: include_str!("../../prompts/induce.md"),
+    schema: || {
+        let names = || list_of(of("string"));
+        let stage = [
+            ("first", of("integer")),
+            ("last", of("integer")),
+            ("description", of("string")),
+            ("before", names()),
+            ("after", names()),
+        ];
+        let slot = object(&[("name", of("string")), ("value", of("string"))]);
+        object(&[("slots", list_of(slot)), ("intent", of("string")), ("stages", list_of(object(&stage)))])
+    },
+    max_tokens: 4_000,
+};
+
+pub const CONDENSE: Prompt = Prompt {
+    name: "condense",
+    role: Role::Learn,
+    text: include_str!("../../prompts/condense.md"),
+    schema: || object(&[("step", of("integer")), ("element", of("string")), ("lesson", of("string"))]),
+    max_tokens: 2_000,
+};
+
+pub const COACH: Prompt = Prompt {
+    name: "coach",
+    role: Role::Coach,
+    text: include_str!("../../prompts/coach.md"),
+    schema: || object(&[("intervene", of("boolean")), ("advice", text_or_null()), ("run", text_or_null())]),
+    max_tokens: 2_000,
+};

@@ -1,0 +1,30 @@
+//! A later verdict on a stored run.
+
+use trodden_core::run::Verdict;
+use trodden_core::text::shorten;
+use trodden_core::{Evidence, Outcome, Route, Secrets, redact};
+
+use crate::edit::Edit;
+use crate::show::no_such_run;
+use crate::{Memory, Result, RunSummary};
+
+/// A run keeps the latest verdict of each kind of evidence, with this much of its reason.
+const MAX_REASON: usize = 500;
+
+impl Memory {
+    /// Says how a stored run really ended. The strongest evidence wins, and of equals the latest. What was learned
+    /// from the run follows: a success that turns out to be a failure leaves a lesson and no workflow.
+    pub fn report(&self, run: &str, success: bool, evidence: Evidence, reason: &str) -> Result<RunSummary> {
+        let writer = self.store.write(&self.tenant)?;
+        let (stored, old) = writer.run(run)?.zip(writer.route(run)?).ok_or_else(|| no_such_run(run))?;
+        let stored = redact(stored, &Secrets::default())?;
+        let mut edit = Edit::begin(self, writer, stored.app())?;
+        let mut verdicts = old.verdicts.clone();
+        verdicts.retain(|verdict| verdict.outcome.evidence != evidence);
+        let reason = shorten(&self.secrets.mask(reason), MAX_REASON);
+        verdicts.push(Verdict { outcome: Outcome { success, evidence }, reason, prompt: None });
+        let new = Route { verdicts, ..old.clone() }.again(&stored);
+        edit.replace_route(&old, &new)?;
+        edit.commit().map(|()| RunSummary::of(&new))
+    }
+}
