@@ -6,7 +6,8 @@ use trodden::{Briefing, Choice, Move};
 use trodden_core::acting::{Clause, Itinerary};
 use trodden_core::decide::Decision;
 use trodden_core::journal::Write;
-use trodden_core::run::Chooser;
+use trodden_core::role::{self, Family};
+use trodden_core::run::{Chooser, Effect};
 use trodden_core::text::{quote, shorten};
 use trodden_core::{Action, RunStep};
 
@@ -36,7 +37,7 @@ impl Pilot<'_> {
             self.sign_in_if_asked()?;
             let (run, memory) = (self.run_so_far(), self.ledger.memory);
             let decision = allowance.uses_memory.then(|| memory.decision(&run, &self.page)).transpose()?;
-            if notes.is_empty() && part.is_none() && self.take_sure_step(decision.as_ref())? {
+            if notes.is_empty() && part.is_none() && self.take_sure_step(decision.as_ref(), handover.is_some())? {
                 continue;
             } else if replies == allowance.steps {
                 return stop(format!("the model has used its {replies} steps"));
@@ -51,7 +52,18 @@ impl Pilot<'_> {
             let Choice { thought, chosen } =
                 memory.choose(&briefing, &mut venture.meter).map_err(|error| venture.interrupt(&error))?;
             let refusal = match chosen {
-                Move::Done(answer) => return Ok(vec![Ending::Claimed(answer)]),
+                Move::Done(answer) => {
+                    // A run with no step of the model's would count as a replay, and teach nothing.
+                    let (action, page) = (Action::Other("done".to_owned()), Some(self.seen.clone()));
+                    self.steps.push(RunStep {
+                        action,
+                        page,
+                        by: Some(Chooser::Model),
+                        effect: Some(Effect::Read),
+                        ..RunStep::default()
+                    });
+                    return Ok(vec![Ending::Claimed(answer)]);
+                }
                 Move::Stop(reason) => return stop(format!("the model gave up: {}", quote(&shorten(&reason, 300)))),
                 Move::More(asked) => part.replace(asked).and(None),
                 Move::Workflow { id, values } => self.call_workflow(&id, &values)?,
@@ -114,14 +126,20 @@ impl Pilot<'_> {
         if sign_in.is_some_and(asks) { self.sign_in() } else { Ok(()) }
     }
 
-    /// Memory never takes a step twice in one state, and stays out once something has been written.
-    fn take_sure_step(&mut self, decision: Option<&Decision>) -> Step<bool> {
+    /// Memory never takes a step twice in one state, and stays out once something has been written. Unless it knows
+    /// the task, it touches no field either, since whatever is written next would take that value along.
+    fn take_sure_step(&mut self, decision: Option<&Decision>, is_known: bool) -> Step<bool> {
         let is_free = self.browser.dialog().is_none() && self.ledger.attempt.writes.is_empty();
-        let Some(sure) = decision.and_then(Decision::suggestion).filter(|step| step.doubt.is_none() && is_free) else {
+        let Some(sure) = decision
+            .and_then(Decision::suggestion)
+            .filter(|step| step.doubt.is_none() && step.is_identified && is_free)
+        else {
             return Ok(false);
         };
+        let only_leads = |node: usize| role::family(&self.page.nodes[node].role) == Family::Command;
+        let may_take = is_known || sure.action == Action::Click && sure.node.is_some_and(only_leads);
         let venture = self.venture.get_or_insert_default();
-        if !venture.tried.insert((self.page.fingerprint(), sure.in_words(&self.page))) {
+        if !may_take || !venture.tried.insert((self.page.fingerprint(), sure.in_words(&self.page))) {
             return Ok(false);
         }
         let reference = sure.node.map(|node| self.page.nodes[node].reference.clone());

@@ -157,24 +157,29 @@ impl Pilot<'_> {
             step.value.filter(|value| !value.is_empty() || step.action == Action::Fill)
         };
         let element = node.map(|node| format!(" {}", self.element(node))).unwrap_or_default();
-        let given = step
-            .value
-            .as_ref()
-            .map(|value| format!(" {}{}", if node.is_some() { "with " } else { "" }, quote(&shorten(value, 200))));
+        let given = step.value.as_ref().map(|value| {
+            format!(
+                " {}{}",
+                if node.is_some() { "with " } else { "" },
+                if placeholder_name(value).is_some() { value.clone() } else { quote(&shorten(value, 200)) }
+            )
+        });
         let words = format!("{}{element}{}", step.action, given.unwrap_or_default());
 
         let focused =
             || self.page.nodes.iter().rposition(|node| node.state.focused).filter(|_| step.action == Action::Press);
         let signs_in = node.or_else(focused).is_some_and(|node| conduct::is_signing_in(&self.page, node));
+        let objection = conduct::write_objection(&self.run_so_far(), &self.page, &step);
         let (before, venture) = (self.page.clone(), self.venture.get_or_insert_default());
         let own_key = conduct::write_key(&before, node) + if step.action.edits() { &words } else { "" };
         let signature = venture.asked.take().filter(|_| step.action == Action::Dialog).unwrap_or(own_key);
-        let is_repeat = self.ledger.has_made(&signature);
+        let objection =
+            self.ledger.has_made(&signature).then(|| "it would send the same write again".to_owned()).or(objection);
         // A link may write with a request that looks like a read.
         let is_grave_link = step.action == Action::Click
             && node.is_some_and(|node| before.link(node).is_some() && is_grave(&before.name(node)));
-        if is_repeat && is_grave_link {
-            return Ok(Some("that has been done already".to_owned()));
+        if objection.is_some() && is_grave_link {
+            return Ok(objection);
         }
         let (clause, description) = (self.ledger.attempt.writes.len(), words.clone());
         self.ledger.turn_to(Write {
@@ -189,7 +194,7 @@ impl Pilot<'_> {
         }
         self.browser.set_writes(if signs_in {
             Writes::Allow
-        } else if is_repeat {
+        } else if objection.is_some() {
             Writes::Block
         } else {
             Writes::Hold
@@ -204,9 +209,9 @@ impl Pilot<'_> {
         let is_blocked = self.browser.exchanges().iter().any(|exchange| exchange.state == Delivery::Blocked);
         if is_blocked || self.browser.refused_origin().is_some() {
             let refusal =
-                if is_blocked { "it would send the same write again" } else { "it leads away from this app's origins" };
+                objection.filter(|_| is_blocked).unwrap_or_else(|| "it leads away from this app's origins".to_owned());
             self.browser.forget_action();
-            return self.observe().map(|()| Some(refusal.to_owned()));
+            return self.observe().map(|()| Some(refusal));
         }
         let writes = self.browser.has_held_write() || is_grave_link;
         let says_so = !signs_in

@@ -9,7 +9,7 @@ use crate::recall::estimate_tokens;
 use crate::role;
 use crate::snapshot::Snapshot;
 use crate::text::{shorten, tidy};
-use crate::vocabulary::concepts;
+use crate::vocabulary::{asks_to_see, concepts, is_question};
 
 /// The share of the raw tree's tokens that an outline may take, and the least and the most tokens that it may.
 const SHARE: f32 = 0.34;
@@ -33,6 +33,8 @@ struct Writer<'a> {
     task: Vec<u64>,
     pinned: &'a [usize],
     is_whole: bool,
+    /// What rows and figures gain where the task asks for something to be read.
+    reading: f32,
     lines: Vec<Line>,
     /// How often each control's name, and each text, has stood on the page so far.
     repeats: HashMap<String, usize>,
@@ -87,8 +89,16 @@ fn clean(text: &str, limit: usize) -> String {
 
 impl<'a> Writer<'a> {
     fn lines(page: &'a Snapshot, task: &str, pinned: &'a [usize], is_whole: bool) -> Vec<Line> {
-        let mut writer =
-            Self { page, task: concepts(task), pinned, is_whole, lines: Vec::new(), repeats: HashMap::default() };
+        let reading = if is_question(task) || asks_to_see(task) { 1.0 } else { 0.0 };
+        let mut writer = Self {
+            page,
+            task: concepts(task),
+            pinned,
+            is_whole,
+            reading,
+            lines: Vec::new(),
+            repeats: HashMap::default(),
+        };
         let mut node = 0;
         while node < page.nodes.len() {
             node = writer.visit(node);
@@ -110,7 +120,12 @@ impl<'a> Writer<'a> {
                 let cells: Vec<String> = page.children(node).map(|cell| self.cell(cell)).collect();
                 let is_header = page.children(node).all(|cell| page.nodes[cell].role == "columnheader");
                 let mark = if own.name.starts_with("http") { self.mark(node) } else { String::new() };
-                self.push(node, format!("{mark}| {}", cells.join(" | ")), if is_header { 3.0 } else { 1.6 }, "row");
+                self.push(
+                    node,
+                    format!("{mark}| {}", cells.join(" | ")),
+                    if is_header { 3.0 } else { 1.6 + self.reading },
+                    "row",
+                );
                 own.end
             }
             role if role::is_control(role) && !own.reference.is_empty() => {
@@ -192,7 +207,8 @@ impl<'a> Writer<'a> {
 
     fn control(&self, node: usize) -> String {
         let (page, own) = (self.page, &self.page.nodes[node]);
-        let name = Some(clean(&page.name(node), self.limit(MAX_NAME))).filter(|name| !name.is_empty());
+        let limit = if self.relevance(&page.name(node)) > 0.0 { MAX_TEXT } else { MAX_NAME };
+        let name = Some(clean(&page.name(node), self.limit(limit))).filter(|name| !name.is_empty());
         let label = name.or_else(|| {
             Some(format!("(beside {})", clean(&page.caption(node), MAX_NAME))).filter(|text| text != "(beside )")
         });
@@ -230,7 +246,7 @@ impl<'a> Writer<'a> {
         if text.contains(char::is_alphanumeric) && !is_repeat {
             // Prose is read less often than it is long, and figures are what questions ask for.
             let length = if text.len() > 80 { -0.4 } else { 0.0 };
-            let figures = if text.contains(|c: char| c.is_ascii_digit()) { 0.3 } else { 0.0 };
+            let figures = if text.contains(|c: char| c.is_ascii_digit()) { 0.3 + self.reading } else { 0.0 };
             self.push(node, format!("{mark}{text}"), worth + length + figures, text);
         }
     }

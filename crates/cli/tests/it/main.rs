@@ -2,6 +2,7 @@ mod commands;
 mod healing;
 mod journal;
 mod live;
+mod models;
 mod project;
 mod recording;
 mod running;

@@ -2,14 +2,18 @@
 
 use super::sign_in::Form;
 use super::{barrier, complaint};
-use crate::memory::holds_value;
+use crate::memory::{Shown, holds_value};
 use crate::redact::{PASSWORD, placeholder_name, secret_field_name};
 use crate::role::{self, Family};
-use crate::run::{Action, Run};
+use crate::run::{Action, Effect, Run, RunStep};
 use crate::snapshot::Snapshot;
 use crate::task::Task;
+use crate::template::Template;
 use crate::text::{find_whole, identifier, quote, same_text};
-use crate::vocabulary::{asks_to_see, is_question, says};
+use crate::vocabulary::{asks_to_see, is_question, names_a_search, says};
+
+/// Words with which a task asks for a text of the agent's own.
+const COMPOSING: &str = "write|draft|compose|describe|summarise|summarize|explain|translate|reply|apologise|apologize|thank|suitable|polite";
 
 /// What a task puts in quotes.
 pub fn quoted_values(task: &str) -> Vec<&str> {
@@ -74,6 +78,94 @@ pub fn objection(task: &str, page: &Snapshot, action: &Action, node: Option<usiz
     }
 }
 
+/// Why a step must not write, if it turns out to: the task only asks, a typed value is unexplained, or nothing ties
+/// the page to what the task names. `step` is the one about to be taken.
+pub fn write_objection(run: &Run, page: &Snapshot, step: &RunStep) -> Option<String> {
+    let (task, values) = (&run.task, quoted_values(&run.task));
+    let node = step.reference.as_deref().and_then(|reference| page.by_reference(reference));
+    let searches = |step: &RunStep| {
+        let (page, node) = Snapshot::of_step(step);
+        node.is_some_and(|node| page.nodes[node].role == "searchbox" || names_a_search(&page.name(node)))
+    };
+    // Some apps search by posting.
+    if node.is_some_and(|node| names_a_search(&page.name(node)))
+        || step.action == Action::Press && run.steps.last().is_some_and(searches)
+    {
+        return None;
+    } else if is_question(task) {
+        return Some("the task only asks, and this step would write".to_owned());
+    }
+    let unsent = run.steps.iter().rev().take_while(|step| step.effect != Some(Effect::Write));
+    let unsent: Vec<&RunStep> =
+        unsent.take_while(|step| step.page.as_ref().is_none_or(|own| own.url == page.url)).collect();
+    let is_still_there = |typed: &&&RunStep| {
+        let field = typed.reference.as_deref().and_then(|reference| page.by_reference(reference));
+        field.is_none_or(|field| typed.value.as_ref().is_some_and(|value| same_text(&page.nodes[field].value, value)))
+    };
+    let typed = unsent
+        .iter()
+        .filter(is_still_there)
+        .copied()
+        .chain([step])
+        .filter(|step| step.action == Action::Fill && !searches(step));
+    let typed: Vec<&str> =
+        typed.filter_map(|step| step.value.as_deref()).filter(|value| !value.trim().is_empty()).collect();
+    let is_explained = |value: &&&str| {
+        // A date or an amount may be written in the field's form.
+        let is_figure = !value.contains(char::is_alphabetic) && task.contains(|c: char| c.is_ascii_digit());
+        let was_read = || run.pages().flatten().any(|seen| Snapshot::parse(seen).lists(value));
+        is_figure
+            || placeholder_name(value).is_some()
+            || holds_value(task, &[value])
+            || holds_value(value, &values)
+            || was_read()
+    };
+    if let Some(value) = typed.iter().find(|value| !is_explained(value)).filter(|_| !says(task, COMPOSING)) {
+        return Some(format!("neither the task nor a page gives the value {}", quote(value)));
+    }
+    let ticked = (0..page.nodes.len()).filter(|&node| page.nodes[node].state.checked).chain(node);
+    let chosen: Vec<&str> = ticked
+        .flat_map(|node| page.texts(page.card(node).unwrap_or(page.subtree(node))))
+        .map(|(_, text)| text)
+        .collect();
+    let is_tied = |value: &&str| {
+        typed.iter().any(|typed| holds_value(typed, &[value]))
+            || chosen.iter().any(|text| same_text(text, value))
+            || run.steps.iter().any(|step| is_about(step, value))
+            || !Shown::find(page, 0, value).is_empty()
+    };
+    // A task of several parts names values that only a later write needs.
+    let untied: Vec<&str> = values.iter().copied().filter(|value| !is_tied(value)).collect();
+    let is_loose = if says(
+        &Template::cut(task, Task::new(task).quotes.into_iter().map(|quote| (quote, 0)).collect()).wording(),
+        "and|then",
+    ) {
+        untied.len() == values.len()
+    } else {
+        true
+    };
+    untied
+        .first()
+        .filter(|_| is_loose)
+        .map(|value| format!("this step would write, and nothing so far has been about {}", quote(value)))
+}
+
+/// Whether a step entered a value, or was taken on its record or on that record's page.
+fn is_about(step: &RunStep, value: &str) -> bool {
+    let (page, node) = Snapshot::of_step(step);
+    let is_named = |node: usize| {
+        let own = if page.link(node).is_some() && !super::says_it_writes(&page, node) { None } else { page.card(node) };
+        page.texts(own.unwrap_or(page.subtree(node))).any(|(_, text)| same_text(text, value))
+    };
+    let is_search = node.is_some_and(|node| page.nodes[node].role == "searchbox" || names_a_search(&page.name(node)));
+    let is_entered = step.action.enters_value()
+        && !is_search
+        && step.value.as_ref().is_some_and(|typed| holds_value(typed, &[value]));
+    is_entered
+        || node.is_some_and(is_named)
+        || step.effect == Some(Effect::Write) && !Shown::find(&page, 0, value).is_empty()
+}
+
 /// Equal for the same control, on the same record, with the same values in the page's fields.
 pub fn write_key(page: &Snapshot, node: Option<usize>) -> String {
     let fields =
@@ -109,16 +201,8 @@ pub fn shortfall(run: &Run, page: &Snapshot, written: Option<[&Snapshot; 3]>) ->
     let typed: Vec<&str> =
         run.steps.iter().filter(|step| step.action.enters_value()).filter_map(|step| step.value.as_deref()).collect();
     let is_met = |value: &&str| {
-        let on_step = |step| {
-            let (page, node) = Snapshot::of_step(step);
-            node.is_some_and(|node| {
-                page.texts(page.card(node).unwrap_or(page.subtree(node))).any(|(_, text)| same_text(text, value))
-            }) || !crate::memory::Shown::find(&page, 0, value).is_empty()
-        };
-        typed.iter().any(|typed| holds_value(typed, &[value]))
-            || run.steps.iter().any(on_step)
-            || page.lists(value)
-            || holds_value(&page.title, &[value])
+        let is_shown = || written.is_none() && page.lists(value) || !Shown::find(page, 0, value).is_empty();
+        run.steps.iter().any(|step| is_about(step, value)) || is_shown()
     };
     if let Some(value) = values.iter().find(|value| !is_met(value)) {
         return undone(format!("no step used {}", quote(value)));

@@ -181,6 +181,7 @@ fn suggest(
         confidence,
         standing: Evidence::default(),
         doubt,
+        is_identified: sources().any(|(_, source)| source.is_own && source.identity > Identity::Guess),
         app: memory.app.clone(),
         description: memory.workflows[&workflow].description.clone(),
         workflow,

@@ -89,6 +89,8 @@ pub struct Suggestion {
     pub confidence: f32,
     /// Why it would not be taken without asking a model. Nothing means `sure`.
     pub doubt: Option<&'static str>,
+    /// Whether its element has the wanted name, and isn't only the likeliest.
+    pub is_identified: bool,
     pub app: String,
     pub workflow: String,
     pub description: String,

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Observed, cleaned, pages_of, segment};
 use crate::memory::{Call, Condition, TaskSlot, Worded, Workflow, holds_value};
-use crate::run::Run;
+use crate::run::{Action, Run};
 use crate::snapshot::Snapshot;
 use crate::template::Template;
 use crate::text::{content_stems, find_whole, name_key, quote, same_text, shorten, tidy};
@@ -93,7 +93,9 @@ pub fn listing(run: &Run, is_cleaned: bool) -> String {
     let pages = pages_of(run);
     let steps = if is_cleaned { cleaned(run, &pages).0 } else { all_steps(run, &pages) };
     let (mut lines, mut shown) = (Vec::new(), String::new());
-    for (step, number) in steps.iter().zip(1..) {
+    // An action of the agent's own with no element, such as its last word, is its account and no deed.
+    let is_deed = |(step, _): &(&Observed, usize)| step.node.is_some() || !matches!(step.action(), Action::Other(_));
+    for (step, number) in steps.iter().zip(1..).filter(is_deed) {
         let page = page_line(step.before);
         if !step.before.url.is_empty() && std::mem::replace(&mut shown, page.clone()) != page {
             lines.push(page);

@@ -10,7 +10,7 @@ use std::fmt;
 
 use crate::address;
 use crate::limits::{self, OverLimit};
-use crate::run::{Run, Verdict};
+use crate::run::{Page, Run, RunStep, Verdict};
 use crate::text::identifier;
 
 pub use fields::{NEW_PASSWORD, PASSWORD, by_label, names_a_user, secret_field_name};
@@ -48,6 +48,16 @@ impl Secrets {
         let mut run = Run { task: crate::text::composed(text.to_owned()), ..run.clone() };
         scrub::scrub(&mut run, self);
         run.task
+    }
+
+    /// The same for a text that is made of a run's task and pages. It counts as a page, since the patterns for
+    /// sentences would take whatever follows a label "Password" for one.
+    pub fn mask_page_text(&self, run: &Run, text: &str) -> String {
+        let mut run = run.clone();
+        let page = run.final_page.replace(Page { title: text.to_owned(), ..Page::default() });
+        run.steps.push(RunStep { page, ..RunStep::default() });
+        scrub::scrub(&mut run, self);
+        run.final_page.unwrap_or_default().title
     }
 }
 

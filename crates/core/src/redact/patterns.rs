@@ -43,8 +43,8 @@ const PATTERNS: &[Pattern] = patterns! {
         ["/cb#access_token=ab~cdef123456", "/list?sort_key=created"];
     "API_KEY", false, r#"(?i-u:api[ _-]?key|secret[ _-]?(?:access[ _-]?)?key|client[ _-]?secret|(?:access|auth|api)[ _-]?token)\\?["']?(?: ?[:=] ?| is )\\?["']?([A-Za-z0-9_+/-]{16,}=*)"#,
         ["api_key: 0123456789~abcdef0123", "API key: not set"];
-    "PASSWORD", true, r#"(?i-u:\b(?:password|passphrase|passcode))(?: ?[:=] ?| (?:is |to |of |as )?)(?:"([^"\n]+)"|'([^'\n]+)'|“([^”\n]+)”|`([^`\n]+)`|([^\s"']*[0-9!@$%^&*_#][^\s"']*[^\s"'.,;)]|[^\s"']{3,}[0-9!@$%^&*_#]))"#,
-        ["Sign in with the password hun~ter22.", "Reset the password of the user bob, then say the password is wrong."];
+    "PASSWORD", true, r#"(?i-u:\b(?:password|passphrase|passcode))(?: ?[:=] ?| (?:is |to |of |as )?)(?:"([^"\s][^"\n]*)"|'([^'\s][^'\n]*)'|“([^”\n]+)”|`([^`\n]+)`|([^\s"']*[0-9!@$%^&*_#][^\s"']*[^\s"'.,;)]|[^\s"']{3,}[0-9!@$%^&*_#]))"#,
+        ["Sign in with the password hun~ter22.", r#"Reset the password of bob: fill "Password:" with "it", and the password is wrong."#];
 };
 
 static COMPILED: LazyLock<Vec<Regex>> = LazyLock::new(|| {

@@ -125,7 +125,7 @@ impl Memory {
         let model = self.models.0.iter().rfind(|(role, _)| *role == prompt.role).map(|(_, model)| model);
         let model =
             model.ok_or_else(|| Error::new(ErrorKind::Model, "no model is set for this", "name one with --model"))?;
-        let (user, schema) = (self.secrets.mask_echoes(run, text), (prompt.schema)());
+        let (user, schema) = (self.secrets.mask_page_text(run, text), (prompt.schema)());
         let Meter { max_tokens, deadline, .. } = *meter;
         let size = trodden_core::recall::estimate_tokens(prompt.text) + trodden_core::recall::estimate_tokens(&user);
         let may_call = |usage: &Usage| match max_tokens {
