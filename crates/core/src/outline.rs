@@ -187,7 +187,9 @@ impl<'a> Writer<'a> {
     fn cell(&self, cell: usize) -> String {
         let (page, mut parts, mut node) = (self.page, Vec::<String>::new(), cell);
         let has_control = page.subtree(cell).any(|inner| role::is_control(&page.nodes[inner].role));
-        if !has_control {
+        // A cell's name may leave out what is live in it.
+        let is_live = page.subtree(cell).any(|inner| matches!(page.nodes[inner].role.as_str(), "alert" | "status"));
+        if !has_control && !is_live {
             let mark = if page.nodes[cell].role == "columnheader" { self.mark(cell) } else { String::new() };
             return mark + &clean(&page.name(cell), self.limit(MAX_TEXT));
         }
@@ -259,7 +261,9 @@ impl<'a> Writer<'a> {
         let repeats = (*count as f32).ln() * if kind == "row" { 0.15 } else { 0.5 };
         let is_within =
             |roles: &[&str]| roles.contains(&page.nodes[node].role.as_str()) || page.inside(node, roles).is_some();
-        let is_pinned = is_within(&["alert", "status"])
+        let holds_alert = kind == "row" && page.subtree(node).any(|inner| page.nodes[inner].role == "alert");
+        let is_pinned = holds_alert
+            || is_within(&["alert", "status"])
             || self.pinned.iter().any(|pinned| page.subtree(node).contains(pinned) && !BOXES.contains(&kind));
         let place =
             [(is_within(&["dialog"]), 4.0), (is_within(&["contentinfo"]), -1.5), (page.nodes[node].state.focused, 2.0)];
