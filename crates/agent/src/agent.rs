@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use trodden::{Briefing, Choice, Move};
-use trodden_core::acting::{Clause, Itinerary};
+use trodden_core::acting::{Clause, Itinerary, conduct};
 use trodden_core::decide::Decision;
 use trodden_core::journal::Write;
 use trodden_core::role::{self, Family};
@@ -161,6 +161,8 @@ impl Pilot<'_> {
         let write = Write { is_free: true, ..Write::of(self.ledger.attempt.writes.len(), clause) };
         if self.ledger.has_made(&write.signature) {
             return Ok(Some("it has been done with these values already".to_owned()));
+        } else if let Some(objection) = conduct::call_objection(&self.run_so_far(), &self.page, clause) {
+            return Ok(Some(objection));
         }
         self.ledger.turn_to(write);
         let has_record = clause.moves.iter().any(|step| step.record().is_some());

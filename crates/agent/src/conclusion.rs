@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use trodden::{Judgement, Memory};
 use trodden_browser::Writes;
-use trodden_core::acting::Entry;
 use trodden_core::acting::conduct::Shortfall;
 use trodden_core::journal::Write;
 use trodden_core::run::Chooser;
@@ -55,7 +54,14 @@ impl Pilot<'_> {
             final_page: Some(std::mem::take(&mut self.seen)),
             answer: report.answer.clone(),
             inconclusive: self.venture.as_ref().is_some_and(|venture| venture.is_interrupted),
-            repairs: self.mending.repairs.iter().map(|(repair, _)| repair.clone()).collect(),
+            // A run that a model took part in teaches a route of its own.
+            repairs: self
+                .mending
+                .repairs
+                .iter()
+                .filter(|_| self.venture.is_none())
+                .map(|(repair, _)| repair.clone())
+                .collect(),
             borrowed_from: report.borrowed_from.clone(),
             ..Run::default()
         };
@@ -74,6 +80,8 @@ impl Pilot<'_> {
         if is_claimed {
             self.weigh_claim(&run, report);
         }
+        // A check may find the goal met although no step met it, and then the steps are no way to it.
+        let is_no_way = is_claimed && report.status == Status::Stopped;
         let verdict =
             (is_claimed || report.status == Status::Done || report.status == Status::Unknown && is_last_write)
                 .then(|| self.supervisor.check(report))
@@ -93,7 +101,9 @@ impl Pilot<'_> {
             }
             _ => {}
         }
-        let evidence = if verdict.is_some() { Evidence::Check } else { Evidence::Claim };
+        run.inconclusive |= is_no_way && verdict == Some(true);
+        let evidence =
+            if verdict.is_some() && !(is_no_way && verdict == Some(true)) { Evidence::Check } else { Evidence::Claim };
         run.outcome = Some(Outcome { success: report.status == Status::Done, evidence });
         if let Some(Venture { meter, is_interrupted, .. }) = &self.venture {
             (report.model_calls, report.model_tokens) = (meter.usage.calls, meter.usage.tokens);
@@ -182,11 +192,8 @@ impl Pilot<'_> {
 
     fn screenshot(&mut self, key: &str) -> Option<PathBuf> {
         let folder = self.request.screenshots.as_ref()?;
-        let moves = self.itinerary.sign_in.iter().chain(&self.itinerary.clauses).flat_map(|clause| &clause.moves);
-        let typed: Vec<&str> = moves
-            .filter_map(|step| if let Entry::Secret(name) = &step.entry { self.secrets.get(name) } else { None })
-            .collect();
-        let picture = self.browser.screenshot(&typed).ok()?;
+        let secrets: Vec<&str> = self.secrets.values().collect();
+        let picture = self.browser.screenshot(&secrets).ok()?;
         let path = folder.join(identifier('s', &[key, &jiff::Timestamp::now().to_string()]) + ".png");
         let mut folders = std::fs::DirBuilder::new();
         #[cfg(unix)]

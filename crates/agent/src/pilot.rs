@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use trodden_browser::{Browser, BrowserError, Delivery, Writes};
-use trodden_core::acting::{Itinerary, is_grave};
+use trodden_core::acting::{Itinerary, conduct, says_it_writes};
 use trodden_core::run::{Chooser, Effect};
 use trodden_core::text::quote;
 use trodden_core::{Action, Page, RunStep, Secrets, Snapshot};
@@ -18,6 +18,8 @@ use crate::{Connect, Error, Request, Supervisor, Taken};
 
 /// A page that stays as it is for this long has nothing more to show: with no request open, and with one.
 const QUIET: (Duration, Duration) = (Duration::from_millis(800), Duration::from_millis(2500));
+
+const MAX_DIALOGS: usize = 4;
 
 pub struct Pilot<'a> {
     pub request: &'a Request,
@@ -124,10 +126,14 @@ impl<'a> Pilot<'a> {
         let held = self.browser.exchanges().iter().find(|exchange| exchange.state == Delivery::Held);
         let request = held.map_or_else(|| "a request".to_owned(), |held| format!("{} {}", held.method, held.path));
         self.permit(&format!("the page sends {request}, which may write"))?;
-        // A button that once only asked "Are you sure?" may now do it at once.
-        let clicked = self.steps.last().filter(|step| step.action == Action::Click).map(Snapshot::of_step);
-        self.ledger.may_have_written |=
-            clicked.is_some_and(|(page, node)| node.is_some_and(|node| is_grave(&page.name(node))));
+        // A field may now save itself, and a button that once only asked "Are you sure?" may now do it at once.
+        let may_save = |step: &RunStep| {
+            let (page, node) = Snapshot::of_step(step);
+            node.is_some_and(|node| {
+                if step.action.edits() { !conduct::is_search(&page, node) } else { says_it_writes(&page, node) }
+            })
+        };
+        self.ledger.may_have_written |= self.steps.last().is_some_and(may_save);
         Ok(self.browser.set_writes(Writes::Allow)?)
     }
 
@@ -171,11 +177,14 @@ impl<'a> Pilot<'a> {
         let value = (!value.is_empty()).then(|| value.to_owned());
         self.record(RunStep { action, reference, value, effect: Some(Effect::Read), ..RunStep::default() }, &words);
         self.observe()?;
-        while let Some(leaves_form) = self.browser.dialog().map(|dialog| dialog.kind == "beforeunload") {
+        for _ in 0..MAX_DIALOGS {
+            let Some(leaves_form) = self.browser.dialog().map(|dialog| dialog.kind == "beforeunload") else {
+                return Ok(true);
+            };
             self.browser.act(&Action::Dialog, None, if leaves_form { "accept" } else { "dismiss" })?;
             self.observe()?;
         }
-        Ok(true)
+        stop("the page keeps opening dialogs")
     }
 
     /// Opens the request's address. An app may post to fetch its first page, which is its own doing, but a page

@@ -6,8 +6,8 @@ use std::time::Instant;
 
 use trodden::Meter;
 use trodden_browser::{BrowserError, Delivery, Writes};
+use trodden_core::acting;
 use trodden_core::acting::conduct::{self, Shortfall};
-use trodden_core::acting::{self, is_grave};
 use trodden_core::journal::Write;
 use trodden_core::redact::{PASSWORD, placeholder_name};
 use trodden_core::run::Effect;
@@ -85,8 +85,10 @@ impl Pilot<'_> {
     /// opened. Where a run begins is no step of it.
     pub fn route_steps(&self) -> Vec<RunStep> {
         let is_start = |step: &RunStep| step.action == Action::Goto && step.value.as_ref() == Some(&self.request.url);
-        let unwritten =
-            self.steps.iter().take_while(|step| step.effect != Some(Effect::Write) || self.is_sign_in_step(step));
+        let unwritten = self
+            .steps
+            .iter()
+            .take_while(|step| !step.effect.is_some_and(Effect::may_write) || self.is_sign_in_step(step));
         let start = unwritten.enumerate().filter(|(_, step)| is_start(step)).last().map_or(0, |(at, _)| at + 1);
         let earlier = self.steps[..start].iter().filter(|step| self.is_sign_in_step(step));
         earlier.chain(&self.steps[start..]).cloned().collect()
@@ -169,16 +171,21 @@ impl Pilot<'_> {
         let focused =
             || self.page.nodes.iter().rposition(|node| node.state.focused).filter(|_| step.action == Action::Press);
         let signs_in = node.or_else(focused).is_some_and(|node| conduct::is_signing_in(&self.page, node));
-        let objection = conduct::write_objection(&self.run_so_far(), &self.page, &step);
+        let objection = conduct::step_objection(&self.run_so_far(), &self.page, &step);
         let (before, venture) = (self.page.clone(), self.venture.get_or_insert_default());
         let own_key = conduct::write_key(&before, node) + if step.action.edits() { &words } else { "" };
         let signature = venture.asked.take().filter(|_| step.action == Action::Dialog).unwrap_or(own_key);
         let objection =
             self.ledger.has_made(&signature).then(|| "it would send the same write again".to_owned()).or(objection);
-        // A link may write with a request that looks like a read.
-        let is_grave_link = step.action == Action::Click
-            && node.is_some_and(|node| before.link(node).is_some() && is_grave(&before.name(node)));
-        if objection.is_some() && is_grave_link {
+        let pressed = node.or_else(|| {
+            before.nodes.iter().rposition(|node| node.state.focused).filter(|_| step.action == Action::Press)
+        });
+        let pressed = pressed.filter(|_| matches!(step.action, Action::Click | Action::Press) && !signs_in);
+        let is_writing_link =
+            pressed.is_some_and(|node| conduct::is_writing_link(&self.ledger.attempt.task, &before, node));
+        let says_so = step.action == Action::Dialog
+            || pressed.is_some_and(|node| before.link(node).is_none() && acting::says_it_writes(&before, node));
+        if objection.is_some() && is_writing_link {
             return Ok(objection);
         }
         let (clause, description) = (self.ledger.attempt.writes.len(), words.clone());
@@ -189,13 +196,16 @@ impl Pilot<'_> {
             is_free: true,
             is_confirmed: false,
         });
-        if is_grave_link {
+        if is_writing_link {
             self.permit(&words)?;
+            self.ledger.may_have_written = true;
         }
         self.browser.set_writes(if signs_in {
             Writes::Allow
         } else if objection.is_some() {
             Writes::Block
+        } else if says_so {
+            Writes::HoldAny
         } else {
             Writes::Hold
         })?;
@@ -207,16 +217,13 @@ impl Pilot<'_> {
         }
         self.browser.settle(self.request.patience)?;
         let is_blocked = self.browser.exchanges().iter().any(|exchange| exchange.state == Delivery::Blocked);
-        if is_blocked || self.browser.refused_origin().is_some() {
+        if !is_writing_link && (is_blocked || self.browser.refused_origin().is_some()) {
             let refusal =
                 objection.filter(|_| is_blocked).unwrap_or_else(|| "it leads away from this app's origins".to_owned());
             self.browser.forget_action();
             return self.observe().map(|()| Some(refusal));
         }
-        let writes = self.browser.has_held_write() || is_grave_link;
-        let says_so = !signs_in
-            && (step.action == Action::Dialog
-                || node.is_some_and(|node| step.action == Action::Click && acting::says_it_writes(&before, node)));
+        let writes = self.browser.has_held_write() || is_writing_link;
         step.effect = if writes { Some(Effect::Write) } else { (!says_so).then_some(Effect::Read) };
         let edits = step.action.edits();
         self.record(step, &words);
@@ -228,6 +235,10 @@ impl Pilot<'_> {
         venture.asked = has_dialog.then_some(signature);
         venture.start =
             venture.start.take().filter(|start| start.url == before.url).or_else(|| edits.then(|| before.clone()));
+        if is_writing_link && !self.has_sent_write() && conduct::asks_first(&before, &self.page) {
+            self.steps.last_mut().into_iter().for_each(|step| step.effect = Some(Effect::Read));
+            self.ledger.settle(false)?;
+        }
         if self.ledger.attempt.is_unresolved() { self.judge_venture(before) } else { Ok(None) }
     }
 

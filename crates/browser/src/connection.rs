@@ -165,7 +165,7 @@ impl Connection {
 
     pub fn set_policy(&mut self, policy: Writes) -> Result<()> {
         self.traffic.policy = policy;
-        if policy == Writes::Hold {
+        if matches!(policy, Writes::Hold | Writes::HoldAny) {
             return Ok(());
         }
         for exchange in self.traffic.exchanges.iter_mut().filter(|exchange| exchange.state == Delivery::Held) {

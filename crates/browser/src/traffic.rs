@@ -18,6 +18,8 @@ pub enum Writes {
     Allow,
     /// It waits until the policy changes, so that it can be journalled first.
     Hold,
+    /// The same for whichever site it goes to, where a write is expected.
+    HoldAny,
     Block,
 }
 
@@ -96,6 +98,12 @@ pub fn writes(request: &Value) -> bool {
         && !serde_json::from_str(text(request, "postData")).is_ok_and(|body| is_query(&body))
 }
 
+/// The last two labels of a host, which an app shares with its API and not with an outside counter.
+pub fn site(url: &str) -> Vec<&str> {
+    let host = Address::parse(url).origin.rsplit('/').next().unwrap_or_default();
+    host.split(':').next().unwrap_or_default().rsplit('.').take(2).collect()
+}
+
 /// Equal for the rounds of one poll.
 pub fn kind(request: &Value) -> String {
     let url = Address::parse(text(request, "url"));
@@ -111,6 +119,16 @@ impl Traffic {
 
     pub fn allows(&self, url: &str) -> bool {
         address::origin(url).is_some_and(|origin| self.origins.contains(&origin))
+    }
+
+    /// Whether a request goes to the app or to its API, by its site or by being more than a counter's would be.
+    fn is_for_app(&self, request: &Value) -> bool {
+        let is_signed = request["headers"]
+            .as_object()
+            .is_some_and(|headers| headers.keys().any(|name| name.eq_ignore_ascii_case("authorization")));
+        is_signed
+            || text(request, "method") != "POST"
+            || self.origins.iter().any(|origin| site(origin) == site(text(request, "url")))
     }
 
     pub fn is_busy(&self) -> bool {
@@ -222,7 +240,10 @@ impl Traffic {
                 Verdict::Refuse
             }
             // What goes to another site while a page is only read is a counter's business, not a record.
-            Writes::Hold if is_caused && (resource == "Document" || self.allows(text(request, "url"))) => {
+            Writes::Hold | Writes::HoldAny
+                if is_caused
+                    && (self.policy == Writes::HoldAny || resource == "Document" || self.is_for_app(request)) =>
+            {
                 self.set_state(id, &[Delivery::Pending], Delivery::Held);
                 self.held.push((session.to_owned(), text(event, "requestId").to_owned()));
                 Verdict::Hold

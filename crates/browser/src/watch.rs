@@ -5,7 +5,6 @@ use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use trodden_core::address::Address;
 use trodden_core::{Action, Page, RunStep};
 
 use crate::connection::Connection;
@@ -68,12 +67,6 @@ pub struct Watch {
 
 fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
-}
-
-/// The last two labels of a host, which an app shares with its API and not with an outside counter.
-fn site(url: &str) -> Vec<&str> {
-    let host = Address::parse(url).origin.rsplit('/').next().unwrap_or_default();
-    host.split(':').next().unwrap_or_default().rsplit('.').take(2).collect()
 }
 
 impl Watch {
@@ -263,7 +256,8 @@ impl Watch {
 
     fn requested(&mut self, owner: &str, event: &Value) {
         let (request, resource) = (&event["request"], text(&event["type"]));
-        let is_own = resource == "Document" || site(text(&request["url"])) == site(text(&event["documentURL"]));
+        let is_own = resource == "Document"
+            || traffic::site(text(&request["url"])) == traffic::site(text(&event["documentURL"]));
         if !traffic::writes(request) || !is_own || !matches!(resource, "Document" | "XHR" | "Fetch") {
             return;
         }

@@ -44,7 +44,7 @@ impl ModelOptions {
                 _ => &config.models.coach,
             };
             let general = if is_configured {
-                own.as_ref().or(variable.as_ref()).or(config.models.default.as_ref())
+                variable.as_ref().or(own.as_ref()).or(config.models.default.as_ref())
             } else {
                 self.model.as_ref()
             };

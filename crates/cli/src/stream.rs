@@ -75,10 +75,11 @@ pub fn run(
     for (number, line) in &tasks {
         let url = line.url.clone().unwrap_or_else(|| common.url.clone());
         let task = memory.secrets().mask(&line.task);
-        // A key is of the task and not of its line, so that adding a line does no task twice.
+        let place = format!("{:?} {url}", line.app.as_ref().or(common.app.as_ref()));
+        // A key is of the task and its place and not of its line, so that adding a line does no task twice.
         let key = format!(
             "{name}/{}/{}",
-            identifier('t', &[&task]),
+            identifier('t', &[&task, &place]),
             1 + seen.iter().filter(|task| **task == line.task).count()
         );
         seen.push(&line.task);

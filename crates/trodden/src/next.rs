@@ -131,7 +131,7 @@ impl Memory {
             workflow: best.map(|best| best.workflow.clone()),
             step: best.map(|best| best.step + 1),
             finished: decision.is_finished(),
-            advice: self.advise(run, &page, (&outlooks[0], sign), options.coaches_always, &mut Meter::default()),
+            advice: self.advise(run, (&outlooks[0], sign), options.coaches_always, &mut Meter::default()),
             explanation: options.explains.then(|| explain(&decision, &outlooks[0], &page)),
         })
     }

@@ -96,7 +96,7 @@ fn a_changed_control_is_found_once_and_both_versions_then_need_no_healing() {
 fn a_control_that_means_something_else_is_never_taken_and_no_repair_is_kept() {
     let trodden = taught();
     for form in
-        [SAVE.to_owned(), format!("{FIELD}<button>Save draft</button><button>Delete</button>"), tabs([FIELD, FIELD])]
+        [SAVE.to_owned(), format!("{FIELD}<button>Save (draft)</button><button>Delete</button>"), tabs([FIELD, FIELD])]
     {
         let site = bank(&form, false);
         let report = trodden.task(TASK, "bank", &site.url);
@@ -113,6 +113,12 @@ fn a_control_that_means_something_else_is_never_taken_and_no_repair_is_kept() {
             .len(),
         1
     );
+}
+
+#[test]
+fn a_field_that_now_saves_itself_is_no_stop_with_nothing_written() {
+    let site = bank("<label>Limit <input oninput=\"fetch('', {method: 'POST'})\"></label>", true);
+    assert_eq!((&taught().task(TASK, "bank", &site.url)["status"], site.posts().len()), (&json!("unknown"), 1));
 }
 
 #[test]

@@ -75,7 +75,8 @@ fn bank(extra: &'static str) -> Site {
         _ => format!(
             "{}<h1>{}</h1><form method=post><input aria-label=Limit name=limit><button>Save</button></form>",
             if is_post { "<p role=status>The account was saved.</p>" } else { "" },
-            if url.ends_with('1') { "Ada" } else { "Bo" }
+            ["Ada", "Bo", "Ada Junior"]
+                [url.strip_prefix("/accounts/").map_or(0, |number| number.parse::<usize>().unwrap() - 1)]
         ),
     })
 }
@@ -218,7 +219,7 @@ fn a_model_can_t_send_a_write_twice_or_repeat_one_whose_outcome_is_unknown() {
 fn a_model_s_write_needs_the_task_s_record_and_values() {
     let (trodden, site) = (Trodden::new(), bank(""));
     for (task, record, limit, refusal) in [
-        (TASK, "Bo", "70", "nothing so far has been about \"Ada\""),
+        (TASK, "Bo", "70", "doesn't show that it is about \"Ada\""),
         (TASK, "Ada", "plenty", "neither the task nor a page gives"),
         ("What is the limit of \"Ada\"?", "Ada", "70", "the task only asks"),
     ] {
@@ -235,6 +236,20 @@ fn a_model_s_write_needs_the_task_s_record_and_values() {
             "{report}"
         );
     }
+}
+
+#[test]
+fn neither_a_longer_name_nor_an_earlier_visit_nor_a_workflow_gets_a_write_to_another_record() {
+    let (trodden, site) = (Trodden::new(), bank(""));
+    trodden.with_script(&Script::of(&SOLUTION), &["run", TASK, "--app", "bank", "--url", &site.url, "--check", "true"]);
+    let call = format!("workflow {} = {{\"limit\": 5}}", trodden.workflow("Set limit")["id"].as_str().unwrap());
+    let by_hand = ["fill textbox Limit = 5", "click button Save"];
+    let (task, visits) = ("Let \"Ada\" spend up to 5 and tell nobody", ["goto = /accounts/1", "goto = /accounts/3"]);
+    for replies in [[&visits[..], &by_hand].concat(), [&visits[..], &[&call]].concat()] {
+        assert_eq!((&trodden.improvise(&site, task, &replies)["writes"], site.posts().len()), (&json!([]), 1));
+    }
+    trodden.improvise(&site, task, &[&visits[..1], &[&call], &by_hand].concat());
+    assert_eq!(site.posts()[1..], ["/accounts/1 limit=5"]);
 }
 
 #[test]

@@ -1,16 +1,17 @@
 //! The rules for a step that belongs to no itinerary, such as one that a model chose.
 
 use super::sign_in::Form;
-use super::{barrier, complaint};
+use super::{Clause, Move, barrier, complaint};
+use crate::address::{Address, is_variable};
 use crate::memory::{Shown, holds_value};
 use crate::redact::{PASSWORD, placeholder_name, secret_field_name};
 use crate::role::{self, Family};
-use crate::run::{Action, Effect, Run, RunStep};
+use crate::run::{Action, Effect, Page, Run, RunStep};
 use crate::snapshot::Snapshot;
 use crate::task::Task;
 use crate::template::Template;
 use crate::text::{find_whole, identifier, quote, same_text};
-use crate::vocabulary::{asks_to_see, is_question, names_a_search, says};
+use crate::vocabulary::{among, asks_to_see, concept, concepts, is_question, names_a_search, says};
 
 /// Words with which a task asks for a text of the agent's own.
 const COMPOSING: &str = "write|draft|compose|describe|summarise|summarize|explain|translate|reply|apologise|apologize|thank|suitable|polite";
@@ -43,6 +44,11 @@ pub fn objection(task: &str, page: &Snapshot, action: &Action, node: Option<usiz
         };
         let is_sound = *action == Action::Fill && placeholder_name(value).is_some_and(is_its_field);
         return (!is_sound).then(|| "a secret goes only into the field that asks for it".to_owned());
+    }
+    let does = |word: &String| among("delete remove destroy archive approve reject cancel revoke pay refund", word);
+    let local = &value[Address::parse(value).origin.len()..];
+    if *action == Action::Goto && crate::text::words(local).iter().any(does) {
+        return Some("that address may write, so use the page's own control".to_owned());
     }
     let (node, values) = (node?, quoted_values(task));
     let own = &page.nodes[node];
@@ -78,92 +84,173 @@ pub fn objection(task: &str, page: &Snapshot, action: &Action, node: Option<usiz
     }
 }
 
-/// Why a step must not write, if it turns out to: the task only asks, a typed value is unexplained, or nothing ties
-/// the page to what the task names. `step` is the one about to be taken.
-pub fn write_objection(run: &Run, page: &Snapshot, step: &RunStep) -> Option<String> {
-    let (task, values) = (&run.task, quoted_values(&run.task));
+pub fn is_search(page: &Snapshot, node: usize) -> bool {
+    let name = page.name(node);
+    page.nodes[node].role == "searchbox" || says(&name, "search|filter|find") && names_a_search(&name)
+}
+
+fn searches(step: &RunStep) -> bool {
+    let (page, node) = Snapshot::of_step(step);
+    node.is_some_and(|node| is_search(&page, node))
+}
+
+fn has_written(step: &RunStep) -> bool {
+    step.effect.is_some_and(Effect::may_write)
+}
+
+/// The value that a step gives a record's field.
+fn entered(step: &RunStep) -> Option<&str> {
+    let is_own =
+        |value: &&str| step.action.enters_value() && !value.trim().is_empty() && placeholder_name(value).is_none();
+    step.value.as_deref().filter(is_own).filter(|_| !searches(step))
+}
+
+/// Whether a link says that it writes, which it may do by a request that looks like a read. A record's name may
+/// begin with any verb.
+pub fn is_writing_link(task: &str, page: &Snapshot, node: usize) -> bool {
+    let name = page.name(node);
+    page.link(node).is_some()
+        && super::says_it_writes(page, node)
+        && name.split(' ').count() <= 3
+        && !quoted_values(task).iter().any(|value| same_text(value, &name))
+}
+
+/// Whether a page asks before it does what led to it.
+pub fn asks_first(before: &Snapshot, after: &Snapshot) -> bool {
+    after
+        .new_texts(before)
+        .any(|node| says(&after.nodes[node].name, "are you sure|please confirm|not saved yet|not yet saved"))
+}
+
+/// Why a step must not write, if it turns out to. `step` is the one about to be taken.
+pub fn step_objection(run: &Run, page: &Snapshot, step: &RunStep) -> Option<String> {
     let node = step.reference.as_deref().and_then(|reference| page.by_reference(reference));
-    let searches = |step: &RunStep| {
-        let (page, node) = Snapshot::of_step(step);
-        node.is_some_and(|node| page.nodes[node].role == "searchbox" || names_a_search(&page.name(node)))
-    };
     // Some apps search by posting.
-    if node.is_some_and(|node| names_a_search(&page.name(node)))
+    if node.is_some_and(|node| is_search(page, node))
         || step.action == Action::Press && run.steps.last().is_some_and(searches)
     {
         return None;
-    } else if is_question(task) {
+    }
+    let unsent = run.steps.iter().rev().take_while(|step| !has_written(step));
+    let unsent = unsent.take_while(|step| step.page.as_ref().is_none_or(|own| own.url == page.url));
+    let is_still_there = |earlier: &&RunStep| {
+        let field = earlier.reference.as_deref().and_then(|reference| page.by_reference(reference));
+        earlier.reference != step.reference || !step.action.edits() && field.is_some()
+    };
+    let mut latest: Vec<&RunStep> = Vec::new();
+    for earlier in [step].into_iter().chain(unsent.filter(is_still_there)).filter(|step| entered(step).is_some()) {
+        latest.extend(latest.iter().all(|later| later.reference != earlier.reference).then_some(earlier));
+    }
+    let entries: Vec<(&Action, &str)> = latest.iter().filter_map(|step| Some((&step.action, entered(step)?))).collect();
+    let ticked = (0..page.nodes.len()).filter(|&node| page.nodes[node].state.checked).chain(node);
+    let rows = ticked.flat_map(|node| page.texts(page.card(node).unwrap_or(page.subtree(node))));
+    write_objection(run, page, &entries, &rows.map(|(_, text)| text).collect::<Vec<_>>())
+}
+
+/// Why a workflow that a model calls must not be followed.
+pub fn call_objection(run: &Run, page: &Snapshot, clause: &Clause) -> Option<String> {
+    let records: Vec<&str> = clause.moves.iter().filter(|step| !step.edits()).filter_map(Move::record).collect();
+    let (values, _) = (quoted_values(&run.task), clause.first_write()?);
+    let is_named = |record: &&&str| {
+        if values.iter().any(|value| holds_value(value, &[record])) {
+            values.iter().any(|value| same_text(value, record))
+        } else {
+            holds_value(&run.task, &[record])
+        }
+    };
+    if let Some(record) = records.iter().find(|record| !is_named(record)) {
+        return Some(format!("the task doesn't name the record {}", quote(record)));
+    }
+    let entering = clause.moves.iter().filter(|step| step.step().action.enters_value());
+    let entries: Vec<(&Action, &str)> =
+        entering.filter_map(|step| Some((&step.step().action, step.entry.text()?))).collect();
+    write_objection(run, page, &entries, &records)
+}
+
+/// Why a write must not be sent: the task only asks, a typed value is unexplained, the same values have been sent, or
+/// the page isn't the record's. `chosen` are the texts of the rows and records that it acts on.
+fn write_objection(run: &Run, page: &Snapshot, entries: &[(&Action, &str)], chosen: &[&str]) -> Option<String> {
+    let (task, values) = (&run.task, quoted_values(&run.task));
+    if is_question(task) {
         return Some("the task only asks, and this step would write".to_owned());
     }
-    let unsent = run.steps.iter().rev().take_while(|step| step.effect != Some(Effect::Write));
-    let unsent: Vec<&RunStep> =
-        unsent.take_while(|step| step.page.as_ref().is_none_or(|own| own.url == page.url)).collect();
-    let is_still_there = |typed: &&&RunStep| {
-        let field = typed.reference.as_deref().and_then(|reference| page.by_reference(reference));
-        field.is_none_or(|field| typed.value.as_ref().is_some_and(|value| same_text(&page.nodes[field].value, value)))
-    };
-    let typed = unsent
-        .iter()
-        .filter(is_still_there)
-        .copied()
-        .chain([step])
-        .filter(|step| step.action == Action::Fill && !searches(step));
-    let typed: Vec<&str> =
-        typed.filter_map(|step| step.value.as_deref()).filter(|value| !value.trim().is_empty()).collect();
-    let is_explained = |value: &&&str| {
+    let is_explained = |value: &str| {
         // A date or an amount may be written in the field's form.
         let is_figure = !value.contains(char::is_alphabetic) && task.contains(|c: char| c.is_ascii_digit());
         let was_read = || run.pages().flatten().any(|seen| Snapshot::parse(seen).lists(value));
-        is_figure
-            || placeholder_name(value).is_some()
-            || holds_value(task, &[value])
-            || holds_value(value, &values)
-            || was_read()
+        is_figure || holds_value(task, &[value]) || holds_value(value, &values) || says(task, COMPOSING) || was_read()
     };
-    if let Some(value) = typed.iter().find(|value| !is_explained(value)).filter(|_| !says(task, COMPOSING)) {
+    if let Some((_, value)) = entries.iter().find(|(action, value)| **action == Action::Fill && !is_explained(value)) {
         return Some(format!("neither the task nor a page gives the value {}", quote(value)));
     }
-    let ticked = (0..page.nodes.len()).filter(|&node| page.nodes[node].state.checked).chain(node);
-    let chosen: Vec<&str> = ticked
-        .flat_map(|node| page.texts(page.card(node).unwrap_or(page.subtree(node))))
-        .map(|(_, text)| text)
-        .collect();
-    let is_tied = |value: &&str| {
-        typed.iter().any(|typed| holds_value(typed, &[value]))
-            || chosen.iter().any(|text| same_text(text, value))
-            || run.steps.iter().any(|step| is_about(step, value))
-            || !Shown::find(page, 0, value).is_empty()
+    let given: Vec<&str> =
+        run.steps.iter().filter_map(entered).chain(entries.iter().map(|(_, value)| *value)).collect();
+    let records: Vec<&str> =
+        values.iter().copied().filter(|value| !given.iter().any(|given| holds_value(given, &[value]))).collect();
+    let sent_the_same = |sent: &&[RunStep]| {
+        let own: Vec<&str> = sent.iter().filter_map(entered).collect();
+        sent.last().is_some_and(has_written)
+            && entries.iter().all(|(_, value)| own.iter().any(|own| same_text(own, value)))
     };
-    // A task of several parts names values that only a later write needs.
-    let untied: Vec<&str> = values.iter().copied().filter(|value| !is_tied(value)).collect();
-    let is_loose = if says(
-        &Template::cut(task, Task::new(task).quotes.into_iter().map(|quote| (quote, 0)).collect()).wording(),
-        "and|then",
-    ) {
-        untied.len() == values.len()
-    } else {
-        true
+    // A task that names several records may send the same values to each.
+    let repeats = run.steps.split_inclusive(has_written).filter(sent_the_same).count();
+    if !entries.is_empty() && repeats >= records.len().max(1) {
+        return Some("it would send the same values again".to_owned());
+    }
+    let is_tied = |record: &&&str| chosen.iter().any(|text| same_text(text, record)) || is_page_of(run, page, record);
+    // A task of several parts quotes values that only a later write needs, and one that makes a record finds none first.
+    let wording = Template::cut(task, Task::new(task).quotes.into_iter().map(|quote| (quote, 0)).collect()).wording();
+    let names_new = || {
+        let mut named = page.nodes.iter().filter(|field| says(&field.name, "title|name|subject|summary"));
+        concepts(task).first() == Some(&concept("create"))
+            && named.any(|field| entries.iter().any(|(_, value)| same_text(&field.value, value)))
     };
-    untied
-        .first()
-        .filter(|_| is_loose)
-        .map(|value| format!("this step would write, and nothing so far has been about {}", quote(value)))
+    let is_enough = says(&wording, "and|then") && (records.iter().any(|record| is_tied(&record)) || names_new());
+    let loose = records.iter().find(|record| !is_tied(record)).filter(|_| !is_enough);
+    loose.map(|record| format!("this step would write, and the page doesn't show that it is about {}", quote(record)))
 }
 
-/// Whether a step entered a value, or was taken on its record or on that record's page.
+/// An address up to its last number or key, which is the same for the pages of one record.
+fn record_address(url: &str) -> (Vec<&str>, Vec<&str>) {
+    let address = Address::parse(url);
+    let mut segments: Vec<&str> = address.segments().collect();
+    match segments.iter().rposition(|segment| is_variable(segment)) {
+        Some(last) => (segments.drain(..=last).collect(), Vec::new()),
+        None => (segments, address.query.split('&').filter(|pair| is_variable(pair)).collect()),
+    }
+}
+
+/// Whether a page is a record's: a heading or a field is its whole name, or a click on that name has led here.
+fn is_page_of(run: &Run, page: &Snapshot, record: &str) -> bool {
+    let is_headed = page.nodes.iter().enumerate().any(|(at, node)| {
+        node.role == "heading" && same_text(&page.name(at), record)
+            || node.role == "textbox" && same_text(&node.value, record) && !is_search(page, at)
+    });
+    let opened = |(step, next): (&RunStep, Option<&Page>)| {
+        let (own, node) = Snapshot::of_step(step);
+        let is_named = |node: usize| {
+            let row = own.card(node).filter(|_| own.look_alikes(node).len() > 1);
+            own.texts(row.unwrap_or(own.subtree(node))).any(|(_, text)| same_text(text, record))
+        };
+        let stays_in_list = own.url == page.url
+            && page.dialog().is_none()
+            && node.is_some_and(|node| own.inside(node, &["row"]).is_some());
+        step.action == Action::Click
+            && !stays_in_list
+            && node.is_some_and(is_named)
+            && next.is_some_and(|next| record_address(&next.url) == record_address(&page.url))
+    };
+    is_headed || run.steps.iter().zip(run.pages().skip(1)).any(opened)
+}
+
+/// Whether a step entered a value, or was taken on its record or wrote on that record's page.
 fn is_about(step: &RunStep, value: &str) -> bool {
     let (page, node) = Snapshot::of_step(step);
-    let is_named = |node: usize| {
-        let own = if page.link(node).is_some() && !super::says_it_writes(&page, node) { None } else { page.card(node) };
-        page.texts(own.unwrap_or(page.subtree(node))).any(|(_, text)| same_text(text, value))
-    };
-    let is_search = node.is_some_and(|node| page.nodes[node].role == "searchbox" || names_a_search(&page.name(node)));
-    let is_entered = step.action.enters_value()
-        && !is_search
-        && step.value.as_ref().is_some_and(|typed| holds_value(typed, &[value]));
-    is_entered
+    let is_named =
+        |node: usize| page.texts(page.card(node).unwrap_or(page.subtree(node))).any(|(_, text)| same_text(text, value));
+    entered(step).is_some_and(|typed| holds_value(typed, &[value]))
         || node.is_some_and(is_named)
-        || step.effect == Some(Effect::Write) && !Shown::find(&page, 0, value).is_empty()
+        || has_written(step) && !Shown::find(&page, 0, value).is_empty()
 }
 
 /// Equal for the same control, on the same record, with the same values in the page's fields.
@@ -210,18 +297,18 @@ pub fn shortfall(run: &Run, page: &Snapshot, written: Option<[&Snapshot; 3]>) ->
     match (written, &run.answer) {
         (Some([start, before, after]), _) => {
             let all = [values.as_slice(), &typed].concat();
-            let asks_again =
-                |node: usize| says(&after.nodes[node].name, "are you sure|please confirm|not saved yet|not yet saved");
+            let mut unsent = run.steps.iter().rev().take_while(|step| !has_written(step));
+            if unsent.any(|step| step.action.edits() && !searches(step)) {
+                return undone("a field was changed after the last write, and never sent".to_owned());
+            }
             let is_shown = after.new_texts(before).any(|node| after.announces(node))
                 || typed.iter().any(|value| {
                     after.newly_shows(start, value) || after.nodes.iter().any(|node| same_text(&node.value, value))
                 })
                 || values.iter().any(|value| after.has_lost(start, value))
                 || after.new_texts(before).any(|node| super::witness::says_deed(task, &after.nodes[node].name));
-            (!is_shown
-                || after.new_texts(before).any(asks_again)
-                || complaint(before, after, &all, &Default::default()).is_some())
-            .then_some(Shortfall::Unproven)
+            (!is_shown || asks_first(before, after) || complaint(before, after, &all, &Default::default()).is_some())
+                .then_some(Shortfall::Unproven)
         }
         (None, Some(answer)) if is_question(task) || asks_to_see(task) => {
             let shows = |text: &str| !find_whole(text, answer.trim_end_matches('.')).is_empty();

@@ -6,7 +6,7 @@
 use crate::role;
 use crate::snapshot::Snapshot;
 use crate::text::{bare_name, words};
-use crate::vocabulary::{among, concept, concepts, is_record_noun, is_stop_word, names_a_search};
+use crate::vocabulary::{among, concept, concepts, is_record_noun, is_stop_word, names_a_search, says};
 
 /// Words that add nothing to a control's name, and those that add nothing to a field's.
 const FILLER: &str = "now here entry form selected changes";
@@ -20,8 +20,15 @@ pub struct Gist(Vec<u64>);
 
 impl Gist {
     fn without(label: &str, is_filler: impl Fn(&str) -> bool) -> Self {
-        // What follows a colon or a bracket is help.
-        let head = bare_name(label).split([':', '(']).find(|part| !part.trim().is_empty()).unwrap_or_default();
+        // What follows a colon or a bracket is help if it is a sentence or a format, and else it tells.
+        let mut parts = bare_name(label).split([':', '(']).filter(|part| !part.trim().is_empty());
+        let tells = |part: &&str| {
+            words(part).len() <= 2
+                && !part.contains(['/', '+'])
+                && !part.contains(char::is_numeric)
+                && !says(part, "optional|required")
+        };
+        let head = parts.next().into_iter().chain(parts.filter(tells)).collect::<Vec<_>>().join(" ");
         let all: Vec<String> = words(&head.replace('_', " ")).into_iter().filter(|word| !is_stop_word(word)).collect();
         let telling: Vec<&String> = all.iter().filter(|word| !is_filler(word)).collect();
         let kept = if telling.is_empty() { all.iter().collect() } else { telling };

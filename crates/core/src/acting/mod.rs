@@ -29,4 +29,4 @@ pub use locate::Miss;
 pub use sign_in::entrance;
 pub use sketch::{Loan, Sketch};
 pub use transfer::{Finish, Stroke, sign_in_strokes};
-pub use witness::{Complaint, Witness, barrier, belongs_to_task, complaint, is_grave, says_it_writes};
+pub use witness::{Complaint, Witness, barrier, belongs_to_task, complaint, says_it_writes};

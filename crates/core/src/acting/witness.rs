@@ -53,11 +53,6 @@ pub fn says_it_writes(page: &Snapshot, node: usize) -> bool {
     crate::vocabulary::names_a_write(&page.name(node), page.nodes[node].role == "link")
 }
 
-/// Whether a control's name says that it destroys or pays.
-pub fn is_grave(name: &str) -> bool {
-    words(name).first().is_some_and(|verb| among(GRAVE_VERBS, verb))
-}
-
 /// Whether a short text says a task's verb as a state, as "Closed" does for "close".
 pub(super) fn says_deed(task: &str, text: &str) -> bool {
     let (verb, words) = (concepts(task).into_iter().next(), words(text));

@@ -38,6 +38,18 @@ impl Secrets {
         self.0.iter().rfind(|(declared, _)| declared == name).map(|(_, value)| value.as_str())
     }
 
+    pub fn values(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|(_, value)| value.as_str())
+    }
+
+    /// A run under way with its secrets masked. Whatever shortens a text must come after this, or it may leave part
+    /// of a secret that is no longer known for one.
+    pub fn mask_run(&self, run: &Run) -> Run {
+        let mut run = run.clone();
+        scrub::scrub(&mut run, self);
+        run
+    }
+
     /// Masks the declared secrets, and tokens and keys, in a text that belongs to no run.
     pub fn mask(&self, text: &str) -> String {
         self.mask_echoes(&Run::default(), text)

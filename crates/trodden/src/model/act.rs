@@ -117,7 +117,9 @@ impl Memory {
     /// Asks the acting model for the next move.
     #[doc(hidden)]
     pub fn choose(&self, briefing: &Briefing, meter: &mut Meter) -> Result<Choice> {
-        let Briefing { run, page, steps, notes, part, decision, .. } = briefing;
+        let Briefing { steps, notes, part, decision, .. } = briefing;
+        let run = &self.secrets.mask_run(briefing.run);
+        let page = &run.final_page.as_ref().map(Snapshot::parse).unwrap_or_default();
         let mut sections = vec![format!("Task: {}", run.task)];
         let ranked = decision.iter().flat_map(|decision| &decision.ranked);
         let candidates: Vec<&Suggestion> = ranked.filter(|candidate| candidate.confidence >= LIKELY).collect();
@@ -125,7 +127,7 @@ impl Memory {
             sections.extend(self.remembered(briefing, &candidates)?);
             let outlook = self.outlook(Scope::App(run.app.as_deref().unwrap_or_default()), &run.task)?;
             let sign = coach::advise(&outlook, &History::new(&run.steps), page, now(), decision.is_finished());
-            let advice = self.advise(run, page, (&outlook, sign), briefing.coaches_always, meter);
+            let advice = self.advise(run, (&outlook, sign), briefing.coaches_always, meter);
             sections.extend(advice.map(|advice| format!("Advice: {advice}")));
         }
         let told = steps.iter().zip(1..).skip(steps.len().saturating_sub(TOLD_STEPS));
@@ -134,7 +136,8 @@ impl Memory {
             told.map(|(step, number)| format!("{number}. {step}\n")).collect::<String>()
         ));
         sections.extend(notes.iter().map(|note| format!("Note: {note}")));
-        let pinned: Vec<usize> = candidates.iter().filter_map(|candidate| candidate.node).collect();
+        let own = |node: usize| page.by_reference(&briefing.page.nodes[node].reference);
+        let pinned: Vec<usize> = candidates.iter().filter_map(|candidate| own(candidate.node?)).collect();
         let lines = match part {
             Some(part) => {
                 let parts = outline::parts(page);

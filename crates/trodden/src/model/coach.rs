@@ -25,13 +25,14 @@ impl Memory {
     pub(crate) fn advise(
         &self,
         run: &Run,
-        page: &Snapshot,
         (outlook, sign): (&Outlook, Option<String>),
         always: bool,
         meter: &mut Meter,
     ) -> Option<String> {
         let mut advice = sign.clone();
         if self.has_model(Role::Coach) && (always || sign.is_some()) {
+            let run = &self.secrets.mask_run(run);
+            let page = &run.final_page.as_ref().map(Snapshot::parse).unwrap_or_default();
             let lessons = coach::lessons_in_words(outlook, page, now());
             let lines = outline::outline(page, run.final_page.as_ref().map_or("", |raw| &raw.tree), &run.task, &[]);
             let text = format!(

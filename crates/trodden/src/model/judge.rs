@@ -37,6 +37,7 @@ impl Memory {
     /// For a question, the judge reads the answer itself, and the agent's must agree with it.
     #[doc(hidden)]
     pub fn judge(&self, run: &Run, meter: &mut Meter) -> Result<Judgement> {
+        let run = &self.secrets.mask_run(run);
         let Some(raw) = &run.final_page else { return Ok(Judgement::Unsure("the run has no final page".to_owned())) };
         let page = Snapshot::parse(raw);
         // What a task did may show anywhere on the page, so a page that fits is shown whole.
