@@ -52,18 +52,7 @@ impl Pilot<'_> {
             let Choice { thought, chosen } =
                 memory.choose(&briefing, &mut venture.meter).map_err(|error| venture.interrupt(&error))?;
             let refusal = match chosen {
-                Move::Done(answer) => {
-                    // A run with no step of the model's would count as a replay, and teach nothing.
-                    let (action, page) = (Action::Other("done".to_owned()), Some(self.seen.clone()));
-                    self.steps.push(RunStep {
-                        action,
-                        page,
-                        by: Some(Chooser::Model),
-                        effect: Some(Effect::Read),
-                        ..RunStep::default()
-                    });
-                    return Ok(vec![Ending::Claimed(answer)]);
-                }
+                Move::Done(answer) => return Ok(self.claim(answer)),
                 Move::Stop(reason) => return stop(format!("the model gave up: {}", quote(&shorten(&reason, 300)))),
                 Move::More(asked) => part.replace(asked).and(None),
                 Move::Workflow { id, values } => self.call_workflow(&id, &values)?,
@@ -91,8 +80,21 @@ impl Pilot<'_> {
         }
     }
 
+    /// A run with no step of the model's would count as a replay, and teach nothing.
+    pub fn claim(&mut self, answer: Option<String>) -> Vec<Ending> {
+        let (action, page) = (Action::Other("done".to_owned()), Some(self.seen.clone()));
+        self.steps.push(RunStep {
+            action,
+            page,
+            by: Some(Chooser::Model),
+            effect: Some(Effect::Read),
+            ..RunStep::default()
+        });
+        vec![Ending::Claimed(answer)]
+    }
+
     /// Takes the steps with which similar tasks began. They only read, so where one fails the model just goes on.
-    fn open_as_known(&mut self) -> Step {
+    pub fn open_as_known(&mut self) -> Step {
         let opening =
             self.use_itinerary(self.ledger.memory.opening(&self.ledger.attempt.app, &self.ledger.attempt.task)?);
         let Some(clause) = opening.clauses.first() else { return Ok(()) };
@@ -118,7 +120,7 @@ impl Pilot<'_> {
         Rc::clone(&self.itinerary)
     }
 
-    fn sign_in_if_asked(&mut self) -> Step {
+    pub fn sign_in_if_asked(&mut self) -> Step {
         let sign_in = self.itinerary.sign_in.as_ref().filter(|_| self.browser.dialog().is_none());
         let asks = |clause: &Clause| {
             clause.asks_at(&self.page).is_some_and(|at| clause.moves[at].step().action == Action::Fill)
@@ -137,7 +139,8 @@ impl Pilot<'_> {
             return Ok(false);
         };
         let only_leads = |node: usize| role::family(&self.page.nodes[node].role) == Family::Command;
-        let may_take = is_known || sure.action == Action::Click && sure.node.is_some_and(only_leads);
+        let may_take =
+            is_known || !sure.leads_to_write && sure.action == Action::Click && sure.node.is_some_and(only_leads);
         let venture = self.venture.get_or_insert_default();
         if !may_take || !venture.tried.insert((self.page.fingerprint(), sure.in_words(&self.page))) {
             return Ok(false);
@@ -148,7 +151,7 @@ impl Pilot<'_> {
     }
 
     /// Follows a workflow with every check of a replay. One that doesn't fit is only a refusal, unless it wrote.
-    fn call_workflow(&mut self, id: &str, values: &[(String, String)]) -> Step<Refusal> {
+    pub fn call_workflow(&mut self, id: &str, values: &[(String, String)]) -> Step<Refusal> {
         let itinerary = match self.ledger.memory.itinerary_of_workflow(id, values) {
             Ok((app, Ok(itinerary))) if app == self.ledger.attempt.app && self.request.allowance.uses_memory => {
                 self.use_itinerary(itinerary)

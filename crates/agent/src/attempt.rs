@@ -13,7 +13,7 @@ use crate::halt::{Cause, Halt};
 use crate::ledger::{Ledger, blocked_by};
 use crate::pilot::Pilot;
 use crate::step::missing_secret;
-use crate::{Error, Goal, Planned, Preview, Report, Request, Status, Supervisor, Taken, Transfer, Written};
+use crate::{Error, Goal, Guide, Planned, Preview, Report, Request, Status, Supervisor, Taken, Transfer, Written};
 
 const MAX_KEY: usize = 200;
 
@@ -27,6 +27,7 @@ struct Reading {
     loan: Option<Loan>,
     /// Whether a model may do what memory can't.
     may_improvise: bool,
+    is_retired: bool,
 }
 
 pub fn origin(url: &str) -> Result<String, Error> {
@@ -43,7 +44,12 @@ pub fn app_of(memory: &Memory, request: &Request) -> Result<String, Error> {
 
 /// The origins that the browser may go to: those that the request allows, and the app's own.
 pub fn origins(memory: &Memory, request: &Request, app: &str) -> Result<Vec<String>, Error> {
-    origin(&request.url)?;
+    let start = origin(&request.url)?;
+    if request.is_remote {
+        let given = memory.given_origins(app)?;
+        let allowed = request.allowed.iter().chain(&given).map(|url| origin(url)).collect::<Result<Vec<_>, _>>()?;
+        return if allowed.contains(&start) { Ok(allowed) } else { Err(Error::Forbidden(start)) };
+    }
     let own = memory
         .origins(app)
         .or_else(|error| if error.kind() == trodden::ErrorKind::NotFound { Ok(Vec::new()) } else { Err(error) })?;
@@ -94,9 +100,8 @@ fn read(memory: &Memory, request: &Request) -> Result<Reading, Error> {
         }
     };
     // A person's word on a workflow binds a model too.
-    let may_improvise = matches!(request.goal, Goal::Task(_))
-        && memory.has_model(Role::Act)
-        && !matches!(itinerary, Err(Objection::Unfit(trodden::Status::Retired, ..)));
+    let is_retired = matches!(itinerary, Err(Objection::Unfit(trodden::Status::Retired, ..)));
+    let may_improvise = matches!(request.goal, Goal::Task(_)) && memory.has_model(Role::Act) && !is_retired;
     if !request.allowance.uses_memory && !may_improvise {
         return Err(Error::Request {
             cause: "without memory, a task needs a model".to_owned(),
@@ -124,7 +129,14 @@ fn read(memory: &Memory, request: &Request) -> Result<Reading, Error> {
         }),
     };
     let mask = |text: &str| memory.secrets().mask(text);
-    Ok(Reading { app, task: mask(&task), itinerary: itinerary.map_err(|reason| mask(&reason)), loan, may_improvise })
+    Ok(Reading {
+        app,
+        task: mask(&task),
+        itinerary: itinerary.map_err(|reason| mask(&reason)),
+        loan,
+        may_improvise,
+        is_retired,
+    })
 }
 
 /// What a request would do. No browser is started and nothing is stored.
@@ -161,7 +173,31 @@ pub fn preview(memory: &Memory, request: &Request) -> Result<Preview, Error> {
 /// Does a task, or stops and hands over. An error means that nothing was done.
 pub fn run(memory: &Memory, request: &Request, supervisor: &mut dyn Supervisor) -> Result<Report, Error> {
     origin(&request.url)?;
-    let Reading { app, task, itinerary, loan, may_improvise } = read(memory, request)?;
+    attempt(memory, request, read(memory, request)?, supervisor, None)
+}
+
+/// The same, with every step chosen by a guide. The rules that bind a model bind it too.
+pub fn host(
+    memory: &Memory,
+    request: &Request,
+    supervisor: &mut dyn Supervisor,
+    guide: &mut dyn Guide,
+) -> Result<Report, Error> {
+    origin(&request.url)?;
+    let reading = read(memory, request)?;
+    let reason = reading.itinerary.err().unwrap_or_default();
+    let reading = Reading { itinerary: Err(reason), loan: None, may_improvise: !reading.is_retired, ..reading };
+    attempt(memory, request, reading, supervisor, Some(guide))
+}
+
+fn attempt(
+    memory: &Memory,
+    request: &Request,
+    reading: Reading,
+    supervisor: &mut dyn Supervisor,
+    guide: Option<&mut dyn Guide>,
+) -> Result<Report, Error> {
+    let Reading { app, task, itinerary, loan, may_improvise, .. } = reading;
     let origins = origins(memory, request, &app)?;
     let attempt = attempt_for(memory, request, app, task)?;
     let mut report =
@@ -210,7 +246,10 @@ pub fn run(memory: &Memory, request: &Request, supervisor: &mut dyn Supervisor) 
         loan.as_ref().map_or(Ok(()), |loan| pilot.scout(loan)).and_then(|()| pilot.carry_out())
     });
     let ended = match replayed {
-        None => pilot.improvise(None),
+        None => match guide {
+            Some(guide) => pilot.be_guided(guide),
+            None => pilot.improvise(None),
+        },
         // A model takes over where a workflow doesn't fit, and never where the record or the app is at fault.
         Some(Err(Halt::Stop { reason, cause: Cause::Workflow(_) | Cause::Unfamiliar }))
             if may_improvise && !pilot.ledger.may_have_written =>

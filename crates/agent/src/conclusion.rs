@@ -86,7 +86,10 @@ impl Pilot<'_> {
             (is_claimed || report.status == Status::Done || report.status == Status::Unknown && is_last_write)
                 .then(|| self.supervisor.check(report))
                 .flatten();
-        if is_claimed && verdict.is_none() && report.status == Status::Done {
+        // A guide's word stands as a claim where there is no judge.
+        let is_judged =
+            self.venture.as_ref().is_some_and(|venture| !venture.is_guided || memory.has_model(trodden::Role::Judge));
+        if is_claimed && is_judged && verdict.is_none() && report.status == Status::Done {
             self.ask_judge(memory, &mut run, report);
         }
         match (verdict, report.status) {

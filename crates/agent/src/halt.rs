@@ -11,6 +11,8 @@ pub enum Error {
     Browser(#[from] BrowserError),
     #[error("{cause}")]
     Request { cause: String, hint: &'static str },
+    #[error("{0} is not among the origins that are allowed for this app")]
+    Forbidden(String),
 }
 
 impl Error {
@@ -19,6 +21,9 @@ impl Error {
             Self::Memory(error) => error.hint(),
             Self::Browser(error) => Some(error.hint()),
             Self::Request { hint, .. } => Some(hint),
+            Self::Forbidden(_) => {
+                Some("whoever runs the server can allow it, with --allow-origin or in its configuration")
+            }
         }
     }
 }

@@ -58,6 +58,7 @@ impl<'a> Pilot<'a> {
             Connect::Attach(address) => Browser::attach(address)?,
         };
         origins.into_iter().for_each(|origin| browser.allow(origin));
+        browser.uploads = request.uploads.clone();
         request.downloads.iter().try_for_each(|folder| browser.download_to(folder))?;
         let (itinerary, seen, page, steps, taken, mending, drafts, venture) = Default::default();
         let (is_rehearsing, is_verifying, sign_ins) = (false, false, 0);
@@ -196,7 +197,13 @@ impl<'a> Pilot<'a> {
             Writes::Block
         })?;
         let url = &self.request.url;
-        self.browser.act(&Action::Goto, None, url)?;
+        match self.browser.act(&Action::Goto, None, url).and_then(|()| {
+            if self.steps.is_empty() { self.browser.settle(Duration::from_secs(1)).map(drop) } else { Ok(()) }
+        }) {
+            // A browser that has only just started may lose its first tab's process.
+            Err(BrowserError::Crashed) if self.steps.is_empty() => self.browser.act(&Action::Goto, None, url)?,
+            opened => opened?,
+        }
         let step = RunStep {
             action: Action::Goto,
             value: Some(url.clone()),

@@ -7,7 +7,7 @@ use trodden_browser::{Deed, Watch};
 use trodden_core::redact::{PASSWORD, placeholder, secret_field_name};
 use trodden_core::run::{Chooser, Effect};
 use trodden_core::text::{quote, shorten};
-use trodden_core::{Action, Evidence, Outcome, Run, RunStep, Snapshot, acting, limits, role};
+use trodden_core::{Action, Outcome, Run, RunStep, Snapshot, acting, limits, role};
 
 use crate::attempt::origin;
 use crate::{Connect, Error, Supervisor, Taken};
@@ -20,13 +20,13 @@ const LAST_PAGE: Duration = Duration::from_millis(400);
 pub struct Recording(Run);
 
 /// Watches until `is_over` says so, or the tabs are closed. A launched browser opens `url` for a person, and in an
-/// attached one every tab is watched.
+/// attached one every tab is watched. `is_over` may ask for the run so far.
 pub fn record(
     memory: &Memory,
     (task, app): (&str, Option<String>),
     (connect, url): (&Connect, &str),
     supervisor: &mut dyn Supervisor,
-    mut is_over: impl FnMut() -> bool,
+    mut is_over: impl FnMut(&dyn Fn() -> Run) -> bool,
 ) -> Result<Recording, Error> {
     limits::check_task(task).map_err(trodden::Error::from)?;
     if task.trim().is_empty() {
@@ -49,7 +49,15 @@ pub fn record(
         }
         told = told.max(deeds.len());
     };
-    while is_open && !is_over() && watch.deeds.len() < limits::MAX_STEPS {
+    let run_of = |watch: &Watch| Run {
+        app: app.clone(),
+        task: task.trim().to_owned(),
+        at: Some(jiff::Timestamp::now()),
+        steps: folded(watch.deeds.clone()).into_iter().map(|deed| RunStep { by, ..step_of(deed) }).collect(),
+        final_page: watch.last_page.clone(),
+        ..Run::default()
+    };
+    while is_open && !is_over(&|| run_of(&watch)) && watch.deeds.len() < limits::MAX_STEPS {
         // What has been seen is kept, whatever happens to the browser.
         is_open = watch.follow(TICK).unwrap_or(false);
         // The last deed may still get more keys, or cause a write.
@@ -64,15 +72,7 @@ pub fn record(
         let hint = "begin the recording before the task, and do the task in that browser";
         return Err(Error::Request { cause: "no step was seen, so nothing is stored".to_owned(), hint });
     }
-    let steps = folded(std::mem::take(&mut watch.deeds)).into_iter().map(|deed| RunStep { by, ..step_of(deed) });
-    Ok(Recording(Run {
-        app,
-        task: task.trim().to_owned(),
-        at: Some(jiff::Timestamp::now()),
-        steps: steps.collect(),
-        final_page: watch.last_page.take(),
-        ..Run::default()
-    }))
+    Ok(Recording(run_of(&watch)))
 }
 
 /// A step with no value, which may be a secret that only the redactor will know for one.
@@ -125,11 +125,8 @@ impl Recording {
         trodden_core::is_question(&self.0.task)
     }
 
-    /// The run with a check's verdict, or else a person's, or else as a claimed success.
-    pub fn judged(self, answer: Option<String>, by_check: Option<bool>, by_person: Option<bool>) -> trodden::Run {
-        let verdicts = [(by_check, Evidence::Check), (by_person, Evidence::Person)];
-        let outcome =
-            verdicts.into_iter().find_map(|(success, evidence)| Some(Outcome { success: success?, evidence }));
+    /// With no outcome, it is a claimed success.
+    pub fn ended(self, answer: Option<String>, outcome: Option<Outcome>) -> trodden::Run {
         Run { answer, outcome, ..self.0 }.into()
     }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use trodden_browser::Launch;
+use trodden_browser::{Launch, Uploads};
 
 use crate::{Report, Taken};
 
@@ -40,6 +40,9 @@ pub struct Request {
     pub url: String,
     /// The addresses whose origins the browser may go to. That of `url` is not implied.
     pub allowed: Vec<String>,
+    /// Whether it came over the network. Then an app that is named by an origin doesn't have that origin.
+    pub is_remote: bool,
+    pub uploads: Uploads,
     pub key: Option<String>,
     pub transfer: Transfer,
     pub allowance: Allowance,

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::time::Instant;
 
 use trodden::Meter;
-use trodden_browser::{BrowserError, Delivery, Writes};
+use trodden_browser::{BrowserError, Delivery, Obstacle, Writes};
 use trodden_core::acting;
 use trodden_core::acting::conduct::{self, Shortfall};
 use trodden_core::journal::Write;
@@ -21,6 +21,8 @@ use crate::step::missing_secret;
 
 /// A password that is refused is not tried again and again, since that locks accounts.
 const MAX_PASSWORDS: usize = 2;
+/// How often an element that moves is aimed at. Each try waits for a frame, and one that fails does nothing.
+const MAX_TRIES: usize = 60;
 
 /// Why a step was not taken, in words for whoever chose it.
 pub type Refusal = Option<String>;
@@ -30,6 +32,8 @@ pub struct Venture {
     pub meter: Meter,
     /// Whether the model was away, or over a limit.
     pub is_interrupted: bool,
+    /// Whether an agent outside chooses the steps.
+    pub is_guided: bool,
     /// The steps that memory has taken, each with the state of its page.
     pub tried: HashSet<(Option<u64>, String)>,
     /// Whether a workflow has proven the last write.
@@ -103,7 +107,9 @@ impl Pilot<'_> {
         let dialog = self.browser.dialog().map(|dialog| {
             format!("A dialog is open, and must be answered first: {}", quote(&shorten(&dialog.message, 300)))
         });
-        let user = self.request.values.iter().rfind(|(name, _)| name == "username").filter(|_| self.sign_ins == 0);
+        let user = self.request.values.iter().rfind(|(name, _)| name == "username");
+        let user =
+            user.filter(|_| self.sign_ins == 0 && self.venture.as_ref().is_none_or(|venture| venture.passwords == 0));
         let user = user.map(|(_, user)| {
             format!("If the app offers to sign in, sign in as {} with {{secret:PASSWORD}}.", quote(user))
         });
@@ -209,7 +215,10 @@ impl Pilot<'_> {
         } else {
             Writes::Hold
         })?;
-        match self.browser.act(&step.action, step.reference.as_deref(), &value) {
+        let mut tries = (0..MAX_TRIES).map(|_| self.browser.act(&step.action, step.reference.as_deref(), &value));
+        let moving = || Err(BrowserError::Obstacle(Obstacle::Moving));
+        match tries.find(|acted| !matches!(acted, Err(BrowserError::Obstacle(Obstacle::Moving)))).unwrap_or_else(moving)
+        {
             Err(BrowserError::Obstacle(obstacle)) => {
                 return Ok(self.ledger.settle(false).map(|()| Some(obstacle.to_string()))?);
             }

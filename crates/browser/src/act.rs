@@ -229,8 +229,7 @@ impl Browser {
     }
 
     fn upload(&mut self, reference: &str, path: &str) -> Result<()> {
-        let file = std::path::absolute(path).ok().filter(|file| file.is_file());
-        let file = file.ok_or_else(|| Obstacle::Unsupported(format!("there is no file {path:?}")))?;
+        let file = self.uploads.file(path).map_err(Obstacle::Unsupported)?;
         self.connection.chooser = None;
         self.click(reference)?;
         self.connection.wait(OPENING, |connection| connection.chooser.is_some())?;

@@ -17,6 +17,7 @@ mod look;
 mod sighting;
 mod traffic;
 mod transport;
+mod uploads;
 mod watch;
 
 use std::path::Path;
@@ -29,6 +30,7 @@ pub use error::{BrowserError, Obstacle, Result};
 pub use launch::{Launch, find};
 use serde_json::json;
 pub use traffic::{Delivery, Exchange, Writes};
+pub use uploads::Uploads;
 pub use watch::{Deed, Watch};
 
 const OPEN_LIMIT: Duration = Duration::from_secs(20);
@@ -40,6 +42,7 @@ pub struct Browser {
     frames: Vec<frame::Frame>,
     is_cut: bool,
     keeps_tabs: bool,
+    pub uploads: Uploads,
     process: Option<launch::Process>,
 }
 
@@ -63,7 +66,14 @@ impl Browser {
     }
 
     fn new(transport: Box<dyn transport::Transport>, process: Option<launch::Process>) -> Self {
-        Self { connection: Connection::new(transport), frames: Vec::new(), is_cut: false, keeps_tabs: false, process }
+        Self {
+            connection: Connection::new(transport),
+            frames: Vec::new(),
+            is_cut: false,
+            keeps_tabs: false,
+            uploads: Uploads::Any,
+            process,
+        }
     }
 
     fn open_tab(&mut self, is_private: bool) -> Result<()> {

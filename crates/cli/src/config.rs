@@ -15,6 +15,28 @@ pub struct Config {
     pub models: Models,
     /// By the name before the colon of a model's name.
     servers: BTreeMap<String, Server>,
+    pub checks: Checks,
+    pub apps: Vec<App>,
+}
+
+/// Shell commands, by the name under which a request may ask for one.
+pub type Checks = BTreeMap<String, String>;
+
+/// What a server's browser may do on one app.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct App {
+    pub name: String,
+    pub tenant: Option<String>,
+    #[serde(default)]
+    pub origins: Vec<String>,
+    pub username: Option<String>,
+    pub uploads: Option<PathBuf>,
+    /// The variable that holds each.
+    #[serde(default)]
+    pub secrets: BTreeMap<String, String>,
+    #[serde(default)]
+    pub checks: Checks,
 }
 
 #[derive(Default, Deserialize)]
@@ -45,7 +67,10 @@ impl Config {
             || dirs::config_dir().map(|folder| folder.join("trodden").join("config.toml")).filter(|file| file.exists());
         let Some(path): Option<PathBuf> = named.map(Path::to_owned).or_else(own) else { return Ok(Self::default()) };
         let unusable = |cause: String| {
-            Failure::new(format!("{}: {cause}", path.display()), "docs/models.md describes the configuration file")
+            Failure::new(
+                format!("{}: {cause}", path.display()),
+                "docs/models.md and docs/http.md describe the configuration file",
+            )
         };
         let file = std::fs::File::open(&path).map_err(|error| unusable(error.to_string()))?;
         let text = trodden::read_text(file).map_err(|error| unusable(error.to_string()))?;

@@ -21,6 +21,10 @@ impl Failure {
         Self::Error { cause: cause.into(), hint: Some(hint.into()) }
     }
 
+    pub fn into_cause(self) -> String {
+        if let Self::Error { cause, .. } = self { cause } else { "the output is closed".to_owned() }
+    }
+
     pub fn report(self) -> ExitCode {
         let Self::Error { cause, hint } = self else { return ExitCode::SUCCESS };
         eprintln!("error: {}", printable(&cause));

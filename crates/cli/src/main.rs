@@ -8,6 +8,7 @@ mod embeddings;
 mod failure;
 mod models;
 mod output;
+mod serving;
 mod settings;
 mod stream;
 mod terminal;

@@ -26,6 +26,16 @@ pub fn say(text: &str) {
     let _ = write!(std::io::stderr(), "{text}");
 }
 
+/// A shell that runs a line, and gets none of the declared secrets.
+pub fn shell(line: &str) -> Command {
+    let mut command = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
+    command.args([if cfg!(windows) { "/C" } else { "-c" }, line]);
+    for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with(SECRET_PREFIX)) {
+        command.env_remove(name);
+    }
+    command
+}
+
 impl Supervisor for Terminal {
     fn took(&mut self, step: &Taken) {
         self.steps += 1;
@@ -54,14 +64,8 @@ impl Terminal {
     /// Runs the check, with `input` as JSON on its standard input. It gets no secret, and what it prints is no part of
     /// the result.
     pub fn verdict(&mut self, input: &impl serde::Serialize) -> Option<bool> {
-        let mut command = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
-        command
-            .args([if cfg!(windows) { "/C" } else { "-c" }, self.check.as_ref()?])
-            .stdin(Stdio::piped())
-            .stdout(std::io::stderr());
-        for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with(SECRET_PREFIX)) {
-            command.env_remove(name);
-        }
+        let mut command = shell(self.check.as_ref()?);
+        command.stdin(Stdio::piped()).stdout(std::io::stderr());
         let ended = command.spawn().and_then(|mut child| {
             // A check need not read its input.
             let _ = child.stdin.take().map(|pipe| serde_json::to_writer(pipe, input));

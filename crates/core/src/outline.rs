@@ -150,7 +150,9 @@ impl<'a> Writer<'a> {
                 let is_empty = own.end == node + 1 && own.name.is_empty();
                 let limit = if matches!(role, "alert" | "status") { 2_000 } else { MAX_NAME };
                 if !is_empty {
-                    self.push(node, format!("{role}: {}", clean(&own.name, limit)), 1.0, role);
+                    // A menu that is closed opens at a click.
+                    let mark = if role == "menu" { self.mark(node) } else { String::new() };
+                    self.push(node, format!("{mark}{role}: {}", clean(&own.name, limit)), 1.0, role);
                 }
                 node + 1
             }

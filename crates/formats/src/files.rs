@@ -29,5 +29,5 @@ pub fn run_files(path: &Path) -> io::Result<Vec<PathBuf>> {
 fn is_run_file(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let unpacked = name.strip_suffix(".gz").or_else(|| name.strip_suffix(".xz")).unwrap_or(&name);
-    [".jsonl", ".json", ".ndjson"].iter().any(|ending| unpacked.ends_with(ending))
+    [".jsonl", ".json", ".ndjson", ".side", "trace.zip", "session.md"].iter().any(|ending| unpacked.ends_with(ending))
 }

@@ -11,6 +11,7 @@ use crate::{Memory, Result};
 /// What is gone.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Forgotten {
     /// The runs, each with its lesson.
     pub runs: usize,

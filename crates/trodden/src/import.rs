@@ -8,7 +8,10 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::{ErrorKind, Memory, Result, Run};
+use trodden_core::Outcome;
+use trodden_formats::Given;
+
+use crate::{ErrorKind, Evidence, Memory, Result, Run};
 
 /// What learning from files did.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -38,6 +41,35 @@ pub struct Imported {
     pub secrets: BTreeSet<String>,
     /// What could not be learned. Everything else was.
     pub skipped: Vec<Skipped>,
+    /// The steps of other tools' files that could not be carried over into a run that was learned.
+    pub notes: Vec<Skipped>,
+}
+
+/// What the files of other tools may lack.
+#[derive(Clone, Debug, Default)]
+pub struct LearnOptions(Given);
+
+impl LearnOptions {
+    /// The task of runs that have none. It also takes the place of a recording's title.
+    #[must_use]
+    pub fn task(mut self, task: &str) -> Self {
+        self.0.task = Some(task.to_owned());
+        self
+    }
+
+    /// The app of runs that name none.
+    #[must_use]
+    pub fn app(mut self, app: &str) -> Self {
+        self.0.app = Some(app.to_owned());
+        self
+    }
+
+    /// A person's word on how the runs ended. It outranks what another tool's file says, and not a run's own `outcome`.
+    #[must_use]
+    pub fn outcome(mut self, success: bool) -> Self {
+        self.0.outcome = Some(Outcome { success, evidence: Evidence::Person });
+        self
+    }
 }
 
 /// A run or a file that could not be learned.
@@ -66,6 +98,7 @@ pub struct Progress<'a> {
 
 struct Import<'a> {
     memory: &'a Memory,
+    given: Given,
     imported: Imported,
     bytes: &'a Cell<u64>,
     total_bytes: Option<u64>,
@@ -73,19 +106,34 @@ struct Import<'a> {
 }
 
 impl Memory {
-    /// Learns every run in these files and folders; `-` stands for standard input. A file holds JSON Lines or a
-    /// JSON array, plain or packed as .gz or .xz. A bad run is skipped and the rest is kept, so only a failure
-    /// of the store is an error.
-    pub fn learn_files(&self, paths: &[impl AsRef<Path>], mut progress: impl FnMut(Progress)) -> Result<Imported> {
+    /// Learns every run in these files and folders; `-` stands for standard input. A file holds runs as JSON Lines or
+    /// a JSON array, plain or packed as .gz or .xz, or is one of another tool. A folder that
+    /// [`Memory::export_files`] wrote is restored. A bad run is skipped and the rest is kept, so only a failure of the
+    /// store is an error.
+    pub fn learn_files(&self, paths: &[impl AsRef<Path>], progress: impl FnMut(Progress)) -> Result<Imported> {
+        self.learn_files_with(paths, &LearnOptions::default(), progress)
+    }
+
+    /// The same, with what the files lack.
+    pub fn learn_files_with(
+        &self,
+        paths: &[impl AsRef<Path>],
+        options: &LearnOptions,
+        mut progress: impl FnMut(Progress),
+    ) -> Result<Imported> {
         let bytes = Cell::new(0);
         let mut import = Import {
             memory: self,
+            given: options.0.clone(),
             imported: Imported::default(),
             bytes: &bytes,
             total_bytes: None,
             report: &mut progress,
         };
-        let files: Vec<PathBuf> = paths.iter().flat_map(|path| import.files(path.as_ref())).collect();
+        let (copies, paths): (Vec<&Path>, Vec<&Path>) =
+            paths.iter().map(AsRef::as_ref).partition(|path| crate::files::is_copy(path));
+        copies.iter().try_for_each(|folder| self.restore_files(folder, &mut import.imported))?;
+        let files: Vec<PathBuf> = paths.iter().flat_map(|path| import.files(path)).collect();
         import.total_bytes = files
             .iter()
             .map(|file| file.metadata().ok().filter(|found| found.is_file()).map(|found| found.len()))
@@ -105,6 +153,7 @@ impl Memory {
     pub fn learn_from(&self, name: &str, source: impl Read) -> Result<Imported> {
         let mut import = Import {
             memory: self,
+            given: Given::default(),
             imported: Imported::default(),
             bytes: &Cell::new(0),
             total_bytes: None,
@@ -115,13 +164,33 @@ impl Memory {
     }
 }
 
+impl Imported {
+    pub(crate) fn count(&mut self, learned: crate::Learned) {
+        if !learned.is_new {
+            self.known += 1;
+            return;
+        }
+        self.runs += 1;
+        self.steps += learned.steps;
+        self.failed += usize::from(!learned.success);
+        self.refuted += usize::from(learned.is_refuted);
+        self.model_calls += learned.model_calls;
+        self.aided += usize::from(learned.is_aided);
+        self.model_errors.extend(learned.model_error);
+        self.apps.insert(learned.app);
+        self.secrets.extend(learned.secrets);
+    }
+}
+
 impl Import<'_> {
     fn files(&mut self, path: &Path) -> Vec<PathBuf> {
         let reason = match trodden_formats::run_files(path) {
             _ if path == Path::new("-") => return vec![path.to_owned()],
             Ok(files) if !files.is_empty() => return files,
-            Ok(_) => "the folder holds no .jsonl, .ndjson or .json file; name a file with another ending by itself"
-                .to_owned(),
+            Ok(_) => {
+                "the folder holds no .jsonl, .ndjson, .json or .side file; name a file with another ending by itself"
+                    .to_owned()
+            }
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
                 "there is no such file or folder; check the path".to_owned()
             }
@@ -132,20 +201,17 @@ impl Import<'_> {
     }
 
     fn read(&mut self, name: &str, source: impl Read) -> Result<()> {
-        for (line, run) in trodden_formats::read_runs(Counted { source, bytes: self.bytes }) {
-            match run.map_err(Into::into).and_then(|run| self.memory.learn(Run(run))) {
-                Ok(learned) if learned.is_new => {
-                    self.imported.runs += 1;
-                    self.imported.steps += learned.steps;
-                    self.imported.failed += usize::from(!learned.success);
-                    self.imported.refuted += usize::from(learned.is_refuted);
-                    self.imported.model_calls += learned.model_calls;
-                    self.imported.aided += usize::from(learned.is_aided);
-                    self.imported.model_errors.extend(learned.model_error);
-                    self.imported.apps.insert(learned.app);
-                    self.imported.secrets.extend(learned.secrets);
+        for (line, entry) in trodden_formats::read_entries(Counted { source, bytes: self.bytes }, self.given.clone()) {
+            match entry
+                .map_err(crate::Error::from)
+                .and_then(|entry| Ok((self.memory.learn(Run(entry.run))?, entry.notes)))
+            {
+                Ok((learned, notes)) => {
+                    let notes =
+                        notes.into_iter().filter(|_| learned.is_new).map(|reason| self.memory.secrets.mask(&reason));
+                    self.imported.notes.extend(notes.map(|reason| Skipped { file: name.to_owned(), line, reason }));
+                    self.imported.count(learned);
                 }
-                Ok(_) => self.imported.known += 1,
                 Err(error) if matches!(error.kind(), ErrorKind::Invalid | ErrorKind::Conflict) => {
                     self.skip(
                         name,

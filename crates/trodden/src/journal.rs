@@ -10,6 +10,7 @@ use crate::{Error, ErrorKind, Memory, Result};
 /// An attempt that sent a write and never saw its result.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Unresolved {
     /// The attempt's key.
     pub key: String,

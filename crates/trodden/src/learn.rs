@@ -5,12 +5,14 @@ use trodden_core::text::quote;
 use trodden_core::{Redacted, Route, Secrets, redact};
 
 use crate::edit::Edit;
+use crate::files::Learning;
 use crate::memory::now;
 use crate::{Error, ErrorKind, Memory, Result, Run};
 
 /// What learning one run did.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Learned {
     /// The run's id, which is made from its content if it had none.
     pub id: String,
@@ -38,6 +40,11 @@ impl Memory {
     /// Masks a run's secrets, stores it, and updates what it has a bearing on. When this returns, the run is on
     /// disk; if the process dies before, none of it is.
     pub fn learn(&self, run: Run) -> Result<Learned> {
+        self.learn_as(run, None)
+    }
+
+    /// `earlier` is how another store learned it.
+    pub(crate) fn learn_as(&self, run: Run, earlier: Option<&Learning>) -> Result<Learned> {
         let app = self.app_named(&redact::app_of(&run.0))?;
         let run = redact(trodden_core::Run { app: Some(app), ..run.0 }, &self.secrets)?;
         let outcome = run.run().outcome.unwrap_or_default().after(run.verdicts());
@@ -57,8 +64,15 @@ impl Memory {
             return Ok(learned);
         }
         // The slow part comes before the lock, so that writers wait for each other as little as possible.
-        let route = Route { verdicts: run.verdicts().to_vec(), ..Route::of(&run, outcome, now(), Vec::new()) };
-        let route = self.aided(&run, route, &mut learned);
+        let route = Route {
+            verdicts: run.verdicts().to_vec(),
+            ..Route::of(&run, outcome, earlier.map_or_else(now, |earlier| earlier.at), Vec::new())
+        };
+        let route = match earlier.map(|earlier| earlier.proposal.clone()) {
+            Some(Some(proposal)) => route.with_proposal(&run, proposal),
+            Some(None) => route,
+            None => self.aided(&run, route, &mut learned),
+        };
         learned.success = route.outcome.success;
         let writer = self.store.write(&self.tenant)?;
         if !is_stored(writer.as_ref(), &run)? {

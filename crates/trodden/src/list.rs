@@ -10,6 +10,7 @@ use crate::{Memory, Result};
 /// A workflow in one line.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct WorkflowSummary {
     /// The same whenever the same steps are learned for the same app.
     pub id: String,
@@ -24,6 +25,7 @@ pub struct WorkflowSummary {
     /// How many distinct runs showed it without being led by memory.
     pub support: u32,
     /// How far it is believed.
+    #[cfg_attr(feature = "schema", schemars(with = "String"))]
     pub status: Status,
     /// How many intents use it, counted up to 64.
     pub intents: usize,

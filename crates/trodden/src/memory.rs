@@ -64,6 +64,11 @@ impl Memory {
         self
     }
 
+    /// Whose memory this is.
+    pub fn tenant_name(&self) -> &str {
+        &self.tenant
+    }
+
     pub(crate) fn reader(&self) -> Result<Box<dyn Reader + '_>> {
         Ok(self.store.read(&self.tenant)?)
     }

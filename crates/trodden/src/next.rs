@@ -54,6 +54,7 @@ impl NextOptions {
 /// What to do next.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Suggestion {
     /// One of the run format's actions; nothing if memory has no suggestion.
     pub action: Option<String>,
@@ -62,6 +63,8 @@ pub struct Suggestion {
     pub reference: Option<String>,
     /// What to type, choose, press or go to. A secret stands as `{secret:NAME}`.
     pub value: Option<String>,
+    /// The step in words.
+    pub description: Option<String>,
     /// The chance that this is the step that a successful run takes here.
     pub confidence: f32,
     /// Whether memory would take the step without asking a model.
@@ -82,6 +85,7 @@ pub struct Suggestion {
 /// Why a suggestion is what it is. Its sentences are for people, and may change.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Explanation {
     /// The outcome in one sentence.
     pub summary: String,
@@ -94,6 +98,7 @@ pub struct Explanation {
 /// One possible step.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Candidate {
     /// The step in words.
     pub step: String,
@@ -126,6 +131,7 @@ impl Memory {
             action: best.map(|best| best.action.to_string()),
             reference: best.and_then(|best| Some(page.nodes[best.node?].reference.clone())),
             value: best.and_then(|best| best.value.clone()),
+            description: best.map(|best| self.secrets.mask(&best.in_words(&page))),
             confidence: rounded(best.map_or(0.0, |best| best.confidence)),
             sure: best.is_some_and(|best| best.doubt.is_none()),
             workflow: best.map(|best| best.workflow.clone()),

@@ -16,6 +16,12 @@ impl Memory {
         Ok(if given.is_empty() { origin(&app).into_iter().collect() } else { given })
     }
 
+    /// Only those that someone has given it, since any run can name an app by an origin.
+    #[doc(hidden)]
+    pub fn given_origins(&self, app: &str) -> Result<Vec<String>> {
+        Ok(self.reader()?.origins(app)?)
+    }
+
     /// Gives an app these origins in place of those that it has. Each is an address, of which the path is ignored.
     pub fn set_origins(&self, app: &str, addresses: &[String]) -> Result<()> {
         let mut origins = addresses.iter().map(|address| origin(address)).collect::<Result<Vec<_>>>()?;

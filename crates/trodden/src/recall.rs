@@ -46,6 +46,7 @@ impl Default for RecallOptions {
 /// Text for an agent's prompt.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Recalled {
     /// Empty if nothing fits the task or the budget.
     pub text: String,

@@ -77,6 +77,13 @@ impl Situation {
     }
 }
 
+#[doc(hidden)]
+impl From<trodden_core::Run> for Situation {
+    fn from(run: trodden_core::Run) -> Self {
+        Self(run)
+    }
+}
+
 impl<'de> Deserialize<'de> for Situation {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
         runs::situation(serde_json::Value::deserialize(deserializer)?).map(Self).map_err(serde::de::Error::custom)

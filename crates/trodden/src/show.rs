@@ -17,6 +17,7 @@ const SHOWN_RUNS: usize = 100;
 /// A workflow with all that is known about it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct WorkflowDetails {
     /// What [`Memory::list`] says of it.
     #[serde(flatten)]
@@ -44,6 +45,7 @@ pub struct WorkflowDetails {
 /// One step of a workflow.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct StepDetails {
     /// The id of the workflow that holds it.
     pub workflow: String,
@@ -64,6 +66,7 @@ pub struct StepDetails {
 /// What holds on a page.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct ConditionDetails {
     /// The page in a few words.
     pub page: String,
@@ -80,6 +83,7 @@ pub struct ConditionDetails {
 /// A stored run in brief.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct RunSummary {
     /// The run's id.
     pub id: String,

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use trodden::{Imported, Memory, Role, Skipped};
+use trodden::{Imported, LearnOptions, Memory, Role, Skipped};
 
 use super::list::workflow_table;
 use crate::failure::{Failure, Result};
@@ -23,9 +23,19 @@ const SHOWN_WARNINGS: usize = 50;
 /// gives runs without an outcome one, and a model proposes workflows and lessons, which are checked against the runs.
 #[derive(clap::Args)]
 pub struct Learn {
-    /// JSON Lines or a JSON array, plain, .gz or .xz; a folder of such files; or - for standard input
+    /// Runs as JSON Lines or a JSON array, plain, .gz or .xz; a file of browser-use, Chrome Recorder, Selenium IDE,
+    /// Playwright, Playwright MCP, Mind2Web or AWM; a folder of such files; or - for standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
+    /// The task of a file that has none, or only a title
+    #[arg(long)]
+    task: Option<String>,
+    /// The app of runs that name none [default: the origin of a run's first page]
+    #[arg(long, value_name = "NAME")]
+    app: Option<String>,
+    /// Your word on how they ended, unless a run has an `outcome` of its own
+    #[arg(long, value_parser = ["success", "failure"])]
+    outcome: Option<String>,
     #[command(flatten)]
     models: ModelOptions,
 }
@@ -34,7 +44,10 @@ impl Learn {
     pub fn run(self, settings: &Settings) -> Result {
         let memory = self.models.attach(settings.open()?, settings, &[Role::Judge, Role::Learn], false)?;
         let bar = ProgressBar::no_length();
-        let imported = memory.learn_files(&self.files, |progress| {
+        let options = self.task.iter().fold(LearnOptions::default(), |options, task| options.task(task));
+        let options = self.app.iter().fold(options, |options, app| options.app(app));
+        let options = self.outcome.iter().fold(options, |options, outcome| options.outcome(outcome == "success"));
+        let imported = memory.learn_files_with(&self.files, &options, |progress| {
             if bar.position() == 0 {
                 let template = if progress.total_bytes.is_some() {
                     "learning {wide_bar} {percent:>3}%  {msg}"
@@ -49,7 +62,8 @@ impl Learn {
         });
         bar.finish_and_clear();
         let imported = imported?;
-        warn(&imported.skipped);
+        warn("note", &imported.notes);
+        warn("skipped", &imported.skipped);
         if let Some(first) = imported.model_errors.first() {
             eprintln!(
                 "warning: {} learned by the rules alone: {}",
@@ -66,13 +80,13 @@ impl Learn {
     }
 }
 
-fn warn(skipped: &[Skipped]) {
+fn warn(word: &str, skipped: &[Skipped]) {
     for Skipped { file, line, reason, .. } in skipped.iter().take(SHOWN_WARNINGS) {
         let place = if *line == 0 { file.clone() } else { format!("{file}:{line}") };
-        eprintln!("{}", printable(&format!("skipped {place}: {reason}")));
+        eprintln!("{}", printable(&format!("{word} {place}: {reason}")));
     }
     if skipped.len() > SHOWN_WARNINGS {
-        eprintln!("skipped {} more; --json lists them all", skipped.len() - SHOWN_WARNINGS);
+        eprintln!("{word}: {} more; --json lists them all", skipped.len() - SHOWN_WARNINGS);
     }
 }
 

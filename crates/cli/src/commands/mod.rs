@@ -9,6 +9,7 @@ mod forget;
 mod history;
 mod learn;
 mod list;
+mod mcp;
 mod next;
 mod recall;
 mod record;
@@ -16,6 +17,7 @@ mod report;
 mod resolve;
 mod ruling;
 pub mod run;
+mod serve;
 mod show;
 mod verify;
 
@@ -39,6 +41,8 @@ pub enum Command {
     Retire(ruling::Retire),
     History(history::History),
     App(app::App),
+    Serve(serve::Serve),
+    Mcp(mcp::Mcp),
     Forget(forget::Forget),
     Export(export::Export),
     Eval(eval::Eval),
@@ -64,6 +68,8 @@ impl Command {
             Self::History(command) => command.run(settings),
             Self::App(command) => command.run(settings),
             Self::Doctor(command) => command.run(settings),
+            Self::Serve(command) => command.run(settings),
+            Self::Mcp(command) => command.run(settings),
             Self::Eval(command) => command.run(settings),
             Self::Forget(command) => command.run(settings),
             Self::Export(command) => command.run(settings),

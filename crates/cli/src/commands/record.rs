@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde_json::json;
 use signal_hook::consts::{SIGINT, SIGTERM};
+use trodden_core::{Evidence, Outcome};
 
 use super::learn::REFUTED;
 use crate::browser::BrowserOptions;
@@ -92,7 +93,7 @@ impl Record {
         self.browser.headed = true;
         let (memory, connect, keyboard) = (settings.open()?, self.browser.connect(settings)?, Keyboard::listen()?);
         let mut terminal = Terminal { check: self.check, ..Terminal::default() };
-        let is_over = || keyboard.is_signalled() || keyboard.lines.try_recv().is_ok();
+        let is_over = |_: &dyn Fn() -> _| keyboard.is_signalled() || keyboard.lines.try_recv().is_ok();
         let place = (&connect, self.url.as_deref().unwrap_or_default());
         let recording = trodden_agent::record(&memory, (&self.task, self.app), place, &mut terminal, is_over)?;
 
@@ -100,7 +101,10 @@ impl Record {
         let answer = self.answer.or_else(asked).filter(|answer| !answer.is_empty());
         let by_check = terminal.verdict(&json!({"task": memory.secrets().mask(&self.task), "answer": answer}));
         let by_person = by_check.map_or_else(|| keyboard.has_succeeded(), |_| None);
-        let learned = memory.learn(recording.judged(answer, by_check, by_person))?;
+        let verdicts = [(by_check, Evidence::Check), (by_person, Evidence::Person)];
+        let outcome =
+            verdicts.into_iter().find_map(|(success, evidence)| Some(Outcome { success: success?, evidence }));
+        let learned = memory.learn(recording.ended(answer, outcome))?;
         if settings.json {
             return output::json(&learned);
         }

@@ -121,6 +121,8 @@ impl Run {
             app: self.app,
             allowed: [url.clone()].into_iter().filter(|url| !url.is_empty()).chain(self.allow_origin).collect(),
             url,
+            is_remote: false,
+            uploads: trodden_agent::Uploads::Any,
             key: self.key,
             transfer: match self.transfer {
                 When::Never => Transfer::Never,

@@ -43,6 +43,8 @@ impl Verify {
             app: self.app,
             allowed: [vec![self.url.clone()], self.allow_origin].concat(),
             url: self.url,
+            is_remote: false,
+            uploads: trodden_agent::Uploads::Any,
             key: None,
             transfer: Transfer::Never,
             allowance: Default::default(),

@@ -7,8 +7,9 @@ use serde_json::Value;
 use crate::{Trodden, root};
 
 /// Each crate's arrows. A crate may use any crate that its arrows lead to.
-const ARROWS: [(&str, &[&str]); 8] = [
-    ("trodden-cli", &["trodden-agent"]),
+const ARROWS: [(&str, &[&str]); 9] = [
+    ("trodden-cli", &["trodden-server"]),
+    ("trodden-server", &["trodden-agent"]),
     ("trodden-agent", &["trodden", "trodden-browser"]),
     ("trodden-browser", &["trodden-core"]),
     ("trodden", &["trodden-store", "trodden-formats", "trodden-models"]),

@@ -206,8 +206,29 @@ fn write_objection(run: &Run, page: &Snapshot, entries: &[(&Action, &str)], chos
             && named.any(|field| entries.iter().any(|(_, value)| same_text(&field.value, value)))
     };
     let is_enough = says(&wording, "and|then") && (records.iter().any(|record| is_tied(&record)) || names_new());
-    let loose = records.iter().find(|record| !is_tied(record)).filter(|_| !is_enough);
+    let loose = records.iter().find(|record| !is_tied(record) && !is_within(task, page, record)).filter(|_| !is_enough);
     loose.map(|record| format!("this step would write, and the page doesn't show that it is about {}", quote(record)))
+}
+
+/// Whether a task names a record as the place of what it asks for, as in `in the project "X"`, and the page lies below
+/// that place: its name is part of the address, or is that of a link to a start of the address.
+fn is_within(task: &str, page: &Snapshot, record: &str) -> bool {
+    let is_place =
+        Task::new(task).quotes.into_iter().filter(|quote| task[quote.clone()].trim() == record).all(|quote| {
+            let before = crate::text::words(&task[..quote.start]);
+            before.iter().rev().take(3).any(|word| among("in within under inside", word))
+        });
+    let path = page.address().path;
+    let leads_here = |node: usize| {
+        let link = page.link(node);
+        let start = link.as_deref().map(|link| Address::parse(link).path.trim_end_matches('/'));
+        start.is_some_and(|start| {
+            !start.is_empty() && path.strip_prefix(start).is_some_and(|rest| rest.starts_with('/'))
+        }) && same_text(&page.name(node), record)
+    };
+    is_place
+        && (page.address().segments().any(|segment| same_text(segment, record))
+            || (0..page.nodes.len()).any(leads_here))
 }
 
 /// An address up to its last number or key, which is the same for the pages of one record.

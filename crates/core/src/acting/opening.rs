@@ -32,7 +32,7 @@ impl Itinerary {
     pub fn opening(index: &std::sync::Arc<Index>, task: &str, matches: &[Match]) -> Self {
         // A record that the task makes can't be looked for.
         let makes = concepts(task).first() == Some(&concept("create"))
-            && !crate::vocabulary::says(task, "to the|on the|to my|on my");
+            && !crate::vocabulary::says(&crate::planner::without_quotations(task), "to the|on the|to my|on my");
         let near: Vec<(&Match, Vec<_>)> = matches
             .iter()
             .filter(|found| found.failure().is_none() && found.similarity >= NEAR)

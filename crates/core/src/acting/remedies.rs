@@ -95,9 +95,12 @@ pub fn next_page(page: &Snapshot, number: usize) -> Option<usize> {
         NEXT_PAGE.split('|').any(|known| known == name_key(&page.name(node)) || known == page.name(node))
     };
     let wanted = (number + 1).to_string();
+    // "#2" is a record's number.
     let by_number = |&node: &usize| {
         let name = name_key(&page.name(node));
-        name.strip_prefix("page ").unwrap_or(&name) == wanted && page.inside(node, &["row"]).is_none()
+        name.strip_prefix("page ").unwrap_or(&name) == wanted
+            && !page.name(node).contains('#')
+            && page.inside(node, &["row"]).is_none()
     };
     commands(page).find(by_name).or_else(|| commands(page).find(by_number))
 }

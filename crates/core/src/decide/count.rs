@@ -182,6 +182,7 @@ fn suggest(
         standing: Evidence::default(),
         doubt,
         is_identified: sources().any(|(_, source)| source.is_own && source.identity > Identity::Guess),
+        leads_to_write: memory.workflows[&workflow].may_write(),
         app: memory.app.clone(),
         description: memory.workflows[&workflow].description.clone(),
         workflow,

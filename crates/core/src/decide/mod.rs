@@ -28,6 +28,10 @@ use crate::actor::Scene;
 use crate::address;
 use crate::run::Action;
 use crate::snapshot::Snapshot;
+use crate::vocabulary::{among, concept, concepts};
+
+/// Verbs of controls that no task needs on its way to something else.
+const DEEDS: &str = "delete erase destroy close reopen archive approve revoke refund merge ban suspend";
 use crate::text::{quote, shorten};
 
 pub const DEFAULT_PRECISION: f32 = 0.9;
@@ -91,6 +95,8 @@ pub struct Suggestion {
     pub doubt: Option<&'static str>,
     /// Whether its element has the wanted name, and isn't only the likeliest.
     pub is_identified: bool,
+    /// Whether its workflow writes, at this step or a later one.
+    pub leads_to_write: bool,
     pub app: String,
     pub workflow: String,
     pub description: String,
@@ -189,7 +195,27 @@ pub fn decide(outlooks: &[&Outlook], history: &History, page: &Snapshot, setting
             ..Decision::default()
         };
     }
+    if outlooks[0].plan.is_err() {
+        guard_against_other_tasks(&mut decision, outlooks[0], page);
+    }
     // Other apps can't know better a task that this one has a plan for.
     decision.wants_wider &= outlooks[0].plan.is_err();
     decision
+}
+
+/// A like task's route may fit up to a click that does that task's deed, or picks that task's value.
+fn guard_against_other_tasks(decision: &mut Decision, outlook: &Outlook, page: &Snapshot) {
+    let Some((best, node)) = decision.ranked.first_mut().and_then(|best| best.node.map(|node| (best, node))) else {
+        return;
+    };
+    let (name, is_unasked) = (page.name(node), |concept: &u64| !outlook.task.concepts.contains(concept));
+    let verb = crate::text::words(&name).into_iter().next().unwrap_or_default();
+    if among(DEEDS, &verb) && crate::acting::says_it_writes(page, node) && is_unasked(&concept(&verb)) {
+        decision.abstention.get_or_insert("the likeliest step does something that the task doesn't ask for");
+    }
+    let source = outlook.matches.iter().find(|found| found.phrasing().run == best.run).filter(|_| best.leads_to_write);
+    let theirs = source.map(|found| concepts(&found.phrasing().template.wording())).unwrap_or_default();
+    if concepts(&name).iter().any(|concept| theirs.contains(concept) && is_unasked(concept)) {
+        best.doubt.get_or_insert("it leads to a write, and its element is named after a word of another task");
+    }
 }

@@ -138,6 +138,11 @@ impl Route {
         Self { intent: self.intent.clone(), digest: self.digest.clone(), verdicts: self.verdicts.clone(), ..route }
     }
 
+    pub fn with_proposal(self, redacted: &Redacted, proposal: Proposal) -> Self {
+        let known_slots = proposal.slots.iter().map(|slot| slot.value.clone()).collect();
+        Self { proposal: Some(proposal), known_slots, ..self }.again(redacted)
+    }
+
     fn proposed(
         redacted: &Redacted,
         outcome: Outcome,

@@ -124,6 +124,18 @@ impl Workflow {
         })
     }
 
+    /// Whether a change from outside the store names only slots that the workflow has.
+    pub fn can_undergo(&self, change: &Change) -> bool {
+        let (Deed::Edited(version) | Deed::Restored(_, version)) = &change.deed else { return true };
+        let slots = version.steps.iter().flat_map(|step| {
+            let targets = step.target.iter().chain(&step.former).chain(&step.opener);
+            targets
+                .flat_map(|target| target.name.slots().chain(target.row))
+                .chain(step.value.iter().flat_map(|value| value.slots()))
+        });
+        !version.steps.is_empty() && slots.max().is_none_or(|slot| slot < self.slots.len())
+    }
+
     /// Adds a change to the history, in the order of time.
     pub fn undergo(&mut self, change: Change) {
         match change.deed {

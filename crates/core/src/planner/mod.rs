@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 pub use plan::{Gap, Plan, is_light_word};
-pub use shortlist::{Match, Shortlist};
+pub use shortlist::{Match, Shortlist, without_quotations};
 
 use self::bind::Pattern;
 use crate::memory::{AppMemory, Call, Phrasing, Status};

@@ -123,7 +123,7 @@ pub(super) fn nearest<'a>(
 }
 
 /// Quoted values would outweigh what a short task asks for.
-fn without_quotations(task: &str) -> String {
+pub fn without_quotations(task: &str) -> String {
     Template::cut(task, Task::new(task).quotes.into_iter().map(|quote| (quote, 0)).collect()).render(|_| "X".to_owned())
 }
 

@@ -1,3 +1,5 @@
+mod importing;
+
 use std::io::{Read, Write};
 
 use proptest::prelude::*;
@@ -81,7 +83,7 @@ fn an_array_goes_on_after_a_run_that_was_cut_off() {
 #[test]
 fn other_encodings_and_damaged_archives_are_refused_by_name() {
     assert!(read(&b"{\"task\":\"Gr\xf6\xdfe\",\"steps\":[]}"[..])[0].contains("not UTF-8"));
-    assert!(read(&b"PK\x03\x04\x14\0"[..])[0].contains("not a text file"));
+    assert!(read(&b"PK\x03\x04\x14\0"[..])[0].contains("archive can't be read"));
     assert!(read(&b"\x1f\x8b\x08\0\0\0\0\0\0\x03\x01"[..])[0].contains("can't read it"));
 }
 

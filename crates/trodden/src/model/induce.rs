@@ -21,8 +21,7 @@ impl Memory {
         if self.has_model(Role::Learn) && route.followed.is_none() && !route.items().is_empty() && route.steps.1 > 0 {
             match self.propose(run, &route, &mut meter) {
                 Ok(Some(proposal)) => {
-                    let known_slots = proposal.slots.iter().map(|slot| slot.value.clone()).collect();
-                    route = Route { proposal: Some(proposal), known_slots, ..route }.again(run);
+                    route = route.with_proposal(run, proposal);
                     learned.is_aided = true;
                 }
                 Ok(None) => {}

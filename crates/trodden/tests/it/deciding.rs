@@ -259,3 +259,22 @@ fn an_unrelated_task_gets_no_step() {
     let (steps, _) = recorded(&memory, 0);
     assert_eq!(brief(&ask(&memory, "helpdesk", "Bake a chocolate cake", &[], &steps[4]["page"])), "");
 }
+
+#[test]
+fn a_like_task_s_deed_is_not_suggested_and_its_pick_is_not_sure() {
+    let (_folder, memory) = crate::empty();
+    let tree = "- link \"Carol Chen carol\" [ref=carol]\n- link \"Alice Archer alice\" [ref=alice]\n- button \"Save\" [ref=save]\n- button \"Close case\" [ref=close]";
+    let (before, after) = (page("/case", tree), page("/case", &format!("{tree}\n- status: Saved.")));
+    for (app, task, steps) in [
+        ("a", "Hand the open case to carol", &["click carol", "click save"][..]),
+        ("b", "Close the open case", &["click close"]),
+    ] {
+        let steps: Vec<_> = steps.iter().map(|words| step(&before, words)).collect();
+        let run = serde_json::json!({"app": app, "task": task, "steps": steps, "final_page": after, "outcome": {"success": true, "evidence": "check"}});
+        memory.learn(serde_json::from_value(run).unwrap()).unwrap();
+    }
+    assert_eq!(ask(&memory, "b", "Close the open case", &[], &before).reference.as_deref(), Some("close"));
+    assert_ne!(ask(&memory, "b", "Print the open case", &[], &before).reference.as_deref(), Some("close"));
+    let pick = ask(&memory, "a", "Hand the open case to alice", &[], &before);
+    assert!(pick.reference.as_deref() != Some("carol") || !pick.sure, "{pick:?}");
+}

@@ -1,5 +1,6 @@
 mod coaching;
 mod deciding;
+mod exporting;
 mod forgetting;
 mod learning;
 mod recalling;

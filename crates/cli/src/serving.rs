@@ -1,0 +1,135 @@
+//! What `serve` and `mcp` share: a server made from the flags and the configuration file.
+
+use std::net::{IpAddr, SocketAddr, TcpListener};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
+
+use trodden::Role;
+use trodden_server::{Access, AppAccess, Check, Server, http};
+
+use crate::browser::BrowserOptions;
+use crate::config::{App, Checks};
+use crate::failure::{Failure, Result};
+use crate::models::ModelOptions;
+use crate::settings::Settings;
+use crate::terminal::{Terminal, say};
+
+#[derive(clap::Args)]
+pub struct ServerOptions {
+    /// Let the browser go to this origin for any app; an address in a request allows nothing
+    #[arg(long, value_name = "URL")]
+    allow_origin: Vec<String>,
+    /// The user to sign in as, where a request names none
+    #[arg(long, value_name = "NAME")]
+    username: Option<String>,
+    /// The one folder that files may be uploaded from [default: none]
+    #[arg(long, value_name = "FOLDER")]
+    uploads: Option<PathBuf>,
+    /// Offer learn, next, report, list, show, forget, unresolved and resolve as MCP tools too
+    #[arg(long)]
+    pub all_tools: bool,
+    /// How many browsers may be open at once
+    #[arg(long, value_name = "COUNT", default_value_t = 4)]
+    max_browsers: usize,
+    /// How long a session waits for its next call before it is closed
+    #[arg(long, value_name = "SECONDS", default_value_t = 600, value_parser = clap::value_parser!(u64).range(1..=86_400))]
+    idle_timeout: u64,
+    /// How long an app may take to answer a step
+    #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u64).range(1..=3600))]
+    timeout: u64,
+    /// The largest body of an HTTP request
+    #[arg(long, value_name = "MIB", default_value_t = 16, value_parser = clap::value_parser!(u8).range(1..=64))]
+    max_body: u8,
+    /// A name under which the server is reached over HTTP, besides localhost and addresses
+    #[arg(long, value_name = "NAME")]
+    host_name: Vec<String>,
+    #[command(flatten)]
+    browser: BrowserOptions,
+    #[command(flatten)]
+    models: ModelOptions,
+}
+
+fn access(origins: Vec<String>, username: Option<String>, uploads: Option<PathBuf>, checks: Checks) -> Result<Access> {
+    if origins
+        .iter()
+        .any(|url| !url.starts_with("http") || url.contains('*') || trodden_core::address::origin(url).is_none())
+    {
+        return Err(Failure::new(
+            "an allowed origin is no web address",
+            "give it whole, as in https://desk.example.com",
+        ));
+    } else if let Some(folder) = uploads.as_ref().filter(|folder| !folder.is_dir()) {
+        return Err(Failure::new(
+            format!("{} is no folder", folder.display()),
+            "name the folder that uploads may come from",
+        ));
+    }
+    let check = |command: String| -> Check {
+        Arc::new(move |input| Terminal { check: Some(command.clone()), ..Terminal::default() }.verdict(input))
+    };
+    Ok(Access {
+        origins,
+        username,
+        uploads,
+        checks: checks.into_iter().map(|(name, command)| (name, check(command))).collect(),
+    })
+}
+
+fn app_access(App { name, tenant, origins, username, uploads, secrets, checks }: App) -> Result<AppAccess> {
+    let value = |(secret, variable): (String, String)| {
+        // The entry may be the secret itself, by mistake, so it is not repeated.
+        let missing = |_| {
+            Failure::new(
+                format!("the variable for the secret {secret} of the app {name:?} is not set"),
+                "`secrets` names environment variables, and holds no value",
+            )
+        };
+        Ok((secret.clone(), std::env::var(variable).map_err(missing)?))
+    };
+    let secrets = secrets.into_iter().map(value).collect::<Result<_>>()?;
+    Ok(AppAccess { tenant, app: name, secrets, access: access(origins, username, uploads, checks)? })
+}
+
+impl ServerOptions {
+    pub fn server(&self, settings: &Settings) -> Result<Arc<Server>> {
+        let config = settings.config()?;
+        let memory = self.models.attach(
+            settings.open_for_matching()?,
+            settings,
+            &[Role::Act, Role::Judge, Role::Coach],
+            false,
+        )?;
+        let decided = trodden_server::Settings {
+            access: access(self.allow_origin.clone(), self.username.clone(), self.uploads.clone(), config.checks)?,
+            apps: config.apps.into_iter().map(app_access).collect::<Result<_>>()?,
+            connect: self.browser.connect(settings)?,
+            patience: Duration::from_secs(self.timeout),
+            max_browsers: self.max_browsers,
+            idle_limit: Duration::from_secs(self.idle_timeout),
+        };
+        Ok(Server::new(memory, decided))
+    }
+
+    pub fn listen(&self, settings: &Settings, host: IpAddr, port: u16) -> Result {
+        let (server, wanted) = (self.server(settings)?, SocketAddr::new(host, port));
+        let listener = TcpListener::bind(wanted)
+            .map_err(|error| Failure::new(format!("can't listen on {wanted}: {error}"), "give another --port"))?;
+        let url = format!("http://{}", listener.local_addr()?);
+        let options = http::Options {
+            max_body_bytes: usize::from(self.max_body) << 20,
+            hosts: self.host_name.clone(),
+            has_all_tools: self.all_tools,
+        };
+        let ready = || {
+            if settings.json {
+                let _ = crate::output::json(&serde_json::json!({"url": url}));
+            } else {
+                say(&format!("Serving at {url}\n  API  {url}/openapi.json\n  MCP  {url}/mcp\n"));
+            }
+        };
+        http::serve(&server, listener, options, ready)?;
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,89 @@
+//! One task of Mind2Web's own JSON. Each step's page is the list of its candidates, the right one among them.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::Value;
+use trodden_core::run::{Chooser, Element};
+use trodden_core::text::hash;
+use trodden_core::{Action, Page};
+
+use super::{BY_A_PERSON, Entry, element, items, text};
+
+/// How far into an element its text is read, in bytes of HTML.
+const REACH: usize = 2_000;
+
+/// The text of each element of the cleaned HTML, by its `backend_node_id`.
+fn texts(html: &str) -> HashMap<&str, String> {
+    static TAG: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"<(/?)[A-Za-z][\w:-]*((?:[^>"]|"[^"]*")*)>([^<]*)"#).expect("a fixed pattern"));
+    let (mut texts, mut open) = (HashMap::<&str, String>::new(), Vec::<(&str, usize)>::new());
+    for tag in TAG.captures_iter(html) {
+        let (inside, start) =
+            (tag.get(2).map_or("", |inside| inside.as_str()), tag.get(0).map_or(0, |whole| whole.start()));
+        if &tag[1] == "/" {
+            open.pop();
+        } else if !inside.ends_with('/') {
+            open.push((
+                inside.split("backend_node_id=\"").nth(1).and_then(|rest| rest.split('"').next()).unwrap_or_default(),
+                start,
+            ));
+        }
+        let words =
+            tag[3].trim().replace("&lt;", "<").replace("&gt;", ">").replace("&quot;", "\"").replace("&amp;", "&");
+        for (id, _) in open.iter().rev().take_while(|(_, begun)| start - begun < REACH).filter(|_| !words.is_empty()) {
+            texts.entry(id).or_default().extend([&words, " "]);
+        }
+    }
+    texts
+}
+
+/// A candidate and its attributes are each an object, or a string that holds one.
+fn unpacked(value: &Value) -> Value {
+    value.as_str().and_then(|json| serde_json::from_str(json).ok()).unwrap_or_else(|| value.clone())
+}
+
+pub fn read(task: &Value) -> Entry {
+    let mut entry = Entry { presumed: BY_A_PERSON, ..Entry::default() };
+    let named = |key: &str| Some(text(&task[key])).filter(|name| !name.is_empty());
+    (entry.run.task, entry.run.id, entry.run.app) =
+        (text(&task["confirmed_task"]), named("annotation_id"), named("website"));
+    for (at, step) in items(&task["actions"]).iter().enumerate() {
+        let (operation, html) = (unpacked(&step["operation"]), text(&step["cleaned_html"]));
+        let texts = texts(&html);
+        let candidate = |candidate: &Value| {
+            let (candidate, attributes) = (unpacked(candidate), unpacked(&unpacked(candidate)["attributes"]));
+            let reference = text(&candidate["backend_node_id"]);
+            let pairs = attributes.as_object().into_iter().flatten().map(|(key, value)| (key.clone(), text(value)));
+            let bounds: Vec<f32> =
+                text(&attributes["bounding_box_rect"]).split(',').filter_map(|part| part.trim().parse().ok()).collect();
+            let element = element::of_markup(
+                &text(&candidate["tag"]),
+                pairs,
+                texts.get(reference.as_str()).map_or("", String::as_str),
+            );
+            Element { reference, bounds: bounds.try_into().ok(), ..element }
+        };
+        let (right, value) = (items(&step["pos_candidates"]).first().map(candidate), text(&operation["value"]));
+        let mut elements: Vec<Element> =
+            right.clone().into_iter().chain(items(&step["neg_candidates"]).iter().map(candidate)).collect();
+        // The right one must not be known by its place in the list.
+        elements.sort_by_cached_key(|element| (element.reference.parse::<u64>().ok(), hash(&element.reference)));
+        let (action, value) = match text(&operation["op"]).to_uppercase().as_str() {
+            "CLICK" => (Action::Click, None),
+            "TYPE" => (Action::Fill, Some(value)),
+            "SELECT" => (Action::Select, Some(value)),
+            other => {
+                entry.cannot_carry(other, right);
+                continue;
+            }
+        };
+        // The data set drops a few right elements in cleaning. Such a step still counts, and can't be got right.
+        let spoken = || super::awm::step(&text(&task["action_reprs"][at])).and_then(|step| step.target);
+        let step = entry.push(action, right.is_none().then(spoken).flatten(), value);
+        (step.reference, step.by) = (right.map(|right| right.reference), Some(Chooser::Person));
+        step.page = Some(Page { elements, ..Page::default() });
+    }
+    entry
+}

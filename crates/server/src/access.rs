@@ -1,0 +1,149 @@
+//! Who is calling, and what a browser may do for them.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde_json::Value;
+use trodden::Memory;
+use trodden_core::address::origin;
+use trodden_core::text::{list, quote, shorten};
+
+use crate::Server;
+use crate::fault::{Fault, Kind, Result};
+
+/// Looks at an app's records, given the task and its result as JSON. It gives nothing if it could not look.
+pub type Check = Arc<dyn Fn(&Value) -> Option<bool> + Send + Sync>;
+
+#[derive(Clone, Default)]
+pub struct Access {
+    pub origins: Vec<String>,
+    pub username: Option<String>,
+    pub uploads: Option<PathBuf>,
+    pub checks: BTreeMap<String, Check>,
+}
+
+/// The access to one app of one tenant.
+pub struct AppAccess {
+    /// Without it, the server's own.
+    pub tenant: Option<String>,
+    pub app: String,
+    pub secrets: Vec<(String, String)>,
+    pub access: Access,
+}
+
+/// An app as a browser meets it.
+#[derive(Clone)]
+pub struct Place {
+    pub app: String,
+    /// It has no other app's secrets.
+    pub memory: Memory,
+    pub access: Access,
+}
+
+pub struct Tenants {
+    own: Memory,
+    access: Access,
+    /// Each configured tenant's memory with the secrets of all its apps, so that learning masks them.
+    memories: BTreeMap<String, Memory>,
+    places: Vec<Place>,
+}
+
+#[derive(Clone)]
+pub struct Caller {
+    pub server: Arc<Server>,
+    pub memory: Memory,
+    /// Whether it is the process that started the server.
+    pub is_owner: bool,
+}
+
+impl Access {
+    pub fn check(&self, name: Option<&str>) -> Result<Option<Check>> {
+        let missing = |name: &str| {
+            let known: Vec<String> = self.checks.keys().map(|known| quote(known)).collect();
+            let hint = if known.is_empty() {
+                "checks are named in the server's configuration".to_owned()
+            } else {
+                format!("it has {}", list(&known))
+            };
+            Fault::new(
+                Kind::Invalid,
+                format!("the server has no check {} for this app", quote(&shorten(name, 60))),
+                hint,
+            )
+        };
+        name.map(|name| self.checks.get(name).cloned().ok_or_else(|| missing(name))).transpose()
+    }
+}
+
+impl Tenants {
+    pub fn new(own: Memory, access: Access, apps: Vec<AppAccess>) -> Self {
+        let mut tenants = Self { own, access, memories: BTreeMap::new(), places: Vec::new() };
+        for AppAccess { tenant, app, secrets, access } in apps {
+            let tenant = tenant.unwrap_or_else(|| tenants.own.tenant_name().to_owned());
+            let declared =
+                |memory: Memory| secrets.iter().fold(memory, |memory, (name, value)| memory.with_secret(name, value));
+            let (memory, mut general) = tenants.general(&tenant);
+            general.origins.extend(access.origins);
+            general.checks.extend(access.checks);
+            let access = Access {
+                username: access.username.or(general.username),
+                uploads: access.uploads.or(general.uploads),
+                ..general
+            };
+            tenants.places.push(Place { app, memory: declared(memory), access });
+            tenants.memories.insert(tenant.clone(), declared(tenants.memory(&tenant)));
+        }
+        tenants
+    }
+
+    /// What holds for all of a tenant's apps. The environment's secrets and the flags are the server's own tenant's.
+    fn general(&self, tenant: &str) -> (Memory, Access) {
+        if tenant == self.own.tenant_name() {
+            (self.own.clone(), self.access.clone())
+        } else {
+            (self.own.tenant(tenant), Access::default())
+        }
+    }
+
+    pub fn memory(&self, tenant: &str) -> Memory {
+        self.memories.get(tenant).cloned().unwrap_or_else(|| self.general(tenant).0)
+    }
+}
+
+impl Caller {
+    /// A caller of the server's own tenant.
+    pub fn local(server: &Arc<Server>) -> Self {
+        Self {
+            server: Arc::clone(server),
+            memory: server.tenants.memory(server.tenants.own.tenant_name()),
+            is_owner: false,
+        }
+    }
+
+    /// The app with this name, or else the one at this address.
+    pub fn place(&self, app: Option<&str>, url: &str) -> Result<Place> {
+        let (tenants, tenant) = (&self.server.tenants, self.memory.tenant_name());
+        let configured = || tenants.places.iter().filter(|place| place.memory.tenant_name() == tenant);
+        let at = origin(url).unwrap_or_default();
+        let is_there =
+            |place: &&Place| {
+                place.access.origins.iter().any(|own| {
+                    !tenants.general(tenant).1.origins.contains(own) && origin(own).is_some_and(|own| own == at)
+                })
+            };
+        let app = self
+            .memory
+            .app_named(app.or_else(|| configured().find(is_there).map(|place| place.app.as_str())).unwrap_or(&at))?;
+        Ok(configured().find(|place| place.app == app).cloned().unwrap_or_else(|| {
+            let (memory, access) = tenants.general(tenant);
+            Place { app, memory, access }
+        }))
+    }
+
+    /// The configured app at an address, for a request that names none.
+    pub fn app_for(&self, app: Option<String>, url: Option<&str>) -> Result<Option<String>> {
+        let url = url.filter(|url| app.is_none() && url.starts_with("http"));
+        Ok(url.map(|url| self.place(None, url)).transpose()?.map(|place| place.app).or(app))
+    }
+}

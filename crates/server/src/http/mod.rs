@@ -1,0 +1,98 @@
+//! The JSON API: each operation at `POST /v1/NAME`, beside its OpenAPI document and MCP.
+
+mod gate;
+mod openapi;
+
+use std::net::TcpListener;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::Bytes;
+use axum::extract::DefaultBodyLimit;
+use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::{Extension, Json, Router, middleware};
+
+use crate::access::Caller;
+use crate::fault::{Fault, Kind, Result};
+use crate::operations::{self, Definition, Form, OPERATIONS, Right};
+use crate::{Server, mcp, stop_signal};
+
+/// How long after the signal to stop a connection may stay open. A browser's task is still waited for after that.
+const GRACE: Duration = Duration::from_secs(30);
+
+pub struct Options {
+    pub max_body_bytes: usize,
+    /// The names under which the server is reached, besides those of loopback.
+    pub hosts: Vec<String>,
+    pub has_all_tools: bool,
+}
+
+/// Serves until Ctrl-C or SIGTERM, and lets the requests under way finish. `ready` is called once it hears those.
+pub fn serve(
+    server: &Arc<Server>,
+    listener: TcpListener,
+    options: Options,
+    ready: impl FnOnce(),
+) -> std::io::Result<()> {
+    listener.set_nonblocking(true)?;
+    crate::block_on(Some(server), async {
+        let router = router(server, &options)
+            .layer(middleware::from_fn_with_state(gate::Gate::new(server, options), gate::admit));
+        let listener = axum::serve::ListenerExt::tap_io(tokio::net::TcpListener::from_std(listener)?, |stream| {
+            drop(stream.set_nodelay(true))
+        });
+        let (stop, late) = (stop_signal(), stop_signal());
+        ready();
+        tokio::select! {
+            served = axum::serve(listener, router).with_graceful_shutdown(stop) => served,
+            () = async { late.await; tokio::time::sleep(GRACE).await } => Ok(()),
+        }
+    })
+}
+
+fn router(server: &Arc<Server>, options: &Options) -> Router {
+    let public = OPERATIONS.iter().filter(|operation| operation.right != Right::Own);
+    let route = |router: Router, operation: &'static Definition| {
+        let call = move |Extension(caller), headers, body| call(operation, caller, headers, body);
+        router.route(&format!("/v1/{}", operation.name), post(call))
+    };
+    public
+        .fold(Router::new(), route)
+        .route("/openapi.json", get(async || Json(openapi::document())))
+        .route_service("/mcp", mcp::over_http(server, options))
+        .fallback(async || operations::named("").map(drop))
+        .layer(DefaultBodyLimit::disable())
+}
+
+async fn call(operation: &'static Definition, caller: Caller, headers: HeaderMap, body: Bytes) -> Result<Response> {
+    // A page of another site can't send this type without asking first.
+    if !headers
+        .get(header::CONTENT_TYPE)
+        .is_some_and(|kind| kind.as_bytes().to_ascii_lowercase().starts_with(b"application/json"))
+    {
+        return Err(Fault::new(
+            Kind::Invalid,
+            "the body is not marked as JSON",
+            "send the header Content-Type: application/json",
+        ));
+    }
+    let input = trodden_formats::runs::json(&body).map_err(trodden::Error::from)?;
+    Ok(([(header::CONTENT_TYPE, "application/json")], operation.call_apart(caller, input, Form::Json).await?)
+        .into_response())
+}
+
+impl IntoResponse for Fault {
+    fn into_response(self) -> Response {
+        let mut response = (StatusCode::from_u16(self.status()).unwrap_or_default(), Json(&self)).into_response();
+        match self.kind {
+            Kind::Busy | Kind::Unavailable => response.headers_mut().insert(header::RETRY_AFTER, HeaderValue::from(1)),
+            Kind::Unauthorized => {
+                response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))
+            }
+            _ => None,
+        };
+        response
+    }
+}

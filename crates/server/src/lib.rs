@@ -1,0 +1,79 @@
+//! Trodden's operations, and the ways in to them.
+//!
+//! Each operation is a type in `operations`, with its input, its result and its words for a model. A [`Server`] holds
+//! what they need: the memory, what each app's browser may do, and the open sessions. [`http`], [`mcp`] and [`pipe`]
+//! only carry calls to that table.
+//!
+//! This crate is internal to Trodden, and its interface may change in any version.
+
+mod access;
+mod fault;
+pub mod http;
+pub mod mcp;
+mod operations;
+pub mod pipe;
+mod sessions;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use access::{Access, AppAccess, Check};
+use trodden::Memory;
+use trodden_agent::Connect;
+
+use crate::access::Tenants;
+use crate::sessions::Sessions;
+
+/// What whoever runs the server has decided. No request can change any of it.
+pub struct Settings {
+    /// For every app of the server's own tenant.
+    pub access: Access,
+    pub apps: Vec<AppAccess>,
+    pub connect: Connect,
+    /// How long an app may take to answer a step.
+    pub patience: Duration,
+    pub max_browsers: usize,
+    /// How long a session waits for its next order.
+    pub idle_limit: Duration,
+}
+
+pub struct Server {
+    tenants: Tenants,
+    connect: Connect,
+    patience: Duration,
+    sessions: Sessions,
+}
+
+impl Server {
+    pub fn new(memory: Memory, settings: Settings) -> Arc<Self> {
+        let Settings { access, apps, connect, patience, max_browsers, idle_limit } = settings;
+        let (tenants, sessions) = (Tenants::new(memory, access, apps), Sessions::new(max_browsers, idle_limit));
+        Arc::new(Self { tenants, connect, patience, sessions })
+    }
+}
+
+/// Serves until `work` ends. Then each task in a browser is waited for, and each open session is stored and closed.
+fn block_on(server: Option<&Server>, work: impl Future<Output = std::io::Result<()>>) -> std::io::Result<()> {
+    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
+    let ended = runtime.block_on(work);
+    server.inspect(|server| server.sessions.close());
+    // A read of standard input can't be interrupted, so it is not waited for.
+    runtime.shutdown_timeout(Duration::from_millis(200));
+    ended
+}
+
+/// Listens from the moment that it is called, and ends at Ctrl-C or SIGTERM.
+fn stop_signal() -> impl Future<Output = ()> {
+    #[cfg(unix)]
+    let signals = {
+        use tokio::signal::unix::{SignalKind, signal};
+        signal(SignalKind::terminate()).and_then(|terminate| Ok((terminate, signal(SignalKind::interrupt())?)))
+    };
+    async move {
+        #[cfg(unix)]
+        if let Ok((mut terminate, mut interrupt)) = signals {
+            return tokio::select! { _ = terminate.recv() => (), _ = interrupt.recv() => () };
+        }
+        let _ = tokio::signal::ctrl_c().await;
+    }
+}

@@ -1,0 +1,173 @@
+//! A proxy in front of Playwright MCP. Every call goes through as it is, whatever happens to memory.
+
+use std::sync::Arc;
+
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ListToolsResult, PaginatedRequestParams,
+    ServerConfig,
+};
+use rmcp::service::{Peer, RequestContext, ServiceError};
+use rmcp::transport::TokioChildProcess;
+use rmcp::{ErrorData, RoleClient, RoleServer, ServerHandler, ServiceExt};
+use schemars::JsonSchema;
+use serde_json::Value;
+use tokio::sync::Mutex;
+use trodden_agent::{Report, Status};
+use trodden_formats::Transcript;
+
+use super::notebook::{FinishTask, Notebook, StateTask};
+use super::{introduction, over_stdio, reply, tool};
+use crate::Server;
+use crate::access::Caller;
+use crate::fault::{Fault, Kind, Result};
+use crate::operations::{self, Form, Right};
+
+const INSTRUCTIONS: &str = "These are a browser's tools with a memory. Call `trodden_task` before you begin a task, and `trodden_finish` when it has ended.";
+const SNAPSHOT: &str = "browser_snapshot";
+
+type Reply<T> = std::result::Result<T, ErrorData>;
+
+#[derive(Clone)]
+struct Proxy {
+    browser: Peer<RoleClient>,
+    /// Or why there is no memory.
+    caller: Result<Caller>,
+    /// It is held through each call, so that calls are recorded in their order.
+    notebook: Arc<Mutex<Option<Notebook>>>,
+}
+
+/// Serves on standard input and output. `server` may be why memory didn't open.
+pub fn wrap(server: std::result::Result<Arc<Server>, String>, command: std::process::Command) -> std::io::Result<()> {
+    let caller = server
+        .as_ref()
+        .map(Caller::local)
+        .map_err(|cause| Fault::new(Kind::Unavailable, cause, "the browser's tools work without memory"));
+    let notebook = Arc::new(Mutex::new(caller.clone().ok().map(Notebook::new)));
+    let serving = async {
+        let unusable = |error: &dyn std::fmt::Display| {
+            std::io::Error::other(format!("the wrapped command is no MCP server: {error}"))
+        };
+        let child = TokioChildProcess::new(tokio::process::Command::from(command)).map_err(|error| unusable(&error))?;
+        let browser = ().serve(child).await.map_err(|error| unusable(&error))?;
+        let proxy = Proxy { browser: browser.peer().clone(), caller, notebook };
+        let served = over_stdio(proxy.clone()).await;
+        let _ = proxy.write(Notebook::abandon).await;
+        let _ = browser.cancel().await;
+        served
+    };
+    crate::block_on(server.as_deref().ok(), serving)
+}
+
+fn passed_on(error: ServiceError) -> ErrorData {
+    match error {
+        ServiceError::McpError(error) => error,
+        error => ErrorData::internal_error(format!("the wrapped server failed: {error}"), None),
+    }
+}
+
+fn text_of(result: &CallToolResult) -> String {
+    result.content.iter().filter_map(|block| Some(block.as_text()?.text.as_str())).collect::<Vec<_>>().join("\n")
+}
+
+fn tree_in(text: &str) -> Option<&str> {
+    let (_, rest) = text.split_once("```yaml\n")?;
+    Some(rest.rsplit_once("\n```").map_or(rest, |(tree, _)| tree))
+}
+
+impl Proxy {
+    async fn write<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Notebook) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.caller.as_ref().map_err(Fault::clone)?;
+        apart(Arc::clone(&self.notebook).lock_owned().await, work).await
+    }
+
+    async fn forward(&self, call: CallToolRequestParams) -> Reply<CallToolResult> {
+        let (name, arguments) = (call.name.to_string(), Value::from(call.arguments.clone().unwrap_or_default()));
+        let notebook = Arc::clone(&self.notebook).lock_owned().await;
+        let mut forwarded = CallToolRequestParams::new(call.name);
+        forwarded.arguments = call.arguments;
+        let mut result = self.browser.call_tool(forwarded).await.map_err(passed_on)?;
+        // The wrapped server's era may not be the caller's.
+        result.result_type = CallToolResult::success(Vec::new()).result_type;
+        let (said, is_whole) =
+            (text_of(&result), name == SNAPSHOT && arguments.as_object().is_some_and(|given| given.is_empty()));
+        if notebook.is_none() || Transcript::only_looks(&name) && name != SNAPSHOT && name != "browser_wait_for" {
+            return Ok(result);
+        }
+        // An action's result only links to its snapshot, or has none. Refs stay the same from one snapshot to the next.
+        let seen = if is_whole {
+            said.clone()
+        } else {
+            self.browser
+                .call_tool(CallToolRequestParams::new(SNAPSHOT))
+                .await
+                .map(|seen| text_of(&seen))
+                .unwrap_or_default()
+        };
+        let error = if result.is_error == Some(true) {
+            said.trim_start_matches("### Error").trim().lines().next().unwrap_or("it failed").to_owned()
+        } else {
+            String::new()
+        };
+        let note = move |notebook: &mut Notebook| {
+            notebook.transcript.hear(&name, &arguments, &error);
+            notebook.transcript.see(&seen, tree_in(&seen));
+            if tree_in(&seen).is_some() { notebook.guidance() } else { Ok(Vec::new()) }
+        };
+        let lines = apart(notebook, note)
+            .await
+            .unwrap_or_else(|fault| vec![format!("Memory has no suggestion: {}.", fault.error)]);
+        result
+            .content
+            .extend((!lines.is_empty()).then(|| ContentBlock::text(format!("### Trodden\n{}", lines.join("\n")))));
+        Ok(result)
+    }
+
+    async fn run(&self, input: Value) -> Result<String> {
+        let json = operations::named("run")?.call_apart(self.caller.clone()?, input, Form::Json).await?;
+        let report: Report = serde_json::from_str(&json).map_err(|_| Fault::crashed())?;
+        // The agent's own steps would be no whole route after this.
+        if !report.writes.is_empty() || report.status == Status::Done {
+            self.notebook.lock().await.iter_mut().for_each(Notebook::clear);
+        }
+        Ok(operations::words::result(&report))
+    }
+}
+
+async fn apart<T: Send + 'static>(
+    mut notebook: tokio::sync::OwnedMutexGuard<Option<Notebook>>,
+    work: impl FnOnce(&mut Notebook) -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let done = tokio::task::spawn_blocking(move || notebook.as_mut().map(work)).await;
+    done.ok().flatten().unwrap_or_else(|| Err(Fault::crashed()))
+}
+
+impl ServerHandler for Proxy {
+    fn get_info(&self) -> ServerConfig {
+        introduction(INSTRUCTIONS)
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Reply<ListToolsResult> {
+        let mut tools = self.browser.list_all_tools().await.map_err(passed_on)?;
+        tools.push(tool("trodden_task", StateTask::json_schema, Right::Read));
+        tools.extend(operations::named("run").map(|run| tool("trodden_run", run.input, run.right)));
+        tools.push(tool("trodden_finish", FinishTask::json_schema, Right::Write));
+        Ok(ListToolsResult::with_all_items(tools))
+    }
+
+    async fn call_tool(&self, call: CallToolRequestParams, _: RequestContext<RoleServer>) -> Reply<CallToolResponse> {
+        let input = Value::from(call.arguments.clone().unwrap_or_default());
+        Ok(reply(match call.name.as_ref() {
+            "trodden_task" => self.write(|notebook| notebook.begin(operations::read(input)?)).await,
+            "trodden_finish" => self.write(|notebook| notebook.finish(operations::read(input)?)).await,
+            "trodden_run" => self.run(input).await,
+            _ => return self.forward(call).await.map(Into::into),
+        }))
+    }
+}

@@ -1,0 +1,132 @@
+//! Each operation, defined once. Its type is its input, and its doc comment is its description everywhere.
+
+mod browsing;
+mod remembering;
+mod watching;
+pub mod words;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use trodden_core::text::shorten;
+
+use crate::access::Caller;
+use crate::fault::{Fault, Kind, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Right {
+    Read,
+    Write,
+    Run,
+    /// Only the process that started the server has it.
+    Own,
+}
+
+trait Operation: DeserializeOwned + JsonSchema {
+    const NAME: &str;
+    const RIGHT: Right;
+    type Output: Serialize + JsonSchema;
+
+    fn perform(self, caller: &Caller) -> Result<Self::Output>;
+
+    /// The result as a model reads it, where that is not its JSON.
+    fn in_words(_: &Self::Output) -> Option<String> {
+        None
+    }
+}
+
+/// Who reads a result.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    Json,
+    Words,
+}
+
+pub struct Definition {
+    pub name: &'static str,
+    pub right: Right,
+    pub input: fn(&mut SchemaGenerator) -> Schema,
+    pub output: fn(&mut SchemaGenerator) -> Schema,
+    perform: fn(&Caller, Value, Form) -> Result<String>,
+}
+
+pub static OPERATIONS: [Definition; 15] = [
+    define::<remembering::Learn>(),
+    define::<remembering::Recall>(),
+    define::<remembering::Next>(),
+    define::<remembering::ReportOutcome>(),
+    define::<remembering::List>(),
+    define::<remembering::Show>(),
+    define::<remembering::Forget>(),
+    define::<remembering::ListUnresolved>(),
+    define::<remembering::Resolve>(),
+    define::<browsing::RunTask>(),
+    define::<browsing::Open>(),
+    define::<browsing::Look>(),
+    define::<browsing::Act>(),
+    define::<browsing::Finish>(),
+    define::<watching::Watch>(),
+];
+
+const fn define<T: Operation>() -> Definition {
+    Definition {
+        name: T::NAME,
+        right: T::RIGHT,
+        input: T::json_schema,
+        output: |generator| generator.subschema_for::<T::Output>(),
+        perform: |caller, input, form| {
+            let output = read::<T>(input)?.perform(caller)?;
+            let words = (form == Form::Words).then(|| T::in_words(&output)).flatten();
+            words.map_or_else(|| serde_json::to_string(&output).map_err(|_| Fault::crashed()), Ok)
+        },
+    }
+}
+
+/// An error of serde's may quote a value, which may be a secret.
+pub fn read<T: DeserializeOwned>(input: Value) -> Result<T> {
+    let invalid = |cause: String| {
+        Fault::new(Kind::Invalid, cause, "send a JSON object with the fields of the operation's schema")
+    };
+    if !input.is_object() {
+        return Err(invalid("the input is no JSON object".to_owned()));
+    }
+    serde_path_to_error::deserialize(input).map_err(|error| {
+        let (field, cause) = (shorten(&error.path().to_string(), 80), error.inner().to_string());
+        invalid(match cause.rsplit_once(", expected ") {
+            Some((_, expected)) if cause.starts_with("unknown field") => {
+                format!("there is no field `{field}`; expected {expected}")
+            }
+            Some((_, expected)) => format!("`{field}` must be {expected}"),
+            None if field == "." => shorten(&cause, 300),
+            None => format!("`{field}`: {}", shorten(&cause, 300)),
+        })
+    })
+}
+
+fn no_such_operation() -> Fault {
+    Fault::new(Kind::NotFound, "there is no such operation", "/openapi.json lists them")
+}
+
+pub fn named(name: &str) -> Result<&'static Definition> {
+    OPERATIONS.iter().find(|operation| operation.name == name).ok_or_else(no_such_operation)
+}
+
+impl Definition {
+    /// It blocks, and a panic in it ends only this call.
+    pub fn call(&self, caller: &Caller, input: Value, form: Form) -> Result<String> {
+        if self.right == Right::Own && !caller.is_owner {
+            return Err(no_such_operation());
+        }
+        let performed = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| (self.perform)(caller, input, form)));
+        performed
+            .unwrap_or_else(|_| Err(Fault::crashed()))
+            .map_err(|fault| Fault { error: caller.memory.secrets().mask(&fault.error), ..fault })
+    }
+
+    pub async fn call_apart(&'static self, caller: Caller, input: Value, form: Form) -> Result<String> {
+        tokio::task::spawn_blocking(move || self.call(&caller, input, form))
+            .await
+            .unwrap_or_else(|_| Err(Fault::crashed()))
+    }
+}

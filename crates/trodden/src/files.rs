@@ -1,0 +1,211 @@
+//! The whole memory as a folder of readable files, for review in version control, and back.
+//!
+//! All that is learned follows from the runs in their order, so the folder holds those and what no run says: when
+//! each was learned, what a model proposed, what people did to workflows, and the origins.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use trodden_core::journal::mask_json;
+use trodden_core::memory::Change;
+use trodden_core::{ItemId, ItemKind, Proposal};
+use trodden_formats::export::{skill, slug};
+
+use crate::edit::Edit;
+use crate::{Error, ErrorKind, Imported, Memory, Result, Run, Skipped};
+
+const INDEX: &str = "trodden-memory.json";
+const FORMAT: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Contents {
+    format: u32,
+    apps: Vec<App>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct App {
+    app: String,
+    origins: Vec<String>,
+    runs: Vec<Learning>,
+    /// By workflow.
+    changes: BTreeMap<String, Vec<Change>>,
+}
+
+/// How a run was learned, beyond what it says itself.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Learning {
+    file: String,
+    pub at: i64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proposal: Option<Proposal>,
+    /// The workflows and the intent that it would stand behind, had they not been forgotten.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    forgotten: Vec<String>,
+}
+
+pub(crate) fn is_copy(folder: &Path) -> bool {
+    folder.join(INDEX).is_file()
+}
+
+fn unusable(path: &Path, cause: impl std::fmt::Display) -> Error {
+    Error::new(
+        ErrorKind::Invalid,
+        format!("{}: {cause}", path.display()),
+        "check the folder, and that it is as `export` wrote it",
+    )
+}
+
+fn write(path: &Path, text: &str) -> Result<()> {
+    path.parent()
+        .map_or(Ok(()), std::fs::create_dir_all)
+        .and_then(|()| std::fs::write(path, text))
+        .map_err(|error| unusable(path, error))
+}
+
+fn pretty(value: &impl Serialize) -> String {
+    serde_json::to_string_pretty(value).expect("memory is plain data") + "\n"
+}
+
+impl Memory {
+    /// Writes one app or all into a folder that is empty or holds an earlier export, which is replaced.
+    /// [`Memory::learn_files`] restores it. The journal of writes is no part of it.
+    pub fn export_files(&self, app: Option<&str>, folder: &Path) -> Result<()> {
+        let apps = folder.join("apps");
+        if is_copy(folder) && apps.exists() {
+            std::fs::remove_dir_all(&apps).map_err(|error| unusable(&apps, error))?;
+        } else if apps.exists() {
+            return Err(Error::new(
+                ErrorKind::Conflict,
+                format!("{} is no export of Trodden's", apps.display()),
+                "name another folder",
+            ));
+        }
+        // An export that is cut short is still known for one, and holds nothing that would be taken for whole.
+        write(&folder.join(INDEX), "")?;
+        let (wanted, reader) = (app.map(|app| self.app_named(app)).transpose()?, self.reader()?);
+        let mut contents = Contents { format: FORMAT, apps: Vec::new() };
+        for known in
+            reader.apps()?.into_iter().filter(|known| wanted.as_ref().is_none_or(|wanted| *wanted == known.app))
+        {
+            let (index, own) = (self.index(reader.as_ref(), &known.app)?, format!("apps/{}", skill::name(&known.app)));
+            let (mut runs, mut behind) = (Vec::new(), BTreeMap::<ItemId, BTreeSet<String>>::new());
+            for id in reader.run_ids(Some(&known.app))? {
+                let Some((run, route)) = reader.run(&id)?.zip(reader.route(&id)?) else { continue };
+                let mut forgotten = Vec::new();
+                for item in route.items().into_iter().filter(|item| item.kind != ItemKind::Lesson) {
+                    if !behind.contains_key(&item) {
+                        behind.insert(item.clone(), reader.runs_behind(&known.app, &item)?.into_iter().collect());
+                    }
+                    forgotten.extend((!behind[&item].contains(&id)).then_some(item.id));
+                }
+                let file = format!("{own}/runs/{}.json", skill::name(&id));
+                write(&folder.join(&file), &pretty(&trodden_core::Run { verdicts: route.verdicts, ..run }))?;
+                runs.push(Learning { file, at: route.phrasing.at, proposal: route.proposal, forgotten });
+            }
+            for workflow in index.memory.workflows.values().filter(|workflow| workflow.calls.is_empty()) {
+                let head = format!(
+                    "# {}, with a support of {}. This file is for reading, and `learn` passes it over.\n",
+                    workflow.status(),
+                    workflow.support
+                );
+                let text = trodden_formats::workflow::write(workflow);
+                let file = format!("{own}/workflows/{}-{}.toml", workflow.id, slug(&workflow.description, 50));
+                write(&folder.join(file), &(head + text.split_once("\n\n").map_or(&text, |(_, body)| body)))?;
+            }
+            let changes = index
+                .memory
+                .workflows
+                .values()
+                .map(|workflow| (workflow.id.clone(), workflow.own_changes().cloned().collect::<Vec<_>>()));
+            let changes = changes.filter(|(_, changes)| !changes.is_empty()).collect();
+            contents.apps.push(App { origins: reader.origins(&known.app)?, app: known.app, runs, changes });
+        }
+        write(&folder.join(INDEX), &pretty(&contents))
+    }
+
+    pub(crate) fn restore_files(&self, folder: &Path, imported: &mut Imported) -> Result<()> {
+        let index = folder.join(INDEX);
+        let text = std::fs::read(&index).map_err(|error| unusable(&index, error))?;
+        let mut json: serde_json::Value = serde_json::from_slice(&text).map_err(|error| unusable(&index, error))?;
+        if json["format"].as_u64().is_some_and(|format| format > FORMAT.into()) {
+            return Err(Error::new(
+                ErrorKind::NewerStore,
+                format!("a later Trodden wrote {}", index.display()),
+                "upgrade Trodden",
+            ));
+        }
+        // Anyone may have edited it, so it passes the redactor like a run.
+        mask_json(&mut json, &self.secrets);
+        let Contents { apps, .. } = serde_json::from_value(json)
+            .map_err(|error| unusable(&index, format!("it is not as `export` wrote it (line {})", error.line())))?;
+        for App { app, origins, runs, changes } in apps {
+            let mut unlinked = Vec::new();
+            for learning in runs {
+                let path = folder.join(&learning.file);
+                let is_inside =
+                    Path::new(&learning.file).components().all(|part| matches!(part, std::path::Component::Normal(_)));
+                let run = std::fs::File::open(&path).and_then(|file| {
+                    if is_inside { Ok(file) } else { Err(std::io::Error::other("it is outside the folder")) }
+                });
+                let run = run.map_err(|error| unusable(&path, error)).and_then(|file| {
+                    let (_, run) =
+                        trodden_formats::read_runs(file).next().ok_or_else(|| unusable(&path, "it is empty"))?;
+                    self.learn_as(Run(run?), Some(&learning))
+                });
+                match run {
+                    Ok(learned) => {
+                        unlinked.extend(
+                            learning
+                                .forgotten
+                                .into_iter()
+                                .filter(|_| learned.is_new)
+                                .map(|item| (item, learned.id.clone())),
+                        );
+                        imported.count(learned);
+                    }
+                    Err(error) if error.kind() == ErrorKind::Store => return Err(error),
+                    Err(error) => imported.skipped.push(Skipped {
+                        file: path.display().to_string(),
+                        line: 0,
+                        reason: error.to_string(),
+                    }),
+                }
+            }
+            if self.reader()?.revision(&app)?.is_some() {
+                self.restore_changes(&app, unlinked, changes)?;
+                if !origins.is_empty() {
+                    self.set_origins(&app, &origins)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn restore_changes(
+        &self,
+        app: &str,
+        unlinked: Vec<(String, String)>,
+        changes: BTreeMap<String, Vec<Change>>,
+    ) -> Result<()> {
+        let (mut edit, mut items) = (Edit::begin(self, self.store.write(&self.tenant)?, app)?, BTreeSet::new());
+        for (id, run) in unlinked {
+            let item = ItemId::new(
+                if edit.memory.intents.contains_key(&id) { ItemKind::Intent } else { ItemKind::Workflow },
+                &id,
+            );
+            edit.set_link(&item, &run, false)?;
+            items.insert(item);
+        }
+        items.iter().try_for_each(|item| edit.rebuild(item))?;
+        for (id, changes) in changes {
+            let known = edit.memory.workflows.get(&id).cloned().unwrap_or_default();
+            changes
+                .into_iter()
+                .filter(|change| !known.history.contains(change) && known.can_undergo(change))
+                .for_each(|change| edit.change(&id, change));
+        }
+        edit.commit()
+    }
+}

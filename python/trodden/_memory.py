@@ -1,0 +1,150 @@
+"""The operations, as methods."""
+
+import asyncio
+import builtins
+import functools
+import os
+import uuid
+from collections.abc import Callable, Coroutine, Mapping, Sequence
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+
+from ._transport import Http, Pipe
+from .types import Evidence, Forgotten, Learned, Recalled, Result, RunSummary, Step, Suggestion, Unresolved, View, Workflow, WorkflowDetails
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+class Memory:
+    """One tenant's memory. Threads may share it. A failure raises `TroddenError`.
+
+    With `url`, it calls that server with `token`. Otherwise it starts a process of its own on `store`, with `secrets`
+    by name and any more `flags` of `trodden serve`.
+    """
+
+    def __init__(
+        self,
+        store: str | os.PathLike[str] | None = None,
+        *,
+        tenant: str | None = None,
+        secrets: Mapping[str, str] | None = None,
+        flags: Sequence[str] = (),
+        url: str | None = None,
+        token: str | None = None,
+    ) -> None:
+        if url and (store or tenant or secrets or flags):
+            raise ValueError("a server has its own store, secrets and flags, and the token names the tenant")
+        # Other users can read a process's arguments, and a store's address may hold a password.
+        variables = {f"TRODDEN_SECRET_{name}": value for name, value in (secrets or {}).items()} | ({"TRODDEN_STORE": os.fspath(store)} if store else {})
+        self._transport = Http(url, token) if url else Pipe([*flags, *([] if tenant is None else [f"--tenant={tenant}"])], variables)
+
+    def _call(self, operation: str, /, **fields: Any) -> Any:
+        return self._transport.call(operation, {name: value for name, value in fields.items() if value is not None})
+
+    def learn(self, run: Mapping[str, Any]) -> Learned:
+        """Learns one run in the run format."""
+        return self._call("learn", **run)
+
+    def recall(self, task: str, *, app: str | None = None, budget: int | None = None, page: str | None = None) -> Recalled:
+        """The workflows and lessons for a task, as text for a prompt."""
+        return self._call("recall", task=task, app=app, budget=budget, page=page)
+
+    def next(self, task: str, page: Mapping[str, Any], steps: Sequence[Mapping[str, Any]] = (), *, app: str | None = None, precision: float | None = None) -> Suggestion:
+        """The next step on a page, after the steps so far."""
+        return self._call("next", task=task, page=page, steps=steps, app=app, precision=precision)
+
+    def report(self, run: str, success: bool, evidence: Evidence, reason: str = "") -> RunSummary:
+        """Says how a stored run really ended."""
+        return self._call("report", run=run, success=success, evidence=evidence, reason=reason)
+
+    def list(self, app: str | None = None) -> builtins.list[Workflow]:
+        return self._call("list", app=app)
+
+    def show(self, workflow: str) -> WorkflowDetails:
+        return self._call("show", workflow=workflow)
+
+    def forget(self, *, run: str | None = None, workflow: str | None = None, app: str | None = None) -> Forgotten:
+        """Erases one of these, with all that was derived from it."""
+        return self._call("forget", run=run, workflow=workflow, app=app)
+
+    def run(
+        self,
+        task: str | None = None,
+        *,
+        url: str,
+        app: str | None = None,
+        workflow: str | None = None,
+        values: Mapping[str, str] | None = None,
+        key: str | None = None,
+        check: str | None = None,
+    ) -> Result:
+        """Does a task from memory in a browser. Give a `key` if you may ever send the request again."""
+        return self._call("run", task=task, url=url, app=app, workflow=workflow, values=values, key=f"a-{uuid.uuid4().hex}" if key is None else key, check=check)
+
+    def unresolved(self) -> builtins.list[Unresolved]:
+        """The writes whose outcome is unknown."""
+        return self._call("unresolved")
+
+    def resolve(self, key: str, *, written: bool) -> Unresolved:
+        return self._call("resolve", key=key, written=written)
+
+    def open(self, task: str, *, url: str, app: str | None = None, username: str | None = None, key: str | None = None, check: str | None = None) -> View:
+        """Opens a browser whose steps you choose."""
+        return self._call("open", task=task, url=url, app=app, username=username, key=key, check=check)
+
+    def look(self, session: str, part: int | None = None) -> View:
+        return self._call("look", session=session, part=part)
+
+    def act(self, session: str, *steps: Step, workflow: str | None = None, values: Mapping[str, str] | None = None, key: str | None = None) -> View:
+        return self._call("act", session=session, steps=steps, workflow=workflow, values=values, key=key)
+
+    def finish(self, session: str, success: bool, *, answer: str | None = None, reason: str = "") -> Result:
+        """Ends a session and stores its run."""
+        return self._call("finish", session=session, success=success, answer=answer, reason=reason)
+
+    def close(self) -> None:
+        """Waits for the calls under way, and ends the process."""
+        self._transport.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _awaitable(method: Callable[Concatenate[Memory, P], R]) -> Callable[Concatenate["AsyncMemory", P], Coroutine[Any, Any, R]]:
+    async def call(self: "AsyncMemory", /, *arguments: P.args, **named: P.kwargs) -> R:
+        return await asyncio.to_thread(method, self._memory, *arguments, **named)
+
+    functools.update_wrapper(call, method)
+    return call
+
+
+class AsyncMemory:
+    """`Memory` for asyncio, with the same arguments. A call that is cancelled still runs to its end."""
+
+    def __init__(self, store: str | os.PathLike[str] | None = None, **options: Any) -> None:
+        self._memory = Memory(store, **options)
+
+    learn = _awaitable(Memory.learn)
+    recall = _awaitable(Memory.recall)
+    next = _awaitable(Memory.next)
+    report = _awaitable(Memory.report)
+    list = _awaitable(Memory.list)
+    show = _awaitable(Memory.show)
+    forget = _awaitable(Memory.forget)
+    run = _awaitable(Memory.run)
+    unresolved = _awaitable(Memory.unresolved)
+    resolve = _awaitable(Memory.resolve)
+    open = _awaitable(Memory.open)
+    look = _awaitable(Memory.look)
+    act = _awaitable(Memory.act)
+    finish = _awaitable(Memory.finish)
+    close = _awaitable(Memory.close)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()

@@ -1,0 +1,97 @@
+"""The main fields of what `Memory` takes and gives. A result may have more; the server's /openapi.json lists them all."""
+
+from typing import Any, Literal, NotRequired, TypedDict
+
+Evidence = Literal["claim", "judge", "person", "check"]
+
+
+class Learned(TypedDict):
+    id: str
+    app: str
+    is_new: bool
+    success: bool
+    secrets: list[str]
+
+
+class Recalled(TypedDict):
+    text: str
+    workflows: list[str]
+    tokens: int
+
+
+class Suggestion(TypedDict):
+    action: str | None
+    ref: str | None
+    value: str | None
+    description: str | None
+    confidence: float
+    sure: bool
+    workflow: str | None
+    finished: bool
+    advice: str | None
+
+
+class RunSummary(TypedDict):
+    id: str
+    task: str
+    success: bool
+    evidence: Evidence
+    lesson: str
+
+
+class Workflow(TypedDict):
+    id: str
+    app: str
+    description: str
+    slots: list[str]
+    steps: int
+    support: int
+    status: str
+
+
+class WorkflowDetails(Workflow):
+    actions: list[dict[str, Any]]
+    runs: list[RunSummary]
+
+
+class Forgotten(TypedDict):
+    runs: int
+    workflows: int
+    intents: int
+
+
+class Unresolved(TypedDict):
+    key: str
+    app: str
+    task: str
+    write: str
+
+
+class Result(TypedDict):
+    status: Literal["done", "stopped", "unknown"]
+    answer: str | None
+    reason: str
+    steps: int
+    model_calls: int
+    verified: bool
+    key: str
+    run: str | None
+
+
+class Step(TypedDict):
+    action: str
+    ref: NotRequired[str]
+    value: NotRequired[str]
+
+
+class View(TypedDict):
+    session: str
+    recalled: str | None
+    refused: str | None
+    notes: list[str]
+    url: str
+    title: str
+    page: str
+    parts: int
+    suggestion: Suggestion
+    result: Result | None
