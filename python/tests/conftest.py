@@ -5,6 +5,7 @@ import runpy
 import signal
 import sqlite3
 import subprocess
+import tempfile
 import urllib.error
 import urllib.request
 from contextlib import closing, contextmanager
@@ -126,3 +127,20 @@ def run_agent(environment, script, *arguments):
     ended = subprocess.run([*program, ROOT / "python/tests/agents" / script, *arguments], env=os.environ | quiet | paths, capture_output=True, text=True, timeout=300)
     assert ended.returncode == 0, ended.stdout[-3000:] + ended.stderr[-6000:]
     return json.loads(ended.stdout.splitlines()[-1])
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def store(request, environment, monkeypatch):
+    """TRODDEN_STORE, on each engine."""
+    if request.param == "sqlite":
+        yield os.environ["TRODDEN_STORE"]
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        monkeypatch.setenv("TRODDEN_STORE", subprocess.check_output([ROOT / "scripts/postgres", "start", folder], text=True).strip())
+        monkeypatch.setenv("XDG_DATA_HOME", str(Path.cwd()))
+        yield os.environ["TRODDEN_STORE"]
+        subprocess.run([ROOT / "scripts/postgres", "crash", folder], check=True)
+
+
+def token(tenant, rights="read,write,run"):
+    return trodden("token", "create", "--tenant", tenant, "--rights", rights)["token"]

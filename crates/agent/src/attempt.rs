@@ -272,6 +272,7 @@ fn attempt(
 
 /// The attempt that the request's key names, or a new one.
 fn attempt_for(memory: &Memory, request: &Request, app: String, task: String) -> Result<Attempt, Error> {
+    trodden_core::limits::check_name(&app).map_err(trodden::Error::from)?;
     let at = jiff::Timestamp::now();
     let Some(key) = &request.key else {
         let key = format!("a-{:012x}", RandomState::new().hash_one(at) >> 16);

@@ -113,6 +113,8 @@ impl Pilot<'_> {
             report.interrupted = *is_interrupted;
             run.inconclusive |= report.status == Status::Unknown;
         }
+        let secrets: Vec<&str> = self.secrets.values().collect();
+        let picture = (report.status != Status::Done).then(|| self.browser.screenshot(&secrets).ok()).flatten();
         if report.status != Status::Done {
             let page = redact(run.clone(), self.secrets)
                 .ok()
@@ -122,7 +124,7 @@ impl Pilot<'_> {
                 url: page.url,
                 title: page.title,
                 tree: page.tree,
-                screenshot: self.screenshot(&report.key),
+                screenshot: picture.as_ref().and_then(|picture| self.save(picture, &report.key)),
             });
             self.browser.keep_tabs();
         }
@@ -133,11 +135,12 @@ impl Pilot<'_> {
             .runs_to_learn(run)
             .into_iter()
             .try_for_each(|run| memory.learn(run.into()).map(|learned| report.run = Some(learned.id)));
+        let kept = report.run.iter().zip(&picture).try_for_each(|(run, picture)| memory.keep_screenshot(run, picture));
         // Asked again under its key, a task that the model never got to is tried again.
         let is_over = !report.interrupted || !self.ledger.attempt.writes.is_empty();
         let closed =
             if is_over { self.ledger.close(serde_json::to_value(&*report).unwrap_or_default()) } else { Ok(()) };
-        settled.and(closed).and(learned)
+        settled.and(closed).and(learned).and(kept)
     }
 
     /// A model's word that it is done counts only as far as the pages bear it out.
@@ -193,10 +196,8 @@ impl Pilot<'_> {
         proven.map(|draft| Run { at: run.at, outcome: run.outcome, ..draft.run }).collect()
     }
 
-    fn screenshot(&mut self, key: &str) -> Option<PathBuf> {
+    fn save(&mut self, picture: &[u8], key: &str) -> Option<PathBuf> {
         let folder = self.request.screenshots.as_ref()?;
-        let secrets: Vec<&str> = self.secrets.values().collect();
-        let picture = self.browser.screenshot(&secrets).ok()?;
         let path = folder.join(identifier('s', &[key, &jiff::Timestamp::now().to_string()]) + ".png");
         let mut folders = std::fs::DirBuilder::new();
         #[cfg(unix)]

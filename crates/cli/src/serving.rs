@@ -42,7 +42,7 @@ pub struct ServerOptions {
     /// The largest body of an HTTP request
     #[arg(long, value_name = "MIB", default_value_t = 16, value_parser = clap::value_parser!(u8).range(1..=64))]
     max_body: u8,
-    /// A name under which the server is reached over HTTP, besides localhost and addresses
+    /// A name under which the server is reached over HTTP, besides localhost and addresses; it needs tokens
     #[arg(long, value_name = "NAME")]
     host_name: Vec<String>,
     #[command(flatten)]
@@ -114,6 +114,21 @@ impl ServerOptions {
 
     pub fn listen(&self, settings: &Settings, host: IpAddr, port: u16) -> Result {
         let (server, wanted) = (self.server(settings)?, SocketAddr::new(host, port));
+        if (!host.is_loopback() || !self.host_name.is_empty()) && !server.has_tokens()? {
+            return Err(Failure::new(
+                "without tokens, the server may only be reached on loopback",
+                "make one with `trodden token create --tenant NAME`",
+            ));
+        }
+        let own = tracing_subscriber::filter::filter_fn(|event| event.target().starts_with("trodden"));
+        let log = tracing_subscriber::fmt()
+            .json()
+            .flatten_event(true)
+            .with_target(false)
+            .with_writer(std::io::stderr)
+            .finish();
+        // The libraries' own lines may quote what was sent.
+        let _ = tracing::subscriber::set_global_default(tracing_subscriber::layer::SubscriberExt::with(log, own));
         let listener = TcpListener::bind(wanted)
             .map_err(|error| Failure::new(format!("can't listen on {wanted}: {error}"), "give another --port"))?;
         let url = format!("http://{}", listener.local_addr()?);

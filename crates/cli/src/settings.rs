@@ -12,12 +12,12 @@ pub const SECRET_PREFIX: &str = "TRODDEN_SECRET_";
 #[derive(clap::Args)]
 #[command(next_help_heading = "Options of every command")]
 pub struct Settings {
-    /// The store's file [default: trodden/memory.db in your data folder]
-    #[arg(long, global = true, env = "TRODDEN_STORE", hide_env_values = true, value_name = "PATH")]
+    /// The store's file, or a postgres:// URL [default: trodden/memory.db in your data folder]
+    #[arg(long, global = true, env = "TRODDEN_STORE", hide_env_values = true, value_name = "PATH-OR-URL")]
     store: Option<PathBuf>,
     /// Whose memory to use; tenants in one store share nothing
     #[arg(long, global = true, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
-    tenant: Option<String>,
+    pub tenant: Option<String>,
     /// A folder with the embedding model, openai:NAME for a server's, or `off` to match tasks by words alone [default: download it once]
     #[arg(long, global = true, env = "TRODDEN_EMBEDDINGS", hide_env_values = true, value_name = "FOLDER")]
     pub embeddings: Option<PathBuf>,
@@ -30,7 +30,12 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub fn store(&self) -> Result<PathBuf> {
+    /// The store without any password.
+    pub fn store_in_words(&self) -> Result<String> {
+        Ok(Memory::place_in_words(&self.store()?))
+    }
+
+    fn store(&self) -> Result<PathBuf> {
         let default = || dirs::data_dir().map(|folder| folder.join("trodden").join("memory.db"));
         self.store
             .clone()
@@ -40,7 +45,19 @@ impl Settings {
 
     /// A folder beside the store that belongs to this tenant alone.
     pub fn folder(&self, purpose: &str) -> Result<PathBuf> {
-        let mut files = self.store()?.into_os_string();
+        Ok(self.folder_of(self.tenant.as_deref().unwrap_or("default"))?.join(purpose))
+    }
+
+    /// The files of a store on a server are in the user's data folder.
+    pub fn folder_of(&self, tenant: &str) -> Result<PathBuf> {
+        let place = self.store_in_words()?;
+        let in_data = || {
+            dirs::data_dir()
+                .unwrap_or_else(std::env::temp_dir)
+                .join("trodden")
+                .join(trodden_core::text::identifier('p', &[&place]))
+        };
+        let mut files = if place.contains("://") { in_data() } else { self.store()? }.into_os_string();
         files.push("-files");
         // Upper-case letters are escaped too, since some file systems would take two tenants for one.
         let escape = |byte: u8| {
@@ -50,8 +67,7 @@ impl Settings {
                 format!("_{byte:02x}")
             }
         };
-        let tenant: String = self.tenant.as_deref().unwrap_or("default").bytes().map(escape).collect();
-        Ok(PathBuf::from(files).join(tenant).join(purpose))
+        Ok(PathBuf::from(files).join(tenant.bytes().map(escape).collect::<String>()))
     }
 
     /// The memory with embeddings, for commands that match tasks.
@@ -77,17 +93,25 @@ impl Settings {
 
     /// The memory, with each `TRODDEN_SECRET_<NAME>` declared.
     pub fn open(&self) -> Result<Memory> {
-        let mut memory = Memory::open(self.store()?)?;
-        if let Some(tenant) = &self.tenant {
-            memory = memory.tenant(tenant);
-        }
+        let memory = Memory::open(self.store()?)?;
+        Ok(Self::with_secrets(self.tenant.iter().fold(memory, |memory, tenant| memory.tenant(tenant))))
+    }
+
+    /// The tenant that is named, or else each one.
+    pub fn open_each(&self) -> Result<Vec<Memory>> {
+        let memory = self.open()?;
+        let tenants = self.tenant.clone().map_or_else(|| memory.tenants(), |tenant| Ok(vec![tenant]))?;
+        Ok(tenants.iter().map(|tenant| Self::with_secrets(memory.tenant(tenant))).collect())
+    }
+
+    fn with_secrets(memory: Memory) -> Memory {
         let mut variables: Vec<_> = std::env::vars_os().collect();
         variables.sort();
-        Ok(variables.iter().fold(memory, |memory, (name, value)| {
+        variables.iter().fold(memory, |memory, (name, value)| {
             match name.to_string_lossy().strip_prefix(SECRET_PREFIX) {
                 Some(name) => memory.with_secret(name, &value.to_string_lossy()),
                 None => memory,
             }
-        }))
+        })
     }
 }

@@ -46,6 +46,10 @@ impl Attempt {
         let mut attempt = self.clone();
         let descriptions = attempt.writes.iter_mut().map(|write| &mut write.description);
         descriptions.chain([&mut attempt.task]).for_each(|text| *text = secrets.mask(text));
+        // Pages are kept with runs alone, where they can be dropped and forgotten.
+        if let Some(tree) = attempt.result.as_mut().and_then(|result| result.pointer_mut("/page/tree")) {
+            *tree = "".into();
+        }
         attempt.result.iter_mut().for_each(|result| mask_json(result, secrets));
         Masked(attempt)
     }

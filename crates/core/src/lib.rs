@@ -22,6 +22,7 @@ pub mod recall;
 pub mod redact;
 pub mod role;
 pub mod run;
+pub mod share;
 mod snapshot;
 mod task;
 pub mod template;

@@ -5,6 +5,7 @@ use crate::run::{Page, Run};
 pub const MAX_RUN_BYTES: usize = 64 << 20;
 pub const MAX_STEPS: usize = 2_000;
 pub const MAX_TREE_DEPTH: usize = 256;
+pub const MAX_NAME_BYTES: usize = 500;
 pub const MAX_TASK_CHARACTERS: usize = 20_000;
 
 /// The limit that a run is past.
@@ -18,6 +19,8 @@ pub enum OverLimit {
     TreeDepth,
     #[error("the task is longer than the limit of {MAX_TASK_CHARACTERS} characters; keep only the instruction")]
     Task,
+    #[error("an id or an app's name is longer than the limit of {MAX_NAME_BYTES} bytes; give a shorter one")]
+    Name,
 }
 
 pub fn check(run: &Run) -> Result<(), OverLimit> {
@@ -26,6 +29,10 @@ pub fn check(run: &Run) -> Result<(), OverLimit> {
     }
     check_task(&run.task)?;
     if run.pages().flatten().any(is_too_deep) { Err(OverLimit::TreeDepth) } else { Ok(()) }
+}
+
+pub fn check_name(name: &str) -> Result<(), OverLimit> {
+    if name.len() > MAX_NAME_BYTES { Err(OverLimit::Name) } else { Ok(()) }
 }
 
 pub fn check_task(task: &str) -> Result<(), OverLimit> {

@@ -41,6 +41,27 @@ pub struct Run {
 }
 
 impl Run {
+    /// The run with only the addresses of its pages, and each step's element by role and name. Thoughts, errors and
+    /// `meta` may quote a page, so they go too.
+    pub fn without_pages(self) -> Self {
+        let address = |page: Option<Page>| page.map(|page| Page { url: page.url, ..Page::default() });
+        let bare = |step: RunStep| {
+            let (page, node) = crate::Snapshot::of_step(&step);
+            let target = node.map(|node| Element {
+                role: page.nodes[node].role.clone(),
+                name: page.name(node).into_owned(),
+                ..Element::default()
+            });
+            RunStep { page: address(step.page), target, reference: None, thought: None, error: None, ..step }
+        };
+        Self {
+            steps: self.steps.into_iter().map(bare).collect(),
+            final_page: address(self.final_page),
+            meta: None,
+            ..self
+        }
+    }
+
     /// The page before each step, then the final page.
     pub fn pages(&self) -> impl Iterator<Item = Option<&Page>> {
         self.steps.iter().map(|step| step.page.as_ref()).chain([self.final_page.as_ref()])

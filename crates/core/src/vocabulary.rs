@@ -161,6 +161,24 @@ pub fn concept(word: &str) -> u64 {
     GROUPS.get(&stem).copied().unwrap_or(stem)
 }
 
+/// Whether a word is on one of these lists, and so says nothing about anyone.
+pub fn is_general(word: &str) -> bool {
+    let is_synonym = || SYNONYMS.iter().any(|group| group.split(' ').any(|known| stem(known) == stem(word)));
+    is_stop_word(word)
+        || among(WRITE_VERBS, word)
+        || is_vague(word)
+        || is_record_noun(word)
+        || is_synonym()
+        || among("log sign username who what which", word)
+}
+
+/// A concept as a word, which unlike its number may be stored.
+pub fn concept_name(word: &str) -> &str {
+    static NAMES: LazyLock<HashMap<u64, &str>> =
+        LazyLock::new(|| SYNONYMS.iter().filter_map(|group| Some((hash(*group), group.split(' ').next()?))).collect());
+    NAMES.get(&concept(word)).copied().unwrap_or_else(|| stem(word))
+}
+
 /// The concepts of the words that carry meaning, each once.
 pub fn concepts(text: &str) -> Vec<u64> {
     let mut found: Vec<u64> = Vec::new();

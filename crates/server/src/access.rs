@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde_json::Value;
-use trodden::Memory;
+use trodden::{Memory, Right};
+use trodden_agent::{Connect, Launch};
 use trodden_core::address::origin;
 use trodden_core::text::{list, quote, shorten};
 
@@ -53,6 +54,9 @@ pub struct Tenants {
 pub struct Caller {
     pub server: Arc<Server>,
     pub memory: Memory,
+    pub rights: Vec<Right>,
+    /// The id of its token.
+    pub token: Option<String>,
     /// Whether it is the process that started the server.
     pub is_owner: bool,
 }
@@ -112,12 +116,55 @@ impl Tenants {
 }
 
 impl Caller {
-    /// A caller of the server's own tenant.
+    /// A caller of the server's own tenant, with every right.
     pub fn local(server: &Arc<Server>) -> Self {
-        Self {
-            server: Arc::clone(server),
-            memory: server.tenants.memory(server.tenants.own.tenant_name()),
-            is_owner: false,
+        let memory = server.tenants.memory(server.tenants.own.tenant_name());
+        Self { server: Arc::clone(server), memory, rights: Right::ALL.to_vec(), token: None, is_owner: false }
+    }
+
+    /// Whoever has this token. With none, it is a local caller if the store has never had tokens and `may_be_open`.
+    pub fn with_token(server: &Arc<Server>, token: Option<&str>, may_be_open: bool) -> Result<Self> {
+        let refused = |cause| {
+            Fault::new(
+                Kind::Unauthorized,
+                cause,
+                "send Authorization: Bearer TOKEN, with one from `trodden token create`",
+            )
+        };
+        let own = &server.tenants.own;
+        match token {
+            None if may_be_open && !own.has_tokens()? => Ok(Self::local(server)),
+            None => Err(refused("the request has no token")),
+            Some(token) => {
+                let token = own.token(token)?.ok_or_else(|| refused("the token is unknown or revoked"))?;
+                Ok(Self {
+                    server: Arc::clone(server),
+                    memory: server.tenants.memory(&token.tenant),
+                    rights: token.rights,
+                    token: Some(token.id),
+                    is_owner: false,
+                })
+            }
+        }
+    }
+
+    pub fn needs(&self, right: Right) -> Result<()> {
+        let lacking = || {
+            Fault::new(
+                Kind::Forbidden,
+                format!("the token lacks the right to {}", right.name()),
+                "use one that was made with it",
+            )
+        };
+        self.rights.contains(&right).then_some(()).ok_or_else(lacking)
+    }
+
+    /// A running browser or a named profile has cookies, so it serves the server's own tenant alone.
+    pub fn browser(&self) -> Connect {
+        match &self.server.connect {
+            connect if self.memory.tenant_name() == self.server.tenants.own.tenant_name() => connect.clone(),
+            Connect::Launch(launch) => Connect::Launch(Launch { profile: None, ..launch.clone() }),
+            Connect::Attach(_) => Connect::Launch(Launch::default()),
         }
     }
 

@@ -10,6 +10,7 @@ mod access;
 mod fault;
 pub mod http;
 pub mod mcp;
+mod metrics;
 mod operations;
 pub mod pipe;
 mod sessions;
@@ -42,13 +43,18 @@ pub struct Server {
     connect: Connect,
     patience: Duration,
     sessions: Sessions,
+    metrics: metrics::Metrics,
 }
 
 impl Server {
     pub fn new(memory: Memory, settings: Settings) -> Arc<Self> {
         let Settings { access, apps, connect, patience, max_browsers, idle_limit } = settings;
         let (tenants, sessions) = (Tenants::new(memory, access, apps), Sessions::new(max_browsers, idle_limit));
-        Arc::new(Self { tenants, connect, patience, sessions })
+        Arc::new(Self { tenants, connect, patience, sessions, metrics: Default::default() })
+    }
+
+    pub fn has_tokens(self: &Arc<Self>) -> trodden::Result<bool> {
+        access::Caller::local(self).memory.has_tokens()
     }
 }
 
@@ -60,6 +66,11 @@ fn block_on(server: Option<&Server>, work: impl Future<Output = std::io::Result<
     // A read of standard input can't be interrupted, so it is not waited for.
     runtime.shutdown_timeout(Duration::from_millis(200));
     ended
+}
+
+/// Does work that blocks, which all that touches the store does, on a thread that may.
+async fn apart<T: Send + 'static>(work: impl FnOnce() -> fault::Result<T> + Send + 'static) -> fault::Result<T> {
+    tokio::task::spawn_blocking(work).await.unwrap_or_else(|_| Err(fault::Fault::crashed()))
 }
 
 /// Listens from the moment that it is called, and ends at Ctrl-C or SIGTERM.

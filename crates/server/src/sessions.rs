@@ -54,7 +54,7 @@ pub struct Ear {
     idle_limit: Duration,
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -96,6 +96,10 @@ impl Guide for Ear {
 impl Sessions {
     pub fn new(max_browsers: usize, idle_limit: Duration) -> Self {
         Self { table: Mutex::default(), browsers: Arc::default(), max_browsers, idle_limit }
+    }
+
+    pub fn browsers(&self) -> usize {
+        *lock(&self.browsers.count)
     }
 
     pub fn seat(&self) -> Result<Seat> {

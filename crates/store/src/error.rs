@@ -2,8 +2,6 @@
 
 use std::path::PathBuf;
 
-use rusqlite::ErrorCode;
-
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
     #[error("the store has format {found}, and this version of Trodden knows formats up to {known}")]
@@ -14,6 +12,16 @@ pub enum StoreError {
     Damaged(String),
     #[error("the disk is full")]
     Full,
+    #[error("the disk is full, or can't be read or written")]
+    Unwritable,
+    #[error("the database server can't be reached: {0}")]
+    Unreachable(String),
+    #[error("the store's URL is unusable: {0}")]
+    Address(String),
+    #[error("a tenant's name has 1 to {} bytes", crate::reader::MAX_TENANT_BYTES)]
+    Tenant,
+    #[error("the target already has the tenant {0:?}")]
+    Occupied(String),
     #[error("another process has kept the store locked for too long")]
     Busy,
     #[error("the store can't be opened or written: {0}")]
@@ -31,27 +39,18 @@ impl StoreError {
             Self::Newer { .. } => "upgrade Trodden; the store was not changed",
             Self::Foreign => "give the path of a Trodden store, or a new path to start one; the file was not changed",
             Self::Damaged(_) => "restore a backup, or learn the runs again into a new store",
-            Self::Full | Self::Backup { .. } => {
+            Self::Full | Self::Unwritable | Self::Backup { .. } => {
                 "free some space beside the store and try again; what was stored before is intact"
             }
+            Self::Unreachable(_) => {
+                "check that the server is up, and the URL's user, password and certificate; then try again"
+            }
+            Self::Address(_) => "give a file's path, or postgres://USER:PASSWORD@HOST/DATABASE",
+            Self::Tenant => "give another name",
+            Self::Occupied(_) => "copy into a new store, or erase that tenant there first; nothing was copied",
             Self::Busy => "try again when the other process has finished",
             Self::Inaccessible(_) => "give the path of a file, in a folder that you may write to",
             Self::Database(_) => "try again, and check the disk that holds the store",
-        }
-    }
-}
-
-impl From<rusqlite::Error> for StoreError {
-    fn from(error: rusqlite::Error) -> Self {
-        match error.sqlite_error_code() {
-            Some(ErrorCode::NotADatabase) => Self::Foreign,
-            Some(ErrorCode::DatabaseCorrupt) => Self::Damaged(error.to_string()),
-            Some(ErrorCode::DiskFull) => Self::Full,
-            Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => Self::Busy,
-            Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly | ErrorCode::PermissionDenied) => {
-                Self::Inaccessible(error.to_string())
-            }
-            _ => Self::Database(error.to_string()),
         }
     }
 }

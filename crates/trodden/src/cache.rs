@@ -61,7 +61,7 @@ impl Cache {
 
 impl Memory {
     /// An app's memory to read. That of an unknown app is empty.
-    pub(crate) fn index(&self, reader: &dyn Reader, app: &str) -> Result<Arc<Index>> {
+    pub(crate) fn index(&self, reader: &Reader, app: &str) -> Result<Arc<Index>> {
         let Some(revision) = reader.revision(app)? else { return Ok(Arc::new(Index::new(AppMemory::new(app, [])))) };
         let memory = match self.cache.take(&self.tenant, app, revision) {
             Some(Content::Indexed(index)) => return Ok(index),
@@ -74,7 +74,7 @@ impl Memory {
     }
 
     /// An app's memory to change. It comes back through [`Memory::keep`] only if the change is committed.
-    pub(crate) fn take(&self, reader: &dyn Reader, app: &str) -> Result<AppMemory> {
+    pub(crate) fn take(&self, reader: &Reader, app: &str) -> Result<AppMemory> {
         match reader.revision(app)?.and_then(|revision| self.cache.take(&self.tenant, app, revision)) {
             Some(Content::Edited(memory)) => Ok(memory),
             Some(Content::Indexed(index)) => Ok(index.memory.clone()),
@@ -87,6 +87,6 @@ impl Memory {
     }
 }
 
-fn load(reader: &dyn Reader, app: &str) -> Result<AppMemory> {
+fn load(reader: &Reader, app: &str) -> Result<AppMemory> {
     Ok(AppMemory::new(app, reader.items(app, MAX_LESSONS)?))
 }

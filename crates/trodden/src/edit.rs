@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use trodden_core::memory::Change;
+use trodden_core::planner::app_words;
 use trodden_core::{AppMemory, ItemId, Route};
 use trodden_store::Writer;
 
@@ -10,14 +11,16 @@ use crate::{Memory, Result};
 
 pub(crate) struct Edit<'a> {
     owner: &'a Memory,
-    pub writer: Box<dyn Writer + 'a>,
+    pub writer: Writer<'a>,
     pub memory: AppMemory,
     changed: BTreeSet<ItemId>,
+    /// Whether something was taken away, which may take words of the app along.
+    has_removed: bool,
 }
 
 impl<'a> Edit<'a> {
-    pub fn begin(owner: &'a Memory, writer: Box<dyn Writer + 'a>, app: &str) -> Result<Self> {
-        Ok(Self { memory: owner.take(writer.as_ref(), app)?, owner, writer, changed: BTreeSet::new() })
+    pub fn begin(owner: &'a Memory, writer: Writer<'a>, app: &str) -> Result<Self> {
+        Ok(Self { memory: owner.take(&writer, app)?, owner, writer, changed: BTreeSet::new(), has_removed: false })
     }
 
     pub fn set_link(&mut self, item: &ItemId, run: &str, is_linked: bool) -> Result<()> {
@@ -65,6 +68,7 @@ impl<'a> Edit<'a> {
     }
 
     pub fn remove(&mut self, item: &ItemId) {
+        self.has_removed = true;
         self.memory.remove(item);
         self.changed.insert(item.clone());
     }
@@ -95,7 +99,17 @@ impl<'a> Edit<'a> {
         for item in &self.changed {
             self.writer.set_item(app, item, self.memory.get(item).as_ref())?;
         }
-        let revision = self.writer.revise(app)?;
+        let words = if self.has_removed {
+            let failed = self.memory.lessons.iter().map(|lesson| &lesson.phrasing);
+            app_words("", self.memory.phrasings().map(|(_, phrasing)| phrasing).chain(failed))
+        } else {
+            let intents = self.changed.iter().filter_map(|item| self.memory.intents.get(&item.id)?.phrasings.last());
+            app_words(
+                &self.writer.words(app)?,
+                intents.chain(self.memory.lessons.last().map(|lesson| &lesson.phrasing)),
+            )
+        };
+        let revision = self.writer.revise(app, &words)?;
         self.writer.commit()?;
         self.owner.keep(self.memory, revision);
         Ok(())

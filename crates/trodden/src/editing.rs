@@ -10,7 +10,7 @@ use crate::{Error, ErrorKind, Memory, Result, WorkflowSummary};
 impl Memory {
     /// A workflow's description and steps as TOML, for [`Memory::edit`].
     pub fn workflow_text(&self, workflow: &str) -> Result<String> {
-        let (index, id) = self.find_workflow(self.reader()?.as_ref(), workflow)?;
+        let (index, id) = self.find_workflow(&self.reader()?, workflow)?;
         let workflow = &index.memory.workflows[&id];
         check_editable(&index.memory, workflow).map(|()| workflow::write(workflow))
     }

@@ -57,7 +57,12 @@ impl Error {
 #[doc(hidden)]
 impl From<StoreError> for Error {
     fn from(error: StoreError) -> Self {
-        let kind = if matches!(error, StoreError::Newer { .. }) { ErrorKind::NewerStore } else { ErrorKind::Store };
+        let kind = match error {
+            StoreError::Newer { .. } => ErrorKind::NewerStore,
+            StoreError::Address(_) | StoreError::Tenant => ErrorKind::Invalid,
+            StoreError::Occupied(_) => ErrorKind::Conflict,
+            _ => ErrorKind::Store,
+        };
         Self::new(kind, error.to_string(), error.hint())
     }
 }

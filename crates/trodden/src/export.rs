@@ -32,7 +32,7 @@ impl Memory {
     pub fn export(&self, app: &str, format: Export) -> Result<Exported> {
         let (app, reader) = (self.app_named(app)?, self.reader()?);
         reader.revision(&app)?.ok_or_else(|| no_such_app(&app))?;
-        let (index, name) = (self.index(reader.as_ref(), &app)?, skill::name(&app));
+        let (index, name) = (self.index(&reader, &app)?, skill::name(&app));
         let (path, text) = match format {
             Export::Awm => (format!("{name}.txt"), awm::write(&index.memory)),
             Export::Skill => (format!("{name}/SKILL.md"), skill::write(&index.memory)),

@@ -9,7 +9,8 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use trodden_core::journal::mask_json;
 use trodden_core::memory::Change;
-use trodden_core::{ItemId, ItemKind, Proposal};
+use trodden_core::text::identifier;
+use trodden_core::{ItemId, ItemKind, Proposal, Route};
 use trodden_formats::export::{skill, slug};
 
 use crate::edit::Edit;
@@ -43,6 +44,21 @@ pub(crate) struct Learning {
     /// The workflows and the intent that it would stand behind, had they not been forgotten.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     forgotten: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bare: Option<Bare>,
+}
+
+/// What a run whose pages are dropped can't say.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Bare {
+    pub digest: String,
+    pub route: Route,
+    /// A route's parts point at each other, so one that has been edited is refused.
+    seal: String,
+}
+
+fn seal(route: &Route) -> String {
+    identifier('s', &[&pretty(route)])
 }
 
 pub(crate) fn is_copy(folder: &Path) -> bool {
@@ -89,7 +105,7 @@ impl Memory {
         for known in
             reader.apps()?.into_iter().filter(|known| wanted.as_ref().is_none_or(|wanted| *wanted == known.app))
         {
-            let (index, own) = (self.index(reader.as_ref(), &known.app)?, format!("apps/{}", skill::name(&known.app)));
+            let (index, own) = (self.index(&reader, &known.app)?, format!("apps/{}", skill::name(&known.app)));
             let (mut runs, mut behind) = (Vec::new(), BTreeMap::<ItemId, BTreeSet<String>>::new());
             for id in reader.run_ids(Some(&known.app))? {
                 let Some((run, route)) = reader.run(&id)?.zip(reader.route(&id)?) else { continue };
@@ -100,9 +116,11 @@ impl Memory {
                     }
                     forgotten.extend((!behind[&item].contains(&id)).then_some(item.id));
                 }
+                let head = reader.head(&id)?.filter(|_| route.bare.is_some());
+                let bare = head.map(|head| Bare { digest: head.digest, seal: seal(&route), route: route.clone() });
                 let file = format!("{own}/runs/{}.json", skill::name(&id));
                 write(&folder.join(&file), &pretty(&trodden_core::Run { verdicts: route.verdicts, ..run }))?;
-                runs.push(Learning { file, at: route.phrasing.at, proposal: route.proposal, forgotten });
+                runs.push(Learning { file, at: route.phrasing.at, proposal: route.proposal, forgotten, bare });
             }
             for workflow in index.memory.workflows.values().filter(|workflow| workflow.calls.is_empty()) {
                 let head = format!(
@@ -152,6 +170,9 @@ impl Memory {
                 let run = run.map_err(|error| unusable(&path, error)).and_then(|file| {
                     let (_, run) =
                         trodden_formats::read_runs(file).next().ok_or_else(|| unusable(&path, "it is empty"))?;
+                    if learning.bare.as_ref().is_some_and(|bare| bare.seal != seal(&bare.route)) {
+                        return Err(unusable(&index, "a route in it has been edited, or holds a secret"));
+                    }
                     self.learn_as(Run(run?), Some(&learning))
                 });
                 match run {

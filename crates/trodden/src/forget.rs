@@ -61,7 +61,7 @@ impl Memory {
     /// only if a new run shows it.
     pub fn forget_workflow(&self, workflow: &str) -> Result<Forgotten> {
         let writer = self.store.write(&self.tenant)?;
-        let (index, id) = self.find_workflow(writer.as_ref(), workflow)?;
+        let (index, id) = self.find_workflow(&writer, workflow)?;
         let mut edit = Edit::begin(self, writer, &index.memory.app)?;
         let forgotten = &index.memory.workflows[&id];
         // Without the workflow that made up their whole route, these runs no longer say how their task is done.
@@ -98,7 +98,7 @@ impl Memory {
         if writer.revision(app)?.is_none() {
             return Err(no_such_app(app));
         }
-        let forgotten = Forgotten::all_of(&self.take(writer.as_ref(), app)?, writer.run_ids(Some(app))?.len());
+        let forgotten = Forgotten::all_of(&self.take(&writer, app)?, writer.run_ids(Some(app))?.len());
         writer.delete_app(app)?;
         writer.commit()?;
         self.store.erase_remains()?;

@@ -29,7 +29,7 @@ pub struct HistoryEntry {
 impl Memory {
     /// What has happened to a workflow, oldest first.
     pub fn history(&self, workflow: &str) -> Result<Vec<HistoryEntry>> {
-        let (index, id) = self.find_workflow(self.reader()?.as_ref(), workflow)?;
+        let (index, id) = self.find_workflow(&self.reader()?, workflow)?;
         let workflow = &index.memory.workflows[&id];
         let versions = workflow.versions();
         let entry = |event: &str, at: Option<i64>, version: Option<usize>| HistoryEntry {
@@ -111,7 +111,7 @@ impl Memory {
         deeds: impl FnOnce(&AppMemory, &Workflow) -> Result<Vec<(String, Deed)>>,
     ) -> Result<WorkflowSummary> {
         let writer = self.store.write(&self.tenant)?;
-        let (index, id) = self.find_workflow(writer.as_ref(), workflow)?;
+        let (index, id) = self.find_workflow(&writer, workflow)?;
         let deeds = deeds(&index.memory, &index.memory.workflows[&id])?;
         if deeds.is_empty() {
             return Ok(WorkflowSummary::of(&index.memory, &index.memory.workflows[&id]));

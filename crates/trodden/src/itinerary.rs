@@ -13,7 +13,7 @@ impl Memory {
     #[doc(hidden)]
     pub fn itinerary(&self, app: &str, task: &str) -> Result<Planned> {
         limits::check_task(task)?;
-        let index = self.index(self.reader()?.as_ref(), app)?;
+        let index = self.index(&self.reader()?, app)?;
         Ok(Itinerary::of(&index, &composed(task.trim().to_owned())))
     }
 
@@ -21,32 +21,32 @@ impl Memory {
     #[doc(hidden)]
     pub fn loan(&self, app: &str, task: &str, always: bool) -> Result<Option<Loan>> {
         let reader = self.reader()?;
-        let own = self.index(reader.as_ref(), app)?;
+        let own = self.index(&reader, app)?;
         if !always && own.memory.workflows.values().any(|workflow| workflow.borrowed_from.is_none()) {
             return Ok(None);
         }
-        let others = reader.apps()?.into_iter().filter(|known| known.app != app);
-        let indexes = others.map(|known| self.index(reader.as_ref(), &known.app)).collect::<Result<Vec<_>>>()?;
+        let others = crate::matching::near_apps(&reader, task, Some(app))?.into_iter();
+        let indexes = others.map(|known| self.index(&reader, &known.app)).collect::<Result<Vec<_>>>()?;
         Ok(Loan::of(&indexes, &composed(task.trim().to_owned())))
     }
 
     /// The app's sign-in, and how the routes near an unknown task begin.
     #[doc(hidden)]
     pub fn opening(&self, app: &str, task: &str) -> Result<Itinerary> {
-        let index = self.index(self.reader()?.as_ref(), app)?;
+        let index = self.index(&self.reader()?, app)?;
         Ok(Itinerary::opening(&index, task, &self.outlook(crate::matching::Scope::App(app), task)?.matches))
     }
 
     /// The routes that a verification of an app walks.
     #[doc(hidden)]
     pub fn survey(&self, app: &str) -> Result<Vec<Itinerary>> {
-        Ok(Itinerary::survey(&self.index(self.reader()?.as_ref(), app)?))
+        Ok(Itinerary::survey(&self.index(&self.reader()?, app)?))
     }
 
     /// The workflow's app, and its itinerary with these values.
     #[doc(hidden)]
     pub fn itinerary_of_workflow(&self, workflow: &str, given: &[(String, String)]) -> Result<(String, Planned)> {
-        let (index, id) = self.find_workflow(self.reader()?.as_ref(), workflow)?;
+        let (index, id) = self.find_workflow(&self.reader()?, workflow)?;
         let workflow = &index.memory.workflows[&id];
         match Itinerary::of_workflow(&index, workflow, given) {
             Err(objection @ Objection::Slots { .. }) => {

@@ -60,7 +60,9 @@ impl Memory {
             model_error: None,
             secrets: run.masked().to_vec(),
         };
-        if is_stored(self.reader()?.as_ref(), &run)? {
+        let bare = earlier.and_then(|earlier| earlier.bare.as_ref());
+        let digest = bare.map_or(run.digest(), |bare| &bare.digest);
+        if is_stored(&self.reader()?, &run, digest)? {
             return Ok(learned);
         }
         // The slow part comes before the lock, so that writers wait for each other as little as possible.
@@ -73,18 +75,19 @@ impl Memory {
             Some(None) => route,
             None => self.aided(&run, route, &mut learned),
         };
+        let route = bare.map_or(route, |bare| bare.route.clone());
         learned.success = route.outcome.success;
         let writer = self.store.write(&self.tenant)?;
-        if !is_stored(writer.as_ref(), &run)? {
+        if !is_stored(&writer, &run, digest)? {
             let mut edit = Edit::begin(self, writer, run.app())?;
-            let is_copy = route.followed.is_none() && edit.writer.has_digest(run.digest())?;
-            let mut route = if route.followed.is_some() || route.is_refuted || route.is_inconclusive {
+            let is_copy = route.followed.is_none() && edit.writer.has_digest(digest)?;
+            let mut route = if route.followed.is_some() || route.is_refuted || route.is_inconclusive || bare.is_some() {
                 route
             } else {
                 compare_with_others(&mut edit, &run, route)?
             };
             route.intent = edit.memory.intent_for(&route.phrasing);
-            edit.writer.add_run(&run, &route)?;
+            edit.writer.add_run(&run, digest, &route)?;
             edit.add(&route, is_copy)?;
             edit.commit()?;
             (learned.is_new, learned.is_refuted) = (true, route.is_refuted);
@@ -93,9 +96,9 @@ impl Memory {
     }
 }
 
-fn is_stored(reader: &dyn trodden_store::Reader, run: &Redacted) -> Result<bool> {
+fn is_stored(reader: &trodden_store::Reader, run: &Redacted, digest: &str) -> Result<bool> {
     match reader.head(run.id())? {
-        Some(head) if head.digest != run.digest() => Err(Error::new(
+        Some(head) if head.digest != digest => Err(Error::new(
             ErrorKind::Conflict,
             format!("a run with the id {} is already stored, with other content", quote(run.id())),
             "give this run another id, or forget the stored one first",
@@ -112,8 +115,10 @@ fn compare_with_others(edit: &mut Edit, run: &Redacted, mut route: Route) -> Res
     for (id, slot) in edit.memory.slots_by_comparison(&route.phrasing) {
         if id == run.id() {
             route = with_slot(run, &route, slot);
-        } else if let Some(old) =
-            edit.writer.route(&id)?.filter(|old| route.outcome.success && !old.known_slots.contains(&slot))
+        } else if let Some(old) = edit
+            .writer
+            .route(&id)?
+            .filter(|old| route.outcome.success && old.bare.is_none() && !old.known_slots.contains(&slot))
             && let Some(stored) = edit.writer.run(&id)?
         {
             let new = with_slot(&redact(stored, &Secrets::default())?, &old, slot);

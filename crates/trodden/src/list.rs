@@ -71,7 +71,7 @@ impl Memory {
         let (app, reader) = (app.as_deref(), self.reader()?);
         let mut listed = Vec::new();
         for known in reader.apps()?.iter().filter(|known| app.is_none_or(|app| app == known.app)) {
-            let memory = &self.index(reader.as_ref(), &known.app)?.memory;
+            let memory = &self.index(&reader, &known.app)?.memory;
             let workflows = memory.workflows.values().filter(|workflow| workflow.is_listed());
             listed.extend(workflows.map(|workflow| WorkflowSummary::of(memory, workflow)));
         }
@@ -83,12 +83,8 @@ impl Memory {
 
     /// Every app that has a run, by name.
     pub fn apps(&self) -> Result<Vec<AppSummary>> {
-        let reader = self.reader()?;
-        let summary = |app: String| {
-            let memory = &self.index(reader.as_ref(), &app)?.memory;
-            let workflows = memory.workflows.values().filter(|workflow| workflow.is_listed()).count();
-            Ok(AppSummary { runs: reader.run_ids(Some(&app))?.len(), intents: memory.intents.len(), workflows, app })
-        };
-        reader.apps()?.into_iter().map(|known| summary(known.app)).collect()
+        let summary =
+            |trodden_store::AppCounts { app, runs, intents, workflows }| AppSummary { app, runs, intents, workflows };
+        Ok(self.reader()?.app_counts()?.into_iter().map(summary).collect())
     }
 }

@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use trodden_core::decide::Outlook;
 use trodden_core::limits;
-use trodden_core::planner::{Index, Plan, Shortlist};
-use trodden_store::AppRevision;
+use trodden_core::planner::{Index, Plan, Shortlist, nearest_apps};
+use trodden_store::{AppRevision, Reader};
 
 use crate::{Memory, Result};
 
@@ -33,6 +33,12 @@ struct Key {
 #[derive(Default)]
 pub(crate) struct Outlooks(Mutex<VecDeque<(Key, Arc<Outlook>)>>);
 
+pub(crate) fn near_apps(reader: &Reader, task: &str, except: Option<&str>) -> Result<Vec<AppRevision>> {
+    let mut apps = reader.app_words()?;
+    apps.retain(|(known, _)| except != Some(&known.app));
+    Ok(nearest_apps(apps, task))
+}
+
 impl Memory {
     pub(crate) fn outlook(&self, scope: Scope, task: &str) -> Result<Arc<Outlook>> {
         limits::check_task(task)?;
@@ -43,8 +49,8 @@ impl Memory {
                 .map(|revision| AppRevision { app: app.to_owned(), revision })
                 .into_iter()
                 .collect(),
-            Scope::AllBut(app) => reader.apps()?.into_iter().filter(|known| known.app != app).collect(),
-            Scope::All => reader.apps()?,
+            Scope::AllBut(app) => near_apps(&reader, task, Some(app))?,
+            Scope::All => near_apps(&reader, task, None)?,
         };
         let key = Key {
             tenant: self.tenant.clone(),
@@ -56,11 +62,8 @@ impl Memory {
         if let Some((_, outlook)) = cached().iter().find(|(known, _)| *known == key) {
             return Ok(Arc::clone(outlook));
         }
-        let indexes = key
-            .apps
-            .iter()
-            .map(|known| self.index(reader.as_ref(), &known.app))
-            .collect::<Result<Vec<Arc<Index>>>>()?;
+        let indexes =
+            key.apps.iter().map(|known| self.index(&reader, &known.app)).collect::<Result<Vec<Arc<Index>>>>()?;
         drop(reader);
         let task = self.secrets.mask(task);
         let shortlist = Shortlist::new(&indexes, &task);

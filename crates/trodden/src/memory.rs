@@ -4,19 +4,19 @@ use std::path::Path;
 use std::sync::Arc;
 
 use trodden_core::Secrets;
-use trodden_store::{Reader, SqliteStore, Store};
+use trodden_store::{Reader, Store};
 
 use crate::cache::Cache;
 use crate::matching::Outlooks;
 use crate::model::Models;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, Result};
 
 const DEFAULT_TENANT: &str = "default";
 
 /// One tenant's memory in a store. A clone is cheap and shares the store.
 #[derive(Clone)]
 pub struct Memory {
-    pub(crate) store: Arc<dyn Store>,
+    pub(crate) store: Arc<Store>,
     pub(crate) cache: Arc<Cache>,
     pub(crate) outlooks: Arc<Outlooks>,
     pub(crate) models: Models,
@@ -26,18 +26,11 @@ pub struct Memory {
 }
 
 impl Memory {
-    /// Opens the store at a path, or starts one there. A store in an older format is backed up and migrated.
+    /// Opens the store at a file's path or a `postgres://` URL, or starts one there. A store in an older format is
+    /// migrated, and a file is backed up first. In async code, use a memory only on threads that may block.
     pub fn open(store: impl AsRef<Path>) -> Result<Self> {
-        let path = store.as_ref();
-        if path.to_string_lossy().contains("://") {
-            // The address may hold a password, so it is not repeated.
-            return Err(Error::new(
-                ErrorKind::Invalid,
-                "the store is given as a URL",
-                "give the path of a SQLite file",
-            ));
-        }
-        let store = SqliteStore::open(path).map_err(|error| Error::from(error).about(path.display()))?;
+        let store = Store::open(store.as_ref())
+            .map_err(|error| Error::from(error).about(Self::place_in_words(store.as_ref())))?;
         Ok(Self {
             store: Arc::new(store),
             cache: Arc::default(),
@@ -47,6 +40,22 @@ impl Memory {
             tenant: DEFAULT_TENANT.to_owned(),
             secrets: Secrets::default(),
         })
+    }
+
+    /// A store's place without the user, the password and the parameters of a URL.
+    #[doc(hidden)]
+    pub fn place_in_words(store: &Path) -> String {
+        let place = store.to_string_lossy();
+        let Some((scheme, rest)) = place.split_once("://") else { return place.into_owned() };
+        let is_unclear = rest.rfind('@').is_some_and(|at| rest[..at].contains('?'));
+        format!(
+            "{scheme}://{}",
+            if is_unclear {
+                "…"
+            } else {
+                rest.rsplit('@').next().and_then(|rest| rest.split('?').next()).unwrap_or_default()
+            }
+        )
     }
 
     /// Another tenant's memory in the same store. Tenants share nothing, so declared secrets don't carry over:
@@ -69,7 +78,7 @@ impl Memory {
         &self.tenant
     }
 
-    pub(crate) fn reader(&self) -> Result<Box<dyn Reader + '_>> {
+    pub(crate) fn reader(&self) -> Result<Reader<'_>> {
         Ok(self.store.read(&self.tenant)?)
     }
 }

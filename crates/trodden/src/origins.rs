@@ -11,7 +11,7 @@ impl Memory {
     /// that one until it is given others.
     pub fn origins(&self, app: &str) -> Result<Vec<String>> {
         let reader = self.reader()?;
-        let app = known_app(reader.as_ref(), app)?;
+        let app = known_app(&reader, app)?;
         let given = reader.origins(&app)?;
         Ok(if given.is_empty() { origin(&app).into_iter().collect() } else { given })
     }
@@ -28,7 +28,7 @@ impl Memory {
         origins.sort();
         origins.dedup();
         let mut writer = self.store.write(&self.tenant)?;
-        let app = known_app(writer.as_ref(), app)?;
+        let app = known_app(&writer, app)?;
         for origin in &origins {
             let is_named_so = writer.revision(origin)?.is_some() && writer.origins(origin)?.is_empty();
             let owner = writer.app_at(origin)?.or_else(|| is_named_so.then(|| origin.clone()));
@@ -47,15 +47,15 @@ impl Memory {
     /// The app that a name or an origin stands for.
     #[doc(hidden)]
     pub fn app_named(&self, name: &str) -> Result<String> {
-        if name.contains("://") { app_named(self.reader()?.as_ref(), name) } else { Ok(name.to_owned()) }
+        if name.contains("://") { app_named(&self.reader()?, name) } else { Ok(name.to_owned()) }
     }
 }
 
-fn app_named(reader: &dyn Reader, name: &str) -> Result<String> {
+fn app_named(reader: &Reader, name: &str) -> Result<String> {
     Ok(reader.app_at(name.trim_end_matches('/'))?.unwrap_or_else(|| name.to_owned()))
 }
 
-fn known_app(reader: &dyn Reader, name: &str) -> Result<String> {
+fn known_app(reader: &Reader, name: &str) -> Result<String> {
     let app = app_named(reader, name)?;
     reader.revision(&app)?.map(|_| app).ok_or_else(|| no_such_app(name))
 }

@@ -6,7 +6,7 @@ use trodden_core::{Evidence, Outcome, Route, Secrets, redact};
 
 use crate::edit::Edit;
 use crate::show::no_such_run;
-use crate::{Memory, Result, RunSummary};
+use crate::{Error, ErrorKind, Memory, Result, RunSummary};
 
 /// A run keeps the latest verdict of each kind of evidence, with this much of its reason.
 const MAX_REASON: usize = 500;
@@ -24,6 +24,13 @@ impl Memory {
         let reason = shorten(&self.secrets.mask(reason), MAX_REASON);
         verdicts.push(Verdict { outcome: Outcome { success, evidence }, reason, prompt: None });
         let new = Route { verdicts, ..old.clone() }.again(&stored);
+        if new.outcome.success && new.bare == Some(false) {
+            return Err(Error::new(
+                ErrorKind::Conflict,
+                "the run's pages have been dropped, so no route can be taken from it any more",
+                "do the task again, and learn that run",
+            ));
+        }
         edit.replace_route(&old, &new)?;
         edit.commit().map(|()| RunSummary::of(&new))
     }

@@ -158,7 +158,7 @@ impl Memory {
     /// A workflow by its id, or by the start of its id.
     pub fn show(&self, workflow: &str) -> Result<WorkflowDetails> {
         let reader = self.reader()?;
-        let (index, id) = self.find_workflow(reader.as_ref(), workflow)?;
+        let (index, id) = self.find_workflow(&reader, workflow)?;
         let (memory, workflow) = (&index.memory, &index.memory.workflows[&id]);
         let behind = reader.runs_behind(&memory.app, &ItemId::new(ItemKind::Workflow, &id))?;
         let mut runs = Vec::new();
@@ -189,19 +189,13 @@ impl Memory {
     }
 
     /// The app and the full id of the one workflow whose id begins so.
-    pub(crate) fn find_workflow(&self, reader: &dyn Reader, start: &str) -> Result<(Arc<Index>, String)> {
-        let mut found = Vec::new();
-        for known in reader.apps()?.iter().filter(|_| start.len() > "w-".len()) {
-            let index = self.index(reader, &known.app)?;
-            let workflows = index
-                .memory
-                .workflows
-                .values()
-                .filter(|workflow| workflow.is_listed() && workflow.id.starts_with(start));
-            found.extend(workflows.map(|workflow| (Arc::clone(&index), workflow.id.clone())));
-        }
+    pub(crate) fn find_workflow(&self, reader: &Reader, start: &str) -> Result<(Arc<Index>, String)> {
+        let mut found = if start.len() > "w-".len() { reader.workflows_beginning(start)? } else { Vec::new() };
         match found.len() {
-            1 => Ok(found.remove(0)),
+            1 => {
+                let (app, id) = found.remove(0);
+                Ok((self.index(reader, &app)?, id))
+            }
             0 => Err(Error::new(
                 ErrorKind::NotFound,
                 format!("there is no workflow {}", quote(start)),

@@ -78,7 +78,7 @@ impl Doctor {
 fn store(settings: &Settings) -> Result<String> {
     let apps = settings.open()?.apps()?;
     let workflows = apps.iter().map(|app| app.workflows).sum();
-    Ok(format!("{}: {} on {}", settings.store()?.display(), count(workflows, "workflow"), count(apps.len(), "app")))
+    Ok(format!("{}: {} on {}", settings.store_in_words()?, count(workflows, "workflow"), count(apps.len(), "app")))
 }
 
 fn journal(memory: &trodden::Memory) -> Result<String> {

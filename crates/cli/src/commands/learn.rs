@@ -120,7 +120,7 @@ fn summary(memory: &Memory, imported: &Imported, settings: &Settings) -> Result<
     lines.extend((apps.len() > SHOWN_APPS).then(|| format!("And {} more.", count(apps.len() - SHOWN_APPS, "app"))));
     lines.extend([
         String::new(),
-        format!("{} holds {}.", settings.store()?.display(), count(imported.workflows, "workflow")),
+        format!("{} holds {}.", settings.store_in_words()?, count(imported.workflows, "workflow")),
     ]);
     if imported.workflows > 0 {
         lines.push("Next: `trodden list`, `trodden show ID` or `trodden recall \"a new task\"`.".to_owned());

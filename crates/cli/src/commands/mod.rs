@@ -1,6 +1,9 @@
 //! One file a command.
 
 mod app;
+mod audit;
+mod completions;
+mod copy;
 mod doctor;
 mod edit;
 mod eval;
@@ -11,6 +14,7 @@ mod learn;
 mod list;
 mod mcp;
 mod next;
+mod prune;
 mod recall;
 mod record;
 mod report;
@@ -18,7 +22,10 @@ mod resolve;
 mod ruling;
 pub mod run;
 mod serve;
+mod share;
 mod show;
+mod tenant;
+mod token;
 mod verify;
 
 use crate::failure::Result;
@@ -45,8 +52,16 @@ pub enum Command {
     Mcp(mcp::Mcp),
     Forget(forget::Forget),
     Export(export::Export),
+    Token(token::Token),
+    Tenant(tenant::Tenant),
+    Share(share::Share),
+    Prune(prune::Prune),
+    Audit(audit::Audit),
+    Backup(copy::Backup),
+    Copy(copy::Copy),
     Eval(eval::Eval),
     Doctor(doctor::Doctor),
+    Completions(completions::Completions),
 }
 
 impl Command {
@@ -70,6 +85,14 @@ impl Command {
             Self::Doctor(command) => command.run(settings),
             Self::Serve(command) => command.run(settings),
             Self::Mcp(command) => command.run(settings),
+            Self::Token(command) => command.run(settings),
+            Self::Tenant(command) => command.run(settings),
+            Self::Share(command) => command.run(settings),
+            Self::Prune(command) => command.run(settings),
+            Self::Audit(command) => command.run(settings),
+            Self::Backup(command) => command.run(settings),
+            Self::Copy(command) => command.run(settings),
+            Self::Completions(command) => command.run(),
             Self::Eval(command) => command.run(settings),
             Self::Forget(command) => command.run(settings),
             Self::Export(command) => command.run(settings),

@@ -1,4 +1,4 @@
-use std::net::Ipv4Addr;
+use std::net::{IpAddr, Ipv4Addr};
 use std::process::ExitCode;
 
 use crate::failure::Result;
@@ -13,6 +13,9 @@ pub struct Serve {
     /// The port; 0 takes a free one
     #[arg(long, default_value_t = 8377)]
     port: u16,
+    /// The address to listen on; any but loopback needs tokens
+    #[arg(long, default_value_t = Ipv4Addr::LOCALHOST.into(), value_name = "ADDRESS")]
+    host: IpAddr,
     /// Serve the process that started it, for the Python package
     #[arg(long, hide = true)]
     pipe: bool,
@@ -26,6 +29,6 @@ impl Serve {
             trodden_server::pipe::serve(&self.options.server(settings)?)?;
             return Ok(ExitCode::SUCCESS);
         }
-        self.options.listen(settings, Ipv4Addr::LOCALHOST.into(), self.port)
+        self.options.listen(settings, self.host, self.port)
     }
 }

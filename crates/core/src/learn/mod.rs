@@ -59,6 +59,9 @@ pub struct Route {
     /// What a model has said of the run, as far as the run bears it out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub proposal: Option<Proposal>,
+    /// Once the run's pages are dropped, whether the route was taken from a success. It can't be taken again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bare: Option<bool>,
 }
 
 /// A step with the pages around it.
@@ -133,9 +136,25 @@ impl Route {
     /// The route of a stored run again, after its verdicts, its known slots or its proposal have changed.
     pub fn again(&self, redacted: &Redacted) -> Self {
         let outcome = redacted.run().outcome.unwrap_or_default().after(&self.verdicts);
+        if self.bare.is_some() {
+            return self.judged(outcome);
+        }
         let route =
             Self::proposed(redacted, outcome, self.phrasing.at, self.known_slots.clone(), self.proposal.clone());
         Self { intent: self.intent.clone(), digest: self.digest.clone(), verdicts: self.verdicts.clone(), ..route }
+    }
+
+    /// The same steps with another outcome.
+    fn judged(&self, outcome: Outcome) -> Self {
+        let (mut route, is_claim) = (Self { outcome, ..self.clone() }, outcome.evidence == Evidence::Claim);
+        route.workflows.iter_mut().for_each(|workflow| workflow.evidence = outcome.evidence);
+        (route.phrasing.evidence, route.is_refuted, route.is_inconclusive) =
+            (outcome.evidence, self.is_refuted && is_claim, self.is_inconclusive && is_claim);
+        // Nothing says any more which workflow a replay's failure was due to.
+        if outcome.success != self.outcome.success && self.followed.is_some() {
+            (route.followed, route.repairs) = (Some(Vec::new()), Vec::new());
+        }
+        route
     }
 
     pub fn with_proposal(self, redacted: &Redacted, proposal: Proposal) -> Self {
@@ -235,6 +254,7 @@ impl Route {
             is_inconclusive: run.inconclusive && outcome.evidence == Evidence::Claim,
             verdicts: Vec::new(),
             proposal,
+            bare: None,
             followed,
             outcome,
             intent: String::new(),
@@ -250,7 +270,8 @@ impl Route {
         &self.phrasing.run
     }
 
-    /// The items that this route stands behind. A failure gives only a lesson, and an outage not even that.
+    /// The items that this route stands behind. A failure gives only a lesson, and an outage not even that. The lesson
+    /// of a success is its intent's phrasing.
     pub fn items(&self) -> Vec<ItemId> {
         let mut items = Vec::new();
         if self.is_refuted || self.is_inconclusive {
@@ -261,7 +282,7 @@ impl Route {
             items.extend(self.workflows.iter().map(|workflow| ItemId::new(ItemKind::Workflow, &workflow.id)));
             items.push(ItemId::new(ItemKind::Intent, &self.intent));
         }
-        if self.outcome.success || self.troubles.iter().all(|trouble| trouble.kind != TroubleKind::Outage) {
+        if !self.outcome.success && self.troubles.iter().all(|trouble| trouble.kind != TroubleKind::Outage) {
             items.push(ItemId::new(ItemKind::Lesson, self.run()));
         }
         items.sort();

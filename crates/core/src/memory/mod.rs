@@ -75,7 +75,7 @@ pub struct AppMemory {
     pub app: String,
     pub workflows: BTreeMap<String, Workflow>,
     pub intents: BTreeMap<String, Intent>,
-    /// Oldest first.
+    /// Those of failures, oldest first.
     pub lessons: Vec<Lesson>,
 }
 

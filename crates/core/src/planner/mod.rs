@@ -4,6 +4,7 @@
 //! them closely, with vectors if there are any, giving [`Match`]es. A [`Plan`] is stricter: it exists only if
 //! every word of the task is accounted for.
 
+mod apps;
 mod bind;
 mod plan;
 mod shortlist;
@@ -11,6 +12,7 @@ mod tokens;
 
 use std::sync::Arc;
 
+pub use apps::{app_words, nearest_apps};
 use foldhash::HashMap;
 pub use plan::{Gap, Plan, is_light_word};
 pub use shortlist::{Match, Shortlist, without_quotations};
@@ -57,7 +59,7 @@ impl Index {
                 .enumerate()
                 .map(|(index, phrasing)| (Origin::Intent(intent.id.clone(), index), phrasing))
         });
-        let failures = memory.lessons.iter().enumerate().filter(|(_, lesson)| !lesson.success);
+        let failures = memory.lessons.iter().enumerate();
         let entry = |(origin, phrasing): (Origin, &Phrasing)| Entry {
             origin,
             pattern: Pattern::new(phrasing, &memory),

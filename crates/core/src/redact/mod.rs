@@ -134,6 +134,7 @@ pub fn redact(mut run: Run, declared: &Secrets) -> Result<Redacted, OverLimit> {
     limits::check(&run)?;
     let masked = scrub::scrub(&mut run, declared);
     run.app = Some(app_of(&run));
+    run.id.iter().chain(&run.app).try_for_each(|name| limits::check_name(name))?;
     let verdicts = std::mem::take(&mut run.verdicts);
     let mut hasher = blake3::Hasher::new();
     let happened = (&run.app, &run.task, &run.steps, &run.final_page, &run.answer, run.outcome.unwrap_or_default());

@@ -27,7 +27,7 @@ const PATTERNS: &[Pattern] = patterns! {
         ["-----BEGIN RSA PRIV~ATE KEY-----\nMIIB\n-----END RSA PRIV~ATE KEY-----", "-----BEGIN PUBLIC KEY-----\nMIIB"];
     "TOKEN", false, r"eyJ[A-Za-z0-9_-]{8,}\.eyJ[A-Za-z0-9_-]{4,}\.[A-Za-z0-9_-]*",
         ["ey~JhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2lnbmF0dXJl", "eyJhbGciOiJIUzI1NiJ9"];
-    "TOKEN", false, r"(?:gh[pousr]_[A-Za-z0-9]{20,}|github_pat_[A-Za-z0-9_]{20,}|glpat-[A-Za-z0-9_-]{16,}|xox[abeprs]-[A-Za-z0-9-]{10,}|npm_[A-Za-z0-9]{30,}|hf_[A-Za-z0-9]{30,}|ya29\.[A-Za-z0-9_-]{20,})",
+    "TOKEN", false, r"(?:trd_[0-9a-f]{40,}|gh[pousr]_[A-Za-z0-9]{20,}|github_pat_[A-Za-z0-9_]{20,}|glpat-[A-Za-z0-9_-]{16,}|xox[abeprs]-[A-Za-z0-9-]{10,}|npm_[A-Za-z0-9]{30,}|hf_[A-Za-z0-9]{30,}|ya29\.[A-Za-z0-9_-]{20,})",
         ["gh~p_0123456789abcdefghijABCDEFGHIJ012345", "ghp_short"];
     "API_KEY", false, r"(?-u:\b)(?:sk-(?:[a-z0-9]{2,8}-){0,2}[A-Za-z0-9_]{16}[A-Za-z0-9_-]*|[sr]k_(?:live|test)_[A-Za-z0-9]{10,}|whsec_[A-Za-z0-9]{16,})",
         ["s~k-proj-0123456789abcdefghijABCD", "/desk-lamp-with-a-very-long-name/sk-ii-facial-treatment-essence"];

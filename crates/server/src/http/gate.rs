@@ -1,7 +1,7 @@
 //! What every request passes: where it comes from, who sends it, and whether there is room for it.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use axum::body::Body;
 use axum::extract::{Request, State};
@@ -11,9 +11,9 @@ use axum::response::Response;
 use tokio::sync::Semaphore;
 
 use super::Options;
-use crate::Server;
 use crate::access::Caller;
 use crate::fault::{Fault, Kind, Result};
+use crate::{Server, apart};
 
 /// The room for requests under way. Each takes one place, and one more for each whole MiB of its body.
 const ROOM: usize = 128;
@@ -22,6 +22,8 @@ const BODY_LIMIT: Duration = Duration::from_secs(30);
 pub struct Gate {
     server: Arc<Server>,
     options: Options,
+    /// Whether only this machine can reach the server.
+    may_be_open: bool,
     room: Arc<Semaphore>,
 }
 
@@ -30,8 +32,8 @@ fn text(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
 }
 
 impl Gate {
-    pub fn new(server: &Arc<Server>, options: Options) -> Arc<Self> {
-        Arc::new(Self { server: Arc::clone(server), options, room: Arc::new(Semaphore::new(ROOM)) })
+    pub fn new(server: &Arc<Server>, options: Options, may_be_open: bool) -> Arc<Self> {
+        Arc::new(Self { server: Arc::clone(server), options, may_be_open, room: Arc::new(Semaphore::new(ROOM)) })
     }
 
     /// A page in the user's browser can reach loopback too: under its own name, or from its own origin.
@@ -59,33 +61,62 @@ impl Gate {
             _ => Ok(()),
         }
     }
+
+    pub fn metrics(&self) -> String {
+        self.server.metrics.text(&[
+            ("places_taken", ROOM - self.room.available_permits()),
+            ("browsers_open", self.server.sessions.browsers()),
+        ])
+    }
+
+    pub async fn check_health(&self) -> Result<()> {
+        let memory = Caller::local(&self.server).memory;
+        // Anyone may ask, so the cause goes to the log alone.
+        apart(move || Ok(memory.check_store()?)).await.map_err(|fault| {
+            self.server.metrics.record("health", None, Some(&fault), Duration::ZERO);
+            Fault { error: "the store doesn't answer".to_owned(), ..fault }
+        })
+    }
+
+    async fn pass(&self, request: Request, next: Next) -> Result<Response> {
+        let (mut parts, body) = request.into_parts();
+        self.check_source(&parts.headers)?;
+        let limit = self.options.max_body_bytes;
+        let too_large = || {
+            Fault::new(
+                Kind::TooLarge,
+                format!("the body is larger than {} MiB, or was cut off", limit >> 20),
+                "send less, or start the server with a higher --max-body",
+            )
+        };
+        let size = axum::body::HttpBody::size_hint(&body).upper().map_or(limit, |size| size as usize);
+        if size > limit {
+            return Err(too_large());
+        } else if parts.uri.path() == "/metrics" {
+            return Ok(next.run(Request::from_parts(parts, Body::empty())).await);
+        }
+        let places = Arc::clone(&self.room).try_acquire_many_owned(1 + (size >> 20) as u32);
+        let places = places
+            .map_err(|_| Fault::new(Kind::Busy, "the server has no room for another request", "try again soon"))?;
+        if !["/healthz", "/openapi.json"].contains(&parts.uri.path()) {
+            let bearer = text(&parts.headers, header::AUTHORIZATION)
+                .map(|value| value.split_whitespace().last().unwrap_or_default().to_owned());
+            let (server, may_be_open) = (Arc::clone(&self.server), self.may_be_open);
+            parts.extensions.insert(apart(move || Caller::with_token(&server, bearer.as_deref(), may_be_open)).await?);
+        }
+        let body = tokio::time::timeout(BODY_LIMIT, axum::body::to_bytes(body, limit))
+            .await
+            .ok()
+            .and_then(std::result::Result::ok);
+        let request = Request::from_parts(parts, Body::from(body.ok_or_else(too_large)?));
+        // A caller that hangs up doesn't stop its operation, so the places are held until that ends.
+        tokio::spawn(async move { (next.run(request).await, places).0 }).await.map_err(|_| Fault::crashed())
+    }
 }
 
 pub async fn admit(State(gate): State<Arc<Gate>>, request: Request, next: Next) -> Result<Response> {
-    let (mut parts, body) = request.into_parts();
-    gate.check_source(&parts.headers)?;
-    let limit = gate.options.max_body_bytes;
-    let too_large = || {
-        Fault::new(
-            Kind::TooLarge,
-            format!("the body is larger than {} MiB, or was cut off", limit >> 20),
-            "send less, or start the server with a higher --max-body",
-        )
-    };
-    let size = axum::body::HttpBody::size_hint(&body).upper().map_or(limit, |size| size as usize);
-    if size > limit {
-        return Err(too_large());
-    }
-    let places = Arc::clone(&gate.room).try_acquire_many_owned(1 + (size >> 20) as u32);
-    let places =
-        places.map_err(|_| Fault::new(Kind::Busy, "the server has no room for another request", "try again soon"))?;
-    parts.extensions.insert(Caller::local(&gate.server));
-    let body = tokio::time::timeout(BODY_LIMIT, axum::body::to_bytes(body, limit))
+    let start = Instant::now();
+    gate.pass(request, next)
         .await
-        .ok()
-        .and_then(std::result::Result::ok);
-    let request = Request::from_parts(parts, Body::from(body.ok_or_else(too_large)?));
-    // A caller that hangs up doesn't stop its operation, so the places are held until that ends.
-    let answered = tokio::spawn(async move { (next.run(request).await, places).0 });
-    answered.await.map_err(|_| Fault::crashed())
+        .inspect_err(|fault| gate.server.metrics.record("gate", None, Some(fault), start.elapsed()))
 }

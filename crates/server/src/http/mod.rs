@@ -8,15 +8,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::Bytes;
-use axum::extract::DefaultBodyLimit;
+use axum::extract::{DefaultBodyLimit, State};
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Extension, Json, Router, middleware};
 
+use self::gate::Gate;
 use crate::access::Caller;
 use crate::fault::{Fault, Kind, Result};
-use crate::operations::{self, Definition, Form, OPERATIONS, Right};
+use crate::operations::{self, Definition, Form, OPERATIONS};
 use crate::{Server, mcp, stop_signal};
 
 /// How long after the signal to stop a connection may stay open. A browser's task is still waited for after that.
@@ -38,8 +39,10 @@ pub fn serve(
 ) -> std::io::Result<()> {
     listener.set_nonblocking(true)?;
     crate::block_on(Some(server), async {
-        let router = router(server, &options)
-            .layer(middleware::from_fn_with_state(gate::Gate::new(server, options), gate::admit));
+        // A name of its own means that a proxy leads others to it.
+        let may_be_open = listener.local_addr()?.ip().is_loopback() && options.hosts.is_empty();
+        let (router, gate) = (router(server, &options), Gate::new(server, options, may_be_open));
+        let router = router.layer(middleware::from_fn_with_state(Arc::clone(&gate), gate::admit)).with_state(gate);
         let listener = axum::serve::ListenerExt::tap_io(tokio::net::TcpListener::from_std(listener)?, |stream| {
             drop(stream.set_nodelay(true))
         });
@@ -52,15 +55,17 @@ pub fn serve(
     })
 }
 
-fn router(server: &Arc<Server>, options: &Options) -> Router {
-    let public = OPERATIONS.iter().filter(|operation| operation.right != Right::Own);
-    let route = |router: Router, operation: &'static Definition| {
+fn router(server: &Arc<Server>, options: &Options) -> Router<Arc<Gate>> {
+    let public = OPERATIONS.iter().filter(|operation| operation.is_public);
+    let route = |router: Router<Arc<Gate>>, operation: &'static Definition| {
         let call = move |Extension(caller), headers, body| call(operation, caller, headers, body);
         router.route(&format!("/v1/{}", operation.name), post(call))
     };
     public
         .fold(Router::new(), route)
         .route("/openapi.json", get(async || Json(openapi::document())))
+        .route("/healthz", get(async |State(gate): State<Arc<Gate>>| gate.check_health().await.map(|()| "ok\n")))
+        .route("/metrics", get(async |State(gate): State<Arc<Gate>>| gate.metrics()))
         .route_service("/mcp", mcp::over_http(server, options))
         .fallback(async || operations::named("").map(drop))
         .layer(DefaultBodyLimit::disable())

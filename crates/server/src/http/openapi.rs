@@ -4,7 +4,7 @@ use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 
 use crate::fault::Fault;
-use crate::operations::{OPERATIONS, Right};
+use crate::operations::OPERATIONS;
 
 pub fn document() -> Value {
     let settings =
@@ -16,11 +16,12 @@ pub fn document() -> Value {
     let body = |description: &str, schema: Value| json!({"description": description, "content": {"application/json": {"schema": schema}}});
     let fault = body("The cause and the cure. After 429 or 503, try again.", outputs.subschema_for::<Fault>().into());
     let mut paths = Map::new();
-    for operation in OPERATIONS.iter().filter(|operation| operation.right != Right::Own) {
+    for operation in OPERATIONS.iter().filter(|operation| operation.is_public) {
         let mut input = (operation.input)(&mut inputs);
         let description = input.remove("description");
         let post = json!({
             "operationId": operation.name,
+            "x-right": operation.right,
             "description": description,
             "requestBody": {"required": true, "content": {"application/json": {"schema": input}}},
             "responses": {"200": body("The result.", (operation.output)(&mut outputs).into()), "4XX": fault, "503": fault},
@@ -31,6 +32,7 @@ pub fn document() -> Value {
         "openapi": "3.1.0",
         "info": {"title": "Trodden", "version": env!("CARGO_PKG_VERSION"), "description": "A workflow memory for web agents."},
         "paths": paths,
-        "components": {"schemas": outputs.take_definitions(true)},
+        "security": [{"token": []}, {}],
+        "components": {"schemas": outputs.take_definitions(true), "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}},
     })
 }

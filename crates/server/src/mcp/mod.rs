@@ -63,9 +63,9 @@ fn introduction(instructions: &str) -> ServerConfig {
 
 impl Tools {
     fn offered(&self) -> impl Iterator<Item = &'static Definition> {
-        OPERATIONS.iter().filter(|operation| {
-            operation.right != Right::Own && (self.has_all || USUAL_TOOLS.contains(&operation.name))
-        })
+        OPERATIONS
+            .iter()
+            .filter(|operation| operation.is_public && (self.has_all || USUAL_TOOLS.contains(&operation.name)))
     }
 }
 

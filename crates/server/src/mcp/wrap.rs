@@ -140,8 +140,7 @@ async fn apart<T: Send + 'static>(
     mut notebook: tokio::sync::OwnedMutexGuard<Option<Notebook>>,
     work: impl FnOnce(&mut Notebook) -> Result<T> + Send + 'static,
 ) -> Result<T> {
-    let done = tokio::task::spawn_blocking(move || notebook.as_mut().map(work)).await;
-    done.ok().flatten().unwrap_or_else(|| Err(Fault::crashed()))
+    crate::apart(move || notebook.as_mut().map_or_else(|| Err(Fault::crashed()), work)).await
 }
 
 impl ServerHandler for Proxy {

@@ -58,7 +58,7 @@ fn prepare(
         key: None,
         transfer: Transfer::NewApps,
         allowance: Allowance::default(),
-        connect: caller.server.connect.clone(),
+        connect: caller.browser(),
         patience: caller.server.patience,
         screenshots: None,
         downloads: None,

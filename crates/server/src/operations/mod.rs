@@ -9,23 +9,17 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+pub use trodden::Right;
 use trodden_core::text::shorten;
 
 use crate::access::Caller;
 use crate::fault::{Fault, Kind, Result};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Right {
-    Read,
-    Write,
-    Run,
-    /// Only the process that started the server has it.
-    Own,
-}
-
 trait Operation: DeserializeOwned + JsonSchema {
     const NAME: &str;
     const RIGHT: Right;
+    /// Whether others than the process that started the server may ask for it.
+    const IS_PUBLIC: bool = true;
     type Output: Serialize + JsonSchema;
 
     fn perform(self, caller: &Caller) -> Result<Self::Output>;
@@ -46,6 +40,7 @@ pub enum Form {
 pub struct Definition {
     pub name: &'static str,
     pub right: Right,
+    pub is_public: bool,
     pub input: fn(&mut SchemaGenerator) -> Schema,
     pub output: fn(&mut SchemaGenerator) -> Schema,
     perform: fn(&Caller, Value, Form) -> Result<String>,
@@ -73,6 +68,7 @@ const fn define<T: Operation>() -> Definition {
     Definition {
         name: T::NAME,
         right: T::RIGHT,
+        is_public: T::IS_PUBLIC,
         input: T::json_schema,
         output: |generator| generator.subschema_for::<T::Output>(),
         perform: |caller, input, form| {
@@ -115,18 +111,19 @@ pub fn named(name: &str) -> Result<&'static Definition> {
 impl Definition {
     /// It blocks, and a panic in it ends only this call.
     pub fn call(&self, caller: &Caller, input: Value, form: Form) -> Result<String> {
-        if self.right == Right::Own && !caller.is_owner {
-            return Err(no_such_operation());
-        }
-        let performed = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| (self.perform)(caller, input, form)));
-        performed
-            .unwrap_or_else(|_| Err(Fault::crashed()))
-            .map_err(|fault| Fault { error: caller.memory.secrets().mask(&fault.error), ..fault })
+        let (start, perform) =
+            (std::time::Instant::now(), std::panic::AssertUnwindSafe(|| (self.perform)(caller, input, form)));
+        let performed = match () {
+            () if !self.is_public && !caller.is_owner => Err(no_such_operation()),
+            () => caller
+                .needs(self.right)
+                .and_then(|()| std::panic::catch_unwind(perform).unwrap_or_else(|_| Err(Fault::crashed()))),
+        };
+        caller.server.metrics.record(self.name, Some(caller), performed.as_ref().err(), start.elapsed());
+        performed.map_err(|fault| Fault { error: caller.memory.secrets().mask(&fault.error), ..fault })
     }
 
     pub async fn call_apart(&'static self, caller: Caller, input: Value, form: Form) -> Result<String> {
-        tokio::task::spawn_blocking(move || self.call(&caller, input, form))
-            .await
-            .unwrap_or_else(|_| Err(Fault::crashed()))
+        crate::apart(move || self.call(&caller, input, form)).await
     }
 }

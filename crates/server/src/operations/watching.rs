@@ -27,7 +27,8 @@ pub struct Watch {
 
 impl Operation for Watch {
     const NAME: &str = "watch";
-    const RIGHT: Right = Right::Own;
+    const RIGHT: Right = Right::Run;
+    const IS_PUBLIC: bool = false;
     type Output = Seen;
 
     fn perform(self, caller: &Caller) -> Result<Seen> {

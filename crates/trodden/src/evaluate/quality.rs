@@ -45,7 +45,7 @@ impl Usage {
             return Ok(());
         }
         let recalled = memory.recall(&run.task, &RecallOptions::default().app(redacted.app()))?;
-        let index = memory.index(memory.reader()?.as_ref(), redacted.app())?;
+        let index = memory.index(&memory.reader()?, redacted.app())?;
         let route = Route::of(redacted, outcome, 0, Vec::new());
         let known = route.workflows.iter().filter(|workflow| index.memory.workflows.contains_key(&workflow.id));
         let name = |step| {
@@ -68,7 +68,7 @@ impl Usage {
         let (apps, reader) = (memory.apps()?, memory.reader()?);
         let mut pairs: HashMap<(&str, String, String), usize> = HashMap::new();
         for app in &apps {
-            for workflow in memory.index(reader.as_ref(), &app.app)?.memory.workflows.values() {
+            for workflow in memory.index(&reader, &app.app)?.memory.workflows.values() {
                 let own: HashSet<_> = workflow
                     .steps
                     .windows(2)

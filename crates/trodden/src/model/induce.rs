@@ -39,7 +39,7 @@ impl Memory {
             let reply = self.ask(&prompts::CONDENSE, run, &text, meter)?;
             return Ok(Proposal::of_condensation(run, reply, prompts::CONDENSE.version()));
         }
-        let index = self.index(self.reader()?.as_ref(), redacted.app())?;
+        let index = self.index(&self.reader()?, redacted.app())?;
         let recalled = self.recall(&run.task, &RecallOptions::default().app(redacted.app()))?.workflows;
         let known = recalled.iter().filter_map(|id| index.memory.workflows.get(id));
         let known: String = known.map(|workflow| format!("{}\n", quote(&workflow.description))).collect();

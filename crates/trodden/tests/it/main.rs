@@ -50,7 +50,7 @@ fn files_hold(folder: &TempDir, text: &str) -> bool {
     let holds = |bytes: &[u8]| String::from_utf8_lossy(bytes).to_lowercase().contains(&text.to_lowercase());
     let database = rusqlite::Connection::open(folder.path().join("memory.db")).unwrap();
     let mut records = database
-        .prepare("SELECT body FROM runs UNION ALL SELECT route FROM runs UNION ALL SELECT body FROM items")
+        .prepare("SELECT body FROM contents UNION ALL SELECT route FROM contents UNION ALL SELECT body FROM items")
         .unwrap();
     let mut records = records.query_map([], |row| row.get::<_, Vec<u8>>(0)).unwrap();
     let in_file = |bytes: Vec<u8>| {

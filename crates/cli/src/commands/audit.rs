@@ -1,0 +1,48 @@
+use std::process::ExitCode;
+
+use serde_json::json;
+
+use crate::failure::Result;
+use crate::output::{self, count};
+use crate::settings::Settings;
+
+/// Search the store for secrets: every tenant's, or the one of --tenant
+///
+/// It looks for each TRODDEN_SECRET_<NAME>, for the secrets of the configuration's apps, and for tokens and keys by
+/// their shape. It prints no secret, and exits with 1 if it finds one.
+#[derive(clap::Args)]
+pub struct Audit;
+
+impl Audit {
+    pub fn run(self, settings: &Settings) -> Result {
+        let configured: Vec<(String, String)> =
+            settings.config()?.apps.into_iter().flat_map(|app| app.secrets).collect();
+        let values: Vec<(&String, String)> =
+            configured.iter().filter_map(|(name, variable)| Some((name, std::env::var(variable).ok()?))).collect();
+        let (mut searched, mut leaks) = (0, Vec::new());
+        for memory in settings.open_each()? {
+            let (records, found) =
+                values.iter().fold(memory, |memory, (name, value)| memory.with_secret(name, value)).audit()?;
+            searched += records;
+            leaks.extend(found);
+        }
+        let printed = if settings.json {
+            output::json(&json!({"searched": searched, "found": leaks}))
+        } else {
+            let rows: Vec<Vec<String>> = leaks
+                .iter()
+                .map(|leak| vec![leak.tenant.clone(), leak.kind.to_owned(), leak.id.clone(), leak.secrets.join(", ")])
+                .collect();
+            let verdict = if leaks.is_empty() {
+                "none holds a secret"
+            } else {
+                "these hold a secret. Change it, then `trodden forget` each run or workflow, or the app of an attempt"
+            };
+            output::lines(
+                [vec![format!("Searched {}; {verdict}.", count(searched, "record"))], output::table(&rows, "  ")]
+                    .concat(),
+            )
+        };
+        if leaks.is_empty() { printed } else { Ok(ExitCode::FAILURE) }
+    }
+}

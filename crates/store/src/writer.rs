@@ -1,0 +1,159 @@
+//! The changes to one tenant's memory. In every statement `?1` is the tenant.
+
+use std::hash::{BuildHasher, RandomState};
+use std::sync::MutexGuard;
+
+use trodden_core::journal::Masked;
+use trodden_core::run::Chooser;
+use trodden_core::text::shorten;
+use trodden_core::{Item, ItemId, Redacted, Route};
+
+use crate::engine::Given::{self, Bytes, Number, Text};
+use crate::packing::pack;
+use crate::reader::{RUN, kind};
+use crate::{Reader, Result};
+
+/// How much of its task a list of runs has.
+const TASK_CHARACTERS: usize = 300;
+
+pub struct Writer<'a> {
+    reader: Reader<'a>,
+    _turn: MutexGuard<'a, ()>,
+}
+
+impl<'a> std::ops::Deref for Writer<'a> {
+    type Target = Reader<'a>;
+
+    fn deref(&self) -> &Reader<'a> {
+        &self.reader
+    }
+}
+
+fn success(route: &Route) -> Given<'static> {
+    Number(if route.is_inconclusive { -1 } else { (route.outcome.success && !route.is_refuted).into() })
+}
+
+impl<'a> Writer<'a> {
+    pub(crate) fn new(reader: Reader<'a>, turn: MutexGuard<'a, ()>) -> Self {
+        Self { reader, _turn: turn }
+    }
+
+    pub(crate) fn execute(&self, sql: &str, values: &[Given]) -> Result<()> {
+        self.rows(sql, values, |_| Ok(())).map(drop)
+    }
+
+    pub fn set_attempt(&mut self, attempt: &Masked) -> Result<()> {
+        let attempt = attempt.attempt();
+        let sql = "INSERT INTO attempts (tenant, key, app, unresolved, body) VALUES (?1, ?2, ?3, ?4, ?5)
+            ON CONFLICT (tenant, key) DO UPDATE SET unresolved = ?4, body = ?5";
+        self.execute(
+            sql,
+            &[Text(&attempt.key), Text(&attempt.app), Number(attempt.is_unresolved().into()), Bytes(&pack(attempt)?)],
+        )
+    }
+
+    pub fn delete_attempt(&mut self, key: &str) -> Result<()> {
+        self.execute("DELETE FROM attempts WHERE tenant = ?1 AND key = ?2", &[Text(key)])
+    }
+
+    /// `digest` is that of the run as it was first learned.
+    pub fn add_run(&mut self, run: &Redacted, digest: &str, route: &Route) -> Result<()> {
+        let (steps, task) = (&run.run().steps, shorten(&run.run().task, TASK_CHARACTERS));
+        let counts = [
+            steps.len(),
+            steps.iter().filter(|step| step.by == Some(Chooser::Memory)).count(),
+            route.bare.is_none().into(),
+        ];
+        let facts =
+            [Text(run.id()), Text(run.app()), Text(digest), Text(&task), Number(route.phrasing.at), success(route)];
+        let sql = "INSERT INTO runs (tenant, id, app, digest, task, at, success, steps, unaided, has_pages) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)";
+        self.execute(sql, &[&facts[..], &counts.map(|count| Number(count as i64))].concat())?;
+        self.execute(
+            &format!("INSERT INTO contents VALUES ({RUN}, ?3, ?4, ?5)"),
+            &[Text(run.id()), Bytes(&pack(route)?), Bytes(&pack(run.run())?), Bytes(&[])],
+        )
+    }
+
+    pub fn replace_route(&mut self, route: &Route) -> Result<()> {
+        self.execute(
+            "UPDATE runs SET success = ?3 WHERE tenant = ?1 AND id = ?2",
+            &[Text(route.run()), success(route)],
+        )?;
+        self.execute(
+            &format!("UPDATE contents SET route = ?3 WHERE run = {RUN}"),
+            &[Text(route.run()), Bytes(&pack(route)?)],
+        )
+    }
+
+    /// Replaces a run by itself without its pages, and drops its screenshot.
+    pub fn drop_pages(&mut self, bare: &Redacted, route: &Route) -> Result<()> {
+        self.execute("UPDATE runs SET has_pages = 0 WHERE tenant = ?1 AND id = ?2", &[Text(bare.id())])?;
+        let sql = format!("UPDATE contents SET route = ?3, body = ?4, screenshot = ?5 WHERE run = {RUN}");
+        self.execute(&sql, &[Text(bare.id()), Bytes(&pack(route)?), Bytes(&pack(bare.run())?), Bytes(&[])])
+    }
+
+    pub fn set_screenshot(&mut self, run: &str, picture: &[u8]) -> Result<()> {
+        self.execute(&format!("UPDATE contents SET screenshot = ?3 WHERE run = {RUN}"), &[Text(run), Bytes(picture)])
+    }
+
+    /// Deletes a run with its route and its links.
+    pub fn delete_run(&mut self, run: &str) -> Result<()> {
+        self.execute("DELETE FROM runs WHERE tenant = ?1 AND id = ?2", &[Text(run)])
+    }
+
+    /// Stores an item, or deletes it with its links.
+    pub fn set_item(&mut self, app: &str, id: &ItemId, item: Option<&Item>) -> Result<()> {
+        let key = [Text(app), kind(id), Text(&id.id)];
+        let Some(item) = item else {
+            self.execute("DELETE FROM links WHERE tenant = ?1 AND app = ?2 AND kind = ?3 AND id = ?4", &key)?;
+            return self.execute("DELETE FROM items WHERE tenant = ?1 AND app = ?2 AND kind = ?3 AND id = ?4", &key);
+        };
+        let is_listed = matches!(item, Item::Workflow(workflow) if workflow.is_listed());
+        let sql = "INSERT INTO items (tenant, app, kind, id, listed, body) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+            ON CONFLICT (tenant, app, kind, id) DO UPDATE SET listed = ?5, body = ?6";
+        self.execute(sql, &[key[0], key[1], key[2], Number(is_listed.into()), Bytes(&pack(item)?)])
+    }
+
+    pub fn set_link(&mut self, app: &str, item: &ItemId, run: &str, is_linked: bool) -> Result<()> {
+        let sql = if is_linked {
+            "INSERT INTO links SELECT ?1, ?3, ?4, ?5, number FROM runs WHERE tenant = ?1 AND id = ?2 ON CONFLICT DO NOTHING"
+        } else {
+            &format!("DELETE FROM links WHERE tenant = ?1 AND app = ?3 AND kind = ?4 AND id = ?5 AND run = {RUN}")
+        };
+        self.execute(sql, &[Text(run), Text(app), kind(item), Text(&item.id)])
+    }
+
+    /// Replaces an app's origins. None may be another app's.
+    pub fn set_origins(&mut self, app: &str, origins: &[String]) -> Result<()> {
+        self.execute("DELETE FROM origins WHERE tenant = ?1 AND app = ?2", &[Text(app)])?;
+        origins
+            .iter()
+            .try_for_each(|origin| self.execute("INSERT INTO origins VALUES (?1, ?2, ?3)", &[Text(origin), Text(app)]))
+    }
+
+    pub fn delete_app(&mut self, app: &str) -> Result<()> {
+        TABLES.iter().try_for_each(|table| {
+            self.execute(&format!("DELETE FROM {table} WHERE tenant = ?1 AND app = ?2"), &[Text(app)])
+        })
+    }
+
+    /// Its tokens are revoked, and keep nothing that names it.
+    pub fn delete_tenant(&mut self) -> Result<()> {
+        TABLES.iter().try_for_each(|table| self.execute(&format!("DELETE FROM {table} WHERE tenant = ?1"), &[]))?;
+        self.execute("UPDATE tokens SET tenant = '', name = '', rights = '' WHERE tenant = ?1", &[])
+    }
+
+    /// Gives an app a revision that it has never had, and returns it.
+    pub fn revise(&mut self, app: &str, words: &str) -> Result<i64> {
+        let revision = RandomState::new().hash_one(app).cast_signed();
+        let sql = "INSERT INTO apps VALUES (?1, ?2, ?3, ?4) ON CONFLICT (tenant, app) DO UPDATE SET revision = ?3, words = ?4";
+        self.execute(sql, &[Text(app), Number(revision), Text(words)]).map(|()| revision)
+    }
+
+    pub fn commit(self) -> Result<()> {
+        self.reader.transaction.commit()
+    }
+}
+
+/// The tables with a tenant and an app. Contents and links go with their runs.
+const TABLES: [&str; 5] = ["runs", "items", "attempts", "origins", "apps"];
