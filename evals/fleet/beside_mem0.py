@@ -40,7 +40,7 @@ def score(find: Callable[[str, int], bool], queries: list[tuple[str, int]]) -> d
             start = time.perf_counter()
             rights.append(find(query, seed))
             times.append(1000 * (time.perf_counter() - start))
-        result |= {name: round(statistics.median(times), 2), "right": round(100 * statistics.mean(rights), 1)}
+        result |= {name: round(statistics.median(times), 2), f"mean_{name}": round(statistics.mean(times), 2), "right": round(100 * statistics.mean(rights), 1)}
     return result
 
 

@@ -49,7 +49,7 @@ impl Pilot<'_> {
             let briefing =
                 Briefing { run: &run, page, steps, notes: &notes, part: part.take(), decision, coaches_always };
             let venture = self.venture.get_or_insert_default();
-            let Choice { thought, chosen } =
+            let Choice { thought, chosen, advice } =
                 memory.choose(&briefing, &mut venture.meter).map_err(|error| venture.interrupt(&error))?;
             let refusal = match chosen {
                 Move::Done(answer) => return Ok(self.claim(answer)),
@@ -63,6 +63,7 @@ impl Pilot<'_> {
                         reference,
                         value,
                         thought,
+                        advice,
                         by: Some(Chooser::Model),
                         ..RunStep::default()
                     })?

@@ -92,9 +92,10 @@ impl Pilot<'_> {
             view.notes.extend(self.standing_notes().into_iter().map(|note| self.secrets.mask_page_text(&run, &note)));
             (view.taken, view.refused, told) =
                 (self.taken[told..].to_vec(), refused.take().map(mask), self.taken.len());
+            let advice = view.suggestion.advice.clone();
             match guide.order(view) {
                 Some(Order::Look(asked)) => part = self.look_again().map(|()| asked)?,
-                Some(Order::Act(steps)) => refused = self.take_all(steps)?,
+                Some(Order::Act(steps)) => refused = self.take_all(steps, advice)?,
                 Some(Order::Workflow { id, values }) => refused = self.call_workflow(&id, &values)?,
                 Some(Order::Finish { success: true, answer, .. }) => return Ok(self.claim(answer)),
                 Some(Order::Finish { reason, .. }) => {
@@ -118,7 +119,11 @@ impl Pilot<'_> {
     }
 
     /// Refs are those of the page that the guide saw, so no step follows one that left it.
-    fn take_all(&mut self, steps: Vec<(Action, Option<String>, String)>) -> Step<Option<String>> {
+    fn take_all(
+        &mut self,
+        steps: Vec<(Action, Option<String>, String)>,
+        mut advice: Option<String>,
+    ) -> Step<Option<String>> {
         let seen = self.page.clone();
         for (action, reference, value) in steps {
             let is_as_seen = |reference: &String| {
@@ -131,8 +136,14 @@ impl Pilot<'_> {
             if !reference.iter().all(is_as_seen) {
                 return Ok(Some("the page has changed under the steps before it, so choose it again".to_owned()));
             }
-            let step =
-                RunStep { action, reference, value: Some(value), by: Some(Chooser::Model), ..RunStep::default() };
+            let step = RunStep {
+                action,
+                reference,
+                value: Some(value),
+                advice: advice.take(),
+                by: Some(Chooser::Model),
+                ..RunStep::default()
+            };
             if let Some(refusal) = self.venture_step(step)? {
                 return Ok(Some(refusal));
             }

@@ -141,7 +141,7 @@ impl ServerOptions {
             if settings.json {
                 let _ = crate::output::json(&serde_json::json!({"url": url}));
             } else {
-                say(&format!("Serving at {url}\n  API  {url}/openapi.json\n  MCP  {url}/mcp\n"));
+                say(&format!("Console  {url}/\nAPI      {url}/openapi.json\nMCP      {url}/mcp\n"));
             }
         };
         http::serve(&server, listener, options, ready)?;

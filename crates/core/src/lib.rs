@@ -37,4 +37,4 @@ pub use redact::{Redacted, Secrets, redact};
 pub use run::{Action, Evidence, Outcome, Page, Run, RunStep};
 pub use snapshot::{Node, Snapshot};
 pub use template::Template;
-pub use vocabulary::is_question;
+pub use vocabulary::{concepts, is_question};

@@ -52,7 +52,15 @@ impl Run {
                 name: page.name(node).into_owned(),
                 ..Element::default()
             });
-            RunStep { page: address(step.page), target, reference: None, thought: None, error: None, ..step }
+            RunStep {
+                page: address(step.page),
+                target,
+                reference: None,
+                thought: None,
+                advice: None,
+                error: None,
+                ..step
+            }
         };
         Self {
             steps: self.steps.into_iter().map(bare).collect(),
@@ -75,6 +83,9 @@ pub struct RunStep {
     pub page: Option<Page>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub thought: Option<String>,
+    /// What the coach had said before it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub advice: Option<String>,
     pub action: Action,
     #[serde(default, rename = "ref", skip_serializing_if = "Option::is_none")]
     pub reference: Option<String>,

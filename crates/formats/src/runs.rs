@@ -239,6 +239,7 @@ fn step(mut fields: Fields) -> Result<RunStep, Problem> {
     Ok(RunStep {
         page: fields.page("page")?,
         thought: fields.text("thought")?,
+        advice: fields.text("advice")?,
         reference: fields.reference()?,
         target: fields.object("target")?.map(element).transpose()?,
         value: if action == Action::Dialog { value.map(|value| value.trim().to_lowercase()) } else { value },

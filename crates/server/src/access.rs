@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use trodden::{Memory, Right};
-use trodden_agent::{Connect, Launch};
+use trodden_agent::{Allowance, Connect, Goal, Launch, Request, Transfer, Uploads};
 use trodden_core::address::origin;
 use trodden_core::text::{list, quote, shorten};
 
@@ -160,11 +160,32 @@ impl Caller {
     }
 
     /// A running browser or a named profile has cookies, so it serves the server's own tenant alone.
-    pub fn browser(&self) -> Connect {
+    fn browser(&self) -> Connect {
         match &self.server.connect {
             connect if self.memory.tenant_name() == self.server.tenants.own.tenant_name() => connect.clone(),
             Connect::Launch(launch) => Connect::Launch(Launch { profile: None, ..launch.clone() }),
             Connect::Attach(_) => Connect::Launch(Launch::default()),
+        }
+    }
+
+    /// The owner's address allows its origin, and it may upload any file, as on the command line.
+    pub fn request(&self, place: &Place, goal: Goal, url: String) -> Request {
+        let Access { origins, username, uploads, .. } = &place.access;
+        Request {
+            goal,
+            values: username.iter().map(|user| ("username".to_owned(), user.clone())).collect(),
+            app: Some(place.app.clone()),
+            allowed: origins.iter().chain(self.is_owner.then_some(&url)).cloned().collect(),
+            url,
+            is_remote: !self.is_owner,
+            uploads: uploads.clone().map_or(if self.is_owner { Uploads::Any } else { Uploads::None }, Uploads::From),
+            key: None,
+            transfer: Transfer::NewApps,
+            allowance: Allowance::default(),
+            connect: self.browser(),
+            patience: self.server.patience,
+            screenshots: None,
+            downloads: None,
         }
     }
 

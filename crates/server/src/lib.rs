@@ -2,11 +2,12 @@
 //!
 //! Each operation is a type in `operations`, with its input, its result and its words for a model. A [`Server`] holds
 //! what they need: the memory, what each app's browser may do, and the open sessions. [`http`], [`mcp`] and [`pipe`]
-//! only carry calls to that table.
+//! only carry calls to that table, and `console` draws what memory holds.
 //!
 //! This crate is internal to Trodden, and its interface may change in any version.
 
 mod access;
+mod console;
 mod fault;
 pub mod http;
 pub mod mcp;

@@ -25,7 +25,7 @@ use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 pub use error::StoreError;
-pub use reader::{AppCounts, AppRevision, Reader, RunHead, RunRow};
+pub use reader::{AppCounts, AppRevision, Reader, RunHead, RunRow, RunTally};
 pub use tokens::Token;
 pub use writer::Writer;
 

@@ -1,5 +1,7 @@
 //! What can be asked of one tenant's memory. In every statement `?1` is the tenant.
 
+use std::ops::Range;
+
 use serde::de::DeserializeOwned;
 use trodden_core::journal::Attempt;
 use trodden_core::{Item, ItemId, ItemKind, Route, Run};
@@ -50,6 +52,11 @@ pub struct RunRow {
     pub task: String,
     /// Seconds since 1970.
     pub at: i64,
+    pub tally: RunTally,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RunTally {
     /// Nothing where nobody knows.
     pub success: Option<bool>,
     pub steps: usize,
@@ -186,10 +193,31 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// The last runs that an app has learned, newest first.
-    pub fn newest_runs(&self, app: &str, limit: usize) -> Result<Vec<RunRow>> {
-        let sql = "SELECT id, app, task, at, success, steps, unaided FROM runs WHERE tenant = ?1 AND app = ?2 ORDER BY number DESC LIMIT ?3";
-        self.rows(sql, &[Text(app), Number(limit as i64)], run_row)
+    /// Some of the runs of one app or of all whose task holds a text, the last learned first.
+    pub fn newest_runs(&self, app: Option<&str>, text: &str, range: Range<usize>) -> Result<Vec<RunRow>> {
+        let pattern = format!("%{}%", text.replace('!', "!!").replace('%', "!%").replace('_', "!_"));
+        let sql = format!(
+            "SELECT id, app, task, at, success, steps, unaided FROM runs WHERE tenant = ?1 {} AND lower(task) LIKE lower(?3) ESCAPE '!'
+            ORDER BY number DESC LIMIT ?4 OFFSET ?5",
+            app.map_or("", |_| "AND app = ?2")
+        );
+        let read = |row: &mut Row| {
+            Ok(RunRow { id: row.text()?, app: row.text()?, task: row.text()?, at: row.number()?, tally: tally(row)? })
+        };
+        self.rows(
+            &sql,
+            &[Text(app.unwrap_or_default()), Text(&pattern), Number(range.len() as i64), Number(range.start as i64)],
+            read,
+        )
+    }
+
+    /// Each of an app's runs, in the order in which they were learned.
+    pub fn tallies(&self, app: &str) -> Result<Vec<RunTally>> {
+        self.rows(
+            "SELECT success, steps, unaided FROM runs WHERE tenant = ?1 AND app = ?2 ORDER BY number",
+            &[Text(app)],
+            tally,
+        )
     }
 
     /// The ids of the runs from before a time that still have their pages.
@@ -222,15 +250,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn run_row(row: &mut Row) -> Result<RunRow> {
-    let (id, app, task, at, success) = (row.text()?, row.text()?, row.text()?, row.number()?, row.number()?);
-    Ok(RunRow {
-        id,
-        app,
-        task,
-        at,
-        success: (success >= 0).then_some(success == 1),
-        steps: row.count()?,
-        unaided: row.count()?,
-    })
+fn tally(row: &mut Row) -> Result<RunTally> {
+    let success = row.number()?;
+    Ok(RunTally { success: (success >= 0).then_some(success == 1), steps: row.count()?, unaided: row.count()? })
 }

@@ -108,6 +108,10 @@ impl<'a> Writer<'a> {
             self.execute("DELETE FROM links WHERE tenant = ?1 AND app = ?2 AND kind = ?3 AND id = ?4", &key)?;
             return self.execute("DELETE FROM items WHERE tenant = ?1 AND app = ?2 AND kind = ?3 AND id = ?4", &key);
         };
+        // A lesson that has happened again counts as new.
+        if matches!(item, Item::Lesson(_)) {
+            self.execute("DELETE FROM items WHERE tenant = ?1 AND app = ?2 AND kind = ?3 AND id = ?4", &key)?;
+        }
         let is_listed = matches!(item, Item::Workflow(workflow) if workflow.is_listed());
         let sql = "INSERT INTO items (tenant, app, kind, id, listed, body) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
             ON CONFLICT (tenant, app, kind, id) DO UPDATE SET listed = ?5, body = ?6";

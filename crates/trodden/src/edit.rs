@@ -1,6 +1,6 @@
 //! One change to an app's memory: item by item, and all or nothing.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use trodden_core::memory::Change;
 use trodden_core::planner::app_words;
@@ -44,18 +44,26 @@ impl<'a> Edit<'a> {
         Ok(())
     }
 
-    /// Makes an item again from the runs that are linked to it now. With none, it is gone.
-    pub fn rebuild(&mut self, item: &ItemId) -> Result<()> {
-        let old = self.memory.workflows.get(&item.id).filter(|_| item.kind == trodden_core::ItemKind::Workflow);
-        let changes: Vec<Change> = old.into_iter().flat_map(|old| old.own_changes()).cloned().collect();
-        self.remove(item);
+    /// Makes items again from the runs that are linked to them now, reading each route once. With no run, an item is gone.
+    pub fn rebuild<'i>(&mut self, items: impl IntoIterator<Item = &'i ItemId>) -> Result<()> {
+        let (mut changes, mut behind) = (Vec::new(), HashMap::<String, Vec<&ItemId>>::new());
+        for item in items {
+            let old = self.memory.workflows.get(&item.id).filter(|_| item.kind == trodden_core::ItemKind::Workflow);
+            changes.extend(old.into_iter().flat_map(|old| old.own_changes()).map(|change| (item, change.clone())));
+            self.remove(item);
+            self.runs_behind(item)?.into_iter().for_each(|run| behind.entry(run).or_default().push(item));
+        }
         let mut counted = HashSet::new();
-        for run in self.runs_behind(item)? {
-            if let Some(route) = self.writer.route(&run)?.filter(|route| counted.insert(route.digest.clone())) {
-                self.memory.absorb(item, &route);
+        for run in if behind.is_empty() { Vec::new() } else { self.writer.run_ids(Some(&self.memory.app))? } {
+            let Some(items) = behind.get(&run) else { continue };
+            if let Some(route) = self.writer.route(&run)? {
+                items
+                    .iter()
+                    .filter(|item| counted.insert((**item, route.digest.clone())))
+                    .for_each(|item| self.memory.absorb(item, &route));
             }
         }
-        changes.into_iter().for_each(|change| self.change(&item.id, change));
+        changes.into_iter().for_each(|(item, change)| self.change(&item.id, change));
         Ok(())
     }
 
@@ -80,6 +88,7 @@ impl<'a> Edit<'a> {
         let sightings = |route: &Route, item: &ItemId| {
             route.workflows.iter().filter(|workflow| workflow.id == item.id).cloned().collect::<Vec<_>>()
         };
+        let mut affected = Vec::new();
         for item in before.iter().chain(&after).collect::<BTreeSet<_>>() {
             if before.contains(item) != after.contains(item) {
                 self.set_link(item, new.run(), after.contains(item))?;
@@ -89,9 +98,9 @@ impl<'a> Edit<'a> {
             {
                 continue;
             }
-            self.rebuild(item)?;
+            affected.push(item);
         }
-        Ok(())
+        self.rebuild(affected)
     }
 
     pub fn commit(mut self) -> Result<()> {

@@ -219,7 +219,7 @@ impl Memory {
             edit.set_link(&item, &run, false)?;
             items.insert(item);
         }
-        items.iter().try_for_each(|item| edit.rebuild(item))?;
+        edit.rebuild(&items)?;
         for (id, changes) in changes {
             let known = edit.memory.workflows.get(&id).cloned().unwrap_or_default();
             changes

@@ -45,7 +45,7 @@ impl Memory {
         let mut edit = Edit::begin(self, writer, &head.app)?;
         let before = Forgotten::all_of(&edit.memory, 1);
         edit.writer.delete_run(id)?;
-        route.items().iter().try_for_each(|item| edit.rebuild(item))?;
+        edit.rebuild(&route.items())?;
         let forgotten = before.except(&edit.memory);
         if edit.writer.run_ids(Some(&head.app))?.is_empty() {
             edit.writer.delete_app(&head.app)?;
@@ -78,7 +78,7 @@ impl Memory {
         }
         intents.sort();
         intents.dedup();
-        intents.iter().try_for_each(|intent| edit.rebuild(intent))?;
+        edit.rebuild(&intents)?;
         let is_derived = |other: &&Workflow| other.id == id || other.calls.iter().any(|call| call.workflow == id);
         index
             .memory

@@ -25,7 +25,7 @@ impl Memory {
         if !always && own.memory.workflows.values().any(|workflow| workflow.borrowed_from.is_none()) {
             return Ok(None);
         }
-        let others = crate::matching::near_apps(&reader, task, Some(app))?.into_iter();
+        let others = crate::matching::near_apps(&reader, task, Some(app), crate::matching::Reach::Far)?.into_iter();
         let indexes = others.map(|known| self.index(&reader, &known.app)).collect::<Result<Vec<_>>>()?;
         Ok(Loan::of(&indexes, &composed(task.trim().to_owned())))
     }

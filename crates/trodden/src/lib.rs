@@ -38,6 +38,7 @@ mod files;
 mod forget;
 mod history;
 mod import;
+mod inspect;
 mod itinerary;
 mod journal;
 mod learn;
@@ -61,6 +62,8 @@ pub use export::{Export, Exported};
 pub use forget::Forgotten;
 pub use history::HistoryEntry;
 pub use import::{Imported, LearnOptions, Progress, Skipped};
+#[doc(hidden)]
+pub use inspect::{RunRow, RunTally};
 pub use journal::Unresolved;
 pub use learn::Learned;
 pub use list::{AppSummary, WorkflowSummary};

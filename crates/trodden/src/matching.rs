@@ -21,8 +21,18 @@ pub(crate) enum Scope<'a> {
     All,
 }
 
+/// How far a task is looked for.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Reach {
+    /// To find its workflows: in few apps, and by meaning only if its words don't find it.
+    Near,
+    /// To weigh steps, for which distant tasks count too.
+    Far,
+}
+
 #[derive(PartialEq)]
 struct Key {
+    reach: Reach,
     tenant: String,
     task: String,
     is_foreign: bool,
@@ -33,14 +43,18 @@ struct Key {
 #[derive(Default)]
 pub(crate) struct Outlooks(Mutex<VecDeque<(Key, Arc<Outlook>)>>);
 
-pub(crate) fn near_apps(reader: &Reader, task: &str, except: Option<&str>) -> Result<Vec<AppRevision>> {
+pub(crate) fn near_apps(reader: &Reader, task: &str, except: Option<&str>, reach: Reach) -> Result<Vec<AppRevision>> {
     let mut apps = reader.app_words()?;
     apps.retain(|(known, _)| except != Some(&known.app));
-    Ok(nearest_apps(apps, task))
+    Ok(nearest_apps(apps, task, if reach == Reach::Near { 8 } else { 32 }))
 }
 
 impl Memory {
     pub(crate) fn outlook(&self, scope: Scope, task: &str) -> Result<Arc<Outlook>> {
+        self.outlook_within(Reach::Far, scope, task)
+    }
+
+    pub(crate) fn outlook_within(&self, reach: Reach, scope: Scope, task: &str) -> Result<Arc<Outlook>> {
         limits::check_task(task)?;
         let reader = self.reader()?;
         let apps = match scope {
@@ -49,10 +63,11 @@ impl Memory {
                 .map(|revision| AppRevision { app: app.to_owned(), revision })
                 .into_iter()
                 .collect(),
-            Scope::AllBut(app) => near_apps(&reader, task, Some(app))?,
-            Scope::All => near_apps(&reader, task, None)?,
+            Scope::AllBut(app) => near_apps(&reader, task, Some(app), reach)?,
+            Scope::All => near_apps(&reader, task, None, reach)?,
         };
         let key = Key {
+            reach,
             tenant: self.tenant.clone(),
             task: task.to_owned(),
             is_foreign: matches!(scope, Scope::AllBut(_)),
@@ -67,7 +82,8 @@ impl Memory {
         drop(reader);
         let task = self.secrets.mask(task);
         let shortlist = Shortlist::new(&indexes, &task);
-        let vectors = self.vectors(shortlist.texts());
+        let vectors =
+            if reach == Reach::Near && shortlist.is_settled() { Vec::new() } else { self.vectors(shortlist.texts()) };
         let outlook =
             Arc::new(Outlook::new(&task, shortlist.matches(&vectors), Plan::of(&indexes, &task), key.is_foreign));
 

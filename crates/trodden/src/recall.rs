@@ -3,7 +3,7 @@
 use serde::Serialize;
 use trodden_core::{Snapshot, recall};
 
-use crate::matching::Scope;
+use crate::matching::{Reach, Scope};
 use crate::{Memory, Result};
 
 /// What to recall from, and how much.
@@ -60,9 +60,9 @@ impl Memory {
     /// The workflows that a task is likely to need, each whole, and the lesson of a similar run that failed.
     pub fn recall(&self, task: &str, options: &RecallOptions) -> Result<Recalled> {
         let app = options.app.as_deref().map(|app| self.app_named(app)).transpose()?;
-        let mut outlook = self.outlook(app.as_deref().map_or(Scope::All, Scope::App), task)?;
+        let mut outlook = self.outlook_within(Reach::Near, app.as_deref().map_or(Scope::All, Scope::App), task)?;
         if let Some(app) = app.as_deref().filter(|_| outlook.matches.is_empty()) {
-            outlook = self.outlook(Scope::AllBut(app), task)?;
+            outlook = self.outlook_within(Reach::Near, Scope::AllBut(app), task)?;
         }
         let recalled = recall::recall(&outlook, options.page.as_ref(), options.budget);
         Ok(Recalled { text: recalled.text, workflows: recalled.workflows, tokens: recalled.tokens })

@@ -5,7 +5,7 @@ use crate::failure::Result;
 use crate::serving::ServerOptions;
 use crate::settings::Settings;
 
-/// Serve the JSON API, and MCP at /mcp
+/// Serve the console, the JSON API, and MCP at /mcp
 ///
 /// It ends at Ctrl-C or SIGTERM, once the requests under way have finished.
 #[derive(clap::Args)]

@@ -82,3 +82,30 @@ fn the_command_reference_is_what_the_help_says() {
     }
     assert_eq!(std::fs::read_to_string(path).unwrap(), page, "run the tests with UPDATE_REFERENCE=1");
 }
+
+#[test]
+fn each_guarantee_names_tests_that_exist() {
+    let files = ["crates", "python/tests"].into_iter().flat_map(|folder| walkdir::WalkDir::new(root().join(folder)));
+    let tests = files
+        .map(Result::unwrap)
+        .filter(|file| file.path().strip_prefix(root()).unwrap().iter().any(|part| part == "tests"));
+    let sources: String = tests.filter_map(|file| std::fs::read_to_string(file.path()).ok()).collect();
+    let page = std::fs::read_to_string(root().join("docs/guarantees.md")).unwrap();
+    let named: Vec<&str> = page.split('`').skip(1).step_by(2).filter(|name| name.contains('_')).collect();
+    assert!(named.len() > 20);
+    named.iter().for_each(|name| assert!(sources.contains(&format!(" {name}(")), "there is no test {name}"));
+}
+
+#[test]
+fn bash_completes_commands_and_flags() {
+    let script = Trodden::new().text(&["completions", "bash"]);
+    let complete = |line: &str| {
+        let asking = format!(
+            "{script}\nCOMP_WORDS=({line}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); _trodden trodden ${{COMP_WORDS[-1]}} ${{COMP_WORDS[-2]}}; echo ${{COMPREPLY[@]}}"
+        );
+        let mut bash = Command::new("bash");
+        bash.stdin(std::process::Stdio::piped()).stdout(std::process::Stdio::piped());
+        String::from_utf8(crate::finish(bash, &asking).stdout).unwrap()
+    };
+    assert_eq!([complete("trodden ver"), complete("trodden run --dry")], ["verify\n", "--dry-run\n"]);
+}

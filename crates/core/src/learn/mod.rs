@@ -33,6 +33,8 @@ pub struct Route {
     pub outcome: Outcome,
     /// Set by whoever files the route; see [`crate::AppMemory::intent_for`].
     pub intent: String,
+    /// The id of its lesson as an item.
+    pub lesson_key: String,
     pub phrasing: Phrasing,
     /// This run's sighting of the workflow of each call, and then of each sequence of them.
     pub workflows: Vec<Workflow>,
@@ -258,6 +260,7 @@ impl Route {
             followed,
             outcome,
             intent: String::new(),
+            lesson_key: Lesson::key_of(&phrasing, &troubles),
             phrasing,
             workflows,
             known_slots,
@@ -283,7 +286,7 @@ impl Route {
             items.push(ItemId::new(ItemKind::Intent, &self.intent));
         }
         if !self.outcome.success && self.troubles.iter().all(|trouble| trouble.kind != TroubleKind::Outage) {
-            items.push(ItemId::new(ItemKind::Lesson, self.run()));
+            items.push(ItemId::new(ItemKind::Lesson, &self.lesson_key));
         }
         items.sort();
         items.dedup();
@@ -297,6 +300,7 @@ impl Route {
             (phrasing.calls, phrasing.asides) = Default::default();
         }
         Lesson {
+            key: self.lesson_key.clone(),
             phrasing,
             success: self.outcome.success,
             steps: self.steps,

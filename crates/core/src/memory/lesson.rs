@@ -2,12 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Call, Phrasing, Worded};
-use crate::text::{quote, shorten};
+use super::{Call, Phrasing, Step, Worded};
+use crate::text::{identifier, quote, shorten};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Lesson {
+    /// Its id as an item.
+    pub key: String,
     /// The run and its task. After a failure the calls are those made before things went wrong.
     pub phrasing: Phrasing,
     pub success: bool,
@@ -49,6 +51,20 @@ pub enum TroubleKind {
 impl Lesson {
     pub fn id(&self) -> &str {
         &self.phrasing.run
+    }
+
+    /// Equal for runs that were asked in the same words and went wrong along the same steps. Memory keeps the newest of them.
+    pub(crate) fn key_of(phrasing: &Phrasing, troubles: &[Trouble]) -> String {
+        let Phrasing { template, calls, asides, .. } = phrasing;
+        let steps = asides.iter().flat_map(|aside| &aside.sighting.steps).map(Step::signature);
+        let troubles = troubles.iter().map(|trouble| format!("{:?} {}", trouble.kind, trouble.pattern));
+        let parts: Vec<String> = [template.wording()]
+            .into_iter()
+            .chain(calls.iter().map(|call| call.workflow.clone()))
+            .chain(steps)
+            .chain(troubles)
+            .collect();
+        identifier('l', &[&parts.join("\n")])
     }
 
     pub fn calls(&self) -> &[Call] {

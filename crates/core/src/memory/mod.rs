@@ -97,7 +97,7 @@ impl AppMemory {
             ItemKind::Workflow => self.workflows.get(&item.id).cloned().map(Box::new).map(Item::Workflow),
             ItemKind::Intent => self.intents.get(&item.id).cloned().map(Item::Intent),
             ItemKind::Lesson => {
-                self.lessons.iter().rfind(|lesson| lesson.id() == item.id).cloned().map(Box::new).map(Item::Lesson)
+                self.lessons.iter().rfind(|lesson| lesson.key == item.id).cloned().map(Box::new).map(Item::Lesson)
             }
         }
     }
@@ -106,7 +106,7 @@ impl AppMemory {
         match item.kind {
             ItemKind::Workflow => drop(self.workflows.remove(&item.id)),
             ItemKind::Intent => drop(self.intents.remove(&item.id)),
-            ItemKind::Lesson => self.lessons.retain(|lesson| lesson.id() != item.id),
+            ItemKind::Lesson => self.lessons.retain(|lesson| lesson.key != item.id),
         }
     }
 
@@ -189,6 +189,7 @@ impl AppMemory {
                 intent.absorb(&route.phrasing);
             }
             ItemKind::Lesson => {
+                self.remove(item);
                 self.lessons.push(route.lesson());
                 self.lessons.drain(..self.lessons.len().saturating_sub(MAX_LESSONS));
             }

@@ -6,9 +6,6 @@ use crate::memory::Phrasing;
 use crate::text::for_each_word;
 use crate::vocabulary::{concept_name, is_stop_word};
 
-/// How many apps a task is matched against at most.
-const NEAREST_APPS: usize = 8;
-
 fn named_concepts(text: &str) -> BTreeSet<String> {
     let mut names = BTreeSet::new();
     for_each_word(text, |word| names.extend((!is_stop_word(word)).then(|| concept_name(word).to_owned())));
@@ -23,9 +20,9 @@ pub fn app_words<'a>(known: &str, phrasings: impl Iterator<Item = &'a Phrasing>)
 }
 
 /// The apps that have most of a task's words, the rarer words counting for more. They keep their order.
-pub fn nearest_apps<T>(apps: Vec<(T, String)>, task: &str) -> Vec<T> {
+pub fn nearest_apps<T>(apps: Vec<(T, String)>, task: &str, count: usize) -> Vec<T> {
     let mut ranked: Vec<(f32, usize)> = (0..apps.len()).map(|app| (0.0, app)).collect();
-    if apps.len() > NEAREST_APPS {
+    if apps.len() > count {
         let lists: Vec<Vec<&str>> = apps.iter().map(|(_, words)| words.split(' ').collect()).collect();
         for word in named_concepts(task) {
             let having: Vec<usize> =
@@ -34,7 +31,7 @@ pub fn nearest_apps<T>(apps: Vec<(T, String)>, task: &str) -> Vec<T> {
             having.into_iter().for_each(|app| ranked[app].0 += rarity);
         }
         ranked.sort_by(|left, right| right.0.total_cmp(&left.0));
-        ranked.truncate(NEAREST_APPS);
+        ranked.truncate(count);
     }
     apps.into_iter()
         .enumerate()

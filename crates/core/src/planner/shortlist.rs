@@ -19,6 +19,8 @@ const EMBEDDED: usize = 24;
 const COSINE_RANGE: (f32, f32) = (0.2, 0.9);
 /// The part of the similarity that embeddings decide.
 const MEANING_SHARE: f32 = 0.35;
+/// From this similarity by words, a task is no paraphrase.
+const SETTLED: f32 = 0.7;
 
 /// A remembered phrasing that resembles a task.
 #[derive(Clone, Debug)]
@@ -84,6 +86,11 @@ impl Shortlist {
     /// The texts to embed. There are none if vectors would change nothing.
     pub fn texts(&self) -> &[String] {
         if self.texts.len() > 1 { &self.texts } else { &[] }
+    }
+
+    /// Whether words alone have found the task.
+    pub fn is_settled(&self) -> bool {
+        self.matches.first().is_some_and(|best| best.similarity >= SETTLED)
     }
 
     /// The matches, best first. `vectors` are of length 1, one for each of [`Shortlist::texts`], or none.

@@ -34,10 +34,11 @@ pub fn visit_texts(run: &mut Run, visit: &mut dyn FnMut(&mut String, Kind)) {
     } = run;
     let count = steps.len();
     for (index, step) in steps.iter_mut().enumerate() {
-        let RunStep { page, thought, action, reference, target, value, error, effect: _, by: _, workflow } = step;
+        let RunStep { page, thought, advice, action, reference, target, value, error, effect: _, by: _, workflow } =
+            step;
         page.iter_mut().for_each(|page| visit_page(page, Kind::Page(index), visit));
         target.iter_mut().for_each(|target| visit_element(target, Kind::Page(index), visit));
-        thought.iter_mut().chain(error).for_each(|text| visit(text, Kind::Prose));
+        thought.iter_mut().chain(advice).chain(error).for_each(|text| visit(text, Kind::Prose));
         let kind = match action {
             Action::Goto => Kind::Page(index),
             Action::Other(name) => {

@@ -18,6 +18,8 @@ pub fn is_one(head: &str) -> bool {
 pub struct Transcript {
     entry: Entry,
     page: Page,
+    /// What the agent has been told since its last step.
+    pub advice: Option<String>,
 }
 
 impl Transcript {
@@ -33,6 +35,7 @@ impl Transcript {
         carry(&mut self.entry, tool.trim_start_matches("browser_"), arguments, &self.page);
         for step in &mut self.entry.run.steps[before..] {
             step.page = Some(self.page.clone()).filter(|page| !page.url.is_empty() && step.action != Action::Dialog);
+            step.advice = self.advice.take();
             (step.error, step.by) = (Some(error.to_owned()).filter(|error| !error.is_empty()), Some(Chooser::Model));
         }
     }

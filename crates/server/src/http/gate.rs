@@ -62,6 +62,11 @@ impl Gate {
         }
     }
 
+    pub async fn caller(&self, token: Option<String>) -> Result<Caller> {
+        let (server, may_be_open) = (Arc::clone(&self.server), self.may_be_open);
+        apart(move || Caller::with_token(&server, token.as_deref(), may_be_open)).await
+    }
+
     pub fn metrics(&self) -> String {
         self.server.metrics.text(&[
             ("places_taken", ROOM - self.room.available_permits()),
@@ -98,11 +103,12 @@ impl Gate {
         let places = Arc::clone(&self.room).try_acquire_many_owned(1 + (size >> 20) as u32);
         let places = places
             .map_err(|_| Fault::new(Kind::Busy, "the server has no room for another request", "try again soon"))?;
-        if !["/healthz", "/openapi.json"].contains(&parts.uri.path()) {
+        let path = parts.uri.path();
+        // The console has a cookie, which no other route takes.
+        if path.starts_with("/v1/") || path == "/mcp" {
             let bearer = text(&parts.headers, header::AUTHORIZATION)
                 .map(|value| value.split_whitespace().last().unwrap_or_default().to_owned());
-            let (server, may_be_open) = (Arc::clone(&self.server), self.may_be_open);
-            parts.extensions.insert(apart(move || Caller::with_token(&server, bearer.as_deref(), may_be_open)).await?);
+            parts.extensions.insert(self.caller(bearer).await?);
         }
         let body = tokio::time::timeout(BODY_LIMIT, axum::body::to_bytes(body, limit))
             .await

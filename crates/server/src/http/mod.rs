@@ -1,6 +1,6 @@
-//! The JSON API: each operation at `POST /v1/NAME`, beside its OpenAPI document and MCP.
+//! The JSON API: each operation at `POST /v1/NAME`, beside its OpenAPI document, MCP and the console.
 
-mod gate;
+pub(crate) mod gate;
 mod openapi;
 
 use std::net::TcpListener;
@@ -62,7 +62,7 @@ fn router(server: &Arc<Server>, options: &Options) -> Router<Arc<Gate>> {
         router.route(&format!("/v1/{}", operation.name), post(call))
     };
     public
-        .fold(Router::new(), route)
+        .fold(crate::console::router(), route)
         .route("/openapi.json", get(async || Json(openapi::document())))
         .route("/healthz", get(async |State(gate): State<Arc<Gate>>| gate.check_health().await.map(|()| "ok\n")))
         .route("/metrics", get(async |State(gate): State<Arc<Gate>>| gate.metrics()))

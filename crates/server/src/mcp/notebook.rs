@@ -88,12 +88,14 @@ impl Notebook {
             self.abandon()?;
         }
         Ok(match self.run()? {
-            Some(run) => words::guidance(
-                &self
+            Some(run) => {
+                let suggestion = self
                     .caller
                     .memory
-                    .next(&self.caller.memory.secrets().mask_run(&run).into(), &NextOptions::default())?,
-            ),
+                    .next(&self.caller.memory.secrets().mask_run(&run).into(), &NextOptions::default())?;
+                self.transcript.advice.clone_from(&suggestion.advice);
+                words::guidance(&suggestion)
+            }
             None if std::mem::replace(&mut self.has_reminded, true) => Vec::new(),
             None => vec!["State your task with `trodden_task` to get what memory knows about it.".to_owned()],
         })

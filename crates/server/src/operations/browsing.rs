@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use trodden::RecallOptions;
-use trodden_agent::{Allowance, Goal, Order, Report, Request, Supervisor, Taken, Transfer, Uploads, View};
+use trodden_agent::{Goal, Order, Report, Request, Supervisor, Taken, View};
 use trodden_core::Action;
 
 use super::{Operation, Right, words};
@@ -43,29 +43,7 @@ fn prepare(
     check: Option<&str>,
 ) -> Result<(Request, Unattended)> {
     let task = if let Goal::Task(task) = &goal { Some(place.memory.secrets().mask(task)) } else { None };
-    let request = Request {
-        goal,
-        values: place.access.username.iter().map(|user| ("username".to_owned(), user.clone())).collect(),
-        app: Some(place.app.clone()),
-        url,
-        allowed: place.access.origins.clone(),
-        is_remote: !caller.is_owner,
-        uploads: place
-            .access
-            .uploads
-            .clone()
-            .map_or(if caller.is_owner { Uploads::Any } else { Uploads::None }, Uploads::From),
-        key: None,
-        transfer: Transfer::NewApps,
-        allowance: Allowance::default(),
-        connect: caller.browser(),
-        patience: caller.server.patience,
-        screenshots: None,
-        downloads: None,
-    };
-    // The owner's address allows its origin, as on the command line.
-    let allowed = request.allowed.iter().chain(caller.is_owner.then_some(&request.url)).cloned().collect();
-    Ok((Request { allowed, ..request }, Unattended { check: place.access.check(check)?, task }))
+    Ok((caller.request(place, goal, url), Unattended { check: place.access.check(check)?, task }))
 }
 
 /// Do a whole task from memory, in a browser of its own. Try this first: it takes one call, and it stops before its

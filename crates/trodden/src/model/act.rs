@@ -37,6 +37,8 @@ pub struct Briefing<'a> {
 pub struct Choice {
     pub thought: String,
     pub chosen: Move,
+    /// What the coach told the model.
+    pub advice: Option<String>,
 }
 
 #[doc(hidden)]
@@ -97,7 +99,7 @@ impl TryFrom<Reply> for Choice {
                 Move::Step { action, reference: reference.filter(|_| has_element), value: value.unwrap_or_default() }
             }
         };
-        Ok(Self { thought, chosen })
+        Ok(Self { thought, chosen, advice: None })
     }
 }
 
@@ -123,12 +125,13 @@ impl Memory {
         let mut sections = vec![format!("Task: {}", run.task)];
         let ranked = decision.iter().flat_map(|decision| &decision.ranked);
         let candidates: Vec<&Suggestion> = ranked.filter(|candidate| candidate.confidence >= LIKELY).collect();
+        let mut advice = None;
         if let Some(decision) = decision {
             sections.extend(self.remembered(briefing, &candidates)?);
             let outlook = self.outlook(Scope::App(run.app.as_deref().unwrap_or_default()), &run.task)?;
             let sign = coach::advise(&outlook, &History::new(&run.steps), page, now(), decision.is_finished());
-            let advice = self.advise(run, (&outlook, sign), briefing.coaches_always, meter);
-            sections.extend(advice.map(|advice| format!("Advice: {advice}")));
+            advice = self.advise(run, (&outlook, sign), briefing.coaches_always, meter);
+            sections.extend(advice.iter().map(|advice| format!("Advice: {advice}")));
         }
         let told = steps.iter().zip(1..).skip(steps.len().saturating_sub(TOLD_STEPS));
         sections.push(format!(
@@ -153,6 +156,7 @@ impl Memory {
             &sections.iter().map(|section| section.trim_end()).collect::<Vec<_>>().join("\n\n"),
             meter,
         )
+        .map(|choice| Choice { advice, ..choice })
     }
 
     /// The recalled workflows, those that can be called, the Planner's stage and the Actor's candidates.

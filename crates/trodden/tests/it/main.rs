@@ -3,6 +3,7 @@ mod deciding;
 mod exporting;
 mod forgetting;
 mod learning;
+mod operating;
 mod recalling;
 mod upkeep;
 

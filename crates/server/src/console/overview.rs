@@ -1,0 +1,97 @@
+//! The first page: what needs attention, and how each app is doing.
+
+use maud::{Markup, html};
+use trodden::{Status, Unresolved};
+use trodden_core::memory::Deed;
+use trodden_core::{AppMemory, Workflow};
+
+use super::frame::Page;
+use super::parts::{self, app_link, count, deed, workflow_link};
+use super::{Fields, chart};
+use crate::access::Caller;
+use crate::fault::Result;
+
+const APPS_A_PAGE: usize = 12;
+/// How many entries of each kind are shown.
+const SHOWN: usize = 20;
+
+/// Each reason to look at a workflow, gravest first: its word, its tone and what to do.
+const CONCERNS: [(&str, &str, &str); 4] = [
+    ("stale", "bad", "Out of use after several failures. Teach the task again, or edit."),
+    ("suspect", "warn", "Failed last time, and still in use."),
+    ("healed", "info", "Repaired after the app changed. Look at the difference, and approve or restore."),
+    ("unconfirmed", "warn", "Known only by an agent's word, and not replayed until you approve."),
+];
+
+fn concern(memory: &AppMemory, workflow: &Workflow) -> Option<usize> {
+    let last = workflow.history.iter().rfind(|change| !matches!(change.deed, Deed::Verified(_)));
+    match memory.status(workflow) {
+        _ if !workflow.calls.is_empty() => None,
+        Status::Stale => Some(0),
+        Status::Suspect => Some(1),
+        Status::Unconfirmed => Some(3),
+        _ => last.filter(|change| matches!(change.deed, Deed::Healed { .. })).map(|_| 2),
+    }
+}
+
+pub fn draw(caller: &Caller, fields: &Fields) -> Result<Page> {
+    let (memory, page) = (&caller.memory, usize::from(fields.page));
+    let (mut apps, unresolved) = (memory.apps()?, memory.unresolved()?);
+    apps.sort_by_key(|app| std::cmp::Reverse(app.runs));
+    let (mut cards, mut concerns) = (Vec::new(), CONCERNS.map(|_| Vec::new()));
+    for app in apps.iter().skip(page * APPS_A_PAGE).take(APPS_A_PAGE) {
+        let (index, runs) = (memory.app_index(&app.app)?, memory.tallies(&app.app)?);
+        for workflow in index.memory.workflows.values() {
+            let entry = || html! { li { (workflow_link(&workflow.id, &workflow.description)) span.quiet { " in " (app.app) } } };
+            concern(&index.memory, workflow).into_iter().for_each(|kind| concerns[kind].push(entry()));
+        }
+        cards.push(html! {
+            article.card {
+                header { h3 { (app_link(&app.app)) } p.quiet { (count(app.intents, "intent")) " · " (count(app.workflows, "workflow")) } }
+                (chart::figures(&runs))
+                (chart::curve(&runs))
+            }
+        });
+    }
+    let body = html! {
+        h1 { "Overview" }
+        @if apps.is_empty() { (parts::first_steps()) } @else {
+            p.lead { (count(apps.iter().map(|app| app.workflows).sum(), "workflow")) " from " (count(apps.iter().map(|app| app.runs).sum(), "run")) " of " (count(apps.len(), "app")) "." }
+        }
+        @if !apps.is_empty() || !unresolved.is_empty() {
+            h2 { "Needs attention" @if apps.len() > APPS_A_PAGE { span.quiet { " among the apps below" } } }
+            div.card.attention {
+                (unknown_writes(caller, &unresolved))
+                @for ((word, tone, advice), entries) in CONCERNS.iter().zip(&concerns).filter(|(_, entries)| !entries.is_empty()) {
+                    details open[entries.len() <= 3] {
+                        summary { span.badge.(tone) { (word) } strong { (count(entries.len(), "workflow")) } span.quiet { (advice) } }
+                        ul { @for entry in entries.iter().take(SHOWN) { (entry) } @if entries.len() > SHOWN { li.quiet { "Each app's page lists the rest." } } }
+                    }
+                }
+                @if unresolved.is_empty() && concerns.iter().all(Vec::is_empty) { p { span.badge.good { "all clear" } " No write is in doubt, and every workflow in use is trusted." } }
+            }
+            h2 { "Apps" }
+            div.cards { @for card in cards { (card) } }
+            (parts::pages("/?", page, apps.len() > (page + 1) * APPS_A_PAGE))
+        }
+    };
+    Ok(Page { title: "Overview".to_owned(), section: "/", body })
+}
+
+fn unknown_writes(caller: &Caller, writes: &[Unresolved]) -> Markup {
+    html! {
+        @if !writes.is_empty() {
+            details open {
+                summary { span.badge.bad { "outcome unknown" } strong { (count(writes.len(), "write")) } span.quiet { "Sent, with no result seen, or still under way. Look at the app's records, and say which it was." } }
+                ul {
+                    @for write in writes.iter().take(SHOWN) {
+                        li.spread {
+                            span { (write.write) span.quiet { " in " (write.app) ", " (parts::time(write.at.parse().map_or(0, jiff::Timestamp::as_second))) } }
+                            (parts::if_writer(caller, html! { div.actions { (deed("/resolve", &write.key, "written", "It was written", "")) (deed("/resolve", &write.key, "not-written", "It was not", "")) } }))
+                        }
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! Memory as it is stored, for the console.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use trodden_core::planner::Index;
+use trodden_core::{Route, Run};
+#[doc(hidden)]
+pub use trodden_store::{RunRow, RunTally};
+
+use crate::matching::{Reach, near_apps};
+use crate::origins::no_such_app;
+use crate::show::no_such_run;
+use crate::{Memory, Result};
+
+#[doc(hidden)]
+impl Memory {
+    pub fn app_index(&self, app: &str) -> Result<Arc<Index>> {
+        let reader = self.reader()?;
+        reader.revision(app)?.ok_or_else(|| no_such_app(app))?;
+        self.index(&reader, app)
+    }
+
+    /// The few apps that have most of a text's words.
+    pub fn apps_near(&self, text: &str) -> Result<Vec<String>> {
+        Ok(near_apps(&self.reader()?, text, None, Reach::Near)?.into_iter().map(|known| known.app).collect())
+    }
+
+    pub fn newest_runs(&self, app: Option<&str>, text: &str, range: Range<usize>) -> Result<Vec<RunRow>> {
+        Ok(self.reader()?.newest_runs(app, text, range)?)
+    }
+
+    pub fn tallies(&self, app: &str) -> Result<Vec<RunTally>> {
+        Ok(self.reader()?.tallies(app)?)
+    }
+
+    pub fn stored_run(&self, id: &str) -> Result<(Run, Route)> {
+        let reader = self.reader()?;
+        reader.run(id)?.zip(reader.route(id)?).ok_or_else(|| no_such_run(id))
+    }
+
+    /// As a PNG.
+    pub fn screenshot(&self, run: &str) -> Result<Option<Vec<u8>>> {
+        Ok(self.reader()?.screenshot(run)?)
+    }
+}
