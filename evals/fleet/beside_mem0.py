@@ -33,7 +33,7 @@ def varied(seed: dict[str, Any], chance: random.Random) -> dict[str, Any]:
 
 def score(find: Callable[[str, int], bool], queries: list[tuple[str, int]]) -> dict[str, float]:
     """The second pass finds each query's embedding in a cache."""
-    result = {}
+    result: dict[str, float] = {}
     for name in ("ms", "embedded_ms"):
         times, rights = [], []
         for query, seed in queries:

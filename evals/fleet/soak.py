@@ -17,6 +17,7 @@ import threading
 import time
 from collections import Counter
 from contextlib import suppress
+from typing import Any
 
 from generate import ROOT, Server, post, varied
 
@@ -26,7 +27,7 @@ CLIENTS, KILLS, APPS = 64, 20, 20
 def client(number: int, ports: list[int], end: float, acknowledged: list[str], answers: list[int]) -> None:
     chance = random.Random(number)
     while time.time() < end:
-        run = varied(chance.randrange(APPS), chance) | {"id": f"{number}-{chance.getrandbits(48)}"}
+        run: dict[str, Any] = varied(chance.randrange(APPS), chance) | {"id": f"{number}-{chance.getrandbits(48)}"}
         for operation, fields in [("next", {"app": run["app"], "task": run["task"], "page": run["steps"][0]["page"]}), ("learn", run)]:
             while True:
                 status, connection = 0, http.client.HTTPConnection("127.0.0.1", chance.choice(ports), timeout=120)

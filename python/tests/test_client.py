@@ -1,4 +1,5 @@
 import asyncio
+import json
 import subprocess
 import sys
 
@@ -31,6 +32,10 @@ def exercise(memory):
 
 def test_a_memory_needs_no_server():
     with Memory() as memory:
+        for meta in [10**400, json.loads("[" * 200 + "]" * 200)]:
+            with pytest.raises(TroddenError) as raised:
+                memory.learn(search("Ada") | {"meta": meta})
+            assert raised.value.kind == "invalid"
         exercise(memory)
     with pytest.raises(TroddenError, match="has ended"):
         memory.list()

@@ -120,6 +120,30 @@ def test_nothing_of_one_tenant_reaches_another(store, desk, monkeypatch):
     assert desk.changes() == ["Search is slow"]
 
 
+def test_a_check_gets_no_secret_says_nothing_in_the_log_and_ends_in_time(desk, monkeypatch):
+    monkeypatch.setenv("B_PASSWORD", "another-tenant-s")
+    Path("config.toml").write_text(
+        f"[checks]\nnosy = 'env > seen; echo {MARKER}; echo {MARKER} >&2'\nslow = 'exec sleep 600'\n"
+        "[[apps]]\nname = 'own'\ntenant = 'b'\nsecrets = { PASSWORD = 'B_PASSWORD' }\n"
+    )
+    trodden("learn", EXAMPLES)
+    with serving("--allow-origin", desk.url, "--timeout", 8) as server:
+        results = [Memory(url=server.url).run(TASK, url=desk.url, app="helpdesk", check=check) for check in ["nosy", "slow"]]
+    assert [(result["status"], result["verified"]) for result in results] == [("done", True), ("done", False)]
+    seen, log = Path("seen").read_text(), Path("server.log").read_text()
+    assert "PATH=" in seen and not any(text in seen for text in ["another-tenant-s", PASSWORD, "TRODDEN_STORE"])
+    assert MARKER not in log and "took too long" in log
+
+
+def test_an_open_session_doesn_t_bring_an_erased_tenant_back(desk):
+    Path("config.toml").write_text(f"[[apps]]\nname = 'helpdesk'\ntenant = 'a'\norigins = ['{desk.url}']\n")
+    bearer = token("a")
+    with serving() as server:
+        Memory(url=server.url, token=bearer).open(TASK, url=desk.url, key="k")
+        trodden("tenant", "--erase", "a")
+    assert trodden("tenant") == []
+
+
 def test_a_secret_is_kept_by_no_way_in(store, desk):
     """The password is declared, and the key is known by its shape."""
     key = "gh" + "p_0123456789abcdefghijABCDEFGHIJ012345"
@@ -181,6 +205,7 @@ def test_a_full_server_says_so_and_recovers():
             slow.sendall(f"POST /v1/learn HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\nContent-Length: {15 << 20}\r\n\r\n".encode())
             assert b"100" in slow.recv(100)
         assert server.send("/v1/list", {})[0] == 429 and "trodden_places_taken 128" in server.send("/metrics")[1]
+        assert server.send("/healthz")[0] == 200
         stack.close()
         while server.send("/v1/list", {})[0] != 200:
             pass

@@ -2,10 +2,11 @@ import json
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
-from conftest import EXAMPLES, OTHER, PASSWORD, TASK, ref, serving, stored_runs, trodden
+from conftest import EXAMPLES, OTHER, PASSWORD, TASK, ref, serving, stored_runs, token, trodden
 
 from trodden import Memory, TroddenError
 
@@ -24,6 +25,8 @@ def test_a_session_teaches_a_task_and_never_sends_its_write_twice(desk):
         view = memory.open(TASK, url=desk.url, key="job-1", check="assigned")
         session = view["session"]
         assert memory.open(TASK, url=desk.url, key="job-1")["session"] == session
+        with pytest.raises(TroddenError, match="another task, app or user"):
+            memory.open(TASK, url=desk.url, key="job-1", app="other")
         view = memory.act(session, enter(view, "textbox Username", "admin"), enter(view, "textbox Password", "{secret:PASSWORD}"), click(view, "button Log in"))
         assert "origins" in memory.act(session, {"action": "goto", "value": server.url})["refused"]
         view = memory.act(session, click(view, "link Tickets"))
@@ -38,6 +41,19 @@ def test_a_session_teaches_a_task_and_never_sends_its_write_twice(desk):
         assert "Assignee" in view["recalled"] and view["suggestion"]["ref"] == ref(view["page"], "combobox Assignee")
         assert memory.finish(view["session"], True)["status"] == "stopped", "nothing was written"
     desk.is_repeated_without_a_model()
+
+
+def test_a_password_that_nobody_declared_is_kept_out_of_the_journal(desk, monkeypatch):
+    monkeypatch.delenv("TRODDEN_SECRET_PASSWORD")
+    task = f"Sign in as admin with {PASSWORD} and look around"
+    with serving("--allow-origin", desk.url) as server:
+        memory = Memory(url=server.url)
+        view = memory.open(task, url=desk.url, key="k")
+        view = memory.act(view["session"], enter(view, "textbox Username", "admin"), enter(view, "textbox Password", PASSWORD), click(view, "button Log in"))
+        assert "link Tickets" in view["page"] and PASSWORD not in str(view) + str(memory.finish(view["session"], False))
+        assert memory.open(task, url=desk.url, key="k")["result"]["repeated"]
+    monkeypatch.setenv("TRODDEN_SECRET_PASSWORD", PASSWORD)
+    assert trodden("audit")["found"] == []
 
 
 def test_a_request_allows_no_origin_and_names_no_command_browser_or_file(desk, tmp_path):
@@ -90,7 +106,9 @@ def test_sessions_are_limited_and_end_when_idle_or_with_the_server(form):
 
 
 def test_other_sites_large_bodies_and_bad_input_are_refused():
+    bearer = {"Authorization": f"Bearer {token('default')}"}
     with serving("--max-body", 1, "--host-name", "memory.test") as server:
+        server.send = partial(server.send, **bearer)
         for path in ["/v1/list", "/mcp"]:
             assert server.send(path, {}, Host="rebound.test")[0] == 403
             assert server.send(path, {}, Origin="http://other.test")[0] == server.send(path, {}, Origin="null")[0] == 403

@@ -58,7 +58,7 @@ class Memory:
         return self._call("report", run=run, success=success, evidence=evidence, reason=reason)
 
     def list(self, app: str | None = None) -> builtins.list[Workflow]:
-        return self._call("list", app=app)
+        return self._call("list", app=app)["workflows"]
 
     def show(self, workflow: str) -> WorkflowDetails:
         return self._call("show", workflow=workflow)
@@ -83,7 +83,7 @@ class Memory:
 
     def unresolved(self) -> builtins.list[Unresolved]:
         """The writes whose outcome is unknown."""
-        return self._call("unresolved")
+        return self._call("unresolved")["writes"]
 
     def resolve(self, key: str, *, written: bool) -> Unresolved:
         return self._call("resolve", key=key, written=written)

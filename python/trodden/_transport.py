@@ -66,7 +66,7 @@ class Pipe:
     def call(self, operation: str, fields: Mapping[str, Any]) -> Any:
         assert self._process.stdin
         number, future = next(self._numbers), Future[Any]()
-        line = _encoded({"id": number, "operation": operation, "input": fields})
+        line = f"{number} {operation} ".encode() + _encoded(fields)
         with self._writing, suppress(OSError):
             if self._has_ended or self._process.stdin.closed:
                 future.set_result(None)

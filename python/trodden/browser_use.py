@@ -65,8 +65,10 @@ class _Watch:
             return
         with _optional("learn"):
             answer = history.final_result() if history is not None else None
-            result = await asyncio.to_thread(self.memory.finish, self.session, history is not None and history.is_successful() is True, answer=answer)
-            if result["run"] and check:
+            is_claimed = history is not None and history.is_successful() is True
+            result = await asyncio.to_thread(self.memory.finish, self.session, is_claimed, answer=answer)
+            # A goal may have been met before, so a check doesn't make a route of steps that the agent itself gave up on.
+            if result["run"] and check and is_claimed:
                 verdict = check()
                 await asyncio.to_thread(self.memory.report, result["run"], bool(await verdict if inspect.isawaitable(verdict) else verdict), "check")
 
@@ -105,5 +107,5 @@ async def run_with_memory(
         try:
             history = await agent.run(**options)
         finally:
-            await watch.finish(history, check if history is not None else None)
+            await watch.finish(history, check)
         return history

@@ -8,7 +8,7 @@ Evidence = Literal["claim", "judge", "person", "check"]
 class Learned(TypedDict):
     id: str
     app: str
-    is_new: bool
+    new: bool
     success: bool
     secrets: list[str]
 

@@ -202,14 +202,8 @@ fn attempt(
     let attempt = attempt_for(memory, request, app, task)?;
     let mut report =
         Report { app: attempt.app.clone(), key: attempt.key.clone(), writes: writes_of(&attempt), ..Report::default() };
-    if let Some(first) = attempt.result.clone().and_then(|result| serde_json::from_value(result).ok()) {
-        return Ok(Report { repeated: true, ..first });
-    } else if attempt.is_unresolved() {
-        let reason = format!(
-            "the attempt with this key sent a write and hasn't seen its result; if it is no longer running, look at the app's records, then run `trodden resolve {}`",
-            attempt.key
-        );
-        return Ok(Report { status: Status::Unknown, reason, repeated: true, ..report });
+    if attempt.result.is_some() || attempt.is_unresolved() {
+        return Ok(repeated(&attempt));
     }
     // What a model wrote is no clause of any itinerary, so nobody can tell what is left to do.
     let is_cut_short = attempt.writes.iter().any(|write| write.is_free || itinerary.is_err());
@@ -267,7 +261,27 @@ fn attempt(
     if let Err(error) = pilot.conclude(memory, ended, &mut report) {
         pilot.note(&format!("The run could not be stored: {error}"));
     }
-    Ok(report)
+    // Another request with this key may have written meanwhile, and then "stopped" would be untrue.
+    let Ledger { attempt: own, has_journalled, .. } = &pilot.ledger;
+    let stored = (own.is_keyed && !has_journalled).then(|| memory.attempt(&own.key).ok().flatten()).flatten();
+    Ok(stored.filter(|stored| stored.writes.len() != own.writes.len()).map_or(report, |stored| repeated(&stored)))
+}
+
+/// The answer to a request whose key names an attempt that has ended, or that has written and not ended.
+fn repeated(attempt: &Attempt) -> Report {
+    let unended = || Report {
+        status: Status::Unknown,
+        reason: format!(
+            "the attempt with this key sent a write and hasn't seen its result; if it is no longer running, look at the app's records, then run `trodden resolve {}`",
+            attempt.key
+        ),
+        app: attempt.app.clone(),
+        key: attempt.key.clone(),
+        writes: writes_of(attempt),
+        ..Report::default()
+    };
+    let first = attempt.result.clone().and_then(|result| serde_json::from_value(result).ok());
+    Report { repeated: true, ..first.unwrap_or_else(unended) }
 }
 
 /// The attempt that the request's key names, or a new one.
@@ -289,7 +303,7 @@ fn attempt_for(memory: &Memory, request: &Request, app: String, task: String) ->
         {
             unusable("the key holds a secret".to_owned())
         }
-        Some(known) if known.app != app || known.task != task => {
+        Some(known) if known.app != app || !redact::is_masked_as(&task, &known.task) => {
             unusable(format!("the key {} was used for {} on {}", quote(key), quote(&known.task), quote(&known.app)))
         }
         known => Ok(known.unwrap_or(Attempt {

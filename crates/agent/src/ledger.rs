@@ -7,10 +7,12 @@ use crate::halt::{Step, stop};
 
 pub struct Ledger<'a> {
     pub memory: &'a Memory,
+    /// The same, with the secrets that were typed without having been declared. It keeps the journal.
+    journal: Memory,
     pub attempt: Attempt,
     /// The write of the clause under way.
     pending: Option<Write>,
-    has_journalled: bool,
+    pub has_journalled: bool,
     /// Whether that write may have changed records. A journalled click that sent nothing has not.
     pub may_have_written: bool,
 }
@@ -24,7 +26,11 @@ pub fn blocked_by(other: &Unresolved) -> String {
 
 impl<'a> Ledger<'a> {
     pub fn new(memory: &'a Memory, attempt: Attempt) -> Self {
-        Self { memory, attempt, pending: None, has_journalled: false, may_have_written: false }
+        Self { memory, journal: memory.clone(), attempt, pending: None, has_journalled: false, may_have_written: false }
+    }
+
+    pub fn keep_out(&mut self, name: &str, secret: &str) {
+        self.journal = self.journal.clone().with_secret(name, secret);
     }
 
     pub fn is_confirmed(&self, clause: usize) -> bool {
@@ -43,8 +49,8 @@ impl<'a> Ledger<'a> {
     /// Journals the clause's write, if it isn't yet. Nothing that writes may be sent before this returns.
     pub fn open(&mut self) -> Step {
         let Some(write) = self.pending.clone().filter(|_| !self.attempt.is_unresolved()) else { return Ok(()) };
-        if !self.memory.begin_write(&mut self.attempt, write.clone())? {
-            let other = self.memory.blocker(&self.attempt, &write)?;
+        if !self.journal.begin_write(&mut self.attempt, write.clone())? {
+            let other = self.journal.blocker(&self.attempt, &write)?;
             return stop(other.map_or_else(
                 || "another process is making the attempt with this key".to_owned(),
                 |other| blocked_by(&other),
@@ -62,13 +68,13 @@ impl<'a> Ledger<'a> {
         }
         self.attempt.writes.retain(|write| write.is_confirmed || was_made);
         self.attempt.writes.iter_mut().for_each(|write| write.is_confirmed = true);
-        self.memory.update_attempt(&self.attempt, true)
+        self.journal.update_attempt(&self.attempt, true)
     }
 
     pub fn close(&mut self, result: serde_json::Value) -> trodden::Result<()> {
         self.attempt.result = Some(result);
         if self.has_journalled || self.attempt.is_keyed {
-            self.memory.update_attempt(&self.attempt, self.has_journalled)
+            self.journal.update_attempt(&self.attempt, self.has_journalled)
         } else {
             Ok(())
         }

@@ -197,13 +197,7 @@ impl<'a> Pilot<'a> {
             Writes::Block
         })?;
         let url = &self.request.url;
-        match self.browser.act(&Action::Goto, None, url).and_then(|()| {
-            if self.steps.is_empty() { self.browser.settle(Duration::from_secs(1)).map(drop) } else { Ok(()) }
-        }) {
-            // A browser that has only just started may lose its first tab's process.
-            Err(BrowserError::Crashed) if self.steps.is_empty() => self.browser.act(&Action::Goto, None, url)?,
-            opened => opened?,
-        }
+        self.browser.act(&Action::Goto, None, url)?;
         let step = RunStep {
             action: Action::Goto,
             value: Some(url.clone()),

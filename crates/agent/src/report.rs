@@ -17,6 +17,7 @@ pub enum Status {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
+#[schemars(rename = "Result")]
 pub struct Report {
     pub status: Status,
     pub answer: Option<String>,
@@ -91,4 +92,17 @@ pub struct Preview {
 pub struct Planned {
     pub task: String,
     pub steps: Vec<Taken>,
+}
+
+impl Report {
+    /// The status and the reason, as a sentence.
+    pub fn headline(&self) -> String {
+        let word = match self.status {
+            Status::Done if self.verified => "Done and verified",
+            Status::Done => "Done",
+            Status::Stopped => "Stopped",
+            Status::Unknown => "Outcome unknown",
+        };
+        format!("{word}: {}.", self.reason)
+    }
 }

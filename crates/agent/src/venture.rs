@@ -9,7 +9,7 @@ use trodden_browser::{BrowserError, Delivery, Obstacle, Writes};
 use trodden_core::acting;
 use trodden_core::acting::conduct::{self, Shortfall};
 use trodden_core::journal::Write;
-use trodden_core::redact::{PASSWORD, placeholder_name};
+use trodden_core::redact::{PASSWORD, placeholder, placeholder_name, secret_field_name};
 use trodden_core::run::Effect;
 use trodden_core::text::{quote, shorten};
 use trodden_core::{Action, Run, RunStep, Snapshot, address};
@@ -165,12 +165,11 @@ impl Pilot<'_> {
             step.value.filter(|value| !value.is_empty() || step.action == Action::Fill)
         };
         let element = node.map(|node| format!(" {}", self.element(node))).unwrap_or_default();
+        let secret = node.filter(|_| step.action == Action::Fill).and_then(|node| secret_field_name(&self.page, node));
+        secret.inspect(|name| self.ledger.keep_out(name, &value));
         let given = step.value.as_ref().map(|value| {
-            format!(
-                " {}{}",
-                if node.is_some() { "with " } else { "" },
-                if placeholder_name(value).is_some() { value.clone() } else { quote(&shorten(value, 200)) }
-            )
+            let shown = placeholder_name(value).or(secret).map_or_else(|| quote(&shorten(value, 200)), placeholder);
+            format!(" {}{shown}", if node.is_some() { "with " } else { "" })
         });
         let words = format!("{}{element}{}", step.action, given.unwrap_or_default());
 

@@ -91,10 +91,12 @@ impl Browser {
                 connection.call("", "Target.createBrowserContext", json!({}))?["browserContextId"].take();
         }
         connection.call("", "Target.createTarget", target)?;
-        connection
-            .wait(OPEN_LIMIT, |connection| !connection.tabs.is_empty())?
-            .then_some(())
-            .ok_or(BrowserError::TimedOut)
+        if !connection.wait(OPEN_LIMIT, |connection| !connection.tabs.is_empty())? {
+            return Err(BrowserError::TimedOut);
+        }
+        // A tab that navigates before it has taken its settings may crash. It answers calls in their order.
+        let session = connection.tab()?.session;
+        connection.call(&session, "Runtime.evaluate", json!({"expression": "0"})).map(drop)
     }
 
     /// The browser's name and version.

@@ -34,7 +34,7 @@ pub struct App {
     pub uploads: Option<PathBuf>,
     /// The variable that holds each.
     #[serde(default)]
-    pub secrets: BTreeMap<String, String>,
+    secrets: BTreeMap<String, String>,
     #[serde(default)]
     pub checks: Checks,
 }
@@ -60,6 +60,20 @@ struct Server {
     timeout_seconds: Option<u64>,
 }
 
+impl App {
+    pub fn secret_values(&self) -> Result<Vec<(String, String)>> {
+        let value = |(secret, variable): (&String, &String)| {
+            // The entry may be the secret itself, by mistake, so it is not repeated.
+            let cause = format!("the variable for the secret {secret} of the app {:?} is not set", self.name);
+            let value = std::env::var(variable).map_err(|_| {
+                Failure::new(cause, "in the configuration, `secrets` names environment variables and holds no value")
+            })?;
+            Ok((secret.clone(), value))
+        };
+        self.secrets.iter().map(value).collect()
+    }
+}
+
 impl Config {
     /// A file that was named must be there, and the one in the user's folder need not.
     pub fn read(named: Option<&Path>) -> Result<Self> {
@@ -67,18 +81,26 @@ impl Config {
             || dirs::config_dir().map(|folder| folder.join("trodden").join("config.toml")).filter(|file| file.exists());
         let Some(path): Option<PathBuf> = named.map(Path::to_owned).or_else(own) else { return Ok(Self::default()) };
         let unusable = |cause: String| {
-            Failure::new(
-                format!("{}: {cause}", path.display()),
-                "docs/models.md and docs/http.md describe the configuration file",
-            )
+            Failure::new(format!("{}: {cause}", path.display()), "docs/configuration.md describes the file")
         };
         let file = std::fs::File::open(&path).map_err(|error| unusable(error.to_string()))?;
-        let text = trodden::read_text(file).map_err(|error| unusable(error.to_string()))?;
+        let text = trodden_formats::read_text(file).map_err(|error| unusable(error.to_string()))?;
         toml::from_str(&text).map_err(|error| {
             let line =
                 1 + text.bytes().take(error.span().map_or(0, |span| span.start)).filter(|&byte| byte == b'\n').count();
             unusable(format!("line {line}: {}", error.message()))
         })
+    }
+
+    /// The variables that open the store, a model's server or any tenant's app.
+    pub fn private_variables(&self) -> Vec<String> {
+        let secrets = self.apps.iter().flat_map(|app| app.secrets.values());
+        let keys = self.servers.values().filter_map(|server| server.api_key_variable.as_ref());
+        secrets
+            .chain(keys)
+            .cloned()
+            .chain(["TRODDEN_STORE", "OPENAI_API_KEY", "ANTHROPIC_API_KEY"].map(str::to_owned))
+            .collect()
     }
 
     /// The environment outranks the file. A server with a name of its own gets only the key that the file names for it.

@@ -45,6 +45,12 @@ impl From<trodden_agent::Error> for Failure {
     }
 }
 
+impl From<trodden_formats::Problem> for Failure {
+    fn from(problem: trodden_formats::Problem) -> Self {
+        trodden::Error::from(problem).into()
+    }
+}
+
 impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Self {
         match error.kind() {

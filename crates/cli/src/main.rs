@@ -10,6 +10,7 @@ mod models;
 mod output;
 mod serving;
 mod settings;
+mod shell;
 mod stream;
 mod terminal;
 

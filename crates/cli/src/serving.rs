@@ -1,8 +1,9 @@
 //! What `serve` and `mcp` share: a server made from the flags and the configuration file.
 
+use std::collections::BTreeMap;
 use std::net::{IpAddr, SocketAddr, TcpListener};
 use std::path::PathBuf;
-use std::process::ExitCode;
+use std::process::{ExitCode, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,7 +15,8 @@ use crate::config::{App, Checks};
 use crate::failure::{Failure, Result};
 use crate::models::ModelOptions;
 use crate::settings::Settings;
-use crate::terminal::{Terminal, say};
+use crate::shell;
+use crate::terminal::say;
 
 #[derive(clap::Args)]
 pub struct ServerOptions {
@@ -36,7 +38,7 @@ pub struct ServerOptions {
     /// How long a session waits for its next call before it is closed
     #[arg(long, value_name = "SECONDS", default_value_t = 600, value_parser = clap::value_parser!(u64).range(1..=86_400))]
     idle_timeout: u64,
-    /// How long an app may take to answer a step
+    /// How long an app may take to answer a step, and a check to end
     #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u64).range(1..=3600))]
     timeout: u64,
     /// The largest body of an HTTP request
@@ -51,7 +53,12 @@ pub struct ServerOptions {
     models: ModelOptions,
 }
 
-fn access(origins: Vec<String>, username: Option<String>, uploads: Option<PathBuf>, checks: Checks) -> Result<Access> {
+fn access(
+    origins: Vec<String>,
+    username: Option<String>,
+    uploads: Option<PathBuf>,
+    checks: BTreeMap<String, Check>,
+) -> Result<Access> {
     if origins
         .iter()
         .any(|url| !url.starts_with("http") || url.contains('*') || trodden_core::address::origin(url).is_none())
@@ -66,30 +73,24 @@ fn access(origins: Vec<String>, username: Option<String>, uploads: Option<PathBu
             "name the folder that uploads may come from",
         ));
     }
-    let check = |command: String| -> Check {
-        Arc::new(move |input| Terminal { check: Some(command.clone()), ..Terminal::default() }.verdict(input))
-    };
-    Ok(Access {
-        origins,
-        username,
-        uploads,
-        checks: checks.into_iter().map(|(name, command)| (name, check(command))).collect(),
-    })
+    Ok(Access { origins, username, uploads, checks })
 }
 
-fn app_access(App { name, tenant, origins, username, uploads, secrets, checks }: App) -> Result<AppAccess> {
-    let value = |(secret, variable): (String, String)| {
-        // The entry may be the secret itself, by mistake, so it is not repeated.
-        let missing = |_| {
-            Failure::new(
-                format!("the variable for the secret {secret} of the app {name:?} is not set"),
-                "`secrets` names environment variables, and holds no value",
-            )
-        };
-        Ok((secret.clone(), std::env::var(variable).map_err(missing)?))
+/// What a check prints may be a customer's records, so it never reaches the log.
+fn checks(lines: Checks, private: &[String], limit: Duration) -> BTreeMap<String, Check> {
+    let prepare = |(name, line): (String, String)| {
+        let (own, private) = (name.clone(), private.to_vec());
+        let check: Check = Arc::new(move |input| {
+            let mut command = shell::command(&line, &private);
+            let verdict = shell::check(command.stdout(Stdio::null()).stderr(Stdio::null()), input, Some(limit));
+            if verdict.is_none() {
+                tracing::warn!(operation = "check", check = own, cause = "it can't be started, or took too long");
+            }
+            verdict
+        });
+        (name, check)
     };
-    let secrets = secrets.into_iter().map(value).collect::<Result<_>>()?;
-    Ok(AppAccess { tenant, app: name, secrets, access: access(origins, username, uploads, checks)? })
+    lines.into_iter().map(prepare).collect()
 }
 
 impl ServerOptions {
@@ -101,11 +102,23 @@ impl ServerOptions {
             &[Role::Act, Role::Judge, Role::Coach],
             false,
         )?;
+        let (private, patience) = (config.private_variables(), Duration::from_secs(self.timeout));
+        let of_app = |app: App| {
+            let (secrets, App { name, tenant, origins, username, uploads, checks: own, .. }) =
+                (app.secret_values()?, app);
+            Ok(AppAccess {
+                tenant,
+                app: name,
+                secrets,
+                access: access(origins, username, uploads, checks(own, &private, patience))?,
+            })
+        };
+        let general = checks(config.checks, &private, patience);
         let decided = trodden_server::Settings {
-            access: access(self.allow_origin.clone(), self.username.clone(), self.uploads.clone(), config.checks)?,
-            apps: config.apps.into_iter().map(app_access).collect::<Result<_>>()?,
+            access: access(self.allow_origin.clone(), self.username.clone(), self.uploads.clone(), general)?,
+            apps: config.apps.into_iter().map(of_app).collect::<Result<_>>()?,
             connect: self.browser.connect(settings)?,
-            patience: Duration::from_secs(self.timeout),
+            patience,
             max_browsers: self.max_browsers,
             idle_limit: Duration::from_secs(self.idle_timeout),
         };

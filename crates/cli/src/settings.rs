@@ -97,9 +97,24 @@ impl Settings {
         Ok(Self::with_secrets(self.tenant.iter().fold(memory, |memory, tenant| memory.tenant(tenant))))
     }
 
+    /// For a command whose "nothing found" would mislead after a slip of the pen.
+    pub fn open_existing(&self) -> Result<Memory> {
+        let place = self.store_in_words()?;
+        if !place.contains("://") && !self.store()?.exists() {
+            return Err(Failure::new(format!("there is no store at {place}"), "name it with --store or TRODDEN_STORE"));
+        }
+        let memory = self.open()?;
+        match &self.tenant {
+            Some(tenant) if !memory.tenants()?.contains(tenant) => {
+                Err(Failure::new(format!("there is no tenant {tenant:?}"), "`trodden tenant` lists them"))
+            }
+            _ => Ok(memory),
+        }
+    }
+
     /// The tenant that is named, or else each one.
     pub fn open_each(&self) -> Result<Vec<Memory>> {
-        let memory = self.open()?;
+        let memory = self.open_existing()?;
         let tenants = self.tenant.clone().map_or_else(|| memory.tenants(), |tenant| Ok(vec![tenant]))?;
         Ok(tenants.iter().map(|tenant| Self::with_secrets(memory.tenant(tenant))).collect())
     }

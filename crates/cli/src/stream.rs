@@ -37,7 +37,7 @@ fn read(path: &Path, has_url: bool) -> Result<Vec<(usize, Line)>> {
         Failure::new(format!("{}{place}: {cause}", path.display()), hint)
     };
     let file = std::fs::File::open(path).map_err(|error| bad(String::new(), &error))?;
-    let text = trodden::read_text(file).map_err(|error| bad(String::new(), &error))?;
+    let text = trodden_formats::read_text(file).map_err(|error| bad(String::new(), &error))?;
     let lines = text.split("\r\n").flat_map(|line| line.split(['\n', '\r'])).map(str::trim).zip(1..);
     let read = |(text, number): (&str, usize)| {
         let line = match text.starts_with(['{', '[']) {

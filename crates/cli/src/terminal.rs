@@ -1,12 +1,11 @@
 //! A run as the terminal sees it: the steps as they are taken, the question before a write, and the outside check.
 
 use std::io::Write;
-use std::process::{Command, Stdio};
 
 use trodden_agent::{Report, Supervisor, Taken};
 
 use crate::output::printable;
-use crate::settings::SECRET_PREFIX;
+use crate::shell;
 
 #[derive(Default)]
 pub struct Terminal {
@@ -24,16 +23,6 @@ pub fn step_line(number: usize, step: &Taken) -> String {
 /// A closed standard error must not end a run between two steps.
 pub fn say(text: &str) {
     let _ = write!(std::io::stderr(), "{text}");
-}
-
-/// A shell that runs a line, and gets none of the declared secrets.
-pub fn shell(line: &str) -> Command {
-    let mut command = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
-    command.args([if cfg!(windows) { "/C" } else { "-c" }, line]);
-    for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with(SECRET_PREFIX)) {
-        command.env_remove(name);
-    }
-    command
 }
 
 impl Supervisor for Terminal {
@@ -64,16 +53,7 @@ impl Terminal {
     /// Runs the check, with `input` as JSON on its standard input. It gets no secret, and what it prints is no part of
     /// the result.
     pub fn verdict(&mut self, input: &impl serde::Serialize) -> Option<bool> {
-        let mut command = shell(self.check.as_ref()?);
-        command.stdin(Stdio::piped()).stdout(std::io::stderr());
-        let ended = command.spawn().and_then(|mut child| {
-            // A check need not read its input.
-            let _ = child.stdin.take().map(|pipe| serde_json::to_writer(pipe, input));
-            child.wait()
-        });
-        // The shell's codes for a command that it can't find or start say nothing about the app.
-        let verdict =
-            ended.ok().and_then(|status| status.code()).filter(|code| ![126, 127].contains(code)).map(|code| code == 0);
+        let verdict = shell::check(shell::command(self.check.as_ref()?, &[]).stdout(std::io::stderr()), input, None);
         if verdict.is_none() {
             self.note("The check could not be run, so the result is not verified");
         }

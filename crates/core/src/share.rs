@@ -11,8 +11,10 @@ use crate::vocabulary::is_general;
 
 /// Or why it can't be shared.
 pub fn example_run(memory: &AppMemory, phrasing: &Phrasing) -> Result<Run, &'static str> {
-    let examples: Vec<String> =
-        phrasing.slots.iter().zip('A'..).map(|(_, letter)| format!("Example {letter}")).collect();
+    let mut examples = vec![String::new(); phrasing.slots.len()];
+    for (slot, letter) in phrasing.template.slots().zip('A'..) {
+        examples[slot] = format!("Example {letter}");
+    }
     let mut steps = Vec::new();
     for call in &phrasing.calls {
         let workflow = memory.workflows.get(&call.workflow).ok_or("a workflow of its route has been forgotten")?;

@@ -118,6 +118,15 @@ pub fn asks_to_see(task: &str) -> bool {
         || says(&task[..task.floor_char_boundary(14)], "check if|check whether")
 }
 
+/// Whether a task begins by asking for a change of records, and not just of what the page shows.
+pub fn asks_for_change(task: &str) -> bool {
+    const VERBS: &str = "create add file raise register set change update edit modify rename delete remove erase close \
+        resolve reopen assign reassign comment reply post send submit approve reject cancel refund enable disable mark";
+    let verb = words(task).into_iter().find(|word| !among("please kindly now can could would will you", word));
+    verb.is_some_and(|verb| among(VERBS, &verb))
+        && !says(task, "filter|filters|sort|sorting|view|search|tab|theme|mode|language|menu|dialog|banner|per page")
+}
+
 /// Words that interfaces and their users swap for each other.
 const SYNONYMS: [&str; 29] = [
     "create new add file log raise register",

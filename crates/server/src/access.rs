@@ -139,7 +139,7 @@ impl Caller {
                 let token = own.token(token)?.ok_or_else(|| refused("the token is unknown or revoked"))?;
                 Ok(Self {
                     server: Arc::clone(server),
-                    memory: server.tenants.memory(&token.tenant),
+                    memory: server.tenants.memory(&token.tenant).with_token(Some(token.id.clone())),
                     rights: token.rights,
                     token: Some(token.id),
                     is_owner: false,
@@ -203,10 +203,11 @@ impl Caller {
         let app = self
             .memory
             .app_named(app.or_else(|| configured().find(is_there).map(|place| place.app.as_str())).unwrap_or(&at))?;
-        Ok(configured().find(|place| place.app == app).cloned().unwrap_or_else(|| {
+        let place = configured().find(|place| place.app == app).cloned().unwrap_or_else(|| {
             let (memory, access) = tenants.general(tenant);
             Place { app, memory, access }
-        }))
+        });
+        Ok(Place { memory: place.memory.with_token(self.token.clone()), ..place })
     }
 
     /// The configured app at an address, for a request that names none.

@@ -29,11 +29,17 @@ struct Browsers {
 /// The right to have one browser open.
 pub struct Seat(Arc<Browsers>);
 
+/// The key that a session was opened with, and what it stands for: the task, the app and the user.
+#[derive(PartialEq)]
+pub struct Name {
+    pub key: String,
+    pub request: [Option<String>; 3],
+}
+
 pub struct Session {
     pub id: String,
     tenant: String,
-    /// The key and the task that it was opened with.
-    name: Option<(String, String)>,
+    name: Option<Name>,
     line: Mutex<Line>,
     /// The session's thread holds the other count of it.
     life: Arc<()>,
@@ -119,14 +125,23 @@ impl Sessions {
     pub fn open(
         &self,
         tenant: &str,
-        name: Option<(String, String)>,
+        name: Option<Name>,
         work: impl FnOnce(&mut Ear) -> Result<Report> + Send + 'static,
     ) -> Result<(String, View)> {
         let mut table = lock(&self.table);
-        let is_same =
-            |known: &&Arc<Session>| known.tenant == tenant && name.is_some() && known.name == name && known.is_open();
-        if let Some(known) = table.iter().find(is_same).cloned() {
+        let key = name.as_ref().map(|name| &name.key);
+        let has_key = |known: &&Arc<Session>| {
+            known.tenant == tenant && known.is_open() && known.name.as_ref().is_some_and(|own| Some(&own.key) == key)
+        };
+        if let Some(known) = table.iter().find(has_key).cloned() {
             drop(table);
+            if known.name != name {
+                return Err(Fault::new(
+                    Kind::Invalid,
+                    "a session with this key is open for another task, app or user",
+                    "give each request a key of its own",
+                ));
+            }
             return Ok((known.id.clone(), known.ask(Order::Look(None), None)?));
         }
         let (seat, life) = (self.seat()?, Arc::new(()));

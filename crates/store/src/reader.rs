@@ -240,6 +240,12 @@ impl<'a> Reader<'a> {
         Ok(self.unpacked("SELECT body FROM attempts WHERE tenant = ?1 AND key = ?2", &[Text(key)])?.pop())
     }
 
+    pub fn has_attempts(&self, app: &str) -> Result<bool> {
+        Ok(!self
+            .rows("SELECT key FROM attempts WHERE tenant = ?1 AND app = ?2 LIMIT 1", &[Text(app)], Row::text)?
+            .is_empty())
+    }
+
     pub fn attempt_keys(&self) -> Result<Vec<String>> {
         self.rows("SELECT key FROM attempts WHERE tenant = ?1 ORDER BY number", &[], Row::text)
     }

@@ -1,126 +1,48 @@
-//! One change to an app's memory: item by item, and all or nothing.
+//! A workflow as text that a person can change.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use trodden_core::memory::Deed;
+use trodden_core::text::list;
+use trodden_core::{AppMemory, Workflow};
+use trodden_formats::workflow;
 
-use trodden_core::memory::Change;
-use trodden_core::planner::app_words;
-use trodden_core::{AppMemory, ItemId, Route};
-use trodden_store::Writer;
+use crate::{Error, ErrorKind, Memory, Result, WorkflowSummary};
 
-use crate::{Memory, Result};
+impl Memory {
+    /// A workflow's description and steps as TOML, for [`Memory::edit`].
+    pub fn workflow_text(&self, workflow: &str) -> Result<String> {
+        let (index, id) = self.find_workflow(&self.reader()?, workflow)?;
+        let workflow = &index.memory.workflows[&id];
+        check_editable(&index.memory, workflow).map(|()| workflow::write(workflow))
+    }
 
-pub(crate) struct Edit<'a> {
-    owner: &'a Memory,
-    pub writer: Writer<'a>,
-    pub memory: AppMemory,
-    changed: BTreeSet<ItemId>,
-    /// Whether something was taken away, which may take words of the app along.
-    has_removed: bool,
+    /// Makes a changed text the workflow's new version, after checking it and masking its secrets. A text with no
+    /// change makes none, and one that was taken from another version than the current one is refused.
+    pub fn edit(&self, workflow: &str, text: &str) -> Result<WorkflowSummary> {
+        self.amend(workflow, |memory, workflow| {
+            check_editable(memory, workflow)?;
+            let version = workflow::read(text, workflow, &self.secrets).map_err(|fault| {
+                let kind = if matches!(fault, workflow::Fault::Outdated { .. }) {
+                    ErrorKind::Conflict
+                } else {
+                    ErrorKind::Invalid
+                };
+                Error::new(kind, self.secrets.mask(&fault.to_string()), fault.hint())
+            })?;
+            let is_changed = version.title != workflow.title || version.steps != workflow.steps;
+            Ok(is_changed.then(|| (workflow.id.clone(), Deed::Edited(version))).into_iter().collect())
+        })
+    }
 }
 
-impl<'a> Edit<'a> {
-    pub fn begin(owner: &'a Memory, writer: Writer<'a>, app: &str) -> Result<Self> {
-        Ok(Self { memory: owner.take(&writer, app)?, owner, writer, changed: BTreeSet::new(), has_removed: false })
+fn check_editable(memory: &AppMemory, workflow: &Workflow) -> Result<()> {
+    let callees: Vec<String> =
+        memory.callees(workflow).map(|callee| format!("{} ({})", callee.id, callee.description)).collect();
+    if callees.is_empty() {
+        return Ok(());
     }
-
-    pub fn set_link(&mut self, item: &ItemId, run: &str, is_linked: bool) -> Result<()> {
-        Ok(self.writer.set_link(&self.memory.app, item, run, is_linked)?)
-    }
-
-    pub fn runs_behind(&self, item: &ItemId) -> Result<Vec<String>> {
-        Ok(self.writer.runs_behind(&self.memory.app, item)?)
-    }
-
-    /// Adds a stored run's route to each item that it stands behind. A copy of a stored run is only linked,
-    /// so that it takes over if the original is forgotten.
-    pub fn add(&mut self, route: &Route, is_copy: bool) -> Result<()> {
-        for item in route.items() {
-            if !is_copy {
-                self.memory.absorb(&item, route);
-                self.changed.insert(item.clone());
-            }
-            self.set_link(&item, route.run(), true)?;
-        }
-        Ok(())
-    }
-
-    /// Makes items again from the runs that are linked to them now, reading each route once. With no run, an item is gone.
-    pub fn rebuild<'i>(&mut self, items: impl IntoIterator<Item = &'i ItemId>) -> Result<()> {
-        let (mut changes, mut behind) = (Vec::new(), HashMap::<String, Vec<&ItemId>>::new());
-        for item in items {
-            let old = self.memory.workflows.get(&item.id).filter(|_| item.kind == trodden_core::ItemKind::Workflow);
-            changes.extend(old.into_iter().flat_map(|old| old.own_changes()).map(|change| (item, change.clone())));
-            self.remove(item);
-            self.runs_behind(item)?.into_iter().for_each(|run| behind.entry(run).or_default().push(item));
-        }
-        let mut counted = HashSet::new();
-        for run in if behind.is_empty() { Vec::new() } else { self.writer.run_ids(Some(&self.memory.app))? } {
-            let Some(items) = behind.get(&run) else { continue };
-            if let Some(route) = self.writer.route(&run)? {
-                items
-                    .iter()
-                    .filter(|item| counted.insert((**item, route.digest.clone())))
-                    .for_each(|item| self.memory.absorb(item, &route));
-            }
-        }
-        changes.into_iter().for_each(|(item, change)| self.change(&item.id, change));
-        Ok(())
-    }
-
-    /// Adds to a workflow's history.
-    pub fn change(&mut self, workflow: &str, change: Change) {
-        if let Some(known) = self.memory.workflows.get_mut(workflow) {
-            known.undergo(change);
-            self.changed.insert(ItemId::new(trodden_core::ItemKind::Workflow, workflow));
-        }
-    }
-
-    pub fn remove(&mut self, item: &ItemId) {
-        self.has_removed = true;
-        self.memory.remove(item);
-        self.changed.insert(item.clone());
-    }
-
-    /// Replaces a stored run's route, and makes again the items that this affects.
-    pub fn replace_route(&mut self, old: &Route, new: &Route) -> Result<()> {
-        self.writer.replace_route(new)?;
-        let (before, after) = (old.items(), new.items());
-        let sightings = |route: &Route, item: &ItemId| {
-            route.workflows.iter().filter(|workflow| workflow.id == item.id).cloned().collect::<Vec<_>>()
-        };
-        let mut affected = Vec::new();
-        for item in before.iter().chain(&after).collect::<BTreeSet<_>>() {
-            if before.contains(item) != after.contains(item) {
-                self.set_link(item, new.run(), after.contains(item))?;
-            } else if item.kind == trodden_core::ItemKind::Workflow
-                && old.outcome == new.outcome
-                && sightings(old, item) == sightings(new, item)
-            {
-                continue;
-            }
-            affected.push(item);
-        }
-        self.rebuild(affected)
-    }
-
-    pub fn commit(mut self) -> Result<()> {
-        let app = &self.memory.app;
-        for item in &self.changed {
-            self.writer.set_item(app, item, self.memory.get(item).as_ref())?;
-        }
-        let words = if self.has_removed {
-            let failed = self.memory.lessons.iter().map(|lesson| &lesson.phrasing);
-            app_words("", self.memory.phrasings().map(|(_, phrasing)| phrasing).chain(failed))
-        } else {
-            let intents = self.changed.iter().filter_map(|item| self.memory.intents.get(&item.id)?.phrasings.last());
-            app_words(
-                &self.writer.words(app)?,
-                intents.chain(self.memory.lessons.last().map(|lesson| &lesson.phrasing)),
-            )
-        };
-        let revision = self.writer.revise(app, &words)?;
-        self.writer.commit()?;
-        self.owner.keep(self.memory, revision);
-        Ok(())
-    }
+    Err(Error::new(
+        ErrorKind::Invalid,
+        "this workflow has no steps of its own",
+        format!("edit one that it calls: {}", list(&callees)),
+    ))
 }

@@ -13,8 +13,9 @@ use trodden_core::text::identifier;
 use trodden_core::{ItemId, ItemKind, Proposal, Route};
 use trodden_formats::export::{skill, slug};
 
-use crate::edit::Edit;
-use crate::{Error, ErrorKind, Imported, Memory, Result, Run, Skipped};
+use crate::origins::no_such_app;
+use crate::revision::Edit;
+use crate::{Error, ErrorKind, Imported, Memory, Remark, Result, Run};
 
 const INDEX: &str = "trodden-memory.json";
 const FORMAT: u32 = 1;
@@ -80,6 +81,10 @@ fn write(path: &Path, text: &str) -> Result<()> {
         .map_err(|error| unusable(path, error))
 }
 
+fn remove(folder: &Path) -> Result<()> {
+    if folder.exists() { std::fs::remove_dir_all(folder).map_err(|error| unusable(folder, error)) } else { Ok(()) }
+}
+
 fn pretty(value: &impl Serialize) -> String {
     serde_json::to_string_pretty(value).expect("memory is plain data") + "\n"
 }
@@ -89,22 +94,27 @@ impl Memory {
     /// [`Memory::learn_files`] restores it. The journal of writes is no part of it.
     pub fn export_files(&self, app: Option<&str>, folder: &Path) -> Result<()> {
         let apps = folder.join("apps");
-        if is_copy(folder) && apps.exists() {
-            std::fs::remove_dir_all(&apps).map_err(|error| unusable(&apps, error))?;
-        } else if apps.exists() {
+        if apps.exists() && !is_copy(folder) {
             return Err(Error::new(
                 ErrorKind::Conflict,
                 format!("{} is no export of Trodden's", apps.display()),
                 "name another folder",
             ));
         }
-        // An export that is cut short is still known for one, and holds nothing that would be taken for whole.
-        write(&folder.join(INDEX), "")?;
         let (wanted, reader) = (app.map(|app| self.app_named(app)).transpose()?, self.reader()?);
+        let mut chosen = reader.apps()?;
+        chosen.retain(|known| wanted.as_ref().is_none_or(|wanted| *wanted == known.app));
+        if chosen.is_empty() {
+            let empty = || {
+                Error::new(ErrorKind::NotFound, "memory is empty", "check the store and the tenant, or learn some runs")
+            };
+            return Err(app.map_or_else(empty, no_such_app));
+        }
+        // An earlier export stands until this one is whole.
+        let draft = folder.join(".trodden-draft");
+        remove(&draft)?;
         let mut contents = Contents { format: FORMAT, apps: Vec::new() };
-        for known in
-            reader.apps()?.into_iter().filter(|known| wanted.as_ref().is_none_or(|wanted| *wanted == known.app))
-        {
+        for known in chosen {
             let (index, own) = (self.index(&reader, &known.app)?, format!("apps/{}", skill::name(&known.app)));
             let (mut runs, mut behind) = (Vec::new(), BTreeMap::<ItemId, BTreeSet<String>>::new());
             for id in reader.run_ids(Some(&known.app))? {
@@ -119,7 +129,7 @@ impl Memory {
                 let head = reader.head(&id)?.filter(|_| route.bare.is_some());
                 let bare = head.map(|head| Bare { digest: head.digest, seal: seal(&route), route: route.clone() });
                 let file = format!("{own}/runs/{}.json", skill::name(&id));
-                write(&folder.join(&file), &pretty(&trodden_core::Run { verdicts: route.verdicts, ..run }))?;
+                write(&draft.join(&file), &pretty(&trodden_core::Run { verdicts: route.verdicts, ..run }))?;
                 runs.push(Learning { file, at: route.phrasing.at, proposal: route.proposal, forgotten, bare });
             }
             for workflow in index.memory.workflows.values().filter(|workflow| workflow.calls.is_empty()) {
@@ -130,7 +140,7 @@ impl Memory {
                 );
                 let text = trodden_formats::workflow::write(workflow);
                 let file = format!("{own}/workflows/{}-{}.toml", workflow.id, slug(&workflow.description, 50));
-                write(&folder.join(file), &(head + text.split_once("\n\n").map_or(&text, |(_, body)| body)))?;
+                write(&draft.join(file), &(head + text.split_once("\n\n").map_or(&text, |(_, body)| body)))?;
             }
             let changes = index
                 .memory
@@ -140,7 +150,12 @@ impl Memory {
             let changes = changes.filter(|(_, changes)| !changes.is_empty()).collect();
             contents.apps.push(App { origins: reader.origins(&known.app)?, app: known.app, runs, changes });
         }
-        write(&folder.join(INDEX), &pretty(&contents))
+        write(&draft.join(INDEX), &pretty(&contents))?;
+        remove(&apps)?;
+        for name in [INDEX, "apps"].into_iter().filter(|name| draft.join(name).exists()) {
+            std::fs::rename(draft.join(name), folder.join(name)).map_err(|error| unusable(folder, error))?;
+        }
+        remove(&draft)
     }
 
     pub(crate) fn restore_files(&self, folder: &Path, imported: &mut Imported) -> Result<()> {
@@ -187,7 +202,7 @@ impl Memory {
                         imported.count(learned);
                     }
                     Err(error) if error.kind() == ErrorKind::Store => return Err(error),
-                    Err(error) => imported.skipped.push(Skipped {
+                    Err(error) => imported.skipped.push(Remark {
                         file: path.display().to_string(),
                         line: 0,
                         reason: error.to_string(),
@@ -210,7 +225,7 @@ impl Memory {
         unlinked: Vec<(String, String)>,
         changes: BTreeMap<String, Vec<Change>>,
     ) -> Result<()> {
-        let (mut edit, mut items) = (Edit::begin(self, self.store.write(&self.tenant)?, app)?, BTreeSet::new());
+        let (mut edit, mut items) = (Edit::begin(self, self.writer()?, app)?, BTreeSet::new());
         for (id, run) in unlinked {
             let item = ItemId::new(
                 if edit.memory.intents.contains_key(&id) { ItemKind::Intent } else { ItemKind::Workflow },

@@ -3,8 +3,8 @@
 use serde::Serialize;
 use trodden_core::{AppMemory, ItemId, ItemKind, Workflow};
 
-use crate::edit::Edit;
 use crate::origins::no_such_app;
+use crate::revision::Edit;
 use crate::show::no_such_run;
 use crate::{Memory, Result};
 
@@ -40,14 +40,16 @@ impl Forgotten {
 impl Memory {
     /// Erases a run. Whatever it stood behind is made again from the other runs, or goes with it.
     pub fn forget_run(&self, id: &str) -> Result<Forgotten> {
-        let writer = self.store.write(&self.tenant)?;
+        let writer = self.writer()?;
         let (head, route) = writer.head(id)?.zip(writer.route(id)?).ok_or_else(|| no_such_run(id))?;
         let mut edit = Edit::begin(self, writer, &head.app)?;
         let before = Forgotten::all_of(&edit.memory, 1);
         edit.writer.delete_run(id)?;
         edit.rebuild(&route.items())?;
         let forgotten = before.except(&edit.memory);
-        if edit.writer.run_ids(Some(&head.app))?.is_empty() {
+        // The journal and the origins are derived from no run, so an app that has either stays.
+        let is_in_use = edit.writer.has_attempts(&head.app)? || !edit.writer.origins(&head.app)?.is_empty();
+        if !is_in_use && edit.writer.run_ids(Some(&head.app))?.is_empty() {
             edit.writer.delete_app(&head.app)?;
             edit.writer.commit()?;
         } else {
@@ -60,7 +62,7 @@ impl Memory {
     /// Removes a workflow and those that call it. Its runs stay and no longer count for it, so it comes back
     /// only if a new run shows it.
     pub fn forget_workflow(&self, workflow: &str) -> Result<Forgotten> {
-        let writer = self.store.write(&self.tenant)?;
+        let writer = self.writer()?;
         let (index, id) = self.find_workflow(&writer, workflow)?;
         let mut edit = Edit::begin(self, writer, &index.memory.app)?;
         let forgotten = &index.memory.workflows[&id];
@@ -94,7 +96,7 @@ impl Memory {
 
     /// Erases an app with its runs and all that was learned from them.
     pub fn forget_app(&self, app: &str) -> Result<Forgotten> {
-        let mut writer = self.store.write(&self.tenant)?;
+        let mut writer = self.writer()?;
         if writer.revision(app)?.is_none() {
             return Err(no_such_app(app));
         }

@@ -4,8 +4,8 @@ use serde::Serialize;
 use trodden_core::memory::{Change, Deed, Mend, Repair, Version};
 use trodden_core::{AppMemory, Workflow};
 
-use crate::edit::Edit;
 use crate::memory::now;
+use crate::revision::Edit;
 use crate::{Error, ErrorKind, Memory, Result, WorkflowSummary};
 
 /// One thing that has happened to a workflow.
@@ -110,7 +110,7 @@ impl Memory {
         workflow: &str,
         deeds: impl FnOnce(&AppMemory, &Workflow) -> Result<Vec<(String, Deed)>>,
     ) -> Result<WorkflowSummary> {
-        let writer = self.store.write(&self.tenant)?;
+        let writer = self.writer()?;
         let (index, id) = self.find_workflow(&writer, workflow)?;
         let deeds = deeds(&index.memory, &index.memory.workflows[&id])?;
         if deeds.is_empty() {

@@ -40,9 +40,9 @@ pub struct Imported {
     /// The names of the secrets that were masked.
     pub secrets: BTreeSet<String>,
     /// What could not be learned. Everything else was.
-    pub skipped: Vec<Skipped>,
+    pub skipped: Vec<Remark>,
     /// The steps of other tools' files that could not be carried over into a run that was learned.
-    pub notes: Vec<Skipped>,
+    pub notes: Vec<Remark>,
 }
 
 /// What the files of other tools may lack.
@@ -75,7 +75,7 @@ impl LearnOptions {
 /// A run or a file that could not be learned.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
-pub struct Skipped {
+pub struct Remark {
     /// The file's path, or `-` for standard input.
     pub file: String,
     /// The line where the run begins, from 1; 0 if the whole file is meant.
@@ -110,12 +110,7 @@ impl Memory {
     /// a JSON array, plain or packed as .gz or .xz, or is one of another tool. A folder that
     /// [`Memory::export_files`] wrote is restored. A bad run is skipped and the rest is kept, so only a failure of the
     /// store is an error.
-    pub fn learn_files(&self, paths: &[impl AsRef<Path>], progress: impl FnMut(Progress)) -> Result<Imported> {
-        self.learn_files_with(paths, &LearnOptions::default(), progress)
-    }
-
-    /// The same, with what the files lack.
-    pub fn learn_files_with(
+    pub fn learn_files(
         &self,
         paths: &[impl AsRef<Path>],
         options: &LearnOptions,
@@ -148,20 +143,6 @@ impl Memory {
         }
         import.finish()
     }
-
-    /// Learns every run in a stream, as [`Memory::learn_files`] does. `name` stands for it in [`Skipped`].
-    pub fn learn_from(&self, name: &str, source: impl Read) -> Result<Imported> {
-        let mut import = Import {
-            memory: self,
-            given: Given::default(),
-            imported: Imported::default(),
-            bytes: &Cell::new(0),
-            total_bytes: None,
-            report: &mut |_| {},
-        };
-        import.read(name, source)?;
-        import.finish()
-    }
 }
 
 impl Imported {
@@ -188,7 +169,7 @@ impl Import<'_> {
             _ if path == Path::new("-") => return vec![path.to_owned()],
             Ok(files) if !files.is_empty() => return files,
             Ok(_) => {
-                "the folder holds no .jsonl, .ndjson, .json or .side file; name a file with another ending by itself"
+                "the folder holds no .jsonl, .ndjson, .json or .side file, trace.zip or session.md; name a file with another ending by itself"
                     .to_owned()
             }
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
@@ -201,7 +182,12 @@ impl Import<'_> {
     }
 
     fn read(&mut self, name: &str, source: impl Read) -> Result<()> {
-        for (line, entry) in trodden_formats::read_entries(Counted { source, bytes: self.bytes }, self.given.clone()) {
+        let mut entries =
+            trodden_formats::read_entries(Counted { source, bytes: self.bytes }, self.given.clone()).peekable();
+        if entries.peek().is_none() {
+            self.imported.notes.push(Remark { file: name.to_owned(), line: 0, reason: "it is empty".to_owned() });
+        }
+        for (line, entry) in entries {
             match entry
                 .map_err(crate::Error::from)
                 .and_then(|entry| Ok((self.memory.learn(Run(entry.run))?, entry.notes)))
@@ -209,7 +195,7 @@ impl Import<'_> {
                 Ok((learned, notes)) => {
                     let notes =
                         notes.into_iter().filter(|_| learned.is_new).map(|reason| self.memory.secrets.mask(&reason));
-                    self.imported.notes.extend(notes.map(|reason| Skipped { file: name.to_owned(), line, reason }));
+                    self.imported.notes.extend(notes.map(|reason| Remark { file: name.to_owned(), line, reason }));
                     self.imported.count(learned);
                 }
                 Err(error) if matches!(error.kind(), ErrorKind::Invalid | ErrorKind::Conflict) => {
@@ -231,7 +217,7 @@ impl Import<'_> {
     }
 
     fn skip(&mut self, file: &str, line: usize, reason: String) {
-        self.imported.skipped.push(Skipped { file: file.to_owned(), line, reason });
+        self.imported.skipped.push(Remark { file: file.to_owned(), line, reason });
     }
 
     fn finish(self) -> Result<Imported> {

@@ -3,6 +3,7 @@
 use serde::Serialize;
 use trodden_core::acting::conduct::may_be_same_write;
 use trodden_core::journal::{Attempt, Write};
+use trodden_core::redact::is_masked_as;
 use trodden_core::text::quote;
 
 use crate::{Error, ErrorKind, Memory, Result};
@@ -37,7 +38,8 @@ fn blocker(unresolved: &[Attempt], own: &Attempt, write: &Write) -> Option<Unres
     let blocks = |other: &&Attempt| {
         let is_same = |theirs: &Write| {
             theirs.signature == write.signature
-                || (theirs.is_free || write.is_free) && may_be_same_write(&own.task, &other.task)
+                || (theirs.is_free || write.is_free)
+                    && (may_be_same_write(&own.task, &other.task) || is_masked_as(&own.task, &other.task))
         };
         other.app == own.app && other.writes.iter().any(|theirs| !theirs.is_confirmed && is_same(theirs))
     };
@@ -53,7 +55,7 @@ impl Memory {
     /// Settles an unknown outcome with what the app's records say. Asked again under its key, the attempt skips a
     /// write that was made and repeats one that wasn't.
     pub fn resolve(&self, key: &str, was_written: bool) -> Result<Unresolved> {
-        let mut writer = self.store.write(&self.tenant)?;
+        let mut writer = self.writer()?;
         let found = writer.attempt(key)?.and_then(|attempt| Some((Unresolved::of(&attempt)?, attempt)));
         let (resolved, mut attempt) = found.ok_or_else(|| {
             Error::new(
@@ -89,7 +91,7 @@ impl Memory {
     /// another process has moved this attempt on.
     #[doc(hidden)]
     pub fn begin_write(&self, attempt: &mut Attempt, write: Write) -> Result<bool> {
-        let mut writer = self.store.write(&self.tenant)?;
+        let mut writer = self.writer()?;
         let stored = writer.attempt(&attempt.key)?.unwrap_or_default();
         if stored.writes.len() != attempt.writes.len()
             || stored.result.is_some()
@@ -107,7 +109,7 @@ impl Memory {
     /// that wrote nothing never replaces one with its key that did.
     #[doc(hidden)]
     pub fn update_attempt(&self, attempt: &Attempt, has_journalled: bool) -> Result<()> {
-        let mut writer = self.store.write(&self.tenant)?;
+        let mut writer = self.writer()?;
         let is_overtaken = |stored: Attempt| {
             !has_journalled && (stored.writes.len() != attempt.writes.len() || stored.result.is_some())
         };

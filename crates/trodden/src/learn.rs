@@ -4,9 +4,9 @@ use serde::Serialize;
 use trodden_core::text::quote;
 use trodden_core::{Redacted, Route, Secrets, redact};
 
-use crate::edit::Edit;
 use crate::files::Learning;
 use crate::memory::now;
+use crate::revision::Edit;
 use crate::{Error, ErrorKind, Memory, Result, Run};
 
 /// What learning one run did.
@@ -19,16 +19,19 @@ pub struct Learned {
     /// The app that it belongs to.
     pub app: String,
     /// False if the run was already stored, in which case nothing changed.
+    #[serde(rename = "new")]
     pub is_new: bool,
     /// How many steps it has.
     pub steps: usize,
     /// Whether it succeeded. A failed run gives a lesson and no workflow.
     pub success: bool,
     /// Whether it only claims a success that its last page denies. It is stored, and nothing is learned from it.
+    #[serde(rename = "refuted")]
     pub is_refuted: bool,
     /// How often a model was asked about it.
     pub model_calls: usize,
     /// Whether the run bore out what a model proposed for it.
+    #[serde(rename = "aided")]
     pub is_aided: bool,
     /// Why a model gave no usable reply. The run is then learned by the rules alone.
     pub model_error: Option<String>,
@@ -77,7 +80,7 @@ impl Memory {
         };
         let route = bare.map_or(route, |bare| bare.route.clone());
         learned.success = route.outcome.success;
-        let writer = self.store.write(&self.tenant)?;
+        let writer = self.writer()?;
         if !is_stored(&writer, &run, digest)? {
             let mut edit = Edit::begin(self, writer, run.app())?;
             let is_copy = route.followed.is_none() && edit.writer.has_digest(digest)?;

@@ -29,7 +29,6 @@
 
 mod cache;
 mod edit;
-mod editing;
 mod embeddings;
 mod error;
 mod evaluate;
@@ -51,17 +50,18 @@ mod operating;
 mod origins;
 mod recall;
 mod report;
+mod revision;
 mod run;
 mod show;
 
-pub use editing::read_text;
 pub use embeddings::{Embeddings, Fetch};
 pub use error::{Error, ErrorKind, Result};
+#[doc(hidden)]
 pub use evaluate::{EvaluateOptions, Evaluation, JudgeScores, PageFigures, Quality, Scores};
 pub use export::{Export, Exported};
 pub use forget::Forgotten;
 pub use history::HistoryEntry;
-pub use import::{Imported, LearnOptions, Progress, Skipped};
+pub use import::{Imported, LearnOptions, Progress, Remark};
 #[doc(hidden)]
 pub use inspect::{RunRow, RunTally};
 pub use journal::Unresolved;

@@ -4,12 +4,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use trodden_core::Secrets;
-use trodden_store::{Reader, Store};
+use trodden_store::{Reader, Store, Writer};
 
 use crate::cache::Cache;
 use crate::matching::Outlooks;
 use crate::model::Models;
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 const DEFAULT_TENANT: &str = "default";
 
@@ -23,6 +23,8 @@ pub struct Memory {
     pub(crate) embeddings: Option<Arc<crate::Embeddings>>,
     pub(crate) tenant: String,
     pub(crate) secrets: Secrets,
+    /// The id of the token that it is used with.
+    pub(crate) token: Option<String>,
 }
 
 impl Memory {
@@ -39,6 +41,7 @@ impl Memory {
             embeddings: None,
             tenant: DEFAULT_TENANT.to_owned(),
             secrets: Secrets::default(),
+            token: None,
         })
     }
 
@@ -62,7 +65,7 @@ impl Memory {
     /// call this before [`Memory::with_secret`].
     #[must_use]
     pub fn tenant(&self, name: &str) -> Self {
-        Self { tenant: name.to_owned(), secrets: Secrets::default(), ..self.clone() }
+        Self { tenant: name.to_owned(), secrets: Secrets::default(), token: None, ..self.clone() }
     }
 
     /// Declares a value that must never be stored. Wherever it appears, it becomes the slot `{secret:NAME}`.
@@ -80,6 +83,19 @@ impl Memory {
 
     pub(crate) fn reader(&self) -> Result<Reader<'_>> {
         Ok(self.store.read(&self.tenant)?)
+    }
+
+    /// Erasing a tenant takes its tokens from it, so a session that outlives that can't bring its data back.
+    pub(crate) fn writer(&self) -> Result<Writer<'_>> {
+        let writer = self.store.write(&self.tenant)?;
+        match &self.token {
+            Some(id) if !writer.tokens()?.iter().any(|token| token.id == *id) => Err(Error::new(
+                ErrorKind::NotFound,
+                "the tenant has been erased",
+                "nothing more can be stored with its token",
+            )),
+            _ => Ok(writer),
+        }
     }
 }
 

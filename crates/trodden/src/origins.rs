@@ -27,7 +27,7 @@ impl Memory {
         let mut origins = addresses.iter().map(|address| origin(address)).collect::<Result<Vec<_>>>()?;
         origins.sort();
         origins.dedup();
-        let mut writer = self.store.write(&self.tenant)?;
+        let mut writer = self.writer()?;
         let app = known_app(&writer, app)?;
         for origin in &origins {
             let is_named_so = writer.revision(origin)?.is_some() && writer.origins(origin)?.is_empty();

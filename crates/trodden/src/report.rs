@@ -4,7 +4,7 @@ use trodden_core::run::Verdict;
 use trodden_core::text::shorten;
 use trodden_core::{Evidence, Outcome, Route, Secrets, redact};
 
-use crate::edit::Edit;
+use crate::revision::Edit;
 use crate::show::no_such_run;
 use crate::{Error, ErrorKind, Memory, Result, RunSummary};
 
@@ -15,7 +15,7 @@ impl Memory {
     /// Says how a stored run really ended. The strongest evidence wins, and of equals the latest. What was learned
     /// from the run follows: a success that turns out to be a failure leaves a lesson and no workflow.
     pub fn report(&self, run: &str, success: bool, evidence: Evidence, reason: &str) -> Result<RunSummary> {
-        let writer = self.store.write(&self.tenant)?;
+        let writer = self.writer()?;
         let (stored, old) = writer.run(run)?.zip(writer.route(run)?).ok_or_else(|| no_such_run(run))?;
         let stored = redact(stored, &Secrets::default())?;
         let mut edit = Edit::begin(self, writer, stored.app())?;

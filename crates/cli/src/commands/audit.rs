@@ -2,6 +2,7 @@ use std::process::ExitCode;
 
 use serde_json::json;
 
+use crate::config::App;
 use crate::failure::Result;
 use crate::output::{self, count};
 use crate::settings::Settings;
@@ -15,10 +16,7 @@ pub struct Audit;
 
 impl Audit {
     pub fn run(self, settings: &Settings) -> Result {
-        let configured: Vec<(String, String)> =
-            settings.config()?.apps.into_iter().flat_map(|app| app.secrets).collect();
-        let values: Vec<(&String, String)> =
-            configured.iter().filter_map(|(name, variable)| Some((name, std::env::var(variable).ok()?))).collect();
+        let values = settings.config()?.apps.iter().map(App::secret_values).collect::<Result<Vec<_>>>()?.concat();
         let (mut searched, mut leaks) = (0, Vec::new());
         for memory in settings.open_each()? {
             let (records, found) =

@@ -67,8 +67,8 @@ fn read(file: &Path) -> Result<String> {
     let unreadable =
         |error: std::io::Error| Failure::new(format!("{}: {error}", file.display()), "give --from a text file");
     Ok(match file.to_str() {
-        Some("-") => trodden::read_text(std::io::stdin())?,
-        _ => trodden::read_text(std::fs::File::open(file).map_err(unreadable)?)?,
+        Some("-") => trodden_formats::read_text(std::io::stdin())?,
+        _ => trodden_formats::read_text(std::fs::File::open(file).map_err(unreadable)?)?,
     })
 }
 

@@ -51,8 +51,6 @@ impl Export {
             }
             (Format::Files, folder) => {
                 let folder = folder.clone().unwrap_or_default();
-                // A wrong name must not replace an earlier export with an empty one.
-                app.iter().try_for_each(|app| memory.origins(app).map(drop))?;
                 memory.export_files(app.as_deref(), &folder)?;
                 return written(&[folder], settings);
             }

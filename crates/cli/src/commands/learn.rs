@@ -2,7 +2,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use trodden::{Imported, LearnOptions, Memory, Role, Skipped};
+use trodden::{Imported, LearnOptions, Memory, Remark, Role};
 
 use super::list::workflow_table;
 use crate::failure::{Failure, Result};
@@ -47,7 +47,7 @@ impl Learn {
         let options = self.task.iter().fold(LearnOptions::default(), |options, task| options.task(task));
         let options = self.app.iter().fold(options, |options, app| options.app(app));
         let options = self.outcome.iter().fold(options, |options, outcome| options.outcome(outcome == "success"));
-        let imported = memory.learn_files_with(&self.files, &options, |progress| {
+        let imported = memory.learn_files(&self.files, &options, |progress| {
             if bar.position() == 0 {
                 let template = if progress.total_bytes.is_some() {
                     "learning {wide_bar} {percent:>3}%  {msg}"
@@ -80,8 +80,8 @@ impl Learn {
     }
 }
 
-fn warn(word: &str, skipped: &[Skipped]) {
-    for Skipped { file, line, reason, .. } in skipped.iter().take(SHOWN_WARNINGS) {
+fn warn(word: &str, skipped: &[Remark]) {
+    for Remark { file, line, reason, .. } in skipped.iter().take(SHOWN_WARNINGS) {
         let place = if *line == 0 { file.clone() } else { format!("{file}:{line}") };
         eprintln!("{}", printable(&format!("{word} {place}: {reason}")));
     }
@@ -103,7 +103,7 @@ fn summary(memory: &Memory, imported: &Imported, settings: &Settings) -> Result<
         format!("{} bore out the model's proposals, in {}.", imported.aided, count(imported.model_calls, "call")),
     );
     add(imported.known, format!("Already known: {}.", count(imported.known, "run")));
-    add(imported.skipped.len(), format!("Skipped: {}.", imported.skipped.len()));
+    add(imported.skipped.len(), format!("Remark: {}.", imported.skipped.len()));
     add(
         imported.secrets.len(),
         format!("Masked: {}.", imported.secrets.iter().cloned().collect::<Vec<_>>().join(", ")),

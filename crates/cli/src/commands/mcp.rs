@@ -6,7 +6,8 @@ use trodden_server::mcp;
 use crate::failure::{Failure, Result};
 use crate::serving::ServerOptions;
 use crate::settings::Settings;
-use crate::terminal::{say, shell};
+use crate::shell;
+use crate::terminal::say;
 
 /// Serve MCP on standard input and output, alone or in front of Playwright MCP
 #[derive(clap::Args)]
@@ -27,7 +28,7 @@ impl Mcp {
             (Some(command), _) => {
                 let server = self.options.server(settings).map_err(Failure::into_cause);
                 server.as_ref().err().inspect(|cause| say(&format!("warning: going on without memory: {cause}\n")));
-                mcp::wrap(server, shell(command))?;
+                mcp::wrap(server, shell::command(command, &settings.config().unwrap_or_default().private_variables()))?;
             }
             (None, Some(port)) => return self.options.listen(settings, Ipv4Addr::LOCALHOST.into(), port),
             (None, None) => mcp::serve(&self.options.server(settings)?, self.options.all_tools)?,

@@ -179,12 +179,6 @@ fn plan(preview: &Preview) -> Vec<String> {
 }
 
 fn summary(report: &Report) -> Vec<String> {
-    let word = match report.status {
-        Status::Done if report.verified => "Done and verified",
-        Status::Done => "Done",
-        Status::Stopped => "Stopped",
-        Status::Unknown => "Outcome unknown",
-    };
     let mut facts: Vec<(&str, String)> = report.answer.iter().map(|answer| ("answer", answer.clone())).collect();
     if report.status != Status::Done {
         facts.extend(
@@ -218,5 +212,5 @@ fn summary(report: &Report) -> Vec<String> {
             .then(|| ("repeated", format!("this is the result of the first request with the key {}", report.key))),
     );
     let rows: Vec<Vec<String>> = facts.into_iter().map(|(name, fact)| vec![name.to_owned(), fact]).collect();
-    [vec![format!("{word}: {}.", report.reason)], output::table(&rows, "  ")].concat()
+    [vec![report.headline()], output::table(&rows, "  ")].concat()
 }

@@ -1,4 +1,4 @@
-use serde_json::Value;
+use trodden_core::RunStep;
 
 use crate::failure::Result;
 use crate::output;
@@ -6,7 +6,8 @@ use crate::settings::Settings;
 
 /// Give a workflow of --tenant to another tenant on the same product, without its values, addresses or pages
 ///
-/// It shows all that the other would get, and gives it only with --yes.
+/// A workflow goes with the shortest whole task that uses it. The command shows all that the other would get,
+/// and gives it only with --yes.
 #[derive(clap::Args)]
 pub struct Share {
     /// The workflow's id
@@ -25,34 +26,33 @@ pub struct Share {
     yes: bool,
 }
 
+fn step_line(step: &RunStep) -> String {
+    let element = step.target.iter().map(|target| {
+        let row = if target.near.is_empty() { String::new() } else { format!(" in the row of {:?}", target.near) };
+        format!(" {} {:?}{row}", target.role, target.name)
+    });
+    format!(
+        "  {}{}",
+        step.action,
+        element.chain(step.value.iter().map(|value| format!(" with {value:?}"))).collect::<String>()
+    )
+}
+
 impl Share {
     pub fn run(self, settings: &Settings) -> Result {
         let memory = settings.open()?;
         let receiver = memory.tenant(&self.to);
         let offer = memory.offer(&self.workflow, &receiver, &self.app, &self.allow)?;
         let mut json = serde_json::to_value(&offer).unwrap_or_default();
-        let step = |step: &Value| {
-            let parts = [
-                ("", &step["action"]),
-                ("", &step["target"]["role"]),
-                ("", &step["target"]["name"]),
-                ("in the row of ", &step["target"]["near"]),
-                ("with ", &step["value"]),
-            ];
-            let said = parts.iter().zip(0..).filter_map(|((before, part), place)| {
-                Some(if place < 2 { part.as_str()?.to_owned() } else { format!("{before}{:?}", part.as_str()?) })
-            });
-            format!("  {}", said.collect::<Vec<_>>().join(" "))
-        };
         let mut lines = vec![
             format!(
                 "{:?} {} this run, and nothing else:",
                 self.to,
                 if self.yes { "has learned" } else { "would learn" }
             ),
-            offer.run.task().to_owned(),
+            offer.run.task.clone(),
         ];
-        lines.extend(json["run"]["steps"].as_array().into_iter().flatten().map(step));
+        lines.extend(offer.run.steps.iter().map(step_line));
         if self.yes {
             json["id"] = receiver.accept(offer)?.id.into();
         } else if offer.new_words.is_empty() {

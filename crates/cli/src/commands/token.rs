@@ -1,7 +1,7 @@
 use serde_json::json;
 use trodden::Right;
 
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::output;
 use crate::settings::Settings;
 use crate::terminal::say;
@@ -28,7 +28,7 @@ enum Action {
     },
     /// List the tokens of --tenant, or of all
     List,
-    /// Revoke a token of --tenant, at once on every server
+    /// Revoke a token, at once on every server
     Revoke { id: String },
 }
 
@@ -78,7 +78,15 @@ impl Token {
                     .concat(),
                 settings,
             ),
-            Action::Revoke { id } => table(vec![settings.open()?.revoke_token(&id)?], settings),
+            Action::Revoke { id } => {
+                for memory in settings.open_each()? {
+                    match memory.revoke_token(&id) {
+                        Err(error) if error.kind() == trodden::ErrorKind::NotFound => {}
+                        revoked => return table(vec![revoked?], settings),
+                    }
+                }
+                Err(Failure::new("there is no token with that id", "`trodden token list` shows the ids"))
+            }
         }
     }
 }

@@ -108,7 +108,8 @@ fn the_same_key_gives_the_first_result_and_no_key_means_once_more() {
 fn two_processes_with_one_key_write_once() {
     let app = Hazards::start();
     let children = [(); 2].map(|()| app.refund(REFUND, "slow", &["--key", "k"]).spawn().unwrap());
-    assert!(children.map(|child| child.wait_with_output().unwrap().status.success()).contains(&true));
+    let codes = children.map(|child| child.wait_with_output().unwrap().status.code().unwrap());
+    assert!(codes.contains(&0) && !codes.contains(&3), "neither may say that nothing was written: {codes:?}");
     assert!(matches!(app.ask("base", &["--key", "k"], ""), (0, _, 1)));
 }
 

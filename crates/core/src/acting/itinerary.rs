@@ -10,6 +10,7 @@ use crate::planner::{Gap, Index, Match, Plan};
 use crate::redact::placeholder;
 use crate::run::Action;
 use crate::text::{identifier, list, plain, quote, same_text, shorten, with_initial};
+use crate::vocabulary::asks_for_change;
 
 #[derive(Default)]
 pub struct Itinerary {
@@ -50,6 +51,8 @@ pub enum Objection {
     Unfit(Status, String, String),
     Forgotten,
     NoSteps,
+    /// A check may have passed because the change had been made before the run.
+    NoWrite,
     NotReplayable(String),
     Unexplained {
         place: String,
@@ -82,6 +85,7 @@ impl std::fmt::Display for Objection {
             }),
             Self::Forgotten => "a workflow of this task has been forgotten; learn a new run of the task".to_owned(),
             Self::NoSteps => "the remembered run of this task has no steps".to_owned(),
+            Self::NoWrite => "the task asks for a change, and its remembered run made none; learn a run that does".to_owned(),
             Self::NotReplayable(workflow) => format!("the workflow {} has a step that can't be replayed", brief(workflow)),
             Self::Unexplained { place, example } => format!("the task doesn't say what to enter for {place}, where the example had {}; learn a second run to show what stays the same", brief(example)),
             Self::Form { given, example } => format!("{} can't be written in the form of {}; give a date as 2027-01-31 and a number as 12.50", brief(given), brief(example)),
@@ -98,8 +102,8 @@ impl Itinerary {
         let Plan { clauses, others } = Plan::of(std::slice::from_ref(index), task).map_err(Objection::Gap)?;
         // Another route of the same task may be sound where the best is not.
         let bind = |found: &Match| {
-            Clause::new(found)
-                .or_else(|objection| others.iter().find_map(|other| Clause::new(other).ok()).ok_or(objection))
+            Clause::of_task(found)
+                .or_else(|objection| others.iter().find_map(|other| Clause::of_task(other).ok()).ok_or(objection))
         };
         Ok(Self::new(index, clauses.iter().map(bind).collect::<Result<_, _>>()?))
     }
@@ -133,6 +137,13 @@ impl Clause {
         let signing_in = sign_in::calls(found);
         let mut calls = (0..found.phrasing().calls.len()).filter(|call| !signing_in.contains(call));
         calls.try_for_each(|call| check_status(found, call)).and_then(|()| Self::of_any_status(found))
+    }
+
+    /// The same for a part of a task, whose route must write if its words ask for that.
+    fn of_task(found: &Match) -> Result<Self, Objection> {
+        let is_hollow =
+            |clause: &Self| clause.first_write().is_none() && asks_for_change(&found.phrasing().template.wording());
+        Self::new(found).and_then(|clause| if is_hollow(&clause) { Err(Objection::NoWrite) } else { Ok(clause) })
     }
 
     pub(super) fn of_any_status(found: &Match) -> Result<Self, Objection> {

@@ -238,7 +238,7 @@ impl Workflow {
                 format!("Go to {}", last.value.as_ref().map(|value| shorten(&self.show(value), 70)).unwrap_or_default())
             }
             (Action::Back, _) => "Go back".to_owned(),
-            (Action::Other(name), _) => format!("Use the agent's own {name} action"),
+            (Action::Other(name), _) => format!("Do {}, which can't be replayed", crate::text::quote(name)),
             (_, Some(row)) if label.is_empty() => format!("Open {row}"),
             (action, _) if labels.is_empty() => match reached {
                 Some(page) => format!("Open {page}"),

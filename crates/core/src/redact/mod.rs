@@ -90,6 +90,16 @@ pub fn placeholder_name(text: &str) -> Option<&str> {
     (!name.is_empty() && name.chars().all(|c| c == '_' || c.is_alphanumeric() && !c.is_lowercase())).then_some(name)
 }
 
+/// Whether a text is the same as a masked one, but for what stands in place of its placeholders.
+pub fn is_masked_as(text: &str, masked: &str) -> bool {
+    let mut pieces = masked.split("{secret:");
+    let Some(mut rest) = pieces.next().and_then(|first| text.strip_prefix(first)) else { return false };
+    let mut pieces: Vec<&str> = pieces.map(|piece| piece.split_once('}').map_or(piece, |(_, after)| after)).collect();
+    let Some(last) = pieces.pop() else { return rest.is_empty() };
+    let mut passes = |piece| rest.split_once(piece).map(|(_, after)| rest = after).is_some();
+    pieces.into_iter().all(&mut passes) && rest.ends_with(last)
+}
+
 /// A run without secrets, with its id and app settled. Only [`redact`] makes one.
 #[derive(Clone, Debug)]
 pub struct Redacted {

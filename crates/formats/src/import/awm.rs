@@ -14,8 +14,11 @@ fn pattern(expression: &str) -> Regex {
     Regex::new(expression).expect("a fixed pattern")
 }
 
-static OPERATION: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^[\s*\d.)-]*(?:\[([^\]]*)\])?\s*(.*?)\s*(?:->|→)\s*([A-Z]{3,})\b(?:[A-Z /]*:\s*(.*))?"));
+static OPERATION: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"^[\s*\d.)-]*(?:\[([^\]]*)\])?\s*(.*?)\s*(?:->|→)\s*([A-Z]{3,}|(?i:click|type|select|hover))\b(?:[A-Z /]*:\s*(.*))?",
+    )
+});
 
 /// A call as an entry of a list, perhaps after a remark in brackets.
 static LISTED_CALL: LazyLock<Regex> =
@@ -30,7 +33,7 @@ pub fn step(line: &str) -> Option<RunStep> {
     let found = OPERATION.captures(line)?;
     let value =
         found.get(4).map(|value| value.as_str().trim().trim_matches('"').to_owned()).filter(|value| !value.is_empty());
-    let (action, value) = match &found[3] {
+    let (action, value) = match found[3].to_uppercase().as_str() {
         "TYPE" => (Action::Fill, value),
         "SELECT" if value.is_some() => (Action::Select, value),
         "CLICK" | "SELECT" => (Action::Click, None),
@@ -121,9 +124,10 @@ pub fn read(text: &str) -> Vec<(usize, Entry)> {
                         entries.push((number, next));
                     }
                     (None, None)
-                        if !entry.run.steps.is_empty()
-                            && line.starts_with(['-', '['])
-                            && line.contains(char::is_alphabetic) =>
+                        if line.contains("->")
+                            || !entry.run.steps.is_empty()
+                                && line.starts_with(['-', '['])
+                                && line.contains(char::is_alphabetic) =>
                     {
                         entry.notes.push(format!("line {number} names no operation, and is left out"));
                     }

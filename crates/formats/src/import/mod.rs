@@ -33,6 +33,7 @@ pub struct Given {
 pub struct Entry {
     pub run: Run,
     pub notes: Vec<String>,
+    passed_over: Vec<String>,
     /// What the recording is called, which serves as its task if nothing better is given.
     title: String,
     /// What its kind of file says of the outcome, which is less than the user's word.
@@ -67,8 +68,8 @@ impl Entry {
 
     /// Notes a step that has no bearing on the route, such as a wait or an assertion.
     fn pass_over(&mut self, name: &str) {
-        let note = format!("{} changes nothing, and is left out", shorten(name, 40));
-        self.notes.extend((!self.notes.contains(&note)).then_some(note));
+        let name = shorten(name, 40);
+        self.passed_over.extend((!self.passed_over.contains(&name)).then_some(name));
     }
 
     /// Notes a step that may have changed the page in a way that the run format can't say.
@@ -103,7 +104,11 @@ impl Entry {
         self.run.task = task;
         self.run.app = given.app.clone().or(self.run.app);
         self.run.outcome = given.outcome.or(self.run.outcome).or(self.presumed);
-        if self.run.steps.is_empty() {
+        self.notes.extend(
+            (!self.passed_over.is_empty())
+                .then(|| format!("left out, since they change nothing: {}", self.passed_over.join(", "))),
+        );
+        if self.run.steps.iter().all(|step| matches!(step.action, Action::Other(_))) {
             return Err(Problem::NoSteps(if self.notes.is_empty() {
                 String::new()
             } else {
@@ -150,5 +155,14 @@ pub fn from_json(mut value: Value, given: &Given) -> Vec<Result<Entry, Problem>>
     };
     let entries =
         if entries.is_empty() { vec![Entry { title: "none".to_owned(), ..Entry::default() }] } else { entries };
-    entries.into_iter().map(|entry| entry.complete(given)).collect()
+    // One task can't be that of several tests.
+    let (is_several, untasked) = (entries.len() > 1 && given.task.is_some(), Given { task: None, ..given.clone() });
+    let complete = |mut entry: Entry| {
+        let keeps_title = is_several && !entry.title.trim().is_empty();
+        entry
+            .notes
+            .extend(keeps_title.then(|| "the file has several tests, so each keeps its name as its task".to_owned()));
+        entry.complete(if keeps_title { &untasked } else { given })
+    };
+    entries.into_iter().map(complete).collect()
 }

@@ -76,8 +76,16 @@ pub fn read(log: &str) -> Entry {
             transcript.entry.cannot_carry(&format!("{name}, whose arguments are cut off"), None);
             continue;
         };
-        let result = blocks.next().flatten().unwrap_or_default();
+        let result = blocks.next();
+        let (is_damaged, result) = (result == Some(None), result.flatten().unwrap_or_default());
         transcript.hear(name, &arguments, &text(&result["error"]));
+        if is_damaged {
+            transcript
+                .entry
+                .notes
+                .push(format!("the result after step {} is damaged, so its page is unknown", transcript.steps()));
+            transcript.page = Page::default();
+        }
         // A snapshot may be only a link to its file.
         let trees = ["snapshot", "inlineSnapshot"].map(|key| text(&result[key]));
         let tree = trees.iter().find(|tree| tree.starts_with("- ") && !tree.starts_with("- ["));

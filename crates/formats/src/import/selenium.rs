@@ -52,7 +52,7 @@ fn carry(entry: &mut Entry, command: &Value, base: &str) {
     let (action, value) = match (name.trim(), key) {
         ("", _) => return,
         ("open", _) => return entry.visit(&address::resolve(base, &locator).unwrap_or(locator)),
-        ("click" | "clickAt" | "submit", _) => (Action::Click, None),
+        ("click" | "clickAt", _) => (Action::Click, None),
         ("mouseOver", _) => (Action::Hover, None),
         ("check" | "uncheck", _) => (Action::from(name.clone()), None),
         ("sendKeys", Some(key)) => (Action::Press, Some(trodden_core::text::with_initial(&key.to_lowercase(), true))),
@@ -77,8 +77,8 @@ fn carry(entry: &mut Entry, command: &Value, base: &str) {
             }
             (Action::Fill, Some(typed))
         }
-        ("select" | "addSelection", _) if !value.starts_with("index=") && !value.starts_with("id=") => {
-            (Action::Select, Some(value.trim_start_matches("label=").trim_start_matches("value=").to_owned()))
+        ("select" | "addSelection", _) if ["index=", "id=", "value="].iter().all(|start| !value.starts_with(start)) => {
+            (Action::Select, Some(value.trim_start_matches("label=").to_owned()))
         }
         (name, _)
             if name.starts_with("webdriverChoose") || name.starts_with("accept") || name.starts_with("dismiss") =>

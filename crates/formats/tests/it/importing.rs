@@ -95,7 +95,7 @@ fn a_person_s_recordings_count_as_their_evidence() {
             "select combobox 'size' = Large",
             "click link 'Go'",
             "step 1 types a variable, so a replay takes it from the secret NAME",
-            "assertText changes nothing, and is left out",
+            "left out, since they change nothing: assertText",
             "it holds no step that acts on a page",
         ],
     );

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use axum::body::Body;
+use axum::body::{Body, HttpBody};
 use axum::extract::{Request, State};
 use axum::http::{HeaderMap, HeaderName, header};
 use axum::middleware::Next;
 use axum::response::Response;
-use tokio::sync::Semaphore;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::Options;
 use crate::access::Caller;
@@ -17,6 +17,10 @@ use crate::{Server, apart};
 
 /// The room for requests under way. Each takes one place, and one more for each whole MiB of its body.
 const ROOM: usize = 128;
+/// How many checks of health may be under way. They have their own room, so that a full server is still a healthy one.
+const HEALTH_ROOM: usize = 4;
+/// The largest form of the console.
+const MAX_FORM_BYTES: usize = 256 << 10;
 const BODY_LIMIT: Duration = Duration::from_secs(30);
 
 pub struct Gate {
@@ -25,15 +29,40 @@ pub struct Gate {
     /// Whether only this machine can reach the server.
     may_be_open: bool,
     room: Arc<Semaphore>,
+    health_room: Arc<Semaphore>,
 }
 
 fn text(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
     headers.get(name).map(|value| value.to_str().unwrap_or_default())
 }
 
+fn take(room: &Arc<Semaphore>, places: usize) -> Result<OwnedSemaphorePermit> {
+    let taken = Arc::clone(room).try_acquire_many_owned(places as u32);
+    taken.map_err(|_| Fault::new(Kind::Busy, "the server has no room for another request", "try again soon"))
+}
+
+fn too_large(limit: usize) -> Fault {
+    let cause = format!("the body is larger than {} KiB, or was cut off", limit >> 10);
+    Fault::new(Kind::TooLarge, cause, "send less; --max-body sets the limit of the API")
+}
+
+fn size(body: &Body, limit: usize) -> Result<usize> {
+    let size = body.size_hint().upper().map_or(limit, |size| size as usize);
+    if size > limit { Err(too_large(limit)) } else { Ok(size) }
+}
+
+async fn read(body: Body, limit: usize) -> Result<Body> {
+    size(&body, limit)?;
+    match tokio::time::timeout(BODY_LIMIT, axum::body::to_bytes(body, limit)).await {
+        Ok(Ok(bytes)) => Ok(bytes.into()),
+        _ => Err(too_large(limit)),
+    }
+}
+
 impl Gate {
     pub fn new(server: &Arc<Server>, options: Options, may_be_open: bool) -> Arc<Self> {
-        Arc::new(Self { server: Arc::clone(server), options, may_be_open, room: Arc::new(Semaphore::new(ROOM)) })
+        let [room, health_room] = [ROOM, HEALTH_ROOM].map(|places| Arc::new(Semaphore::new(places)));
+        Arc::new(Self { server: Arc::clone(server), options, may_be_open, room, health_room })
     }
 
     /// A page in the user's browser can reach loopback too: under its own name, or from its own origin.
@@ -86,35 +115,24 @@ impl Gate {
     async fn pass(&self, request: Request, next: Next) -> Result<Response> {
         let (mut parts, body) = request.into_parts();
         self.check_source(&parts.headers)?;
-        let limit = self.options.max_body_bytes;
-        let too_large = || {
-            Fault::new(
-                Kind::TooLarge,
-                format!("the body is larger than {} MiB, or was cut off", limit >> 20),
-                "send less, or start the server with a higher --max-body",
-            )
-        };
-        let size = axum::body::HttpBody::size_hint(&body).upper().map_or(limit, |size| size as usize);
-        if size > limit {
-            return Err(too_large());
-        } else if parts.uri.path() == "/metrics" {
-            return Ok(next.run(Request::from_parts(parts, Body::empty())).await);
-        }
-        let places = Arc::clone(&self.room).try_acquire_many_owned(1 + (size >> 20) as u32);
-        let places = places
-            .map_err(|_| Fault::new(Kind::Busy, "the server has no room for another request", "try again soon"))?;
         let path = parts.uri.path();
-        // The console has a cookie, which no other route takes.
-        if path.starts_with("/v1/") || path == "/mcp" {
+        let (body, places) = if path == "/metrics" {
+            (Body::empty(), Vec::new())
+        } else if path == "/healthz" {
+            (Body::empty(), vec![take(&self.health_room, 1)?])
+        } else if path.starts_with("/v1/") || path == "/mcp" {
+            // The console has a cookie, which these routes don't take.
             let bearer = text(&parts.headers, header::AUTHORIZATION)
                 .map(|value| value.split_whitespace().last().unwrap_or_default().to_owned());
+            let (place, limit) = (take(&self.room, 1)?, self.options.max_body_bytes);
             parts.extensions.insert(self.caller(bearer).await?);
-        }
-        let body = tokio::time::timeout(BODY_LIMIT, axum::body::to_bytes(body, limit))
-            .await
-            .ok()
-            .and_then(std::result::Result::ok);
-        let request = Request::from_parts(parts, Body::from(body.ok_or_else(too_large)?));
+            let places = vec![place, take(&self.room, size(&body, limit)? >> 20)?];
+            (read(body, limit).await?, places)
+        } else {
+            // Nobody is known yet, so a form that comes slowly holds no place.
+            (read(body, MAX_FORM_BYTES).await?, vec![take(&self.room, 1)?])
+        };
+        let request = Request::from_parts(parts, body);
         // A caller that hangs up doesn't stop its operation, so the places are held until that ends.
         tokio::spawn(async move { (next.run(request).await, places).0 }).await.map_err(|_| Fault::crashed())
     }

@@ -83,7 +83,8 @@ async fn call(operation: &'static Definition, caller: Caller, headers: HeaderMap
             "send the header Content-Type: application/json",
         ));
     }
-    let input = trodden_formats::runs::json(&body).map_err(trodden::Error::from)?;
+    let input =
+        trodden_formats::runs::json(if body.is_empty() { b"{}" } else { &body }).map_err(trodden::Error::from)?;
     Ok(([(header::CONTENT_TYPE, "application/json")], operation.call_apart(caller, input, Form::Json).await?)
         .into_response())
 }

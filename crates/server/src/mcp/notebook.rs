@@ -112,7 +112,8 @@ impl Notebook {
             return Ok("No step was taken here, so there is nothing to learn.".to_owned());
         }
         let told = json!({"task": memory.secrets().mask_echoes(&run, &run.task), "app": run.app, "answer": answer});
-        let verdict = check.and_then(|check| check(&told));
+        // A goal may have been met before, so a check doesn't make a route of steps that the agent itself gave up on.
+        let verdict = check.and_then(|check| check(&told)).filter(|&passed| success || !passed);
         let outcome = verdict.map_or(Outcome { success, evidence: Evidence::Claim }, |success| Outcome {
             success,
             evidence: Evidence::Check,

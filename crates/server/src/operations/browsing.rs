@@ -11,6 +11,7 @@ use trodden_core::Action;
 use super::{Operation, Right, words};
 use crate::access::{Caller, Check, Place};
 use crate::fault::{Fault, Kind, Result};
+use crate::sessions::{Ear, Name};
 
 /// Nobody watches the steps of a request, and only a named check looks at its result.
 #[derive(Default)]
@@ -103,6 +104,7 @@ impl Operation for RunTask {
 
 /// A session and where it stands.
 #[derive(Serialize, JsonSchema)]
+#[schemars(rename = "View")]
 pub struct Seen {
     pub session: String,
     /// When it opens, the workflows and lessons for its task.
@@ -144,14 +146,16 @@ impl Operation for Open {
         let place = caller.place(self.app.as_deref(), &self.url)?;
         let (mut request, mut supervisor) =
             prepare(caller, &place, Goal::Task(self.task.clone()), self.url, self.check.as_deref())?;
+        let asked = [Some(self.task.clone()), Some(place.app.clone()), self.username.clone()];
         request.values.extend(self.username.map(|user| ("username".to_owned(), user)));
         request.key.clone_from(&self.key);
         let recalled = Some(place.memory.recall(&self.task, &RecallOptions::default().app(&place.app))?.text);
-        let host = move |ear: &mut crate::sessions::Ear| {
-            Ok(trodden_agent::host(&place.memory, &request, &mut supervisor, ear)?)
-        };
-        let (session, view) =
-            caller.server.sessions.open(caller.memory.tenant_name(), self.key.map(|key| (key, self.task)), host)?;
+        let host = move |ear: &mut Ear| Ok(trodden_agent::host(&place.memory, &request, &mut supervisor, ear)?);
+        let (session, view) = caller.server.sessions.open(
+            caller.memory.tenant_name(),
+            self.key.map(|key| Name { key, request: asked }),
+            host,
+        )?;
         Ok(Seen { session, recalled: recalled.filter(|text| !text.is_empty()), view })
     }
 

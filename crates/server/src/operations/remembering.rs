@@ -1,7 +1,7 @@
 //! The operations on memory alone.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use trodden::{
     Evidence, Forgotten, Learned, NextOptions, RecallOptions, Recalled, RunSummary, Suggestion, Unresolved,
@@ -147,13 +147,18 @@ pub struct List {
     app: Option<String>,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct Workflows {
+    workflows: Vec<WorkflowSummary>,
+}
+
 impl Operation for List {
     const NAME: &str = "list";
     const RIGHT: Right = Right::Read;
-    type Output = Vec<WorkflowSummary>;
+    type Output = Workflows;
 
     fn perform(self, caller: &Caller) -> Result<Self::Output> {
-        Ok(caller.memory.list(self.app.as_deref())?)
+        Ok(Workflows { workflows: caller.memory.list(self.app.as_deref())? })
     }
 }
 
@@ -210,13 +215,18 @@ impl Operation for Forget {
 #[serde(deny_unknown_fields)]
 pub struct ListUnresolved {}
 
+#[derive(Serialize, JsonSchema)]
+pub struct Writes {
+    writes: Vec<Unresolved>,
+}
+
 impl Operation for ListUnresolved {
     const NAME: &str = "unresolved";
     const RIGHT: Right = Right::Read;
-    type Output = Vec<Unresolved>;
+    type Output = Writes;
 
     fn perform(self, caller: &Caller) -> Result<Self::Output> {
-        Ok(caller.memory.unresolved()?)
+        Ok(Writes { writes: caller.memory.unresolved()? })
     }
 }
 

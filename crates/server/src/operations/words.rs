@@ -7,13 +7,7 @@ use trodden_core::text::{quote, shorten};
 use super::browsing::Seen;
 
 pub fn result(report: &Report) -> String {
-    let word = match report.status {
-        Status::Done if report.verified => "Done and verified",
-        Status::Done => "Done",
-        Status::Stopped => "Stopped",
-        Status::Unknown => "Outcome unknown",
-    };
-    let mut lines = vec![format!("{word}: {}.", report.reason)];
+    let mut lines = vec![report.headline()];
     lines.extend(report.answer.iter().map(|answer| format!("Answer: {}", quote(answer))));
     if report.status != Status::Done {
         let written = report

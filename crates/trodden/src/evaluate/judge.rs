@@ -14,6 +14,7 @@ const MAX_FIRST_FAILURES: usize = 5;
 /// How far the judge can be believed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct JudgeScores {
     /// The runs whose outcome a check or a person gave.
     pub runs: usize,
@@ -33,6 +34,7 @@ pub struct JudgeScores {
     pub tokens: usize,
 }
 
+#[doc(hidden)]
 impl Memory {
     /// Has the judge's model judge each run that has the outcome of a check or a person, without seeing that outcome.
     /// Nothing is stored. `progress` gets the scores so far.

@@ -28,6 +28,7 @@ const CURVE: [f32; 6] = [0.0, 0.05, 0.15, 0.3, 0.5, 0.75];
 
 /// What to measure besides the scores.
 #[derive(Clone, Debug, Default)]
+#[doc(hidden)]
 pub struct EvaluateOptions {
     next: NextOptions,
     has_ablations: bool,
@@ -57,6 +58,7 @@ impl EvaluateOptions {
 /// How well memory did.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Evaluation {
     /// How many runs were learned.
     pub learned: usize,
@@ -93,6 +95,7 @@ struct Bench {
     _folder: tempfile::TempDir,
 }
 
+#[doc(hidden)]
 impl Memory {
     /// Learns some runs and asks for every step of others; or, with none to learn, tests each run and then learns
     /// it, as an agent meets tasks. Only successful runs are scored. It works in a temporary store, with this

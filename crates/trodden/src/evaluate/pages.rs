@@ -10,6 +10,7 @@ use super::percent;
 /// The figures of the pruned page, in percent. They leave out the candidates that memory would add to it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct PageFigures {
     /// The median of its tokens, as a share of the raw tree's.
     pub page_share: f32,

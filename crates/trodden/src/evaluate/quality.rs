@@ -12,6 +12,7 @@ use crate::{Memory, RecallOptions, Result};
 /// The figures of memory and of `recall`. Shares are in percent.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Quality {
     /// The mean number of workflows of an app.
     pub workflows_per_app: f32,

@@ -13,6 +13,7 @@ const CALIBRATION_BINS: usize = 10;
 /// The figures of `next`, in percent. The first four are Mind2Web's, each averaged over tasks.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Scores {
     /// The successful runs that were tested.
     pub tasks: usize,

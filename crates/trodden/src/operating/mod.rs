@@ -32,7 +32,11 @@ impl Memory {
                 .about(Self::place_in_words(file))
         };
         if file.exists() || file.to_string_lossy().contains("://") {
-            return Err(unusable(ErrorKind::Conflict, "it is no new file".to_owned()));
+            return Err(unusable(
+                ErrorKind::Conflict,
+                if file.exists() { "it exists already" } else { "a backup is a file; use `copy` for a database" }
+                    .to_owned(),
+            ));
         }
         let failed = |error: std::io::Error| unusable(ErrorKind::Store, error.to_string());
         let file = std::path::absolute(file).map_err(failed)?;

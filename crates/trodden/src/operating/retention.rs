@@ -14,7 +14,7 @@ impl Memory {
     pub fn drop_pages(&self, before: i64) -> Result<usize> {
         let ids = self.reader()?.runs_with_pages(before)?;
         for batch in ids.chunks(BATCH) {
-            let mut writer = self.store.write(&self.tenant)?;
+            let mut writer = self.writer()?;
             for id in batch {
                 if let Some((run, route)) = writer.run(id)?.zip(writer.route(id)?) {
                     let route = Route { bare: route.bare.or(Some(route.outcome.success)), ..route };
@@ -29,7 +29,7 @@ impl Memory {
 
     /// Erases all that this tenant has, its journal too, and revokes its tokens.
     pub fn erase_tenant(&self) -> Result<Forgotten> {
-        let mut writer = self.store.write(&self.tenant)?;
+        let mut writer = self.writer()?;
         let apps = writer.app_counts()?;
         let sum = |count: fn(&trodden_store::AppCounts) -> usize| apps.iter().map(count).sum();
         writer.delete_tenant()?;
@@ -44,7 +44,7 @@ impl Memory {
 
     /// Keeps the picture of the page where a stored run stopped.
     pub fn keep_screenshot(&self, run: &str, picture: &[u8]) -> Result<()> {
-        let mut writer = self.store.write(&self.tenant)?;
+        let mut writer = self.writer()?;
         writer.set_screenshot(run, picture)?;
         Ok(writer.commit()?)
     }

@@ -17,7 +17,7 @@ const SEARCHED_RUNS: usize = 200;
 #[derive(Clone, Debug, Serialize)]
 pub struct Offer {
     /// A task that uses the workflow, with examples for its values.
-    pub run: Run,
+    pub run: trodden_core::Run,
     /// Its words that the other tenant has never seen in that app, and that haven't been allowed.
     pub new_words: Vec<String>,
 }
@@ -35,7 +35,9 @@ impl Memory {
                 "share a trusted one whose values all come from its task",
             )
         };
-        if memory.status(workflow) != Status::Trusted {
+        if receiver.tenant == self.tenant {
+            return Err(Error::new(ErrorKind::Invalid, "the workflow is this tenant's already", "name another tenant"));
+        } else if memory.status(workflow) != Status::Trusted {
             return Err(unfit(&format!("it is {}", memory.status(workflow))));
         }
         let wanted: Vec<&String> =
@@ -74,7 +76,7 @@ impl Memory {
                 .chain([&theirs.task]);
             texts.for_each(|text| for_each_word(text, |word| _ = new_words.remove(word)));
         }
-        Ok(Offer { run: Run(trodden_core::Run { app: Some(app), ..run }), new_words: new_words.into_iter().collect() })
+        Ok(Offer { run: trodden_core::Run { app: Some(app), ..run }, new_words: new_words.into_iter().collect() })
     }
 
     /// Learns what another tenant offers. It counts as a claim, so it is unconfirmed here until it has worked.
@@ -87,6 +89,6 @@ impl Memory {
                 "if a word is the product's and not the customer's, give it with --allow",
             ));
         }
-        self.learn(offer.run)
+        self.learn(Run(offer.run))
     }
 }

@@ -63,10 +63,16 @@ impl Memory {
             rights,
             at: now(),
         };
-        let mut writer = self.store.write(&self.tenant)?;
+        let mut writer = self.writer()?;
         writer.add_token(&token, &hash(&text))?;
         writer.commit()?;
         Ok((token.into(), text))
+    }
+
+    /// This memory as the holder of a token uses it.
+    #[must_use]
+    pub fn with_token(self, id: Option<String>) -> Self {
+        Self { token: id, ..self }
     }
 
     pub fn tokens(&self) -> Result<Vec<Token>> {
@@ -75,7 +81,7 @@ impl Memory {
 
     /// Every server refuses it from its next request on.
     pub fn revoke_token(&self, id: &str) -> Result<Token> {
-        let mut writer = self.store.write(&self.tenant)?;
+        let mut writer = self.writer()?;
         let missing = || {
             Error::new(
                 ErrorKind::NotFound,

@@ -278,3 +278,19 @@ fn a_like_task_s_deed_is_not_suggested_and_its_pick_is_not_sure() {
     let pick = ask(&memory, "a", "Hand the open case to alice", &[], &before);
     assert!(pick.reference.as_deref() != Some("carol") || !pick.sure, "{pick:?}");
 }
+
+#[test]
+fn a_route_that_never_wrote_is_not_replayed_for_a_task_that_asks_for_a_change() {
+    let ((_folder, memory), stored) = (crate::empty(), crate::runs(&crate::taught("helpdesk").1));
+    let assigning = stored.iter().find(|run| run.task().starts_with("Assign")).unwrap();
+    let only_opens = |run: &mut serde_json::Value| {
+        let steps = run["steps"].as_array_mut().unwrap();
+        let at = steps.iter().position(|step| step["action"] == "select").unwrap();
+        run["final_page"] = steps.split_off(at)[0]["page"].take();
+    };
+    memory.learn(crate::changed(assigning, only_opens)).unwrap();
+    let objection = memory.itinerary("helpdesk", assigning.task()).unwrap().err().unwrap();
+    assert!(objection.to_string().contains("made none"), "{objection}");
+    memory.learn(crate::changed(assigning, |run| run["id"] = "whole".into())).unwrap();
+    assert!(memory.itinerary("helpdesk", assigning.task()).unwrap().ok().unwrap().clauses[0].first_write().is_some());
+}

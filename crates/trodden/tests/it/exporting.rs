@@ -23,11 +23,15 @@ fn files_restore_the_whole_memory_with_what_people_did_to_it() {
     memory.report(runs(&memory)[0].id().unwrap(), false, Evidence::Check, "it was the wrong ticket").unwrap();
     memory.set_origins("helpdesk", &["https://desk.test".to_owned()]).unwrap();
     let files = folder.path().join("files");
-    memory.export_files(None, &files).unwrap();
+    (0..2).for_each(|_| memory.export_files(None, &files).unwrap());
+    assert!(
+        memory.tenant("mistyped").export_files(None, &files).is_err()
+            && memory.export_files(Some("x"), &files).is_err()
+    );
 
     let (_other, restored) = empty();
     for new in [12, 0] {
-        let imported = restored.learn_files(&[&files], |_| {}).unwrap();
+        let imported = restored.learn_files(&[&files], &Default::default(), |_| {}).unwrap();
         assert_eq!((imported.runs, imported.skipped), (new, Vec::new()));
         let (ours, theirs) = (whole(&memory), whole(&restored));
         assert_eq!(ours.lines().zip(theirs.lines()).find(|(ours, theirs)| ours != theirs), None);
@@ -38,7 +42,7 @@ fn files_restore_the_whole_memory_with_what_people_did_to_it() {
 #[test]
 fn awm_s_text_reads_back_and_a_skill_keeps_to_its_format() {
     let (folder, memory) = taught("helpdesk");
-    memory.learn_files(&[example("gitea")], |_| {}).unwrap();
+    memory.learn_files(&[example("gitea")], &Default::default(), |_| {}).unwrap();
     memory.retire(&id_of(&memory, "Go to Add ticket")).unwrap();
     let awm = memory.export("helpdesk", Export::Awm).unwrap();
     assert!(
@@ -48,7 +52,7 @@ fn awm_s_text_reads_back_and_a_skill_keeps_to_its_format() {
         awm.text
     );
     std::fs::write(folder.path().join(&awm.path), &awm.text).unwrap();
-    let imported = empty().1.learn_files(&[folder.path().join(&awm.path)], |_| {}).unwrap();
+    let imported = empty().1.learn_files(&[folder.path().join(&awm.path)], &Default::default(), |_| {}).unwrap();
     assert_eq!((imported.runs, imported.steps), (awm.text.matches("## ").count(), awm.text.matches("-> ").count()));
 
     let skill = memory.export("helpdesk", Export::Skill).unwrap();

@@ -38,7 +38,7 @@ fn no_password_is_in_any_file_of_the_store() {
 fn the_same_run_again_changes_nothing_under_any_id() {
     let (_folder, memory) = taught("helpdesk");
     let before = memory.list(None).unwrap();
-    assert_eq!(memory.learn_files(&[example("helpdesk")], |_| {}).unwrap().known, 12);
+    assert_eq!(memory.learn_files(&[example("helpdesk")], &Default::default(), |_| {}).unwrap().known, 12);
     for run in runs(&memory) {
         assert!(!memory.learn(run.clone()).unwrap().is_new);
         assert!(memory.learn(changed(&run, |run| run["id"] = json!(format!("copy of {}", run["id"])))).unwrap().is_new);

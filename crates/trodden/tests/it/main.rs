@@ -24,7 +24,7 @@ fn empty() -> (TempDir, Memory) {
 
 fn taught(name: &str) -> (TempDir, Memory) {
     let (folder, memory) = empty();
-    assert_eq!(memory.learn_files(&[example(name)], |_| {}).unwrap().runs, 12);
+    assert_eq!(memory.learn_files(&[example(name)], &Default::default(), |_| {}).unwrap().runs, 12);
     (folder, memory)
 }
 

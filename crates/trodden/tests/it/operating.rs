@@ -20,7 +20,7 @@ fn dropped_pages_are_gone_and_what_was_learned_stays() {
     assert!(files_hold(&folder, "[ref="));
     assert_eq!((memory.drop_pages(i64::MAX).unwrap(), memory.drop_pages(i64::MAX).unwrap()), (12, 0));
     assert!(!files_hold(&folder, "[ref="));
-    assert_eq!(memory.learn_files(&[example("helpdesk")], |_| {}).unwrap().known, 12);
+    assert_eq!(memory.learn_files(&[example("helpdesk")], &Default::default(), |_| {}).unwrap().known, 12);
 
     // Each of these makes items again from the routes.
     let run = runs(&memory)[0].id().unwrap().to_owned();
@@ -29,7 +29,7 @@ fn dropped_pages_are_gone_and_what_was_learned_stays() {
     memory.report(&run, true, Evidence::Check, "").unwrap();
     memory.export_files(None, &folder.path().join("files")).unwrap();
     let (_other, restored) = empty();
-    assert_eq!(restored.learn_files(&[folder.path().join("files")], |_| {}).unwrap().skipped, []);
+    assert_eq!(restored.learn_files(&[folder.path().join("files")], &Default::default(), |_| {}).unwrap().skipped, []);
     for memory in [memory, restored] {
         assert_eq!((memory.list(None).unwrap(), recalled(&memory)), before);
     }
@@ -39,7 +39,7 @@ fn dropped_pages_are_gone_and_what_was_learned_stays() {
 fn an_erased_tenant_leaves_nothing_in_the_files() {
     let (folder, memory) = taught("gitea");
     let leaving = memory.tenant("leaving");
-    leaving.learn_files(&[example("helpdesk")], |_| {}).unwrap();
+    leaving.learn_files(&[example("helpdesk")], &Default::default(), |_| {}).unwrap();
     assert_eq!(leaving.erase_tenant().unwrap().runs, 12);
     assert!(!files_hold(&folder, "leaving") && !files_hold(&folder, "Django") && recalled(&leaving).is_empty());
     assert_eq!(runs(&memory).len(), 12);
@@ -53,7 +53,7 @@ fn a_shared_workflow_helps_and_holds_nothing_of_its_first_tenant() {
         serde_json::to_value(all.iter().find(|run| run.task().starts_with("Assign")).unwrap()).unwrap();
     let workflow = id_of(&giver, "Set assignee of the ticket to {assignee}");
     let offer = giver.offer(&workflow, &receiver, "desk", &[]).unwrap();
-    assert_eq!(offer.run.task(), "Assign \"Example A\" to \"Example B\"");
+    assert_eq!(offer.run.task, "Assign \"Example A\" to \"Example B\"");
     assert!(receiver.apps().unwrap().is_empty());
     receiver.accept(offer).unwrap();
 
@@ -69,7 +69,7 @@ fn a_shared_workflow_helps_and_holds_nothing_of_its_first_tenant() {
     for listed in giver.list(None).unwrap() {
         let shared = giver
             .offer(&listed.id, &receiver, "desk", &[])
-            .map(|offer| offer.run.to_json().to_lowercase())
+            .map(|offer| json!(offer.run).to_string().to_lowercase())
             .unwrap_or_default();
         let values = all
             .iter()
@@ -135,5 +135,5 @@ fn the_store_of_each_released_format_opens_whole() {
     };
     insta::assert_snapshot!("format-1", memory.tenants().unwrap().into_iter().map(whole).collect::<String>());
     assert!(recalled(&memory).contains("VPN is down"));
-    assert_eq!(memory.learn_files(&[example("gitea")], |_| {}).unwrap().runs, 12);
+    assert_eq!(memory.learn_files(&[example("gitea")], &Default::default(), |_| {}).unwrap().runs, 12);
 }

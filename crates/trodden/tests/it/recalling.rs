@@ -36,7 +36,7 @@ fn an_unrelated_task_recalls_nothing() {
 #[test]
 fn without_an_app_the_nearest_one_is_taken() {
     let (_folder, memory) = taught("helpdesk");
-    memory.learn_files(&[example("gitea")], |_| {}).unwrap();
+    memory.learn_files(&[example("gitea")], &Default::default(), |_| {}).unwrap();
     assert!(recall(&memory, "Add the label bug to the issue \"X\"").text.contains("learned on \"gitea\""));
 }
 
