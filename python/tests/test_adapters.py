@@ -27,3 +27,8 @@ def test_browsergym_learns_an_episode_and_plays_others_from_memory():
     with LIVE["fresh_app"](ROOT / "evals/apps/apps", "miniwob") as app:
         results = run_agent("browsergym", "miniwob.py", app["url"])
     assert all(result["rewards"] == [1, 1, 1] and "Memory suggests" in result["goal"] for result in results.values()), results
+
+
+def test_puppeteer_is_recorded(desk):
+    run_agent("node", "puppeteer.cjs", desk.url, TASK)
+    desk.is_repeated_without_a_model()

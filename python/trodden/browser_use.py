@@ -65,10 +65,11 @@ class _Watch:
             return
         with _optional("learn"):
             answer = history.final_result() if history is not None else None
-            is_claimed = history is not None and history.is_successful() is True
-            result = await asyncio.to_thread(self.memory.finish, self.session, is_claimed, answer=answer)
+            # Without its judge, version 1.0 doesn't say whether it succeeded.
+            claim = history is not None and history.is_done() and history.is_successful()
+            result = await asyncio.to_thread(self.memory.finish, self.session, claim is True, answer=answer)
             # A goal may have been met before, so a check doesn't make a route of steps that the agent itself gave up on.
-            if result["run"] and check and is_claimed:
+            if result["run"] and check and claim is not False:
                 verdict = check()
                 await asyncio.to_thread(self.memory.report, result["run"], bool(await verdict if inspect.isawaitable(verdict) else verdict), "check")
 

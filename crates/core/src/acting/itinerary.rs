@@ -10,7 +10,6 @@ use crate::planner::{Gap, Index, Match, Plan};
 use crate::redact::placeholder;
 use crate::run::Action;
 use crate::text::{identifier, list, plain, quote, same_text, shorten, with_initial};
-use crate::vocabulary::asks_for_change;
 
 #[derive(Default)]
 pub struct Itinerary {
@@ -51,7 +50,6 @@ pub enum Objection {
     Unfit(Status, String, String),
     Forgotten,
     NoSteps,
-    /// A check may have passed because the change had been made before the run.
     NoWrite,
     NotReplayable(String),
     Unexplained {
@@ -141,9 +139,7 @@ impl Clause {
 
     /// The same for a part of a task, whose route must write if its words ask for that.
     fn of_task(found: &Match) -> Result<Self, Objection> {
-        let is_hollow =
-            |clause: &Self| clause.first_write().is_none() && asks_for_change(&found.phrasing().template.wording());
-        Self::new(found).and_then(|clause| if is_hollow(&clause) { Err(Objection::NoWrite) } else { Ok(clause) })
+        if found.phrasing().is_hollow() { Err(Objection::NoWrite) } else { Self::new(found) }
     }
 
     pub(super) fn of_any_status(found: &Match) -> Result<Self, Objection> {

@@ -146,6 +146,11 @@ impl Phrasing {
         self.template.render(|slot| format!("{{{}}}", self.slots[slot].name))
     }
 
+    /// Whether its task asks for a change that its route doesn't make. A check passes such a run if it was so before.
+    pub fn is_hollow(&self) -> bool {
+        !self.writes && crate::vocabulary::asks_for_change(&self.template.wording())
+    }
+
     /// Whether both call the same workflows, and agree on whatever their tasks leave unsaid.
     pub fn has_route_of(&self, other: &Self) -> bool {
         let agree = |(ours, theirs): (&Argument, &Argument)| match (&ours.source, &theirs.source) {

@@ -151,7 +151,13 @@ fn clause(indexes: &[Arc<Index>], task: &str, tokens: &[Token], previous: Option
     }
     fitting.sort_by_key(|clause| {
         let phrasing = clause.found.phrasing();
-        std::cmp::Reverse((clause.rank, phrasing.evidence, clause.found.siblings().len(), phrasing.at))
+        std::cmp::Reverse((
+            !phrasing.is_hollow(),
+            clause.rank,
+            phrasing.evidence,
+            clause.found.siblings().len(),
+            phrasing.at,
+        ))
     });
     let (best, others) = fitting.split_first().ok_or(gap.unwrap_or(Gap::Unknown))?;
     let differs = |other: &&Clause| {

@@ -53,7 +53,7 @@ pub fn draw(memory: &AppMemory, intents: &[&Intent]) -> Markup {
     let bottom = bottom.max(TOP + intents.len() as f32 * (BOX.1 + GAP));
     let middle_of = |place: usize| TOP + (bottom - TOP) * (place as f32 + 0.5) / intents.len() as f32 - GAP / 2.0;
     html! {
-        svg.tree viewBox={ "0 0 " (WIDTH) " " (bottom) } {
+        svg.tree viewBox={ "0 0 " (WIDTH) " " (bottom) } role="group" aria-label="Intents, workflows and steps" {
             @for (left, name) in COLUMNS.iter().zip(["Intents", "Workflows", "Steps"]) { text.column x=(left + 2.0) y="14" { (name) } }
             @for (place, (intent, (route, run))) in intents.iter().zip(&routes).enumerate() {
                 g.intent {
