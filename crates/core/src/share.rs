@@ -7,7 +7,7 @@ use crate::memory::{AppMemory, Call, Phrasing, Source, Step, Workflow};
 use crate::redact::placeholder;
 use crate::run::{Action, Element, Run, RunStep};
 use crate::text::{quote, words};
-use crate::vocabulary::is_general;
+use crate::vocabulary::{among, is_general};
 
 /// Or why it can't be shared.
 pub fn example_run(memory: &AppMemory, phrasing: &Phrasing) -> Result<Run, &'static str> {
@@ -71,11 +71,9 @@ pub fn own_words(run: &Run) -> Vec<String> {
             .collect::<Vec<_>>()
     };
     let mut found: Vec<String> = run.steps.iter().flat_map(of_step).chain(words(&run.task)).collect();
-    found.retain(|word| {
-        !is_general(word)
-            && !["example", "secret", "password"].contains(&word.as_str())
-            && !(word.len() == 1 && word.contains(char::is_alphabetic))
-    });
+    let is_example =
+        |word: &str| among("example secret password", word) || word.len() == 1 && word.contains(char::is_alphabetic);
+    found.retain(|word| !is_general(word) && !is_example(word));
     found.sort();
     found.dedup();
     found
