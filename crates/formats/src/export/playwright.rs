@@ -87,7 +87,7 @@ pub fn write(memory: &AppMemory) -> String {
             words
         };
         let slots = workflow.open_slots().filter(|&slot| {
-            !workflow.slots[slot].is_secret && !(parts[0].signs_in && workflow.slots[slot].usual.is_some())
+            !(workflow.slots[slot].is_secret || parts[0].signs_in && workflow.slots[slot].usual.is_some())
         });
         let slots: Vec<String> = slots.map(|slot| literal(&workflow.slot_name(slot))).collect();
         let body: String = parts.iter().flat_map(lines).map(|line| format!("    {line}\n")).collect();
