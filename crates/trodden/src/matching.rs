@@ -13,6 +13,10 @@ use crate::{Memory, Result};
 /// As many tasks as may be under way at once without one pushing out another.
 const MAX_OUTLOOKS: usize = 128;
 
+/// How many apps a task is looked for in, by [`Reach`].
+const NEAR_APPS: usize = 8;
+const FAR_APPS: usize = 32;
+
 /// Which apps a task is matched against.
 #[derive(Clone, Copy)]
 pub(crate) enum Scope<'a> {
@@ -46,7 +50,7 @@ pub(crate) struct Outlooks(Mutex<VecDeque<(Key, Arc<Outlook>)>>);
 pub(crate) fn near_apps(reader: &Reader, task: &str, except: Option<&str>, reach: Reach) -> Result<Vec<AppRevision>> {
     let mut apps = reader.app_words()?;
     apps.retain(|(known, _)| except != Some(&known.app));
-    Ok(nearest_apps(apps, task, if reach == Reach::Near { 8 } else { 32 }))
+    Ok(nearest_apps(apps, task, if reach == Reach::Near { NEAR_APPS } else { FAR_APPS }))
 }
 
 impl Memory {
@@ -77,11 +81,17 @@ impl Memory {
         if let Some((_, outlook)) = cached().iter().find(|(known, _)| *known == key) {
             return Ok(Arc::clone(outlook));
         }
-        let indexes =
-            key.apps.iter().map(|known| self.index(&reader, &known.app)).collect::<Result<Vec<Arc<Index>>>>()?;
-        drop(reader);
         let task = self.secrets.mask(task);
-        let shortlist = Shortlist::new(&indexes, &task);
+        let search = |apps: &[AppRevision]| -> Result<(Shortlist, Vec<Arc<Index>>)> {
+            let indexes = apps.iter().map(|known| self.index(&reader, &known.app)).collect::<Result<Vec<_>>>()?;
+            Ok((Shortlist::new(&indexes, &task), indexes))
+        };
+        // Among many apps, the others are not worth loading once the nearest has the task word for word.
+        let is_among_many = reach == Reach::Near && key.apps.len() == NEAR_APPS;
+        let nearest = is_among_many.then(|| search(&key.apps[..1])).transpose()?;
+        let (shortlist, indexes) =
+            nearest.filter(|(shortlist, _)| shortlist.is_exact()).map_or_else(|| search(&key.apps), Ok)?;
+        drop(reader);
         let vectors =
             if reach == Reach::Near && shortlist.is_settled() { Vec::new() } else { self.vectors(shortlist.texts()) };
         let outlook =

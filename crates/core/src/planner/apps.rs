@@ -19,7 +19,7 @@ pub fn app_words<'a>(known: &str, phrasings: impl Iterator<Item = &'a Phrasing>)
     all.into_iter().collect::<Vec<_>>().join(" ")
 }
 
-/// The apps that have most of a task's words, the rarer words counting for more. They keep their order.
+/// The apps that have most of a task's words, the rarer words counting for more. The nearest is first, unless all are kept.
 pub fn nearest_apps<T>(apps: Vec<(T, String)>, task: &str, count: usize) -> Vec<T> {
     let mut ranked: Vec<(f32, usize)> = (0..apps.len()).map(|app| (0.0, app)).collect();
     if apps.len() > count {
@@ -33,9 +33,6 @@ pub fn nearest_apps<T>(apps: Vec<(T, String)>, task: &str, count: usize) -> Vec<
         ranked.sort_by(|left, right| right.0.total_cmp(&left.0));
         ranked.truncate(count);
     }
-    apps.into_iter()
-        .enumerate()
-        .filter(|(app, _)| ranked.iter().any(|(_, kept)| kept == app))
-        .map(|(_, (app, _))| app)
-        .collect()
+    let mut apps: Vec<Option<T>> = apps.into_iter().map(|(app, _)| Some(app)).collect();
+    ranked.into_iter().filter_map(|(_, app)| apps[app].take()).collect()
 }

@@ -88,6 +88,11 @@ impl Shortlist {
         if self.texts.len() > 1 { &self.texts } else { &[] }
     }
 
+    /// Whether the task is the nearest phrasing word for word, but for its values.
+    pub fn is_exact(&self) -> bool {
+        self.is_settled() && self.matches[0].is_exact
+    }
+
     /// Whether words alone have found the task.
     pub fn is_settled(&self) -> bool {
         self.matches.first().is_some_and(|best| best.similarity >= SETTLED)
