@@ -207,7 +207,8 @@ impl Snapshot {
             Some(container) => self.subtree(container),
             // A flattened tree has no container, but a record's text stands before its controls.
             None => {
-                before.map_or(0, |other| self.nodes[other].end).max(node.saturating_sub(CAPTION_REACH))
+                // The look-alike before it may be one that holds it.
+                before.map_or(0, |other| self.nodes[other].end).clamp(node.saturating_sub(CAPTION_REACH), node)
                     ..self.nodes[node].end
             }
         }

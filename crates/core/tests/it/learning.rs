@@ -179,6 +179,12 @@ fn an_unknown_action_is_kept_only_if_it_changed_the_page() {
     assert_eq!(kept, [("drag", false)]);
 }
 
+#[test]
+fn a_control_inside_its_look_alike_is_learned() {
+    let nested = page("/notes", "- button \"Add\" [ref=a]:\n  - button \"Add\" [ref=b]");
+    assert_eq!(actions(&route(run("Add one", &[step(&nested, "click b")], &done()))).len(), 1);
+}
+
 proptest! {
     #![proptest_config(crate::seeded())]
 

@@ -89,7 +89,7 @@ pub fn read(archive: impl Read) -> Result<Entry, Problem> {
             places.insert(id.clone(), calls.len());
             calls.push(Call { start: event.clone(), ..Call::default() });
         }
-        let snapshot = event["snapshot"].take();
+        let snapshot = event.get_mut("snapshot").map(Value::take).unwrap_or_default();
         if snapshot["isMainFrame"] == true {
             last_url = text(&snapshot["frameUrl"]);
         }

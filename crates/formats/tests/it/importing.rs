@@ -163,6 +163,7 @@ fn a_trace_is_read_no_further_than_its_limit_or_its_stated_size() {
             + "\n"
     };
     let trace = call("fill", json!({"selector": "internal:label=\"Name\"i", "value": "Ada"}))
+        + "7\n"
         + &call("click", json!({"selector": "internal:role=button[name=\"Go\"i]"}));
     check(
         &archive(trace.as_bytes(), trace.len()),
