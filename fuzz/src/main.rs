@@ -4,9 +4,10 @@
 
 use std::sync::{Arc, LazyLock};
 
-use trodden_core::acting::Itinerary;
-use trodden_core::planner::{Index, Shortlist};
-use trodden_core::{Action, AppMemory, Page, Route, Run, RunStep, Secrets, Snapshot, outline, redact};
+use trodden_core::{Action, AppMemory, Page, Route, Run, RunStep, Secrets, Snapshot, redact};
+use trodden_core::acting::{Itinerary};
+use trodden_core::suggest::{outline};
+use trodden_core::task::{Index, Shortlist};
 use trodden_formats::{Given, read_entries};
 
 static PARSER: LazyLock<String> = LazyLock::new(|| std::env::var("PARSER").unwrap_or_default());

@@ -4,10 +4,10 @@ use std::rc::Rc;
 
 use trodden::{Briefing, Choice, Move};
 use trodden_core::acting::{Clause, Itinerary, conduct};
-use trodden_core::decide::Decision;
-use trodden_core::journal::Write;
-use trodden_core::role::{self, Family};
+use trodden_core::memory::journal::Write;
+use trodden_core::page::role::{self, Family};
 use trodden_core::run::{Chooser, Effect};
+use trodden_core::suggest::Decision;
 use trodden_core::text::{quote, shorten};
 use trodden_core::{Action, RunStep};
 

@@ -5,9 +5,10 @@ use std::rc::Rc;
 
 use trodden::{Memory, Role};
 use trodden_core::acting::{Clause, Itinerary, Loan, Objection};
-use trodden_core::journal::{Attempt, Write};
+use trodden_core::memory::journal::{Attempt, Write};
+use trodden_core::page::address;
+use trodden_core::redact;
 use trodden_core::text::{list, quote, shorten};
-use trodden_core::{address, redact};
 
 use crate::halt::{Cause, Halt};
 use crate::ledger::{Ledger, blocked_by};
@@ -286,7 +287,7 @@ fn repeated(attempt: &Attempt) -> Report {
 
 /// The attempt that the request's key names, or a new one.
 fn attempt_for(memory: &Memory, request: &Request, app: String, task: String) -> Result<Attempt, Error> {
-    trodden_core::limits::check_name(&app).map_err(trodden::Error::from)?;
+    trodden_core::run::limits::check_name(&app).map_err(trodden::Error::from)?;
     let at = jiff::Timestamp::now();
     let Some(key) = &request.key else {
         let key = format!("a-{:012x}", RandomState::new().hash_one(at) >> 16);

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use trodden::{Judgement, Memory};
 use trodden_browser::Writes;
 use trodden_core::acting::conduct::Shortfall;
-use trodden_core::journal::Write;
+use trodden_core::memory::journal::Write;
 use trodden_core::run::Chooser;
 use trodden_core::text::{identifier, quote};
 use trodden_core::{Action, Evidence, Outcome, Run, RunStep, redact};

@@ -4,8 +4,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use trodden::{Memory, NextOptions, Suggestion};
 use trodden_core::run::Chooser;
+use trodden_core::suggest::outline;
 use trodden_core::text::{quote, shorten};
-use trodden_core::{Action, Run, RunStep, Snapshot, outline};
+use trodden_core::{Action, Run, RunStep, Snapshot};
 
 use crate::halt::{Step, stop};
 use crate::pilot::Pilot;

@@ -1,7 +1,7 @@
 //! This attempt's entry in the journal, and what is known of the write under way.
 
 use trodden::{Memory, Unresolved};
-use trodden_core::journal::{Attempt, Write};
+use trodden_core::memory::journal::{Attempt, Write};
 
 use crate::halt::{Step, stop};
 

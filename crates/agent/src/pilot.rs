@@ -129,7 +129,7 @@ impl<'a> Pilot<'a> {
         self.permit(&format!("the page sends {request}, which may write"))?;
         // A field may now save itself, and a button that once only asked "Are you sure?" may now do it at once.
         let may_save = |step: &RunStep| {
-            let (page, node) = Snapshot::of_step(step);
+            let (page, node) = step.snapshot();
             node.is_some_and(|node| {
                 if step.action.edits() { !conduct::is_search(&page, node) } else { says_it_writes(&page, node) }
             })

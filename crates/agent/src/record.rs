@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use trodden::Memory;
 use trodden_browser::{Deed, Watch};
+use trodden_core::page::role;
 use trodden_core::redact::{PASSWORD, placeholder, secret_field_name};
-use trodden_core::run::{Chooser, Effect};
+use trodden_core::run::{Chooser, Effect, limits};
 use trodden_core::text::{quote, shorten};
-use trodden_core::{Action, Outcome, Run, RunStep, Snapshot, acting, limits, role};
+use trodden_core::{Action, Outcome, Run, RunStep, acting};
 
 use crate::attempt::origin;
 use crate::{Connect, Error, Supervisor, Taken};
@@ -77,7 +78,7 @@ pub fn record(
 
 /// A step with no value, which may be a secret that only the redactor will know for one.
 fn in_words(deed: &Deed) -> String {
-    let (page, node) = Snapshot::of_step(&deed.step);
+    let (page, node) = deed.step.snapshot();
     let element = node.map(|node| {
         let name = if page.name(node).is_empty() { page.caption(node).into() } else { page.name(node) };
         format!(" {} {}", page.nodes[node].role, quote(&shorten(&name, 60)))
@@ -90,7 +91,7 @@ fn folded(deeds: Vec<Deed>) -> Vec<Deed> {
     let mut kept: Vec<Deed> = Vec::new();
     for mut deed in deeds {
         let is_click = |last: &Deed| last.step.action == Action::Click && !last.has_written;
-        let (page, node) = Snapshot::of_step(&deed.step);
+        let (page, node) = deed.step.snapshot();
         let is_hidden_input =
             deed.step.action == Action::Upload && node.is_none_or(|node| !role::is_control(&page.nodes[node].role));
         let only_focused = |last: &Deed| {
@@ -108,7 +109,7 @@ fn folded(deeds: Vec<Deed>) -> Vec<Deed> {
 
 /// A step that sent no write is a read, unless its name or a socket says otherwise. Then learning judges it.
 fn step_of(Deed { step, is_secret, has_written, has_sent }: Deed) -> RunStep {
-    let (page, node) = Snapshot::of_step(&step);
+    let (page, node) = step.snapshot();
     let says_so = step.action == Action::Click && node.is_some_and(|node| acting::says_it_writes(&page, node));
     let effect = match () {
         () if has_written => Some(Effect::Write),
@@ -122,7 +123,7 @@ fn step_of(Deed { step, is_secret, has_written, has_sent }: Deed) -> RunStep {
 impl Recording {
     /// Whether its task asks for an answer.
     pub fn is_question(&self) -> bool {
-        trodden_core::is_question(&self.0.task)
+        trodden_core::lexicon::is_question(&self.0.task)
     }
 
     /// With no outcome, it is a claimed success.

@@ -4,11 +4,12 @@
 use std::rc::Rc;
 
 use trodden_core::acting::{self, Finish, Itinerary, Loan, Sketch, Stroke};
-use trodden_core::address::Address;
+use trodden_core::page::address::Address;
+use trodden_core::redact;
 use trodden_core::redact::PASSWORD;
 use trodden_core::run::{Chooser, Effect};
 use trodden_core::text::quote;
-use trodden_core::{Action, Run, RunStep, Snapshot, redact};
+use trodden_core::{Action, Run, RunStep, Snapshot};
 
 use crate::halt::{Cause, Halt, Step, stop};
 use crate::pilot::Pilot;
@@ -167,7 +168,7 @@ impl Pilot<'_> {
         let (url, first) = (self.page.url.clone(), found.as_ref().err().cloned());
         let leads: Vec<String> = sketch.field_leads(&self.page).into_iter().map(|node| self.element(node)).collect();
         for lead in leads.iter().take(if found.is_ok() { 0 } else { MAX_UNFOLDS }) {
-            if !self.page.address().same_document(Address::parse(&url)) {
+            if !self.page.address().same_document(&Address::parse(&url)) {
                 self.explore(Action::Goto, None, &url, ", to try another way")?;
             }
             let node = sketch.field_leads(&self.page).into_iter().find(|&node| self.element(node) == *lead);

@@ -2,7 +2,7 @@
 //! tab or a disclosure.
 
 use trodden_core::acting::{Move, remedies};
-use trodden_core::address::Address;
+use trodden_core::page::address::Address;
 use trodden_core::run::RepairKind;
 use trodden_core::{Action, Snapshot};
 
@@ -81,7 +81,7 @@ impl Pilot<'_> {
 
     /// Clicks an element of the page at `url`, and gives it in words. Nothing if it or its page is gone.
     fn open(&mut self, reference: &str, url: &str, purpose: &str) -> Step<Option<String>> {
-        let is_here = |page: &Snapshot| page.address().same_document(Address::parse(url));
+        let is_here = |page: &Snapshot| page.address().same_document(&Address::parse(url));
         let Some(node) = self.page.by_reference(reference).filter(|_| is_here(&self.page)) else { return Ok(None) };
         let element = self.element(node);
         Ok((self.explore(Action::Click, Some(node), "", purpose)? && is_here(&self.page)).then_some(element))

@@ -2,10 +2,11 @@
 
 use trodden_browser::{Obstacle, Writes};
 use trodden_core::acting::{self, Clause, Entry, Miss, Move};
+use trodden_core::page::address;
 use trodden_core::redact::{PASSWORD, placeholder, secret_field_name};
 use trodden_core::run::{Effect, RepairKind};
 use trodden_core::text::{find_whole, plain, quote, shorten};
-use trodden_core::{Action, RunStep, Snapshot, address};
+use trodden_core::{Action, RunStep, Snapshot};
 
 use crate::find::{Hindrance, Quest, Try, hindered};
 use crate::halt::{Cause, Halt, Step, stop};

@@ -6,13 +6,14 @@ use std::time::Instant;
 
 use trodden::Meter;
 use trodden_browser::{BrowserError, Delivery, Obstacle, Writes};
-use trodden_core::acting;
 use trodden_core::acting::conduct::{self, Shortfall};
-use trodden_core::journal::Write;
+use trodden_core::acting::{self};
+use trodden_core::memory::journal::Write;
+use trodden_core::page::address;
 use trodden_core::redact::{PASSWORD, placeholder, placeholder_name, secret_field_name};
 use trodden_core::run::Effect;
 use trodden_core::text::{quote, shorten};
-use trodden_core::{Action, Run, RunStep, Snapshot, address};
+use trodden_core::{Action, Run, RunStep, Snapshot};
 
 use crate::Allowance;
 use crate::halt::{Cause, Halt, Step, stop};

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use serde::Serialize;
 use trodden::{Memory, WorkflowSummary};
 use trodden_core::acting::{Clause, Itinerary};
-use trodden_core::journal::Attempt;
+use trodden_core::memory::journal::Attempt;
 
 use crate::attempt::{app_of, origins, unknown_app};
 use crate::halt::{Cause, Halt};

@@ -3,9 +3,10 @@
 use std::rc::Rc;
 
 use trodden_core::acting::{self, Clause, Entry, Miss};
-use trodden_core::journal::Write;
+use trodden_core::memory::journal::Write;
+use trodden_core::page::address;
 use trodden_core::text::quote;
-use trodden_core::{Action, Snapshot, address};
+use trodden_core::{Action, Snapshot};
 
 use crate::find::{Hindrance, Quest};
 use crate::halt::{Cause, Halt, Step, stop};

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
-use trodden_core::address::{self, Address};
+use trodden_core::page::address::{self, Address};
 
 /// How long to wait for a script, or for a fetch that neither writes nor carries a typed value. It may be a poll.
 const SIDE_LIMIT: Duration = Duration::from_secs(5);
@@ -99,9 +99,8 @@ pub fn writes(request: &Value) -> bool {
 }
 
 /// The last two labels of a host, which an app shares with its API and not with an outside counter.
-pub fn site(url: &str) -> Vec<&str> {
-    let host = Address::parse(url).origin.rsplit('/').next().unwrap_or_default();
-    host.split(':').next().unwrap_or_default().rsplit('.').take(2).collect()
+pub fn site(url: &str) -> String {
+    address::site(url)
 }
 
 /// Equal for the rounds of one poll.

@@ -7,34 +7,21 @@
 //! This crate is internal to Trodden, and its interface may change in any version. Programs use `trodden`.
 
 pub mod acting;
-pub mod actor;
-pub mod address;
-pub mod coach;
-pub mod decide;
-mod form;
-pub mod journal;
+pub mod ground;
 mod learn;
-pub mod limits;
+pub mod lexicon;
 pub mod memory;
-pub mod outline;
-pub mod planner;
-pub mod recall;
+pub mod page;
 pub mod redact;
-pub mod role;
 pub mod run;
-pub mod share;
-mod snapshot;
-mod task;
-pub mod template;
+pub mod suggest;
+pub mod task;
 pub mod text;
 pub mod trial;
-mod trouble;
-mod vocabulary;
 
 pub use learn::{Proposal, Route, proposal};
 pub use memory::{AppMemory, Intent, Item, ItemId, ItemKind, Lesson, Status, Workflow};
+pub use page::{Node, Page, Snapshot};
 pub use redact::{Redacted, Secrets, redact};
-pub use run::{Action, Evidence, Outcome, Page, Run, RunStep};
-pub use snapshot::{Node, Snapshot};
-pub use template::Template;
-pub use vocabulary::{concepts, is_question};
+pub use run::{Action, Evidence, Outcome, Run, RunStep};
+pub use text::Template;

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use crate::decide::Suggestion;
-use crate::run::{Element, Page, Run, RunStep};
-use crate::snapshot::Snapshot;
+use crate::page::{Element, Page, Snapshot};
+use crate::run::{Run, RunStep};
+use crate::suggest::Suggestion;
 use crate::text::{hash, same_text};
 
 /// How many elements stand on a page that is made up for a step that has none.
@@ -79,7 +79,7 @@ pub fn as_history(step: &RunStep, page: &Snapshot, node: Option<usize>) -> RunSt
 
 /// Mind2Web's operation F1: over the tokens of the action and its value.
 pub fn operation_f1(suggestion: &Suggestion, step: &RunStep) -> f32 {
-    let tokens = |action: &crate::Action, value: &Option<String>| {
+    let tokens = |action: &crate::run::Action, value: &Option<String>| {
         let mut tokens: Vec<String> = [action.name()]
             .into_iter()
             .chain(value.iter().flat_map(|value| value.split_whitespace()))
@@ -93,6 +93,6 @@ pub fn operation_f1(suggestion: &Suggestion, step: &RunStep) -> f32 {
 }
 
 /// Whether an action and a value are the recorded ones.
-pub fn is_operation(action: &crate::Action, value: Option<&str>, step: &RunStep) -> bool {
+pub fn is_operation(action: &crate::run::Action, value: Option<&str>, step: &RunStep) -> bool {
     *action == step.action && same_text(value.unwrap_or_default(), step.value.as_deref().unwrap_or_default())
 }

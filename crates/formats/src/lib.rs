@@ -21,7 +21,7 @@ pub use files::run_files;
 pub use import::playwright_mcp::Transcript;
 pub use import::{Entry, Given};
 use trodden_core::Run;
-use trodden_core::limits::{MAX_RUN_BYTES, OverLimit};
+use trodden_core::run::limits::{MAX_RUN_BYTES, OverLimit};
 
 /// Why part of a file was not read. No message repeats the file's content, which may hold a secret.
 #[derive(Debug, thiserror::Error)]

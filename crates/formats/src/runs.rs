@@ -1,9 +1,10 @@
 //! The run format. Reading is forgiving about spelling and strict about meaning.
 
 use serde_json::{Map, Value};
-use trodden_core::limits::{self, OverLimit};
-use trodden_core::run::{Chooser, Effect, Element};
-use trodden_core::text::composed;
+use trodden_core::page::Element;
+use trodden_core::run::limits::{self, OverLimit};
+use trodden_core::run::{Chooser, Effect};
+use trodden_core::text::{composed, without_lone_surrogates};
 use trodden_core::{Action, Evidence, Outcome, Page, Run, RunStep};
 
 use crate::Problem;
@@ -26,29 +27,6 @@ pub fn json(bytes: &[u8]) -> Result<Value, Problem> {
             Problem::Json(message.replace("at line 1 column", "at column").replace("at line", "at the run's line"))
         }
     })
-}
-
-/// JavaScript writes half an emoji when it cuts a string, and strict JSON readers refuse it.
-fn without_lone_surrogates(text: &str) -> Option<String> {
-    let half = |at: usize| {
-        text.get(at..at + 6)?
-            .strip_prefix("\\u")
-            .and_then(|hex| u16::from_str_radix(hex, 16).ok())
-            .filter(|unit| unit >> 11 == 0x1b)
-    };
-    let (mut mended, mut at) = (None, 0);
-    while let Some(found) = text.as_bytes().get(at..).and_then(|rest| rest.iter().position(|&byte| byte == b'\\')) {
-        at += found;
-        at += match half(at) {
-            Some(0xd800..0xdc00) if half(at + 6).is_some_and(|low| low >= 0xdc00) => 12,
-            Some(_) => {
-                mended.get_or_insert_with(|| text.to_owned()).replace_range(at..at + 6, "\\ufffd");
-                6
-            }
-            None => 2,
-        };
-    }
-    mended
 }
 
 pub fn from_value(value: Value) -> Result<Run, Problem> {

@@ -5,11 +5,12 @@
 
 use serde::{Deserialize, Serialize};
 use trodden_core::memory::{Step, Target, Version};
-use trodden_core::redact::{self, placeholder};
+use trodden_core::page::role;
+use trodden_core::redact;
+use trodden_core::redact::placeholder;
 use trodden_core::run::Effect;
-use trodden_core::template::Part;
-use trodden_core::text::{composed, list, quote};
-use trodden_core::{Action, Secrets, Template, Workflow, role};
+use trodden_core::text::{Part, composed, list, quote};
+use trodden_core::{Action, Secrets, Template, Workflow};
 
 const MAX_BYTES: usize = 1 << 20;
 const MAX_STEPS: usize = 200;

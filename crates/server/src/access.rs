@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde_json::Value;
 use trodden::{Memory, Right};
 use trodden_agent::{Allowance, Connect, Goal, Launch, Request, Transfer, Uploads};
-use trodden_core::address::origin;
+use trodden_core::page::address::origin;
 use trodden_core::text::{list, quote, shorten};
 
 use crate::Server;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use serde::de::DeserializeOwned;
-use trodden_core::journal::Attempt;
+use trodden_core::memory::journal::Attempt;
 use trodden_core::{Item, ItemId, ItemKind, Route, Run};
 
 use crate::engine::Given::{self, Number, Text};

@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, RandomState};
 use std::sync::MutexGuard;
 
-use trodden_core::journal::Masked;
+use trodden_core::memory::journal::Masked;
 use trodden_core::run::Chooser;
 use trodden_core::text::shorten;
 use trodden_core::{Item, ItemId, Redacted, Route};

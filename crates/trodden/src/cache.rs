@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use trodden_core::AppMemory;
 use trodden_core::memory::MAX_LESSONS;
-use trodden_core::planner::Index;
+use trodden_core::task::Index;
 use trodden_store::Reader;
 
 use crate::{Memory, Result};

@@ -118,6 +118,6 @@ impl Memory {
     /// Matches tasks by meaning as well as by words. Similarity only proposes: it never decides a write.
     #[must_use]
     pub fn with_embeddings(self, embeddings: Embeddings) -> Self {
-        Self { embeddings: Some(Arc::new(embeddings)), outlooks: Arc::default(), ..self }
+        Self { embeddings: Some(Arc::new(embeddings)), expectations: Arc::default(), ..self }
     }
 }

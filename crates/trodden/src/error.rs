@@ -1,6 +1,6 @@
 //! An error is a kind, a cause and a hint.
 
-use trodden_core::limits::OverLimit;
+use trodden_core::run::limits::OverLimit;
 use trodden_formats::Problem;
 use trodden_store::StoreError;
 

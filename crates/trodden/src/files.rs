@@ -7,8 +7,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use trodden_core::journal::mask_json;
 use trodden_core::memory::Change;
+use trodden_core::memory::journal::mask_json;
 use trodden_core::text::identifier;
 use trodden_core::{ItemId, ItemKind, Proposal, Route};
 use trodden_formats::export::{skill, slug};

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use trodden_core::planner::Index;
+use trodden_core::task::Index;
 use trodden_core::{Route, Run};
 #[doc(hidden)]
 pub use trodden_store::{RunRow, RunTally};

@@ -1,8 +1,9 @@
 //! What the loop that drives a browser needs from memory.
 
+use trodden_core::Secrets;
 use trodden_core::acting::{Itinerary, Loan, Objection};
+use trodden_core::run::limits;
 use trodden_core::text::{composed, list, quote};
-use trodden_core::{Secrets, limits};
 
 use crate::{Error, ErrorKind, Memory, Result};
 
@@ -34,7 +35,7 @@ impl Memory {
     #[doc(hidden)]
     pub fn opening(&self, app: &str, task: &str) -> Result<Itinerary> {
         let index = self.index(&self.reader()?, app)?;
-        Ok(Itinerary::opening(&index, task, &self.outlook(crate::matching::Scope::App(app), task)?.matches))
+        Ok(Itinerary::opening(&index, task, &self.expectation(crate::matching::Scope::App(app), task)?.matches))
     }
 
     /// The routes that a verification of an app walks.

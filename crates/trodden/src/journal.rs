@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use trodden_core::acting::conduct::may_be_same_write;
-use trodden_core::journal::{Attempt, Write};
+use trodden_core::memory::journal::{Attempt, Write};
 use trodden_core::redact::is_masked_as;
 use trodden_core::text::quote;
 

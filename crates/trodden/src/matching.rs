@@ -3,15 +3,15 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use trodden_core::decide::Outlook;
-use trodden_core::limits;
-use trodden_core::planner::{Index, Plan, Shortlist, nearest_apps};
+use trodden_core::run::limits;
+use trodden_core::suggest::Expectation;
+use trodden_core::task::{Index, Plan, Shortlist, nearest_apps};
 use trodden_store::{AppRevision, Reader};
 
 use crate::{Memory, Result};
 
 /// As many tasks as may be under way at once without one pushing out another.
-const MAX_OUTLOOKS: usize = 128;
+const MAX_EXPECTATIONS: usize = 128;
 
 /// How many apps a task is looked for in, by [`Reach`].
 const NEAR_APPS: usize = 8;
@@ -45,7 +45,7 @@ struct Key {
 
 /// Newest first.
 #[derive(Default)]
-pub(crate) struct Outlooks(Mutex<VecDeque<(Key, Arc<Outlook>)>>);
+pub(crate) struct Expectations(Mutex<VecDeque<(Key, Arc<Expectation>)>>);
 
 pub(crate) fn near_apps(reader: &Reader, task: &str, except: Option<&str>, reach: Reach) -> Result<Vec<AppRevision>> {
     let mut apps = reader.app_words()?;
@@ -54,11 +54,11 @@ pub(crate) fn near_apps(reader: &Reader, task: &str, except: Option<&str>, reach
 }
 
 impl Memory {
-    pub(crate) fn outlook(&self, scope: Scope, task: &str) -> Result<Arc<Outlook>> {
-        self.outlook_within(Reach::Far, scope, task)
+    pub(crate) fn expectation(&self, scope: Scope, task: &str) -> Result<Arc<Expectation>> {
+        self.expectation_within(Reach::Far, scope, task)
     }
 
-    pub(crate) fn outlook_within(&self, reach: Reach, scope: Scope, task: &str) -> Result<Arc<Outlook>> {
+    pub(crate) fn expectation_within(&self, reach: Reach, scope: Scope, task: &str) -> Result<Arc<Expectation>> {
         limits::check_task(task)?;
         let reader = self.reader()?;
         let apps = match scope {
@@ -77,9 +77,9 @@ impl Memory {
             is_foreign: matches!(scope, Scope::AllBut(_)),
             apps,
         };
-        let cached = || self.outlooks.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, outlook)) = cached().iter().find(|(known, _)| *known == key) {
-            return Ok(Arc::clone(outlook));
+        let cached = || self.expectations.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, expectation)) = cached().iter().find(|(known, _)| *known == key) {
+            return Ok(Arc::clone(expectation));
         }
         let task = self.secrets.mask(task);
         let search = |apps: &[AppRevision]| -> Result<(Shortlist, Vec<Arc<Index>>)> {
@@ -94,11 +94,11 @@ impl Memory {
         drop(reader);
         let vectors =
             if reach == Reach::Near && shortlist.is_settled() { Vec::new() } else { self.vectors(shortlist.texts()) };
-        let outlook =
-            Arc::new(Outlook::new(&task, shortlist.matches(&vectors), Plan::of(&indexes, &task), key.is_foreign));
+        let expectation =
+            Arc::new(Expectation::new(&task, shortlist.matches(&vectors), Plan::of(&indexes, &task), key.is_foreign));
 
         let mut cached = cached();
-        // An outlook holds its apps' indexes, so one of an older revision would keep a whole old memory alive.
+        // An expectation holds its apps' indexes, so one of an older revision would keep a whole old memory alive.
         let is_outdated = |old: &Key| {
             old.tenant == key.tenant
                 && old
@@ -107,9 +107,9 @@ impl Memory {
                     .any(|old| key.apps.iter().any(|new| old.app == new.app && old.revision != new.revision))
         };
         cached.retain(|(old, _)| !is_outdated(old));
-        cached.truncate(MAX_OUTLOOKS - 1);
-        cached.push_front((key, Arc::clone(&outlook)));
-        Ok(outlook)
+        cached.truncate(MAX_EXPECTATIONS - 1);
+        cached.push_front((key, Arc::clone(&expectation)));
+        Ok(expectation)
     }
 
     fn vectors(&self, texts: &[String]) -> Vec<Arc<[f32]>> {

@@ -7,7 +7,7 @@ use trodden_core::Secrets;
 use trodden_store::{Reader, Store, Writer};
 
 use crate::cache::Cache;
-use crate::matching::Outlooks;
+use crate::matching::Expectations;
 use crate::model::Models;
 use crate::{Error, ErrorKind, Result};
 
@@ -18,7 +18,7 @@ const DEFAULT_TENANT: &str = "default";
 pub struct Memory {
     pub(crate) store: Arc<Store>,
     pub(crate) cache: Arc<Cache>,
-    pub(crate) outlooks: Arc<Outlooks>,
+    pub(crate) expectations: Arc<Expectations>,
     pub(crate) models: Models,
     pub(crate) embeddings: Option<Arc<crate::Embeddings>>,
     pub(crate) tenant: String,
@@ -36,7 +36,7 @@ impl Memory {
         Ok(Self {
             store: Arc::new(store),
             cache: Arc::default(),
-            outlooks: Arc::default(),
+            expectations: Arc::default(),
             models: Models::default(),
             embeddings: None,
             tenant: DEFAULT_TENANT.to_owned(),
@@ -72,7 +72,7 @@ impl Memory {
     #[must_use]
     pub fn with_secret(mut self, name: &str, value: &str) -> Self {
         self.secrets.declare(name, value);
-        self.outlooks = Arc::default();
+        self.expectations = Arc::default();
         self
     }
 

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use serde::Serialize;
-use trodden_core::decide::{self, Decision, History, Outlook, Settings};
-use trodden_core::{Snapshot, coach, redact};
+use trodden_core::suggest::{self, Decision, Expectation, History, Settings, coach};
+use trodden_core::{Snapshot, redact};
 
 use crate::matching::Scope;
 use crate::memory::now;
@@ -23,7 +23,7 @@ pub struct NextOptions {
 
 impl NextOptions {
     /// The share of `sure` steps that should be right, unless [`NextOptions::precision`] says otherwise.
-    pub const DEFAULT_PRECISION: f32 = decide::DEFAULT_PRECISION;
+    pub const DEFAULT_PRECISION: f32 = suggest::DEFAULT_PRECISION;
 
     /// The share of `sure` steps that should be right, from 0.5 to 1. At 1, no step is sure.
     pub fn precision(mut self, precision: f32) -> Result<Self> {
@@ -124,9 +124,9 @@ impl Memory {
         let run = &situation.0;
         let page = run.final_page.as_ref().map(Snapshot::parse).unwrap_or_default();
         let history = History::new(&run.steps);
-        let (decision, outlooks) = self.decide(&app, &run.task, &history, &page, &options.settings)?;
+        let (decision, expectations) = self.decide(&app, &run.task, &history, &page, &options.settings)?;
         let best = decision.suggestion();
-        let sign = coach::advise(&outlooks[0], &history, &page, now(), decision.is_finished());
+        let sign = coach::advise(&expectations[0], &history, &page, now(), decision.is_finished());
         Ok(Suggestion {
             action: best.map(|best| best.action.to_string()),
             reference: best.and_then(|best| Some(page.nodes[best.node?].reference.clone())),
@@ -137,12 +137,12 @@ impl Memory {
             workflow: best.map(|best| best.workflow.clone()),
             step: best.map(|best| best.step + 1),
             finished: decision.is_finished(),
-            advice: self.advise(run, (&outlooks[0], sign), options.coaches_always, &mut Meter::default()),
-            explanation: options.explains.then(|| explain(&decision, &outlooks[0], &page)),
+            advice: self.advise(run, (&expectations[0], sign), options.coaches_always, &mut Meter::default()),
+            explanation: options.explains.then(|| explain(&decision, &expectations[0], &page)),
         })
     }
 
-    /// The decision, with the app's own outlook and then that of other apps if they were consulted.
+    /// The decision, with the app's own expectation and then that of other apps if they were consulted.
     #[doc(hidden)]
     pub fn decide(
         &self,
@@ -151,12 +151,12 @@ impl Memory {
         history: &History,
         page: &Snapshot,
         settings: &Settings,
-    ) -> Result<(Decision, Vec<Arc<Outlook>>)> {
-        let own = self.outlook(Scope::App(app), task)?;
-        let decision = decide::decide(&[&own], history, page, settings);
-        let others = decision.wants_wider.then(|| self.outlook(Scope::AllBut(app), task)).transpose()?;
+    ) -> Result<(Decision, Vec<Arc<Expectation>>)> {
+        let own = self.expectation(Scope::App(app), task)?;
+        let decision = suggest::decide(&[&own], history, page, settings);
+        let others = decision.wants_wider.then(|| self.expectation(Scope::AllBut(app), task)).transpose()?;
         Ok(match others.filter(|others| !others.matches.is_empty()) {
-            Some(others) => (decide::decide(&[&own, &others], history, page, settings), vec![own, others]),
+            Some(others) => (suggest::decide(&[&own, &others], history, page, settings), vec![own, others]),
             None => (decision, vec![own]),
         })
     }
@@ -166,8 +166,8 @@ fn rounded(confidence: f32) -> f32 {
     (confidence * 1000.0).round() / 1000.0
 }
 
-fn explain(decision: &Decision, outlook: &Outlook, page: &Snapshot) -> Explanation {
-    let candidate = |step: &decide::Suggestion| {
+fn explain(decision: &Decision, expectation: &Expectation, page: &Snapshot) -> Explanation {
+    let candidate = |step: &suggest::Suggestion| {
         let reasons = step.reasons.iter().filter(|(_, weight)| *weight > 0.2);
         let doubts = step.reasons.iter().rev().filter(|(_, weight)| *weight < -0.2);
         Candidate {
@@ -189,13 +189,13 @@ fn explain(decision: &Decision, outlook: &Outlook, page: &Snapshot) -> Explanati
     };
     Explanation {
         summary: match (decision.suggestion(), decision.abstention) {
-            (Some(decide::Suggestion { doubt: Some(doubt), .. }), _) => {
+            (Some(suggest::Suggestion { doubt: Some(doubt), .. }), _) => {
                 format!("The first candidate is suggested, and is not sure: {doubt}.")
             }
             (Some(_), _) => "The first candidate is suggested, and is sure.".to_owned(),
             (None, why) => format!("There is no suggestion: {}.", why.unwrap_or_default()),
         },
-        task: outlook
+        task: expectation
             .plan
             .as_ref()
             .map_or_else(|gap| format!("Not fully accounted for: {gap}."), |plan| format!("Read as {plan}.")),

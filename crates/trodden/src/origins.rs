@@ -1,6 +1,6 @@
 //! The addresses of an app. Its memory keeps its name, wherever the app goes.
 
-use trodden_core::address;
+use trodden_core::page::address;
 use trodden_core::text::quote;
 use trodden_store::Reader;
 

@@ -1,7 +1,8 @@
 //! Recalling workflows and lessons as text for a prompt.
 
 use serde::Serialize;
-use trodden_core::{Snapshot, recall};
+use trodden_core::Snapshot;
+use trodden_core::suggest::recall;
 
 use crate::matching::{Reach, Scope};
 use crate::{Memory, Result};
@@ -60,11 +61,12 @@ impl Memory {
     /// The workflows that a task is likely to need, each whole, and the lesson of a similar run that failed.
     pub fn recall(&self, task: &str, options: &RecallOptions) -> Result<Recalled> {
         let app = options.app.as_deref().map(|app| self.app_named(app)).transpose()?;
-        let mut outlook = self.outlook_within(Reach::Near, app.as_deref().map_or(Scope::All, Scope::App), task)?;
-        if let Some(app) = app.as_deref().filter(|_| outlook.matches.is_empty()) {
-            outlook = self.outlook_within(Reach::Near, Scope::AllBut(app), task)?;
+        let mut expectation =
+            self.expectation_within(Reach::Near, app.as_deref().map_or(Scope::All, Scope::App), task)?;
+        if let Some(app) = app.as_deref().filter(|_| expectation.matches.is_empty()) {
+            expectation = self.expectation_within(Reach::Near, Scope::AllBut(app), task)?;
         }
-        let recalled = recall::recall(&outlook, options.page.as_ref(), options.budget);
+        let recalled = recall::recall(&expectation, options.page.as_ref(), options.budget);
         Ok(Recalled { text: recalled.text, workflows: recalled.workflows, tokens: recalled.tokens })
     }
 }

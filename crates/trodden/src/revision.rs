@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use trodden_core::memory::Change;
-use trodden_core::planner::app_words;
+use trodden_core::task::app_words;
 use trodden_core::{AppMemory, ItemId, Route};
 use trodden_store::Writer;
 

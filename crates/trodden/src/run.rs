@@ -1,7 +1,7 @@
 //! A run and a situation, as programs hand them over.
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use trodden_core::limits::{MAX_RUN_BYTES, OverLimit};
+use trodden_core::run::limits::{MAX_RUN_BYTES, OverLimit};
 use trodden_formats::runs;
 
 use crate::Result;

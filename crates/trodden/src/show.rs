@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 use trodden_core::memory::Condition;
-use trodden_core::planner::Index;
+use trodden_core::task::Index;
 use trodden_core::text::quote;
 use trodden_core::{ItemId, ItemKind, Route, Workflow};
 use trodden_store::Reader;

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::{Clause, Entry, Itinerary, Objection};
-use crate::form::Form;
+use crate::lexicon::form::Form;
 use crate::memory::{AppMemory, Intent, Item, Phrasing, Source, Status, TaskSlot, Workflow};
-use crate::planner::{Index, Match};
-use crate::template::{Part, Template};
+use crate::task::{Index, Match};
+use crate::text::{Part, Template};
 
 /// The slot of a sign-in that says who signs in.
 const USER: &str = "username";
@@ -99,7 +99,8 @@ impl Itinerary {
     pub fn sign_in_as(&mut self, given: &[(String, String)]) {
         let Some((_, user)) = given.iter().rfind(|(name, _)| name == USER) else { return };
         let mut moves = self.sign_in.iter_mut().flat_map(|clause| &mut clause.moves);
-        if let Some(step) = moves.find(|step| step.step().action == crate::Action::Fill && step.entry.text().is_some())
+        if let Some(step) =
+            moves.find(|step| step.step().action == crate::run::Action::Fill && step.entry.text().is_some())
         {
             step.entry = Entry::Text(user.clone());
         }

@@ -2,16 +2,15 @@
 
 use super::sign_in::Form;
 use super::{Clause, Move, barrier, complaint};
-use crate::address::{Address, is_variable};
+use crate::lexicon::wording::Task;
+use crate::lexicon::{among, asks_to_see, concept, concepts, is_question, names_a_search, says};
 use crate::memory::{Shown, holds_value};
+use crate::page::address::{Address, is_variable};
+use crate::page::role::{self, Family};
+use crate::page::{Page, Snapshot};
 use crate::redact::{PASSWORD, placeholder_name, secret_field_name};
-use crate::role::{self, Family};
-use crate::run::{Action, Effect, Page, Run, RunStep};
-use crate::snapshot::Snapshot;
-use crate::task::Task;
-use crate::template::Template;
-use crate::text::{find_whole, identifier, quote, same_text};
-use crate::vocabulary::{among, asks_to_see, concept, concepts, is_question, names_a_search, says};
+use crate::run::{Action, Effect, Run, RunStep};
+use crate::text::{Template, find_whole, identifier, quote, same_text};
 
 /// Words with which a task asks for a text of the agent's own.
 const COMPOSING: &str = "write|draft|compose|describe|summarise|summarize|explain|translate|reply|apologise|apologize|thank|suitable|polite";
@@ -46,7 +45,7 @@ pub fn objection(task: &str, page: &Snapshot, action: &Action, node: Option<usiz
         return (!is_sound).then(|| "a secret goes only into the field that asks for it".to_owned());
     }
     let does = |word: &String| among("delete remove destroy archive approve reject cancel revoke pay refund", word);
-    let local = &value[Address::parse(value).origin.len()..];
+    let local = &Address::parse(value).local();
     if *action == Action::Goto && crate::text::words(local).iter().any(does) {
         return Some("that address may write, so use the page's own control".to_owned());
     }
@@ -90,7 +89,7 @@ pub fn is_search(page: &Snapshot, node: usize) -> bool {
 }
 
 fn searches(step: &RunStep) -> bool {
-    let (page, node) = Snapshot::of_step(step);
+    let (page, node) = step.snapshot();
     node.is_some_and(|node| is_search(&page, node))
 }
 
@@ -218,12 +217,12 @@ fn is_within(task: &str, page: &Snapshot, record: &str) -> bool {
             let before = crate::text::words(&task[..quote.start]);
             before.iter().rev().take(3).any(|word| among("in within under inside", word))
         });
-    let path = page.address().path;
+    let path = &page.address().path;
     let leads_here = |node: usize| {
         let link = page.link(node);
-        let start = link.as_deref().map(|link| Address::parse(link).path.trim_end_matches('/'));
+        let start = link.as_deref().map(|link| Address::parse(link).path.trim_end_matches('/').to_owned());
         start.is_some_and(|start| {
-            !start.is_empty() && path.strip_prefix(start).is_some_and(|rest| rest.starts_with('/'))
+            !start.is_empty() && path.strip_prefix(&start).is_some_and(|rest| rest.starts_with('/'))
         }) && same_text(&page.name(node), record)
     };
     is_place
@@ -232,12 +231,12 @@ fn is_within(task: &str, page: &Snapshot, record: &str) -> bool {
 }
 
 /// An address up to its last number or key, which is the same for the pages of one record.
-fn record_address(url: &str) -> (Vec<&str>, Vec<&str>) {
+fn record_address(url: &str) -> (Vec<String>, Vec<String>) {
     let address = Address::parse(url);
-    let mut segments: Vec<&str> = address.segments().collect();
+    let mut segments: Vec<String> = address.segments().map(str::to_owned).collect();
     match segments.iter().rposition(|segment| is_variable(segment)) {
         Some(last) => (segments.drain(..=last).collect(), Vec::new()),
-        None => (segments, address.query.split('&').filter(|pair| is_variable(pair)).collect()),
+        None => (segments, address.query.split('&').filter(|pair| is_variable(pair)).map(str::to_owned).collect()),
     }
 }
 
@@ -248,7 +247,7 @@ fn is_page_of(run: &Run, page: &Snapshot, record: &str) -> bool {
             || node.role == "textbox" && same_text(&node.value, record) && !is_search(page, at)
     });
     let opened = |(step, next): (&RunStep, Option<&Page>)| {
-        let (own, node) = Snapshot::of_step(step);
+        let (own, node) = step.snapshot();
         let is_named = |node: usize| {
             let row = own.card(node).filter(|_| own.look_alikes(node).len() > 1);
             own.texts(row.unwrap_or(own.subtree(node))).any(|(_, text)| same_text(text, record))
@@ -266,7 +265,7 @@ fn is_page_of(run: &Run, page: &Snapshot, record: &str) -> bool {
 
 /// Whether a step entered a value, or was taken on its record or wrote on that record's page.
 fn is_about(step: &RunStep, value: &str) -> bool {
-    let (page, node) = Snapshot::of_step(step);
+    let (page, node) = step.snapshot();
     let is_named =
         |node: usize| page.texts(page.card(node).unwrap_or(page.subtree(node))).any(|(_, text)| same_text(text, value));
     entered(step).is_some_and(|typed| holds_value(typed, &[value]))
@@ -289,7 +288,7 @@ pub fn write_key(page: &Snapshot, node: Option<usize>) -> String {
     // Enter in a field and the form's button are one write.
     let is_bare = parts.is_empty();
     let name = node.filter(|_| is_bare).map(|node| page.name(node)).unwrap_or_default();
-    identifier('s', &[page.address().path, page.address().query, &name, &parts.join("\n")])
+    identifier('s', &[&page.address().path, &page.address().query, &name, &parts.join("\n")])
 }
 
 /// Why the pages don't bear out that a run is done, whoever says so.
@@ -322,7 +321,7 @@ pub fn shortfall(run: &Run, page: &Snapshot, written: Option<[&Snapshot; 3]>) ->
             if unsent.any(|step| step.action.edits() && !searches(step)) {
                 return undone("a field was changed after the last write, and never sent".to_owned());
             }
-            let is_shown = after.new_texts(before).any(|node| after.announces(node))
+            let is_shown = after.new_texts(before).any(|node| crate::lexicon::announces(after, node))
                 || typed.iter().any(|value| {
                     after.newly_shows(start, value) || after.nodes.iter().any(|node| same_text(&node.value, value))
                 })

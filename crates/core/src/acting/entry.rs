@@ -1,14 +1,13 @@
 //! What a step enters, and whether the task or the runs explain it.
 
 use super::Objection;
-use crate::decide::option_for;
-use crate::form::Form;
+use crate::lexicon::form::Form;
+use crate::lexicon::says;
 use crate::memory::{Argument, Reading, Source, Step, Workflow};
-use crate::planner::Match;
 use crate::redact::{NEW_PASSWORD, PASSWORD};
 use crate::run::Action;
-use crate::text::{quote, same_text};
-use crate::vocabulary::says;
+use crate::task::Match;
+use crate::text::{option_for, quote, same_text};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Entry {

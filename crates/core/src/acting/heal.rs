@@ -6,14 +6,14 @@
 use super::meaning::{self, Gist};
 use super::place::fit;
 use super::{Clause, Entry, Move, sign_in};
-use crate::actor::{Sought, Wanted, Words};
-use crate::address::{self, Address};
+use crate::ground::{BoundTarget, Wanted};
+use crate::lexicon::{Words, concept, concepts, names_a_write, says};
 use crate::memory::{Target, landmark};
-use crate::role::{self, Family};
+use crate::page::Snapshot;
+use crate::page::address::{self, Address};
+use crate::page::role::{self, Family};
 use crate::run::Action;
-use crate::snapshot::Snapshot;
 use crate::text::{find_whole, name_key};
-use crate::vocabulary::{concept, concepts, names_a_write, says};
 
 impl Clause {
     /// `last` is the ref of the element of the move before, if that was on this page.
@@ -57,7 +57,7 @@ impl Clause {
     /// Whether a control is the only one of its name in the one row of the move's record, if the move has a row.
     pub(super) fn is_in_its_row(&self, step: &Move, page: &Snapshot, node: usize) -> bool {
         let (Some(sought), Some(target)) = (&step.sought, &step.step().target) else { return false };
-        let renamed = || Sought {
+        let renamed = || BoundTarget {
             role: page.nodes[node].role.clone(),
             name: Wanted::Fixed(Words::of_name(&page.name(node))),
             caption: Words::default(),

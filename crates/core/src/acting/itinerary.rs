@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use super::entry::is_agreed;
 use super::{Entry, sign_in};
-use crate::actor::{Sought, Wanted};
+use crate::ground::{BoundTarget, Wanted};
 use crate::memory::{Call, Source, Status, Step, Workflow};
-use crate::planner::{Gap, Index, Match, Plan};
 use crate::redact::placeholder;
 use crate::run::Action;
+use crate::task::{Gap, Index, Match, Plan};
 use crate::text::{identifier, list, plain, quote, same_text, shorten, with_initial};
 
 #[derive(Default)]
@@ -34,10 +34,10 @@ pub struct Move {
     /// Its place in the workflow, and the workflow's among the phrasing's calls.
     pub index: usize,
     pub call: usize,
-    pub sought: Option<Sought>,
+    pub sought: Option<BoundTarget>,
     /// The same for the step's former targets, and for what its target is behind.
-    pub former: Vec<Sought>,
-    pub opener: Option<Sought>,
+    pub former: Vec<BoundTarget>,
+    pub opener: Option<BoundTarget>,
     pub entry: Entry,
     pub writes: bool,
 }
@@ -165,9 +165,9 @@ impl Clause {
                     workflow: Arc::clone(&workflow),
                     index,
                     call,
-                    sought: step.target.as_ref().map(|target| Sought::new(target, arguments, found)),
-                    former: step.former.iter().map(|target| Sought::new(target, arguments, found)).collect(),
-                    opener: step.opener.as_ref().map(|target| Sought::new(target, arguments, found)),
+                    sought: step.target.as_ref().map(|target| BoundTarget::new(target, arguments, found)),
+                    former: step.former.iter().map(|target| BoundTarget::new(target, arguments, found)).collect(),
+                    opener: step.opener.as_ref().map(|target| BoundTarget::new(target, arguments, found)),
                     entry: Entry::of(found, call, &workflow, step)?,
                     writes: !workflow.signs_in && step.effect.may_write(),
                 });

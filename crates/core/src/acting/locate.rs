@@ -2,12 +2,12 @@
 
 use super::heal::selectors;
 use super::{Clause, Entry, Move};
-use crate::actor::{self, Control, Grounding, Identity, Scene, Sought, Wanted, Words};
-use crate::decide::{Feature, Weights};
+use crate::ground::{self, BoundTarget, Control, Feature, Grounding, Identity, Scene, Wanted, Weights};
+use crate::lexicon::Words;
 use crate::memory::{Target, holds_value};
-use crate::role::{self, Family};
+use crate::page::Snapshot;
+use crate::page::role::{self, Family};
 use crate::run::Action;
-use crate::snapshot::Snapshot;
 use crate::text::{name_key, quote, same_text};
 
 /// Why a move has no element.
@@ -43,7 +43,7 @@ fn prefer<T>(items: &mut Vec<T>, test: impl Fn(&T) -> bool) {
 }
 
 /// A guess is good enough where the task asks for a record by its rank, or every run chose this very row.
-fn identity(grounding: &Grounding, sought: &Sought) -> Identity {
+fn identity(grounding: &Grounding, sought: &BoundTarget) -> Identity {
     match (&sought.name, &sought.row) {
         (Wanted::Open { rank: Some(_), .. }, _) if has(grounding, Feature::RankSame) => Identity::Exact,
         (Wanted::Fixed(_), Some(Wanted::Open { rank: None, .. }))
@@ -91,7 +91,7 @@ impl Clause {
     pub(super) fn locate_as(
         &self,
         step: &Move,
-        form: (&Target, &Sought),
+        form: (&Target, &BoundTarget),
         page: &Snapshot,
         last: Option<&str>,
     ) -> Result<usize, Miss> {
@@ -127,11 +127,11 @@ fn is_record_row(page: &Snapshot, node: usize, record: &str, target: &Target) ->
     page.card(node).is_some_and(|row| page.texts(row).any(|text| is_own(&text)))
 }
 
-fn only(page: &Snapshot, (target, sought): (&Target, &Sought), context: &Context) -> Result<usize, Miss> {
+fn only(page: &Snapshot, (target, sought): (&Target, &BoundTarget), context: &Context) -> Result<usize, Miss> {
     let Context { record, enters_value, is_in_dialog, is_within_workflow, last } = *context;
     let scene = Scene::new(page, std::slice::from_ref(&sought.role));
     let control = |grounding: &Grounding| &scene.controls[grounding.control];
-    let mut found = actor::candidates(&scene, sought, &Words::default(), &Weights::default());
+    let mut found = ground::candidates(&scene, sought, &Words::default(), &Weights::default());
     found.retain(|grounding| {
         identity(grounding, sought) > Identity::Guess
             && (!enters_value || control(grounding).family == sought.family)

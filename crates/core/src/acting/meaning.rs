@@ -3,10 +3,9 @@
 //! Two labels mean the same if they differ only by synonyms and by words that add nothing. A word more is another
 //! meaning: "Backup email" is not "Email", and "Save draft" is not "Save".
 
-use crate::role;
-use crate::snapshot::Snapshot;
+use crate::lexicon::{among, concept, concepts, is_record_noun, is_stop_word, names_a_search, says};
+use crate::page::{Snapshot, role};
 use crate::text::{bare_name, words};
-use crate::vocabulary::{among, concept, concepts, is_record_noun, is_stop_word, names_a_search, says};
 
 /// Words that add nothing to a control's name, and those that add nothing to a field's.
 const FILLER: &str = "now here entry form selected changes";

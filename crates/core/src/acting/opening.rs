@@ -2,8 +2,8 @@
 
 use super::itinerary::check_status;
 use super::{Clause, Itinerary, sign_in};
-use crate::planner::{Index, Match};
-use crate::vocabulary::{concept, concepts};
+use crate::lexicon::{concept, concepts};
+use crate::task::{Index, Match};
 
 /// A route counts from this similarity, and this much more for each step of it.
 const NEAR: f32 = 0.05;
@@ -32,7 +32,7 @@ impl Itinerary {
     pub fn opening(index: &std::sync::Arc<Index>, task: &str, matches: &[Match]) -> Self {
         // A record that the task makes can't be looked for.
         let makes = concepts(task).first() == Some(&concept("create"))
-            && !crate::vocabulary::says(&crate::planner::without_quotations(task), "to the|on the|to my|on my");
+            && !crate::lexicon::says(&crate::task::without_quotations(task), "to the|on the|to my|on my");
         let near: Vec<(&Match, Vec<_>)> = matches
             .iter()
             .filter(|found| found.failure().is_none() && found.similarity >= NEAR)

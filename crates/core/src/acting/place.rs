@@ -2,11 +2,11 @@
 
 use super::meaning::Gist;
 use super::{Clause, Entry, Move};
-use crate::address::{self, Address};
-use crate::memory::{Condition, Reading, Shown, holds_value, landmark};
-use crate::snapshot::Snapshot;
+use crate::lexicon::{is_vague, says};
+use crate::memory::{Condition, Reading, Shown, holds_value, landmark, place};
+use crate::page::Snapshot;
+use crate::page::address::{self, Address};
 use crate::text::{name_key, quote, same_text};
-use crate::vocabulary::{is_vague, says};
 
 /// The share of a condition's headings and controls that a page has; 1 if it names none. Those that tell must
 /// be there by themselves, so a model's choice of them can only make a condition stricter.
@@ -32,7 +32,7 @@ impl Clause {
             pattern.split('/').zip(own.split('/')).filter(|(ours, theirs)| ours != theirs && *ours != "*").count();
         let is_akin = pattern.split('/').count() == own.split('/').count()
             && differing <= 1
-            && address::place(pattern) == address::place(&own);
+            && place::of(pattern) == place::of(&own);
         pattern.is_empty() || is_akin || self.covers(pattern, page)
     }
 
@@ -98,7 +98,7 @@ impl Clause {
         let is_right = (at.is_some() || self.covers(&condition.pattern, page))
             && !skipped.iter().any(is_needed)
             && fit(condition, page) >= 0.5
-            && page.address().query.contains(Address::parse(link).query)
+            && page.address().query.contains(&Address::parse(link).query)
             && self.slots_before(at, |_| true).into_iter().all(|slot| self.is_about(at, slot, page));
         is_right.then_some(at.unwrap_or(self.moves.len()))
     }

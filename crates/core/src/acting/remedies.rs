@@ -1,9 +1,9 @@
 //! The controls that may get a replay past what is in its way. Writes are blocked while they are tried.
 
 use super::meaning;
-use crate::snapshot::Snapshot;
+use crate::lexicon::{names_a_search, names_a_write, says};
+use crate::page::Snapshot;
 use crate::text::{name_key, same_text};
-use crate::vocabulary::{names_a_search, names_a_write, says};
 
 /// Names that only ever put a notice away, the most reserved first, and those that do so only inside a dialog.
 const DISMISSALS: &str = "reject all|reject all cookies|decline all|decline cookies|reject cookies|only necessary|necessary only|only essential|essential only|necessary cookies only|not now|no thanks|no thank you|maybe later|remind me later|dismiss|got it|skip tour|×|✕";

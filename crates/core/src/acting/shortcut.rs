@@ -2,10 +2,10 @@
 
 use super::place::fit;
 use super::{Clause, Entry, Move, barrier};
-use crate::address::{self, Address};
 use crate::memory::{Argument, Source};
+use crate::page::Snapshot;
+use crate::page::address::{self, Address};
 use crate::run::Action;
-use crate::snapshot::Snapshot;
 
 /// An address saves nothing in place of fewer clicks.
 const MIN_CLICKS: usize = 2;

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use super::itinerary::check_status;
 use super::{Clause, Move, meaning};
+use crate::lexicon::{names_a_sign_in, says};
 use crate::memory::{Step, Workflow};
-use crate::planner::{Index, Match};
+use crate::page::Snapshot;
 use crate::redact::{PASSWORD, names_a_user, secret_field_name};
 use crate::run::Action;
-use crate::snapshot::Snapshot;
-use crate::vocabulary::{names_a_sign_in, says};
+use crate::task::{Index, Match};
 
 /// How many nodes may stand between two controls of a sign-in form.
 const FORM_REACH: usize = 16;

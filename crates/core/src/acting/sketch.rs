@@ -7,11 +7,11 @@ use std::sync::Arc;
 
 use super::meaning::{self, Gist};
 use super::{Clause, sign_in};
+use crate::lexicon::{among, concept, concepts, is_record_noun, is_stop_word};
 use crate::memory::Phrasing;
-use crate::planner::{Index, Match, Plan, is_light_word};
 use crate::run::Action;
+use crate::task::{Index, Match, Plan, is_light_word};
 use crate::text::{quote, words};
-use crate::vocabulary::{among, concept, concepts, is_record_noun, is_stop_word};
 
 /// Deeds that can be taken back. One that destroys, pays or sends is only done as this app's own runs showed it.
 const DEEDS: &str = "close resolve reopen archive lock unlock pause resume enable disable activate deactivate";

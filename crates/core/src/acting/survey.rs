@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Clause, Itinerary, sign_in};
-use crate::planner::{Index, Match};
+use crate::task::{Index, Match};
 
 impl Itinerary {
     /// One for each successful phrasing that could be replayed, newest first. Stale and unconfirmed workflows are

@@ -6,15 +6,14 @@
 use super::meaning::{self, Gist};
 use super::sketch::{Aim, Field, Sketch};
 use super::{Clause, Itinerary, Objection, remedies, sign_in};
-use crate::decide::option_for;
+use crate::learn::Route;
+use crate::lexicon::{concept, concepts, is_record_noun, names_a_write, says};
 use crate::memory::{AppMemory, Reading, Shown};
-use crate::planner::Index;
+use crate::page::{Snapshot, address};
 use crate::redact::{PASSWORD, Redacted, placeholder};
 use crate::run::{Action, Outcome};
-use crate::snapshot::Snapshot;
-use crate::text::{quote, same_text, words};
-use crate::vocabulary::{concept, concepts, is_record_noun, names_a_write, says};
-use crate::{Route, address};
+use crate::task::Index;
+use crate::text::{option_for, quote, same_text, words};
 
 /// Words of a link that leads to a whole list, and of one that leads to part of it or away from the pages.
 const WHOLE: &str = "all|active|open|list|view|show|browse|manage";
@@ -62,7 +61,7 @@ impl Sketch {
     /// Whether a page lists records of the task's kind. Elsewhere the same name may be another thing's.
     pub fn is_list(&self, page: &Snapshot) -> bool {
         let headline = page.nodes.iter().find(|node| node.role == "heading").map_or("", |node| &node.name);
-        [page.title.as_str(), headline, page.address().path].iter().any(|text| self.names_subject(text))
+        [page.title.as_str(), headline, &page.address().path].iter().any(|text| self.names_subject(text))
     }
 
     /// The links with the record's whole name, one for each page that they lead to.
@@ -83,7 +82,7 @@ impl Sketch {
                 words(&name).into_iter().filter(|word| word.contains(char::is_alphabetic)).collect();
             let others = words.iter().filter(|word| !says(word, WHOLE) && !self.names_subject(word)).count();
             let is_about = self.names_subject(&name)
-                || others == 0 && !words.is_empty() && self.names_subject(address::Address::parse(&link).path);
+                || others == 0 && !words.is_empty() && self.names_subject(&address::Address::parse(&link).path);
             let is_safe = !says(&name, PARTIAL) && !names_a_write(&name, true);
             let is_here = address::origin(&link) == address::origin(&page.url);
             (is_about && is_safe && is_here && others <= 4).then_some((others, node))
@@ -99,7 +98,7 @@ impl Sketch {
         let opens = |&node: &usize| {
             let (name, link) = (label(page, node), page.link(node).unwrap_or_default());
             let path = address::Address::parse(&link).path;
-            let kind = words(path).into_iter().rfind(|word| is_record_noun(word.trim_end_matches('s')));
+            let kind = words(&path).into_iter().rfind(|word| is_record_noun(word.trim_end_matches('s')));
             let gist = Gist::of_command(&name);
             matches!(page.nodes[node].role.as_str(), "link" | "button")
                 && gist.has(concept("create"))
@@ -189,7 +188,7 @@ impl Sketch {
             let name = Some(label(page, node)).filter(|name| says_it(name))?;
             match page.nodes[node].role.as_str() {
                 "radio" => Some(stroke(Action::Check, node, None)),
-                "button" | "menuitem" if !crate::vocabulary::names_a_dismissal(&name) => {
+                "button" | "menuitem" if !crate::lexicon::names_a_dismissal(&name) => {
                     Some(Stroke { writes: true, ..stroke(Action::Click, node, None) })
                 }
                 _ => None,

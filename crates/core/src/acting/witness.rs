@@ -2,12 +2,12 @@
 
 use super::place::fit;
 use super::{Clause, Move};
+use crate::learn::trouble;
+use crate::lexicon::{among, concept, concepts, content_stems, says};
 use crate::memory::{Call, Condition, Source, sentence_shape};
+use crate::page::Snapshot;
 use crate::run::Action;
-use crate::snapshot::Snapshot;
-use crate::text::{content_stems, overlap, quote, same_text, shorten, words};
-use crate::trouble;
-use crate::vocabulary::{among, concept, concepts, says};
+use crate::text::{overlap, quote, same_text, shorten, words};
 
 const SUCCESS: &str =
     "success|successful|successfully|saved|added|created|updated|deleted|removed|changed|edited|sent|submitted";
@@ -50,7 +50,7 @@ pub fn complaint(before: &Snapshot, after: &Snapshot, values: &[&str], learned: 
 
 /// Whether a control's name says that it changes records, which it may do by a request that looks like a read.
 pub fn says_it_writes(page: &Snapshot, node: usize) -> bool {
-    crate::vocabulary::names_a_write(&page.name(node), page.nodes[node].role == "link")
+    crate::lexicon::names_a_write(&page.name(node), page.nodes[node].role == "link")
 }
 
 /// Whether a short text says a task's verb as a state, as "Closed" does for "close".
@@ -159,8 +159,9 @@ impl Clause {
             let (name, _) = page
                 .texts(0..page.nodes.len())
                 .find(|&(node, text)| same_text(text, record) && page.card(node).is_some())?;
-            let mut texts =
-                page.texts(page.card(name)?).filter(|&(node, _)| !crate::role::is_control(&page.nodes[node].role));
+            let mut texts = page
+                .texts(page.card(name)?)
+                .filter(|&(node, _)| !crate::page::role::is_control(&page.nodes[node].role));
             Some(
                 texts
                     .find(|(_, text)| {
@@ -193,7 +194,7 @@ impl Clause {
         };
         let is_like = |known: &String| overlap(&content_stems(known), &content_stems(&shape)) >= 0.6;
         let counts_none = words(&page.nodes[node].name).first().is_some_and(|first| first == "0");
-        page.announces(node)
+        crate::lexicon::announces(page, node)
             && !counts_none
             && (learned.texts.contains(&shape) && shape.contains(char::is_alphabetic)
                 || is_plain_success() && (learned.texts.iter().any(is_like) || learned.texts.is_empty() && is_live()))
@@ -232,7 +233,7 @@ impl Clause {
             let label = step.step().target.as_ref().map_or("", |target| target.label());
             step.edits()
                 || says(label, "save|update|changes|rename")
-                || step.sought.as_ref().is_some_and(|sought| !crate::role::is_control(&sought.role))
+                || step.sought.as_ref().is_some_and(|sought| !crate::page::role::is_control(&sought.role))
         };
         writes.iter().all(saves)
             && writes.iter().all(|step| step.call == writes[0].call)

@@ -1,9 +1,9 @@
 //! Drops the steps that did nothing, and the detours. A step is judged by what the page did, not by its error.
 
 use super::Observed;
-use crate::role;
+use crate::memory::place;
+use crate::page::{Snapshot, role};
 use crate::run::{Action, Effect};
-use crate::snapshot::Snapshot;
 use crate::text::name_key;
 
 /// Returns the steps that are kept, and those that changed the page and were dropped all the same.
@@ -83,7 +83,7 @@ fn shortcut(chain: &[Observed], step: &Observed) -> Option<usize> {
     }
     let link = step.before.link(step.node?)?;
     // A record's link on a page of recent activity is there by chance, and the chain to its list is the route.
-    let is_record = crate::address::place(&crate::address::pattern(&step.after.url, &[])).contains('*');
+    let is_record = place::of(&crate::page::address::pattern(&step.after.url, &[])).contains('*');
     let row = |page: &Snapshot, node: usize| page.inside(node, &["row"]).map(|row| page.children(row).count());
     (0..start.nodes.len()).find(|&node| {
         start.nodes[node].role == "link"

@@ -2,8 +2,7 @@
 
 use super::stage::is_same_value;
 use crate::memory::{Argument, Call, Callee, Phrasing, Slot, Source, Workflow};
-use crate::template::{Part, Template};
-use crate::text::identifier;
+use crate::text::{Part, Template, identifier};
 
 /// The whole route, and each chain of workflows in it that only finds the way.
 pub fn sequences(app: &str, phrasing: &Phrasing, stages: &[Workflow]) -> Vec<Workflow> {

@@ -1,12 +1,12 @@
 //! What each step of an imported run did to the app's records. In doubt it is `unknown`, which counts as a write.
 
 use super::Observed;
-use crate::redact::placeholder_name;
-use crate::role::{self, Family};
-use crate::run::{Action, Effect};
-use crate::vocabulary::{
-    asks_to_see, is_question, names_a_dismissal, names_a_search, names_a_sign_in, names_a_write, says,
+use crate::lexicon::{
+    asks_to_see, is_question, lexicon, names_a_dismissal, names_a_search, names_a_sign_in, names_a_write,
 };
+use crate::page::role::{self, Family};
+use crate::redact::placeholder_name;
+use crate::run::{Action, Effect};
 
 pub fn infer(steps: &mut [Observed], task: &str, has_answer: bool) {
     mark_sign_in(steps);
@@ -83,14 +83,14 @@ fn mark_sign_in(steps: &mut [Observed]) {
 }
 
 fn is_search_field(step: &Observed) -> bool {
-    step.role == "searchbox" || says(&step.label, "search|filter|find|sort|query|keyword|keywords")
+    step.role == "searchbox" || lexicon().search_fields.is_in(&step.label)
 }
 
 fn of_step(step: &Observed, form: &[&Observed], next: Option<&Observed>) -> Effect {
     let only_searches = !form.is_empty() && form.iter().all(|field| is_search_field(field));
     // A form whose values come back in the address was sent with GET.
     let is_query = || {
-        let query = crate::address::decode(step.after.address().query).to_lowercase();
+        let query = crate::page::address::decode(&step.after.address().query).to_lowercase();
         step.leaves_page()
             && form
                 .iter()
@@ -112,7 +112,7 @@ fn of_step(step: &Observed, form: &[&Observed], next: Option<&Observed>) -> Effe
             let opens_dialog = step.after.dialog().is_some() && step.before.dialog().is_none();
             let opens_form = next.is_some_and(|next| next.action().edits())
                 && form.is_empty()
-                && says(&step.name, "add|new|create|edit|reply|invite");
+                && lexicon().form_openers.is_in(&step.name);
             let discloses = node.is_some_and(|node| node.state.expanded.is_some() || node.state.has_popup);
             match role::family(step.role) {
                 Family::Field | Family::Choice | Family::Toggle => Effect::Read,
@@ -126,8 +126,8 @@ fn of_step(step: &Observed, form: &[&Observed], next: Option<&Observed>) -> Effe
                 _ if is_link && names_a_record(step) => Effect::Read,
                 _ if only_searches
                     && step.role == "button"
-                    && crate::vocabulary::is_vague(&step.name)
-                    && !says(&step.name, "save|delete|remove") =>
+                    && crate::lexicon::is_vague(&step.name)
+                    && !lexicon().firm_writes.is_in(&step.name) =>
                 {
                     Effect::Read
                 }
@@ -135,9 +135,9 @@ fn of_step(step: &Observed, form: &[&Observed], next: Option<&Observed>) -> Effe
                 _ if is_confirmed => Effect::Unknown,
                 _ if names_a_search(&step.name) || names_a_dismissal(&step.name) || is_query() => Effect::Read,
                 _ if is_link || step.role == "menuitem" && step.leaves_page() => Effect::Read,
-                _ if form.is_empty() && says(&step.name, "next|previous|prev|older|newer") => Effect::Read,
+                _ if form.is_empty() && lexicon().paging.is_in(&step.name) => Effect::Read,
                 _ if step.role == "menuitem" && next.is_some() && !form.is_empty() => Effect::Read,
-                _ if (form.is_empty() || !says(&step.name, "next|continue|go")) && only_reveals(step) => Effect::Read,
+                _ if (form.is_empty() || !lexicon().going_on.is_in(&step.name)) && only_reveals(step) => Effect::Read,
                 _ => Effect::Unknown,
             }
         }
@@ -155,9 +155,9 @@ fn names_a_record(step: &Observed) -> bool {
 
 /// Whether the page kept its address, gained controls and announced nothing.
 fn only_reveals(step: &Observed) -> bool {
-    let controls = |page: &crate::Snapshot| page.nodes.iter().filter(|node| role::is_control(&node.role)).count();
+    let controls = |page: &crate::page::Snapshot| page.nodes.iter().filter(|node| role::is_control(&node.role)).count();
     step.before.is_tree
         && !step.leaves_page()
         && controls(step.after) > controls(step.before)
-        && !step.after.new_texts(step.before).any(|node| step.after.announces(node))
+        && !step.after.new_texts(step.before).any(|node| crate::lexicon::announces(step.after, node))
 }

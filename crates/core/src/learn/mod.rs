@@ -10,17 +10,18 @@ mod segment;
 mod shortcut;
 mod slots;
 mod stage;
+pub mod trouble;
 
 pub use proposal::Proposal;
 use serde::{Deserialize, Serialize};
 
+use self::trouble::Visit;
 use crate::memory::{
     Aside, ItemId, ItemKind, Lesson, Phrasing, Reading, Repair, Shown, Trouble, TroubleKind, Workflow,
 };
+use crate::page::Snapshot;
 use crate::redact::Redacted;
 use crate::run::{Action, Effect, Evidence, Outcome, Run, RunStep, Verdict};
-use crate::snapshot::Snapshot;
-use crate::trouble::{self, Visit};
 
 /// How many asides a run keeps, and how many elements of the page each does.
 const MAX_ASIDES: usize = 16;
@@ -105,7 +106,8 @@ impl Observed<'_> {
     /// Whether it picks an entry of a list.
     fn is_choice(&self) -> bool {
         let is_listed = self.node.is_some_and(|node| self.before.inside(node, &["listbox"]).is_some());
-        self.step.action == Action::Click && (self.role == "option" || is_listed && !crate::role::is_field(self.role))
+        self.step.action == Action::Click
+            && (self.role == "option" || is_listed && !crate::page::role::is_field(self.role))
     }
 
     /// The heading of a form that the step brought up on the same page. Many dialogs don't say that they are one.
@@ -319,7 +321,7 @@ impl Route {
 /// The page of each step with the step's element, and then the final page.
 fn pages_of(run: &Run) -> Vec<(Snapshot, Option<usize>)> {
     let last = (run.final_page.as_ref().map(Snapshot::parse).unwrap_or_default(), None);
-    run.steps.iter().map(Snapshot::of_step).chain([last]).collect()
+    run.steps.iter().map(RunStep::snapshot).chain([last]).collect()
 }
 
 /// The steps that are kept, and those that changed the page and are dropped.

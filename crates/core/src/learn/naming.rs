@@ -1,9 +1,10 @@
 //! What a label says about a value: the name for its slot, and whether it names a record.
 
 use super::Observed;
-use crate::address;
+use crate::lexicon::{is_stop_word, is_vague, lexicon};
+use crate::memory::place;
+use crate::page::address;
 use crate::text::{bare_name, find_whole, words};
-use crate::vocabulary::{among, is_stop_word, is_vague};
 
 /// A name of this many words is a sentence or a record, not a control.
 pub const LONG_NAME: usize = 7;
@@ -12,18 +13,17 @@ pub const LONG_NAME: usize = 7;
 pub fn slot_name(label: &str) -> Option<String> {
     let unbracketed = label.rsplit(']').next().unwrap_or(label);
     let label = bare_name(unbracketed).split([':', '(', ';', ',']).next().unwrap_or_default();
+    let suffix = lexicon().label_suffixes.iter().find_map(|suffix| find_whole(label, suffix).pop());
+    let label = suffix.map_or(label, |suffix| &label[..suffix.start]);
     let all = words(label);
-    match all.iter().map(String::as_str).collect::<Vec<_>>().as_slice() {
-        ["search" | "filter" | "find", ..] => return Some("query".to_owned()),
-        [word @ ("from" | "to")] => return Some((*word).to_owned()),
+    match all.as_slice() {
+        [verb, ..] if lexicon().search_verbs.has(verb) => return Some("query".to_owned()),
+        [word] if lexicon().directions.has(word) => return Some(word.clone()),
         _ => {}
     }
-    let is_telling = |word: &&String| {
-        !is_stop_word(word)
-            && !among("enter type choose select one leave write here required optional what", word)
-            && word.contains(char::is_alphabetic)
-    };
-    let alternatives = all.split(|word| word == "or").next().unwrap_or_default();
+    let is_telling =
+        |word: &&String| !is_stop_word(word) && !lexicon().label_filler.has(word) && word.contains(char::is_alphabetic);
+    let alternatives = all.split(|word| lexicon().alternatives.has(word)).next().unwrap_or_default();
     let telling: Vec<&str> = alternatives.iter().filter(is_telling).map(String::as_str).collect();
     (!telling.is_empty() && telling.len() <= 3 && !label.ends_with('.')).then(|| telling.join("_"))
 }
@@ -50,7 +50,7 @@ pub fn is_record(step: &Observed, node: usize, name: &str) -> bool {
     let is_in_address = address::pattern(&step.after.url, &[]).ends_with('*')
         && step.after.address().segments().last().is_some_and(|last| !find_whole(name, last).is_empty());
     let heads_next_page = step.leaves_page()
-        && address::place(&pattern).contains('*')
+        && place::of(&pattern).contains('*')
         && count > 1
         && !find_whole(&step.after.title, name).is_empty();
     let is_owned =
@@ -59,5 +59,5 @@ pub fn is_record(step: &Observed, node: usize, name: &str) -> bool {
         || is_owned
         || heads_next_page && page.record_rank(node).is_some()
         || leads_to_record && (is_in_address || count > 2 && page.record_rank(node).is_some())
-        || count >= LONG_NAME && step.role != "button" && address::place(&pattern).contains('*')
+        || count >= LONG_NAME && step.role != "button" && place::of(&pattern).contains('*')
 }

@@ -6,11 +6,11 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::{Observed, cleaned, pages_of, segment};
+use crate::lexicon::content_stems;
 use crate::memory::{Call, Condition, TaskSlot, Worded, Workflow, holds_value};
+use crate::page::Snapshot;
 use crate::run::{Action, Run};
-use crate::snapshot::Snapshot;
-use crate::template::Template;
-use crate::text::{content_stems, find_whole, name_key, quote, same_text, shorten, tidy};
+use crate::text::{Template, find_whole, name_key, quote, same_text, shorten, tidy};
 
 const MAX_WORDS: usize = 160;
 const MAX_LESSON: usize = 300;
@@ -137,7 +137,7 @@ impl Proposal {
                 && is_used(&slot.value)
         };
         let slots: Vec<TaskSlot> = reply.slots.into_iter().filter(is_slot).collect();
-        let task = crate::task::Task::new(&run.task);
+        let task = crate::lexicon::wording::Task::new(&run.task);
         let quoted = task.quotes.iter().map(|quote| &run.task[quote.clone()]);
         let values: Vec<&str> = slots.iter().map(|slot| slot.value.as_str()).chain(quoted).collect();
         // Words are general if they hold no value, name only slots, and have to do with what they describe.
@@ -203,7 +203,7 @@ impl Proposal {
         let is_sound = (step.label.is_empty() || same_text(&shorten(&step.label, 80), &reply.element))
             && (12..=MAX_LESSON).contains(&lesson.len())
             && !lesson.contains("://")
-            && crate::task::Task::new(&lesson).quotes.iter().all(is_held);
+            && crate::lexicon::wording::Task::new(&lesson).quotes.iter().all(is_held);
         is_sound.then(|| Self { prompt, lesson: Some(lesson), ..Self::default() })
     }
 

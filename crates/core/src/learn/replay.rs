@@ -1,8 +1,8 @@
 //! What a run that only followed memory says about the workflows that it followed.
 
 use crate::memory::{Mend, Repair, Target};
+use crate::page::Snapshot;
 use crate::run::{Chooser, Effect, Outcome, RepairKind, Run, RunRepair, RunStep};
-use crate::snapshot::Snapshot;
 
 /// The workflows that such a run counts for or against; nothing for a run that teaches a route of its own.
 ///

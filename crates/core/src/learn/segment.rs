@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::Observed;
-use crate::role::{self, Family};
+use crate::lexicon::{lexicon, names_a_dismissal, names_a_search};
+use crate::page::role::{self, Family};
 use crate::run::{Action, Effect};
-use crate::vocabulary::{names_a_dismissal, names_a_search, says};
 
 pub fn segment(steps: &[Observed]) -> Vec<Range<usize>> {
     let mut stages = Vec::new();
@@ -34,13 +34,15 @@ fn ends_stage(stage: &[Observed], next: &Observed) -> bool {
         next.effect == Effect::Write && !has_form && step.after.dialog().is_some() && step.before.dialog().is_none();
     let toggles_dialog =
         step.before.is_tree && step.after.is_tree && step.before.dialog().is_some() != step.after.dialog().is_some();
-    let turns_page = is_command && step.role == "button" && says(&step.name, "next|continue");
+    let turns_page = is_command && step.role == "button" && lexicon().next_step.is_in(&step.name);
     let sends_form = turns_page
         || has_form
             && (step.presses_enter()
-                || step.role == "button" && is_command && (names_a_search(&step.name) || says(&step.name, "go")));
+                || step.role == "button"
+                    && is_command
+                    && (names_a_search(&step.name) || lexicon().running.is_in(&step.name)));
     let tidies_up =
-        is_command && stage.len() == 1 && (names_a_dismissal(&step.name) || says(&step.name, "clear|reset"));
+        is_command && stage.len() == 1 && (names_a_dismissal(&step.name) || lexicon().clearing.is_in(&step.name));
     // With no pages to compare, a link is taken to lead somewhere.
     let is_blind = step.before.url.is_empty() && !step.before.is_tree;
     is_foreign(step)

@@ -1,15 +1,15 @@
 //! The address that a route has come to, with slots for the values that took it there.
 
-use crate::address::{self, Address};
 use crate::memory::{Call, Source};
-use crate::template::Template;
+use crate::page::address::{self, Address};
+use crate::text::Template;
 
 const MAX_ADDRESS: usize = 300;
 
 /// The address without its origin. A slot is an index into the arguments of all these calls in turn, and stands for
 /// a whole segment or a whole value of the query.
 pub fn address(url: &str, calls: &[Call]) -> Option<Template> {
-    let local = &url[Address::parse(url).origin.len()..];
+    let local = &Address::parse(url).local();
     if !local.starts_with('/') || local.len() > MAX_ADDRESS || address::decode(local).contains("{secret:") {
         return None;
     }

@@ -4,21 +4,16 @@ use std::ops::Range;
 
 use super::Observed;
 use super::naming::{LONG_NAME, field_name, is_record, slot_name};
-use crate::address::{self, Address};
-use crate::form::{Form, date_ranges};
-use crate::memory::{Argument, Mention, Reading, Source, TaskSlot};
+use crate::lexicon::form::{Form, date_ranges};
+use crate::lexicon::wording::{Shared, Task};
+use crate::lexicon::{is_record_noun, is_stop_word, is_vague, lexicon, names_a_dismissal, names_a_write};
+use crate::memory::{Argument, Mention, Reading, Source, TaskSlot, place};
+use crate::page::address::{self, Address};
+use crate::page::role;
 use crate::redact::placeholder_name;
-use crate::role;
 use crate::run::Action;
-use crate::task::{Shared, Task};
-use crate::template::Template;
-use crate::text::{self, bare_name, find_whole, name_key, plain, same_text, words};
-use crate::vocabulary::{
-    among, asks_by_rank, is_record_noun, is_stop_word, is_vague, names_a_dismissal, names_a_write,
-};
+use crate::text::{self, Template, bare_name, find_whole, name_key, plain, same_text, words};
 
-/// Verbs that lists put before a record's name, as in "Edit Blue mug".
-const ROW_VERBS: &str = "edit view open select delete remove show";
 /// A task with more values than this is a data sheet; the rest are left unexplained.
 const MAX_SLOTS: usize = 64;
 
@@ -178,8 +173,7 @@ impl Finder<'_> {
         let is_chance = |span: &Range<usize>| {
             let inside = |outer: &Range<usize>| outer != span && overlaps(outer, span);
             (*step.action() == Action::Select || step.signs_in) && self.task.quotes.iter().any(inside)
-                || step.signs_in
-                    && !self.task.words_before(span).take(2).any(|word| among("as user username login account", word))
+                || step.signs_in && !self.task.words_before(span).take(2).any(|word| lexicon().user_cues.has(word))
         };
         let written = find_whole(self.task.text, typed)
             .into_iter()
@@ -245,7 +239,7 @@ impl Finder<'_> {
 
     fn in_address(&mut self, url: &str) -> Vec<(Range<usize>, Named)> {
         let parsed = Address::parse(url);
-        let offset = |part: &str| part.as_ptr() as usize - url.as_ptr() as usize;
+        let mut from = url.find("://").and_then(|scheme| Some(scheme + 3 + url[scheme + 3..].find('/')?)).unwrap_or(0);
         let mut previous = "";
         let segments = parsed
             .segments()
@@ -255,8 +249,13 @@ impl Finder<'_> {
             parsed.query.split('&').filter_map(|pair| pair.split_once('=')).map(|(key, value)| (key, value, true));
         let mut found = Vec::new();
         for (key, part, is_query) in segments.into_iter().chain(queries).filter(|(_, part, _)| !part.is_empty()) {
+            let Some(start) = url[from..].find(&if is_query { format!("={part}") } else { part.to_owned() }) else {
+                continue;
+            };
+            let start = from + start + usize::from(is_query);
+            from = start + part.len();
             let decoded = address::decode(part);
-            let is_search = is_query && among("q query search s keyword term text", key);
+            let is_search = is_query && lexicon().search_keys.has(key);
             let written = find_whole(self.task.text, &decoded).into_iter().find(|span| {
                 self.task.is_whole(span)
                     && (is_search || self.task.looks_like_value(span) || self.spans.contains(span) || key.len() == 1)
@@ -278,10 +277,7 @@ impl Finder<'_> {
             {
                 let source = source.unwrap_or_default();
                 let name = key_name.or_else(|| self.name_of(&source)).unwrap_or_else(|| "item".to_owned());
-                found.push((
-                    offset(part)..offset(part) + part.len(),
-                    Named { name, argument: Argument { seen: part.to_owned(), source } },
-                ));
+                found.push((start..from, Named { name, argument: Argument { seen: part.to_owned(), source } }));
             }
         }
         found
@@ -321,7 +317,7 @@ impl Finder<'_> {
         let node = step.node.filter(|_| !role::is_field(step.role) && !step.signs_in)?;
         let name = bare_name(&step.name);
         if let Some((word, number)) = name.split_once(' ')
-            && word.eq_ignore_ascii_case("page")
+            && lexicon().page_words.has(&word.to_lowercase())
             && number.parse::<u32>().is_ok()
         {
             let start = step.name.find(number)?;
@@ -330,7 +326,7 @@ impl Finder<'_> {
         }
         let verb = name
             .split_once(' ')
-            .filter(|(verb, _)| among(ROW_VERBS, &verb.to_lowercase()))
+            .filter(|(verb, _)| lexicon().row_verbs.has(&verb.to_lowercase()))
             .map_or(0, |(verb, _)| verb.len() + 1);
         let is_in_task = |text: &str| self.spans.iter().any(|span| same_text(&self.task.text[span.clone()], text));
         let (name, verb) = if is_in_task(&step.name) { (step.name.as_str(), 0) } else { (name, verb) };
@@ -344,7 +340,7 @@ impl Finder<'_> {
             .and_then(|cell| step.before.header(cell))
             .or(opener)
             .and_then(|header| slot_name(&header))
-            .filter(|header| is_choice || !among("action actions id", header));
+            .filter(|header| is_choice || !lexicon().plain_columns.has(header));
 
         let shared = self
             .mentioned(text, is_choice, context)
@@ -368,7 +364,7 @@ impl Finder<'_> {
             None => return None,
         };
         let subject = || {
-            address::subject(&address::pattern(&step.after.url, &[]))
+            place::subject(&address::pattern(&step.after.url, &[]))
                 .and_then(|subject| slot_name(&subject))
                 .filter(|_| step.leaves_page() && step.role == "link")
         };
@@ -381,7 +377,7 @@ impl Finder<'_> {
     }
 
     fn by_rank(&self, place: Option<(usize, usize)>) -> Source {
-        match place.filter(|_| asks_by_rank(self.task.text)) {
+        match place.filter(|_| lexicon().ranks.is_in(self.task.text)) {
             Some((index, count)) if index + 1 == count && count > 1 => Source::Rank(-1),
             Some((index, _)) if index < 3 => Source::Rank(index as i32),
             _ => Source::Unexplained,

@@ -4,14 +4,12 @@ use std::ops::Range;
 
 use super::Observed;
 use super::slots::{Named, StepSlots};
-use crate::address::{self, Address};
-use crate::memory::{Argument, Call, Condition, Shown, Slot, Source, Step, Target, Workflow, holds_value};
-use crate::role;
-use crate::run::{Action, Chooser, Element};
-use crate::snapshot::Snapshot;
-use crate::template::Template;
-use crate::text::{identifier, same_text, shorten, without_count};
-use crate::vocabulary::is_vague;
+use crate::lexicon::is_vague;
+use crate::memory::{Argument, Call, Condition, Shown, Slot, Source, Step, Target, Workflow, holds_value, place};
+use crate::page::address::Address;
+use crate::page::{Element, Snapshot, role};
+use crate::run::{Action, Chooser};
+use crate::text::{Template, identifier, same_text, shorten};
 
 const MAX_OPTIONS: usize = 24;
 
@@ -106,8 +104,8 @@ fn place(workflow: &Workflow) -> String {
     let says_little = |step: &Step| step.target.as_ref().is_some_and(|target| is_vague(target.label()));
     match workflow.steps.last() {
         _ if workflow.signs_in => String::new(),
-        Some(last) if workflow.may_write() && says_little(last) => address::place(&workflow.before.pattern),
-        _ if workflow.steps.iter().all(says_little) => address::place(&workflow.after.pattern),
+        Some(last) if workflow.may_write() && says_little(last) => place::of(&workflow.before.pattern),
+        _ if workflow.steps.iter().all(says_little) => place::of(&workflow.after.pattern),
         _ => String::new(),
     }
 }
@@ -129,7 +127,7 @@ fn abstract_step(step: &Observed, found: &StepSlots, values: &[&str], slots: &mu
             row: found.row.as_ref().map(|row| slots.add(row)),
             name: match &found.name {
                 Some(hole) => slots.template(&step.name, [hole]),
-                None => Template::text(&shorten(without_count(&step.name), 200)),
+                None => Template::text(&shorten(&page.name_without_count(node), 200)),
             },
             caption: if step.name.is_empty() && (found.row.is_none() || role::is_field(step.role)) {
                 general(step.label.clone())
@@ -157,8 +155,10 @@ fn abstract_step(step: &Observed, found: &StepSlots, values: &[&str], slots: &mu
     let value = step.step.value.as_ref().filter(|_| *step.action() != Action::Click).map(|value| {
         // An app keeps its memory when its address changes, so an address on it is kept without the origin.
         let origin = Address::parse(value).origin;
-        let is_local =
-            *step.action() == Action::Goto && origin == step.before.address().origin && origin.len() < value.len();
+        let is_local = *step.action() == Action::Goto
+            && origin == step.before.address().origin
+            && origin.len() < value.len()
+            && value.starts_with(&origin);
         let skip = if is_local { origin.len() } else { 0 };
         let holes: Vec<_> =
             found.values.iter().map(|(range, named)| (range.start - skip..range.end - skip, named.clone())).collect();

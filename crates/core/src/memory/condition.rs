@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::address;
-use crate::role::{self, Family};
-use crate::snapshot::Snapshot;
+use crate::memory::place;
+use crate::page::role::{self, Family};
+use crate::page::{Snapshot, address};
 use crate::text::{self, find_whole, name_key, shorten};
 
 const MAX_ELEMENTS: usize = 32;
@@ -62,7 +62,7 @@ impl Condition {
 
     /// Adds the sentences that are on `after` and were not on `before`.
     pub fn with_news(mut self, before: &Snapshot, after: &Snapshot, values: &[&str]) -> Self {
-        let fresh = after.new_texts(before).filter(|&node| after.announces(node));
+        let fresh = after.new_texts(before).filter(|&node| crate::lexicon::announces(after, node));
         self.texts = fresh.map(|node| sentence_shape(&after.nodes[node].name, values)).take(MAX_TEXTS).collect();
         self.texts.dedup();
         if before.is_tree && before.address().path == after.address().path {
@@ -90,7 +90,7 @@ impl Condition {
         }
         self.pattern = address::common_pattern(&self.pattern, &other.pattern);
         if self.page != other.page
-            && let Some(subject) = address::subject(&self.pattern)
+            && let Some(subject) = place::subject(&self.pattern)
         {
             self.page = format!("{subject} page");
         }
@@ -120,7 +120,7 @@ pub fn holds_value(text: &str, values: &[&str]) -> bool {
 /// A sentence's words, with `*` for each value and number.
 pub fn sentence_shape(sentence: &str, values: &[&str]) -> String {
     let holes = values.iter().flat_map(|value| find_whole(sentence, value)).map(|range| (range, 0)).collect();
-    let numbered = crate::Template::cut(sentence, holes).render(|_| " 0 ".to_owned());
+    let numbered = crate::text::Template::cut(sentence, holes).render(|_| " 0 ".to_owned());
     let mut words = text::words(&numbered);
     words.iter_mut().filter(|word| word.contains(|c: char| c.is_ascii_digit())).for_each(|word| *word = "*".to_owned());
     words.dedup();
@@ -139,7 +139,7 @@ fn page_words(title: &str, values: &[&str]) -> Option<String> {
     let head = &first[..value.chain(number).chain(first.find(['"', '“', '{', '('])).min().unwrap_or(first.len())];
     let mut head = head.trim_end_matches(|c: char| !c.is_alphanumeric());
     while let Some((kept, _)) =
-        head.rsplit_once(' ').filter(|(_, last)| crate::vocabulary::is_stop_word(last) && head.len() < first.len())
+        head.rsplit_once(' ').filter(|(_, last)| crate::lexicon::is_stop_word(last) && head.len() < first.len())
     {
         head = kept;
     }
@@ -147,15 +147,15 @@ fn page_words(title: &str, values: &[&str]) -> Option<String> {
 }
 
 fn page_name(page: &Snapshot, pattern: &str, values: &[&str]) -> String {
-    let subject = address::subject(pattern);
+    let subject = place::subject(pattern);
     let heading = || page.nodes.iter().find(|node| node.role == "heading").map_or("", |node| node.name.as_str());
     let titled = page_words(if page.title.is_empty() { heading() } else { &page.title }, values);
     // The title of a record's page is mostly the record's name, which is an example's value.
-    let is_record = address::place(pattern).contains('*');
+    let is_record = place::of(pattern).contains('*');
     let names_kind = |title: &String| {
-        subject
-            .as_ref()
-            .is_some_and(|subject| text::content_stems(title).iter().any(|word| word == text::stem(subject)))
+        subject.as_ref().is_some_and(|subject| {
+            crate::lexicon::content_stems(title).iter().any(|word| word == crate::lexicon::stem(subject))
+        })
     };
     let fallback = match &subject {
         _ if pattern == "/" => return "start page".to_owned(),

@@ -1,11 +1,10 @@
 //! Words for a workflow and its steps, made from what the pages did and never from an example's values.
 
 use super::{Condition, Step, Target, Workflow};
-use crate::address;
+use crate::lexicon::{is_vague, lexicon, names_a_dismissal, names_a_search};
+use crate::memory::place;
 use crate::run::{Action, Effect};
-use crate::template::Template;
-use crate::text::{self, list, quote, shorten, with_initial};
-use crate::vocabulary::{is_vague, names_a_dismissal, names_a_search, says};
+use crate::text::{self, Template, list, quote, shorten, with_initial};
 
 const MAX_LABEL: usize = 40;
 const MAX_LISTED_FIELDS: usize = 4;
@@ -134,20 +133,21 @@ impl Workflow {
         let (values, button) = (self.values(edits), self.step_label(last));
         let listed = Some(&self.before.page)
             .filter(|page| self.before.pattern == self.after.pattern || **page == self.after.page);
-        let listed = listed.filter(|page| !page.is_empty() && !page.ends_with(" page") && !says(page, "search"));
+        let listed =
+            listed.filter(|page| !page.is_empty() && !page.ends_with(" page") && !lexicon().search_verbs.is_in(page));
         let listed = listed.map(|page| format!(" {page}")).unwrap_or_default();
         let field = Some(self.step_label(edits[0]))
-            .filter(|field| names_a_search(field) && !says(field, "query"))
+            .filter(|field| names_a_search(field) && !lexicon().querying.is_in(field))
             .unwrap_or_default();
-        let sorts = edits.iter().all(|step| says(&self.step_label(step), "sort"));
+        let sorts = edits.iter().all(|step| lexicon().sorting.is_in(&self.step_label(step)));
         match last.action {
             _ if values.is_empty() => format!("Clear the search{}", listed.replacen(' ', " of ", 1)),
             _ if sorts => format!("Sort{listed} by {values}"),
             Action::Click if button.contains('{') => format!("Search{listed} for {values} and open {button}"),
-            _ if says(&button, "show|refresh|view") && (!listed.is_empty() || button.contains(' ')) => {
+            _ if lexicon().showing.is_in(&button) && (!listed.is_empty() || button.contains(' ')) => {
                 if listed.is_empty() { format!("{button} for {values}") } else { format!("Show{listed} for {values}") }
             }
-            _ if edits.len() > 1 || says(&button, "filter|filters") => format!("Filter{listed} by {values}"),
+            _ if edits.len() > 1 || lexicon().filtering.is_in(&button) => format!("Filter{listed} by {values}"),
             _ if listed.is_empty() && field.contains(' ') => format!("Search for {values} with {}", quote(&field)),
             _ if last.action == Action::Fill => {
                 format!("Type {values} into the search{}", listed.replacen(' ', " of ", 1))
@@ -164,7 +164,7 @@ impl Workflow {
         let of = match (&row, self.subject()) {
             (Some(row), _) => format!(" for {row}"),
             (None, _) if self.before.dialog.is_some() && !form.is_empty() => format!(" in {form}"),
-            (None, Some(subject)) if address::place(&self.before.pattern).contains('*') => format!(" of the {subject}"),
+            (None, Some(subject)) if place::of(&self.before.pattern).contains('*') => format!(" of the {subject}"),
             _ if form.is_empty() || form.ends_with(" page") => String::new(),
             _ => format!(" in {form}"),
         };
@@ -174,7 +174,7 @@ impl Workflow {
             .filter(|step| step.value.is_some() || self.step_label(step).starts_with('{'))
             .collect();
         let is_telling = last.effect.may_write() && !is_vague(&button) && !button.contains('{');
-        let opens_with_verb = |form: &str| text::words(form).first().is_some_and(|verb| says(verb, "add|new|create"));
+        let opens_with_verb = |form: &str| text::words(form).first().is_some_and(|verb| lexicon().creating.is_in(verb));
         match valued.as_slice() {
             [] => {
                 let mut ticked = edits
@@ -191,7 +191,7 @@ impl Workflow {
                     of.replacen(" of ", " on ", 1)
                 )
             }
-            _ if is_telling && says(&button, "invite|subscribe|publish|revoke") && !button.contains(' ') => {
+            _ if is_telling && lexicon().transitive.is_in(&button) && !button.contains(' ') => {
                 format!("{button} {}", self.values(&valued))
             }
             _ if is_telling => format!("{button} with {}", self.values(&valued)),
@@ -204,9 +204,8 @@ impl Workflow {
                     (true, _) if only.value.is_none() => format!("Choose {value}{of}"),
                     (true, _)
                         if field.len() < 3
-                            || field == "from"
-                            || field == "text"
-                            || field.ends_with(" to")
+                            || lexicon().plain_labels.has(&field)
+                            || field.rsplit_once(' ').is_some_and(|(_, last)| lexicon().directions.has(last))
                             || field.split(' ').count() > 3 =>
                     {
                         format!("Enter {value}{}", of.replacen(" of ", " on ", 1))
@@ -223,9 +222,9 @@ impl Workflow {
         let mut labels: Vec<String> =
             self.steps.iter().map(|step| self.step_label(step)).filter(|label| !label.is_empty()).collect();
         labels.dedup();
-        let is_record = address::place(&self.after.pattern).contains('*') && self.after.pattern != self.before.pattern;
+        let is_record = place::of(&self.after.pattern).contains('*') && self.after.pattern != self.before.pattern;
         let arrives = subject_of(&self.after).filter(|_| is_record);
-        let on = self.subject().filter(|_| address::place(&self.before.pattern).contains('*'));
+        let on = self.subject().filter(|_| place::of(&self.before.pattern).contains('*'));
         let label = self.step_label(last);
         let row = last.target.as_ref().and_then(|target| target.row).map(|row| self.show_slot(row));
         let path = match labels.as_slice() {
@@ -255,7 +254,7 @@ impl Workflow {
                 _ => format!("Open the {} of {row}", lowered(&label)),
             },
             _ if self.may_write() && last.effect == Effect::Write || names_a_dismissal(&label) => match on {
-                Some(subject) if !says(&path, &subject) => format!("{path} on the {subject} page"),
+                Some(subject) if !super::holds_value(&path, &[&subject]) => format!("{path} on the {subject} page"),
                 None if is_vague(&path) && !self.before.page.is_empty() => format!(
                     "{path} in {}",
                     self.before.dialog.as_ref().filter(|name| !name.is_empty()).unwrap_or(&self.before.page)
@@ -280,7 +279,7 @@ impl Workflow {
             }
             _ if self.after.dialog.is_some() && self.before.dialog.is_none() => format!("Open the {path} dialog"),
             _ if labels.len() == 1
-                && label.split_once(' ').is_some_and(|(verb, _)| says(verb, "open|set|show|go|use|sort")) =>
+                && label.split_once(' ').is_some_and(|(verb, _)| lexicon().leading_verbs.is_in(verb)) =>
             {
                 label
             }
@@ -357,7 +356,7 @@ fn lowered(label: &str) -> String {
 }
 
 fn subject_of(condition: &Condition) -> Option<String> {
-    address::subject(&condition.pattern).filter(|subject| subject.split(' ').count() <= 2)
+    place::subject(&condition.pattern).filter(|subject| subject.split(' ').count() <= 2)
 }
 
 /// A role or an action's name, which is printed without quotes and so must not hold a sentence.

@@ -3,10 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Reading, Shown, Worded, Workflow};
-use crate::form::Form;
+use crate::lexicon::content_stems;
+use crate::lexicon::form::Form;
 use crate::run::Evidence;
-use crate::template::Template;
-use crate::text::{content_stems, overlap, plain};
+use crate::text::{Template, overlap, plain};
 
 /// An intent keeps this many phrasings, so that its size does not grow with its runs.
 const MAX_PHRASINGS: usize = 16;
@@ -148,7 +148,7 @@ impl Phrasing {
 
     /// Whether its task asks for a change that its route doesn't make. A check passes such a run if it was so before.
     pub fn is_hollow(&self) -> bool {
-        !self.writes && crate::vocabulary::asks_for_change(&self.template.wording())
+        !self.writes && crate::lexicon::asks_for_change(&self.template.wording())
     }
 
     /// Whether both call the same workflows, and agree on whatever their tasks leave unsaid.

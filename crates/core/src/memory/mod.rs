@@ -5,8 +5,11 @@ mod describe;
 mod health;
 mod history;
 mod intent;
+pub mod journal;
 mod lesson;
+pub mod place;
 mod reading;
+pub mod share;
 mod shown;
 mod target;
 mod workflow;
@@ -25,7 +28,8 @@ pub use target::Target;
 pub use workflow::{Callee, Slot, Step, Workflow};
 
 use crate::learn::Route;
-use crate::text::{content_stems, find_whole, identifier, overlap, plain, with_initial};
+use crate::lexicon::content_stems;
+use crate::text::{find_whole, identifier, overlap, plain, with_initial};
 
 /// How many of an app's newest lessons are consulted.
 pub const MAX_LESSONS: usize = 1_000;

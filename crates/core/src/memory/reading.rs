@@ -2,8 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::role;
-use crate::snapshot::Snapshot;
+use crate::page::{Snapshot, role};
 use crate::text::{bare_name, name_key, same_text, shorten};
 
 const MAX_READINGS: usize = 6;

@@ -2,9 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::snapshot::Snapshot;
-use crate::template::Template;
-use crate::text::{find_whole, same_text, shorten, words};
+use crate::page::Snapshot;
+use crate::text::{Template, find_whole, same_text, shorten, words};
 
 const MAX_PLACES: usize = 4;
 
@@ -22,8 +21,8 @@ pub fn dress_of(text: &str, value: &str) -> String {
     let holes = find_whole(text, value).into_iter().map(|range| (range, 0)).collect();
     let general = |word: String| if word.contains(|c: char| c.is_ascii_digit()) { "0".to_owned() } else { word };
     let parts = Template::cut(text, holes).0.into_iter().flat_map(|part| match part {
-        crate::template::Part::Slot(_) => vec!["*".to_owned()],
-        crate::template::Part::Text(text) => words(&text).into_iter().map(general).collect(),
+        crate::text::Part::Slot(_) => vec!["*".to_owned()],
+        crate::text::Part::Text(text) => words(&text).into_iter().map(general).collect(),
     });
     shorten(&parts.collect::<Vec<_>>().join(" "), 160)
 }

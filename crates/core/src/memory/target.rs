@@ -3,11 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::holds_value;
-use crate::run::Element;
-use crate::snapshot::Snapshot;
-use crate::template::Template;
-use crate::text::{bare_name, name_key, shorten, without_count};
-use crate::{address, role};
+use crate::page::{Element, Snapshot, address, role};
+use crate::text::{Template, bare_name, name_key, shorten};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -48,7 +45,7 @@ impl Target {
         let link = page.link(node).map(|link| ("href".to_owned(), general(&link)));
         Self {
             role: page.nodes[node].role.clone(),
-            name: Template::text(&general(without_count(&name))),
+            name: Template::text(&general(&page.name_without_count(node))),
             caption: if name.is_empty() { general(&page.caption(node)) } else { String::new() },
             section: general(&page.section(node)),
             was_empty: role::is_field(&page.nodes[node].role) && page.nodes[node].value.is_empty(),

@@ -3,10 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Change, Condition, Target, Worded};
-use crate::role::{self, Family};
+use crate::page::role::{self, Family};
 use crate::run::{Action, Effect, Evidence};
-use crate::template::Template;
-use crate::text::same_text;
+use crate::text::{Template, same_text};
 
 /// How many of the intents that share a workflow it remembers.
 const MAX_INTENTS: usize = 64;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::snapshot::escape;
+use crate::page::escape;
 use crate::text::same_letter;
 
 /// Where a secret stands in a text: in any letter case, percent-encoded once or twice, or escaped for JSON,

@@ -1,30 +1,11 @@
 //! Which fields take a secret.
 
-use crate::role;
-use crate::snapshot::Snapshot;
+use crate::lexicon::{names_a_sign_in, secret_words};
+use crate::page::{Snapshot, role};
 use crate::text::words;
-use crate::vocabulary::{among, names_a_sign_in, says};
 
 pub const PASSWORD: &str = "PASSWORD";
 pub const NEW_PASSWORD: &str = "NEW_PASSWORD";
-
-/// A slot's name, and the labels of the fields that take it.
-const LABELS: [(&str, &str); 8] = [
-    (
-        PASSWORD,
-        "password|passwd|pwd|passphrase|pass phrase|passcode|pass|pw|passwort|kennwort|mot de passe|contraseña|senha|wachtwoord|hasło|lösenord|пароль|密 码|密 碼|パ ス ワ ー ド|비밀번호",
-    ),
-    ("PIN", "pin"),
-    ("ONE_TIME_CODE", "otp|totp|2fa|mfa|one time code|verification code|authentication code|recovery code|backup code"),
-    ("CARD_CODE", "cvv|cvc|cvv2|security code|card verification"),
-    ("CARD_NUMBER", "card number|cc number"),
-    ("API_KEY", "api key|apikey|access key|secret key|private key|license key|licence key"),
-    ("TOKEN", "token"),
-    ("SECRET", "secret|security answer|social security number|ssn"),
-];
-
-/// Words that make a label speak about a secret without asking for it.
-const ABOUT: &str = "name description expiry expiration expires length policy scope scopes type label url search";
 
 /// A sign-in form is small: this many nodes at most.
 const SIGN_IN_FORM_NODES: usize = 40;
@@ -32,14 +13,14 @@ const SIGN_IN_FORM_NODES: usize = 40;
 /// The secret that a label asks for.
 pub fn by_label(label: &str) -> Option<&'static str> {
     let spaced = split_camel_case(label);
-    let (name, phrases) = LABELS.iter().find(|(_, phrases)| says(&spaced, phrases))?;
-    let words = words(&spaced);
-    let is_about =
-        words.windows(2).any(|pair| among(ABOUT, &pair[1]) && phrases.split(['|', ' ']).any(|word| word == pair[0]));
-    match *name {
-        _ if is_about || words.first().is_some_and(|first| among("search filter boarding", first)) => None,
-        PASSWORD if says(&spaced, "hint") => Some("PASSWORD_HINT"),
-        PASSWORD if says(&spaced, "new|confirm|confirmation|repeat|again|retype|re enter|choose") => Some(NEW_PASSWORD),
+    let known = secret_words();
+    let (name, phrases) = known.labels.iter().find(|(_, phrases)| phrases.is_in(&spaced))?;
+    let is_of_label = |word: &str| phrases.iter().flat_map(|phrase| phrase.split(' ')).any(|own| own == word);
+    let is_about = words(&spaced).windows(2).any(|pair| known.about_after.has(&pair[1]) && is_of_label(&pair[0]));
+    match name.as_str() {
+        _ if is_about || known.about_before.begins(&spaced) => None,
+        PASSWORD if known.hints.is_in(&spaced) => Some("PASSWORD_HINT"),
+        PASSWORD if known.new_password.is_in(&spaced) => Some(NEW_PASSWORD),
         name => Some(name),
     }
 }
@@ -80,10 +61,7 @@ pub fn is_masked(value: &str) -> bool {
 
 /// Whether a label asks who is signing in, or where.
 pub fn names_a_user(label: &str) -> bool {
-    says(
-        label,
-        "user|username|userid|login|email|e mail|mail|account|name|phone|id|domain|server|host|company|organisation|organization|workspace|search",
-    )
+    secret_words().user_labels.is_in(label)
 }
 
 /// Trees show a password box as any other text box, so the second box of a sign-in form is taken for one.

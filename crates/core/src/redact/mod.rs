@@ -8,9 +8,9 @@ mod texts;
 
 use std::fmt;
 
-use crate::address;
-use crate::limits::{self, OverLimit};
-use crate::run::{Page, Run, RunStep, Verdict};
+use crate::page::{Page, address};
+use crate::run::limits::{self, OverLimit};
+use crate::run::{Run, RunStep, Verdict};
 use crate::text::identifier;
 
 pub use fields::{NEW_PASSWORD, PASSWORD, by_label, names_a_user, secret_field_name};
@@ -162,8 +162,11 @@ pub fn redact(mut run: Run, declared: &Secrets) -> Result<Redacted, OverLimit> {
 /// The app that a run names, or else the origin of its first page.
 pub fn app_of(run: &Run) -> String {
     let named = run.app.as_deref().map(str::trim).filter(|app| !app.is_empty()).map(str::to_owned);
-    let visited =
-        run.steps.iter().filter(|step| step.action == crate::Action::Goto).filter_map(|step| step.value.as_deref());
+    let visited = run
+        .steps
+        .iter()
+        .filter(|step| step.action == crate::run::Action::Goto)
+        .filter_map(|step| step.value.as_deref());
     let mut urls =
         run.pages().flatten().map(|page| page.url.as_str()).chain(visited).filter(|url| url.starts_with("http"));
     named.or_else(|| urls.find_map(address::origin)).unwrap_or_else(|| DEFAULT_APP.to_owned())

@@ -6,19 +6,13 @@ use std::ops::Range;
 use super::fields::{self, NEW_PASSWORD, PASSWORD};
 use super::texts::{Kind, visit_texts};
 use super::{Secrets, echo, patterns, placeholder, placeholder_name};
-use crate::run::{Action, Page, Run, RunStep};
-use crate::snapshot::Snapshot;
+use crate::lexicon::{names_a_sign_in, secret_words};
+use crate::page::{Page, Snapshot, address, role};
+use crate::run::{Action, Run, RunStep};
 use crate::text::{joins, same_text, word_ranges};
-use crate::vocabulary::{among, names_a_sign_in, says};
-use crate::{address, role};
 
 /// A secret shorter than this turns up by chance, so only its new appearances are echoes.
 const SHORT: usize = 8;
-const COMMON: &str = "admin administrator password passwort root user test testing guest demo login default secret \
-    welcome manager master support system server operator service account customer database internet computer \
-    changeme postgres security settings dashboard";
-/// Words that say that a secret stands near.
-const CUES: &str = "password|passwd|pwd|pass|passphrase|passcode|pin|code|secret|token|credentials|cvv|cvc";
 const CUE_REACH: usize = 3;
 
 struct Secret {
@@ -36,7 +30,7 @@ struct Secret {
 
 impl Secret {
     fn is_common(&self) -> bool {
-        among(COMMON, &self.value.to_lowercase())
+        secret_words().common.has(&self.value.to_lowercase())
     }
 
     fn is_weak(&self) -> bool {
@@ -53,7 +47,7 @@ pub fn scrub(run: &mut Run, declared: &Secrets) -> Vec<String> {
     for (name, value) in &declared.0 {
         scrubber.add(name, value, 1);
     }
-    let mut pages: Vec<(Snapshot, Option<usize>)> = run.steps.iter().map(Snapshot::of_step).collect();
+    let mut pages: Vec<(Snapshot, Option<usize>)> = run.steps.iter().map(RunStep::snapshot).collect();
     pages.push((run.final_page.as_ref().map(Snapshot::parse).unwrap_or_default(), None));
 
     scrubber.mask_typed(&mut run.steps, &pages);
@@ -203,12 +197,7 @@ impl Scrubber {
 /// Whether a step's value is text for a field, and not a named key, an option or an address.
 fn types_text(step: &RunStep) -> bool {
     let value = step.value.as_deref().unwrap_or_default();
-    let is_named_key = || {
-        let key = value.rsplit('+').next().unwrap_or_default().to_lowercase();
-        among("enter return tab escape backspace delete home end pageup pagedown", &key)
-            || key.starts_with("arrow")
-            || says(value, "control|meta|controlormeta|alt")
-    };
+    let is_named_key = || value.split('+').any(crate::run::is_key_name);
     !value.trim().is_empty()
         && match step.action {
             Action::Fill | Action::Other(_) => true,
@@ -286,12 +275,12 @@ fn is_echo(secret: &Secret, text: &str, range: &Range<usize>, kind: Kind) -> boo
         .next_back()
         .map_or("", |word| &before[word.start..]);
     let is_repeated = same_text(&neighbours(text, range).0, &secret.value);
-    let is_cued = says(recent, CUES) || is_repeated;
+    let is_cued = secret_words().cues.is_in(recent) || is_repeated;
     match kind {
         Kind::Page(index) if index < secret.known_from || secret.innocent.contains(&neighbours(text, range)) => false,
         Kind::Page(_) => is_cued || !secret.is_also_public,
         Kind::Prose => is_cued || !secret.is_also_public && secret.innocent.is_empty(),
-        Kind::Public => says(recent, CUES),
+        Kind::Public => secret_words().cues.is_in(recent),
     }
 }
 

@@ -1,8 +1,8 @@
 //! Every text of a run, with what kind of text it is.
 
 use super::{fields, placeholder};
-use crate::run::{Action, Element, Page, Run, RunRepair, RunStep, Verdict};
-use crate::vocabulary::says;
+use crate::page::{Element, Page};
+use crate::run::{Action, Run, RunRepair, RunStep, Verdict};
 
 /// What a text is, which decides when a short or common secret in it is an echo.
 #[derive(Clone, Copy, PartialEq)]
@@ -80,7 +80,8 @@ fn visit_json(value: &mut serde_json::Value, visit: &mut dyn FnMut(&mut String, 
         Value::Array(items) => items.iter_mut().for_each(|item| visit_json(item, visit)),
         Value::Object(fields) => {
             for (mut key, mut inner) in std::mem::take(fields) {
-                match fields::by_label(&key).filter(|_| inner.is_string() || inner.is_number() && !says(&key, "token"))
+                match fields::by_label(&key)
+                    .filter(|_| inner.is_string() || inner.is_number() && fields::by_label(&key) != Some("TOKEN"))
                 {
                     Some(name) => inner = Value::String(placeholder(name)),
                     None => visit_json(&mut inner, visit),

@@ -1,7 +1,7 @@
 //! A Playwright script in Python, with a function for each trusted workflow. A whole task signs in first.
 
 use trodden_core::memory::Step;
-use trodden_core::template::Part;
+use trodden_core::text::Part;
 use trodden_core::{Action, AppMemory, Status, Template, Workflow};
 
 use super::{in_use, slug};

@@ -1,7 +1,8 @@
 //! browser-use's saved history, in every layout up to 0.13. It has no version, so each name of an action is known.
 
 use serde_json::Value;
-use trodden_core::run::{Chooser, Element};
+use trodden_core::page::Element;
+use trodden_core::run::Chooser;
 use trodden_core::{Action, Evidence, Outcome, Page};
 
 use super::{Entry, element, items, page_at, text};
@@ -88,8 +89,8 @@ fn carry(entry: &mut Entry, name: &str, arguments: &Value, seen: &Value) {
         ),
         "navigate" | "go_to_url" | "open_tab" => return entry.visit(&text(&arguments["url"])),
         "done" => {
-            entry.run.answer =
-                argument("text").filter(|_| trodden_core::is_question(&entry.run.task) || entry.run.task.is_empty());
+            entry.run.answer = argument("text")
+                .filter(|_| trodden_core::lexicon::is_question(&entry.run.task) || entry.run.task.is_empty());
             entry.run.outcome = Some(Outcome { success: arguments["success"] != false, evidence: Evidence::Claim });
             return;
         }

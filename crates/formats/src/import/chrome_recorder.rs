@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 use trodden_core::Action;
-use trodden_core::run::{Chooser, Element};
+use trodden_core::page::Element;
+use trodden_core::run::Chooser;
 
 use super::{BY_A_PERSON, Entry, element, items, text};
 

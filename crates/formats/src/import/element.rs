@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use trodden_core::Action;
-use trodden_core::run::Element;
+use trodden_core::page::Element;
 use trodden_core::text::{shorten, tidy};
 
 /// The attributes that say what an element is. Its value is never one of them.
@@ -41,8 +41,8 @@ pub fn of_markup(tag: &str, attributes: impl IntoIterator<Item = (String, String
         ("input", "search") => "searchbox",
         (tag, _) => tag,
     };
-    let role = trodden_core::role::canonical(role);
-    let is_field = trodden_core::role::is_field(&role);
+    let role = trodden_core::page::role::canonical(role);
+    let is_field = trodden_core::page::role::is_field(&role);
     let shown = if is_field {
         ""
     } else if role == "button" && text.is_empty() {

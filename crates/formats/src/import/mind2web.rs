@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::Value;
-use trodden_core::run::{Chooser, Element};
+use trodden_core::page::Element;
+use trodden_core::run::Chooser;
 use trodden_core::text::hash;
 use trodden_core::{Action, Page};
 

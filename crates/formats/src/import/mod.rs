@@ -13,9 +13,10 @@ pub(crate) mod playwright_trace;
 mod selenium;
 
 use serde_json::Value;
-use trodden_core::run::Element;
+use trodden_core::page::Element;
+use trodden_core::run::limits;
 use trodden_core::text::{composed, shorten};
-use trodden_core::{Action, Evidence, Outcome, Page, Run, RunStep, limits};
+use trodden_core::{Action, Evidence, Outcome, Page, Run, RunStep};
 
 use crate::{Problem, runs};
 

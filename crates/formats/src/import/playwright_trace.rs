@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::Value;
-use trodden_core::run::Element;
+use trodden_core::page::Element;
 use trodden_core::{Action, Evidence, Outcome};
 
 use super::{Entry, element, items, page_at, text};

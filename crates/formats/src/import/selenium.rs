@@ -1,8 +1,9 @@
 //! Selenium IDE's project files. Each test is a run.
 
 use serde_json::Value;
-use trodden_core::run::{Chooser, Element};
-use trodden_core::{Action, address};
+use trodden_core::Action;
+use trodden_core::page::{Element, address};
+use trodden_core::run::Chooser;
 
 use super::{BY_A_PERSON, Entry, element, items, text};
 

@@ -3,7 +3,6 @@
 use std::io::Write;
 
 use serde_json::{Value, json};
-use trodden_core::Snapshot;
 use trodden_formats::{Entry, Given, read_entries};
 
 /// Each run as its task, outcome, steps and notes, or its problem.
@@ -13,7 +12,7 @@ fn check(file: &[u8], task: Option<&str>, expected: &[&str]) {
             .outcome
             .map_or("claimed".to_owned(), |outcome| format!("{} by {}", outcome.success, outcome.evidence.name()));
         let steps = run.steps.iter().map(|step| {
-            let (page, node) = Snapshot::of_step(step);
+            let (page, node) = step.snapshot();
             let element = node.map(|node| format!(" {} '{}'", page.nodes[node].role, page.name(node)));
             format!(
                 "{}{}{}",

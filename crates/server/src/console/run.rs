@@ -2,8 +2,9 @@
 
 use maud::{Markup, html};
 use trodden_core::run::{Chooser, Effect};
+use trodden_core::suggest::outline;
 use trodden_core::text::{quote, shorten};
-use trodden_core::{Route, Run, RunStep, Snapshot, outline};
+use trodden_core::{Route, Run, RunStep, Snapshot};
 
 use super::frame::Page;
 use super::parts::{self, address, count};
@@ -81,7 +82,7 @@ fn content(page: &Snapshot, raw: Option<&trodden_core::Page>, task: &str, node: 
 }
 
 fn entry(step: &RunStep, task: &str, earlier: Option<&str>, workflow: Option<Markup>) -> Markup {
-    let (page, node) = Snapshot::of_step(step);
+    let (page, node) = step.snapshot();
     let label =
         |node: usize| if page.name(node).is_empty() { page.caption(node) } else { page.name(node).into_owned() };
     let chooser = step.by.map(|by| match by {

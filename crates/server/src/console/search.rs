@@ -1,7 +1,7 @@
 //! Workflows, lessons and runs by their words.
 
 use maud::html;
-use trodden_core::concepts;
+use trodden_core::lexicon::concepts;
 use trodden_core::text::{quote, shorten};
 
 use super::frame::Page;

@@ -4,7 +4,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 use trodden::{NextOptions, RecallOptions};
-use trodden_core::{Evidence, Outcome, Run, limits, redact};
+use trodden_core::run::limits;
+use trodden_core::{Evidence, Outcome, Run, redact};
 use trodden_formats::Transcript;
 
 use crate::access::Caller;
@@ -118,7 +119,7 @@ impl Notebook {
             success,
             evidence: Evidence::Check,
         });
-        let answer = answer.filter(|_| trodden_core::is_question(&run.task));
+        let answer = answer.filter(|_| trodden_core::lexicon::is_question(&run.task));
         let learned =
             memory.learn(Run { answer, outcome: Some(outcome), at: Some(jiff::Timestamp::now()), ..run }.into())?;
         self.clear();

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 use trodden::{Embeddings, Memory};
-use trodden_core::decide::{self, Choice, Evidence, History, Settings};
+use trodden_core::ground::Evidence;
+use trodden_core::suggest::{self, Choice, History, Settings, coach};
 use trodden_core::text::hash;
 use trodden_core::trial::{self, Pool};
-use trodden_core::{Redacted, RunStep, Secrets, Snapshot, coach, redact};
+use trodden_core::{Redacted, RunStep, Secrets, Snapshot, redact};
 
 use crate::Result;
 
@@ -117,10 +118,10 @@ impl Set {
         let success = run.outcome.unwrap_or_default().success;
         let (mut earlier, mut advised) = (Vec::new(), None);
         for (step, json) in run.steps.iter().zip(recorded.json["steps"].as_array().into_iter().flatten()) {
-            let (page, node) = Snapshot::of_step(step);
+            let (page, node) = step.snapshot();
             let history = History::new(&earlier);
-            let (decision, outlooks) = memory.decide(recorded.run.app(), &run.task, &history, &page, settings)?;
-            advised = advised.or(coach::advise(&outlooks[0], &history, &page, 0, decision.is_finished()));
+            let (decision, expectations) = memory.decide(recorded.run.app(), &run.task, &history, &page, settings)?;
+            advised = advised.or(coach::advise(&expectations[0], &history, &page, 0, decision.is_finished()));
             let right =
                 node.map(|node| page.nodes[node].reference.as_str()).into_iter().chain(references(&json["also_right"]));
             if success {
@@ -156,10 +157,10 @@ impl Set {
         truth: Truth,
         settings: &Settings,
     ) -> Result<()> {
-        let (decision, outlooks) = memory.decide(run.app(), &run.run().task, history, page, settings)?;
-        let outlooks: Vec<&decide::Outlook> = outlooks.iter().map(AsRef::as_ref).collect();
-        let scene = decide::scene(&outlooks, page);
-        let ballot = decide::ballot(&outlooks, history, &scene, settings);
+        let (decision, expectations) = memory.decide(run.app(), &run.run().task, history, page, settings)?;
+        let expectations: Vec<&suggest::Expectation> = expectations.iter().map(AsRef::as_ref).collect();
+        let scene = suggest::scene(&expectations, page);
+        let ballot = suggest::ballot(&expectations, history, &scene, settings);
         let is_step = |action: &trodden_core::Action, node: Option<usize>, value: Option<&str>| {
             let Truth::Step(step, right) = &truth else { return false };
             trial::is_operation(action, value, step)

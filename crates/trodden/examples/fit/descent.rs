@@ -2,7 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use trodden_core::decide::{Feature, Weights, shares};
+use trodden_core::ground::{Feature, Weights};
+use trodden_core::suggest::shares;
 
 use crate::cases::{Case, Set};
 

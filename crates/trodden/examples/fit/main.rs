@@ -13,7 +13,8 @@ mod descent;
 
 use std::fmt::Write;
 
-use trodden_core::decide::{Settings, TABLE, Weights};
+use trodden_core::ground::{TABLE, Weights};
+use trodden_core::suggest::Settings;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 

@@ -13,10 +13,11 @@ pub use pages::PageFigures;
 pub use quality::Quality;
 use serde::Serialize;
 pub use tally::Scores;
-use trodden_core::decide::{Ablation, Settings};
+use trodden_core::Redacted;
+use trodden_core::redact;
 use trodden_core::redact::app_of;
+use trodden_core::suggest::{Ablation, Settings};
 use trodden_core::trial::Pool;
-use trodden_core::{Redacted, redact};
 
 use self::pages::Pages;
 use self::quality::Usage;
@@ -180,7 +181,7 @@ impl Bench {
             .map_err(|error| Error::new(ErrorKind::Store, error.to_string(), "check the temporary folder"))?;
         let by_words = Memory { secrets: template.secrets.clone(), ..Memory::open(folder.path().join("memory.db"))? };
         let memory =
-            Memory { embeddings: template.embeddings.clone(), outlooks: Default::default(), ..by_words.clone() };
+            Memory { embeddings: template.embeddings.clone(), expectations: Default::default(), ..by_words.clone() };
         let can_embed = template.embeddings.is_some();
         let variant = |name, memory: &Memory, ablation| Variant {
             name,

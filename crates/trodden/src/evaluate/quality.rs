@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 use trodden_core::text::plain;
-use trodden_core::{Redacted, Route, Snapshot};
+use trodden_core::{Redacted, Route};
 
 use super::percent;
 use crate::{Memory, RecallOptions, Result};
@@ -49,8 +49,8 @@ impl Usage {
         let index = memory.index(&memory.reader()?, redacted.app())?;
         let route = Route::of(redacted, outcome, 0, Vec::new());
         let known = route.workflows.iter().filter(|workflow| index.memory.workflows.contains_key(&workflow.id));
-        let name = |step| {
-            let (page, node) = Snapshot::of_step(step);
+        let name = |step: &trodden_core::RunStep| {
+            let (page, node) = step.snapshot();
             Some(plain(&page.nodes[node?].name)).filter(|name| !name.is_empty())
         };
         let (names, text): (HashSet<String>, _) =

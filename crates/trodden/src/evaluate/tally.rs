@@ -1,9 +1,9 @@
 //! Asks for every step of a run, and keeps the score.
 
 use serde::Serialize;
-use trodden_core::decide::{History, Settings};
+use trodden_core::Redacted;
+use trodden_core::suggest::{History, Settings};
 use trodden_core::trial::{self, Pool};
-use trodden_core::{Redacted, Snapshot};
 
 use super::percent;
 use crate::{Memory, Result};
@@ -58,7 +58,7 @@ impl Tally {
         let run = pool.with_pages(redacted.app(), redacted.run().clone());
         let (mut earlier, mut steps, mut elements, mut operations, mut successes) = (Vec::new(), 0, 0.0, 0.0, 0);
         for step in &run.steps {
-            let (page, node) = Snapshot::of_step(step);
+            let (page, node) = step.snapshot();
             if node.is_some() {
                 let (decision, _) =
                     memory.decide(redacted.app(), &run.task, &History::new(&earlier), &page, settings)?;

@@ -1,9 +1,9 @@
 //! What the acting model is told, and the closed set of things that it may reply.
 
 use serde::Deserialize;
-use trodden_core::decide::{Decision, History, Settings, Suggestion};
+use trodden_core::suggest::{Decision, History, Settings, Suggestion, coach, outline};
 use trodden_core::text::{quote, shorten};
-use trodden_core::{Action, Run, Snapshot, coach, outline};
+use trodden_core::{Action, Run, Snapshot};
 
 use super::{Meter, prompts};
 use crate::matching::Scope;
@@ -128,9 +128,9 @@ impl Memory {
         let mut advice = None;
         if let Some(decision) = decision {
             sections.extend(self.remembered(briefing, &candidates)?);
-            let outlook = self.outlook(Scope::App(run.app.as_deref().unwrap_or_default()), &run.task)?;
-            let sign = coach::advise(&outlook, &History::new(&run.steps), page, now(), decision.is_finished());
-            advice = self.advise(run, (&outlook, sign), briefing.coaches_always, meter);
+            let expectation = self.expectation(Scope::App(run.app.as_deref().unwrap_or_default()), &run.task)?;
+            let sign = coach::advise(&expectation, &History::new(&run.steps), page, now(), decision.is_finished());
+            advice = self.advise(run, (&expectation, sign), briefing.coaches_always, meter);
             sections.extend(advice.iter().map(|advice| format!("Advice: {advice}")));
         }
         let told = steps.iter().zip(1..).skip(steps.len().saturating_sub(TOLD_STEPS));

@@ -1,9 +1,9 @@
 //! Advice, from the rules or from the coach's model.
 
 use serde::Deserialize;
-use trodden_core::decide::Outlook;
+use trodden_core::suggest::{Expectation, coach, outline};
 use trodden_core::text::{quote, shorten, tidy};
-use trodden_core::{Run, Snapshot, coach, outline, proposal};
+use trodden_core::{Run, Snapshot, proposal};
 
 use super::act::page_section;
 use super::{Meter, Role, prompts};
@@ -25,7 +25,7 @@ impl Memory {
     pub(crate) fn advise(
         &self,
         run: &Run,
-        (outlook, sign): (&Outlook, Option<String>),
+        (expectation, sign): (&Expectation, Option<String>),
         always: bool,
         meter: &mut Meter,
     ) -> Option<String> {
@@ -33,7 +33,7 @@ impl Memory {
         if self.has_model(Role::Coach) && (always || sign.is_some()) {
             let run = &self.secrets.mask_run(run);
             let page = &run.final_page.as_ref().map(Snapshot::parse).unwrap_or_default();
-            let lessons = coach::lessons_in_words(outlook, page, now());
+            let lessons = coach::lessons_in_words(expectation, page, now());
             let lines = outline::outline(page, run.final_page.as_ref().map_or("", |raw| &raw.tree), &run.task, &[]);
             let text = format!(
                 "Task: {}\n\nThe run so far:\n{}\n\nLessons:\n{}\nSign of trouble: {}\n\n{}",

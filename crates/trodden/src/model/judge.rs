@@ -1,10 +1,12 @@
 //! A model's verdict on a run. It sees what was done and where that ended, and never what the agent said of it.
 
 use serde::Deserialize;
+use trodden_core::lexicon::is_question;
 use trodden_core::memory::holds_value;
 use trodden_core::run::Verdict;
+use trodden_core::suggest::outline;
 use trodden_core::text::{quote, shorten, tidy};
-use trodden_core::{Evidence, Outcome, Run, Snapshot, is_question, outline, proposal};
+use trodden_core::{Evidence, Outcome, Run, Snapshot, proposal};
 
 use super::act::page_section;
 use super::{Meter, prompts};

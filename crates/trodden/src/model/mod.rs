@@ -127,7 +127,7 @@ impl Memory {
             model.ok_or_else(|| Error::new(ErrorKind::Model, "no model is set for this", "name one with --model"))?;
         let (user, schema) = (self.secrets.mask_page_text(run, text), (prompt.schema)());
         let Meter { max_tokens, deadline, .. } = *meter;
-        let size = trodden_core::recall::estimate_tokens(prompt.text) + trodden_core::recall::estimate_tokens(&user);
+        let size = trodden_core::text::estimate_tokens(prompt.text) + trodden_core::text::estimate_tokens(&user);
         let may_call = |usage: &Usage| match max_tokens {
             _ if deadline.is_some_and(|deadline| Instant::now() >= deadline) => {
                 Err("the limit on time has been reached".to_owned())
@@ -141,7 +141,7 @@ impl Memory {
             Question { system: prompt.text, user: &user, schema: &schema, max_tokens: prompt.max_tokens, deadline };
         // A reply may be stored, so it passes the redactor too.
         let read = |mut object| {
-            trodden_core::journal::mask_json(&mut object, &self.secrets);
+            trodden_core::memory::journal::mask_json(&mut object, &self.secrets);
             serde_json::from_value(object).map_err(|error| shorten(&error.to_string(), 200))
         };
         Ok(model.0.ask(&question, &mut meter.usage, may_call, read)?)

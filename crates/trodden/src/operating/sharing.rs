@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 use trodden_core::memory::Phrasing;
-use trodden_core::share::{example_run, own_words};
+use trodden_core::memory::share::{example_run, own_words};
 use trodden_core::text::{for_each_word, list, quote, words};
 
 use crate::{Error, ErrorKind, Learned, Memory, Result, Run, Status};

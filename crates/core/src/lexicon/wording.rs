@@ -1,0 +1,185 @@
+//! A task's text, cut into the pieces that a slot can be made of.
+
+use std::ops::Range;
+
+use crate::lexicon::{is_record_noun, is_stop_word, lexicon};
+use crate::text::{typed, word_ranges};
+
+/// How many words of a name or value are compared with a task.
+const MAX_COMPARED_WORDS: usize = 80;
+
+const QUOTES: [(char, char); 7] =
+    [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’'), ('«', '»'), ('„', '“'), ('`', '`')];
+
+#[derive(Clone, Debug)]
+pub struct Task<'a> {
+    pub text: &'a str,
+    /// The inside of each outermost quotation.
+    pub quotes: Vec<Range<usize>>,
+    words: Vec<(Range<usize>, String)>,
+}
+
+/// Words that a task and another text have in common.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Shared {
+    pub in_task: Range<usize>,
+    pub in_other: Range<usize>,
+}
+
+impl<'a> Task<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self { text, quotes: quotes(text), words: comparable_words(text).collect() }
+    }
+
+    /// The longest stretch of the task that another text holds too. It never cuts a token such as `T-10` in
+    /// two, and never begins or ends with a word like "the".
+    pub fn shared_with(&self, other: &str) -> Option<Shared> {
+        let theirs: Vec<_> = comparable_words(other).take(MAX_COMPARED_WORDS).collect();
+        let mut best: Option<Shared> = None;
+        for (ours, (range, word)) in self.words.iter().enumerate() {
+            let opens_quote = self.quotes.iter().any(|quote| quote.start == range.start);
+            if !self.starts_token(range.start) || is_stop_word(word) && !opens_quote {
+                continue;
+            }
+            for start in (0..theirs.len()).filter(|&start| theirs[start].1 == *word) {
+                let pairs =
+                    self.words[ours..].iter().zip(&theirs[start..]).take_while(|(left, right)| left.1 == right.1);
+                let may_end = |(end, word): &(Range<usize>, String)| {
+                    self.ends_token(end.end)
+                        && (!is_stop_word(word) || self.quotes.iter().any(|quote| quote.end == end.end))
+                };
+                if let Some((last, their_last)) = pairs.filter(|(left, _)| may_end(left)).last()
+                    && best.as_ref().is_none_or(|best| best.in_task.len() < last.0.end - range.start)
+                {
+                    best = Some(Shared {
+                        in_task: range.start..last.0.end,
+                        in_other: theirs[start].0.start..their_last.0.end,
+                    });
+                }
+            }
+        }
+        best
+    }
+
+    /// Whether a range neither begins nor ends inside a token such as `T-10` or `12.50`.
+    pub fn is_whole(&self, span: &Range<usize>) -> bool {
+        self.starts_token(span.start) && self.ends_token(span.end)
+    }
+
+    fn starts_token(&self, at: usize) -> bool {
+        let mut before = self.text[..at].chars().rev();
+        !(before.next().is_some_and(is_glue) && before.next().is_some_and(char::is_alphanumeric))
+    }
+
+    fn ends_token(&self, at: usize) -> bool {
+        let mut after = self.text[at..].chars();
+        !(after.next().is_some_and(is_glue) && after.next().is_some_and(char::is_alphanumeric))
+    }
+
+    /// Whether a stretch is written as a value is: in quotes, with a digit or a sign, or with a capital
+    /// in the middle of a sentence.
+    pub fn looks_like_value(&self, span: &Range<usize>) -> bool {
+        let text = &self.text[span.clone()];
+        let before = self.text[..span.start].trim_end();
+        let opens_sentence = before.is_empty() || before.ends_with(['.', '?', '!']);
+        let is_small_number =
+            text.len() <= 2 && text.bytes().all(|byte| byte.is_ascii_digit()) && !before.ends_with('#');
+        self.quotes.iter().any(|quote| quote.start <= span.start && span.end <= quote.end)
+            || !is_small_number && text.contains(|c: char| c.is_ascii_digit() || "@_/".contains(c))
+            || !opens_sentence && text.contains(char::is_uppercase)
+    }
+
+    /// The words just before a stretch, nearest first.
+    pub fn words_before(&self, span: &Range<usize>) -> impl Iterator<Item = &str> {
+        let start = span.start;
+        self.words.iter().rev().filter(move |(range, _)| range.end <= start).map(|(_, word)| word.as_str())
+    }
+
+    /// What the task calls the thing that a stretch names: "ticket" in `the ticket "X"` or `the X ticket`.
+    pub fn noun_for(&self, span: &Range<usize>) -> Option<String> {
+        let before: Vec<&str> = self.words_before(span).take(3).collect();
+        let after = self.words.iter().find(|(range, _)| range.start >= span.end);
+        let after = after.filter(|(range, word)| is_record_noun(word) && range.start - span.end <= 2);
+        let is_marked = self.quotes.contains(span) || self.text[span.clone()].contains(|c: char| c.is_ascii_digit());
+        let is_plain = |word: &str| {
+            word.len() > 3
+                && self.text[..span.start].contains(word)
+                && !lexicon().ranks.has(word)
+                && !is_stop_word(word)
+        };
+        match (before.as_slice(), after) {
+            ([cue, ..], _) if let Some((noun, _)) = lexicon().naming_cues.iter().find(|(_, cues)| cues.has(cue)) => {
+                Some(noun.clone())
+            }
+            ([noun, ..], _) if is_record_noun(noun) => Some((*noun).to_owned()),
+            ([link, noun, ..], _) if lexicon().copulas.has(link) && is_record_noun(noun) => Some((*noun).to_owned()),
+            (_, Some((_, noun))) => Some(noun.clone()),
+            ([noun, article, ..], _) if lexicon().articles.has(article) && is_marked && is_plain(noun) => {
+                Some((*noun).to_owned())
+            }
+            _ => None,
+        }
+    }
+}
+
+fn is_glue(character: char) -> bool {
+    "-_.@".contains(typed(character))
+}
+
+/// Words in lower case, and numbers without leading zeros, since lists pad them.
+fn comparable_words(text: &str) -> impl Iterator<Item = (Range<usize>, String)> {
+    word_ranges(text).map(|range| {
+        let word = &text[range.clone()];
+        let is_padded = word.len() > 4 && word.bytes().all(|byte| byte.is_ascii_digit());
+        (range, if is_padded { word.trim_start_matches('0') } else { word }.to_lowercase())
+    })
+}
+
+/// A quotation opens before a word and closes after one, which tells quotes from apostrophes and inches.
+fn quotes(text: &str) -> Vec<Range<usize>> {
+    let mut found = Vec::new();
+    let (mut from, mut previous) = (0, ' ');
+    for (at, character) in text.char_indices() {
+        let opens = at >= from && (previous.is_whitespace() || "([:=,".contains(previous));
+        previous = character;
+        let Some(&(open, close)) = QUOTES.iter().find(|(open, _)| opens && *open == character) else { continue };
+        let start = at + open.len_utf8();
+        let mut depth = 0;
+        let closing = text[start..].match_indices(close).map(|(offset, _)| start + offset).find(|&end| {
+            let follows_space = text[..end].ends_with(char::is_whitespace);
+            let precedes_word = text[end + close.len_utf8()..].starts_with(char::is_alphanumeric);
+            // An inner pair of the same quotes is skipped.
+            depth += i32::from(follows_space && precedes_word);
+            depth -= i32::from(!precedes_word);
+            depth < 0
+        });
+        if let Some(end) = closing.filter(|&end| end > start) {
+            found.push(start..end);
+            from = end + close.len_utf8();
+        }
+    }
+    found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn quoted(text: &str) -> Vec<&str> {
+        Task::new(text).quotes.into_iter().map(|quote| &text[quote]).collect()
+    }
+
+    #[test]
+    fn quotations_may_hold_apostrophes_and_other_quotes() {
+        assert_eq!(quoted(r#"Say 'It's "fine".' to Ann's “A & B”"#), [r#"It's "fine"."#, "A & B"]);
+        assert_eq!(quoted(r#"Open "The "Pay" button" now"#), [r#"The "Pay" button"#]);
+        assert!(quoted(r#"Buy a 27" screen and a 32" one"#).is_empty());
+    }
+
+    #[test]
+    fn a_shared_stretch_never_cuts_a_key() {
+        let task = Task::new("Delete case K-1 of the order #301");
+        assert_eq!(task.shared_with("K-10"), None);
+        assert_eq!(task.shared_with("000000301").map(|shared| &task.text[shared.in_task]), Some("301"));
+    }
+}

@@ -1,0 +1,138 @@
+//! From a task to the intents that it may be, with their slots bound.
+//!
+//! An [`Index`] prepares an app's phrasings. A [`Shortlist`] takes those nearest to a task by words, and compares
+//! them closely, with vectors if there are any, giving [`Match`]es. A [`Plan`] is stricter: it exists only if
+//! every word of the task is accounted for.
+
+mod apps;
+mod bind;
+mod plan;
+mod shortlist;
+mod tokens;
+
+use std::sync::Arc;
+
+pub use apps::{app_words, nearest_apps};
+use foldhash::HashMap;
+pub use plan::{Gap, Plan, is_light_word};
+pub use shortlist::{Match, Shortlist, without_quotations};
+
+use self::bind::Pattern;
+use crate::lexicon::concepts;
+use crate::memory::{AppMemory, Call, Phrasing, Status};
+
+/// An app's memory, prepared for matching tasks.
+#[derive(Clone, Debug, Default)]
+pub struct Index {
+    pub memory: AppMemory,
+    entries: Vec<Entry>,
+    /// In how many entries each concept stands.
+    frequency: HashMap<u64, u32>,
+    /// For each step's signature, the best supported workflow that has it, and where.
+    steps: HashMap<String, (String, usize)>,
+    /// The ids of the retired workflows.
+    retired: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+struct Entry {
+    origin: Origin,
+    pattern: Pattern,
+    /// The concepts of the whole task, and of its wording without the values.
+    all: Vec<u64>,
+    wording: Vec<u64>,
+}
+
+/// Where a phrasing is kept.
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Origin {
+    Intent(String, usize),
+    Lesson(usize),
+}
+
+impl Index {
+    pub fn new(memory: AppMemory) -> Self {
+        let of_intents = memory.intents.values().flat_map(|intent| {
+            intent
+                .phrasings
+                .iter()
+                .enumerate()
+                .map(|(index, phrasing)| (Origin::Intent(intent.id.clone(), index), phrasing))
+        });
+        let failures = memory.lessons.iter().enumerate();
+        let entry = |(origin, phrasing): (Origin, &Phrasing)| Entry {
+            origin,
+            pattern: Pattern::new(phrasing, &memory),
+            all: concepts(&phrasing.task()),
+            wording: concepts(&phrasing.template.wording()),
+        };
+        let entries: Vec<Entry> = of_intents
+            .chain(failures.map(|(index, lesson)| (Origin::Lesson(index), &lesson.phrasing)))
+            .map(entry)
+            .collect();
+        let mut frequency = HashMap::default();
+        entries.iter().flat_map(|entry| &entry.all).for_each(|&concept| *frequency.entry(concept).or_default() += 1);
+        let (retired, mut workflows): (Vec<_>, Vec<_>) =
+            memory.workflows.values().partition(|workflow| workflow.status() == Status::Retired);
+        let retired = retired.into_iter().map(|workflow| workflow.id.clone()).collect();
+        workflows.sort_by_key(|workflow| workflow.support);
+        let own_steps = |workflow: &crate::memory::Workflow| {
+            workflow
+                .steps
+                .iter()
+                .enumerate()
+                .map(|(index, step)| (step.signature(), (workflow.id.clone(), index)))
+                .collect::<Vec<_>>()
+        };
+        let steps = workflows.into_iter().flat_map(own_steps).collect();
+        Self { memory, entries, frequency, steps, retired }
+    }
+
+    /// The retired workflow that the last of these calls is, or completes.
+    pub fn retired_at(&self, calls: &[Call]) -> Option<&crate::memory::Workflow> {
+        let called = || calls.iter().rev().map(|call| &call.workflow);
+        self.retired.iter().map(|id| &self.memory.workflows[id]).find(|retired| match retired.calls.len() {
+            0 => called().next() == Some(&retired.id),
+            count => called().take(count).eq(retired.calls.iter().rev().map(|call| &call.workflow)),
+        })
+    }
+
+    /// A workflow that has this step, and where.
+    pub fn home_of(&self, step: &crate::memory::Step) -> Option<&(String, usize)> {
+        self.steps.get(&step.signature())
+    }
+
+    /// Each successful phrasing, with its example's values.
+    pub fn successes(self: &Arc<Self>) -> impl Iterator<Item = Match> {
+        (0..self.entries.len()).filter(|&entry| matches!(self.entries[entry].origin, Origin::Intent(..))).map(|entry| {
+            let values = self.phrasing(entry).slots.iter().map(|slot| Some(slot.value.clone())).collect();
+            Match { entry, ..Match::given(Arc::clone(self), values) }
+        })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    fn phrasing(&self, entry: usize) -> &Phrasing {
+        match &self.entries[entry].origin {
+            Origin::Intent(id, index) => &self.memory.intents[id].phrasings[*index],
+            Origin::Lesson(index) => &self.memory.lessons[*index].phrasing,
+        }
+    }
+
+    /// How much a concept tells, which is more the rarer it is.
+    pub fn rarity(&self, concept: u64) -> f32 {
+        let frequency = self.frequency.get(&concept).copied().unwrap_or(0) as f32;
+        ((self.entries.len() as f32 + 8.0) / (frequency + 1.0)).ln()
+    }
+
+    /// The share of `part`, by rarity, that is in `whole`.
+    pub fn coverage(&self, part: &[u64], whole: &[u64]) -> f32 {
+        let weighed = part.iter().map(|concept| (self.rarity(*concept), whole.contains(concept)));
+        let (covered, all) = weighed.fold((0.0, f32::EPSILON), |(covered, all), (rarity, is_in)| {
+            (covered + if is_in { rarity } else { 0.0 }, all + rarity)
+        });
+        covered / all
+    }
+}

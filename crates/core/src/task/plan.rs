@@ -1,0 +1,354 @@
+//! A reading of a task in which every word is accounted for. Only such a task may lead to a write.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::bind::Binding;
+use super::shortlist::nearest;
+use super::tokens::{self, Shape, Token};
+use super::{Index, Match, Origin};
+use crate::lexicon::{among, concept, concepts, is_question, is_record_noun, says};
+use crate::memory::{Phrasing, Source};
+use crate::text::{list, quote};
+
+/// How many phrasings are tried on each stretch of a task, and at how many places a task may be cut.
+const TRIED: usize = 12;
+const MAX_CUTS: usize = 10;
+/// Words that may begin another clause.
+const JOINERS: &str = "and then with , ; .";
+/// Words that join clauses or take something back. Inside a value without quotes they could be either.
+const UNSAFE_IN_VALUES: &str = "and then but not don't never unless if except without instead also after before ;";
+const NEGATIONS: &str = "not don't don’t dont never no without";
+/// Words that ask for nothing by themselves.
+const LIGHT_WORDS: &str = "leave put post write make use turn mark now just kindly also thanks titled entitled named called labelled labeled currently";
+/// Verbs that a task may leave out when its other words say what is meant.
+const GENERAL_VERBS: [&str; 2] = ["create", "set"];
+
+pub fn is_light_word(word: &str) -> bool {
+    among(LIGHT_WORDS, word)
+}
+
+/// One intent for each clause of a task, in order, with every slot bound.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    pub clauses: Vec<Match>,
+    /// For a task of one clause, the other routes that account for it as well, best first.
+    pub others: Vec<Match>,
+}
+
+/// Why a task has no plan.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Gap {
+    Unknown,
+    /// The nearest intent, and the task's words that it doesn't explain.
+    Words(String, Vec<String>),
+    /// The nearest intent, and a slot or a word of it that the task lacks.
+    Missing(String, String),
+    /// A value that could be read in more than one way.
+    Unclear(String),
+    /// Two intents that fit equally and do different things.
+    Ambiguous(String, String),
+}
+
+impl std::fmt::Display for Gap {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Unknown => write!(formatter, "memory knows no task like this one"),
+            Self::Words(intent, words) => {
+                let words: Vec<String> = words.iter().take(6).map(|word| quote(word)).collect();
+                write!(formatter, "the nearest known task, {}, doesn't account for {}", quote(intent), list(&words))
+            }
+            Self::Missing(intent, what) => write!(formatter, "the nearest known task, {}, needs {what}", quote(intent)),
+            Self::Unclear(value) => write!(
+                formatter,
+                "it is unclear how much of {} is one value, or what it is for; label it and put it in quotes",
+                quote(value)
+            ),
+            Self::Ambiguous(first, second) => {
+                write!(formatter, "the task fits both {} and {}", quote(first), quote(second))
+            }
+        }
+    }
+}
+
+impl std::fmt::Display for Plan {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let clause = |found: &Match| {
+            let phrasing = found.phrasing();
+            let values = phrasing
+                .slots
+                .iter()
+                .zip(&found.values)
+                .filter_map(|(slot, value)| Some(format!("{} = {}", slot.name, quote(value.as_ref()?))));
+            let values = list(&values.collect::<Vec<_>>());
+            format!("{}{}{values}", quote(&phrasing.outline()), if values.is_empty() { "" } else { " with " })
+        };
+        formatter.write_str(&self.clauses.iter().map(clause).collect::<Vec<_>>().join(", then "))
+    }
+}
+
+struct Clause {
+    found: Match,
+    /// Higher for a closer fit.
+    rank: (bool, usize),
+}
+
+impl Plan {
+    /// The reading with the fewest clauses. A later clause may leave out its record, or call it "it".
+    pub fn of(indexes: &[Arc<Index>], task: &str) -> Result<Self, Gap> {
+        let tokens = tokens::of_task(task);
+        let joins = |at: &usize| {
+            among(JOINERS, &task[tokens[*at].range.clone()].to_lowercase()) && tokens[*at].shape != Shape::Quoted
+        };
+        let mut ends: Vec<usize> =
+            (1..tokens.len()).filter(joins).filter(|&at| !joins(&(at - 1))).take(MAX_CUTS).collect();
+        ends.push(tokens.len());
+        // The best reading of the task up to each end.
+        let mut readings: Vec<(usize, Vec<Match>)> = vec![(0, Vec::new())];
+        let (mut gap, mut others) = ((0, Gap::Unknown), Vec::new());
+        for &end in &ends {
+            let mut best: Option<Vec<Match>> = None;
+            for (start, earlier) in &readings {
+                let start = (*start..end).find(|at| *start == 0 || !joins(at)).unwrap_or(end);
+                if start == end {
+                    best = best.or(Some(earlier.clone()));
+                } else if best.as_ref().is_none_or(|best| best.len() > earlier.len() + 1) {
+                    match clause(indexes, task, &tokens[start..end], earlier.last()) {
+                        Ok(mut found) => {
+                            best = Some([earlier.as_slice(), &[found.remove(0)]].concat());
+                            others = if earlier.is_empty() { found } else { Vec::new() };
+                        }
+                        Err(reason) if end == tokens.len() && start >= gap.0 => gap = (start, reason),
+                        Err(_) => {}
+                    }
+                }
+            }
+            readings.extend(best.map(|clauses| (end, clauses)));
+        }
+        readings
+            .pop()
+            .filter(|(end, clauses)| *end == tokens.len() && !clauses.is_empty())
+            .map(|(_, clauses)| Self { clauses, others })
+            .ok_or(gap.1)
+    }
+}
+
+/// The phrasings that account for a stretch of a task, best first. There is at least one.
+fn clause(indexes: &[Arc<Index>], task: &str, tokens: &[Token], previous: Option<&Match>) -> Result<Vec<Match>, Gap> {
+    let span = tokens[0].range.start..tokens[tokens.len() - 1].range.end;
+    let is_success = |origin: &Origin| matches!(origin, Origin::Intent(..));
+    let wording: Vec<&str> =
+        tokens.iter().filter(|token| token.shape != Shape::Quoted).map(|token| &task[token.range.clone()]).collect();
+    let (mut fitting, mut gap): (Vec<Clause>, _) = (Vec::new(), None);
+    for (index, entry) in nearest(indexes, &concepts(&wording.join(" ")), TRIED, is_success) {
+        match account(index, entry, task, tokens, previous) {
+            Ok(_)
+                if is_question(&task[span.clone()]) != is_question(&index.phrasing(entry).task())
+                    && index.phrasing(entry).writes => {}
+            Ok(clause) => fitting.push(clause),
+            Err(reason) => gap = gap.or(Some(reason)),
+        }
+    }
+    fitting.sort_by_key(|clause| {
+        let phrasing = clause.found.phrasing();
+        std::cmp::Reverse((
+            !phrasing.is_hollow(),
+            clause.rank,
+            phrasing.evidence,
+            clause.found.siblings().len(),
+            phrasing.at,
+        ))
+    });
+    let (best, others) = fitting.split_first().ok_or(gap.unwrap_or(Gap::Unknown))?;
+    let differs = |other: &&Clause| {
+        let intent = |clause: &Clause| match &clause.found.index.entries[clause.found.entry].origin {
+            Origin::Intent(id, _) => id.clone(),
+            Origin::Lesson(_) => String::new(),
+        };
+        other.rank == best.rank
+            && best.found.phrasing().writes
+            && Arc::ptr_eq(&other.found.index, &best.found.index)
+            && intent(other) != intent(best)
+            && other.found.phrasing().calls.last().map(|call| &call.workflow)
+                != best.found.phrasing().calls.last().map(|call| &call.workflow)
+    };
+    match others.iter().find(differs) {
+        Some(other) => Err(Gap::Ambiguous(best.found.phrasing().outline(), other.found.phrasing().outline())),
+        None => Ok(fitting
+            .iter()
+            .filter(|clause| clause.rank == best.rank || clause.found.phrasing().has_route_of(best.found.phrasing()))
+            .map(|clause| clause.found.clone())
+            .collect()),
+    }
+}
+
+/// Reads a stretch of a task as one phrasing, or says what is in the way.
+fn account(
+    index: &Arc<Index>,
+    entry: usize,
+    task: &str,
+    tokens: &[Token],
+    previous: Option<&Match>,
+) -> Result<Clause, Gap> {
+    let (pattern, phrasing) = (&index.entries[entry].pattern, index.phrasing(entry));
+    let exact = pattern.bind_exactly(tokens).or_else(|| pattern.bind_tersely(tokens));
+    let is_exact = exact.is_some();
+    let binding = exact.unwrap_or_else(|| pattern.bind(tokens));
+    let mut found = Match { is_exact, ..Match::new(index, entry, task, tokens, &binding) };
+    let text = |token: &Token| &task[token.range.clone()];
+    let free: Vec<&Token> = (0..tokens.len())
+        .filter(|at| binding.iter().flatten().all(|span| !span.contains(at)))
+        .map(|at| &tokens[at])
+        .filter(|token| token.is_telling())
+        .collect();
+
+    if !is_exact {
+        if let Some(word) =
+            free.iter().find(|token| among(NEGATIONS, &text(token).to_lowercase()) && !pattern.has_word(token))
+        {
+            return Err(Gap::Words(phrasing.outline(), vec![text(word).to_owned()]));
+        }
+        let (known, required) = vocabulary(&found);
+        let is_known = |token: &Token| {
+            token.shape != Shape::Quoted
+                && (concepts(text(token)).iter().all(|word| known.contains(word))
+                    || among(LIGHT_WORDS, &text(token).to_lowercase())
+                    || says(
+                        &task[token.range.start..task.floor_char_boundary(token.range.end + 7)],
+                        "open a new|start a new",
+                    ))
+        };
+        let unknown: Vec<String> =
+            free.iter().filter(|token| !is_known(token)).map(|token| text(token).to_owned()).collect();
+        if free.iter().all(|token| !known.contains(&token.concept)) {
+            return Err(Gap::Unknown);
+        } else if !unknown.is_empty() {
+            return Err(Gap::Words(phrasing.outline(), unknown));
+        } else if let Some((word, _)) =
+            required.iter().find(|(_, word)| free.iter().all(|token| !concepts(text(token)).contains(word)))
+        {
+            return Err(Gap::Missing(phrasing.outline(), format!("the word {}", quote(word))));
+        }
+    }
+    check_values(&found, task, tokens, &binding, is_exact)?;
+    let mut inherited = previous.and_then(record_of);
+    for (slot, span) in binding.iter().enumerate().filter(|(_, span)| span.is_none()) {
+        let finds_record = span.is_none() && index.memory.uses(phrasing, slot).any(|(.., finds)| finds)
+            || phrasing.readings.iter().any(|reading| reading.row == Some(slot));
+        let missing = || Gap::Missing(phrasing.outline(), format!("a value for {{{}}}", phrasing.slots[slot].name));
+        found.values[slot] = Some(inherited.take_if(|_| finds_record).ok_or_else(missing)?);
+    }
+    Ok(Clause { found, rank: (is_exact, free.len()) })
+}
+
+/// The words that an intent's route explains, and those without which a task would mean something else.
+fn vocabulary(found: &Match) -> (Vec<u64>, Vec<(String, u64)>) {
+    let (phrasing, memory) = (found.phrasing(), &found.index.memory);
+    let siblings = found.siblings();
+    let wordings: Vec<Vec<u64>> = siblings.iter().map(|sibling| concepts(&sibling.template.wording())).collect();
+    let uses = (0..phrasing.slots.len()).flat_map(|slot| memory.uses(phrasing, slot));
+    let labels = uses
+        .filter(|(_, step, _)| step.action.enters_value())
+        .filter_map(|(_, step, _)| Some(step.target.as_ref()?.label()));
+    let names = phrasing
+        .slots
+        .iter()
+        .map(|slot| slot.name.as_str())
+        .chain(labels.filter(|label| label.split(' ').count() <= 3));
+    let known = wordings.iter().flatten().copied().chain(names.flat_map(concepts)).collect();
+
+    let common = crate::text::words(&phrasing.template.wording()).into_iter().filter(|word| !among(LIGHT_WORDS, word));
+    let common: Vec<(String, u64)> = common
+        .map(|word| (concept(&word), word))
+        .filter(|(word, _)| wordings.iter().all(|wording| wording.contains(word)))
+        .map(|(concept, word)| (word, concept))
+        .collect();
+    // A noun beside a value only labels it: "the ticket X" is "X".
+    let tokens = &found.index.entries[found.entry].pattern.tokens;
+    let labelled = |word: u64| {
+        tokens.windows(2).filter_map(move |pair| match (pair[0].shape, pair[1].shape) {
+            (_, Shape::Slot(slot)) if pair[0].concept == word => Some(slot),
+            (Shape::Slot(slot), _) if pair[1].concept == word => Some(slot),
+            _ => None,
+        })
+    };
+    let is_label = |(word, concept): &(String, u64)| {
+        (is_record_noun(word) || word == "description") && labelled(*concept).next().is_some()
+    };
+    let labels_record = |(_, concept): &(String, u64)| {
+        labelled(*concept).any(|slot| memory.uses(phrasing, slot).all(|(.., finds)| finds))
+    };
+    let is_general = |(_, word): &(String, u64)| GENERAL_VERBS.iter().any(|verb| concept(verb) == *word);
+    type Keeps<'a> = &'a dyn Fn(&(String, u64)) -> bool;
+    let tiers: [Keeps; 3] =
+        [&|word| !is_label(word) && !is_general(word), &|word| !is_general(word) && !labels_record(word), &|_| true];
+    let required = tiers
+        .iter()
+        .map(|keeps| common.iter().filter(|word| keeps(word)).cloned().collect::<Vec<_>>())
+        .find(|required| !required.is_empty());
+    (known, required.unwrap_or_default())
+}
+
+/// A value without quotes must have its slot's look and hold no second clause, and two values that look alike
+/// must be told apart by the words around them.
+fn check_values(found: &Match, task: &str, tokens: &[Token], binding: &Binding, is_exact: bool) -> Result<(), Gap> {
+    let pattern = &found.index.entries[found.entry].pattern;
+    let bound: Vec<(usize, &Range<usize>)> =
+        binding.iter().enumerate().filter_map(|(slot, span)| Some((slot, span.as_ref()?))).collect();
+    let is_uncued = |&(slot, span): &(usize, &Range<usize>)| !is_exact && !pattern.is_cued(slot, tokens, span);
+    let wording: Vec<u64> = found.siblings().iter().flat_map(|sibling| concepts(&sibling.template.wording())).collect();
+    for &(slot, span) in &bound {
+        let value = &tokens[span.clone()];
+        let example = found.phrasing().slots[slot].value.to_lowercase();
+        let is_unsafe = |token: &Token| {
+            let word = task[token.range.clone()].to_lowercase();
+            token.shape != Shape::Quoted
+                && (among(UNSAFE_IN_VALUES, &word)
+                    || word == "," && !example.contains(',')
+                    || word == "."
+                    || !is_exact && token.is_telling() && value.len() > 1 && pattern.has_word(token))
+        };
+        let is_rival = |other: &&(usize, &Range<usize>)| {
+            other.0 != slot && tokens[other.1.start].shape == value[0].shape && is_uncued(other)
+        };
+        // A task begins with what it asks for, and an unknown verb is no value.
+        let is_verb = value[0].shape == Shape::Word && !tokens[..span.start].iter().any(Token::is_telling);
+        // "Assign the ticket X" must not be read as giving something called "ticket" to X.
+        let is_wording = value.iter().filter(|token| token.is_telling()).all(|token| {
+            token.shape == Shape::Word && is_record_noun(&task[token.range.clone()]) && wording.contains(&token.concept)
+        });
+        if !pattern.fits(slot, value)
+            || !is_exact && (is_wording || is_verb)
+            || value.iter().any(is_unsafe)
+            || is_uncued(&(slot, span)) && bound.iter().any(|other| is_rival(&other))
+        {
+            return Err(Gap::Unclear(found.values[slot].clone().unwrap_or_default()));
+        }
+    }
+    Ok(())
+}
+
+/// The name of the record that a clause was about: the one that it made, or else the one that it found.
+fn record_of(clause: &Match) -> Option<String> {
+    let (phrasing, memory): (&Phrasing, _) = (clause.phrasing(), &clause.index.memory);
+    let is_typed = |slot: usize| {
+        phrasing.calls.iter().flat_map(|call| &call.arguments).any(|argument| {
+            matches!(argument.source, Source::Task { .. }) && argument.task_slots().any(|own| own == slot)
+        })
+    };
+    let finds = |slot: usize| memory.uses(phrasing, slot).any(|(.., finds)| finds);
+    let names = |slot: &usize| {
+        let last = concept(phrasing.slots[*slot].name.rsplit('_').next().unwrap_or_default());
+        is_typed(*slot)
+            && !finds(*slot)
+            && ["title", "name", "label"].iter().any(|word| concept(word) == last)
+            && memory.uses(phrasing, *slot).any(|(_, step, _)| step.action == crate::run::Action::Fill)
+    };
+    let slots = 0..phrasing.slots.len();
+    let slot = slots
+        .clone()
+        .find(names)
+        .or_else(|| slots.clone().rfind(|&slot| finds(slot)))
+        .or_else(|| phrasing.readings.iter().find_map(|reading| reading.row))?;
+    clause.values[slot].clone()
+}
