@@ -5,9 +5,8 @@
 use std::sync::{Arc, LazyLock};
 
 use trodden_core::{Action, AppMemory, Page, Route, Run, RunStep, Secrets, Snapshot, redact};
-use trodden_core::acting::{Itinerary};
 use trodden_core::suggest::{outline};
-use trodden_core::task::{Index, Shortlist};
+use trodden_core::task::{BoundTask, Index, Shortlist};
 use trodden_formats::{Given, read_entries};
 
 static PARSER: LazyLock<String> = LazyLock::new(|| std::env::var("PARSER").unwrap_or_default());
@@ -70,7 +69,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             );
         }
         "task" => {
-            let _ = Itinerary::of(&DESK, &text);
+            let _ = BoundTask::of(&DESK, &text);
             Shortlist::new(std::slice::from_ref(&DESK), &text);
         }
         "workflow" => {

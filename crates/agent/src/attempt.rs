@@ -1,19 +1,19 @@
 //! One attempt from request to report: what is checked before the browser starts, and what is kept afterwards.
 
 use std::hash::{BuildHasher, RandomState};
-use std::rc::Rc;
 
 use trodden::{Memory, Role};
-use trodden_core::acting::{Clause, Itinerary, Loan, Objection};
-use trodden_core::memory::journal::{Attempt, Write};
+use trodden_core::memory::journal::Attempt;
 use trodden_core::page::address;
 use trodden_core::redact;
+use trodden_core::task::{BorrowedTask, BoundTask, Clause, Objection};
 use trodden_core::text::{list, quote, shorten};
 
 use crate::halt::{Cause, Halt};
 use crate::ledger::{Ledger, blocked_by};
-use crate::pilot::Pilot;
-use crate::step::missing_secret;
+use crate::secrets::missing_secret;
+use crate::session::Session;
+use crate::sources::{Source, caller::Caller, model::Model, replay::Replay, transfer::Borrowing};
 use crate::{Error, Goal, Guide, Planned, Preview, Report, Request, Status, Supervisor, Taken, Transfer, Written};
 
 const MAX_KEY: usize = 200;
@@ -23,9 +23,9 @@ struct Reading {
     app: String,
     task: String,
     /// Or why the task is not begun.
-    itinerary: Result<Itinerary, String>,
-    /// For a task that only other apps know. Its itinerary is empty until a scout has been there.
-    loan: Option<Loan>,
+    bound: Result<BoundTask, String>,
+    /// For a task that only other apps know. Its bound is empty until a scout has been there.
+    borrowed_task: Option<BorrowedTask>,
     /// Whether a model may do what memory can't.
     may_improvise: bool,
     is_retired: bool,
@@ -73,7 +73,7 @@ pub fn unknown_app(memory: &Memory, app: &str) -> Result<Option<String>, Error> 
 }
 
 fn read(memory: &Memory, request: &Request) -> Result<Reading, Error> {
-    let (app, task, itinerary) = match &request.goal {
+    let (app, task, bound) = match &request.goal {
         Goal::Task(task) if task.trim().is_empty() => {
             return Err(Error::Request {
                 cause: "the task is empty".to_owned(),
@@ -88,20 +88,16 @@ fn read(memory: &Memory, request: &Request) -> Result<Reading, Error> {
         }
         Goal::Task(task) => {
             let app = app_of(memory, request)?;
-            let itinerary = memory.itinerary(&app, task)?;
-            (app, task.clone(), if request.allowance.uses_memory { itinerary } else { Err(Objection::NoSteps) })
+            let bound = memory.bind_task(&app, task)?;
+            (app, task.clone(), if request.allowance.uses_memory { bound } else { Err(Objection::NoSteps) })
         }
         Goal::Workflow(id) => {
-            let (app, itinerary) = memory.itinerary_of_workflow(id, &request.values)?;
-            (
-                app,
-                itinerary.as_ref().map_or_else(|_| id.clone(), |itinerary| itinerary.clauses[0].description()),
-                itinerary,
-            )
+            let (app, bound) = memory.bind_workflow(id, &request.values)?;
+            (app, bound.as_ref().map_or_else(|_| id.clone(), |bound| bound.clauses[0].description()), bound)
         }
     };
     // A person's word on a workflow binds a model too.
-    let is_retired = matches!(itinerary, Err(Objection::Unfit(trodden::Status::Retired, ..)));
+    let is_retired = matches!(bound, Err(Objection::Unfit(trodden::Status::Retired, ..)));
     let may_improvise = matches!(request.goal, Goal::Task(_)) && memory.has_model(Role::Act) && !is_retired;
     if !request.allowance.uses_memory && !may_improvise {
         return Err(Error::Request {
@@ -109,18 +105,18 @@ fn read(memory: &Memory, request: &Request) -> Result<Reading, Error> {
             hint: "name one with --model",
         });
     }
-    let loan = match (&itinerary, request.transfer) {
+    let borrowed_task = match (&bound, request.transfer) {
         (Err(Objection::Gap(_)), Transfer::NewApps | Transfer::Always) => {
-            memory.loan(&app, &task, request.transfer == Transfer::Always)?
+            memory.borrow_task(&app, &task, request.transfer == Transfer::Always)?
         }
         _ => None,
     };
-    let itinerary = match itinerary {
-        Err(_) if loan.is_some() => Ok(Itinerary::default()),
-        Ok(mut itinerary) => {
-            itinerary.sign_in_as(&request.values);
-            let missing = itinerary.secrets().find(|name| memory.secrets().get(name).is_none()).map(missing_secret);
-            missing.map_or(Ok(itinerary), Err)
+    let bound = match bound {
+        Err(_) if borrowed_task.is_some() => Ok(BoundTask::default()),
+        Ok(mut bound) => {
+            bound.sign_in_as(&request.values);
+            let missing = bound.secrets().find(|name| memory.secrets().get(name).is_none()).map(missing_secret);
+            missing.map_or(Ok(bound), Err)
         }
         Err(objection) => Err(match unknown_app(memory, &app)? {
             Some(unknown) if request.transfer != Transfer::Never && !memory.apps()?.is_empty() => {
@@ -133,8 +129,8 @@ fn read(memory: &Memory, request: &Request) -> Result<Reading, Error> {
     Ok(Reading {
         app,
         task: mask(&task),
-        itinerary: itinerary.map_err(|reason| mask(&reason)),
-        loan,
+        bound: bound.map_err(|reason| mask(&reason)),
+        borrowed_task,
         may_improvise,
         is_retired,
     })
@@ -142,10 +138,10 @@ fn read(memory: &Memory, request: &Request) -> Result<Reading, Error> {
 
 /// What a request would do. No browser is started and nothing is stored.
 pub fn preview(memory: &Memory, request: &Request) -> Result<Preview, Error> {
-    let Reading { app, itinerary, loan, may_improvise, .. } = read(memory, request)?;
+    let Reading { app, bound, borrowed_task, may_improvise, .. } = read(memory, request)?;
     let mask = |text: String| memory.secrets().mask(&text);
     let planned = |task: String, clause: &Clause| {
-        let steps = clause.moves.iter().map(|step| Taken {
+        let steps = clause.steps.iter().map(|step| Taken {
             step: mask(step.to_string()),
             workflow: Some(step.workflow.id.clone()),
             writes: step.writes,
@@ -153,21 +149,21 @@ pub fn preview(memory: &Memory, request: &Request) -> Result<Preview, Error> {
         });
         Planned { task: mask(task), steps: steps.collect() }
     };
-    let plan = itinerary.iter().flat_map(|itinerary| {
-        let sign_in = itinerary.sign_in.iter().map(|clause| planned("Sign in, if the app asks".to_owned(), clause));
-        sign_in.chain(itinerary.clauses.iter().map(|clause| planned(clause.description(), clause)))
+    let plan = bound.iter().flat_map(|bound| {
+        let sign_in = bound.sign_in.iter().map(|clause| planned("Sign in, if the app asks".to_owned(), clause));
+        sign_in.chain(bound.clauses.iter().map(|clause| planned(clause.description(), clause)))
     });
-    let sketched = loan.iter().flat_map(|loan| &loan.sketches).map(|sketch| {
+    let sketched = borrowed_task.iter().flat_map(|borrowed_task| &borrowed_task.clauses).map(|borrowed| {
         let steps =
-            sketch.outline().into_iter().map(|(step, writes)| Taken { step: mask(step), writes, ..Taken::default() });
-        Planned { task: mask(sketch.task.clone()), steps: steps.collect() }
+            borrowed.outline().into_iter().map(|(step, writes)| Taken { step: mask(step), writes, ..Taken::default() });
+        Planned { task: mask(borrowed.task.clone()), steps: steps.collect() }
     });
     Ok(Preview {
         app,
-        needs_model: may_improvise && itinerary.is_err(),
+        needs_model: may_improvise && bound.is_err(),
         plan: plan.chain(sketched).collect(),
-        reason: itinerary.err(),
-        borrowed_from: loan.map(|loan| loan.app),
+        reason: bound.err(),
+        borrowed_from: borrowed_task.map(|borrowed_task| borrowed_task.app),
     })
 }
 
@@ -186,8 +182,8 @@ pub fn host(
 ) -> Result<Report, Error> {
     origin(&request.url)?;
     let reading = read(memory, request)?;
-    let reason = reading.itinerary.err().unwrap_or_default();
-    let reading = Reading { itinerary: Err(reason), loan: None, may_improvise: !reading.is_retired, ..reading };
+    let reason = reading.bound.err().unwrap_or_default();
+    let reading = Reading { bound: Err(reason), borrowed_task: None, may_improvise: !reading.is_retired, ..reading };
     attempt(memory, request, reading, supervisor, Some(guide))
 }
 
@@ -198,7 +194,7 @@ fn attempt(
     supervisor: &mut dyn Supervisor,
     guide: Option<&mut dyn Guide>,
 ) -> Result<Report, Error> {
-    let Reading { app, task, itinerary, loan, may_improvise, .. } = reading;
+    let Reading { app, task, bound, borrowed_task, may_improvise, .. } = reading;
     let origins = origins(memory, request, &app)?;
     let attempt = attempt_for(memory, request, app, task)?;
     let mut report =
@@ -206,19 +202,19 @@ fn attempt(
     if attempt.result.is_some() || attempt.is_unresolved() {
         return Ok(repeated(&attempt));
     }
-    // What a model wrote is no clause of any itinerary, so nobody can tell what is left to do.
-    let is_cut_short = attempt.writes.iter().any(|write| write.is_free || itinerary.is_err());
-    let itinerary = match itinerary {
+    // What a model wrote is no clause of any bound, so nobody can tell what is left to do.
+    let is_cut_short = attempt.writes.iter().any(|write| write.is_free || bound.is_err());
+    let bound = match bound {
         _ if is_cut_short => {
             let reason = "the attempt with this key has made these writes and never ended; look at the app's records, and ask for the rest under a new key";
             return Ok(Report { reason: reason.to_owned(), repeated: true, ..report });
         }
         Err(reason) if !may_improvise => return Ok(Report { reason, ..report }),
-        itinerary => itinerary.ok(),
+        bound => bound.ok(),
     };
     let ledger = Ledger::new(memory, attempt);
-    let clauses = itinerary.as_ref().map_or(&[][..], |itinerary| &itinerary.clauses);
-    let count = loan.as_ref().map_or(clauses.len(), |loan| loan.sketches.len());
+    let clauses = bound.as_ref().map_or(&[][..], |bound| &bound.clauses);
+    let count = borrowed_task.as_ref().map_or(clauses.len(), |borrowed_task| borrowed_task.clauses.len());
     if count > 0 && (0..count).all(|clause| ledger.is_confirmed(clause)) {
         return Ok(Report {
             status: Status::Done,
@@ -228,42 +224,43 @@ fn attempt(
         });
     }
     let writes = clauses.iter().enumerate().filter(|(_, clause)| clause.first_write().is_some());
-    for write in writes.map(|(index, clause)| Write::of(index, clause)) {
+    for write in writes.map(|(index, clause)| clause.write(index)) {
         if let Some(other) = memory.blocker(&ledger.attempt, &write)? {
             return Ok(Report { reason: blocked_by(&other), ..report });
         }
     }
 
-    let mut pilot = Pilot::start(request, origins, memory.secrets(), supervisor, ledger)?;
-    report.borrowed_from = loan.as_ref().map(|loan| loan.app.clone());
-    let replayed = itinerary.map(|itinerary| {
-        pilot.itinerary = Rc::new(itinerary);
-        loan.as_ref().map_or(Ok(()), |loan| pilot.scout(loan)).and_then(|()| pilot.carry_out())
+    let mut session = Session::start(memory, request, origins, supervisor, ledger)?;
+    report.borrowed_from = borrowed_task.as_ref().map(|borrowed_task| borrowed_task.app.clone());
+    let mut borrowing = borrowed_task.as_ref().map(Borrowing::new);
+    let replayed = bound.map(|bound| {
+        let mut replay = Replay(session.adopt(bound));
+        session.drive(borrowing.as_mut().map_or(&mut replay as &mut dyn Source, |borrowing| borrowing))
     });
-    let ended = match replayed {
-        None => match guide {
-            Some(guide) => pilot.be_guided(guide),
-            None => pilot.improvise(None),
-        },
+    let may_take_over = may_improvise && !session.ledger().may_have_written();
+    let ended = match (replayed, guide) {
+        (None, Some(guide)) => session.drive(&mut Caller::new(guide)),
+        (None, None) => session.drive(&mut Model::after(None)),
         // A model takes over where a workflow doesn't fit, and never where the record or the app is at fault.
-        Some(Err(Halt::Stop { reason, cause: Cause::Workflow(_) | Cause::Unfamiliar }))
-            if may_improvise && !pilot.ledger.may_have_written =>
-        {
-            pilot.note(&format!(
+        (Some(Err(Halt::Stop { reason, cause: Cause::Workflow(_) | Cause::Unfamiliar })), _) if may_take_over => {
+            session.note(&format!(
                 "The model takes over, since memory {}",
-                if loan.is_some() { "can't find the way".to_owned() } else { reason.clone() }
+                if borrowed_task.is_some() { "can't find the way" } else { &reason }
             ));
             report.borrowed_from = None;
-            pilot.ledger.settle(false).map_err(Halt::from).and_then(|()| pilot.improvise(Some(reason)))
+            let settled = session.ledger().settle(false);
+            settled.map_err(Halt::from).and_then(|()| session.drive(&mut Model::after(Some(reason))))
         }
-        Some(ended) => ended,
+        (Some(ended), _) => ended,
     };
     // The task is over, so a store that fails now must not hide how it ended.
-    if let Err(error) = pilot.conclude(memory, ended, &mut report) {
-        pilot.note(&format!("The run could not be stored: {error}"));
+    if let Err(error) =
+        session.conclude(ended, count, borrowing.map(Borrowing::proven_runs).unwrap_or_default(), &mut report)
+    {
+        session.note(&format!("The run could not be stored: {error}"));
     }
     // Another request with this key may have written meanwhile, and then "stopped" would be untrue.
-    let Ledger { attempt: own, has_journalled, .. } = &pilot.ledger;
+    let Ledger { attempt: own, has_journalled, .. } = &*session.ledger();
     let stored = (own.is_keyed && !has_journalled).then(|| memory.attempt(&own.key).ok().flatten()).flatten();
     Ok(stored.filter(|stored| stored.writes.len() != own.writes.len()).map_or(report, |stored| repeated(&stored)))
 }

@@ -3,32 +3,39 @@
 use std::path::PathBuf;
 
 use trodden::{Judgement, Memory};
-use trodden_browser::Writes;
-use trodden_core::acting::conduct::Shortfall;
 use trodden_core::memory::journal::Write;
+use trodden_core::policy::Permit;
+use trodden_core::policy::conduct::Shortfall;
 use trodden_core::run::Chooser;
 use trodden_core::text::{identifier, quote};
 use trodden_core::{Action, Evidence, Outcome, Run, RunStep, redact};
 
 use crate::attempt::writes_of;
+use crate::free::FreeSteps;
 use crate::halt::{Cause, Halt, Step};
-use crate::pilot::Pilot;
-use crate::venture::Venture;
+use crate::session::Session;
 use crate::walk::Ending;
 use crate::{Handover, Report, Status};
 
-impl Pilot<'_> {
-    /// Fills in the report before anything that can fail.
-    pub fn conclude(&mut self, memory: &Memory, ended: Step<Vec<Ending>>, report: &mut Report) -> trodden::Result<()> {
-        let _ = self.browser.set_writes(Writes::Block);
-        let is_last = |write: &Write| write.is_free || write.clause + 1 == self.itinerary.clauses.len();
-        let is_last_write = self.ledger.attempt.writes.last().is_some_and(is_last);
+impl Session<'_> {
+    /// Fills in the report before anything that can fail. `drafts` are the runs that a borrowed task has proven.
+    pub fn conclude(
+        &mut self,
+        ended: Step<Vec<Ending>>,
+        clauses: usize,
+        drafts: Vec<Run>,
+        report: &mut Report,
+    ) -> trodden::Result<()> {
+        let memory = self.memory;
+        self.permit(Permit::Nothing, false);
+        let is_last = |write: &Write| write.is_free || write.clause + 1 == clauses;
+        let is_last_write = self.ledger().attempt.writes.last().is_some_and(is_last);
         let is_claimed = matches!(ended.as_deref(), Ok([Ending::Claimed(_)]));
         match ended {
             Ok(endings) => {
                 (report.status, report.answer, report.reason) = (Status::Done, answer(&endings), proofs(&endings))
             }
-            Err(Halt::SignedOut) => report.reason = "the app asks to sign in".to_owned(),
+            Err(Halt::SignedOut | Halt::Retry) => report.reason = "the app asks to sign in".to_owned(),
             Err(Halt::Stop { reason, cause }) => {
                 if let Cause::Workflow(id) = cause {
                     let (action, error) = (Action::Other("stop".to_owned()), Some(reason.clone()));
@@ -43,23 +50,24 @@ impl Pilot<'_> {
                 report.reason = reason;
             }
         }
-        if self.ledger.may_have_written {
+        if self.ledger().may_have_written() {
             report.status = Status::Unknown;
         }
+        self.attach_requests();
         let mut run = Run {
             app: Some(report.app.clone()),
-            task: self.ledger.attempt.task.clone(),
+            task: self.task.clone(),
             at: Some(jiff::Timestamp::now()),
-            steps: if self.venture.is_some() { self.route_steps() } else { std::mem::take(&mut self.steps) },
+            steps: if self.free.is_some() { self.route_steps() } else { std::mem::take(&mut self.steps) },
             final_page: Some(std::mem::take(&mut self.seen)),
             answer: report.answer.clone(),
-            inconclusive: self.venture.as_ref().is_some_and(|venture| venture.is_interrupted),
+            inconclusive: self.free.as_ref().is_some_and(|free| free.is_interrupted),
             // A run that a model took part in teaches a route of its own.
             repairs: self
                 .mending
                 .repairs
                 .iter()
-                .filter(|_| self.venture.is_none())
+                .filter(|_| self.free.is_none())
                 .map(|(repair, _)| repair.clone())
                 .collect(),
             borrowed_from: report.borrowed_from.clone(),
@@ -88,7 +96,7 @@ impl Pilot<'_> {
                 .flatten();
         // A guide's word stands as a claim where there is no judge.
         let is_judged =
-            self.venture.as_ref().is_some_and(|venture| !venture.is_guided || memory.has_model(trodden::Role::Judge));
+            self.free.as_ref().is_some_and(|free| !free.is_guided || memory.has_model(trodden::Role::Judge));
         if is_claimed && is_judged && verdict.is_none() && report.status == Status::Done {
             self.ask_judge(memory, &mut run, report);
         }
@@ -99,7 +107,7 @@ impl Pilot<'_> {
             (Some(false), Status::Done) => {
                 report.reason = format!("the check failed, although {}", report.reason);
                 // The page and the check disagree about a write, and only a person can say which is right.
-                let disputed = self.ledger.attempt.writes.last_mut().map(|write| write.is_confirmed = false);
+                let disputed = self.ledger().attempt.writes.last_mut().map(|write| write.is_confirmed = false);
                 report.status = disputed.map_or(Status::Stopped, |()| Status::Unknown);
             }
             _ => {}
@@ -108,7 +116,7 @@ impl Pilot<'_> {
         let evidence =
             if verdict.is_some() && !(is_no_way && verdict == Some(true)) { Evidence::Check } else { Evidence::Claim };
         run.outcome = Some(Outcome { success: report.status == Status::Done, evidence });
-        if let Some(Venture { meter, is_interrupted, .. }) = &self.venture {
+        if let Some(FreeSteps { meter, is_interrupted, .. }) = &self.free {
             (report.model_calls, report.model_tokens) = (meter.usage.calls, meter.usage.tokens);
             report.interrupted = *is_interrupted;
             run.inconclusive |= report.status == Status::Unknown;
@@ -129,23 +137,23 @@ impl Pilot<'_> {
             self.browser.keep_tabs();
         }
         let settled =
-            if report.status == Status::Unknown { Ok(()) } else { self.ledger.settle(report.status == Status::Done) };
-        report.writes = writes_of(&self.ledger.attempt.masked(self.secrets).attempt().clone());
+            if report.status == Status::Unknown { Ok(()) } else { self.ledger().settle(report.status == Status::Done) };
+        report.writes = writes_of(&self.ledger().attempt.masked(self.secrets).attempt().clone());
         let learned = self
-            .runs_to_learn(run)
+            .runs_to_learn(run, drafts)
             .into_iter()
             .try_for_each(|run| memory.learn(run.into()).map(|learned| report.run = Some(learned.id)));
         let kept = report.run.iter().zip(&picture).try_for_each(|(run, picture)| memory.keep_screenshot(run, picture));
         // Asked again under its key, a task that the model never got to is tried again.
-        let is_over = !report.interrupted || !self.ledger.attempt.writes.is_empty();
+        let is_over = !report.interrupted || !self.ledger().attempt.writes.is_empty();
         let closed =
-            if is_over { self.ledger.close(serde_json::to_value(&*report).unwrap_or_default()) } else { Ok(()) };
+            if is_over { self.ledger().close(serde_json::to_value(&*report).unwrap_or_default()) } else { Ok(()) };
         settled.and(closed).and(learned).and(kept)
     }
 
     /// A model's word that it is done counts only as far as the pages bear it out.
     fn weigh_claim(&mut self, run: &Run, report: &mut Report) {
-        match self.venture.as_ref().and_then(|venture| venture.shortfall(run, &self.page)) {
+        match self.free.as_ref().and_then(|free| free.shortfall(run, &self.page)) {
             Some(Shortfall::Undone(reason)) => {
                 (report.status, report.reason) = (
                     Status::Stopped,
@@ -153,7 +161,7 @@ impl Pilot<'_> {
                 )
             }
             Some(Shortfall::Unproven) => {
-                self.ledger.attempt.writes.last_mut().into_iter().for_each(|write| write.is_confirmed = false);
+                self.ledger().attempt.writes.last_mut().into_iter().for_each(|write| write.is_confirmed = false);
                 report.status = Status::Unknown;
                 "the model says that it is done, but the page shows no result of its write"
                     .clone_into(&mut report.reason);
@@ -164,7 +172,7 @@ impl Pilot<'_> {
 
     /// Only the judge's clear yes leaves a model's run done.
     fn ask_judge(&mut self, memory: &Memory, run: &mut Run, report: &mut Report) {
-        let judgement = memory.judge(run, &mut self.venture.get_or_insert_default().meter);
+        let judgement = memory.judge(run, &mut self.free.get_or_insert_default().meter);
         let (is_success, reason) = match judgement {
             Ok(Judgement::Verdict(verdict)) => {
                 run.verdicts.push(verdict.clone());
@@ -186,14 +194,13 @@ impl Pilot<'_> {
     }
 
     /// A borrowed task that is done is kept as the routes that were found for it, without the scout's detours.
-    fn runs_to_learn(&mut self, run: Run) -> Vec<Run> {
+    fn runs_to_learn(&self, run: Run, drafts: Vec<Run>) -> Vec<Run> {
         if !self.request.allowance.uses_memory {
             return Vec::new();
         } else if run.borrowed_from.is_none() || run.outcome.is_some_and(|outcome| !outcome.success) {
             return vec![run];
         }
-        let proven = std::mem::take(&mut self.drafts).into_iter().filter(|draft| draft.is_proven);
-        proven.map(|draft| Run { at: run.at, outcome: run.outcome, ..draft.run }).collect()
+        drafts.into_iter().map(|draft| Run { at: run.at, outcome: run.outcome, ..draft }).collect()
     }
 
     fn save(&mut self, picture: &[u8], key: &str) -> Option<PathBuf> {
@@ -230,6 +237,7 @@ fn proofs(endings: &[Ending]) -> String {
         Ending::Answer(_) => "the answer was read where earlier ones were".to_owned(),
         Ending::Claimed(_) => "the model says that it is done".to_owned(),
         Ending::AlreadyMet => "it was already so, and nothing was written".to_owned(),
+        Ending::Downloaded => "the file was saved".to_owned(),
         Ending::Arrived | Ending::Rehearsed => "the page is the one that the task asks for".to_owned(),
     };
     endings.iter().map(proof).collect::<Vec<_>>().join("; then ")

@@ -35,6 +35,8 @@ pub enum Halt {
     },
     /// The app asks to sign in.
     SignedOut,
+    /// A write has been seen not to have been taken, so its clause may be walked again.
+    Retry,
 }
 
 pub enum Cause {

@@ -5,16 +5,25 @@ use trodden_core::memory::journal::{Attempt, Write};
 
 use crate::halt::{Step, stop};
 
-pub struct Ledger<'a> {
-    pub memory: &'a Memory,
-    /// The same, with the secrets that were typed without having been declared. It keeps the journal.
+/// How far the write under way has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WriteState {
+    Unsent,
+    /// It is in the journal, and nothing has left that would change a record.
+    Journalled,
+    /// It may have changed records, and its result has not been seen.
+    Sent,
+}
+
+pub struct Ledger {
+    /// The memory, with the secrets that were typed without having been declared.
     journal: Memory,
     pub attempt: Attempt,
     /// The write of the clause under way.
     pending: Option<Write>,
+    pub state: WriteState,
+    /// Whether this process has put any write into the journal.
     pub has_journalled: bool,
-    /// Whether that write may have changed records. A journalled click that sent nothing has not.
-    pub may_have_written: bool,
 }
 
 pub fn blocked_by(other: &Unresolved) -> String {
@@ -24,9 +33,20 @@ pub fn blocked_by(other: &Unresolved) -> String {
     )
 }
 
-impl<'a> Ledger<'a> {
-    pub fn new(memory: &'a Memory, attempt: Attempt) -> Self {
-        Self { memory, journal: memory.clone(), attempt, pending: None, has_journalled: false, may_have_written: false }
+impl Ledger {
+    pub fn new(memory: &Memory, attempt: Attempt) -> Self {
+        Self { journal: memory.clone(), attempt, pending: None, state: WriteState::Unsent, has_journalled: false }
+    }
+
+    pub fn may_have_written(&self) -> bool {
+        self.state == WriteState::Sent
+    }
+
+    /// Notes that the write may have changed records, if it has.
+    pub fn note_sent(&mut self, is_sent: bool) {
+        if is_sent {
+            self.state = WriteState::Sent;
+        }
     }
 
     pub fn keep_out(&mut self, name: &str, secret: &str) {
@@ -48,7 +68,10 @@ impl<'a> Ledger<'a> {
 
     /// Journals the clause's write, if it isn't yet. Nothing that writes may be sent before this returns.
     pub fn open(&mut self) -> Step {
-        let Some(write) = self.pending.clone().filter(|_| !self.attempt.is_unresolved()) else { return Ok(()) };
+        if self.attempt.is_unresolved() {
+            return Ok(());
+        }
+        let Some(write) = self.pending.clone() else { return stop("the page sends a write that no step is for") };
         if !self.journal.begin_write(&mut self.attempt, write.clone())? {
             let other = self.journal.blocker(&self.attempt, &write)?;
             return stop(other.map_or_else(
@@ -56,13 +79,13 @@ impl<'a> Ledger<'a> {
                 |other| blocked_by(&other),
             ));
         }
-        self.has_journalled = true;
+        (self.state, self.has_journalled) = (WriteState::Journalled, true);
         Ok(())
     }
 
     /// Records that the write was made, or takes it out of the journal because it wasn't.
     pub fn settle(&mut self, was_made: bool) -> trodden::Result<()> {
-        self.may_have_written = false;
+        self.state = WriteState::Unsent;
         if !self.attempt.is_unresolved() {
             return Ok(());
         }

@@ -1,37 +1,39 @@
 //! Does a remembered task in a browser, looking at the page before every step.
 //!
-//! [`run`] takes a [`Request`], has memory check the whole task, walks it, and gives a [`Report`]. What may be done
-//! on a page is decided in `trodden_core::acting`; this crate holds the order of things, the waiting and the journal.
+//! [`run`] takes a [`Request`], has memory check the whole task, carries it out, and gives a [`Report`]. A session holds
+//! the browser, its gate and the journal. One loop asks a source what comes next: a replay, another app's workflows, a
+//! model or the caller. A walk takes the steps of one clause, and a widget those of one control. What may be done is
+//! decided in `trodden_core`; this crate holds the order of things and the waiting.
 //! A [`Supervisor`] is told of each step, and may refuse a write or check the result. [`verify`] walks an app's
 //! workflows without writing, [`host`] lets a [`Guide`] choose the steps, and [`record`] watches someone else do a task.
 //!
 //! This crate is internal to Trodden, and its interface may change in any version.
 
-mod agent;
 mod attempt;
 mod conclusion;
-mod find;
-mod guided;
+mod free;
+mod guard;
 mod halt;
+mod hindrance;
 mod ledger;
+mod lists;
 mod mend;
-mod pilot;
 mod record;
 mod report;
 mod request;
-mod scout;
-mod search;
-mod step;
-mod venture;
+mod secrets;
+mod session;
+mod sign_in;
+mod sources;
 mod verify;
 mod walk;
-mod write;
+mod widgets;
 
 pub use attempt::{host, preview, run};
-pub use guided::{Guide, Order, View};
 pub use halt::Error;
 pub use record::{Recording, record};
 pub use report::{Handover, Planned, Preview, Report, Status, Taken, Written};
 pub use request::{Allowance, Connect, Goal, Request, Supervisor, Transfer};
+pub use sources::caller::{Guide, Order, View};
 pub use trodden_browser::{Browser, BrowserError, Launch, Uploads, find as find_browser};
 pub use verify::{Finding, Stop, Verification, Verified, verify};

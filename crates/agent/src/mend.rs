@@ -1,11 +1,11 @@
-//! The repairs of a run: which moves may be found by meaning, and how each was got past.
+//! The repairs of a run: which steps may be found by meaning, and how each was got past.
 
 use trodden_core::Snapshot;
-use trodden_core::acting::{Clause, Miss, Move};
+use trodden_core::ground::Miss;
 use trodden_core::run::{RepairKind, RunRepair};
-use trodden_core::text::{quote, shorten};
+use trodden_core::task::{BoundStep, Clause};
 
-use crate::pilot::Pilot;
+use crate::session::Session;
 
 /// A step by its workflow's id and its place there.
 type Place = (String, usize);
@@ -20,31 +20,31 @@ pub struct Mending {
     pub repairs: Vec<(RunRepair, String)>,
 }
 
-fn place(step: &Move) -> Place {
+fn place(step: &BoundStep) -> Place {
     (step.workflow.id.clone(), step.index)
 }
 
 impl Mending {
-    /// Lets a move be found by meaning from now on. False if it already may be.
-    pub fn allow(&mut self, step: &Move) -> bool {
+    /// Lets a step be found by meaning from now on. False if it already may be.
+    pub fn allow(&mut self, step: &BoundStep) -> bool {
         let is_new = !self.is_allowed(step);
         self.lacking.extend(is_new.then(|| place(step)));
         is_new
     }
 
-    pub fn is_allowed(&self, step: &Move) -> bool {
+    pub fn is_allowed(&self, step: &BoundStep) -> bool {
         self.lacking.contains(&place(step))
     }
 
-    pub fn meet(&mut self, step: &Move) {
+    pub fn meet(&mut self, step: &BoundStep) {
         self.met.push((place(step), step.record().map(str::to_owned)));
     }
 
-    /// The element of a move, and whether it was found by meaning.
+    /// The element of a step, and whether it was found by meaning.
     pub fn locate(
         &self,
         clause: &Clause,
-        step: &Move,
+        step: &BoundStep,
         page: &Snapshot,
         last: Option<&str>,
     ) -> Result<(usize, bool), Miss> {
@@ -56,13 +56,9 @@ impl Mending {
     }
 }
 
-impl Pilot<'_> {
-    pub fn locate(&self, clause: &Clause, step: &Move, last: Option<&str>) -> Result<usize, Miss> {
-        self.mending.locate(clause, step, &self.page, last).map(|(node, _)| node)
-    }
-
+impl Session<'_> {
     /// Notes a repair. `taken` is the run's step on the element, from 1, and `element` is that element in words.
-    pub fn repair(&mut self, step: &Move, kind: RepairKind, taken: Option<usize>, element: &str) {
+    pub fn repair(&mut self, step: &BoundStep, kind: RepairKind, taken: Option<usize>, element: &str) {
         let news = match kind {
             RepairKind::Changed => format!("is now {element}"),
             RepairKind::Behind => format!("is behind {element}"),
@@ -76,12 +72,5 @@ impl Pilot<'_> {
             None => self.supervisor.note(&format!("Healing: {words}")),
         }
         self.mending.repairs.push((repair, words));
-    }
-
-    /// An element of the page in words.
-    pub fn element(&self, node: usize) -> String {
-        let name = self.page.name(node);
-        let name = if name.is_empty() { self.page.caption(node).into() } else { name };
-        format!("{} {}", self.page.nodes[node].role, quote(&shorten(&name, 60)))
     }
 }

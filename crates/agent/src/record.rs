@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use trodden::Memory;
-use trodden_browser::{Deed, Watch};
+use trodden_browser::Watch;
 use trodden_core::page::role;
 use trodden_core::redact::{PASSWORD, placeholder, secret_field_name};
-use trodden_core::run::{Chooser, Effect, limits};
+use trodden_core::run::{Chooser, limits};
 use trodden_core::text::{quote, shorten};
-use trodden_core::{Action, Outcome, Run, RunStep, acting};
+use trodden_core::{Action, Outcome, Run, RunStep};
 
 use crate::attempt::origin;
 use crate::{Connect, Error, Supervisor, Taken};
@@ -43,81 +43,100 @@ pub fn record(
     let mut is_open = watch.follow(TICK)?;
     supervisor.note("Recording. When the task is done, press Enter here or close its tabs.");
     let mut told = 0;
-    let mut tell = |deeds: &[Deed], supervisor: &mut dyn Supervisor| {
-        for deed in deeds.iter().skip(told) {
-            let step = memory.secrets().mask(&in_words(deed));
-            supervisor.took(&Taken { step, workflow: None, writes: deed.has_written, by_model: false });
+    let mut tell = |watch: &Watch, count: usize, supervisor: &mut dyn Supervisor| {
+        for (step, _) in watch.steps().take(if count > told { count } else { 0 }).skip(told) {
+            let writes = step.requests.iter().flatten().any(|request| !request.is_safe() && !request.unprompted);
+            supervisor.took(&Taken {
+                step: memory.secrets().mask(&in_words(&step)),
+                workflow: None,
+                writes,
+                by_model: false,
+            });
         }
-        told = told.max(deeds.len());
+        told = told.max(count);
     };
-    let run_of = |watch: &Watch| Run {
-        app: app.clone(),
-        task: task.trim().to_owned(),
-        at: Some(jiff::Timestamp::now()),
-        steps: folded(watch.deeds.clone()).into_iter().map(|deed| RunStep { by, ..step_of(deed) }).collect(),
-        final_page: watch.last_page.clone(),
-        ..Run::default()
+    let run_of = |watch: &Watch| {
+        let steps =
+            folded(watch.steps().take(limits::MAX_STEPS).map(|(step, is_secret)| (RunStep { by, ..step }, is_secret)));
+        let (task, at, final_page) = (task.trim().to_owned(), Some(jiff::Timestamp::now()), watch.last_page.clone());
+        without_passwords(
+            Run { app: app.clone(), task, at, requests: watch.first_requests(), final_page, ..Run::default() },
+            steps,
+        )
     };
-    while is_open && !is_over(&|| run_of(&watch)) && watch.deeds.len() < limits::MAX_STEPS {
+    while is_open && !is_over(&|| run_of(&watch)) && watch.count() < limits::MAX_STEPS {
         // What has been seen is kept, whatever happens to the browser.
         is_open = watch.follow(TICK).unwrap_or(false);
-        // The last deed may still get more keys, or cause a write.
-        tell(&watch.deeds[..watch.deeds.len().saturating_sub(1)], supervisor);
+        // The last step may still get more keys, or cause a write.
+        tell(&watch, watch.count().saturating_sub(1), supervisor);
     }
     if is_open {
         let _ = watch.follow(LAST_PAGE);
     }
-    watch.deeds.truncate(limits::MAX_STEPS);
-    tell(&watch.deeds, supervisor);
-    if watch.deeds.is_empty() {
-        let hint = "begin the recording before the task, and do the task in that browser";
-        return Err(Error::Request { cause: "no step was seen, so nothing is stored".to_owned(), hint });
-    }
+    tell(&watch, watch.count(), supervisor);
     Ok(Recording(run_of(&watch)))
 }
 
 /// A step with no value, which may be a secret that only the redactor will know for one.
-fn in_words(deed: &Deed) -> String {
-    let (page, node) = deed.step.snapshot();
+fn in_words(step: &RunStep) -> String {
+    let (page, node) = step.snapshot();
     let element = node.map(|node| {
         let name = if page.name(node).is_empty() { page.caption(node).into() } else { page.name(node) };
         format!(" {} {}", page.nodes[node].role, quote(&shorten(&name, 60)))
     });
-    format!("{}{}", deed.step.action, element.unwrap_or_default())
+    format!("{}{}", step.action, element.unwrap_or_default())
 }
 
 /// Drops the click that only put the cursor into a field, and gives an upload the button that asked for its file.
-fn folded(deeds: Vec<Deed>) -> Vec<Deed> {
-    let mut kept: Vec<Deed> = Vec::new();
-    for mut deed in deeds {
-        let is_click = |last: &Deed| last.step.action == Action::Click && !last.has_written;
-        let (page, node) = deed.step.snapshot();
-        let is_hidden_input =
-            deed.step.action == Action::Upload && node.is_none_or(|node| !role::is_control(&page.nodes[node].role));
-        let only_focused = |last: &Deed| {
-            deed.step.action == Action::Fill
-                && last.step.reference == deed.step.reference
-                && last.step.page.as_ref().is_some_and(|own| own.url == page.url)
+fn folded(steps: impl Iterator<Item = (RunStep, bool)>) -> Vec<(RunStep, bool)> {
+    let mut kept: Vec<(RunStep, bool)> = Vec::new();
+    for (mut step, is_secret) in steps {
+        let is_click = |last: &RunStep| {
+            last.action == Action::Click && last.requests.iter().flatten().all(|request| request.is_safe())
         };
-        if let Some(click) = kept.pop_if(|last| is_click(last) && (is_hidden_input || only_focused(last))) {
-            (deed.step.page, deed.step.reference) = (click.step.page, click.step.reference);
+        let (page, node) = step.snapshot();
+        let is_hidden_input =
+            step.action == Action::Upload && node.is_none_or(|node| !role::is_control(&page.nodes[node].role));
+        let only_focused = |last: &RunStep| {
+            step.action == Action::Fill
+                && last.reference == step.reference
+                && last.page.as_ref().is_some_and(|own| own.url == page.url)
+        };
+        if let Some((click, _)) = kept.pop_if(|(last, _)| is_click(last) && (is_hidden_input || only_focused(last))) {
+            (step.page, step.reference) = (click.page, click.reference);
         }
-        kept.push(deed);
+        kept.push((step, is_secret));
     }
     kept
 }
 
-/// A step that sent no write is a read, unless its name or a socket says otherwise. Then learning judges it.
-fn step_of(Deed { step, is_secret, has_written, has_sent }: Deed) -> RunStep {
-    let (page, node) = step.snapshot();
-    let says_so = step.action == Action::Click && node.is_some_and(|node| acting::says_it_writes(&page, node));
-    let effect = match () {
-        () if has_written => Some(Effect::Write),
-        () if has_sent || says_so || step.action == Action::Dialog => None,
-        () => Some(Effect::Read),
+/// Gives a run its steps, with a placeholder for what was typed into a password field, wherever a request carried it.
+fn without_passwords(run: Run, steps: Vec<(RunStep, bool)>) -> Run {
+    let mut typed: Vec<(String, String)> = Vec::new();
+    let mut hide = |(step, is_secret): (RunStep, bool)| {
+        let Some(value) = step.value.clone().filter(|_| is_secret) else { return step };
+        let (page, node) = step.snapshot();
+        let mask = placeholder(node.and_then(|node| secret_field_name(&page, node)).unwrap_or(PASSWORD));
+        typed.extend((!value.is_empty()).then(|| (value, mask.clone())));
+        RunStep { value: Some(mask), ..step }
     };
-    let secret = || placeholder(node.and_then(|node| secret_field_name(&page, node)).unwrap_or(PASSWORD));
-    RunStep { effect, value: is_secret.then(secret).or(step.value.clone()), ..step }
+    let mut steps: Vec<RunStep> = steps.into_iter().map(&mut hide).collect();
+    let mask_of = |sent: &str| {
+        typed.iter().find(|(value, _)| sent == value || value.len() > 5 && sent.contains(value)).map(|(_, mask)| mask)
+    };
+    for request in steps.iter_mut().flat_map(|step| step.requests.iter_mut().flatten()) {
+        if trodden_core::page::address::Address::parse(&request.url).pairs().any(|(_, sent)| mask_of(&sent).is_some()) {
+            request.url.truncate(request.url.find('?').unwrap_or(request.url.len()));
+        }
+        for (_, sent) in request
+            .fields
+            .iter_mut()
+            .chain(request.reply.iter_mut().flat_map(|reply| reply.fields.iter_mut().flatten()))
+        {
+            mask_of(sent).into_iter().for_each(|mask| sent.clone_from(mask));
+        }
+    }
+    Run { steps, ..run }
 }
 
 impl Recording {
@@ -126,8 +145,15 @@ impl Recording {
         trodden_core::lexicon::is_question(&self.0.task)
     }
 
-    /// With no outcome, it is a claimed success.
-    pub fn ended(self, answer: Option<String>, outcome: Option<Outcome>) -> trodden::Run {
-        Run { answer, outcome, ..self.0 }.into()
+    /// With no outcome, it is a claimed success. Only an answer that stood on the first page needs no step.
+    pub fn ended(self, answer: Option<String>, outcome: Option<Outcome>) -> Result<trodden::Run, Error> {
+        if self.0.steps.is_empty() && (answer.is_none() || self.0.final_page.is_none()) {
+            let hint = "begin the recording before the task, and do the task in that browser";
+            return Err(Error::Request { cause: "no step was seen, so nothing is stored".to_owned(), hint });
+        }
+        let mut run = Run { answer, outcome, ..self.0 };
+        let effects = trodden_core::effects(&run);
+        run.steps.iter_mut().zip(effects).for_each(|(step, effect)| step.effect = Some(effect));
+        Ok(run.into())
     }
 }

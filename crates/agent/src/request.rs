@@ -77,6 +77,11 @@ pub trait Supervisor {
     fn took(&mut self, step: &Taken);
     /// Something has happened besides the steps.
     fn note(&mut self, text: &str);
+    /// Whether [`Supervisor::allows`] may say no or take its time. No request is kept waiting for that, so a write
+    /// that nobody expected is then refused, asked about, and set off again.
+    fn asks(&self) -> bool {
+        true
+    }
     /// Whether a write may be sent.
     fn allows(&mut self, write: &str) -> bool;
     /// The verdict of an outside check on a run that is done or unknown, if there is such a check.

@@ -1,16 +1,15 @@
 //! Walking every workflow of an app up to its first write, to see what still fits.
 
-use std::rc::Rc;
-
 use serde::Serialize;
 use trodden::{Memory, WorkflowSummary};
-use trodden_core::acting::{Clause, Itinerary};
 use trodden_core::memory::journal::Attempt;
+use trodden_core::task::{BoundTask, Clause};
 
 use crate::attempt::{app_of, origins, unknown_app};
 use crate::halt::{Cause, Halt};
 use crate::ledger::Ledger;
-use crate::pilot::Pilot;
+use crate::session::Session;
+use crate::walk::{Mode, Walk};
 use crate::{Error, Request, Supervisor};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -21,6 +20,8 @@ pub struct Verification {
     pub workflows: Vec<Verified>,
     /// The walks that stopped through no fault of a workflow.
     pub stops: Vec<Stop>,
+    /// The tasks that memory has and can never run to done.
+    pub not_ready: Vec<trodden::Readiness>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -49,7 +50,7 @@ pub struct Stop {
     pub reason: String,
 }
 
-/// What the walks have shown besides what the pilot has met.
+/// What the walks have shown besides what the session has met.
 #[derive(Default)]
 struct Walks {
     /// Each workflow that broke, and each that a walk didn't get through, with the reason.
@@ -60,39 +61,38 @@ struct Walks {
 
 /// Each workflow that a walk comes to, with the last of its steps that is looked for.
 fn reach(clause: &Clause) -> Vec<(String, usize)> {
-    let moves = &clause.moves[..clause.first_write().map_or(clause.moves.len(), |write| write + 1)];
-    let looked_for = moves.iter().rev().filter(|step| step.step().action != trodden_core::Action::Dialog);
+    let steps = &clause.steps[..clause.first_write().map_or(clause.steps.len(), |write| write + 1)];
+    let looked_for = steps.iter().rev().filter(|step| !step.step().action.answers_dialog());
     let mut places: Vec<(String, usize)> = looked_for.map(|step| (step.workflow.id.clone(), step.index)).collect();
     places.dedup_by(|earlier, later| earlier.0 == later.0);
     places
 }
 
-impl Pilot<'_> {
+impl Session<'_> {
     fn has_met(&self, place: &(String, usize)) -> bool {
         self.mending.met.iter().any(|(met, _)| met == place)
     }
 
     /// Walks a route if it may show something new. False if walking on is of no use, as when signing in fails.
-    fn survey(&mut self, mut itinerary: Itinerary, walks: &mut Walks) -> bool {
-        itinerary.sign_in_as(&self.request.values);
-        let itinerary = Rc::new(itinerary);
-        let (clause, places) = (&itinerary.clauses[0], reach(&itinerary.clauses[0]));
+    fn survey(&mut self, bound: BoundTask, walks: &mut Walks) -> bool {
+        let clauses = self.adopt(bound);
+        let (clause, places) = (&clauses[0], reach(&clauses[0]));
         let is_broken = |(id, _): &(String, usize)| walks.broken.iter().any(|(broken, _)| broken == id);
         let is_news =
             places.iter().any(|place| !self.has_met(place) && !is_broken(place)) || clause.first_write().is_none();
         if !is_news {
             return true;
         }
-        (self.itinerary, self.sign_ins) = (Rc::clone(&itinerary), 0);
+        self.sign_ins = 0;
         self.steps.clear();
         self.note(&format!("Walking: {}", clause.description()));
-        let (reason, cause) = match self.go_to_start().and_then(|()| self.rehearse(clause)) {
+        let (reason, cause) = match self.go_to_start().and_then(|()| Walk::new(self, clause, Mode::Verify).run()) {
             Ok(_) => return true,
-            Err(Halt::SignedOut) => ("the app asks to sign in".to_owned(), Cause::Circumstance),
+            Err(Halt::SignedOut | Halt::Retry) => ("the app asks to sign in".to_owned(), Cause::Circumstance),
             Err(Halt::Stop { reason, cause }) => (self.secrets.mask(&reason), cause),
         };
         walks.unreached.extend(places.into_iter().map(|(id, _)| (id, format!("not reached: {reason}"))));
-        let is_shut_out = self.page.nodes.is_empty() || self.is_asked_to_sign_in(clause);
+        let is_shut_out = self.page.nodes.is_empty() || self.is_asked_to_sign_in(clause.needs_sign_in);
         match cause {
             Cause::Workflow(id) => walks.broken.push((id, reason)),
             Cause::Circumstance | Cause::Unfamiliar => {
@@ -111,18 +111,17 @@ pub fn verify(memory: &Memory, request: &Request, supervisor: &mut dyn Superviso
         return Err(Error::Request { cause, hint: "`trodden list` shows the apps and their workflows" });
     }
     let ledger = Ledger::new(memory, Attempt { app: app.clone(), ..Attempt::default() });
-    let mut pilot = Pilot::start(request, origins(memory, request, &app)?, memory.secrets(), supervisor, ledger)?;
-    pilot.is_verifying = true;
-    let (routes, mut walks) = (memory.survey(&app)?, Walks::default());
+    let mut session = Session::start(memory, request, origins(memory, request, &app)?, supervisor, ledger)?;
+    let (routes, mut walks) = (memory.examples(&app)?, Walks::default());
     let clauses = routes.iter().flat_map(|route| route.sign_in.iter().chain(&route.clauses));
     let places: Vec<(String, usize)> = clauses.flat_map(reach).collect();
-    if memory.survey(&app)?.into_iter().all(|route| pilot.survey(route, &mut walks)) {
+    if memory.examples(&app)?.into_iter().all(|route| session.survey(route, &mut walks)) {
         // An example's record may be gone, and then any record that its workflow has found will do.
         for route in routes.iter().filter(|route| route.clauses[0].first_write().is_some()) {
             let found = |workflow: &str| {
-                pilot.mending.met.iter().filter(|((id, _), _)| id == workflow).find_map(|(_, record)| record.clone())
+                session.mending.met.iter().filter(|((id, _), _)| id == workflow).find_map(|(_, record)| record.clone())
             };
-            if route.with_records(found).is_some_and(|route| !pilot.survey(route, &mut walks)) {
+            if route.with_records(found).is_some_and(|route| !session.survey(route, &mut walks)) {
                 break;
             }
         }
@@ -132,10 +131,10 @@ pub fn verify(memory: &Memory, request: &Request, supervisor: &mut dyn Superviso
         let notes_in = |notes: &[(String, String)]| {
             notes.iter().filter(|(own, _)| *own == id).map(|(_, note)| note.clone()).take(1).collect::<Vec<_>>()
         };
-        let repairs = pilot.mending.repairs.iter().filter(|(repair, _)| repair.workflow == id);
+        let repairs = session.mending.repairs.iter().filter(|(repair, _)| repair.workflow == id);
         let repairs: Vec<String> = repairs.map(|(_, words)| words.clone()).collect();
         let (result, notes) = match notes_in(&walks.broken) {
-            _ if places.iter().any(|place| place.0 == id && pilot.has_met(place)) => {
+            _ if places.iter().any(|place| place.0 == id && session.has_met(place)) => {
                 (if repairs.is_empty() { Finding::Grounded } else { Finding::Healed }, repairs)
             }
             reasons if !reasons.is_empty() => (Finding::Broken, reasons),
@@ -153,5 +152,6 @@ pub fn verify(memory: &Memory, request: &Request, supervisor: &mut dyn Superviso
     let workflows = in_use.map(judge).collect::<Result<Vec<_>, Error>>()?;
     let has = |finding: Finding| workflows.iter().any(|workflow| workflow.result == finding);
     let ok = walks.stops.is_empty() && !has(Finding::Broken) && (has(Finding::Grounded) || has(Finding::Healed));
-    Ok(Verification { app, ok, workflows, stops: walks.stops })
+    let not_ready = memory.readiness(&app)?.into_iter().filter(|task| !task.ready).collect();
+    Ok(Verification { not_ready, app, ok, workflows, stops: walks.stops })
 }

@@ -4,13 +4,12 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use trodden_core::text::{name_key, same_text};
-use trodden_core::{Action, Snapshot};
+use trodden_core::Action;
 
 use crate::frame::Frame;
 use crate::{Browser, BrowserError, Obstacle, Result, keys};
 
-/// How long a list or a file chooser may take to open.
+/// How long a file chooser may take to open.
 const OPENING: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -35,9 +34,15 @@ pub struct Facts {
     pub is_checked: bool,
     /// The origin of its frame.
     pub origin: String,
+    /// Whether it is a list of the browser's own.
+    pub is_native_list: bool,
+    /// The type of an input, such as `date`.
+    pub input_type: String,
+    /// The names of the months in the page's language, in full and short.
+    pub months: Vec<Vec<String>>,
 }
 
-/// Input that opens a dialog, starts a held write or closes its tab is never acknowledged, and yet it was done.
+/// Input that opens a dialog or closes its tab is never acknowledged, and yet it was done.
 fn delivered<T>(result: Result<T>) -> Result<()> {
     match result {
         Ok(_) | Err(BrowserError::Dialog | BrowserError::Refused { .. }) => Ok(()),
@@ -52,9 +57,10 @@ fn or_detached<T>(result: Result<T>) -> Result<T> {
 }
 
 impl Browser {
-    /// Takes a step on an element of the last look. Follow it with [`Browser::settle`].
+    /// Takes a step on an element of the last look. A drag's value is the ref that it ends on. Follow it with
+    /// [`Browser::settle`].
     pub fn act(&mut self, action: &Action, reference: Option<&str>, value: &str) -> Result<()> {
-        if *action != Action::Dialog {
+        if !action.answers_dialog() {
             self.connection.traffic.begin_action();
         }
         let element = || reference.ok_or_else(|| Obstacle::Unsupported(format!("{action} needs an element")));
@@ -62,6 +68,9 @@ impl Browser {
             Action::Click => self.click(element()?),
             Action::Fill => self.fill(element()?, value),
             Action::Select => self.select(element()?, value),
+            Action::DoubleClick => self.double_click(element()?),
+            Action::Drag => self.drag(element()?, value),
+            Action::Prompt => self.answer(true, value),
             Action::Check | Action::Uncheck if self.facts(element()?)?.is_checked == (*action == Action::Check) => {
                 Ok(())
             }
@@ -78,9 +87,9 @@ impl Browser {
                     None => (Frame::enter(&mut self.connection, &tab.session, &tab.id)?, ""),
                 };
                 let is_up = value.to_lowercase().contains("up") || value.contains('-');
-                frame.ask(&mut self.connection, "scroll", json!([own, if is_up { -1 } else { 1 }]))
+                frame.ask::<bool>(&mut self.connection, "scroll", json!([own, if is_up { -1 } else { 1 }])).map(drop)
             }
-            Action::Dialog => self.answer(!value.eq_ignore_ascii_case("dismiss")),
+            Action::Dialog => self.answer(!value.eq_ignore_ascii_case("dismiss"), ""),
             Action::Other(name) => Err(Obstacle::Unsupported(format!("the action {name:?} can't be replayed")).into()),
         }
     }
@@ -120,6 +129,56 @@ impl Browser {
         }
     }
 
+    /// Scrolls the box around an element by so many of its heights. False if it is at that end already.
+    pub fn scroll(&mut self, reference: &str, screens: f64) -> Result<bool> {
+        self.connection.traffic.begin_action();
+        let (frame, own) = self.resolve(reference)?;
+        or_detached(frame.ask(&mut self.connection, "scroll", json!([own, screens])))
+    }
+
+    /// Takes the focus from a field, as a person does by going on.
+    pub fn leave(&mut self, reference: &str) -> Result<()> {
+        let (frame, own) = self.resolve(reference)?;
+        delivered(frame.ask::<()>(&mut self.connection, "blur", json!([own])))
+    }
+
+    /// Enters a text key by key, for a field that listens to nothing else.
+    pub fn type_keys(&mut self, reference: &str, text: &str) -> Result<()> {
+        self.act(&Action::Fill, Some(reference), "")?;
+        self.connection.traffic.typed.extend((text.len() > 2).then(|| text.to_lowercase()));
+        self.press(None, "Home")?;
+        text.chars()
+            .try_for_each(|key| self.press(None, &if key == '\n' { "Shift+Enter".to_owned() } else { key.to_string() }))
+    }
+
+    fn double_click(&mut self, reference: &str) -> Result<()> {
+        let Point { x, y } = self.aim(reference, true)?;
+        self.click(reference)?;
+        let session = self.connection.tab()?.session;
+        let event = |kind: &str| json!({"type": kind, "x": x, "y": y, "button": "left", "clickCount": 2});
+        self.connection.send(&session, "Input.dispatchMouseEvent", event("mousePressed"))?;
+        delivered(self.connection.call(&session, "Input.dispatchMouseEvent", event("mouseReleased")))
+    }
+
+    /// Moves in small steps, since pages begin a drag only after some way and follow it frame by frame.
+    fn drag(&mut self, reference: &str, onto: &str) -> Result<()> {
+        const STEPS: u32 = 12;
+        self.aim(onto, false)?;
+        let (from, to) = (self.aim(reference, true)?, self.aim(onto, false)?);
+        let (session, (frame, _)) = (self.connection.tab()?.session, self.resolve(reference)?);
+        self.mouse("mouseMoved", from)?;
+        self.mouse("mousePressed", from)?;
+        // A list makes room once the pointer is past the middle of an item.
+        let to = Point { y: to.y + 3.0 * (to.y - from.y).clamp(-1.0, 1.0), ..to };
+        for step in (1..=STEPS).chain([STEPS]) {
+            let along = |from: f64, to: f64| from + (to - from) * f64::from(step) / f64::from(STEPS);
+            let event = json!({"type": "mouseMoved", "x": along(from.x, to.x), "y": along(from.y, to.y), "button": "left", "buttons": 1});
+            delivered(self.connection.call(&session, "Input.dispatchMouseEvent", event))?;
+            delivered(frame.ask::<()>(&mut self.connection, "nextFrame", json!([])))?;
+        }
+        self.mouse("mouseReleased", to)
+    }
+
     fn mouse(&mut self, kind: &str, Point { x, y }: Point) -> Result<()> {
         let (button, count) = if kind == "mouseMoved" { ("none", 0) } else { ("left", 1) };
         let event = json!({"type": kind, "x": x, "y": y, "button": button, "clickCount": count});
@@ -149,8 +208,9 @@ impl Browser {
     /// A click that set something off has hit, and its page may be too busy to say so.
     fn has_missed(&mut self, frame: &Frame) -> bool {
         let connection = &mut self.connection;
-        let has_effect =
-            connection.dialog.is_some() || !connection.expected.is_empty() || !connection.traffic.exchanges.is_empty();
+        let has_effect = connection.dialog.is_some()
+            || !connection.expected.is_empty()
+            || connection.traffic.log.exchanges.len() > connection.traffic.action_start;
         !has_effect && frame.ask(connection, "endGuard", json!([])).unwrap_or(false)
     }
 
@@ -181,37 +241,8 @@ impl Browser {
         let (frame, own) = self.resolve(reference)?;
         match frame.ask(&mut self.connection, "choose", json!([own, label])) {
             Ok(Some(false)) => Err(Obstacle::NoOption(label.to_owned()).into()),
-            Ok(None) => self.pick(reference, label),
+            Ok(None) => Err(Obstacle::Unsupported("it is no list of the browser's own".to_owned()).into()),
             chosen => delivered(chosen),
-        }
-    }
-
-    /// Opens a list that the page draws itself, and clicks the one entry that is new and has this label.
-    fn pick(&mut self, reference: &str, label: &str) -> Result<()> {
-        let closed = Snapshot::parse(&self.look()?);
-        self.click(reference)?;
-        let deadline = std::time::Instant::now() + OPENING;
-        loop {
-            self.settle(OPENING)?;
-            let page = Snapshot::parse(&self.look()?);
-            let is_entry = |&node: &usize| {
-                let own = &page.nodes[node];
-                !own.reference.is_empty()
-                    && (own.role == "option" || closed.by_reference(&own.reference).is_none())
-                    && (same_text(&page.name(node), label)
-                        || own.role == "option" && name_key(&page.name(node)) == name_key(label))
-            };
-            let entries: Vec<usize> = (0..page.nodes.len()).filter(is_entry).collect();
-            // An entry and the wrappers inside it are one.
-            let only =
-                entries.first().filter(|&&first| entries.iter().all(|other| page.subtree(first).contains(other)));
-            let result = only.map_or(Err(Obstacle::NoOption(label.to_owned()).into()), |&entry| {
-                self.click(&page.nodes[entry].reference)
-            });
-            if !matches!(result, Err(BrowserError::Obstacle(_))) || std::time::Instant::now() > deadline {
-                return result;
-            }
-            self.await_change(OPENING / 10)?;
         }
     }
 
@@ -281,9 +312,13 @@ impl Browser {
         }
     }
 
-    fn answer(&mut self, accepts: bool) -> Result<()> {
+    fn answer(&mut self, accepts: bool, text: &str) -> Result<()> {
         let dialog =
             self.connection.dialog.take().ok_or_else(|| Obstacle::Unsupported("no dialog is open".to_owned()))?;
-        delivered(self.connection.call(&dialog.session, "Page.handleJavaScriptDialog", json!({"accept": accepts})))
+        delivered(self.connection.call(
+            &dialog.session,
+            "Page.handleJavaScriptDialog",
+            json!({"accept": accepts, "promptText": text}),
+        ))
     }
 }

@@ -5,12 +5,16 @@ use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
+use trodden_core::text::without_lone_surrogates;
 
-use crate::traffic::{Delivery, Traffic, Verdict, Writes};
+use crate::log::{self, Verdict};
+use crate::traffic::Traffic;
 use crate::transport::Transport;
 use crate::{BrowserError, Result};
 
 pub const VIEWPORT: (u32, u32) = (1280, 900);
+/// The binding through which `sockets.js` asks the gate.
+const SOCKET_BINDING: &str = "troddenSends";
 const CALL_LIMIT: Duration = Duration::from_secs(20);
 
 /// An `alert`, `confirm`, `prompt` or `beforeunload` that waits for an answer.
@@ -69,10 +73,29 @@ pub struct Connection {
     pub claim: Option<String>,
     /// How many events there have been that may have changed the page.
     pub events: u64,
+    /// For each call that asks for a reply's body: the session, the paused request and its exchange.
+    bodies: HashMap<u64, (String, String, usize)>,
 }
 
-fn text(value: &Value) -> String {
-    value.as_str().unwrap_or_default().to_owned()
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+/// The calls that make a session report its requests and their replies. With `is_gated`, it waits for a verdict on each.
+pub fn network_calls(is_gated: bool) -> [(&'static str, Value); 2] {
+    let gated = ["Document", "XHR", "Fetch", "Ping", "Other"].map(|kind| json!({"resourceType": kind}));
+    // The body of a reply that the page never reads can only be had while the reply is paused.
+    let replies = ["XHR", "Fetch"].map(|kind| json!({"resourceType": kind, "requestStage": "Response"}));
+    let patterns: Vec<Value> = gated.into_iter().filter(|_| is_gated).chain(replies).collect();
+    [
+        ("Fetch.enable", json!({"patterns": patterns})),
+        ("Network.enable", json!({"maxTotalBufferSize": 0, "maxResourceBufferSize": 0, "maxPostDataSize": 1 << 22})),
+    ]
+}
+
+/// Whether a pause is that of a reply, and not of a request.
+fn is_reply(paused: &Value) -> bool {
+    !paused["responseStatusCode"].is_null() || !paused["responseErrorReason"].is_null()
 }
 
 impl Connection {
@@ -90,6 +113,7 @@ impl Connection {
             expected,
             claim,
             events: 0,
+            bodies: HashMap::new(),
         }
     }
 
@@ -107,22 +131,18 @@ impl Connection {
         self.transport.send(message.to_string()).map(|()| self.last_id)
     }
 
-    /// A page answers nothing while its dialog is open or its navigation is held, so both end the wait.
+    /// A page answers nothing while its dialog is open, so that ends the wait.
     pub fn call(&mut self, session: &str, method: &str, parameters: Value) -> Result<Value> {
         let (id, deadline) = (self.send(session, method, parameters)?, Instant::now() + CALL_LIMIT);
-        let had_held_write = self.traffic.has_held_write();
         let refused = |message: String| BrowserError::Refused { method: method.to_owned(), message };
         while Instant::now() < deadline {
             match self.receive(deadline)? {
                 Some(Message { id: Some(own), error: Some(error), .. }) if own == id => {
-                    return Err(refused(text(&error["message"])));
+                    return Err(refused(text(&error["message"]).to_owned()));
                 }
                 Some(answer) if answer.id == Some(id) => return Ok(answer.result),
                 _ if session.is_empty() => {}
                 _ if self.dialog.is_some() => return Err(BrowserError::Dialog),
-                _ if self.traffic.has_held_write() && !had_held_write => {
-                    return Err(refused("a write is held".to_owned()));
-                }
                 _ if self
                     .tabs
                     .iter()
@@ -147,9 +167,41 @@ impl Connection {
         Ok(holds(self))
     }
 
-    /// The next message, unhandled.
+    /// The next message. What it says of requests has been noted, and nothing else has been done about it.
     pub fn overhear(&mut self, wait: Duration) -> Result<Option<Message>> {
-        Ok(self.transport.receive(wait)?.and_then(|bytes| serde_json::from_slice(&bytes).ok()))
+        let Some(bytes) = self.transport.receive(wait)? else { return Ok(None) };
+        // Chromium passes a binary body on as text, with halves of characters that strict JSON has no place for.
+        let text = String::from_utf8_lossy(&bytes);
+        let message: Message = serde_json::from_str(&text)
+            .or_else(|error| without_lone_surrogates(&text).map_or(Err(error), |mended| serde_json::from_str(&mended)))
+            .map_err(|error| BrowserError::Unreadable(error.to_string()))?;
+        self.note_traffic(&message).map(|()| Some(message))
+    }
+
+    fn note_traffic(&mut self, Message { id, method, session_id: session, result: event, .. }: &Message) -> Result<()> {
+        let (request, traffic) = (text(&event["requestId"]), &mut self.traffic);
+        if let Some((session, paused, exchange)) = id.and_then(|id| self.bodies.remove(&id)) {
+            traffic.log.add_body(exchange, event);
+            return self.resume(&session, &paused, true);
+        }
+        match method.as_str() {
+            "Fetch.requestPaused" if is_reply(event) => {
+                traffic.log.answer(text(&event["networkId"]), &event["responseStatusCode"], None);
+                let exchange = traffic.log.index(text(&event["networkId"])).filter(|_| log::has_readable_body(event));
+                let Some(exchange) = exchange else { return self.resume(session, request, true) };
+                let call = self.send(session, "Fetch.getResponseBody", json!({"requestId": request}))?;
+                self.bodies.insert(call, (session.clone(), request.to_owned(), exchange));
+            }
+            "Network.requestWillBeSent" => traffic.started(session, request, text(&event["type"]), event),
+            "Network.responseReceived" => traffic.answered(request, &event["response"]["status"]),
+            "Network.loadingFinished" | "Network.loadingFailed" => traffic.ended(request),
+            "Network.webSocketCreated" => traffic.log.open_socket(request, text(&event["url"])),
+            "Network.webSocketFrameReceived" => {
+                traffic.log.receive_message(request, text(&event["response"]["payloadData"]), traffic.action_start);
+            }
+            _ => {}
+        }
+        Ok(())
     }
 
     /// Handles one event, or returns one answer.
@@ -161,19 +213,6 @@ impl Connection {
             }
             answer => Ok(answer),
         }
-    }
-
-    pub fn set_policy(&mut self, policy: Writes) -> Result<()> {
-        self.traffic.policy = policy;
-        if matches!(policy, Writes::Hold | Writes::HoldAny) {
-            return Ok(());
-        }
-        for exchange in self.traffic.exchanges.iter_mut().filter(|exchange| exchange.state == Delivery::Held) {
-            exchange.state = if policy == Writes::Allow { Delivery::Pending } else { Delivery::Blocked };
-        }
-        std::mem::take(&mut self.traffic.held)
-            .iter()
-            .try_for_each(|(session, id)| self.resume(session, id, policy == Writes::Allow))
     }
 
     fn resume(&mut self, session: &str, request: &str, is_sent: bool) -> Result<()> {
@@ -190,7 +229,7 @@ impl Connection {
         match method {
             "Target.attachedToTarget" => return self.attached(session, event),
             "Target.detachedFromTarget" => {
-                let gone = text(&event["sessionId"]);
+                let gone = text(&event["sessionId"]).to_owned();
                 self.tabs.retain(|tab| tab.session != gone);
                 self.frame_sessions.retain(|_, session| *session != gone);
                 self.dialog.take_if(|dialog| dialog.session == gone);
@@ -199,48 +238,48 @@ impl Connection {
             "Inspector.targetCrashed" if self.tabs.iter().any(|tab| tab.session == session) => {
                 return Err(BrowserError::Crashed);
             }
-            "Fetch.requestPaused" => {
-                let verdict = self.traffic.judge(session, event, is_top(&event["frameId"]));
-                if !matches!(verdict, Verdict::Hold) {
-                    self.resume(session, &text(&event["requestId"]), matches!(verdict, Verdict::Send))?;
-                }
+            "Fetch.requestPaused" if !is_reply(event) => {
+                let is_sent = self.traffic.admits(session, event, is_top(&event["frameId"]));
+                self.resume(session, text(&event["requestId"]), is_sent)?;
             }
-            "Network.requestWillBeSent" => {
-                if event["type"] == "Document" {
-                    self.expected.remove(&text(&event["frameId"]));
-                }
-                self.traffic.started(session, event);
+            "Runtime.bindingCalled" if event["name"] == SOCKET_BINDING => return self.gate_message(session, event),
+            "Network.requestWillBeSent" if event["type"] == "Document" => {
+                _ = self.expected.remove(text(&event["frameId"]))
             }
-            "Network.responseReceived" => {
-                self.traffic.answered(&text(&event["requestId"]), event["response"]["status"].as_u64().unwrap_or(0))
+            "Network.responseReceived" if event["type"] == "Document" && is_top(&event["frameId"]) => {
+                self.traffic.page_status = event["response"]["status"].as_u64().unwrap_or(0) as u16;
             }
-            "Network.loadingFinished" | "Network.loadingFailed" => self.traffic.ended(&text(&event["requestId"])),
+            "Network.requestWillBeSent"
+            | "Network.responseReceived"
+            | "Network.loadingFinished"
+            | "Network.loadingFailed"
+            | "Network.webSocketFrameReceived" => {}
             "Page.frameRequestedNavigation" if event["disposition"] == "currentTab" => {
-                _ = self.expected.insert(text(&event["frameId"]), Instant::now())
+                _ = self.expected.insert(text(&event["frameId"]).to_owned(), Instant::now())
             }
             "Page.windowOpen" => _ = self.expected.insert(String::new(), Instant::now()),
             "Page.frameStoppedLoading" | "Page.navigatedWithinDocument" => {
-                _ = self.expected.remove(&text(&event["frameId"]))
+                _ = self.expected.remove(text(&event["frameId"]))
             }
             "Page.frameNavigated" => {
                 let frame = &event["frame"];
-                self.traffic.navigated(&text(&frame["id"]), &text(&frame["loaderId"]), is_top(&frame["id"]));
-                self.expected.remove(&text(&frame["id"]));
+                self.traffic.navigated(text(&frame["id"]), text(&frame["loaderId"]), is_top(&frame["id"]));
+                self.expected.remove(text(&frame["id"]));
             }
-            "Page.frameDetached" => self.traffic.detached(&text(&event["frameId"])),
+            "Page.frameDetached" => self.traffic.detached(text(&event["frameId"])),
             "Page.javascriptDialogOpening" => {
                 self.dialog = Some(Dialog {
-                    kind: text(&event["type"]),
-                    message: text(&event["message"]),
+                    kind: text(&event["type"]).to_owned(),
+                    message: text(&event["message"]).to_owned(),
                     session: session.to_owned(),
                 });
             }
             "Page.fileChooserOpened" => self.chooser = Some((session.to_owned(), event["backendNodeId"].clone())),
             "Browser.downloadWillBegin" => {
                 self.downloads.push(Download {
-                    name: text(&event["suggestedFilename"]),
+                    name: text(&event["suggestedFilename"]).to_owned(),
                     is_complete: false,
-                    id: text(&event["guid"]),
+                    id: text(&event["guid"]).to_owned(),
                     is_running: true,
                 });
             }
@@ -256,27 +295,39 @@ impl Connection {
         Ok(())
     }
 
-    /// A new tab or frame waits until it is watched, so that not even its first request escapes the policy.
+    /// Tells `sockets.js` whether a message that it holds may be sent.
+    fn gate_message(&mut self, session: &str, event: &Value) -> Result<()> {
+        let held: Value = serde_json::from_str(text(&event["payload"])).unwrap_or_default();
+        let exchange = self.traffic.log.send_message(text(&held["url"]).to_owned(), text(&held["text"]));
+        let is_sent = self.traffic.judge(exchange) != Verdict::Refuse;
+        let expression =
+            format!("globalThis[Symbol.for('trodden')].release({}, {is_sent})", held["id"].as_u64().unwrap_or(0));
+        self.send(
+            session,
+            "Runtime.evaluate",
+            json!({"expression": expression, "contextId": event["executionContextId"]}),
+        )
+        .map(drop)
+    }
+
+    /// A new tab or frame waits until it is watched, so that not even its first request escapes the gate.
     /// The other tabs of an attached browser are let go untouched.
     fn attached(&mut self, parent: &str, event: &Value) -> Result<()> {
-        let (target, session) = (&event["targetInfo"], text(&event["sessionId"]));
+        let (target, session) = (&event["targetInfo"], text(&event["sessionId"]).to_owned());
         let is_tab = target["type"] == "page"
             && (self.claim.take_if(|claim| target["url"] == **claim).is_some()
                 || self.tabs.iter().any(|tab| target["openerId"] == *tab.id));
         let is_ours = is_tab
             || !parent.is_empty()
-            || target["type"] == "service_worker" && self.traffic.allows(&text(&target["url"]));
-        let patterns = ["Document", "XHR", "Fetch", "Ping", "Other"].map(|kind| json!({"resourceType": kind}));
+            || matches!(text(&target["type"]), "service_worker" | "shared_worker")
+                && self.traffic.allows(text(&target["url"]));
         let mut calls = Vec::new();
-        if is_ours {
-            calls.push(("Fetch.enable", json!({"patterns": patterns})));
-            calls.push((
-                "Network.enable",
-                json!({"maxTotalBufferSize": 0, "maxResourceBufferSize": 0, "maxPostDataSize": 1 << 16}),
-            ));
-        }
+        calls.extend(network_calls(true).into_iter().filter(|_| is_ours));
         if is_tab || is_ours && target["type"] == "iframe" {
             calls.push(("Page.enable", json!({})));
+            calls.push(("Runtime.enable", json!({})));
+            calls.push(("Runtime.addBinding", json!({"name": SOCKET_BINDING})));
+            calls.push(("Page.addScriptToEvaluateOnNewDocument", json!({"source": include_str!("script/sockets.js")})));
             calls.push(("Page.setInterceptFileChooserDialog", json!({"enabled": true})));
             calls.push((
                 "Target.setAutoAttach",
@@ -290,12 +341,12 @@ impl Connection {
                 json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false}),
             ));
             calls.push(("Emulation.setFocusEmulationEnabled", json!({"enabled": true})));
-            self.tabs.push(Tab { id: text(&target["targetId"]), session: session.clone() });
+            self.tabs.push(Tab { id: text(&target["targetId"]).to_owned(), session: session.clone() });
             if let Some(announced) = self.expected.remove("") {
-                self.expected.insert(text(&target["targetId"]), announced);
+                self.expected.insert(text(&target["targetId"]).to_owned(), announced);
             }
         } else if is_ours {
-            self.frame_sessions.insert(text(&target["targetId"]), session.clone());
+            self.frame_sessions.insert(text(&target["targetId"]).to_owned(), session.clone());
         }
         calls.push(("Runtime.runIfWaitingForDebugger", json!({})));
         calls.into_iter().try_for_each(|(method, parameters)| self.send(&session, method, parameters).map(drop))?;

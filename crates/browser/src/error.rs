@@ -21,6 +21,8 @@ pub enum BrowserError {
     /// The document, frame or tab that a call was meant for is gone, or the call was refused.
     #[error("the browser refused {method}: {message}")]
     Refused { method: String, message: String },
+    #[error("the browser sent a message that can't be read: {0}")]
+    Unreadable(String),
     #[error("the page failed to run a script: {0}")]
     Script(String),
     #[error("the page is waiting for an answer to a dialog")]

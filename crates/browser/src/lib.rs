@@ -2,8 +2,8 @@
 //!
 //! A [`Browser`] is launched or attached, and works in tabs of its own. [`Browser::look`] gives the current one as
 //! a page of the run format, [`Browser::act`] takes one step on it, and [`Browser::settle`] waits for what that
-//! step set off. Requests pass a policy: tabs stay on the allowed origins, and those that write are let through,
-//! held or blocked ([`Writes`]). A [`Watch`] takes no step and has no policy: it reports the steps that someone else takes.
+//! step set off. Tabs stay on the allowed origins, and every request and socket message passes a [`Gate`].
+//! A [`Watch`] takes no step and has no gate: it reports the steps that someone else takes.
 //!
 //! This crate is internal to Trodden, and its interface may change in any version.
 
@@ -13,6 +13,7 @@ mod error;
 mod frame;
 mod keys;
 mod launch;
+mod log;
 mod look;
 mod sighting;
 mod traffic;
@@ -28,10 +29,11 @@ use connection::Connection;
 pub use connection::{Dialog, Download};
 pub use error::{BrowserError, Obstacle, Result};
 pub use launch::{Launch, find};
+pub use log::{Exchange, Verdict};
 use serde_json::json;
-pub use traffic::{Delivery, Exchange, Writes};
+pub use traffic::Gate;
 pub use uploads::Uploads;
-pub use watch::{Deed, Watch};
+pub use watch::Watch;
 
 const OPEN_LIMIT: Duration = Duration::from_secs(20);
 
@@ -126,18 +128,29 @@ impl Browser {
         self.connection.traffic.begin_action();
     }
 
-    /// Sets what happens to requests that write, those being held included.
-    pub fn set_writes(&mut self, policy: Writes) -> Result<()> {
-        self.connection.set_policy(policy)
+    /// Without a gate, every request is sent.
+    pub fn set_gate(&mut self, gate: Gate) {
+        self.connection.traffic.gate = Some(gate);
     }
 
-    /// The requests that the last action caused.
+    /// Every exchange so far, in order.
     pub fn exchanges(&self) -> &[Exchange] {
-        &self.connection.traffic.exchanges
+        &self.connection.traffic.log.exchanges
     }
 
-    pub fn has_held_write(&self) -> bool {
-        self.connection.traffic.has_held_write()
+    /// The exchanges since the last action began.
+    pub fn caused(&self) -> &[Exchange] {
+        &self.exchanges()[self.connection.traffic.action_start..]
+    }
+
+    /// Waits until the exchanges are as wanted. False if the time ran out.
+    pub fn await_exchanges(&mut self, limit: Duration, are_there: impl Fn(&[Exchange]) -> bool) -> Result<bool> {
+        self.connection.wait(limit, |connection| are_there(&connection.traffic.log.exchanges))
+    }
+
+    /// The HTTP status with which the current page came.
+    pub fn page_status(&self) -> u16 {
+        self.connection.traffic.page_status
     }
 
     pub fn dialog(&self) -> Option<&Dialog> {
@@ -168,14 +181,20 @@ impl Browser {
 
 impl Drop for Browser {
     fn drop(&mut self) {
-        // A held request would be let go when the connection closes.
-        let _ = self.connection.set_policy(Writes::Block);
+        // The browser sends whatever is paused when the connection closes, so each such request is refused first.
+        self.set_gate(Box::new(|request, _| if request.is_safe() { Verdict::Read } else { Verdict::Refuse }));
+        let has_answered = self.process.is_some() || self.version().is_ok();
         if self.process.is_some() {
             let _ = self.connection.send("", "Browser.close", json!({}));
-        } else if !self.keeps_tabs {
-            for tab in self.connection.tabs.clone() {
-                let _ = self.connection.call("", "Target.closeTarget", json!({"targetId": tab.id}));
-            }
+            return;
+        }
+        for tab in self.connection.tabs.clone() {
+            let _ = if self.keeps_tabs && has_answered {
+                let leave = json!({"expression": "globalThis[Symbol.for('trodden')]?.leave()"});
+                self.connection.call(&tab.session, "Runtime.evaluate", leave)
+            } else {
+                self.connection.call("", "Target.closeTarget", json!({"targetId": tab.id}))
+            };
         }
     }
 }

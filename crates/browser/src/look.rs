@@ -6,6 +6,7 @@ use base64::Engine;
 use serde::Deserialize;
 use serde_json::json;
 use trodden_core::Page;
+use trodden_core::run::Code;
 
 use crate::connection::Connection;
 use crate::frame::Frame;
@@ -48,7 +49,7 @@ fn is_loading(connection: &Connection) -> bool {
 }
 
 fn is_interrupted(connection: &Connection) -> bool {
-    connection.dialog.is_some() || connection.traffic.has_held_write()
+    connection.dialog.is_some()
 }
 
 impl Browser {
@@ -126,7 +127,7 @@ impl Browser {
     }
 
     /// Waits for what the last action set off: its navigation, its requests and the changes that they make. The
-    /// page's own polls are not waited for. A dialog or a held write ends the wait. False if the time ran out.
+    /// page's own polls are not waited for. A dialog ends the wait. False if the time ran out.
     pub fn settle(&mut self, limit: Duration) -> Result<bool> {
         let deadline = Instant::now() + limit;
         while Instant::now() < deadline {
@@ -164,6 +165,13 @@ impl Browser {
     /// Whether a document has changed since the last look.
     pub fn has_changed(&mut self) -> bool {
         self.frames.iter().any(|frame| frame.ask(&mut self.connection, "hasChanged", json!([])).unwrap_or(true))
+    }
+
+    /// The code of each option that is chosen and each box that is ticked, in the frames of the last look.
+    pub fn codes(&mut self) -> Vec<Code> {
+        let of_frame =
+            |frame: &Frame| frame.ask::<Vec<Code>>(&mut self.connection, "codes", json!([])).unwrap_or_default();
+        self.frames.iter().flat_map(of_frame).collect()
     }
 
     /// Whether any request of the page is open, be it only a poll.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use trodden_core::run::Code;
 use trodden_core::{Action, Page};
 
 /// A frame's place: its index among the frames of each document around it, or -1 inside a shadow root.
@@ -41,6 +42,12 @@ pub struct Done {
     /// Whether it is more typing in the field of the deed before.
     #[serde(default)]
     pub goes_on: bool,
+    /// Whether it says that the click before it was a drag, or the clicks a double click.
+    #[serde(default)]
+    pub amends: bool,
+    pub onto: Option<String>,
+    #[serde(default)]
+    pub codes: Vec<Code>,
 }
 
 /// The last that each frame of a tab has shown.

@@ -1,47 +1,25 @@
-//! The page's requests: which may leave, which an action caused, and which are worth waiting for.
+//! The page's requests on their way: which may leave, and which are worth waiting for.
 
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use trodden_core::page::address::{self, Address};
+use trodden_core::run::Request;
+
+use crate::connection::text;
+use crate::log::{Exchange, Log, Verdict};
 
 /// How long to wait for a script, or for a fetch that neither writes nor carries a typed value. It may be a poll.
 const SIDE_LIMIT: Duration = Duration::from_secs(5);
-/// How long to wait for the rest of such a fetch once its answer has begun. It may be a stream.
+/// The same for a fetch that a page makes by itself while it loads.
+const LOAD_LIMIT: Duration = Duration::from_secs(1);
+/// How long to wait for the rest of a fetch once its answer has begun. It may be a stream, or never be read.
 const BODY_LIMIT: Duration = Duration::from_millis(400);
 
-/// What happens to a request that writes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Writes {
-    #[default]
-    Allow,
-    /// It waits until the policy changes, so that it can be journalled first.
-    Hold,
-    /// The same for whichever site it goes to, where a write is expected.
-    HoldAny,
-    Block,
-}
-
-/// A request that an action caused.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Exchange {
-    pub method: String,
-    /// Without the query, which may hold a secret.
-    pub path: String,
-    pub writes: bool,
-    pub state: Delivery,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Delivery {
-    Held,
-    Blocked,
-    Pending,
-    /// The status of the first answer, which for a form is often a redirect.
-    Answered(u16),
-    Failed,
-}
+/// Decides about a request, given the exchanges before it. The request waits only while this runs, so none is left
+/// waiting for a disconnect to let it go.
+pub type Gate = Box<dyn FnMut(&Request, &[Exchange]) -> Verdict + Send>;
 
 #[derive(Clone, Copy)]
 enum Wait {
@@ -54,80 +32,47 @@ struct Flight {
     session: String,
     frame: String,
     loader: String,
-    /// An index into the exchanges, if the action caused it.
-    exchange: Option<usize>,
+    /// For a fetch, what the rounds of one poll have in common.
+    kind: Option<String>,
+    began: Instant,
+    is_prompted: bool,
     wait: Wait,
 }
 
 #[derive(Default)]
 pub struct Traffic {
     pub origins: Vec<String>,
-    pub policy: Writes,
-    pub exchanges: Vec<Exchange>,
+    pub gate: Option<Gate>,
+    pub log: Log,
+    /// The first exchange of the last action.
+    pub action_start: usize,
     /// The origin that a tab was kept from going to.
     pub refused_origin: Option<String>,
-    /// The session and the id of each request that waits.
-    pub held: Vec<(String, String)>,
+    /// The status with which the current tab's document came.
+    pub page_status: u16,
     /// What the current action typed, or the ones before it on this page.
     pub typed: Vec<String>,
-    /// Whether an action has just been taken, and its document is still there.
-    pub is_acting: bool,
     flights: HashMap<String, Flight>,
-    /// The requests that the page makes by itself, such as polls, which may be held open for minutes.
-    background: HashSet<String>,
-}
-
-pub enum Verdict {
-    Send,
-    Hold,
-    Refuse,
-}
-
-fn text<'a>(value: &'a Value, key: &str) -> &'a str {
-    value[key].as_str().unwrap_or_default()
-}
-
-/// By its method, but for a GraphQL query, which reads although it is posted.
-pub fn writes(request: &Value) -> bool {
-    let is_query = |body: &Value| {
-        text(body, "query").trim_start().starts_with(['q', '{'])
-            && text(body, "query").contains('{')
-            && !text(body, "query").contains("mutation")
-    };
-    !matches!(text(request, "method"), "GET" | "HEAD" | "OPTIONS")
-        && !serde_json::from_str(text(request, "postData")).is_ok_and(|body| is_query(&body))
-}
-
-/// The last two labels of a host, which an app shares with its API and not with an outside counter.
-pub fn site(url: &str) -> String {
-    address::site(url)
-}
-
-/// Equal for the rounds of one poll.
-pub fn kind(request: &Value) -> String {
-    let url = Address::parse(text(request, "url"));
-    format!("{} {}{}", text(request, "method"), url.origin, url.path)
+    /// The kinds of request that the page holds open by itself, perhaps for minutes.
+    polls: HashSet<String>,
 }
 
 impl Traffic {
     pub fn begin_action(&mut self) {
-        self.flights.values_mut().for_each(|flight| (flight.exchange, flight.wait) = (None, Wait::No));
-        self.exchanges.clear();
-        (self.is_acting, self.refused_origin) = (true, None);
+        self.note_polls();
+        self.flights.values_mut().for_each(|flight| flight.wait = Wait::No);
+        (self.action_start, self.refused_origin) = (self.log.exchanges.len(), None);
+        (self.log.is_prompted, self.log.acted) = (true, Instant::now());
+    }
+
+    fn note_polls(&mut self) {
+        let is_poll =
+            |flight: &&Flight| flight.began.elapsed() >= if flight.is_prompted { SIDE_LIMIT } else { LOAD_LIMIT };
+        self.polls.extend(self.flights.values().filter(is_poll).filter_map(|flight| flight.kind.clone()));
     }
 
     pub fn allows(&self, url: &str) -> bool {
         address::origin(url).is_some_and(|origin| self.origins.contains(&origin))
-    }
-
-    /// Whether a request goes to the app or to its API, by its site or by being more than a counter's would be.
-    fn is_for_app(&self, request: &Value) -> bool {
-        let is_signed = request["headers"]
-            .as_object()
-            .is_some_and(|headers| headers.keys().any(|name| name.eq_ignore_ascii_case("authorization")));
-        is_signed
-            || text(request, "method") != "POST"
-            || self.origins.iter().any(|origin| site(origin) == site(text(request, "url")))
     }
 
     pub fn is_busy(&self) -> bool {
@@ -138,70 +83,59 @@ impl Traffic {
         })
     }
 
-    /// Whether anything is on its way, polls included.
+    /// Whether nothing is on its way, polls included.
     pub fn is_idle(&self) -> bool {
         self.flights.is_empty()
     }
 
-    pub fn has_held_write(&self) -> bool {
-        !self.held.is_empty()
+    fn carries_value(&self, request: &Request) -> bool {
+        let values = request.fields.iter().map(|(_, value)| value.clone()).chain([address::decode(&request.url)]);
+        values.map(|value| value.to_lowercase()).any(|value| self.typed.iter().any(|typed| value.contains(typed)))
     }
 
-    fn carries_value(&self, request: &Value) -> bool {
-        let sent = address::decode(&[text(request, "url"), text(request, "postData")].concat()).to_lowercase();
-        self.typed.iter().any(|typed| sent.contains(typed))
-    }
-
-    pub fn started(&mut self, session: &str, event: &Value) {
-        let (id, request, resource) = (text(event, "requestId"), &event["request"], text(event, "type"));
-        if let Some(status) = event["redirectResponse"]["status"].as_u64() {
-            return self.answered(id, status);
-        }
-        if self.flights.contains_key(id) || !text(request, "url").starts_with("http") {
+    /// `resource` is the protocol's type of the request, and `event` says which frame it is of.
+    pub fn started(&mut self, session: &str, id: &str, resource: &str, event: &Value) {
+        let request = &event["request"];
+        if event["redirectResponse"].is_object() {
+            return self.log.answer(id, &event["redirectResponse"]["status"], request["url"].as_str());
+        } else if !text(&request["url"]).starts_with("http") {
             return;
         }
-        let is_fetch = matches!(resource, "XHR" | "Fetch");
-        let is_vital =
-            resource == "Document" || is_fetch && (self.is_acting && writes(request) || self.carries_value(request));
-        let is_caused = is_vital || is_fetch && self.is_acting && !self.background.contains(&kind(request));
-        let exchange = is_caused.then(|| {
-            let (method, path) =
-                (text(request, "method").to_owned(), Address::parse(text(request, "url")).path.to_owned());
-            self.exchanges.push(Exchange { method, path, writes: writes(request), state: Delivery::Pending });
-            self.exchanges.len() - 1
-        });
-        if is_fetch && !is_caused {
-            self.background.insert(kind(request));
+        let (is_fetch, is_document) = (matches!(resource, "XHR" | "Fetch"), resource == "Document");
+        let is_logged = is_fetch || is_document || matches!(resource, "Ping" | "Other") && request["method"] != "GET";
+        let exchange = is_logged.then(|| self.log.begin(id, request, is_document));
+        let loader = text(&event["loaderId"]).to_owned();
+        if let Some(known) = self.flights.get_mut(id) {
+            known.loader.push_str(if known.loader.is_empty() { &loader } else { "" });
+            return;
         }
+        let url = Address::parse(text(&request["url"]));
+        let kind = is_fetch.then(|| format!("{} {}{}", text(&request["method"]), url.origin, url.path));
         // A worker's script has no loader, and its end is reported to the worker.
-        let is_asset = matches!(resource, "Script" | "Stylesheet") && !text(event, "loaderId").is_empty();
-        let wait = match () {
-            () if is_vital => Wait::Always,
-            () if is_caused || is_asset => Wait::Until(Instant::now() + SIDE_LIMIT),
-            () => Wait::No,
+        let is_asset = matches!(resource, "Script" | "Stylesheet") && !loader.is_empty();
+        let (began, is_prompted) = (Instant::now(), self.log.is_prompted);
+        let wait = match exchange.map(|at| &self.log.exchanges[at].request) {
+            Some(request) if is_document || is_fetch && self.carries_value(request) => Wait::Always,
+            _ if kind.as_ref().is_some_and(|kind| self.polls.contains(kind)) => Wait::No,
+            _ if is_fetch && !is_prompted => Wait::Until(began + LOAD_LIMIT),
+            _ if is_fetch || is_asset => Wait::Until(began + SIDE_LIMIT),
+            _ => return,
         };
-        if is_caused || is_asset || is_fetch {
-            let (frame, loader) = (text(event, "frameId").to_owned(), text(event, "loaderId").to_owned());
-            self.flights.insert(id.to_owned(), Flight { session: session.to_owned(), frame, loader, exchange, wait });
-        }
+        let (session, frame) = (session.to_owned(), text(&event["frameId"]).to_owned());
+        self.flights.insert(id.to_owned(), Flight { session, frame, loader, kind, began, is_prompted, wait });
     }
 
-    fn set_state(&mut self, id: &str, from: &[Delivery], state: Delivery) {
-        let exchange = self.flights.get(id).and_then(|flight| self.exchanges.get_mut(flight.exchange?));
-        if let Some(exchange) = exchange.filter(|exchange| from.contains(&exchange.state)) {
-            exchange.state = state;
-        }
-    }
-
-    pub fn answered(&mut self, id: &str, status: u64) {
-        self.set_state(id, &[Delivery::Pending], Delivery::Answered(status as u16));
-        if let Some(Flight { wait: Wait::Until(end), exchange: Some(_), .. }) = self.flights.get_mut(id) {
-            *end = Instant::now() + BODY_LIMIT;
+    pub fn answered(&mut self, id: &str, status: &Value) {
+        self.log.answer(id, status, None);
+        if let Some(flight) =
+            self.flights.get_mut(id).filter(|flight| flight.kind.is_some() && !matches!(flight.wait, Wait::No))
+        {
+            flight.wait = Wait::Until(Instant::now() + BODY_LIMIT);
         }
     }
 
     pub fn ended(&mut self, id: &str) {
-        self.set_state(id, &[Delivery::Pending], Delivery::Failed);
+        self.log.end(id);
         self.flights.remove(id);
     }
 
@@ -209,7 +143,7 @@ impl Traffic {
     pub fn navigated(&mut self, frame: &str, loader: &str, is_top: bool) {
         self.flights.retain(|_, flight| flight.loader == loader || !is_top && flight.frame != frame);
         if is_top {
-            (self.is_acting, self.typed) = (false, Vec::new());
+            (self.log.is_prompted, self.typed) = (false, Vec::new());
         }
     }
 
@@ -217,37 +151,28 @@ impl Traffic {
         self.flights.retain(|_, flight| flight.session != session_or_frame && flight.frame != session_or_frame);
     }
 
-    /// Decides about a request that the browser has paused. `is_top` is whether it is for a tab's own frame.
-    pub fn judge(&mut self, session: &str, event: &Value, is_top: bool) -> Verdict {
-        let (request, id, resource) = (&event["request"], text(event, "networkId"), text(event, "resourceType"));
-        if is_top && resource == "Document" && !self.allows(text(request, "url")) {
-            self.refused_origin = address::origin(text(request, "url"));
-            return Verdict::Refuse;
-        }
-        if !writes(request) {
-            return Verdict::Send;
+    /// Whether a request that the browser has paused may leave. `is_top` is whether it is for a tab's own frame.
+    pub fn admits(&mut self, session: &str, event: &Value, is_top: bool) -> bool {
+        let (url, resource) = (text(&event["request"]["url"]), text(&event["resourceType"]));
+        if is_top && resource == "Document" && !self.allows(url) {
+            self.refused_origin = address::origin(url);
+            return false;
         }
         // The pause may be reported before the request is.
-        self.started(
-            session,
-            &serde_json::json!({"requestId": id, "request": request, "type": resource, "frameId": event["frameId"]}),
-        );
-        let is_caused = self.flights.get(id).is_some_and(|flight| flight.exchange.is_some());
-        match self.policy {
-            Writes::Block => {
-                self.set_state(id, &[Delivery::Pending], Delivery::Blocked);
-                Verdict::Refuse
-            }
-            // What goes to another site while a page is only read is a counter's business, not a record.
-            Writes::Hold | Writes::HoldAny
-                if is_caused
-                    && (self.policy == Writes::HoldAny || resource == "Document" || self.is_for_app(request)) =>
-            {
-                self.set_state(id, &[Delivery::Pending], Delivery::Held);
-                self.held.push((session.to_owned(), text(event, "requestId").to_owned()));
-                Verdict::Hold
-            }
-            _ => Verdict::Send,
+        let id = event["networkId"].as_str().unwrap_or(text(&event["requestId"]));
+        self.started(session, id, resource, event);
+        let verdict = self.log.index(id).map_or(Verdict::Read, |exchange| self.judge(exchange));
+        match self.flights.get_mut(id) {
+            _ if event["networkId"].is_null() => drop(self.flights.remove(id)),
+            Some(flight) if verdict == Verdict::Write => flight.wait = Wait::Always,
+            _ => {}
         }
+        verdict != Verdict::Refuse
+    }
+
+    /// Asks the gate once, so a redirect goes as its request did.
+    pub fn judge(&mut self, exchange: usize) -> Verdict {
+        let (earlier, [own, ..]) = self.log.exchanges.split_at_mut(exchange) else { return Verdict::Refuse };
+        *own.verdict.get_or_insert_with(|| self.gate.as_mut().map_or(Verdict::Read, |gate| gate(&own.request, earlier)))
     }
 }

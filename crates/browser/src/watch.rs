@@ -1,15 +1,16 @@
-//! Watching a browser that someone else drives. No request is held, no dialog is answered, and no call waits for a
-//! page, so whoever drives it is never kept waiting.
+//! Watching a browser that someone else drives. No request is held, no dialog is answered, and a reply waits only
+//! while its body is read.
 
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
+use trodden_core::run::Request;
 use trodden_core::{Action, Page, RunStep};
 
-use crate::connection::Connection;
-use crate::sighting::{News, Sightings};
-use crate::{BrowserError, Launch, Result, launch, traffic, transport};
+use crate::connection::{Connection, network_calls, text};
+use crate::sighting::{Done, News, Sightings};
+use crate::{BrowserError, Launch, Result, launch, transport};
 
 const WORLD: &str = "trodden-watch";
 const BINDING: &str = "troddenHears";
@@ -21,18 +22,16 @@ const SCRIPT: &str = concat!(
     include_str!("script/watch.js"),
     "})()"
 );
-/// A request that begins later than this after a deed is the page's own doing.
-const CAUSED: Duration = Duration::from_secs(2);
+/// A page that goes back this soon after a deed does so by its own script.
+const BY_SCRIPT: Duration = Duration::from_millis(500);
 
 /// A step that was seen.
-#[derive(Clone, Debug, Default)]
-pub struct Deed {
-    /// It has no effect yet, and no value if it is a secret.
-    pub step: RunStep,
-    pub is_secret: bool,
-    /// Whether it caused a request that writes, and whether it sent something over a socket.
-    pub has_written: bool,
-    pub has_sent: bool,
+#[derive(Default)]
+struct Deed {
+    step: RunStep,
+    is_secret: bool,
+    /// The first exchange that followed it.
+    first_exchange: usize,
 }
 
 #[derive(Default)]
@@ -44,6 +43,8 @@ struct Tab {
     /// The kind and the address of a navigation that it didn't ask for.
     unasked: Option<(String, String)>,
     has_deed: bool,
+    /// How many exchanges there were when that navigation began.
+    exchanges_before: usize,
 }
 
 /// Dropping it ends a launched browser, and leaves an attached one as it was.
@@ -55,18 +56,12 @@ pub struct Watch {
     /// The sessions and contexts in which the script has spoken.
     contexts: HashSet<(String, u64)>,
     current: String,
-    /// When the last deed was, while its document is still there.
-    acted: Option<Instant>,
-    /// The kinds of request that pages have sent by themselves.
-    background: HashSet<String>,
-    pub deeds: Vec<Deed>,
+    deeds: Vec<Deed>,
+    /// What the open dialog asks.
+    question: Option<String>,
     /// The current tab as it was last seen.
     pub last_page: Option<Page>,
     process: Option<launch::Process>,
-}
-
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
 }
 
 impl Watch {
@@ -100,8 +95,34 @@ impl Watch {
             "Target.setAutoAttach",
             json!({"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true}),
         )?;
-        let (tabs, owners, contexts, current, acted, background, deeds, last_page) = Default::default();
-        Ok(Self { connection, tabs, owners, contexts, current, acted, background, deeds, last_page, process })
+        let (tabs, owners, contexts, current, deeds, question, last_page) = Default::default();
+        Ok(Self { connection, tabs, owners, contexts, current, deeds, question, last_page, process })
+    }
+
+    /// How many steps have been seen.
+    pub fn count(&self) -> usize {
+        self.deeds.len()
+    }
+
+    /// The steps so far, each with its requests and with whether its value was typed into a password field.
+    pub fn steps(&self) -> impl Iterator<Item = (RunStep, bool)> {
+        let ends = self.deeds.iter().skip(1).map(|next| next.first_exchange).chain([usize::MAX]);
+        self.deeds.iter().zip(ends).map(|(deed, end)| {
+            let requests = self.requests(deed.first_exchange..end);
+            let sends = requests.iter().any(|request| !request.is_safe() || request.navigates);
+            let codes = if sends { deed.step.codes.clone() } else { Vec::new() };
+            (RunStep { requests: Some(requests), codes, ..deed.step.clone() }, deed.is_secret)
+        })
+    }
+
+    /// What was sent before the first step.
+    pub fn first_requests(&self) -> Vec<Request> {
+        self.requests(0..self.deeds.first().map_or(usize::MAX, |first| first.first_exchange))
+    }
+
+    fn requests(&self, range: std::ops::Range<usize>) -> Vec<Request> {
+        let exchanges = self.connection.traffic.log.exchanges.iter().take(range.end).skip(range.start);
+        exchanges.map(|exchange| exchange.request.clone()).collect()
     }
 
     /// Takes in what happens until nothing has for `quiet`, or for four times as long at most. False once the browser
@@ -153,18 +174,28 @@ impl Watch {
             }
             ("Page.frameStartedNavigating", Some(tab)) => {
                 let started = (text(&event["navigationType"]).to_owned(), text(&event["url"]).to_owned());
+                tab.exchanges_before = self.connection.traffic.log.exchanges.len();
                 tab.unasked = (!std::mem::take(&mut tab.has_asked)).then_some(started);
             }
             ("Page.frameNavigated", Some(_)) => self.navigated(&owner),
+            ("Page.javascriptDialogOpening", _) => self.question = event["message"].as_str().map(str::to_owned),
             ("Page.javascriptDialogClosed", _) if has_deed => {
-                let value = Some(if event["result"] == true { "accept" } else { "dismiss" }.to_owned());
-                self.add(
-                    &owner,
-                    Deed { step: RunStep { action: Action::Dialog, value, ..RunStep::default() }, ..Deed::default() },
-                );
+                let (action, value) = match (event["result"] == true, text(&event["userInput"])) {
+                    (true, "") => (Action::Dialog, "accept"),
+                    (true, typed) => (Action::Prompt, typed),
+                    (false, _) => (Action::Dialog, "dismiss"),
+                };
+                let (value, question) = (Some(value.to_owned()), self.question.take());
+                self.add(&owner, RunStep { action, value, question, ..RunStep::default() });
             }
-            ("Network.requestWillBeSent", _) => self.requested(&owner, event),
-            ("Network.webSocketFrameSent", _) => self.cause(&owner).into_iter().for_each(|deed| deed.has_sent = true),
+            ("Page.downloadWillBegin", _) => {
+                let name = event["suggestedFilename"].as_str().map(str::to_owned);
+                self.deeds.last_mut().into_iter().for_each(|deed| deed.step.download.clone_from(&name));
+            }
+            ("Network.webSocketFrameSent", _) => {
+                let log = &mut self.connection.traffic.log;
+                log.send_message(log.socket_url(text(&event["requestId"])), text(&event["response"]["payloadData"]));
+            }
             _ => {}
         }
         Ok(true)
@@ -183,10 +214,6 @@ impl Watch {
         let calls = [
             ("Page.enable", json!({})),
             ("Runtime.enable", json!({})),
-            (
-                "Network.enable",
-                json!({"maxTotalBufferSize": 0, "maxResourceBufferSize": 0, "maxPostDataSize": 1 << 16}),
-            ),
             ("Runtime.addBinding", json!({"name": BINDING, "executionContextName": WORLD})),
             (
                 "Page.addScriptToEvaluateOnNewDocument",
@@ -194,6 +221,12 @@ impl Watch {
             ),
             ("Target.setAutoAttach", json!({"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true})),
         ];
+        for (method, parameters) in network_calls(false)
+            .into_iter()
+            .filter(|_| is_tab || !owner.is_empty() || target["type"] == "shared_worker")
+        {
+            self.connection.send(session, method, parameters)?;
+        }
         if is_tab || target["type"] == "iframe" {
             self.owners.insert(session.to_owned(), if is_tab { session } else { owner }.to_owned());
             calls
@@ -207,33 +240,48 @@ impl Watch {
         let Some(tab) = self.tabs.get_mut(owner) else { return };
         seen.into_iter().for_each(|seen| tab.sightings.note(path.clone(), seen));
         let page = tab.sightings.page().filter(|page| page.url.starts_with("http"));
-        let last = self.deeds.last_mut();
-        match (deed, last) {
+        let prefix = tab.sightings.prefix(&path);
+        match (deed, self.deeds.last_mut()) {
+            (None, None) if page.is_some() => self.last_page = page,
             (None, _) if owner == self.current && page.is_some() => self.last_page = page,
             (Some(deed), Some(last)) if deed.goes_on && last.step.action == deed.action => {
-                (last.step.value, self.acted) = (deed.value, Some(Instant::now()));
+                (last.step.value, self.connection.traffic.log.acted) = (deed.value, Instant::now());
             }
-            (Some(deed), _) if page.is_some() && !deed.goes_on => {
-                let reference = deed.r#ref.map(|own| tab.sightings.prefix(&path) + &own);
+            (Some(deed), Some(last)) if deed.amends && last.step.action == Action::Click => {
+                let count = self.deeds.len();
+                if deed.action == Action::DoubleClick && count > 1 && self.deeds[count - 2].step.action == Action::Click
+                {
+                    self.deeds.pop();
+                }
+                for last in self.deeds.last_mut().into_iter() {
+                    (last.step.action, last.step.onto) =
+                        (deed.action.clone(), deed.onto.as_ref().map(|own| format!("{prefix}{own}")));
+                }
+            }
+            (Some(Done { action, r#ref, value, is_secret, codes, goes_on: false, amends: false, .. }), _)
+                if page.is_some() =>
+            {
                 self.last_page.clone_from(&page);
-                let step = RunStep { page, action: deed.action, reference, value: deed.value, ..RunStep::default() };
-                self.add(owner, Deed { step, is_secret: deed.is_secret, ..Deed::default() });
+                let reference = r#ref.map(|own| prefix + &own);
+                self.add(owner, RunStep { page, action, reference, value, codes, ..RunStep::default() }).is_secret =
+                    is_secret;
             }
             _ => {}
         }
     }
 
-    fn add(&mut self, owner: &str, deed: Deed) {
+    fn add(&mut self, owner: &str, step: RunStep) -> &mut Deed {
         self.tabs.get_mut(owner).into_iter().for_each(|tab| tab.has_deed = true);
-        (self.current, self.acted) = (owner.to_owned(), Some(Instant::now()));
-        self.deeds.push(deed);
+        owner.clone_into(&mut self.current);
+        self.connection.traffic.begin_action();
+        self.deeds.push_mut(Deed { step, is_secret: false, first_exchange: self.connection.traffic.action_start })
     }
 
     /// A navigation that no page asked for was typed, or is the browser's Back. Where a run begins is no step of it.
     fn navigated(&mut self, owner: &str) {
         let Some(tab) = self.tabs.get_mut(owner) else { return };
         let page = std::mem::take(&mut tab.sightings).page().filter(|page| page.url.starts_with("http"));
-        let is_by_script = self.acted.is_some_and(|acted| acted.elapsed() < CAUSED / 4);
+        let is_by_script = self.connection.traffic.log.acted.elapsed() < BY_SCRIPT;
         let step = match tab.unasked.take().filter(|_| page.is_some() && !self.deeds.is_empty()) {
             Some((kind, _)) if kind.starts_with("history") => (!is_by_script).then_some((Action::Back, None)),
             Some((kind, url)) if !kind.starts_with("reload") && url.starts_with("http") => {
@@ -241,33 +289,11 @@ impl Watch {
             }
             _ => None,
         };
+        let since = tab.exchanges_before.max(self.deeds.last().map_or(0, |last| last.first_exchange));
         if let Some((action, value)) = step {
-            self.add(owner, Deed { step: RunStep { page, action, value, ..RunStep::default() }, ..Deed::default() });
+            self.add(owner, RunStep { page, action, value, ..RunStep::default() }).first_exchange = since;
         }
-        self.acted = self.acted.filter(|_| owner != self.current);
-    }
-
-    /// The deed that a tab's traffic follows from, if any does.
-    fn cause(&mut self, owner: &str) -> Option<&mut Deed> {
-        self.deeds
-            .last_mut()
-            .filter(|_| owner == self.current && self.acted.is_some_and(|acted| acted.elapsed() < CAUSED))
-    }
-
-    fn requested(&mut self, owner: &str, event: &Value) {
-        let (request, resource) = (&event["request"], text(&event["type"]));
-        let is_own = resource == "Document"
-            || traffic::site(text(&request["url"])) == traffic::site(text(&event["documentURL"]));
-        if !traffic::writes(request) || !is_own || !matches!(resource, "Document" | "XHR" | "Fetch") {
-            return;
-        }
-        let is_poll = resource != "Document" && self.background.contains(&traffic::kind(request));
-        match self.cause(owner) {
-            // A poll's address may serve a write too, so the step's own name has the last word.
-            Some(deed) if is_poll => deed.has_sent = true,
-            Some(deed) => deed.has_written = true,
-            None => drop(self.background.insert(traffic::kind(request))),
-        }
+        self.connection.traffic.log.is_prompted &= owner != self.current;
     }
 }
 

@@ -37,5 +37,5 @@ struct Arguments {
 
 fn main() -> ExitCode {
     let Arguments { settings, command } = Arguments::parse();
-    command.run(&settings).unwrap_or_else(failure::Failure::report)
+    settings.choose_lexicon().and_then(|()| command.run(&settings)).unwrap_or_else(failure::Failure::report)
 }

@@ -46,3 +46,10 @@ pub fn table(rows: &[Vec<String>], indent: &str) -> Vec<String> {
         .map(|row| format!("{indent}{}", row.iter().zip(&layouts).map(pad).collect::<Vec<_>>().join("  ")))
         .collect()
 }
+
+/// An object with one more field.
+pub fn with(object: &impl serde::Serialize, name: &str, value: &impl serde::Serialize) -> serde_json::Value {
+    let mut object = serde_json::json!(object);
+    object[name] = serde_json::json!(value);
+    object
+}

@@ -24,12 +24,28 @@ pub struct Settings {
     /// The configuration file [default: trodden/config.toml in your configuration folder]
     #[arg(long, global = true, env = "TRODDEN_CONFIG", hide_env_values = true, value_name = "FILE")]
     config: Option<PathBuf>,
+    /// A file of word lists to use in place of the English ones
+    #[arg(long, global = true, env = "TRODDEN_LEXICON", hide_env_values = true, value_name = "FILE")]
+    lexicon: Option<PathBuf>,
     /// Print the result as JSON
     #[arg(long, global = true)]
     pub json: bool,
 }
 
 impl Settings {
+    pub fn choose_lexicon(&self) -> Result<()> {
+        let Some(path) = &self.lexicon else { return Ok(()) };
+        let chosen = std::fs::read_to_string(path)
+            .map_err(|error| error.to_string())
+            .and_then(|text| trodden_core::lexicon::choose(&text));
+        chosen.map_err(|cause| {
+            Failure::new(
+                format!("the lexicon {} can't be used: {cause}", path.display()),
+                "give a TOML file with lists as in docs/languages.md",
+            )
+        })
+    }
+
     /// The store without any password.
     pub fn store_in_words(&self) -> Result<String> {
         Ok(Memory::place_in_words(&self.store()?))

@@ -35,6 +35,10 @@ impl Supervisor for Terminal {
         say(&format!("     {}\n", printable(text)));
     }
 
+    fn asks(&self) -> bool {
+        self.confirms_writes
+    }
+
     fn allows(&mut self, write: &str) -> bool {
         if !self.confirms_writes {
             return true;

@@ -6,20 +6,19 @@
 //!
 //! This crate is internal to Trodden, and its interface may change in any version. Programs use `trodden`.
 
-pub mod acting;
 pub mod ground;
 mod learn;
 pub mod lexicon;
 pub mod memory;
 pub mod page;
+pub mod policy;
 pub mod redact;
 pub mod run;
 pub mod suggest;
 pub mod task;
 pub mod text;
-pub mod trial;
 
-pub use learn::{Proposal, Route, proposal};
+pub use learn::{Proposal, Route, effects, proposal};
 pub use memory::{AppMemory, Intent, Item, ItemId, ItemKind, Lesson, Status, Workflow};
 pub use page::{Node, Page, Snapshot};
 pub use redact::{Redacted, Secrets, redact};

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 use trodden_core::page::Element;
 use trodden_core::run::limits::{self, OverLimit};
-use trodden_core::run::{Chooser, Effect};
+use trodden_core::run::{Chooser, Effect, Request};
 use trodden_core::text::{composed, without_lone_surrogates};
 use trodden_core::{Action, Evidence, Outcome, Page, Run, RunStep};
 
@@ -44,6 +44,7 @@ pub fn from_value(value: Value) -> Result<Run, Problem> {
         app: fields.text("app")?,
         task,
         at: at.transpose()?,
+        requests: fields.list("requests", request).ok().flatten().unwrap_or_default(),
         steps,
         final_page: fields.page("final_page")?,
         answer: fields.take("answer").map(|answer| scalar(&answer).unwrap_or_else(|| answer.to_string())),
@@ -228,8 +229,21 @@ fn step(mut fields: Fields) -> Result<RunStep, Problem> {
         effect: fields.word("effect", &effects, "must be read, write or unknown")?,
         by: fields.word("by", &choosers, "must be memory, model or person")?,
         workflow: fields.text("workflow")?,
+        // Files are free to use these names for something else, which is ignored like any unknown field.
+        workflow_step: fields.take("workflow_step").and_then(|step| usize::try_from(step.as_u64()?).ok()),
+        onto: fields.text("onto").ok().flatten(),
+        question: fields.text("question").ok().flatten(),
+        requests: fields.list("requests", request).ok().flatten(),
+        codes: fields.take("codes").and_then(|codes| serde_json::from_value(codes).ok()).unwrap_or_default(),
+        download: fields.text("download").ok().flatten(),
         action,
     })
+}
+
+fn request(fields: Fields) -> Result<Request, Problem> {
+    let problem = fields.problem("method", "and url must be strings, and fields a list of pairs of strings");
+    let request: Request = serde_json::from_value(Value::Object(fields.map)).map_err(|_| problem)?;
+    Ok(Request { method: request.method.trim().to_uppercase(), ..request })
 }
 
 fn page(mut fields: Fields) -> Result<Page, Problem> {

@@ -6,11 +6,10 @@
 use serde::{Deserialize, Serialize};
 use trodden_core::memory::{Step, Target, Version};
 use trodden_core::page::role;
-use trodden_core::redact;
 use trodden_core::redact::placeholder;
 use trodden_core::run::Effect;
 use trodden_core::text::{Part, composed, list, quote};
-use trodden_core::{Action, Secrets, Template, Workflow};
+use trodden_core::{Action, Secrets, Template, Workflow, redact};
 
 const MAX_BYTES: usize = 1 << 20;
 const MAX_STEPS: usize = 200;
@@ -203,7 +202,8 @@ pub fn write(workflow: &Workflow) -> String {
     let slots = if marks.is_empty() { "none".to_owned() } else { marks.join(" ").replace(char::is_control, " ") };
     format!(
         "# Change the description, or change, add, remove and reorder steps. Leave id and version as they are.\n\
-         # action: click, fill, select, check, uncheck, press, hover, upload, goto, back, scroll or dialog\n\
+         # action: click, fill, select, check, uncheck, press, hover, upload, goto, back, scroll, dialog,\n\
+         #   dblclick, drag or prompt\n\
          # its element: role, and name, beside (the text by an unnamed one), row (a slot) and section\n\
          # value: what to enter; writes = true: it changes records; optional = true: the page may lack it\n\
          # Slots: {slots}. Write {{{{ for a brace.\n\n{}",

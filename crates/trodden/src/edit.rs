@@ -1,6 +1,6 @@
 //! A workflow as text that a person can change.
 
-use trodden_core::memory::Deed;
+use trodden_core::memory::Event;
 use trodden_core::text::list;
 use trodden_core::{AppMemory, Workflow};
 use trodden_formats::workflow;
@@ -29,7 +29,7 @@ impl Memory {
                 Error::new(kind, self.secrets.mask(&fault.to_string()), fault.hint())
             })?;
             let is_changed = version.title != workflow.title || version.steps != workflow.steps;
-            Ok(is_changed.then(|| (workflow.id.clone(), Deed::Edited(version))).into_iter().collect())
+            Ok(is_changed.then(|| (workflow.id.clone(), Event::Edited(version))).into_iter().collect())
         })
     }
 }

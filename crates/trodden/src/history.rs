@@ -1,7 +1,7 @@
 //! A workflow's history, and a person's word on it: approving, retiring and restoring.
 
 use serde::Serialize;
-use trodden_core::memory::{Change, Deed, Mend, Repair, Version};
+use trodden_core::memory::{Change, Event, Mend, Repair, Version};
 use trodden_core::{AppMemory, Workflow};
 
 use crate::memory::now;
@@ -52,18 +52,18 @@ impl Memory {
             number += usize::from(deed.makes_version());
             let entry = |event| entry(event, Some(*at), deed.makes_version().then_some(number));
             entries.push(match deed {
-                Deed::Healed { run, repairs } => HistoryEntry {
+                Event::Healed { run, repairs } => HistoryEntry {
                     run: Some(run.clone()),
                     changes: repairs.iter().filter_map(|repair| repair_text(workflow, earlier, repair)).collect(),
                     ..entry("healed")
                 },
-                Deed::Edited(_) => entry("edited"),
-                Deed::Restored(old, _) => {
+                Event::Edited(_) => entry("edited"),
+                Event::Restored(old, _) => {
                     HistoryEntry { changes: vec![format!("as version {old}")], ..entry("restored") }
                 }
-                Deed::Approved => entry("approved"),
-                Deed::Retired => entry("retired"),
-                Deed::Verified(holds) => entry(if *holds { "verified" } else { "broken" }),
+                Event::Approved => entry("approved"),
+                Event::Retired => entry("retired"),
+                Event::Verified(holds) => entry(if *holds { "verified" } else { "broken" }),
             });
         }
         Ok(entries)
@@ -73,14 +73,14 @@ impl Memory {
     pub fn approve(&self, workflow: &str) -> Result<WorkflowSummary> {
         self.amend(workflow, |_, workflow| {
             let ids = workflow.calls.iter().map(|call| &call.workflow).chain([&workflow.id]);
-            Ok(ids.map(|id| (id.clone(), Deed::Approved)).collect())
+            Ok(ids.map(|id| (id.clone(), Event::Approved)).collect())
         })
     }
 
     /// Takes a workflow out of use until it is approved, whatever runs show it meanwhile. The workflows that it
     /// calls stay in use for other tasks.
     pub fn retire(&self, workflow: &str) -> Result<WorkflowSummary> {
-        self.amend(workflow, |_, workflow| Ok(vec![(workflow.id.clone(), Deed::Retired)]))
+        self.amend(workflow, |_, workflow| Ok(vec![(workflow.id.clone(), Event::Retired)]))
     }
 
     /// Makes a new version of a workflow that is the same as an earlier one.
@@ -91,7 +91,7 @@ impl Memory {
                 let hint = format!("its history has the versions 1 to {}", versions.len());
                 Error::new(ErrorKind::NotFound, format!("the workflow has no version {version}"), hint)
             })?;
-            Ok(vec![(workflow.id.clone(), Deed::Restored(version, old.clone()))])
+            Ok(vec![(workflow.id.clone(), Event::Restored(version, old.clone()))])
         })
     }
 
@@ -100,7 +100,7 @@ impl Memory {
     pub fn note_verification(&self, workflow: &str, holds: bool) -> Result<WorkflowSummary> {
         self.amend(workflow, |_, workflow| {
             let is_news = if holds { !workflow.misses.is_empty() } else { workflow.status() != crate::Status::Stale };
-            Ok(is_news.then(|| (workflow.id.clone(), Deed::Verified(holds))).into_iter().collect())
+            Ok(is_news.then(|| (workflow.id.clone(), Event::Verified(holds))).into_iter().collect())
         })
     }
 
@@ -108,7 +108,7 @@ impl Memory {
     pub(crate) fn amend(
         &self,
         workflow: &str,
-        deeds: impl FnOnce(&AppMemory, &Workflow) -> Result<Vec<(String, Deed)>>,
+        deeds: impl FnOnce(&AppMemory, &Workflow) -> Result<Vec<(String, Event)>>,
     ) -> Result<WorkflowSummary> {
         let writer = self.writer()?;
         let (index, id) = self.find_workflow(&writer, workflow)?;

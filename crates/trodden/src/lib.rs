@@ -27,6 +27,7 @@
 
 #![warn(missing_docs)]
 
+mod binding;
 mod cache;
 mod edit;
 mod embeddings;
@@ -38,7 +39,6 @@ mod forget;
 mod history;
 mod import;
 mod inspect;
-mod itinerary;
 mod journal;
 mod learn;
 mod list;
@@ -48,6 +48,7 @@ mod model;
 mod next;
 mod operating;
 mod origins;
+mod readiness;
 mod recall;
 mod report;
 mod revision;
@@ -71,6 +72,7 @@ pub use memory::Memory;
 pub use model::{Briefing, Choice, Judgement, Meter, Model, Move, Role};
 pub use next::{Candidate, Explanation, NextOptions, Suggestion};
 pub use operating::{Leak, Offer, Right, Token};
+pub use readiness::Readiness;
 pub use recall::{RecallOptions, Recalled};
 pub use run::{Run, Situation};
 pub use show::{ConditionDetails, RunSummary, StepDetails, WorkflowDetails};

@@ -19,16 +19,25 @@ function editorAround(field) {
   return clip && clip.height <= 4 && clip.width <= 8 ? field.parentElement.parentElement : undefined;
 }
 
+/** The box around the field of a drawn list, which takes its clicks and may show its value on top of it. */
+function frameOfList(field) {
+  if (!field.matches("input[readonly], input[role=combobox]")) return undefined;
+  const fits = (outer) => outer && outer.offsetHeight < 80 && outer.querySelectorAll("input:not([type=hidden], [aria-hidden=true]), label").length === 1;
+  let box = field;
+  for (let depth = 0; depth < 3 && fits(box.parentElement); depth++) box = box.parentElement;
+  return box;
+}
+
 /** Whether a click on `hit` is a click on the element, and not on another control inside it. */
 function reaches(element, hit) {
   const inner = hit?.closest("button, a[href], input[type=submit]");
   if (inner && inner !== element && holds(element, inner) && fold(inner.textContent) !== fold(element.textContent)) return false;
-  return holds(editorAround(element) ?? element, hit) || hit?.closest("label")?.control === element;
+  return holds(editorAround(element) ?? frameOfList(element) ?? element, hit) || hit?.closest("label")?.control === element;
 }
 
 /** A point at which the element takes a click, trying its middle first. */
 function pointOn(element) {
-  const boxes = [element, ...(tagOf(element) === "INPUT" ? (element.labels ?? []) : [])].flatMap((part) => [...part.getClientRects()]);
+  const boxes = [element, ...(tagOf(element) === "INPUT" ? [frameOfList(element) ?? [], ...(element.labels ?? [])].flat() : [])].flatMap((part) => [...part.getClientRects()]);
   const points = boxes.flatMap((box) => {
     const [left, right] = [Math.max(box.left, 0), Math.min(box.right, innerWidth)];
     const [top, bottom] = [Math.max(box.top, 0), Math.min(box.bottom, innerHeight)];
@@ -119,8 +128,9 @@ function prepareFill(ref, text) {
   if (!holds(field, focused())) return "detached";
   if (/^(date|time|datetime-local|month|week|color|range)$/.test(field.type)) return (field.value = text), announce(field), "set";
   if (editorAround(field)) return "keys";
-  if (field.isContentEditable) getSelection().selectAllChildren(field);
-  else field.select();
+  // An editor that keeps a model of its own learns of a selection from keys.
+  if (field.isContentEditable) return getSelection().selectAllChildren(field), fold(field.innerText) ? "keys" : "type";
+  field.select();
   return "type";
 }
 
@@ -136,18 +146,34 @@ function holdsText(ref, text) {
 function choose(ref, label) {
   const list = elements.get(ref);
   if (!(list instanceof HTMLSelectElement)) return null;
-  const options = [...list.options].filter((option) => fold(option.label) === fold(label) && !option.disabled);
+  const offered = [...list.options].filter((option) => !option.disabled);
+  const named = offered.filter((option) => fold(option.label) === fold(label));
+  const options = named.length ? named : offered.filter((option) => option.value === label);
   if (options.length !== 1) return false;
   list.focus();
   options[0].selected = true;
   return announce(list), true;
 }
 
+function monthNames() {
+  const named = (language, month) => Array.from({ length: 12 }, (_, index) => new Date(2001, index, 15).toLocaleString(language, { month }));
+  const languages = [document.documentElement.lang.replace("_", "-"), navigator.language].filter((language) => /^[a-z]{2,3}(-[a-z]{2,4})?$/i.test(language));
+  return languages.flatMap((language) => [named(language, "long"), named(language, "short")]);
+}
+
+/** What a form would send for each choice. A list that the page draws itself often keeps a hidden one of the browser's. */
+function codes() {
+  const chosen = [...document.querySelectorAll("select[name]")].flatMap((list) => [...list.selectedOptions].map((option) => [list.name, option.label, option.value]));
+  const labelOfBox = (box) => box.labels[0]?.textContent ?? box.ariaLabel ?? "";
+  const ticked = [...document.querySelectorAll("input[name]:checked")].map((box) => [box.name, labelOfBox(box), box.value]);
+  return [...chosen, ...ticked].map((parts) => parts.map((part) => fold(part).toWellFormed())).map(([field, label, code], index) => ({ field, label, code, ticked: index >= chosen.length }));
+}
+
 function facts(ref) {
   const element = elements.get(ref);
   if (!element?.isConnected) return null;
   const isNewPassword = /new-password/.test(element.autocomplete ?? "");
-  return { isPassword: isPassword(element), isNewPassword, isChecked: isChecked(element), origin: origin };
+  return { isPassword: isPassword(element), isNewPassword, isChecked: isChecked(element), origin: origin, isNativeList: element instanceof HTMLSelectElement, inputType: tagOf(element) === "INPUT" ? element.type : "", months: monthNames() };
 }
 
 /** Resolves once the document is parsed and has been still for a moment, or is plainly never still. */
@@ -170,7 +196,9 @@ function conceal(texts) {
 }
 
 globalThis.trodden = {
-  conceal, look, takeSuspect, aim, throughFrame, guard, endGuard, prepareFill, holdsText, choose, facts, still,
+  conceal, look, takeSuspect, aim, throughFrame, guard, endGuard, prepareFill, holdsText, choose, facts, still, codes,
+  nextFrame: () => nextFrame().then(() => {}),
+  blur: () => void focused()?.blur(),
   element: (ref) => elements.get(ref),
   adopt: (root) => void closedRoots.set(root.host, root),
   focus: (ref) => void elements.get(ref)?.focus(),
@@ -178,8 +206,10 @@ globalThis.trodden = {
   scroll: (ref, screens) => {
     let box = elements.get(ref);
     while (box && !(box.scrollHeight > box.clientHeight && /auto|scroll/.test(getComputedStyle(box).overflowY))) box = parentOf(box);
+    const place = () => box?.scrollTop ?? scrollY;
+    const before = place();
     (box ?? window).scrollBy({ top: screens * 0.9 * (box?.clientHeight ?? innerHeight), behavior: "instant" });
     // The page hears of a scroll only with the next frame.
-    return nextFrame().then(() => {});
+    return nextFrame().then(() => Math.abs(place() - before) >= 1);
   },
 };

@@ -82,7 +82,8 @@ function generatedText(element, side) {
 
 /** What a picture is called that an icon font draws for a word such as "arrow_forward": its tooltip, or else that word. */
 function iconName(element, style) {
-  const word = /icon|symbol/i.test(style.fontFamily.split(",")[0]) && !element.children.length && fold(element.textContent);
+  const isIconFont = /icon|symbol/i.test(style.fontFamily.split(",")[0]) && !element.children.length;
+  const word = isIconFont && fold(generatedText(element, "::before") + element.textContent + generatedText(element, "::after"));
   if (!word || !/^[a-z0-9_]+$/.test(word)) return "";
   const titled = element.closest("[title]");
   return titled && fold(titled.textContent) === word ? fold(titled.getAttribute("title")) || word : word;

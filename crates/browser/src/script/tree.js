@@ -38,18 +38,73 @@ function valueOf(element) {
   return element.isContentEditable ? element.innerText : (element.value ?? element.textContent);
 }
 
+/** For each table of this look that has merged cells, the first column of each cell. */
+let grids = new Map();
+
+function columnsOf(cell) {
+  const table = cell instanceof HTMLTableCellElement && cell.closest("table");
+  if (table && !grids.has(table)) {
+    const [starts, takenUntil] = [new Map(), []];
+    [...(table.querySelector("[colspan], [rowspan]") ? table.rows : [])].forEach((row, number) => {
+      let column = 0;
+      for (const own of row.cells) {
+        while (takenUntil[column] > number) column++;
+        starts.set(own, column);
+        for (let span = 0; span < own.colSpan; span++) takenUntil[column++] = number + own.rowSpan;
+      }
+    });
+    grids.set(table, starts);
+  }
+  const start = grids.get(table)?.get(cell);
+  return start !== undefined && `columns=${start}-${start + cell.colSpan}`;
+}
+
 function statesOf(element, role) {
   const expanded = tagOf(element) === "SUMMARY" ? String(!!element.parentElement?.open) : element.ariaExpanded;
   return [
     /checkbox|radio|switch/.test(role) && isChecked(element) && "checked",
-    element.ariaPressed === "true" && "pressed",
+    element.ariaPressed && (element.ariaPressed === "true" ? "pressed" : "pressed=false"),
     role !== "generic" && isDisabled(element) && "disabled",
     expanded && (expanded === "true" ? "expanded" : "expanded=false"),
     element.ariaHasPopup && element.ariaHasPopup !== "false" && "haspopup",
     element.getRootNode().activeElement === element && "active",
     (element.required === true || element.ariaRequired === "true") && "required",
     (isSelected(element) || element.ariaSelected === "true") && "selected",
+    isPassword(element) && "password",
+    element.readOnly === true && "readonly",
+    element.ariaCurrent && element.ariaCurrent !== "false" && "current",
+    element.relList?.contains("next") && "next",
+    columnsOf(element),
   ].filter(Boolean);
+}
+
+/** Whether a box that scrolls has room for far more items than it has drawn. */
+function isPartial(box, style) {
+  if (Number(box.ariaRowCount) > box.querySelectorAll("tr, [role=row]").length) return true;
+  if (!/auto|scroll/.test(style.overflowY) || box.scrollHeight < 2 * box.clientHeight || !fold(box.textContent)) return false;
+  const texts = document.createTreeWalker(box, NodeFilter.SHOW_TEXT, (text) => (text.data.trim() && text.parentElement.checkVisibility() ? 1 : 3));
+  const first = texts.nextNode()?.parentElement;
+  texts.currentNode = box;
+  const last = texts.lastChild()?.parentElement;
+  return !!first && last.getBoundingClientRect().bottom - first.getBoundingClientRect().top < box.scrollHeight - box.clientHeight;
+}
+
+/** The words by which markup tells one icon from another. */
+function glyphOf(element) {
+  const parts = [element, ...element.querySelectorAll("*")].slice(0, 4);
+  const sources = (part) => [...part.classList, ...["data-icon", "data-testid", "href", "src"].map((name) => part.getAttribute(name)?.split(/[/#]/).at(-1))];
+  return [...new Set(parts.flatMap((part) => (part.matches("a") ? [...part.classList] : sources(part))))].filter((word) => word && word.length < 60).slice(0, 12).join(" ");
+}
+
+/** The layer that lies over the whole page and keeps it from being used, as a dialog does without saying so. */
+function modalLayer() {
+  const stack = document.elementsFromPoint(innerWidth / 2, innerHeight / 2);
+  const coversAll = (element) => getComputedStyle(element).position === "fixed" && element.offsetWidth >= 0.95 * innerWidth && element.offsetHeight >= 0.95 * innerHeight;
+  let layer = stack[0];
+  while (layer && !coversAll(layer)) layer = layer.parentElement;
+  const hides = (other) => !layer.contains(other) && !other.contains(layer) && fold(other.textContent);
+  const says = "dialog, [role=dialog], [role=alertdialog], [role=listbox], [role=menu]";
+  return layer && fold(layer.textContent) && !layer.querySelector(says) && !layer.closest(says) && stack.some(hides) ? layer : undefined;
 }
 
 function refOf(element) {
@@ -74,7 +129,7 @@ function visit(element, parent, budget) {
   // What is hidden from a screen reader and has no area either is seen by nobody.
   if (element.ariaHidden === "true" && !hasArea) return;
   const isShown = style.visibility === "visible";
-  const role = roleOf(element);
+  const role = element === budget.layer ? "dialog" : roleOf(element);
   const [name, isSpelled] = isShown ? nameOf(element, role) : ["", false];
   const node = { role, name, isSpelled, children: [], isClickable: style.cursor === "pointer" };
   const icon = isShown && iconName(element, style);
@@ -86,7 +141,9 @@ function visit(element, parent, budget) {
   const isOwnTarget = node.isClickable && !parent.isClickable;
   const into = !isShown || (isInline && !isOwnTarget && !shadowOf(element) && !tag.includes("-") && tag !== "SLOT") ? parent : node;
   if (into === node) {
-    node.states = statesOf(element, role);
+    node.states = [...statesOf(element, role), ...(isPartial(element, style) ? ["partial"] : [])];
+    const isControl = isOwnTarget || role === "button" || role === "link";
+    if (isControl && !/[\p{L}\p{N}]/u.test(name + element.textContent) && !takesText && tag !== "INPUT") node.glyph = glyphOf(element);
     // A box that is styled away is ticked through its label.
     if (hasArea || element.labels?.[0]?.checkVisibility()) node.ref = refOf(element);
     if (role === "link") node.url = element.getAttribute("href");
@@ -119,7 +176,7 @@ function pruned(node) {
   if (node.children.length === 1 && first === node.name) node.children = [];
   // A cell's name would only repeat what its controls say, and merge a record's name with its actions.
   else if (node.isSpelled && /cell|header/.test(node.role) && !node.children.every(isText)) node.name = "";
-  const isWrapper = node.role === "generic" && !node.name && !node.states?.length;
+  const isWrapper = node.role === "generic" && !node.name && !node.states?.length && !node.glyph;
   const wrapsOne = node.children.length === 1 && first?.ref;
   return isWrapper && (wrapsOne || (!node.children.length && !(node.isClickable && node.ref))) ? node.children : [node];
 }
@@ -131,7 +188,7 @@ function write(node, indent, prefix, lines, frames) {
   const marks = [...node.states, ...(node.ref ? [`ref=${prefix}${node.ref}`] : [])].map((mark) => ` [${mark}]`);
   const head = `${indent}- ${node.role.replace(/[^\w-]/g, "") || "generic"}${node.name ? ` ${quoted(node.name)}` : ""}${marks.join("")}`;
   const placeholder = fold(node.placeholder) === node.name ? "" : node.placeholder;
-  const details = [node.url && `/url: ${quoted(node.url)}`, placeholder && `/placeholder: ${quoted(placeholder)}`].filter(Boolean);
+  const details = [node.url && `/url: ${quoted(node.url)}`, placeholder && `/placeholder: ${quoted(placeholder)}`, node.glyph && `/glyph: ${quoted(node.glyph)}`].filter(Boolean);
   const content = node.value ? [node.value] : node.children;
   if (!details.length && content.length === 1 && typeof content[0] === "string") return void lines.push(`${head}: ${quoted(content[0])}`);
   lines.push(head + (details.length || content.length || node.role === "iframe" ? ":" : ""));
@@ -141,8 +198,8 @@ function write(node, indent, prefix, lines, frames) {
 }
 
 function look(prefix, indent) {
-  [elements, suspects, hasChanged] = [new Map(), [], false];
-  const [root, budget, lines, frames] = [{ role: "root", children: [] }, { left: MAX_NODES }, [], []];
+  [elements, grids, suspects, hasChanged] = [new Map(), new Map(), [], false];
+  const [root, budget, lines, frames] = [{ role: "root", children: [] }, { left: MAX_NODES, layer: modalLayer() }, [], []];
   if (document.body) visit(document.body, root, budget);
   pruned(root)[0].children.forEach((child) => write(child, indent, prefix, lines, frames));
   const title = document.title.toWellFormed();

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use trodden_browser::{Browser, BrowserError, Delivery, Launch, Obstacle, Writes};
+use trodden_browser::{Browser, BrowserError, Launch, Obstacle, Verdict};
 use trodden_core::{Action, Snapshot};
 
 /// A browser on a site whose first page is given. Other paths answer with a heading that names them.
@@ -104,7 +104,7 @@ fn a_form_is_filled_in_with_every_kind_of_field() {
         <label><input type=checkbox name=urgent style="display: block; position: absolute; opacity: 0; width: 0; height: 0">Urgent</label>
         <input aria-label=Copy type=checkbox name=copy checked>
         <div id=editor contenteditable aria-label=Body><p>Old <b>text</b></p></div><input type=hidden name=body>
-        <div role=combobox aria-label=Colour onclick="setTimeout(() => list.hidden = false, 60)">Choose</div><input type=hidden name=colour id=colour>
+        <div role=combobox aria-label=Colour onclick="list.hidden = false">Choose</div><input type=hidden name=colour id=colour>
         <ul id=list role=listbox hidden onclick="colour.value = event.target.innerText; this.hidden = true"><li role=option>Dark red<li role=option>Red</ul>
         <button>Send</button></form>"#,
     )]);
@@ -115,7 +115,8 @@ fn a_form_is_filled_in_with_every_kind_of_field() {
         assert_eq!(page.nodes.iter().find(|node| node.name == name && node.role != "text").unwrap().value, value);
     }
     visit.step(Action::Select, "Size", "XL");
-    visit.step(Action::Select, "Colour", "Red");
+    visit.step(Action::Click, "Colour", "");
+    visit.step(Action::Click, "Red", "");
     visit.step(Action::Check, "Urgent", "");
     visit.step(Action::Check, "Urgent", "");
     visit.step(Action::Uncheck, "Copy", "");
@@ -125,7 +126,7 @@ fn a_form_is_filled_in_with_every_kind_of_field() {
         visit.posts(),
         ["POST /sent name=Zo%C3%AB+%26+co&count=7&due=2027-03-05&spare=&size=XL&urgent=on&body=New&colour=Red"]
     );
-    assert_eq!(visit.browser.exchanges()[0].state, Delivery::Answered(200));
+    assert_eq!(visit.browser.caused()[0].request.reply.as_ref().map(|reply| reply.status), Some(200));
 }
 
 #[test]
@@ -212,7 +213,7 @@ fn an_element_that_is_covered_disabled_or_displaced_is_not_clicked() {
 }
 
 #[test]
-fn writes_are_blocked_or_held_and_tabs_stay_on_their_origins() {
+fn a_request_leaves_only_past_the_gate_and_tabs_stay_on_their_origins() {
     let page = format!(
         "{FORM}<a href=OTHER/away>Away</a><a href=OTHER/away target=_blank>Aside</a><script>fetch('/poll')</script>"
     );
@@ -222,13 +223,11 @@ fn writes_are_blocked_or_held_and_tabs_stay_on_their_origins() {
         assert!(visit.browser.refused_origin().unwrap().starts_with("http://localhost:"));
     }
     visit.step(Action::Goto, "", &visit.origin.clone());
-    for (policy, state) in [(Writes::Block, Delivery::Blocked), (Writes::Hold, Delivery::Held)] {
-        visit.browser.set_writes(policy).unwrap();
+    for (verdict, posts) in [(Verdict::Refuse, 0), (Verdict::Write, 1)] {
+        visit.browser.set_gate(Box::new(move |request, _| if request.is_safe() { Verdict::Read } else { verdict }));
         visit.step(Action::Click, "Send", "");
-        assert_eq!((visit.browser.exchanges()[0].state, visit.posts().len()), (state, 0));
+        assert_eq!((visit.browser.caused()[0].verdict, visit.posts().len()), (Some(verdict), posts));
     }
-    visit.browser.set_writes(Writes::Allow).unwrap();
-    visit.browser.settle(Duration::from_secs(20)).unwrap();
     assert_eq!(visit.posts(), ["POST /sent text="]);
     assert!(!visit.requests.lock().unwrap().iter().any(|request| request.contains("away")));
 }

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use indicatif::{ProgressBar, ProgressStyle};
 use trodden::{Imported, LearnOptions, Memory, Remark, Role};
 
-use super::list::workflow_table;
+use super::list::{not_ready, readiness_lines, workflow_table};
 use crate::failure::{Failure, Result};
 use crate::models::ModelOptions;
 use crate::output::{self, count, printable};
@@ -71,8 +71,15 @@ impl Learn {
                 printable(first)
             );
         }
-        let printed =
-            if settings.json { output::json(&imported) } else { output::lines(summary(&memory, &imported, settings)?) };
+        let printed = if settings.json {
+            output::json(&output::with(
+                &imported,
+                "not_ready",
+                &imported.apps.iter().map(|app| not_ready(&memory, app)).collect::<Result<Vec<_>>>()?.concat(),
+            ))
+        } else {
+            output::lines(summary(&memory, &imported, settings)?)
+        };
         match printed {
             Ok(_) | Err(Failure::ClosedPipe) if !imported.skipped.is_empty() => Ok(ExitCode::FAILURE),
             printed => printed,
@@ -116,6 +123,7 @@ fn summary(memory: &Memory, imported: &Imported, settings: &Settings) -> Result<
         let workflows = memory.list(Some(&app.app))?;
         lines.extend(workflow_table(app, &workflows[..workflows.len().min(room)]));
         lines.extend((workflows.len() > room).then(|| format!("  and {} more", workflows.len() - room)));
+        lines.extend(readiness_lines(memory, &app.app)?);
     }
     lines.extend((apps.len() > SHOWN_APPS).then(|| format!("And {} more.", count(apps.len() - SHOWN_APPS, "app"))));
     lines.extend([

@@ -22,12 +22,13 @@ impl List {
         }
         note_if_unknown(&memory, wanted.as_deref())?;
         let apps = memory.apps()?.into_iter().filter(|app| wanted.as_ref().is_none_or(|wanted| *wanted == app.app));
-        let tables = apps.flat_map(|app| {
+        let mut lines = Vec::new();
+        for app in apps {
             let own: Vec<WorkflowSummary> =
                 workflows.iter().filter(|workflow| workflow.app == app.app).cloned().collect();
-            workflow_table(&app, &own)
-        });
-        output::lines(tables.skip(1))
+            lines.extend([workflow_table(&app, &own), readiness_lines(&memory, &app.app)?].concat());
+        }
+        output::lines(lines.into_iter().skip(1))
     }
 }
 
@@ -68,4 +69,19 @@ pub fn workflow_table(app: &AppSummary, workflows: &[WorkflowSummary]) -> Vec<St
     let rows: Vec<Vec<String>> =
         [header].into_iter().filter(|_| !workflows.is_empty()).chain(workflows.iter().map(row)).collect();
     [vec![String::new(), heading], output::table(&rows, "  ")].concat()
+}
+
+pub fn not_ready(memory: &Memory, app: &str) -> Result<Vec<trodden::Readiness>> {
+    Ok(memory.readiness(app)?.into_iter().filter(|task| !task.ready).collect())
+}
+
+/// How many of an app's tasks can be replayed, and what the first of the others lack.
+pub fn readiness_lines(memory: &Memory, app: &str) -> Result<Vec<String>> {
+    const SHOWN: usize = 12;
+    let (ready, others): (Vec<_>, Vec<_>) = memory.readiness(app)?.into_iter().partition(|task| task.ready);
+    let all = ready.len() + others.len();
+    let total = (all > 0).then(|| format!("  Ready to replay: {} of {}.", ready.len(), count(all, "task")));
+    let more = (others.len() > SHOWN)
+        .then(|| format!("  and {} more; `trodden show ID` names those of a workflow", others.len() - SHOWN));
+    Ok(total.into_iter().chain(others.iter().take(SHOWN).map(|task| format!("  {task}"))).chain(more).collect())
 }

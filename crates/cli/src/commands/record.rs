@@ -17,7 +17,7 @@ use crate::terminal::{Terminal, say};
 /// Record a person in a new browser, or any agent in a running one, and learn the run
 ///
 /// The recording ends when you press Enter or Ctrl-C here, on SIGTERM, or when the task's tabs close. Without
-/// --check it then asks whether the task succeeded. What is typed into a password field never leaves the page.
+/// --check it then asks whether the task succeeded. What is typed into a password field is never stored.
 #[derive(clap::Args)]
 #[command(mut_arg("headed", |headed| headed.hide(true)))]
 pub struct Record {
@@ -104,9 +104,14 @@ impl Record {
         let verdicts = [(by_check, Evidence::Check), (by_person, Evidence::Person)];
         let outcome =
             verdicts.into_iter().find_map(|(success, evidence)| Some(Outcome { success: success?, evidence }));
-        let learned = memory.learn(recording.ended(answer, outcome))?;
+        let learned = memory.learn(recording.ended(answer, outcome)?)?;
+        let used = memory.show_run(&learned.id)?.route;
+        let readiness = memory.readiness(&learned.app)?.into_iter().filter(|_| learned.success && !learned.is_refuted);
+        let readiness = readiness
+            .filter(|task| task.run == learned.id || task.workflows == used && !used.is_empty())
+            .max_by_key(|task| task.run == learned.id);
         if settings.json {
-            return output::json(&learned);
+            return output::json(&output::with(&learned, "readiness", &readiness));
         }
         let run = memory.show_run(&learned.id)?;
         let mut lines =
@@ -122,6 +127,7 @@ impl Record {
                 .map(|workflow| vec![workflow.id.clone(), workflow.status.to_string(), workflow.description.clone()]);
             lines.extend(output::table(&rows.collect::<Vec<_>>(), "  "));
         }
+        lines.extend(readiness.map(|task| task.to_string()));
         output::lines(lines)
     }
 }

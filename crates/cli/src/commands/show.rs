@@ -17,8 +17,17 @@ impl Show {
     pub fn run(self, settings: &Settings) -> Result {
         let memory = settings.open()?;
         match memory.show(&self.id) {
-            Ok(workflow) if settings.json => output::json(&workflow),
-            Ok(workflow) => output::lines(workflow_lines(&workflow)),
+            Ok(workflow) => {
+                let mut not_ready = super::list::not_ready(&memory, &workflow.summary.app)?;
+                not_ready.retain(|task| task.workflows.contains(&workflow.summary.id));
+                if settings.json {
+                    return output::json(&output::with(&workflow, "not_ready", &not_ready));
+                }
+                let gap = not_ready.first().map(|_| String::new());
+                output::lines(
+                    workflow_lines(&workflow).into_iter().chain(gap).chain(not_ready.iter().map(ToString::to_string)),
+                )
+            }
             Err(error) if error.kind() != ErrorKind::NotFound => Err(error.into()),
             Err(_) => match memory.show_run(&self.id).map_err(|error| unknown_id(error, &self.id))? {
                 run if settings.json => output::json(&run),

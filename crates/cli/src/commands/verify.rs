@@ -82,5 +82,10 @@ fn report(verification: &Verification) -> Vec<String> {
         }
     }
     let stops = verification.stops.iter().map(|stop| format!("Stopped in {:?}: {}.", stop.task, stop.reason));
-    [vec![format!("{}: {}", verification.app, counts.join(", "))], output::table(&rows, "  "), stops.collect()].concat()
+    [
+        vec![format!("{}: {}", verification.app, counts.join(", "))],
+        output::table(&rows, "  "),
+        stops.chain(verification.not_ready.iter().map(ToString::to_string)).collect(),
+    ]
+    .concat()
 }

@@ -86,7 +86,7 @@ fn a_changed_control_is_found_once_and_both_versions_then_need_no_healing() {
         assert_eq!(
             json!([second["status"], second["healed"], on_old["status"], on_old["healed"]]),
             json!(["done", [], "done", []]),
-            "{second} {on_old}"
+            "{on_old} {second}"
         );
         assert_eq!([new.posts(), old.posts()].concat(), ["/accounts/cy limit=70"; 3]);
     }

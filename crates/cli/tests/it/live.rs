@@ -12,6 +12,7 @@ pub const PASSWORD: &str = "test-pass-123";
 
 pub struct App {
     name: &'static str,
+    language: &'static str,
     data: tempfile::TempDir,
     pub url: String,
     pub database: String,
@@ -19,7 +20,12 @@ pub struct App {
 
 impl App {
     pub fn start(name: &'static str) -> Self {
-        let mut app = Self { name, data: tempfile::tempdir().unwrap(), url: String::new(), database: String::new() };
+        Self::start_in(name, "en-us")
+    }
+
+    pub fn start_in(name: &'static str, language: &'static str) -> Self {
+        let mut app =
+            Self { name, language, data: tempfile::tempdir().unwrap(), url: String::new(), database: String::new() };
         let started: Value = serde_json::from_slice(&app.launcher("start")).unwrap();
         [app.url, app.database] = ["url", "database"].map(|key| started[key].as_str().unwrap().to_owned());
         app
@@ -27,7 +33,12 @@ impl App {
 
     fn launcher(&self, command: &str) -> Vec<u8> {
         let mut launcher = Command::new(root().join("evals/apps/apps"));
-        let output = launcher.args([command, self.name]).env("APPS_DATA", self.data.path()).output().unwrap();
+        let output = launcher
+            .args([command, self.name])
+            .env("APPS_DATA", self.data.path())
+            .env("APP_LANGUAGE", self.language)
+            .output()
+            .unwrap();
         assert!(output.status.success(), "{}", stderr(&output));
         output.stdout
     }

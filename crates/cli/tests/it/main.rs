@@ -1,12 +1,14 @@
 mod commands;
 mod healing;
 mod journal;
+mod languages;
 mod live;
 mod models;
 mod project;
 mod recording;
 mod running;
 mod transfer;
+mod widgets;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};

@@ -10,7 +10,7 @@ use crate::live::{App, OpenBrowser, PASSWORD, Site};
 use crate::{Trodden, root, stderr};
 
 /// Runs lines of Python with `page` as a tab of the browser: a new one, or else the one that is open.
-fn drive(endpoint: &str, is_new: bool, script: &str) {
+pub fn drive(endpoint: &str, is_new: bool, script: &str) {
     let page = if is_new {
         "browser.new_context().new_page()"
     } else {
@@ -26,7 +26,7 @@ fn drive(endpoint: &str, is_new: bool, script: &str) {
 }
 
 /// Starts a recording, and returns once it is under way.
-fn record(trodden: &Trodden, arguments: &[&str]) -> Child {
+pub fn record(trodden: &Trodden, arguments: &[&str]) -> Child {
     let mut child = trodden.command(&[&["record", "--json"], arguments].concat()).spawn().unwrap();
     let mut log = BufReader::new(child.stderr.take().unwrap()).lines();
     let first = log.next().unwrap().unwrap();
@@ -36,7 +36,7 @@ fn record(trodden: &Trodden, arguments: &[&str]) -> Child {
 }
 
 /// Types into a recording, and gives the run that it stored.
-fn finish(trodden: &Trodden, mut recording: Child, input: &str) -> Value {
+pub fn finish(trodden: &Trodden, mut recording: Child, input: &str) -> Value {
     let _ = recording.stdin.take().unwrap().write_all(input.as_bytes());
     assert!(recording.wait_with_output().unwrap().status.success());
     serde_json::from_str(trodden.text(&["export", "--format", "runs"]).lines().last().unwrap()).unwrap()
@@ -87,7 +87,7 @@ page.context.close()",
     let expected = [
         r#"fill textbox "Username:" admin"#,
         r#"fill textbox "Password:" {secret:PASSWORD}"#,
-        r#"press textbox "Password:" Enter !"#,
+        r#"press textbox "Password:" Enter"#,
         r#"click link "Tickets""#,
         r#"click link "Search is slow""#,
         "fill textbox Seen twice.",

@@ -1,25 +1,41 @@
 //! Finds a remembered target on the current page.
 //!
 //! A [`Scene`] is the page and a [`BoundTarget`] is the target. [`ground`] weighs each control that could be it, and
-//! says how certain its identity is, which is what a write depends on.
+//! says how certain its identity is, which is what a write depends on. A suggestion takes the likeliest control. A
+//! replay takes only the one certain control, or has a [`Miss`]; once the page has settled without it, healing may
+//! propose a control that means the same.
 
+pub mod calendar;
 mod evidence;
+mod heal;
+pub mod lists;
+mod locate;
 mod markup;
+mod meaning;
+mod place;
+mod records;
+pub mod remedies;
 mod scene;
-mod target;
+mod shortcut;
+pub mod sign_in;
+mod transfer;
 mod weights;
 
-pub use evidence::{Evidence, Weights};
-pub use scene::{Control, Scene, landmark};
-pub use target::{BoundTarget, Wanted};
-pub use weights::{Feature, TABLE};
-
-use self::Feature as F;
 use crate::lexicon::{Words, concepts, lexicon};
 use crate::memory::dress_of;
 use crate::page::address;
 use crate::page::role::Family;
+use crate::task::{BoundTarget, Wanted};
 use crate::text::{self, bare_name, find_whole, same_text};
+pub use evidence::{Evidence, Weights};
+pub use locate::Miss;
+pub(crate) use place::fit;
+pub use records::{is_whole_list, row_key};
+pub use scene::{Control, Scene, landmark};
+pub use transfer::{DraftStep, Finish, sign_in_steps};
+pub use weights::{Feature, TABLE};
+
+use self::Feature as F;
 
 /// How many controls are kept for one target. By markup every element is a candidate, so more are kept.
 const KEPT: usize = 10;
@@ -56,8 +72,8 @@ impl Grounding {
 }
 
 /// The control with the recorded id, as a plain replay would find it. Only an ablation uses this.
-pub fn ground_by_reference(scene: &Scene, sought: &BoundTarget) -> Vec<Grounding> {
-    let found = scene.controls.iter().position(|control| control.node.reference == sought.reference.0);
+pub fn ground_by_reference(scene: &Scene, bound: &BoundTarget) -> Vec<Grounding> {
+    let found = scene.controls.iter().position(|control| control.node.reference == bound.reference.0);
     found
         .map(|control| Grounding { control, evidence: Evidence(vec![(F::NameSame, 1.0)]), ..Grounding::none() })
         .into_iter()
@@ -65,21 +81,21 @@ pub fn ground_by_reference(scene: &Scene, sought: &BoundTarget) -> Vec<Grounding
 }
 
 /// Every control that could be the target, in the page's order.
-pub fn candidates(scene: &Scene, sought: &BoundTarget, task: &Words, weights: &Weights) -> Vec<Grounding> {
+pub fn candidates(scene: &Scene, bound: &BoundTarget, task: &Words, weights: &Weights) -> Vec<Grounding> {
     let weigh = |index: usize| {
-        let (evidence, identity) = compare(scene, sought, &scene.controls[index], task)?;
+        let (evidence, identity) = compare(scene, bound, &scene.controls[index], task)?;
         Some(Grounding { control: index, score: weights.score(&evidence), evidence, identity, is_tied: false })
     };
-    match &sought.name {
-        _ if sought.markup.is_some() => (0..scene.controls.len()).filter_map(weigh).collect(),
+    match &bound.name {
+        _ if bound.markup.is_some() || bound.shows_value => (0..scene.controls.len()).filter_map(weigh).collect(),
         // Where the name itself is on the page, names that only resemble it are not looked at.
         Wanted::Fixed(name)
-            if !name.is_empty() && scene.named(name).any(|index| scene.controls[index].node.role == sought.role) =>
+            if !name.is_empty() && scene.named(name).any(|index| scene.controls[index].node.role == bound.role) =>
         {
             scene.named(name).filter_map(weigh).collect()
         }
-        Wanted::Fixed(name) => scene.near(&[name, &sought.caption]).filter_map(weigh).collect(),
-        _ if !sought.verb.is_empty() => scene.near(&[&sought.verb]).filter_map(weigh).collect(),
+        Wanted::Fixed(name) => scene.near(&[name, &bound.caption]).filter_map(weigh).collect(),
+        _ if !bound.verb.is_empty() => scene.near(&[&bound.verb]).filter_map(weigh).collect(),
         Wanted::Bound { value, seen, .. } => scene.near(&[value, seen]).filter_map(weigh).collect(),
         Wanted::Open { seen, rank: None, .. } => scene.near(&[seen, task]).filter_map(weigh).collect(),
         Wanted::Open { .. } => (0..scene.controls.len()).filter_map(weigh).collect(),
@@ -87,37 +103,37 @@ pub fn candidates(scene: &Scene, sought: &BoundTarget, task: &Words, weights: &W
 }
 
 /// The likeliest controls for the target, best first.
-pub fn ground(scene: &Scene, sought: &BoundTarget, task: &Words, weights: &Weights) -> Vec<Grounding> {
-    let mut found = candidates(scene, sought, task, weights);
+pub fn ground(scene: &Scene, bound: &BoundTarget, task: &Words, weights: &Weights) -> Vec<Grounding> {
+    let mut found = candidates(scene, bound, task, weights);
     if found.is_empty() {
         return found;
     }
     let count = found.len() as f32;
     let best = found.iter().map(|grounding| grounding.identity).max().unwrap_or(Identity::Guess);
     if found.len() > 1 {
-        mark_ties(scene, sought, &mut found, best);
+        mark_ties(scene, bound, &mut found, best);
     }
     for (order, grounding) in found.iter_mut().enumerate() {
         // Agents mostly take the first of several, but that is a habit and no proof, so it comes after the ties.
         grounding
             .evidence
             .note(F::FirstOfSeveral, order == 0 && count > 1.0 && scene.page.is_tree && !grounding.is_tied);
-        grounding.evidence.add(F::Rivals, if sought.markup.is_some() { 0.0 } else { count.ln() });
-        grounding.evidence.note(F::OutdoneByExact, grounding.identity < best && sought.markup.is_none());
+        grounding.evidence.add(F::Rivals, if bound.markup.is_some() { 0.0 } else { count.ln() });
+        grounding.evidence.note(F::OutdoneByExact, grounding.identity < best && bound.markup.is_none());
         grounding.score = weights.score(&grounding.evidence);
     }
     found.sort_by(|left, right| right.score.total_cmp(&left.score));
-    found.truncate(if sought.markup.is_some() { 8 * KEPT } else { KEPT });
+    found.truncate(if bound.markup.is_some() { 8 * KEPT } else { KEPT });
     found
 }
 
-fn mark_ties(scene: &Scene, sought: &BoundTarget, found: &mut [Grounding], best: Identity) {
+fn mark_ties(scene: &Scene, bound: &BoundTarget, found: &mut [Grounding], best: Identity) {
     let is_chosen_by_place =
-        matches!(sought.row, Some(Wanted::Open { .. })) || matches!(sought.name, Wanted::Open { .. });
+        matches!(bound.row, Some(Wanted::Open { .. })) || matches!(bound.name, Wanted::Open { .. });
     let contenders: Vec<usize> = (0..found.len()).filter(|&index| found[index].identity == best).collect();
     let top = contenders.iter().map(|&index| found[index].score).fold(f32::MIN, f32::max);
     // Two rows with the wanted name are a tie wherever they stand.
-    let names_record = best == Identity::Exact && matches!(sought.row, Some(Wanted::Bound { .. }));
+    let names_record = best == Identity::Exact && matches!(bound.row, Some(Wanted::Bound { .. }));
     let level: Vec<usize> =
         contenders.into_iter().filter(|&index| names_record || top - found[index].score < 1e-4).collect();
     let control = |index: usize| &scene.controls[found[index].control];
@@ -130,17 +146,17 @@ fn mark_ties(scene: &Scene, sought: &BoundTarget, found: &mut [Grounding], best:
 }
 
 /// What speaks for and against one control. Nothing if it is no candidate at all.
-fn compare(scene: &Scene, sought: &BoundTarget, control: &Control, task: &Words) -> Option<(Evidence, Identity)> {
-    let same_role = control.node.role == sought.role;
+fn compare(scene: &Scene, bound: &BoundTarget, control: &Control, task: &Words) -> Option<(Evidence, Identity)> {
+    let same_role = control.node.role == bound.role;
     // A label stands for its box.
-    let same_family = control.family == sought.family && sought.family != Family::Other
-        || sought.role == "label" && control.family == Family::Toggle;
-    let markup = sought.markup.as_ref().and_then(|ours| Some((ours, scene.markup(control)?)));
+    let same_family = control.family == bound.family && bound.family != Family::Other
+        || bound.role == "label" && control.family == Family::Toggle;
+    let markup = bound.markup.as_ref().and_then(|ours| Some((ours, scene.markup(control)?)));
     let mut evidence = Evidence::default();
-    let by_name = match &sought.name {
-        Wanted::Fixed(name) => compare_fixed(scene, sought, name, control, same_role || same_family, &mut evidence),
-        _ if !(same_role || same_family) || !sought.verb.is_empty() && sought.verb.within(&control.name) < 1.0 => None,
-        wanted => compare_varying(scene, sought, wanted, control, task, &mut evidence),
+    let by_name = match &bound.name {
+        Wanted::Fixed(name) => compare_fixed(scene, bound, name, control, same_role || same_family, &mut evidence),
+        _ if !(same_role || same_family) || !bound.verb.is_empty() && bound.verb.within(&control.name) < 1.0 => None,
+        wanted => compare_varying(scene, bound, wanted, control, task, &mut evidence),
     };
     let mut identity = by_name.or(markup.map(|_| Identity::Guess))?;
     if let Some((ours, theirs)) = markup {
@@ -148,21 +164,21 @@ fn compare(scene: &Scene, sought: &BoundTarget, control: &Control, task: &Words)
         evidence = Evidence::default();
         evidence.note(
             F::MarkupNameSame,
-            matches!(&sought.name, Wanted::Fixed(name) if name.is(&control.name))
+            matches!(&bound.name, Wanted::Fixed(name) if name.is(&control.name))
                 || identity == Identity::Exact && !control.name.is_empty(),
         );
         evidence.add(
             F::MarkupNameLike,
-            if let Wanted::Fixed(name) = &sought.name { name.likeness(&control.name) } else { 0.0 },
+            if let Wanted::Fixed(name) = &bound.name { name.likeness(&control.name) } else { 0.0 },
         );
         evidence.note(F::MarkupRoleSame, same_role);
-        evidence.note(F::MarkupFieldLost, (sought.family == Family::Field) != (control.family == Family::Field));
+        evidence.note(F::MarkupFieldLost, (bound.family == Family::Field) != (control.family == Family::Field));
         ours.compare(theirs, &mut evidence);
     } else {
-        evidence.note(if sought.role == "label" { F::BoxOfLabel } else { F::RoleAkin }, !same_role && same_family);
+        evidence.note(if bound.role == "label" { F::BoxOfLabel } else { F::RoleAkin }, !same_role && same_family);
         evidence.note(F::RoleDiffers, !same_role && !same_family);
-        if !sought.link.is_empty() && !control.node.href.is_empty() {
-            let is_same = address::common_pattern(&sought.link, scene.link(control)) == sought.link;
+        if !bound.link.is_empty() && !control.node.href.is_empty() {
+            let is_same = address::common_pattern(&bound.link, scene.link(control)) == bound.link;
             evidence.add(if is_same { F::LinkSame } else { F::LinkDiffers }, 1.0);
         }
     }
@@ -171,18 +187,18 @@ fn compare(scene: &Scene, sought: &BoundTarget, control: &Control, task: &Words)
     }
     let twins = scene.twins(control);
     let place = twins.partition_point(|&other| other < control.index);
-    if let Some(row) = &sought.row {
+    if let Some(row) = &bound.row {
         identity = identity.min(compare_row(scene, row, control, task, (place, twins.len()), &mut evidence)?);
     }
     if twins.len() > 1 && scene.page.is_tree {
         evidence.note(
             F::SectionSame,
-            twins.len() <= MANY_ROWS && !sought.section.is_empty() && sought.section.is(scene.section(control)),
+            twins.len() <= MANY_ROWS && !bound.section.is_empty() && bound.section.is(scene.section(control)),
         );
-        let is_in_place = sought.position.is_some_and(|(index, _)| index == place);
+        let is_in_place = bound.position.is_some_and(|(index, _)| index == place);
         evidence.note(
-            if sought.row.is_some() { F::RowInPlace } else { F::PositionSame },
-            is_in_place && !matches!(sought.row, Some(Wanted::Bound { .. })),
+            if bound.row.is_some() { F::RowInPlace } else { F::PositionSame },
+            is_in_place && !matches!(bound.row, Some(Wanted::Bound { .. })),
         );
     }
     Some((evidence, identity))
@@ -190,38 +206,55 @@ fn compare(scene: &Scene, sought: &BoundTarget, control: &Control, task: &Words)
 
 fn compare_fixed(
     scene: &Scene,
-    sought: &BoundTarget,
+    bound: &BoundTarget,
     name: &Words,
     control: &Control,
     is_akin: bool,
     evidence: &mut Evidence,
 ) -> Option<Identity> {
+    if bound.shows_value {
+        // The browser's own list often stands hidden beside the one that the page draws.
+        let is_native = control.node.state.expanded != Some(true) && scene.page.options(control.index).next().is_some();
+        let is_it = is_akin && !is_native && bound.caption.is(&Words::of_name(&scene.page.label(control.index)));
+        return is_it.then(|| evidence.add(F::CaptionSame, 1.0)).map(|()| Identity::Exact);
+    } else if name.is_empty()
+        && control.family != Family::Field
+        && !bound.glyph.is_empty()
+        && !control.node.glyph.is_empty()
+    {
+        return (is_akin && bound.glyph == control.node.glyph)
+            .then(|| evidence.add(F::Unnamed, 1.0))
+            .map(|()| Identity::Exact);
+    }
     let is_spelled = || {
         name.within(&control.name) == 1.0
             && scene.page.name_without_pictures(control.index).is_some_and(|text| name.is(&Words::of_name(&text)))
     };
     if name.is(&control.name) || is_spelled() {
-        evidence.add(F::NameSame, 1.0);
-        return Some(Identity::Exact);
+        // A placeholder that several fields have says less than the label beside each.
+        let is_other =
+            !bound.caption.is_empty() && !bound.caption.is(&Words::of_name(&scene.page.label(control.index)));
+        evidence.add(if is_other { F::CaptionDiffers } else { F::NameSame }, 1.0);
+        return Some(if is_other { Identity::Guess } else { Identity::Exact });
     }
     if !is_akin {
         return None;
     }
     // A redesign may give a field its caption as its name, or take the name away.
     let may_have_caption = control.name.is_empty()
-        && (name.is_empty() && control.node.role == sought.role || control.family != Family::Command);
-    let theirs = if may_have_caption && (sought.row.is_none() || control.family == Family::Field) {
+        && (name.is_empty() && control.node.role == bound.role || control.family != Family::Command);
+    let theirs = if may_have_caption && (bound.row.is_none() || control.family == Family::Field) {
         scene.caption(control)
     } else {
         &control.name
     };
-    let ours = if name.is_empty() { &sought.caption } else { name };
+    let ours = if name.is_empty() { &bound.caption } else { name };
     let likeness = ours.likeness(theirs);
     if ours.is(theirs) {
         evidence.add(F::CaptionSame, 1.0);
         Some(Identity::Exact)
-    } else if name.is_empty() && control.name.is_empty() && control.node.role == sought.role && likeness < 0.5 {
-        let is_bare = ours.is_empty() && (sought.row.is_some() || theirs.is_empty());
+    } else if name.is_empty() && control.name.is_empty() && control.node.role == bound.role && likeness < 0.5 {
+        let is_bare = ours.is_empty() && (bound.row.is_some() || theirs.is_empty());
         evidence.add(if is_bare { F::Unnamed } else { F::CaptionDiffers }, 1.0);
         Some(if is_bare { Identity::Exact } else { Identity::Guess })
     } else if likeness >= 0.3 {
@@ -274,14 +307,14 @@ fn holds(text: &Words, value: &Words, dress: Option<&str>) -> Holds {
 
 fn compare_varying(
     scene: &Scene,
-    sought: &BoundTarget,
+    bound: &BoundTarget,
     wanted: &Wanted,
     control: &Control,
     task: &Words,
     evidence: &mut Evidence,
 ) -> Option<Identity> {
     let after_verb;
-    let name = match control.name.text.split_once(' ').filter(|_| !sought.verb.is_empty()) {
+    let name = match control.name.text.split_once(' ').filter(|_| !bound.verb.is_empty()) {
         Some((_, rest)) => {
             after_verb = Words::of_value(rest);
             &after_verb
@@ -310,16 +343,16 @@ fn compare_varying(
         Wanted::Open { seen, rank, is_from_task } => {
             let (is_seen, in_task) = (seen.is(name) || seen.text == name.text, name.within(task));
             let is_ranked = rank.is_some_and(|rank| {
-                control.node.role == sought.role
+                control.node.role == bound.role
                     && seen.concepts.len().abs_diff(name.concepts.len()) <= seen.concepts.len() / 2
                     && scene.rank(control).is_some_and(|place| has_rank(place, rank))
             });
             evidence.note(if *is_from_task { F::ExampleOfOtherTask } else { F::ExampleAgain }, is_seen);
             evidence.add(F::OpenNameInTask, in_task);
             evidence.note(F::RankSame, is_ranked);
-            evidence.note(if sought.verb.is_empty() { F::OpenName } else { F::OpenNameSameVerb }, !is_seen);
-            let is_named_by_task = control.node.role == sought.role
-                && (in_task >= 0.5 || name.shared(task) >= 2 || !sought.verb.is_empty() && name.concepts.len() == 1);
+            evidence.note(if bound.verb.is_empty() { F::OpenName } else { F::OpenNameSameVerb }, !is_seen);
+            let is_named_by_task = control.node.role == bound.role
+                && (in_task >= 0.5 || name.shared(task) >= 2 || !bound.verb.is_empty() && name.concepts.len() == 1);
             (is_seen || is_ranked || is_named_by_task).then_some(if is_seen && !is_from_task && rank.is_none() {
                 Identity::Exact
             } else {

@@ -5,10 +5,10 @@ use std::cell::OnceCell;
 use foldhash::{HashMap, HashSet};
 use smallvec::SmallVec;
 
-use super::markup::Markup;
 use crate::lexicon::Words;
 use crate::page::role::{self, Family};
 use crate::page::{Node, Snapshot, address};
+use crate::task::Markup;
 use crate::text::hash;
 
 /// How many of a row's texts are compared with a value.

@@ -1,6 +1,7 @@
-//! Drops the steps that did nothing, and the detours. A step is judged by what the page did, not by its error.
+//! Makes optional the steps that seemed to do nothing, and drops the detours. A step is judged by what the page did, not by its error.
 
 use super::Observed;
+use crate::lexicon::paging;
 use crate::memory::place;
 use crate::page::{Snapshot, role};
 use crate::run::{Action, Effect};
@@ -13,18 +14,28 @@ pub fn clean<'a>(
 ) -> (Vec<Observed<'a>>, Vec<Observed<'a>>) {
     let states: Vec<Option<u64>> = pages.iter().map(|(page, _)| page.fingerprint()).collect();
     let (mut kept, mut dropped): (Vec<Observed>, Vec<Observed>) = Default::default();
-    for mut step in steps {
-        let (before, after) = (states[step.index], states[step.index + 1]);
+    let mut idle: Vec<Observed> = Vec::new();
+    let turns: Vec<bool> = (0..steps.len()).map(|at| turns_page(&steps[at..])).collect();
+    for (mut step, turns_page) in steps.into_iter().zip(turns) {
+        let (before, after) = (states[step.index], step.after.fingerprint());
         if did_nothing(&step, before.zip(after).map(|(before, after)| before != after)) {
+            idle.extend(may_prepare(&step).then_some(step));
+            continue;
+        } else if turns_page {
             continue;
         }
+        step.preludes = std::mem::take(&mut idle);
+        let own = step.clone();
+        step.preludes.retain(|prelude| !prelude.has_element_of(&own) && prelude.before.url == own.before.url);
         dropped.push(step.clone());
         while kept.last().is_some_and(|last| is_replaced(last, &step)) {
-            kept.pop();
+            step.preludes.splice(0..0, kept.pop().into_iter().flat_map(|last| last.preludes));
         }
         let reads = kept.iter().rev().take_while(|step| is_harmless(step)).count();
         let mut harmless = kept.len() - reads..kept.len();
         if is_harmless(&step)
+            && step.gesture.is_none()
+            && step.action != Action::Prompt
             && after.is_some()
             && before != after
             && let Some(start) = harmless.clone().find(|&start| states[kept[start].index] == after)
@@ -42,15 +53,41 @@ pub fn clean<'a>(
     (kept, dropped)
 }
 
+/// Whether a step that changed nothing in the tree may yet have opened a menu, or readied a field.
+fn may_prepare(step: &Observed) -> bool {
+    const MAX_NODES: usize = 30;
+    let is_small = step.node.is_some_and(|node| step.before.subtree(node).len() <= MAX_NODES);
+    matches!(step.action, Action::Click | Action::Hover) && is_small && step.step.error.is_none()
+}
+
+/// Whether the first of these steps only turned a list's page. A replay finds a record's page by itself.
+fn turns_page(steps: &[Observed]) -> bool {
+    let (step, Some(node)) = (&steps[0], steps[0].node) else { return false };
+    let number = step.name.parse().ok().and_then(|number| paging::numbered_page(step.before, number));
+    let is_pager = || {
+        [number, paging::next_page(step.before, 1)].contains(&Some(node))
+            && step.before.address().path == step.after.address().path
+    };
+    step.is_watched()
+        && step.action == Action::Click
+        && is_harmless(step)
+        && is_pager()
+        && step.after.nodes.iter().any(|node| matches!(node.role.as_str(), "row" | "listitem"))
+        && steps.get(1).is_none_or(|next| !role::is_field(next.role))
+}
+
 fn is_harmless(step: &Observed) -> bool {
-    !step.effect.may_write() && !step.signs_in
+    !step.effect.may_write() && !step.signs_in && step.step.download.is_none()
 }
 
 /// `changed` is whether the page's state did, if both pages are known.
 fn did_nothing(step: &Observed, changed: Option<bool>) -> bool {
     let failed = step.step.error.as_ref().is_some_and(|error| !error.trim().is_empty());
     match (step.action(), changed) {
-        _ if step.step.effect == Some(Effect::Write) => false,
+        _ if step.step.effect == Some(Effect::Write) && !step.is_watched() => false,
+        _ if !step.writes.is_empty() || step.step.download.is_some() || step.gesture.is_some() && !failed => false,
+        // The recorder can only guess at a hover, from what came into view under the pointer.
+        (Action::Hover, _) if step.is_watched() => true,
         (Action::Scroll, Some(false) | None) => true,
         (Action::Other(_), None) => step.node.is_none() && !step.leaves_page(),
         (_, None) => failed && !step.leaves_page() && !step.effect.may_write(),
@@ -62,7 +99,8 @@ fn did_nothing(step: &Observed, changed: Option<bool>) -> bool {
                     || step.is_choice()
                     || step.effect == Effect::Write
                     || step.signs_in && step.role == "button"
-                    || *action == Action::Dialog)
+                    || action.answers_dialog()
+                    || *action == Action::Drag)
         }
     }
 }
@@ -71,7 +109,12 @@ fn did_nothing(step: &Observed, changed: Option<bool>) -> bool {
 fn is_replaced(last: &Observed, step: &Observed) -> bool {
     let prepares = *last.action() == Action::Click && role::is_field(last.role) || last.action() == step.action();
     // Without pages, a click before typing may be what opened the field.
-    step.action().enters_value() && last.has_element_of(step) && prepares && !last.leaves_page() && last.before.is_tree
+    step.action().enters_value()
+        && last.writes.is_empty()
+        && last.has_element_of(step)
+        && prepares
+        && !last.leaves_page()
+        && last.before.is_tree
 }
 
 /// The same link on the page where a chain of links began, which makes the chain a detour.

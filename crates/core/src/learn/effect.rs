@@ -1,16 +1,14 @@
-//! What each step of an imported run did to the app's records. In doubt it is `unknown`, which counts as a write.
+//! What each step of a run without requests did to the app's records. In doubt it is `unknown`, which counts as a write.
 
 use super::Observed;
-use crate::lexicon::{
-    asks_to_see, is_question, lexicon, names_a_dismissal, names_a_search, names_a_sign_in, names_a_write,
-};
+use crate::Run;
+use crate::lexicon::{asks_to_go, asks_to_see, is_question, lexicon, names_a_dismissal, names_a_search, names_a_write};
+use crate::page::address::Address;
 use crate::page::role::{self, Family};
-use crate::redact::placeholder_name;
 use crate::run::{Action, Effect};
 
-pub fn infer(steps: &mut [Observed], task: &str, has_answer: bool) {
-    mark_sign_in(steps);
-    let only_asks = has_answer && (is_question(task) || asks_to_see(task));
+pub fn infer(steps: &mut [Observed], run: &Run, only_asks: bool) {
+    let (task, has_answer) = (&run.task, run.answer.is_some());
     let mut form_start = 0;
     for index in 0..steps.len() {
         let form: Vec<&Observed> = steps[form_start..index].iter().filter(|step| step.action().edits()).collect();
@@ -57,27 +55,20 @@ pub fn infer(steps: &mut [Observed], task: &str, has_answer: bool) {
         {
             step.effect = Effect::Unknown;
         }
-    }
-}
-
-/// A sign-in is the stretch of one page from its first field, over a password, to the step that sends them.
-fn mark_sign_in(steps: &mut [Observed]) {
-    for index in 0..steps.len() {
-        if placeholder_name(steps[index].value()).is_none() {
-            continue;
-        }
-        let sends = |step: &Observed| {
-            step.presses_enter() || *step.action() == Action::Click && role::family(step.role) == Family::Command
-        };
-        let Some(end) = (index..steps.len()).take(5).find(|&later| sends(&steps[later])) else { continue };
-        let page = steps[index].before;
-        let is_sign_in_page = || names_a_sign_in(&page.title) || page.address().segments().any(names_a_sign_in);
-        let has_button = || page.nodes.iter().any(|node| node.role == "button" && names_a_sign_in(&node.name));
-        if names_a_sign_in(&steps[end].name) || is_sign_in_page() || steps[end].presses_enter() && has_button() {
-            let on_form =
-                |step: &&Observed| (step.action().edits() || role::is_field(step.role)) && !step.leaves_page();
-            let start = index - steps[..index].iter().rev().take_while(on_form).count();
-            steps[start..=end].iter_mut().for_each(|step| step.signs_in = true);
+        // An app may write by a plain link. That shows in a link that comes back to its own page, or leads to a message.
+        if let Some(last) = steps.last_mut().filter(|last| {
+            last.role == "link" && last.step.effect.is_none() && !asks_to_go(task) && !names_a_record(last)
+        }) {
+            let leads_elsewhere = last
+                .node
+                .and_then(|node| last.before.link(node))
+                .is_some_and(|link| !Address::parse(&link).same_document(last.after.address()));
+            let comes_back = leads_elsewhere && last.before.address().path == last.after.address().path;
+            if comes_back
+                || last.before.is_tree && last.after.new_texts(last.before).any(|node| last.after.is_live(node))
+            {
+                last.effect = Effect::Unknown;
+            }
         }
     }
 }
@@ -96,17 +87,17 @@ fn of_step(step: &Observed, form: &[&Observed], next: Option<&Observed>) -> Effe
                 .iter()
                 .any(|field| !field.value().is_empty() && query.contains(&format!("={}", field.value().to_lowercase())))
     };
-    let is_confirmed = next.is_some_and(|next| *next.action() == Action::Dialog);
+    let is_confirmed = next.is_some_and(|next| next.action.answers_dialog());
     match step.action() {
         _ if step.signs_in => Effect::Read,
         Action::Dialog if step.value().eq_ignore_ascii_case("dismiss") => Effect::Read,
-        Action::Dialog | Action::Upload => Effect::Unknown,
+        Action::Dialog | Action::Prompt | Action::Upload | Action::Drag => Effect::Unknown,
         Action::Other(_) if step.node.is_none() => Effect::Read,
         Action::Other(_) => Effect::Unknown,
         Action::Press if step.presses_enter() && !(only_searches || is_search_field(step) || is_query()) => {
             Effect::Unknown
         }
-        Action::Click => {
+        Action::Click | Action::DoubleClick => {
             let node = step.node.map(|node| &step.before.nodes[node]);
             let is_link = step.role == "link";
             let opens_dialog = step.after.dialog().is_some() && step.before.dialog().is_none();

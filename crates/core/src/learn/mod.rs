@@ -1,27 +1,39 @@
-//! From one run to its route: clean, find slots, segment, abstract.
+//! From one run to its route: understand its gestures and requests, clean, segment, find slots, abstract.
 
 mod clean;
 mod compose;
 mod effect;
+mod fold;
+mod gestures;
+mod lists;
 mod naming;
+mod observed;
 pub mod proposal;
 mod replay;
+mod rows;
 mod segment;
 mod shortcut;
+mod sign_in;
+mod signature;
+mod slot_names;
 mod slots;
 mod stage;
+mod traffic;
 pub mod trouble;
 
+use crate::lexicon::{asks_for_change, asks_to_see, is_question};
+use crate::memory::signature::RequestKind;
+use crate::memory::{
+    Aside, ItemId, ItemKind, Lesson, Listing, Phrasing, Reading, Repair, Shown, Trouble, TroubleKind, Workflow,
+};
+use crate::page::Snapshot;
+use crate::redact::Redacted;
+use crate::run::{Effect, Evidence, Outcome, Request, Run, Verdict};
+use observed::{Observed, observe, pages_of};
 pub use proposal::Proposal;
 use serde::{Deserialize, Serialize};
 
 use self::trouble::Visit;
-use crate::memory::{
-    Aside, ItemId, ItemKind, Lesson, Phrasing, Reading, Repair, Shown, Trouble, TroubleKind, Workflow,
-};
-use crate::page::Snapshot;
-use crate::redact::Redacted;
-use crate::run::{Action, Effect, Evidence, Outcome, Run, RunStep, Verdict};
 
 /// How many asides a run keeps, and how many elements of the page each does.
 const MAX_ASIDES: usize = 16;
@@ -51,6 +63,9 @@ pub struct Route {
     /// For such a run that succeeded, each repair with its workflow.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub repairs: Vec<(String, Repair)>,
+    /// For such a run too, the signatures that it has shown, each in a sighting of its workflow.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub gained: Vec<Workflow>,
     /// Whether the run only claims a success that its last page denies. Nothing is learned from it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_refuted: bool,
@@ -65,70 +80,6 @@ pub struct Route {
     /// Once the run's pages are dropped, whether the route was taken from a success. It can't be taken again.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub bare: Option<bool>,
-}
-
-/// A step with the pages around it.
-#[derive(Clone)]
-struct Observed<'a> {
-    /// Its place in the run.
-    index: usize,
-    step: &'a RunStep,
-    before: &'a Snapshot,
-    after: &'a Snapshot,
-    node: Option<usize>,
-    role: &'a str,
-    name: String,
-    /// The name, or else the caption.
-    label: String,
-    effect: Effect,
-    signs_in: bool,
-}
-
-impl Observed<'_> {
-    fn action(&self) -> &Action {
-        &self.step.action
-    }
-
-    fn value(&self) -> &str {
-        self.step.value.as_deref().unwrap_or_default()
-    }
-
-    fn presses_enter(&self) -> bool {
-        self.step.action == Action::Press && self.value().to_lowercase().ends_with("enter")
-    }
-
-    fn leaves_page(&self) -> bool {
-        !self.before.url.is_empty()
-            && !self.after.url.is_empty()
-            && !self.before.address().same_document(self.after.address())
-    }
-
-    /// Whether it picks an entry of a list.
-    fn is_choice(&self) -> bool {
-        let is_listed = self.node.is_some_and(|node| self.before.inside(node, &["listbox"]).is_some());
-        self.step.action == Action::Click
-            && (self.role == "option" || is_listed && !crate::page::role::is_field(self.role))
-    }
-
-    /// The heading of a form that the step brought up on the same page. Many dialogs don't say that they are one.
-    fn opened_form(&self) -> Option<&str> {
-        let may_open =
-            self.before.is_tree && self.step.action == Action::Click && !self.effect.may_write() && !self.leaves_page();
-        let fresh: Vec<usize> = may_open.then(|| self.after.new_texts(self.before).collect())?;
-        let is_new = |role: &str| fresh.iter().copied().find(|&node| self.after.nodes[node].role == role);
-        is_new("textbox")
-            .and(is_new("button"))
-            .and(is_new("heading"))
-            .map(|heading| self.after.nodes[heading].name.as_str())
-    }
-
-    fn has_element_of(&self, other: &Self) -> bool {
-        let reference = |step: &Self| step.node.map(|node| step.before.nodes[node].reference.clone());
-        self.node.is_some()
-            && self.role == other.role
-            && self.label == other.label
-            && reference(self) == reference(other)
-    }
 }
 
 impl Route {
@@ -156,7 +107,7 @@ impl Route {
             (outcome.evidence, self.is_refuted && is_claim, self.is_inconclusive && is_claim);
         // Nothing says any more which workflow a replay's failure was due to.
         if outcome.success != self.outcome.success && self.followed.is_some() {
-            (route.followed, route.repairs) = (Some(Vec::new()), Vec::new());
+            (route.followed, route.repairs, route.gained) = (Some(Vec::new()), Vec::new(), Vec::new());
         }
         route
     }
@@ -176,15 +127,16 @@ impl Route {
         let run = redacted.run();
         let at = run.at.map_or(now, |at| at.as_second());
         let pages = pages_of(run);
-        let (mut steps, dropped) = cleaned(run, &pages);
+        let (mut steps, dropped, harmless) = cleaned(run, &pages);
         let induced = proposal.as_ref().filter(|_| outcome.success);
-        let (stages, kept) = (
-            induced.and_then(|induced| induced.stages(steps.len())).unwrap_or_else(|| segment::segment(&steps)),
-            steps.len(),
-        );
+        let mut stages =
+            induced.and_then(|induced| induced.stages(steps.len())).unwrap_or_else(|| segment::segment(&steps));
         steps.extend(dropped.into_iter().take(MAX_ASIDES));
-        let found = slots::find(&run.task, &steps, &stages, &known_slots);
+        let mut found = slots::find(&run.task, &steps, &stages, &known_slots);
+        lists::fold(&mut steps, &mut stages, &mut found);
+        let kept = stages.last().map_or(0, |stage| stage.end);
         let values: Vec<&str> = found.slots.iter().map(|slot| slot.value.as_str()).collect();
+        let context = stage::Context { app: redacted.app(), task: &run.task, values: &values };
 
         let visits: Vec<Visit> = pages
             .iter()
@@ -193,16 +145,25 @@ impl Route {
             .collect();
         let (troubles, sound_steps) = trouble::in_run(&visits, &values, outcome.success);
         let sound = stages.iter().filter(|stage| outcome.success || steps[stage.end - 1].index < sound_steps);
-        let (mut workflows, mut calls): (Vec<_>, Vec<_>) =
-            sound.map(|stage| stage::build(redacted.app(), &steps, stage.clone(), &found.steps, &values)).unzip();
+        let (mut workflows, mut calls, mut built) = (Vec::new(), Vec::new(), Vec::new());
+        let harmless = Workflow {
+            harmless: harmless.iter().map(|request| RequestKind::of(request, &values)).collect(),
+            ..Workflow::default()
+        };
+        for stage in sound {
+            let (mut workflow, call) = stage::build(&context, &steps, stage.clone(), &found.steps, &built);
+            workflow.absorb_traffic(&harmless);
+            built.push((stage.clone(), workflow.id.clone()));
+            workflows.push(workflow);
+            calls.push(call);
+        }
 
         for ((workflow, call), stage) in workflows.iter_mut().zip(&calls).zip(&stages) {
             induced.into_iter().for_each(|induced| induced.describe(stage, workflow, call, &found.slots));
         }
 
         let aside = |at: usize| {
-            let (mut sighting, call) =
-                stage::build(redacted.app(), &steps[at..=at], 0..1, &found.steps[at..=at], &values);
+            let (mut sighting, call) = stage::build(&context, &steps[at..=at], 0..1, &found.steps[at..=at], &[]);
             sighting.before.elements.truncate(ASIDE_ELEMENTS);
             let sighting = Workflow {
                 steps: sighting.steps,
@@ -230,6 +191,17 @@ impl Route {
             writes: workflows.iter().any(Workflow::may_write),
             answers: run.answer.as_ref().is_some_and(|answer| !answer.trim().is_empty()),
             readings: run.answer.iter().flat_map(|answer| Reading::find(last_page, answer, &values)).collect(),
+            listing: run
+                .answer
+                .as_ref()
+                .filter(|answer| !last_page.lists(answer))
+                .and_then(|answer| Listing::find(last_page, answer)),
+            start: steps[..kept]
+                .iter()
+                .rposition(|step| step.signs_in)
+                .map_or(&pages[0].0, |last| steps[last].after)
+                .address()
+                .local(),
             shows: Shown::all(last_page, &values),
             mentions: found.mentions.clone(),
             normal: induced.and_then(Proposal::intent),
@@ -254,6 +226,7 @@ impl Route {
             } else {
                 Vec::new()
             },
+            gained: if outcome.success && followed.is_some() { replay::signatures(run, &pages) } else { Vec::new() },
             is_refuted: is_claim && trouble::ends_in_error(&visits, &values),
             is_inconclusive: run.inconclusive && outcome.evidence == Evidence::Claim,
             verdicts: Vec::new(),
@@ -318,35 +291,38 @@ impl Route {
     }
 }
 
-/// The page of each step with the step's element, and then the final page.
-fn pages_of(run: &Run) -> Vec<(Snapshot, Option<usize>)> {
-    let last = (run.final_page.as_ref().map(Snapshot::parse).unwrap_or_default(), None);
-    run.steps.iter().map(RunStep::snapshot).chain([last]).collect()
+/// The steps that are kept, those that changed the page and are dropped, and the harmless requests of them all.
+fn cleaned<'a>(
+    run: &'a Run,
+    pages: &'a [(Snapshot, Option<usize>)],
+) -> (Vec<Observed<'a>>, Vec<Observed<'a>>, Vec<&'a Request>) {
+    let (steps, harmless) = understood(run, pages);
+    let (kept, dropped) = clean::clean(steps, pages);
+    (kept, dropped, harmless)
 }
 
-/// The steps that are kept, and those that changed the page and are dropped.
-fn cleaned<'a>(run: &'a Run, pages: &'a [(Snapshot, Option<usize>)]) -> (Vec<Observed<'a>>, Vec<Observed<'a>>) {
-    let mut steps = observe(run, pages);
-    effect::infer(&mut steps, &run.task, run.answer.is_some());
-    clean::clean(steps, pages)
-}
-
-fn observe<'a>(run: &'a Run, pages: &'a [(Snapshot, Option<usize>)]) -> Vec<Observed<'a>> {
-    let observe = |(index, step): (usize, &'a RunStep)| {
-        let (before, node) = &pages[index];
-        let name = node.map(|node| before.name(node).into_owned()).unwrap_or_default();
-        Observed {
-            index,
-            step,
-            before,
-            after: &pages[index + 1].0,
-            node: *node,
-            role: node.map_or("", |node| &before.nodes[node].role),
-            label: node.filter(|_| name.is_empty()).map_or_else(|| name.clone(), |node| before.caption(node)),
-            name,
-            effect: Effect::Unknown,
-            signs_in: false,
-        }
+/// Every step with its goal and its effect, and the harmless requests.
+fn understood<'a>(run: &'a Run, pages: &'a [(Snapshot, Option<usize>)]) -> (Vec<Observed<'a>>, Vec<&'a Request>) {
+    let mut steps = gestures::understand(observe(run, pages), &run.task);
+    let last = &pages[run.steps.len()].0;
+    let is_shown = |answer: &String| {
+        !Reading::find(last, answer, &[]).is_empty() || last.lists(answer) || Listing::find(last, answer).is_some()
     };
-    run.steps.iter().enumerate().map(observe).collect()
+    let asks = is_question(&run.task) || asks_to_see(&run.task);
+    let only_asks = run.answer.as_ref().is_some_and(|answer| asks || is_shown(answer) && !asks_for_change(&run.task));
+    sign_in::mark(&mut steps, run);
+    let harmless = if run.is_watched() {
+        traffic::classify(&mut steps, run, only_asks)
+    } else {
+        effect::infer(&mut steps, run, only_asks);
+        Vec::new()
+    };
+    (steps, harmless)
+}
+
+/// What each step of a run did to the app's records.
+pub fn effects(run: &Run) -> Vec<Effect> {
+    let (pages, mut effects) = (pages_of(run), vec![Effect::Read; run.steps.len()]);
+    understood(run, &pages).0.iter().for_each(|step| effects[step.index] = step.effect);
+    effects
 }

@@ -32,7 +32,19 @@ pub fn field_name(step: &Observed) -> Option<String> {
     if step.signs_in {
         return Some("username".to_owned());
     }
-    slot_name(&step.label).filter(|name| name != "text")
+    slot_name(&telling_label(step).unwrap_or_else(|| step.label.clone())).filter(|name| name != "text")
+}
+
+/// The label of a field whose name is a placeholder that other fields have too, if the label tells it from them.
+pub fn telling_label(step: &Observed) -> Option<String> {
+    let (page, node) =
+        (step.before, step.node.filter(|_| crate::page::role::is_field(step.role) && !step.name.is_empty())?);
+    let (label, mut others) = (page.label(node), page.look_alikes(node));
+    others.retain(|&other| other != node);
+    let is_own = !others.is_empty()
+        && page.inside(node, &["row"]).is_none()
+        && others.iter().all(|&other| page.label(other) != label);
+    (is_own && !label.is_empty() && bare_name(&step.name) != label && page.section(node) != label).then_some(label)
 }
 
 /// Whether an element that the task doesn't name is one record among many, and so no fixed part of the app.

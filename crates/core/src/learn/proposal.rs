@@ -107,9 +107,7 @@ pub fn listing(run: &Run, is_cleaned: bool) -> String {
 }
 
 fn all_steps<'a>(run: &'a Run, pages: &'a [(Snapshot, Option<usize>)]) -> Vec<Observed<'a>> {
-    let mut steps = super::observe(run, pages);
-    super::effect::infer(&mut steps, &run.task, run.answer.is_some());
-    steps
+    super::understood(run, pages).0
 }
 
 /// The names in braces, or nothing if a brace is left open.
@@ -125,7 +123,7 @@ impl Proposal {
     /// Nothing if no part of the reply is borne out.
     pub fn of_induction(run: &Run, reply: Induction, prompt: String) -> Option<Self> {
         let pages = pages_of(run);
-        let (steps, _) = cleaned(run, &pages);
+        let (steps, ..) = cleaned(run, &pages);
         let is_used = |value: &str| {
             let mut texts = steps.iter().flat_map(|step| [step.value(), &step.name, &step.after.url]);
             texts.any(|text| holds_value(text, &[value])) || steps.iter().any(|step| step.before.lists(value))

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::Observed;
 use crate::lexicon::{lexicon, names_a_dismissal, names_a_search};
+use crate::memory::Gesture;
 use crate::page::role::{self, Family};
 use crate::run::{Action, Effect};
 
@@ -23,7 +24,12 @@ fn ends_stage(stage: &[Observed], next: &Observed) -> bool {
     let step = &stage[stage.len() - 1];
     let has_form = stage.iter().any(|step| step.action().edits());
     let is_command = *step.action() == Action::Click && role::family(step.role) == Family::Command;
-    if *next.action() == Action::Dialog {
+    let is_in_widget =
+        matches!(next.gesture, Some(Gesture::Picks | Gesture::Confirms)) || step.gesture == Some(Gesture::Opens);
+    let has_closed_widget = matches!(step.gesture, Some(Gesture::Picks | Gesture::Confirms))
+        && step.is_watched()
+        && !step.effect.may_write();
+    if next.action.answers_dialog() || is_in_widget || has_closed_widget && !step.leaves_page() {
         return false;
     }
     if step.signs_in || next.signs_in {
@@ -53,6 +59,6 @@ fn ends_stage(stage: &[Observed], next: &Observed) -> bool {
         || sends_form
         || tidies_up
         || step.effect == Effect::Write
-        || *step.action() == Action::Dialog
+        || step.action.answers_dialog()
         || is_blind && step.role == "link"
 }

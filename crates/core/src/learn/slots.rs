@@ -1,19 +1,22 @@
 //! Finds the stretches of a task that reappear in what a run typed, chose, clicked or visited.
 
+use super::slot_names::{begins_entry, name_after_fields, name_after_widget};
 use std::ops::Range;
 
 use super::Observed;
 use super::naming::{LONG_NAME, field_name, is_record, slot_name};
-use crate::lexicon::form::{Form, date_ranges};
+use crate::lexicon::form::{Form, date_ranges, is_same_figure};
 use crate::lexicon::wording::{Shared, Task};
 use crate::lexicon::{is_record_noun, is_stop_word, is_vague, lexicon, names_a_dismissal, names_a_write};
-use crate::memory::{Argument, Mention, Reading, Source, TaskSlot, place};
+use crate::memory::{Argument, Gesture, Mention, Reading, Source, TaskSlot, place};
 use crate::page::address::{self, Address};
 use crate::page::role;
 use crate::redact::placeholder_name;
 use crate::run::Action;
 use crate::text::{self, Template, bare_name, find_whole, name_key, plain, same_text, words};
 
+/// The context of a mention in the entry that a list was given.
+const ENTRY: &str = "entry";
 /// A task with more values than this is a data sheet; the rest are left unexplained.
 const MAX_SLOTS: usize = 64;
 
@@ -29,6 +32,9 @@ pub struct Named {
 pub struct StepSlots {
     pub name: Option<(Range<usize>, Named)>,
     pub row: Option<Named>,
+    pub row_detail: Option<Named>,
+    /// For a drag, what varies in the name of the element that it ends on.
+    pub onto: Option<Named>,
     pub values: Vec<(Range<usize>, Named)>,
     /// The target's place among its look-alikes, where no row explains it.
     pub position: Option<(usize, usize)>,
@@ -41,10 +47,10 @@ pub struct Found {
     pub mentions: Vec<Mention>,
 }
 
-struct Finder<'a> {
-    task: Task<'a>,
+pub(super) struct Finder<'a> {
+    pub task: Task<'a>,
     known_slots: &'a [String],
-    spans: Vec<Range<usize>>,
+    pub spans: Vec<Range<usize>>,
     slots: Vec<TaskSlot>,
     mentions: Vec<Mention>,
     is_closed: bool,
@@ -62,7 +68,9 @@ pub fn find(task: &str, steps: &[Observed], stages: &[Range<usize>], known_slots
     };
     // What was typed exactly is the surest sign of a slot, so it claims its words first.
     let kept = stages.last().map_or(0, |stage| stage.end);
-    let mut exact: Vec<Option<Source>> = steps[..kept].iter().map(|step| finder.exact_value(step)).collect();
+    let mut exact: Vec<Option<Source>> = (0..kept)
+        .map(|at| if begins_entry(task, &steps[at..]) { None } else { finder.exact_value(&steps[at]) })
+        .collect();
     for span in finder.task.quotes.clone().into_iter().chain(date_ranges(task)) {
         finder.slot(span, None);
     }
@@ -72,7 +80,9 @@ pub fn find(task: &str, steps: &[Observed], stages: &[Range<usize>], known_slots
         let exact = exact.get_mut(index).map_or_else(|| finder.exact_value(step), Option::take);
         let context =
             format!("{} {}", step.role, index.checked_sub(1).map(|before| steps[before].role).unwrap_or_default());
-        if step.action().enters_value() || matches!(step.action(), Action::Other(_)) && step.step.value.is_some() {
+        if begins_entry(task, &steps[index..]) {
+            // Its value is the entry's, which the next step finds.
+        } else if step.action().enters_value() || matches!(step.action(), Action::Other(_)) && step.value.is_some() {
             let source =
                 exact.or_else(|| finder.partial_value(step)).or_else(|| finder.read_value(step, steps, stages));
             let source = source.unwrap_or_default();
@@ -89,14 +99,23 @@ pub fn find(task: &str, steps: &[Observed], stages: &[Range<usize>], known_slots
         } else if *step.action() == Action::Goto {
             found[index].values = finder.in_address(step.value());
         }
-        found[index].name = finder.in_name(step, &context);
+        found[index].onto = finder.in_drop_target(step);
+        found[index].name = if step.gesture == Some(Gesture::Opens) && step.shows_value {
+            None
+        } else {
+            finder.in_name(step, &context)
+        };
         if found[index].name.is_none() {
             finder.in_row(step, &context, &mut found[index]);
         }
     }
+    for pick in (1..kept).filter(|&at| steps[at].gesture == Some(Gesture::Picks)) {
+        name_after_widget(&steps[..=pick], &mut found[..=pick], &mut finder.slots);
+    }
     for stage in stages {
         vary_menus(&steps[stage.clone()], &mut found[stage.clone()]);
     }
+    name_after_fields(&found[..kept], &mut finder.slots);
     let template = Template::cut(task, finder.spans.into_iter().zip(0..).collect());
     Found { template, slots: finder.slots, steps: found, mentions: finder.mentions }
 }
@@ -112,7 +131,7 @@ fn vary_menus(stage: &[Observed], found: &mut [StepSlots]) {
     }
 }
 
-fn overlaps(left: &Range<usize>, right: &Range<usize>) -> bool {
+pub(super) fn overlaps(left: &Range<usize>, right: &Range<usize>) -> bool {
     left.start < right.end && right.start < left.end
 }
 
@@ -120,6 +139,9 @@ impl Finder<'_> {
     /// The slot for a stretch of the task: a new one, or the one that it overlaps.
     fn slot(&mut self, span: Range<usize>, name: Option<String>) -> Option<usize> {
         if let Some(known) = self.spans.iter().position(|known| overlaps(known, &span)) {
+            // What was typed into a search is named after the record that it found.
+            let own = &mut self.slots[known].name;
+            name.filter(|_| own == "query" && !self.is_closed).into_iter().for_each(|name| *own = name);
             return Some(known);
         }
         let is_date = date_ranges(self.task.text).any(|date| date == span);
@@ -133,13 +155,13 @@ impl Finder<'_> {
         })
     }
 
-    fn name_of(&self, source: &Source) -> Option<String> {
+    pub(super) fn name_of(&self, source: &Source) -> Option<String> {
         let Source::Task { template, .. } = source else { return None };
         Some(self.slots[template.slots().next()?].name.clone()).filter(|name| name != "item" && name != "query")
     }
 
     /// `text` as a template around the slot for what it shares with the task.
-    fn around(&mut self, text: &str, shared: Shared, name: Option<String>, form: Form) -> Option<Source> {
+    pub(super) fn around(&mut self, text: &str, shared: Shared, name: Option<String>, form: Form) -> Option<Source> {
         let slot = self.slot(shared.in_task.clone(), name)?;
         let is_whole_slot = plain(&self.slots[slot].value) == plain(&self.task.text[shared.in_task]);
         let whole = find_whole(text, &self.slots[slot].value).into_iter().next();
@@ -179,12 +201,33 @@ impl Finder<'_> {
             .into_iter()
             .filter(|span| self.task.is_whole(span) && !is_chance(span))
             .max_by_key(fitness);
+        let masked = || {
+            let figures = text::word_ranges(self.task.text).flat_map(|first| {
+                text::word_ranges(&self.task.text[first.start..])
+                    .take(5)
+                    .map(move |last| first.start..first.start + last.end)
+            });
+            let is_it = |span: &Range<usize>| {
+                span.len() > 3 && self.task.is_whole(span) && is_same_figure(&self.task.text[span.clone()], typed)
+            };
+            figures
+                .take_while(|_| typed.len() <= 40 && !typed.contains(char::is_alphabetic))
+                .find(is_it)
+                .map(|span| (span, Form::AsWritten))
+        };
+        let is_in_date = |span: &Range<usize>| date_ranges(self.task.text).any(|date| overlaps(&date, span));
         let (span, form) = match (Form::find(self.task.text, typed), written) {
-            (Some((span, form @ (Form::Date { .. } | Form::Period { .. }))), _) => (span, form),
+            // A figure that the task gives by itself is not a part of its date.
+            (Some((_, Form::Date { .. } | Form::UnorderedDate { .. })), Some(span)) if !is_in_date(&span) => {
+                (span, Form::AsWritten)
+            }
+            (Some((span, form @ (Form::Date { .. } | Form::UnorderedDate { .. } | Form::Period { .. }))), _) => {
+                (span, form)
+            }
             (Some((span, form)), Some(written)) if span != written && span.end == written.end => (span, form),
             (_, Some(span)) if *step.action() == Action::Select => (span, Form::AsWritten),
             (_, Some(span)) => (span.clone(), Form::of_case(&self.task.text[span], typed)),
-            (rewritten, None) => rewritten?,
+            (rewritten, None) => rewritten.or_else(masked)?,
         };
         let slot = self.slot(
             span.clone(),
@@ -284,7 +327,7 @@ impl Finder<'_> {
     }
 
     /// What a name or a row's text shares with the task, if that is a slot. Plain words are noted as a mention.
-    fn mentioned(&mut self, text: &str, is_choice: bool, context: &str) -> Option<Shared> {
+    pub(super) fn mentioned(&mut self, text: &str, is_choice: bool, context: &str) -> Option<Shared> {
         let quoted = self
             .spans
             .iter()
@@ -304,8 +347,11 @@ impl Finder<'_> {
             return None;
         }
         let is_known = self.known_slots.iter().any(|known| same_text(known, written));
-        let is_telling = is_all || count >= 2 || words(text).len() <= 4;
-        let is_slot = is_known || is_all && is_choice || is_telling && self.task.looks_like_value(&shared.in_task);
+        let is_telling =
+            is_all || is_choice && self.task.looks_like_value(&shared.in_task) || count >= 2 || words(text).len() <= 4;
+        let is_slot = is_known
+            || (is_all || context == ENTRY && count * 4 >= words(text).len()) && is_choice
+            || is_telling && self.task.looks_like_value(&shared.in_task);
         let rest = plain(&format!("{} {}", &text[..shared.in_other.start], &text[shared.in_other.end..]));
         if !self.is_closed {
             self.mentions.push(Mention { text: written.to_owned(), context: format!("{context} {rest}"), is_slot });
@@ -331,7 +377,7 @@ impl Finder<'_> {
         let is_in_task = |text: &str| self.spans.iter().any(|span| same_text(&self.task.text[span.clone()], text));
         let (name, verb) = if is_in_task(&step.name) { (step.name.as_str(), 0) } else { (name, verb) };
         let text = &name[verb..];
-        let is_choice = step.is_choice() || step.role == "checkbox";
+        let is_choice = step.is_choice() || step.role == "checkbox" || step.action == Action::Drag;
         let is_command =
             step.role == "button" && names_a_write(name, false) && verb == 0 || step.role == "columnheader";
         let cell = step.before.ancestors(node).take(3).find(|&outer| role::is_cell(&step.before.nodes[outer].role));
@@ -343,7 +389,11 @@ impl Finder<'_> {
             .filter(|header| is_choice || !lexicon().plain_columns.has(header));
 
         let shared = self
-            .mentioned(text, is_choice, context)
+            .mentioned(
+                text,
+                is_choice,
+                if step.gesture == Some(Gesture::Picks) && step.is_watched() { ENTRY } else { context },
+            )
             .filter(|shared| !is_command || self.task.quotes.contains(&shared.in_task));
         let leads_to = |shared: &Shared| {
             step.after
@@ -360,7 +410,7 @@ impl Finder<'_> {
                 self.around(text, shared, noun.or(header.clone()), Form::AsWritten)
                     .or(is_record.then_some(Source::Unexplained))?
             }
-            None if is_record => self.by_rank(step.before.record_rank(node)),
+            None if is_record && step.gesture != Some(Gesture::Picks) => self.by_rank(step.before.record_rank(node)),
             None => return None,
         };
         let subject = || {
@@ -376,79 +426,10 @@ impl Finder<'_> {
         Some((start..step.name.len(), Named { name: slot, argument: Argument { seen: text.to_owned(), source } }))
     }
 
-    fn by_rank(&self, place: Option<(usize, usize)>) -> Source {
-        match place.filter(|_| lexicon().ranks.is_in(self.task.text)) {
-            Some((index, count)) if index + 1 == count && count > 1 => Source::Rank(-1),
-            Some((index, _)) if index < 3 => Source::Rank(index as i32),
-            _ => Source::Unexplained,
-        }
-    }
-
-    /// Tells an element from its look-alikes by the record that it belongs to, or else by its position.
-    fn in_row(&mut self, step: &Observed, context: &str, found: &mut StepSlots) {
-        let Some(node) = step.node.filter(|_| step.before.is_tree) else { return };
-        let page = step.before;
-        let look_alikes = page.look_alikes(node);
-        let index = look_alikes.iter().position(|&other| other == node).unwrap_or(0);
-        let record = if look_alikes.len() > 1 { Some(page.record(node, &look_alikes)) } else { page.card(node) };
-        let is_card = |record: &Range<usize>| {
-            let is_flat = page.nodes[record.start].end != record.end;
-            let is_one_of_many =
-                page.nodes[record.start].role == "row" || is_flat || page.peers(record.start).len() > 1;
-            is_one_of_many
-                && page.inside(node, &["navigation"]).is_none()
-                && (look_alikes.len() > 1 || !role::is_field(step.role))
-        };
-        let Some(record) = record.filter(|record| !step.signs_in && !names_a_dismissal(&step.name) && is_card(record))
-        else {
-            found.position = (look_alikes.len() > 1).then_some((index, look_alikes.len()));
-            return;
-        };
-        let texts: Vec<(usize, &str)> = page
-            .texts(record.clone())
-            .filter(|&(other, text)| {
-                !page.subtree(node).contains(&other) && !page.subtree(other).contains(&node) && text != step.label
-            })
-            .take(60)
-            .collect();
-        let is_listed = look_alikes.len() > 2
-            || matches!(page.nodes[record.start].role.as_str(), "row" | "listitem" | "article")
-                && look_alikes.len() > 1;
-        // The text that is most nearly the task's own words names the record.
-        let fit = |text: &str| {
-            let shared = self.task.shared_with(text)?;
-            let is_slot =
-                self.spans.iter().any(|span| overlaps(span, &shared.in_task) && span.len() <= shared.in_task.len() + 2);
-            let is_all = plain(&text[shared.in_other]) == plain(text);
-            let is_value = is_slot || self.task.looks_like_value(&shared.in_task);
-            (is_listed && (is_all || is_value) || is_all && is_slot).then_some((is_value, is_all, shared.in_task.len()))
-        };
-        let best = texts
-            .iter()
-            .rev()
-            .filter_map(|&(other, text)| Some((fit(text)?, other, text)))
-            .max_by_key(|(fit, ..)| *fit);
-        let header = |other: usize| slot_name(&page.column(other)?);
-        let explained = best.and_then(|(_, other, text)| {
-            let shared = self.mentioned(text, false, &format!("row of {context}"))?;
-            let noun = self.task.noun_for(&shared.in_task);
-            let source = self.around(text, shared, noun.or_else(|| header(other)), Form::AsWritten)?;
-            let name = header(other)
-                .filter(|header| is_record_noun(header))
-                .or_else(|| self.name_of(&source))
-                .unwrap_or_else(|| "item".to_owned());
-            Some(Named { name, argument: Argument { seen: text.to_owned(), source } })
-        });
-        let is_row = is_listed
-            && !role::is_field(step.role)
-            && page.peers(record.start).len() > 1
-            && record.len() > page.subtree(node).len();
-        let unexplained = || {
-            let (_, text) = texts.iter().find(|(_, text)| text.contains(char::is_alphanumeric)).filter(|_| is_row)?;
-            let source = self.by_rank(Some((index, look_alikes.len())));
-            Some(Named { name: "item".to_owned(), argument: Argument { seen: text::shorten(text, 200), source } })
-        };
-        found.row = explained.or_else(unexplained);
-        found.position = (look_alikes.len() > 1).then_some((index, look_alikes.len()));
+    fn in_drop_target(&mut self, step: &Observed) -> Option<Named> {
+        let text = step.before.name(step.before.by_reference(step.step.onto.as_deref()?)?).into_owned();
+        let shared = self.mentioned(&text, true, "drop")?;
+        let source = self.around(&text, shared, Some("target".to_owned()), Form::AsWritten)?;
+        Some(Named { name: "target".to_owned(), argument: Argument { seen: text, source } })
     }
 }

@@ -2,15 +2,22 @@
 
 use std::ops::Range;
 
-use super::Observed;
+use super::naming::telling_label;
 use super::slots::{Named, StepSlots};
-use crate::lexicon::is_vague;
-use crate::memory::{Argument, Call, Condition, Shown, Slot, Source, Step, Target, Workflow, holds_value, place};
+use super::{Observed, signature};
+use crate::lexicon::{Words, is_vague};
+use crate::memory::signature::{RequestKind, Subject};
+use crate::memory::{
+    Argument, Call, Condition, MAX_PRELUDES, PageChange, Shown, Slot, Source, Step, Target, Workflow, holds_value,
+    place, sentence_shape,
+};
 use crate::page::address::Address;
-use crate::page::{Element, Snapshot, role};
-use crate::run::{Action, Chooser};
-use crate::text::{Template, identifier, same_text, shorten};
+use crate::page::role::{self, Family};
+use crate::page::{Element, Snapshot};
+use crate::run::{Action, Chooser, Effect};
+use crate::text::{Template, identifier, name_key, same_text, shorten};
 
+const MAX_RIVALS: usize = 8;
 const MAX_OPTIONS: usize = 24;
 
 #[derive(Default)]
@@ -46,16 +53,25 @@ pub fn is_same_value(left: &Argument, right: &Argument) -> bool {
     }
 }
 
-/// `values` are those of the task's slots.
+/// What the stages of one run share.
+pub struct Context<'a> {
+    pub app: &'a str,
+    pub task: &'a str,
+    /// Those of the task's slots.
+    pub values: &'a [&'a str],
+}
+
+/// `earlier` are the stages before it, each with the id of its workflow.
 pub fn build(
-    app: &str,
+    context: &Context,
     run: &[Observed],
     range: Range<usize>,
     found: &[StepSlots],
-    values: &[&str],
+    earlier: &[(Range<usize>, String)],
 ) -> (Workflow, Call) {
+    let Context { app, values, .. } = *context;
     let opener = range.start.checked_sub(1).map(|before| &run[before]);
-    let (stage, found) = (&run[range.clone()], &found[range]);
+    let (stage, found) = (&run[range.clone()], &found[range.clone()]);
     let mut slots = Slots::default();
     let steps: Vec<Step> =
         stage.iter().zip(found).map(|(step, found)| abstract_step(step, found, values, &mut slots)).collect();
@@ -70,32 +86,56 @@ pub fn build(
         steps,
         slots: slots.slots,
         signs_in: first.signs_in,
+        is_watched: first.is_watched(),
         support: u32::from(stage.iter().any(|step| step.step.by != Some(Chooser::Memory))),
         ..Workflow::default()
     };
-    if workflow.may_write() {
-        workflow.after = workflow.after.with_news(first.before, last.after, &examples);
-    }
     let mut key: Vec<String> = workflow.steps.iter().map(Step::signature).collect();
     key.push(place(&workflow));
     workflow.id = identifier('w', &[app, &key.join("\n")]);
     workflow.describe();
-    let changed = |has_changed: fn(&Snapshot, &Snapshot, &str) -> bool| {
-        let is_seen = workflow.may_write() && first.before.is_tree && last.after.is_tree;
-        (0..slots.arguments.len())
-            .filter(|&slot| is_seen && has_changed(first.before, last.after, &slots.arguments[slot].seen))
-            .collect()
-    };
+    let stages = [earlier, &[(range.clone(), workflow.id.clone())]].concat();
+    if workflow.may_write() {
+        add_write(&mut workflow, context, &run[..range.end], &stages);
+    }
+    let kinds = stage.iter().flat_map(|step| &step.preparations).map(|request| RequestKind::of(request, values));
+    workflow.preparations = kinds.collect();
     let call = Call {
         workflow: workflow.id.clone(),
         pattern: workflow.before.pattern.clone(),
         shows: Shown::all(first.before, values),
-        adds: changed(|before, after, value| after.newly_shows(before, value)),
-        removes: changed(|before, after, value| after.has_lost(before, value)),
         arguments: slots.arguments,
-        leads_to: None,
+        ..Call::default()
     };
     (workflow, call)
+}
+
+/// Gives the workflow of the last stage the signatures of its writes, and their proof.
+fn add_write(workflow: &mut Workflow, context: &Context, steps: &[Observed], stages: &[(Range<usize>, String)]) {
+    let subject = |at: usize| {
+        stages
+            .iter()
+            .find(|(stage, _)| stage.contains(&at))
+            .map(|(stage, id)| Subject::Step(id.clone(), at - stage.start))
+    };
+    let own = stages[stages.len() - 1].0.clone();
+    let writes = own.clone().flat_map(|at| steps[at].writes.iter().map(move |request| (at, request)));
+    let signatures = writes.map(|(at, request)| signature::of(request, &steps[..=at], context.task, subject)).collect();
+    workflow.absorb_traffic(&Workflow { signatures, ..Workflow::default() });
+
+    let after = steps[steps.len() - 1].after;
+    let Some(write) = steps[own].iter().rfind(|step| step.before.is_tree && after.is_tree) else { return };
+    let entered: Vec<&str> = signature::entries(steps, context.task).into_iter().map(|(_, value)| value).collect();
+    let earlier: Vec<&Snapshot> = stages.iter().map(|(stage, _)| steps[stage.start].before).collect();
+    let (records, values) = (signature::records(steps, context.task), [&entered, context.values].concat());
+    let change = PageChange {
+        earlier: &earlier,
+        before: write.before,
+        after,
+        values: &values,
+        record: records.first().map(String::as_str),
+    };
+    workflow.after = std::mem::take(&mut workflow.after).with_proof(&change, &entered);
 }
 
 /// The kind of page that makes these steps this workflow and no other. Steps with telling names are the same
@@ -104,6 +144,15 @@ fn place(workflow: &Workflow) -> String {
     let says_little = |step: &Step| step.target.as_ref().is_some_and(|target| is_vague(target.label()));
     match workflow.steps.last() {
         _ if workflow.signs_in => String::new(),
+        // A bare button says little in any language.
+        Some(last)
+            if workflow.may_write()
+                && workflow.steps.len() == 1
+                && workflow.is_watched
+                && last.target.as_ref().is_some_and(|target| target.row.is_none()) =>
+        {
+            place::of(&workflow.before.pattern)
+        }
         Some(last) if workflow.may_write() && says_little(last) => place::of(&workflow.before.pattern),
         _ if workflow.steps.iter().all(says_little) => place::of(&workflow.after.pattern),
         _ => String::new(),
@@ -114,6 +163,7 @@ fn abstract_step(step: &Observed, found: &StepSlots, values: &[&str], slots: &mu
     let target = step.node.map(|node| {
         let (page, own) = (step.before, &step.before.nodes[node]);
         let general = |text: String| if holds_value(&text, values) { String::new() } else { text };
+        let label = telling_label(step).map(general).filter(|label| !label.is_empty());
         let mut hints = own.details.as_deref().cloned().unwrap_or_default();
         hints = Element { reference: own.reference.clone(), role: String::new(), name: String::new(), ..hints };
         hints.attributes.remove("value");
@@ -125,14 +175,21 @@ fn abstract_step(step: &Observed, found: &StepSlots, values: &[&str], slots: &mu
         Target {
             role: own.role.clone(),
             row: found.row.as_ref().map(|row| slots.add(row)),
+            row_detail: found.row_detail.as_ref().map(|detail| slots.add(detail)),
+            shows_value: step.shows_value,
+            glyph: own.glyph.clone(),
+            rivals: rivals(page, node, &step.name),
             name: match &found.name {
                 Some(hole) => slots.template(&step.name, [hole]),
+                None if step.shows_value => Template::default(),
                 None => Template::text(&shorten(&page.name_without_count(node), 200)),
             },
-            caption: if step.name.is_empty() && (found.row.is_none() || role::is_field(step.role)) {
+            caption: if step.shows_value
+                || step.name.is_empty() && own.glyph.is_empty() && (found.row.is_none() || role::is_field(step.role))
+            {
                 general(step.label.clone())
             } else {
-                String::new()
+                label.clone().unwrap_or_default()
             },
             section: general(page.section(node)),
             column: found
@@ -144,15 +201,16 @@ fn abstract_step(step: &Observed, found: &StepSlots, values: &[&str], slots: &mu
                         .filter(|(_, text)| *text == row.argument.seen)
                         .find_map(|(cell, _)| page.column(cell))
                 })
+                .or_else(|| found.name.as_ref().and_then(|_| page.column(node)))
                 .map(general)
                 .unwrap_or_default(),
             was_empty: *step.action() == Action::Fill && page.is_tree && own.value.is_empty(),
-            position: found.position,
+            position: found.position.filter(|_| label.is_none() && !step.shows_value),
             options: page.options(node).take(MAX_OPTIONS).map(|option| shorten(option, 60)).collect(),
             hints,
         }
     });
-    let value = step.step.value.as_ref().filter(|_| *step.action() != Action::Click).map(|value| {
+    let value = step.value.as_ref().filter(|_| *step.action() != Action::Click).map(|value| {
         // An app keeps its memory when its address changes, so an address on it is kept without the origin.
         let origin = Address::parse(value).origin;
         let is_local = *step.action() == Action::Goto
@@ -164,5 +222,70 @@ fn abstract_step(step: &Observed, found: &StepSlots, values: &[&str], slots: &mu
             found.values.iter().map(|(range, named)| (range.start - skip..range.end - skip, named.clone())).collect();
         slots.template(&value[skip..], &holes)
     });
-    Step { action: step.action().clone(), target, value, effect: step.effect, ..Step::default() }
+    let row = target.as_ref().and_then(|target| target.row);
+    let onto = step
+        .step
+        .onto
+        .as_deref()
+        .and_then(|onto| step.before.by_reference(onto))
+        .map(|node| drop_target(step, node, found, values, slots));
+    Step {
+        action: step.action().clone(),
+        preludes: step
+            .preludes
+            .iter()
+            .rev()
+            .take(MAX_PRELUDES)
+            .rev()
+            .filter_map(|prelude| abstract_prelude(prelude, row, values))
+            .collect(),
+        target,
+        value,
+        onto,
+        effect: step.effect,
+        gesture: step.gesture,
+        question: step.step.question.as_ref().map(|question| sentence_shape(question, values)),
+        downloads: step.step.download.is_some(),
+        ..Step::default()
+    }
+}
+
+/// The names of the other controls of a node's kind that share a word with its own.
+fn rivals(page: &Snapshot, node: usize, name: &str) -> Vec<String> {
+    let (own, family) = (Words::of_name(name), role::family(&page.nodes[node].role));
+    let others = page
+        .nodes
+        .iter()
+        .filter(|other| matches!(family, Family::Field | Family::Toggle) && role::family(&other.role) == family);
+    let names =
+        others.map(|other| Words::of_name(&other.name)).filter(|theirs| !theirs.is(&own) && theirs.shared(&own) > 0);
+    names.take(MAX_RIVALS).map(|theirs| name_key(&theirs.text)).collect()
+}
+
+/// An optional step is for the row of the step that it comes before, if that has one.
+fn abstract_prelude(step: &Observed, row: Option<usize>, values: &[&str]) -> Option<Step> {
+    let mut target = Target::seen(step.before, step.node?, values);
+    target.row = row.filter(|_| step.node.is_some_and(|node| step.before.card(node).is_some()));
+    if target.row.is_some() {
+        target.caption.clear();
+    }
+    let is_known = !target.label().is_empty() || !target.glyph.is_empty() || role::is_control(&target.role);
+    is_known.then(|| Step {
+        action: step.action.clone(),
+        target: Some(target),
+        effect: Effect::Read,
+        is_optional: true,
+        ..Step::default()
+    })
+}
+
+/// Where a drag ends: on what the task names, at a place in the dragged item's own list, or on a fixed part of the page.
+fn drop_target(step: &Observed, node: usize, found: &StepSlots, values: &[&str], slots: &mut Slots) -> Target {
+    let (target, peers) =
+        (Target::seen(step.before, node, values), step.node.map(|own| step.before.peers(own)).unwrap_or_default());
+    match (&found.onto, peers.iter().position(|&peer| peer == node)) {
+        (Some(named), _) => Target { name: Template::slot(slots.add(named)), position: None, ..target },
+        (None, Some(place)) => Target { role: target.role, position: Some((place, peers.len())), ..Target::default() },
+        (None, None) => target,
+    }
 }

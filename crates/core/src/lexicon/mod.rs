@@ -5,6 +5,7 @@ pub mod form;
 mod judgements;
 mod list;
 mod meaning;
+pub mod paging;
 pub mod wording;
 mod words;
 
@@ -50,6 +51,7 @@ pub struct Lexicon {
     pub reversible_deeds: List,
     pub grave_deeds: List,
     pub final_deeds: List,
+    pub turning_down: List,
     pub additions: List,
     pub record_nouns: List,
     pub field_nouns: List,
@@ -117,6 +119,7 @@ pub struct Lexicon {
     pub errors: List,
     pub plain_errors: List,
     pub refusals: List,
+    pub contrasts: List,
     pub outages: List,
     pub connection_errors: List,
     pub dead_ends: List,
@@ -155,11 +158,4 @@ pub fn secret_words() -> &'static SecretWords {
     static WORDS: LazyLock<SecretWords> =
         LazyLock::new(|| toml::from_str(include_str!("secrets.toml")).expect("the file is part of the program"));
     &WORDS
-}
-
-pub fn among(list: &str, word: &str) -> bool {
-    list.split(' ').any(|entry| entry == word)
-}
-pub fn says(text: &str, phrases: &str) -> bool {
-    List::from(phrases.replace('|', ",")).is_in(text)
 }

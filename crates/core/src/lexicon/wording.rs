@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 use crate::lexicon::{is_record_noun, is_stop_word, lexicon};
-use crate::text::{typed, word_ranges};
+use crate::text::{joins, typed, word_ranges};
 
 /// How many words of a name or value are compared with a task.
 const MAX_COMPARED_WORDS: usize = 80;
 
-const QUOTES: [(char, char); 7] =
-    [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’'), ('«', '»'), ('„', '“'), ('`', '`')];
+const QUOTES: [(char, char); 9] =
+    [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’'), ('«', '»'), ('„', '“'), ('`', '`'), ('「', '」'), ('『', '』')];
 
 #[derive(Clone, Debug)]
 pub struct Task<'a> {
@@ -122,6 +122,11 @@ impl<'a> Task<'a> {
     }
 }
 
+/// What a task puts in quotes.
+pub fn quoted_values(task: &str) -> Vec<&str> {
+    Task::new(task).quotes.into_iter().map(|quote| task[quote].trim()).filter(|value| !value.is_empty()).collect()
+}
+
 fn is_glue(character: char) -> bool {
     "-_.@".contains(typed(character))
 }
@@ -140,14 +145,17 @@ fn quotes(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     let (mut from, mut previous) = (0, ' ');
     for (at, character) in text.char_indices() {
-        let opens = at >= from && (previous.is_whitespace() || "([:=,".contains(previous));
+        let opens = at >= from
+            && (previous.is_whitespace()
+                || "([:=,".contains(previous)
+                || !previous.is_ascii() && !joins(previous, previous));
         previous = character;
         let Some(&(open, close)) = QUOTES.iter().find(|(open, _)| opens && *open == character) else { continue };
         let start = at + open.len_utf8();
         let mut depth = 0;
         let closing = text[start..].match_indices(close).map(|(offset, _)| start + offset).find(|&end| {
             let follows_space = text[..end].ends_with(char::is_whitespace);
-            let precedes_word = text[end + close.len_utf8()..].starts_with(char::is_alphanumeric);
+            let precedes_word = text[end + close.len_utf8()..].starts_with(|next| joins(next, next));
             // An inner pair of the same quotes is skipped.
             depth += i32::from(follows_space && precedes_word);
             depth -= i32::from(!precedes_word);

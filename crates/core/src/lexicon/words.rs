@@ -2,8 +2,9 @@
 
 use smallvec::SmallVec;
 
+use super::lexicon;
 use crate::lexicon::{concept, is_stop_word};
-use crate::text::{bare_name, for_each_word, hash, split_number};
+use crate::text::{bare_name, for_each_word, hash, split_number, words};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Words {
@@ -64,6 +65,39 @@ impl Words {
         self.key != 0
             && other.key != 0
             && (self.key == other.key || self.key == other.uncounted || self.uncounted == other.key)
+    }
+
+    /// A label without the words that add nothing to it. What follows a colon or a bracket is help if it is a
+    /// sentence or a format, and else it tells.
+    pub fn of_label(label: &str, is_field: bool) -> Self {
+        let lexicon = lexicon();
+        let mut parts = bare_name(label).split([':', '(']).filter(|part| !part.trim().is_empty());
+        let tells = |part: &&str| {
+            words(part).len() <= 2
+                && !part.contains(['/', '+'])
+                && !part.contains(char::is_numeric)
+                && !lexicon.field_filler.is_in(part)
+        };
+        let all = words(&parts.next().into_iter().chain(parts.filter(tells)).collect::<Vec<_>>().join(" "));
+        let is_filler = |word: &String| {
+            is_stop_word(word) || lexicon.command_filler.has(word) || is_field && lexicon.field_filler.has(word)
+        };
+        let telling: Vec<String> = all.iter().filter(|word| !is_filler(word)).cloned().collect();
+        Self::of_value(&if telling.is_empty() { all } else { telling }.join(" "))
+    }
+
+    /// Whether both have the same concepts but for `implied` ones, such as the kind of record that a task is about.
+    /// A word more is another meaning: "Backup email" is not "Email", and "Save draft" is not "Save".
+    pub fn means(&self, other: &Self, implied: &[u64]) -> bool {
+        let covers = |one: &Self, other: &Self| {
+            one.concepts.iter().all(|own| other.concepts.contains(own) || implied.contains(own))
+        };
+        let shares_own = self.concepts.iter().any(|own| other.concepts.contains(own) && !implied.contains(own));
+        covers(self, other) && covers(other, self) && (shares_own || self.likeness(other) == 1.0)
+    }
+
+    pub fn is_among(&self, concepts: &[u64]) -> bool {
+        !self.concepts.is_empty() && self.concepts.iter().all(|concept| concepts.contains(concept))
     }
 
     pub fn shared(&self, other: &Self) -> usize {

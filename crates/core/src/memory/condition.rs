@@ -2,14 +2,17 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::PageChange;
 use crate::memory::place;
 use crate::page::role::{self, Family};
-use crate::page::{Snapshot, address};
-use crate::text::{self, find_whole, name_key, shorten};
+use crate::page::{Passage, Snapshot, address};
+use crate::text::{self, find_whole, name_key, overlap, shorten};
 
 const MAX_ELEMENTS: usize = 32;
 const MAX_TEXTS: usize = 8;
 const MAX_MARKS: usize = 24;
+/// The share of words that two forms of one message have in common.
+const AKIN_MESSAGES: f32 = 0.6;
 const MAX_PAGE_NAME: usize = 36;
 
 /// What the runs behind a workflow had in common on a page. Each part is one signal; none is required.
@@ -28,12 +31,20 @@ pub struct Condition {
     /// Those of them that a model found to tell this page from others.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub telling: Vec<String>,
-    /// Sentences that the workflow brought onto the page, with `*` for values and numbers.
+    /// The proof of a write begins here. These are its messages, with `*` for values and numbers.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub texts: Vec<String>,
-    /// The other short texts that a write brought onto the page that it was made on, such as a new status.
+    /// The short texts that its record gained, such as a new status.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub marks: Vec<String>,
+    /// How many of the entered values the record then showed, and the shapes of the texts that held them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub values_shown: Option<usize>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub showings: Vec<String>,
+    /// Whether its record left the list.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub loses_record: bool,
 }
 
 impl Condition {
@@ -60,21 +71,22 @@ impl Condition {
         Self { dialog: self.dialog.or_else(|| page_words(heading?, values)), ..self }
     }
 
-    /// Adds the sentences that are on `after` and were not on `before`.
-    pub fn with_news(mut self, before: &Snapshot, after: &Snapshot, values: &[&str]) -> Self {
-        let fresh = after.new_texts(before).filter(|&node| crate::lexicon::announces(after, node));
-        self.texts = fresh.map(|node| sentence_shape(&after.nodes[node].name, values)).take(MAX_TEXTS).collect();
-        self.texts.dedup();
-        if before.is_tree && before.address().path == after.address().path {
-            self.marks = Self::marks(before, after, values).take(MAX_MARKS).collect();
-        }
-        self
-    }
-
-    /// The shapes of the short texts that are on `after` and were not on `before`.
-    pub fn marks(before: &Snapshot, after: &Snapshot, values: &[&str]) -> impl Iterator<Item = String> {
-        let shapes = after.new_texts(before).map(|node| sentence_shape(&after.nodes[node].name, values));
-        shapes.filter(|shape| shape.len() <= 40 && shape.contains(char::is_alphabetic))
+    /// Adds what a write changed. `entered` are the values that it sent.
+    pub fn with_proof(self, change: &PageChange, entered: &[&str]) -> Self {
+        let showings: Vec<Vec<String>> = entered.iter().map(|value| change.new_showings(value)).collect();
+        let shown = showings.iter().filter(|shapes| !shapes.is_empty()).count();
+        // On a page that is seen for the first time, a plain sentence may be part of its layout.
+        let is_telling = |(own, shape): &(Passage, String)| {
+            change.after.is_live(own.node) || change.is_comparable() || shape.contains('*') || shown == 0
+        };
+        let mut texts: Vec<String> =
+            change.messages().into_iter().filter(is_telling).map(|(_, shape)| shape).take(MAX_TEXTS).collect();
+        texts.dedup();
+        let mut marks = change.new_states();
+        marks.retain(|mark| !texts.contains(mark));
+        marks.truncate(MAX_MARKS);
+        let showings = showings.into_iter().flatten().take(MAX_MARKS).collect();
+        Self { texts, marks, values_shown: Some(shown), showings, loses_record: change.has_lost_record(), ..self }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -102,7 +114,24 @@ impl Condition {
             self.telling.clone_from(&other.telling);
         }
         self.telling.retain(|element| self.elements.contains(element));
-        self.texts.retain(|text| other.texts.contains(text));
+        // A message may name what the record held before, and then each of its forms is a known one.
+        let is_akin =
+            |ours: &String, theirs: &String| overlap(&text::words(ours), &text::words(theirs)) >= AKIN_MESSAGES;
+        let known: Vec<String> = other
+            .texts
+            .iter()
+            .filter(|theirs| !self.texts.contains(theirs) && self.texts.iter().any(|ours| is_akin(ours, theirs)))
+            .cloned()
+            .collect();
+        self.texts.retain(|ours| other.texts.iter().any(|theirs| is_akin(ours, theirs)));
+        self.texts.extend(known);
+        self.texts.truncate(MAX_TEXTS);
+        self.values_shown = self.values_shown.into_iter().chain(other.values_shown).min();
+        let showings: Vec<String> =
+            other.showings.iter().filter(|shape| !self.showings.contains(shape)).cloned().collect();
+        self.showings.extend(showings);
+        self.showings.truncate(MAX_MARKS);
+        self.loses_record &= other.loses_record;
         self.marks.retain(|mark| other.marks.contains(mark));
     }
 }
@@ -119,7 +148,11 @@ pub fn holds_value(text: &str, values: &[&str]) -> bool {
 
 /// A sentence's words, with `*` for each value and number.
 pub fn sentence_shape(sentence: &str, values: &[&str]) -> String {
-    let holes = values.iter().flat_map(|value| find_whole(sentence, value)).map(|range| (range, 0)).collect();
+    let holes = values
+        .iter()
+        .flat_map(|value| crate::lexicon::form::find_value(sentence, value))
+        .map(|range| (range, 0))
+        .collect();
     let numbered = crate::text::Template::cut(sentence, holes).render(|_| " 0 ".to_owned());
     let mut words = text::words(&numbered);
     words.iter_mut().filter(|word| word.contains(|c: char| c.is_ascii_digit())).for_each(|word| *word = "*".to_owned());

@@ -173,7 +173,9 @@ impl Workflow {
             .copied()
             .filter(|step| step.value.is_some() || self.step_label(step).starts_with('{'))
             .collect();
-        let is_telling = last.effect.may_write() && !is_vague(&button) && !button.contains('{');
+        // A name without a capital or a space is mostly that of an icon in a font.
+        let is_icon = button.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') && self.is_watched;
+        let is_telling = last.effect.may_write() && !is_icon && !is_vague(&button) && !button.contains('{');
         let opens_with_verb = |form: &str| text::words(form).first().is_some_and(|verb| lexicon().creating.is_in(verb));
         match valued.as_slice() {
             [] => {

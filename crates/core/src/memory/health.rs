@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Deed, Workflow};
+use super::{Event, Workflow};
 use crate::run::{Evidence, Outcome};
 
 /// This many failures in a row make a workflow stale, and one fewer do if its last success is old.
@@ -66,7 +66,7 @@ impl Workflow {
             || self.evidence == Evidence::Judge && self.successes >= 2;
         let is_old = self.misses.last().is_some_and(|latest| latest - self.last_success > OLD);
         match self.misses.len() {
-            _ if ruling == Some(&Deed::Retired) => Status::Retired,
+            _ if ruling == Some(&Event::Retired) => Status::Retired,
             misses if misses + usize::from(is_old) >= STALE_FAILURES => Status::Stale,
             _ if !is_confirmed => Status::Unconfirmed,
             0 => Status::Trusted,

@@ -16,12 +16,12 @@ const MAX_VERIFICATIONS: usize = 6;
 pub struct Change {
     /// Seconds since 1970.
     pub at: i64,
-    pub deed: Deed,
+    pub deed: Event,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Deed {
+pub enum Event {
     Healed {
         run: String,
         repairs: Vec<Repair>,
@@ -59,7 +59,7 @@ pub enum Mend {
     Gone,
 }
 
-impl Deed {
+impl Event {
     /// Whether it is a person's word on whether the workflow may be used.
     pub(super) fn is_ruling(&self) -> bool {
         matches!(self, Self::Approved | Self::Retired)
@@ -71,15 +71,15 @@ impl Deed {
 }
 
 impl Version {
-    fn after(mut self, deed: &Deed) -> Self {
+    fn after(mut self, deed: &Event) -> Self {
         match deed {
-            Deed::Edited(version) | Deed::Restored(_, version) => return version.clone(),
-            Deed::Healed { repairs, .. } => {
+            Event::Edited(version) | Event::Restored(_, version) => return version.clone(),
+            Event::Healed { repairs, .. } => {
                 for Repair { step, mend } in repairs {
                     self.steps.get_mut(*step).into_iter().for_each(|step| step.mend(mend));
                 }
             }
-            Deed::Approved | Deed::Retired | Deed::Verified(_) => {}
+            Event::Approved | Event::Retired | Event::Verified(_) => {}
         }
         self
     }
@@ -91,7 +91,8 @@ impl Step {
             (Mend::Changed(seen), Some(target)) => {
                 let name = if target.name.fixed().is_some() { &seen.name } else { &target.name };
                 let (row, column, options) = (target.row, target.column.clone(), target.options.clone());
-                let new = Target { name: name.clone(), row, column, options, ..seen.clone() };
+                let new =
+                    Target { name: name.clone(), row, row_detail: target.row_detail, column, options, ..seen.clone() };
                 self.former.retain(|former| *former != new);
                 if new != *target {
                     self.former.insert(0, std::mem::replace(target, new));
@@ -126,12 +127,16 @@ impl Workflow {
 
     /// Whether a change from outside the store names only slots that the workflow has.
     pub fn can_undergo(&self, change: &Change) -> bool {
-        let (Deed::Edited(version) | Deed::Restored(_, version)) = &change.deed else { return true };
+        let (Event::Edited(version) | Event::Restored(_, version)) = &change.deed else { return true };
         let slots = version.steps.iter().flat_map(|step| {
-            let targets = step.target.iter().chain(&step.former).chain(&step.opener);
-            targets
-                .flat_map(|target| target.name.slots().chain(target.row))
-                .chain(step.value.iter().flat_map(|value| value.slots()))
+            let targets = step
+                .target
+                .iter()
+                .chain(&step.former)
+                .chain(&step.opener)
+                .chain(&step.onto)
+                .chain(step.preludes.iter().flat_map(|prelude| &prelude.target));
+            targets.flat_map(|target| target.slots()).chain(step.value.iter().flat_map(|value| value.slots()))
         });
         !version.steps.is_empty() && slots.max().is_none_or(|slot| slot < self.slots.len())
     }
@@ -139,13 +144,13 @@ impl Workflow {
     /// Adds a change to the history, in the order of time.
     pub fn undergo(&mut self, change: Change) {
         match change.deed {
-            Deed::Verified(false) => self.miss(change.at),
-            Deed::Retired => {}
+            Event::Verified(false) => self.miss(change.at),
+            Event::Retired => {}
             _ => self.forgive(change.at),
         }
         self.history.insert(self.history.partition_point(|earlier| earlier.at <= change.at), change);
         let mut verifications =
-            (0..self.history.len()).rev().filter(|&at| matches!(self.history[at].deed, Deed::Verified(_)));
+            (0..self.history.len()).rev().filter(|&at| matches!(self.history[at].deed, Event::Verified(_)));
         if let Some(oldest) = verifications.nth(MAX_VERIFICATIONS) {
             self.history.remove(oldest);
         }
@@ -154,17 +159,17 @@ impl Workflow {
 
     /// The changes that no run stands behind, which must outlive making the workflow again from its runs.
     pub fn own_changes(&self) -> impl Iterator<Item = &Change> {
-        self.history.iter().filter(|change| !matches!(change.deed, Deed::Healed { .. }))
+        self.history.iter().filter(|change| !matches!(change.deed, Event::Healed { .. }))
     }
 
-    pub(super) fn apply_history(&mut self) {
+    pub(crate) fn apply_history(&mut self) {
         if self.history.iter().any(|change| change.deed.makes_version()) {
             let Version { title, steps } = self.versions().pop().unwrap_or_default();
             self.steps = self.learned.get_or_insert_with(|| self.steps.clone()).clone();
             self.title = title;
             self.describe();
             // A repair changes how a thing is done and not what, so it keeps the words that people know.
-            let is_edited = self.history.iter().any(|change| matches!(change.deed, Deed::Edited(_)));
+            let is_edited = self.history.iter().any(|change| matches!(change.deed, Event::Edited(_)));
             let known = (!is_edited).then(|| self.description.clone());
             self.steps = steps;
             self.describe();

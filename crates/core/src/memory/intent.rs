@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Reading, Shown, Worded, Workflow};
+use super::{Listing, Reading, Shown, Worded, Workflow};
 use crate::lexicon::content_stems;
 use crate::lexicon::form::Form;
 use crate::run::Evidence;
@@ -38,6 +38,12 @@ pub struct Phrasing {
     pub answers: bool,
     /// The places on the last page that held the answer.
     pub readings: Vec<Reading>,
+    /// For an answer that is a list or a table, where that stood.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub listing: Option<Listing>,
+    /// The address, without its origin, of the page on which the task began once the run had signed in.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub start: String,
     /// Where the last page showed the task's values.
     pub shows: Vec<Shown>,
     pub mentions: Vec<Mention>,
@@ -67,9 +73,7 @@ pub struct Call {
     pub pattern: String,
     /// Where the page showed the task's values when the call began.
     pub shows: Vec<Shown>,
-    /// For a write, the arguments that it brought onto the page, and those that it took off it.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub adds: Vec<usize>,
+    /// In a store of format 1, the arguments that a write took off the page.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub removes: Vec<usize>,
     /// The address where the call ended. Its slots index the arguments of the route's calls so far, in turn.
@@ -136,6 +140,17 @@ impl Argument {
     }
 }
 
+impl Call {
+    fn is_like(&self, other: &Self) -> bool {
+        let agree = |(ours, theirs): (&Argument, &Argument)| match (&ours.source, &theirs.source) {
+            (Source::Task { .. }, Source::Task { .. }) | (Source::Read { .. }, Source::Read { .. }) => true,
+            (Source::Unexplained, Source::Unexplained) => ours.seen == theirs.seen,
+            (ours, theirs) => ours == theirs,
+        };
+        self.workflow == other.workflow && self.arguments.iter().zip(&other.arguments).all(agree)
+    }
+}
+
 impl Phrasing {
     pub fn task(&self) -> String {
         self.template.render(|slot| self.slots[slot].value.clone())
@@ -151,17 +166,37 @@ impl Phrasing {
         !self.writes && crate::lexicon::asks_for_change(&self.template.wording())
     }
 
+    /// For a slot that takes a list, the word that sets off its last item.
+    pub fn joiner(&self, slot: usize) -> Option<&str> {
+        self.calls.iter().flat_map(|call| &call.arguments).find_map(|argument| match &argument.source {
+            Source::Task { form: Form::Each { joiner }, .. } if argument.task_slots().any(|own| own == slot) => {
+                Some(joiner.as_str())
+            }
+            _ => None,
+        })
+    }
+
     /// Whether both call the same workflows, and agree on whatever their tasks leave unsaid.
     pub fn has_route_of(&self, other: &Self) -> bool {
-        let agree = |(ours, theirs): (&Argument, &Argument)| match (&ours.source, &theirs.source) {
-            (Source::Task { .. }, Source::Task { .. }) | (Source::Read { .. }, Source::Read { .. }) => true,
-            (Source::Unexplained, Source::Unexplained) => ours.seen == theirs.seen,
-            (ours, theirs) => ours == theirs,
-        };
         self.calls.len() == other.calls.len()
-            && self.calls.iter().zip(&other.calls).all(|(ours, theirs)| {
-                ours.workflow == theirs.workflow && ours.arguments.iter().zip(&theirs.arguments).all(agree)
-            })
+            && self.calls.iter().zip(&other.calls).all(|(ours, theirs)| ours.is_like(theirs))
+    }
+
+    /// Whether both do the same to a record, however each found it: all their calls after the one that opens it agree.
+    pub fn has_deed_of(&self, other: &Self) -> bool {
+        let deed = |phrasing: &Self| {
+            let last = phrasing.calls.last().map_or(&[][..], |last| &last.shows);
+            let is_on_record =
+                |call: &&Call| call.shows.iter().any(|shown| last.iter().any(|own| own.slot == shown.slot));
+            phrasing.calls.iter().rev().take_while(is_on_record).cloned().collect::<Vec<_>>()
+        };
+        let (ours, theirs) = (deed(self), deed(other));
+        self.writes
+            && other.writes
+            && self.slots.len() == other.slots.len()
+            && !ours.is_empty()
+            && ours.len() == theirs.len()
+            && ours.iter().zip(&theirs).all(|(ours, theirs)| ours.is_like(theirs))
     }
 
     fn repeats(&self, other: &Self) -> bool {
@@ -185,7 +220,7 @@ impl Phrasing {
             .zip(other.normal.as_ref())
             .is_some_and(|(ours, theirs)| plain(&ours.words) == plain(&theirs.words));
         let ends_alike = self.calls.last().map(|call| &call.workflow) == other.calls.last().map(|call| &call.workflow);
-        let is_kin = if is_called_the_same && ends_alike {
+        let is_kin = if is_called_the_same && ends_alike || self.has_deed_of(other) {
             true
         } else if same_route {
             self.writes || same_place || words >= SAME_WORDS_ON_ONE_ROUTE

@@ -27,7 +27,7 @@ pub struct Write {
     /// Equal for the same workflow with the same values.
     pub signature: String,
     pub description: String,
-    /// Whether a model chose it, so that it is no clause of an itinerary.
+    /// Whether a model chose it, so that it is no clause of an bound.
     #[serde(default)]
     pub is_free: bool,
     /// False from just before it is sent until its result has been seen.
@@ -68,18 +68,5 @@ pub fn mask_json(value: &mut serde_json::Value, secrets: &Secrets) {
 impl Masked {
     pub fn attempt(&self) -> &Attempt {
         &self.0
-    }
-}
-
-impl Write {
-    /// The write of a clause, not yet sent.
-    pub fn of(index: usize, clause: &crate::acting::Clause) -> Self {
-        Self {
-            clause: index,
-            signature: clause.signature(),
-            description: clause.description(),
-            is_free: false,
-            is_confirmed: false,
-        }
     }
 }

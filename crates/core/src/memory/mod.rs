@@ -1,5 +1,6 @@
 //! What is remembered of one app, and how a route changes it.
 
+mod change;
 mod condition;
 mod describe;
 mod health;
@@ -7,27 +8,30 @@ mod history;
 mod intent;
 pub mod journal;
 mod lesson;
+mod listing;
 pub mod place;
 mod reading;
 pub mod share;
 mod shown;
+pub mod signature;
 mod target;
 mod workflow;
 
 use std::collections::BTreeMap;
 
+pub use change::PageChange;
 pub use condition::{Condition, holds_value, landmark, sentence_shape};
 pub use health::Status;
-pub use history::{Change, Deed, Mend, Repair, Version};
+pub use history::{Change, Event, Mend, Repair, Version};
 pub use intent::{Argument, Aside, Call, Intent, Mention, Phrasing, Source, TaskSlot};
 pub use lesson::{Lesson, Trouble, TroubleKind};
+pub use listing::Listing;
 pub use reading::Reading;
 use serde::{Deserialize, Serialize};
 pub use shown::{Shown, dress_of};
 pub use target::Target;
-pub use workflow::{Callee, Slot, Step, Workflow};
+pub use workflow::{Callee, Gesture, MAX_PRELUDES, Slot, Step, Workflow};
 
-use crate::learn::Route;
 use crate::lexicon::content_stems;
 use crate::text::{find_whole, identifier, overlap, plain, with_initial};
 
@@ -131,11 +135,12 @@ impl AppMemory {
             };
             workflow.steps.iter().enumerate().filter_map(move |(index, step)| {
                 let target = step.target.as_ref();
-                let opens = !workflow.steps[..=index]
-                    .iter()
-                    .any(|step| step.edits() || step.target.as_ref().is_some_and(|target| target.role == "combobox"));
+                let opens = !workflow.steps[..=index].iter().enumerate().any(|(at, step)| {
+                    step.edits() && !workflow.searches_at(at)
+                        || step.target.as_ref().is_some_and(|target| target.role == "combobox")
+                });
                 let names = target.is_some_and(|target| target.name.slots().any(is_fed));
-                let finds = target.is_some_and(|target| target.row.is_some_and(is_fed)) || names && opens;
+                let finds = target.is_some_and(|target| target.row_slots().any(is_fed)) || names && opens;
                 (finds || names || step.value.iter().any(|value| value.slots().any(is_fed)))
                     .then_some((workflow, step, finds))
             })
@@ -181,53 +186,7 @@ impl AppMemory {
         found
     }
 
-    /// Folds a route into one of the items that it stands behind.
-    pub fn absorb(&mut self, item: &ItemId, route: &Route) {
-        match item.kind {
-            ItemKind::Workflow => self.absorb_workflow(&item.id, route),
-            ItemKind::Intent => {
-                let intent = self
-                    .intents
-                    .entry(item.id.clone())
-                    .or_insert_with(|| Intent { id: item.id.clone(), ..Intent::default() });
-                intent.absorb(&route.phrasing);
-            }
-            ItemKind::Lesson => {
-                self.remove(item);
-                self.lessons.push(route.lesson());
-                self.lessons.drain(..self.lessons.len().saturating_sub(MAX_LESSONS));
-            }
-        }
-    }
-
-    fn absorb_workflow(&mut self, id: &str, route: &Route) {
-        if route.followed.is_some() {
-            let Some(workflow) = self.workflows.get_mut(id) else { return };
-            workflow.count(route.outcome, route.phrasing.at);
-            let own = route.repairs.iter().filter(|(workflow, _)| workflow == id);
-            let repairs: Vec<Repair> = own.map(|(_, repair)| repair.clone()).collect();
-            if !repairs.is_empty() {
-                let deed = Deed::Healed { run: route.run().to_owned(), repairs };
-                workflow.undergo(Change { at: route.phrasing.at, deed });
-            }
-            return;
-        }
-        for (index, sighting) in route.workflows.iter().filter(|workflow| workflow.id == id).enumerate() {
-            // A run that shows a workflow twice supports it once.
-            let once = u32::from(index == 0);
-            let sighting = Workflow {
-                support: sighting.support * once,
-                successes: once,
-                intents: vec![route.intent.clone()],
-                ..sighting.clone()
-            };
-            let workflow =
-                self.workflows.entry(id.to_owned()).and_modify(|known| known.absorb(&sighting)).or_insert(sighting);
-            workflow.apply_history();
-        }
-    }
-
-    /// A workflow's status. A caller is no fitter for use than its callees.
+    /// A workflow's status. It is the worst of its own and those of the workflows that it calls.
     pub fn status(&self, workflow: &Workflow) -> Status {
         let callees = workflow.calls.iter().filter_map(|call| self.workflows.get(&call.workflow));
         let all = callees.chain([workflow]).map(Workflow::status);

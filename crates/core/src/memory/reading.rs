@@ -6,7 +6,7 @@ use crate::page::{Snapshot, role};
 use crate::text::{bare_name, name_key, same_text, shorten};
 
 const MAX_READINGS: usize = 6;
-const MAX_VALUE: usize = 120;
+const MAX_VALUE: usize = 2_000;
 /// How many nodes before a value its label may stand.
 const LABEL_REACH: usize = 8;
 
@@ -17,6 +17,14 @@ pub struct Reading {
     /// The task's slot that names the row.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub row: Option<usize>,
+    /// Whether the value is the address of the link there, and not its text.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_address: bool,
+    /// Where the page has the label twice, the section or else the role that tells this place from the other.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub section: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub role: String,
 }
 
 impl Reading {
@@ -26,15 +34,32 @@ impl Reading {
         if value.trim().is_empty() || value.len() > MAX_VALUE {
             return found;
         }
-        for node in (0..page.nodes.len()).filter(|&node| same_text(shown(page, node), value)) {
-            let Some(label) = label_of(page, node) else { continue };
+        for node in
+            (0..page.nodes.len()).filter(|&node| same_text(shown(page, node), value) || leads_to(page, node, value))
+        {
+            let is_address = !same_text(shown(page, node), value);
+            let Some(label) = label_of(page, node).or_else(|| is_address.then(|| page.nodes[node].name.clone())) else {
+                continue;
+            };
             let row = values.iter().position(|value| row_holds(page, node, value));
-            let reading = Self { label, row };
-            let is_clear =
-                || reading.read(page, row.map(|row| values[row])).is_some_and(|read| same_text(&read, value));
-            if !found.contains(&reading) && !values.iter().any(|value| same_text(value, &reading.label)) && is_clear() {
-                found.push(reading);
-            }
+            let plain = Self { label, row, is_address, ..Self::default() };
+            let section =
+                Some(page.section(node)).filter(|section| !super::holds_value(section, values)).unwrap_or_default();
+            let forms = [
+                plain.clone(),
+                Self { section, ..plain.clone() },
+                Self { role: page.nodes[node].role.clone(), ..plain },
+            ];
+            let is_clear = |reading: &Self| {
+                reading
+                    .read(page, row.map(|row| values[row]))
+                    .is_some_and(|read| same_text(&read, value) || is_address && read.ends_with(value))
+            };
+            let reading = forms
+                .into_iter()
+                .find(is_clear)
+                .filter(|reading| !values.iter().any(|value| same_text(value, &reading.label)));
+            found.extend(reading.filter(|reading| !found.contains(reading)));
             if found.len() == MAX_READINGS {
                 break;
             }
@@ -47,16 +72,29 @@ impl Reading {
         let shown = (0..page.nodes.len()).filter(|&node| !shown(page, node).is_empty());
         let mut labels = shown.filter_map(|node| label_of(page, node)).filter(|label| is_wanted(label));
         let label = labels.next()?;
-        labels.all(|other| name_key(&other) == name_key(&label)).then_some(Self { label, row })
+        labels.all(|other| name_key(&other) == name_key(&label)).then_some(Self { label, row, ..Self::default() })
     }
 
     /// The value at this place, if the page has one and only one. `row` is the value of the row's slot.
     pub fn read(&self, page: &Snapshot, row: Option<&str>) -> Option<String> {
         let key = name_key(&self.label);
+        if self.is_address {
+            let is_own = |&node: &usize| {
+                name_key(&label_of(page, node).unwrap_or_else(|| page.nodes[node].name.clone())) == key
+                    && row.is_none_or(|row| row_holds(page, node, row))
+            };
+            let mut links = (0..page.nodes.len())
+                .filter(|&node| page.nodes[node].role == "link")
+                .filter(is_own)
+                .filter_map(|node| page.link(node));
+            return links.next().filter(|first| links.all(|other| other == *first));
+        }
         let mut values = (0..page.nodes.len())
             .filter(|&node| !shown(page, node).is_empty())
             .filter(|&node| row.is_none_or(|row| row_holds(page, node, row)))
-            .filter(|&node| label_of(page, node).is_some_and(|label| name_key(&label) == key));
+            .filter(|&node| label_of(page, node).is_some_and(|label| name_key(&label) == key))
+            .filter(|&node| self.section.is_empty() || name_key(&page.section(node)) == name_key(&self.section))
+            .filter(|&node| self.role.is_empty() || page.nodes[node].role == self.role);
         let first = values.next()?;
         let is_same_place = |other: usize| {
             row.is_none() && shown(page, other) == shown(page, first) || page.subtree(first).contains(&other)
@@ -88,6 +126,10 @@ fn shown(page: &Snapshot, node: usize) -> &str {
     }
 }
 
+fn leads_to(page: &Snapshot, node: usize, address: &str) -> bool {
+    address.contains('/') && (page.nodes[node].href == address || page.link(node).is_some_and(|link| link == address))
+}
+
 fn row_holds(page: &Snapshot, node: usize, value: &str) -> bool {
     page.inside(node, &["row"]).is_some_and(|row| page.texts(page.subtree(row)).any(|(_, text)| same_text(text, value)))
 }
@@ -96,8 +138,16 @@ fn label_of(page: &Snapshot, node: usize) -> Option<String> {
     let own = &page.nodes[node];
     if role::is_field(&own.role) {
         let name = page.name(node);
-        return Some(if name.is_empty() { page.caption(node) } else { bare_name(&name).to_owned() })
-            .filter(|label| !label.is_empty());
+        return Some(
+            if name.is_empty()
+                || page.look_alikes(node).len() > 1 && own.role != "combobox" && page.inside(node, &["row"]).is_none()
+            {
+                page.caption(node)
+            } else {
+                bare_name(&name).to_owned()
+            },
+        )
+        .filter(|label| !label.is_empty());
     }
     let cell =
         [node].into_iter().chain(page.ancestors(node).take(3)).find(|&outer| role::is_cell(&page.nodes[outer].role));

@@ -11,13 +11,25 @@ use crate::text::{Template, bare_name, name_key, shorten};
 pub struct Target {
     pub role: String,
     pub name: Template,
-    /// The text beside an element that has no name.
+    /// The text beside an element that has no name, or one that others have too.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub caption: String,
     /// The slot that names the row, card or list item around the element.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub row: Option<usize>,
-    /// The header of the column that holds the row's name.
+    /// A second slot that its row holds, such as a version beside a name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub row_detail: Option<usize>,
+    /// Whether it shows its value in place of a name, and so is known by its caption alone.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub shows_value: bool,
+    /// For an icon without a name, what its markup calls it.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub glyph: String,
+    /// The names that stood beside it and resemble its own. It has not been renamed to one of them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub rivals: Vec<String>,
+    /// The header of the column that holds the record's name.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub column: String,
     /// Whether it is a field that was empty in every run.
@@ -48,6 +60,7 @@ impl Target {
             name: Template::text(&general(&page.name_without_count(node))),
             caption: if name.is_empty() { general(&page.caption(node)) } else { String::new() },
             section: general(&page.section(node)),
+            glyph: page.nodes[node].glyph.clone(),
             was_empty: role::is_field(&page.nodes[node].role) && page.nodes[node].value.is_empty(),
             position: place.map(|place| (place, look_alikes.len())),
             hints: Element { attributes: link.into_iter().collect(), ..Element::default() },
@@ -62,12 +75,28 @@ impl Target {
             .position
             .filter(|_| self.row.is_none())
             .map_or(0, |(index, _)| if self.name.is_empty() { index } else { index.min(1) });
-        format!("{} {name} {} {} {position}", self.role, name_key(&self.caption), self.row.is_some())
+        let detail = if self.row_detail.is_some() { " *" } else { "" };
+        format!(
+            "{} {name} {} {} {position}{detail}{}",
+            self.role,
+            name_key(&self.caption),
+            self.row.is_some(),
+            self.glyph
+        )
+    }
+
+    pub fn row_slots(&self) -> impl Iterator<Item = usize> {
+        self.row.into_iter().chain(self.row_detail)
+    }
+
+    /// The slots of its name and its row.
+    pub fn slots(&self) -> impl Iterator<Item = usize> {
+        self.name.slots().chain(self.row_slots())
     }
 
     /// The words that a person would call the element by; empty if a slot names it.
     pub fn label(&self) -> &str {
-        self.name.fixed().map_or("", |name| if name.is_empty() { &self.caption } else { bare_name(name) })
+        self.name.fixed().map_or("", |name| if !self.caption.is_empty() { &self.caption } else { bare_name(name) })
     }
 
     /// Keeps what this and another sighting of the element have in common.

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::signature::{RequestKind, Signature};
 use super::{Change, Condition, Target, Worded};
 use crate::page::role::{self, Family};
 use crate::run::{Action, Effect, Evidence};
@@ -9,6 +10,9 @@ use crate::text::{Template, same_text};
 
 /// How many of the intents that share a workflow it remembers.
 const MAX_INTENTS: usize = 64;
+/// How many optional steps a step keeps, and how many kinds of request a workflow does.
+pub const MAX_PRELUDES: usize = 4;
+const MAX_KINDS: usize = 32;
 /// The names of slots about which nothing better is known.
 pub const PLAIN_NAMES: [&str; 5] = ["item", "value", "text", "option", "row"];
 
@@ -51,6 +55,17 @@ pub struct Workflow {
     /// The description that a person gave it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
+    /// Whether a run has shown its requests, so that it is known which of its steps write.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_watched: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub signatures: Vec<Signature>,
+    /// The requests that look like writes and only prepare its own, such as a form that is posted to be drawn again.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub preparations: Vec<RequestKind>,
+    /// The lookups and the background traffic of its runs that look like writes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub harmless: Vec<RequestKind>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -83,6 +98,35 @@ pub struct Step {
     /// Whether a run has succeeded on a page that lacked it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_optional: bool,
+    /// The steps before it that seemed to do nothing. They are taken if its target isn't ready without them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub preludes: Vec<Step>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gesture: Option<Gesture>,
+    /// For a drag, where it ends.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub onto: Option<Target>,
+    /// For the answer to a dialog, the shape of the question.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub question: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub downloads: bool,
+}
+
+/// What a step is for, where that is more than its action says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Gesture {
+    /// These three give a list its value: a click that opens it, typing that narrows it, and the click on an entry.
+    Opens,
+    Narrows,
+    Picks,
+    /// A click that closes a picker and keeps what was picked.
+    Confirms,
+    /// A click that leaves a box, a switch or a button on, or off.
+    Turns(bool),
+    /// A tick that takes every row of a list's page.
+    TakesAll,
 }
 
 /// One workflow called by another.
@@ -97,13 +141,18 @@ impl Step {
     /// Equal for the same step of two runs, whatever their values were.
     pub fn signature(&self) -> String {
         let value = self.value.as_ref().map(|value| value.render(|_| "*".to_owned())).unwrap_or_default();
-        format!("{} {} {value}", self.action, self.target.as_ref().map(Target::signature).unwrap_or_default())
+        let state = if let Some(Gesture::Turns(is_on)) = self.gesture { format!(" {is_on}") } else { String::new() };
+        let targets: Vec<String> = self.target.iter().chain(&self.onto).map(Target::signature).collect();
+        format!("{} {} {value}{state}", self.action, targets.join(" "))
     }
 
     /// Whether it changes a field, by a value, a tick or a pick.
     pub fn edits(&self) -> bool {
         let picks = |target: &Target| matches!(role::family(&target.role), Family::Toggle | Family::Choice);
-        self.action.edits() || self.action == Action::Click && self.target.as_ref().is_some_and(picks)
+        self.action.edits()
+            || matches!(self.gesture, Some(Gesture::Picks | Gesture::Turns(_)))
+            || self.action == Action::Drag
+            || self.action == Action::Click && self.target.as_ref().is_some_and(picks)
     }
 
     /// Whether a task could be done without it: it only finds the way, and not to a record that the task names.
@@ -111,13 +160,17 @@ impl Step {
         let is_plain = |target: &Target| target.name.fixed().is_some() && target.row.is_none();
         matches!(self.action, Action::Click | Action::Hover)
             && !self.edits()
+            && self.gesture.is_none()
+            && !self.downloads
             && !self.effect.may_write()
             && self.target.as_ref().is_some_and(is_plain)
     }
 
     /// False for an action of the recording agent's own, and for one whose element is not known.
     pub fn is_replayable(&self) -> bool {
-        !matches!(self.action, Action::Other(_)) && (self.target.is_some() || !self.action.needs_target())
+        !matches!(self.action, Action::Other(_))
+            && (self.target.is_some() || !self.action.needs_target())
+            && (self.action != Action::Drag || self.onto.is_some())
     }
 }
 
@@ -153,16 +206,70 @@ impl Workflow {
         (0..self.slots.len()).filter(|&slot| self.slots[slot].same_as.is_none() && self.constant(slot).is_none())
     }
 
+    /// Whether a step types the name of the record that a later step opens.
+    pub fn searches_at(&self, at: usize) -> bool {
+        let typed = self.steps[at]
+            .value
+            .iter()
+            .flat_map(Template::slots)
+            .next()
+            .filter(|_| self.steps[at].action == Action::Fill);
+        let opens = |later: &Step| {
+            let slots = later.target.iter().flat_map(Target::slots);
+            later.gesture != Some(Gesture::Picks)
+                && slots.into_iter().any(|slot| self.slots[slot].same_as.is_some() && self.slots[slot].same_as == typed)
+        };
+        self.steps[at].gesture.is_none() && self.steps[at + 1..].iter().any(opens)
+    }
+
+    /// The signatures that its writes must match. A person's edit that adds or removes a write outdates them.
+    pub fn current_signatures(&self) -> &[Signature] {
+        let writes = |steps: &[Step]| steps.iter().filter(|step| step.effect.may_write()).count();
+        if self.learned.as_ref().is_none_or(|learned| writes(learned) == writes(&self.steps)) {
+            &self.signatures
+        } else {
+            &[]
+        }
+    }
+
+    /// Takes in what another sighting knows of its requests.
+    pub fn absorb_traffic(&mut self, other: &Self) {
+        for theirs in &other.signatures {
+            match self.signatures.iter_mut().find(|ours| ours.is_like(theirs)) {
+                Some(ours) => ours.absorb(theirs),
+                None => self.signatures.push(theirs.clone()),
+            }
+        }
+        for (ours, theirs) in [(&mut self.preparations, &other.preparations), (&mut self.harmless, &other.harmless)] {
+            theirs.iter().for_each(|kind| ours.extend((!ours.contains(kind)).then(|| kind.clone())));
+            ours.truncate(MAX_KINDS);
+        }
+    }
+
     /// Takes in another sighting with the same id, and so with the same steps and slots.
     pub fn absorb(&mut self, other: &Self) {
         self.before.absorb(&other.before);
         self.after.absorb(&other.after);
         for (step, seen) in self.learned.as_mut().unwrap_or(&mut self.steps).iter_mut().zip(&other.steps) {
-            step.effect = step.effect.max(seen.effect);
+            // Requests tell better than pages what a step does.
+            step.effect = match (self.is_watched, other.is_watched) {
+                (true, false) => step.effect,
+                (false, true) => seen.effect,
+                _ => step.effect.max(seen.effect),
+            };
+            let is_new = |prelude: &&Step| step.preludes.iter().all(|own| own.signature() != prelude.signature());
+            let preludes: Vec<Step> = seen.preludes.iter().filter(is_new).cloned().collect();
+            step.preludes.extend(preludes);
+            step.preludes.truncate(MAX_PRELUDES);
+            (step.gesture, step.downloads) = (step.gesture.or(seen.gesture), step.downloads || seen.downloads);
+            step.question =
+                step.question.take().filter(|own| seen.question.as_ref().is_none_or(|theirs| theirs == own));
             if let (Some(target), Some(seen)) = (&mut step.target, &seen.target) {
                 target.absorb(seen);
             }
         }
+        self.is_watched |= other.is_watched;
+        self.absorb_traffic(other);
         let ours: Vec<usize> =
             self.slots.iter().enumerate().map(|(index, slot)| slot.same_as.unwrap_or(index)).collect();
         let theirs = |index: usize| other.slots.get(index).and_then(|slot| slot.same_as).unwrap_or(index);

@@ -54,6 +54,13 @@ impl Address {
         self.origin == other.origin && self.query == other.query && self.segments().eq(other.segments())
     }
 
+    /// The segments and the query's values that look like a record's number or key.
+    pub fn keys(&self) -> Vec<String> {
+        // Some apps separate the pairs of a query by semicolons.
+        let values = self.query.split(['&', ';']).filter_map(|pair| Some(pair.split_once('=')?.1));
+        self.segments().chain(values).filter(|part| is_variable(part)).map(decode).collect()
+    }
+
     /// The address without its origin.
     pub fn local(&self) -> String {
         let marked = |mark: char, part: &str| if part.is_empty() { String::new() } else { format!("{mark}{part}") };

@@ -18,6 +18,7 @@ pub fn parse(tree: &str, builder: &mut Builder) {
             match (node.role.as_str(), builder.parent_at(indent)) {
                 ("/url", Some(owner)) => owner.href = text,
                 ("/placeholder", Some(owner)) => owner.placeholder = text,
+                ("/glyph", Some(owner)) => owner.glyph = text,
                 _ => {}
             }
         } else if node.role == "text" {
@@ -57,7 +58,17 @@ fn read_key(key: &str) -> (Node, &str) {
         let on = value != "false";
         match name {
             "ref" => node.reference = value.to_owned(),
-            "checked" | "pressed" => node.state.checked = on,
+            "checked" => node.state.checked = on,
+            "pressed" => (node.state.checked, node.state.is_toggle) = (on, true),
+            "password" => node.state.is_password = on,
+            "readonly" => node.state.is_read_only = on,
+            "current" => node.state.is_current = on,
+            "next" => node.state.is_next = on,
+            "partial" => node.state.is_partial = on,
+            "columns" => {
+                node.columns =
+                    value.split_once('-').and_then(|(start, end)| Some(start.parse().ok()?..end.parse().ok()?))
+            }
             "selected" => node.state.selected = on,
             "expanded" => node.state.expanded = Some(on),
             "disabled" => node.state.disabled = on,

@@ -18,6 +18,10 @@ pub struct Node {
     pub value: String,
     pub href: String,
     pub placeholder: String,
+    /// What the markup of an icon without a name calls it, such as its classes.
+    pub glyph: String,
+    /// The columns that a cell covers, in a table that has merged cells.
+    pub columns: Option<Range<usize>>,
     pub state: State,
     pub parent: Option<usize>,
     /// The index after this node's last descendant.
@@ -37,6 +41,16 @@ pub struct State {
     pub focused: bool,
     pub required: bool,
     pub has_popup: bool,
+    /// The rest is only told by Trodden's own trees.
+    pub is_password: bool,
+    pub is_read_only: bool,
+    /// Whether it is a button that stays pressed, now or not.
+    pub is_toggle: bool,
+    /// Whether it is the link to the page that is shown, or says that it leads to the next one.
+    pub is_current: bool,
+    pub is_next: bool,
+    /// Whether it scrolls, and draws only the items in view.
+    pub is_partial: bool,
 }
 
 impl From<&Element> for Node {

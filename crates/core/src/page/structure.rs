@@ -17,6 +17,9 @@ const CAPTION_REACH: usize = 14;
 const SECTION_REACH: usize = 400;
 /// How many nodes a card may hold, and how many levels above its controls it may stand.
 const MAX_CARD: usize = 250;
+/// How many wrappers may lie between a control and its label, and how many nodes a label may have besides wrappers.
+const LABEL_DEPTH: usize = 5;
+const MAX_LABEL_NODES: usize = 5;
 const CARD_DEPTH: usize = 6;
 
 impl Snapshot {
@@ -66,7 +69,7 @@ impl Snapshot {
         (has_picture && !role::is_field(&self.nodes[node].role)).then(|| self.spelled(node))
     }
 
-    fn spelled(&self, node: usize) -> Cow<'_, str> {
+    pub(super) fn spelled(&self, node: usize) -> Cow<'_, str> {
         let own = &self.nodes[node];
         let (mut text, mut picture, mut index) = (String::new(), "", node + 1);
         while index < own.end && text.len() < MAX_NAME {
@@ -97,8 +100,35 @@ impl Snapshot {
             .filter(|text| !text.is_empty())
             .or_else(|| self.term(node))
             .or_else(|| self.text_before(node, cell.map_or(0, |cell| cell + 1)))
-            .or_else(|| self.header(cell?));
+            .or_else(|| self.header(cell?))
+            .or_else(|| self.text_beside(node).filter(|_| role::is_field(&own.role)));
         shorten(bare_name(&caption.unwrap_or_default()), MAX_CAPTION)
+    }
+
+    /// What a form calls a control whose own name may be a placeholder or its current value.
+    pub fn label(&self, node: usize) -> String {
+        self.text_beside(node).map_or_else(|| self.caption(node), |text| shorten(bare_name(&text), MAX_CAPTION))
+    }
+
+    /// The first text of the small thing that stands just before a control, or before a wrapper of it.
+    fn text_beside(&self, node: usize) -> Option<String> {
+        let has_text =
+            |index: usize| self.nodes[index].role != "img" && self.nodes[index].name.contains(char::is_alphabetic);
+        // A list that the page draws itself often stands beside a hidden one of the browser's.
+        let is_something = |&sibling: &usize| {
+            self.options(sibling).next().is_none()
+                && self.subtree(sibling).any(|inner| has_text(inner) || role::is_control(&self.nodes[inner].role))
+        };
+        let before = |outer: usize| {
+            self.children(self.nodes[outer].parent?).take_while(|&sibling| sibling < outer).filter(is_something).last()
+        };
+        let wrappers = [node].into_iter().chain(self.ancestors(node).take(LABEL_DEPTH));
+        let label = wrappers.take_while(|&outer| self.nodes[outer].role != "row").find_map(before)?;
+        let is_label = self.subtree(label).filter(|&inner| self.nodes[inner].role != "generic").count()
+            <= MAX_LABEL_NODES
+            && self.subtree(label).all(|inner| !role::is_field(&self.nodes[inner].role));
+        let first = self.subtree(label).find(|&inner| has_text(inner) && self.nodes[inner].end == inner + 1);
+        first.filter(|_| is_label).map(|inner| self.nodes[inner].name.clone())
     }
 
     /// The term of a definition whose only field is this node.
@@ -132,15 +162,22 @@ impl Snapshot {
         let row = self.nodes[cell].parent?;
         let column = self.children(row).position(|other| other == cell)?;
         let above = self.inside(row, &["table"]).and_then(|table| {
-            let heads = |other: &usize| {
-                self.nodes[*other].role == "row"
-                    && self.children(*other).count() == self.children(row).count()
-                    && self.children(*other).any(|head| self.nodes[head].role == "columnheader")
-                    && self
-                        .children(*other)
-                        .all(|head| self.nodes[head].role == "columnheader" || self.name(head).is_empty())
+            let is_head = |head: usize| self.nodes[head].role == "columnheader";
+            let heads = |&other: &usize| self.nodes[other].role == "row" && self.children(other).any(is_head);
+            if let Some(own) = &self.nodes[cell].columns {
+                let covers = |&head: &usize| {
+                    is_head(head)
+                        && self.nodes[head].columns.as_ref().is_some_and(|columns| columns.contains(&own.start))
+                };
+                return (table..row).filter(heads).flat_map(|other| self.children(other)).filter(covers).last();
+            }
+            // A head may end in a cell for the table's own controls.
+            let fits = |&other: &usize| {
+                let (count, own) = (self.children(other).count(), self.children(row).count());
+                (count == own || count == own + 1 && self.children(other).last().is_some_and(|last| !is_head(last)))
+                    && self.children(other).take(own).all(|head| is_head(head) || self.name(head).is_empty())
             };
-            self.children((table..row).find(heads)?).nth(column)
+            self.children((table..row).filter(heads).find(fits)?).nth(column)
         });
         let beside = || {
             let before = self.children(row).nth(column.checked_sub(1)?)?;
@@ -201,7 +238,12 @@ impl Snapshot {
         let is_alone = |&outer: &usize| {
             before.is_none_or(|other| other < outer) && after.is_none_or(|other| other >= self.nodes[outer].end)
         };
-        let row = self.ancestors(node).take_while(is_alone).find(|&outer| self.nodes[outer].role == "row");
+        // Icons without names look alike within one row too.
+        let is_icon = !self.nodes[node].glyph.is_empty();
+        let row = self
+            .ancestors(node)
+            .take_while(|outer| is_icon || is_alone(outer))
+            .find(|&outer| self.nodes[outer].role == "row");
         match row.or_else(|| self.ancestors(node).take_while(is_alone).last()) {
             Some(container) => self.subtree(container),
             // A flattened tree has no container, but a record's text stands before its controls.
@@ -218,10 +260,11 @@ impl Snapshot {
     pub fn look_alikes(&self, node: usize) -> Vec<usize> {
         let name = self.name(node);
         let link = self.link(node);
-        let caption = name.is_empty().then(|| self.caption(node));
+        let caption = (name.is_empty() && self.nodes[node].glyph.is_empty()).then(|| self.caption(node));
         let is_alike = |&other: &usize| {
             self.nodes[other].role == self.nodes[node].role
                 && bare_name(&self.name(other)) == bare_name(&name)
+                && self.nodes[other].glyph == self.nodes[node].glyph
                 && caption.as_ref().is_none_or(|caption| self.caption(other) == *caption)
                 && (other == node || link.is_none() || self.link(other) != link)
         };
@@ -296,17 +339,6 @@ impl Snapshot {
         let wanted: Vec<String> = words(value).into_iter().take(COMPARED).collect();
         let news: Vec<String> = self.new_texts(earlier).flat_map(|node| words(&self.nodes[node].name)).collect();
         !wanted.is_empty() && news.windows(wanted.len()).any(|window| window == wanted)
-    }
-
-    /// Whether a record that an earlier page listed is named less often here, messages aside, and not by itself.
-    pub fn has_lost(&self, earlier: &Self, value: &str) -> bool {
-        let mentions = |page: &Self| {
-            page.texts(0..page.nodes.len())
-                .filter(|&(node, text)| !find_whole(text, value).is_empty() && !page.is_live(node))
-                .count()
-        };
-        let own = earlier.texts(0..earlier.nodes.len()).filter(|(_, text)| same_text(text, value)).count();
-        own > 0 && !self.lists(value) && mentions(self) + own <= mentions(earlier)
     }
 
     /// Whether a value is one of the page's texts, whole.

@@ -5,6 +5,7 @@ use crate::page::{Snapshot, role};
 use crate::text::words;
 
 pub const PASSWORD: &str = "PASSWORD";
+pub const ONE_TIME_CODE: &str = "ONE_TIME_CODE";
 pub const NEW_PASSWORD: &str = "NEW_PASSWORD";
 
 /// A sign-in form is small: this many nodes at most.
@@ -50,7 +51,10 @@ pub fn secret_field_name(page: &Snapshot, node: usize) -> Option<&'static str> {
         named.or(details.attribute("type").eq_ignore_ascii_case("password").then_some(PASSWORD))
     };
     by_label(&label).or_else(|| by_label(&field.placeholder)).or_else(by_markup).or_else(|| {
-        (is_masked(&field.value) || is_second_of_sign_in(page, node) && !names_a_user(&label)).then_some(PASSWORD)
+        (field.state.is_password
+            || is_masked(&field.value)
+            || is_second_of_sign_in(page, node) && !names_a_user(&label))
+        .then_some(PASSWORD)
     })
 }
 

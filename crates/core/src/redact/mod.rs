@@ -3,7 +3,9 @@
 mod echo;
 mod fields;
 mod patterns;
+mod requests;
 mod scrub;
+mod second_factor;
 mod texts;
 
 use std::fmt;
@@ -13,7 +15,7 @@ use crate::run::limits::{self, OverLimit};
 use crate::run::{Run, RunStep, Verdict};
 use crate::text::identifier;
 
-pub use fields::{NEW_PASSWORD, PASSWORD, by_label, names_a_user, secret_field_name};
+pub use fields::{NEW_PASSWORD, ONE_TIME_CODE, PASSWORD, by_label, names_a_user, secret_field_name};
 
 /// The app of a run that names none and shows no address.
 const DEFAULT_APP: &str = "default";
@@ -143,6 +145,7 @@ impl Redacted {
 pub fn redact(mut run: Run, declared: &Secrets) -> Result<Redacted, OverLimit> {
     limits::check(&run)?;
     let masked = scrub::scrub(&mut run, declared);
+    second_factor::blank_digits(&mut run);
     run.app = Some(app_of(&run));
     run.id.iter().chain(&run.app).try_for_each(|name| limits::check_name(name))?;
     let verdicts = std::mem::take(&mut run.verdicts);

@@ -51,6 +51,10 @@ pub fn scrub(run: &mut Run, declared: &Secrets) -> Vec<String> {
     pages.push((run.final_page.as_ref().map(Snapshot::parse).unwrap_or_default(), None));
 
     scrubber.mask_typed(&mut run.steps, &pages);
+    if let Some(code) = super::second_factor::mask(run, &pages) {
+        scrubber.add(fields::ONE_TIME_CODE, &code, 1);
+        pages = run.steps.iter().map(RunStep::snapshot).chain(pages.pop()).collect();
+    }
     let recorded = run.steps.iter_mut().map(|step| &mut step.page).chain([&mut run.final_page]);
     for (index, (page, (snapshot, _))) in recorded.zip(&pages).enumerate() {
         page.iter_mut().for_each(|page| scrubber.mask_fields(page, snapshot, index));
@@ -76,6 +80,7 @@ pub fn scrub(run: &mut Run, declared: &Secrets) -> Vec<String> {
                 .map(|secret| secret.name.clone()),
         );
     });
+    super::requests::mask(run, &pages);
     masked.into_iter().collect()
 }
 

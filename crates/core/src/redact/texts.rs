@@ -2,7 +2,7 @@
 
 use super::{fields, placeholder};
 use crate::page::{Element, Page};
-use crate::run::{Action, Run, RunRepair, RunStep, Verdict};
+use crate::run::{Action, Code, Reply, Request, Run, RunRepair, RunStep, Verdict};
 
 /// What a text is, which decides when a short or common secret in it is an echo.
 #[derive(Clone, Copy, PartialEq)]
@@ -22,6 +22,7 @@ pub fn visit_texts(run: &mut Run, visit: &mut dyn FnMut(&mut String, Kind)) {
         app,
         task,
         at: _,
+        requests,
         steps,
         final_page,
         answer,
@@ -33,11 +34,32 @@ pub fn visit_texts(run: &mut Run, visit: &mut dyn FnMut(&mut String, Kind)) {
         meta,
     } = run;
     let count = steps.len();
+    requests.iter_mut().for_each(|request| visit_request(request, Kind::Page(0), visit));
     for (index, step) in steps.iter_mut().enumerate() {
-        let RunStep { page, thought, advice, action, reference, target, value, error, effect: _, by: _, workflow } =
-            step;
+        let RunStep {
+            page,
+            thought,
+            advice,
+            action,
+            reference,
+            target,
+            value,
+            error,
+            effect: _,
+            by: _,
+            workflow,
+            workflow_step: _,
+            onto,
+            question,
+            requests,
+            codes,
+            download,
+        } = step;
         page.iter_mut().for_each(|page| visit_page(page, Kind::Page(index), visit));
         target.iter_mut().for_each(|target| visit_element(target, Kind::Page(index), visit));
+        requests.iter_mut().flatten().for_each(|request| visit_request(request, Kind::Page(index + 1), visit));
+        let codes = codes.iter_mut().flat_map(|Code { field, label, code, is_ticked: _ }| [field, label, code]);
+        codes.chain(question).chain(download).for_each(|text| visit(text, Kind::Page(index)));
         thought.iter_mut().chain(advice).chain(error).for_each(|text| visit(text, Kind::Prose));
         let kind = match action {
             Action::Goto => Kind::Page(index),
@@ -48,7 +70,7 @@ pub fn visit_texts(run: &mut Run, visit: &mut dyn FnMut(&mut String, Kind)) {
             _ => Kind::Public,
         };
         value.iter_mut().for_each(|text| visit(text, kind));
-        reference.iter_mut().chain(workflow).for_each(|text| visit(text, Kind::Public));
+        reference.iter_mut().chain(workflow).chain(onto).for_each(|text| visit(text, Kind::Public));
     }
     final_page.iter_mut().for_each(|page| visit_page(page, Kind::Page(count), visit));
     answer.iter_mut().chain([task]).for_each(|text| visit(text, Kind::Prose));
@@ -64,6 +86,17 @@ pub fn visit_texts(run: &mut Run, visit: &mut dyn FnMut(&mut String, Kind)) {
 fn visit_page(Page { url, title, tree, elements }: &mut Page, kind: Kind, visit: &mut dyn FnMut(&mut String, Kind)) {
     [url, title, tree].into_iter().for_each(|text| visit(text, kind));
     elements.iter_mut().for_each(|element| visit_element(element, kind, visit));
+}
+
+fn visit_request(request: &mut Request, kind: Kind, visit: &mut dyn FnMut(&mut String, Kind)) {
+    let Request { method, url, navigates: _, unprompted: _, after_ms: _, fields, reply } = request;
+    let (location, answered) = reply.as_mut().map(|Reply { status: _, location, fields }| (location, fields)).unzip();
+    for (name, value) in fields.iter_mut().chain(answered.into_iter().flatten().flatten()) {
+        visit(name, Kind::Public);
+        visit(value, kind);
+    }
+    location.into_iter().chain([url]).for_each(|text| visit(text, kind));
+    visit(method, Kind::Public);
 }
 
 fn visit_element(element: &mut Element, kind: Kind, visit: &mut dyn FnMut(&mut String, Kind)) {

@@ -7,7 +7,7 @@ pub const MAX_RUN_BYTES: usize = 64 << 20;
 pub const MAX_STEPS: usize = 2_000;
 pub const MAX_TREE_DEPTH: usize = 256;
 pub const MAX_NAME_BYTES: usize = 500;
-pub const MAX_TASK_CHARACTERS: usize = 20_000;
+pub const MAX_TASK_CHARACTERS: usize = 200_000;
 
 /// The limit that a run is past.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

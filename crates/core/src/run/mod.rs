@@ -1,10 +1,14 @@
 //! A run as it was recorded. These types serialise to the run format.
 
+mod body;
 pub mod limits;
+mod request;
 
 use std::fmt;
 
+pub use body::fields_of;
 use jiff::Timestamp;
+pub use request::{Code, Fields, Reply, Request, SOCKET};
 use serde::{Deserialize, Serialize};
 
 use crate::page::{Element, Page, Snapshot};
@@ -19,6 +23,9 @@ pub struct Run {
     pub task: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub at: Option<Timestamp>,
+    /// What the first page sent before the first step.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub requests: Vec<Request>,
     pub steps: Vec<RunStep>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub final_page: Option<Page>,
@@ -44,7 +51,7 @@ pub struct Run {
 }
 
 impl Run {
-    /// The run with only the addresses of its pages, and each step's element by role and name. Thoughts, errors and
+    /// The run with only the addresses of its pages, and each step's element by role and name. Thoughts, errors, requests and
     /// `meta` may quote a page, so they go too.
     pub fn without_pages(self) -> Self {
         let address = |page: Option<Page>| page.map(|page| Page { url: page.url, ..Page::default() });
@@ -62,15 +69,25 @@ impl Run {
                 thought: None,
                 advice: None,
                 error: None,
+                onto: None,
+                question: None,
+                requests: None,
+                codes: Vec::new(),
                 ..step
             }
         };
         Self {
             steps: self.steps.into_iter().map(bare).collect(),
             final_page: address(self.final_page),
+            requests: Vec::new(),
             meta: None,
             ..self
         }
+    }
+
+    /// Whether its steps come with their requests.
+    pub fn is_watched(&self) -> bool {
+        self.steps.iter().any(|step| step.requests.is_some())
     }
 
     /// The page before each step, then the final page.
@@ -105,6 +122,24 @@ pub struct RunStep {
     /// The id of the workflow that memory took the step from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub workflow: Option<String>,
+    /// Which of that workflow's steps it was, from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub workflow_step: Option<usize>,
+    /// For a drag, the ref of the element that it ended on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub onto: Option<String>,
+    /// For the answer to a dialog, what the dialog asked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub question: Option<String>,
+    /// What was sent between this step and the next. Nothing if that was not watched.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub requests: Option<Vec<Request>>,
+    /// The codes of the choices on its page, if it sent a form.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub codes: Vec<Code>,
+    /// The name of the file that it made the app send.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub download: Option<String>,
 }
 
 impl RunStep {
@@ -154,12 +189,16 @@ pub enum Action {
     Back,
     Scroll,
     Dialog,
+    DoubleClick,
+    Drag,
+    /// Types its value into the browser's own prompt, and accepts it.
+    Prompt,
     /// An action of the recording agent's own, which cannot be replayed.
     Other(String),
 }
 
 impl Action {
-    const KNOWN: [Self; 12] = [
+    const KNOWN: [Self; 15] = [
         Self::Click,
         Self::Fill,
         Self::Select,
@@ -172,6 +211,9 @@ impl Action {
         Self::Back,
         Self::Scroll,
         Self::Dialog,
+        Self::DoubleClick,
+        Self::Drag,
+        Self::Prompt,
     ];
 
     pub fn name(&self) -> &str {
@@ -188,13 +230,16 @@ impl Action {
             Self::Back => "back",
             Self::Scroll => "scroll",
             Self::Dialog => "dialog",
+            Self::DoubleClick => "dblclick",
+            Self::Drag => "drag",
+            Self::Prompt => "prompt",
             Self::Other(name) => name,
         }
     }
 
     /// Whether the action gives a field a value.
     pub fn enters_value(&self) -> bool {
-        matches!(self, Self::Fill | Self::Select | Self::Upload)
+        matches!(self, Self::Fill | Self::Select | Self::Upload | Self::Prompt)
     }
 
     /// Whether the action changes a field, by a value or a tick.
@@ -204,7 +249,13 @@ impl Action {
 
     /// Whether the action makes no sense without an element.
     pub fn needs_target(&self) -> bool {
-        self.edits() || matches!(self, Self::Click | Self::Hover)
+        self.edits() && *self != Self::Prompt
+            || matches!(self, Self::Click | Self::Hover | Self::DoubleClick | Self::Drag)
+    }
+
+    /// Whether the action answers a dialog of the browser's own.
+    pub fn answers_dialog(&self) -> bool {
+        matches!(self, Self::Dialog | Self::Prompt)
     }
 }
 

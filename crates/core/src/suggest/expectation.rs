@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use super::analogy::Analogies;
-use crate::ground::{BoundTarget, Evidence, Feature as F, landmark};
+use crate::ground::{Evidence, Feature as F, landmark};
 use crate::lexicon::Words;
 use crate::lexicon::form::Form;
 use crate::memory::{Argument, Call, Condition, Source, Step, Workflow};
 use crate::page::address::Address;
 use crate::redact::placeholder;
 use crate::run::Action;
-use crate::task::{Gap, Index, Match, Plan};
+use crate::task::{BoundTarget, Gap, Index, Match, Plan};
 use crate::text::hash;
 
 /// It depends on the task and on memory alone, so one serves a whole run.

@@ -3,14 +3,12 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use crate::text::estimate_tokens;
-
 use crate::lexicon::concepts;
 use crate::memory::{Call, Condition, Source, Status, Workflow};
 use crate::page::{Snapshot, address};
 use crate::suggest::Expectation;
 use crate::task::{Index, Match};
-use crate::text::{name_key, quote, shorten};
+use crate::text::{estimate_tokens, name_key, quote, shorten};
 
 /// A task whose nearest phrasing is less similar than this recalls nothing.
 const RELEVANT: f32 = 0.1;

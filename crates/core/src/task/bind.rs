@@ -34,6 +34,7 @@ struct Example {
     label: u64,
     /// The concepts of each option of the list that the slot chooses from.
     options: Vec<Vec<u64>>,
+    is_list: bool,
 }
 
 /// The tokens of the task that each slot took.
@@ -72,6 +73,7 @@ impl Pattern {
                     .flat_map(|target| &target.options)
                     .map(|option| concepts(option))
                     .collect(),
+                is_list: phrasing.joiner(index).is_some(),
                 label: concept(slot.name.rsplit('_').next().unwrap_or_default()),
             }
         };
@@ -79,7 +81,7 @@ impl Pattern {
         for token in &tokens {
             if let (Shape::Slot(slot), [.., article, _]) = (token.shape, terse.as_slice())
                 && lexicon().articles.means(article.concept)
-                && memory.uses(phrasing, slot).all(|(.., finds)| finds)
+                && memory.uses(phrasing, slot).any(|(.., finds)| finds)
             {
                 terse.truncate(terse.len() - 2);
             }
@@ -128,7 +130,10 @@ impl Pattern {
                     .filter(|&end| task[end - 1].shape != Shape::Punctuation)
                 {
                     let has_quote = end > at + 1 && task[at..end].iter().any(|token| token.shape == Shape::Quoted);
-                    if has_quote && (was_quoted || !first.is_telling() || first.shape == Shape::Quoted) {
+                    if has_quote
+                        && !self.slots[slot].is_list
+                        && (was_quoted || !first.is_telling() || first.shape == Shape::Quoted)
+                    {
                         break;
                     }
                     search.budget = search.budget.saturating_sub(1);
@@ -144,6 +149,7 @@ impl Pattern {
     /// Whether a value has the look that its slot demands: one number where the example had one, and so on.
     pub fn fits(&self, slot: usize, value: &[Token]) -> bool {
         match (self.slots[slot].tokens.as_slice(), value) {
+            _ if self.slots[slot].is_list => true,
             (_, [only]) if only.shape == Shape::Quoted => true,
             ([example], [only]) if matches!(example.shape, Shape::Number | Shape::Date) => {
                 matches!(only.shape, Shape::Number | Shape::Date)

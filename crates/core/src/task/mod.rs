@@ -2,20 +2,43 @@
 //!
 //! An [`Index`] prepares an app's phrasings. A [`Shortlist`] takes those nearest to a task by words, and compares
 //! them closely, with vectors if there are any, giving [`Match`]es. A [`Plan`] is stricter: it exists only if
-//! every word of the task is accounted for.
+//! every word of the task is accounted for. A [`BoundTask`] is a plan with each step's target and value settled, and
+//! exists only if the whole task can be done from memory.
 
 mod apps;
 mod bind;
+mod borrowed;
+mod bound;
+mod by_workflow;
+mod entry;
+mod examples;
+mod markup;
+mod objection;
+mod opening;
 mod plan;
+mod readiness;
 mod shortlist;
+pub(crate) mod sign_in;
+mod stand_ins;
+mod step;
+mod target;
 mod tokens;
 
 use std::sync::Arc;
 
 pub use apps::{app_words, nearest_apps};
+pub use borrowed::{BorrowedClause, BorrowedTask};
+pub(crate) use borrowed::{Field, Purpose, record_kind};
+pub use bound::{BoundTask, Clause};
+pub use entry::Entry;
 use foldhash::HashMap;
-pub use plan::{Gap, Plan, is_light_word};
+pub use markup::Markup;
+pub use objection::Objection;
+pub use plan::{Gap, Plan};
+pub use readiness::Problem;
 pub use shortlist::{Match, Shortlist, without_quotations};
+pub use step::{BoundStep, ListSteps};
+pub use target::{BoundTarget, Wanted};
 
 use self::bind::Pattern;
 use crate::lexicon::concepts;
@@ -25,7 +48,7 @@ use crate::memory::{AppMemory, Call, Phrasing, Status};
 #[derive(Clone, Debug, Default)]
 pub struct Index {
     pub memory: AppMemory,
-    entries: Vec<Entry>,
+    entries: Vec<Prepared>,
     /// In how many entries each concept stands.
     frequency: HashMap<u64, u32>,
     /// For each step's signature, the best supported workflow that has it, and where.
@@ -35,7 +58,7 @@ pub struct Index {
 }
 
 #[derive(Clone, Debug)]
-struct Entry {
+struct Prepared {
     origin: Origin,
     pattern: Pattern,
     /// The concepts of the whole task, and of its wording without the values.
@@ -60,13 +83,13 @@ impl Index {
                 .map(|(index, phrasing)| (Origin::Intent(intent.id.clone(), index), phrasing))
         });
         let failures = memory.lessons.iter().enumerate();
-        let entry = |(origin, phrasing): (Origin, &Phrasing)| Entry {
+        let entry = |(origin, phrasing): (Origin, &Phrasing)| Prepared {
             origin,
             pattern: Pattern::new(phrasing, &memory),
             all: concepts(&phrasing.task()),
             wording: concepts(&phrasing.template.wording()),
         };
-        let entries: Vec<Entry> = of_intents
+        let entries: Vec<Prepared> = of_intents
             .chain(failures.map(|(index, lesson)| (Origin::Lesson(index), &lesson.phrasing)))
             .map(entry)
             .collect();

@@ -1,5 +1,9 @@
 //! A reading of a task in which every word is accounted for. Only such a task may lead to a write.
 
+use super::stand_ins;
+use crate::lexicon::{concept, concepts, is_question, is_record_noun, lexicon};
+use crate::memory::{Phrasing, Source};
+use crate::text::{list, quote};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -7,27 +11,10 @@ use super::bind::Binding;
 use super::shortlist::nearest;
 use super::tokens::{self, Shape, Token};
 use super::{Index, Match, Origin};
-use crate::lexicon::{among, concept, concepts, is_question, is_record_noun, says};
-use crate::memory::{Phrasing, Source};
-use crate::text::{list, quote};
 
 /// How many phrasings are tried on each stretch of a task, and at how many places a task may be cut.
 const TRIED: usize = 12;
 const MAX_CUTS: usize = 10;
-/// Words that may begin another clause.
-const JOINERS: &str = "and then with , ; .";
-/// Words that join clauses or take something back. Inside a value without quotes they could be either.
-const UNSAFE_IN_VALUES: &str = "and then but not don't never unless if except without instead also after before ;";
-const NEGATIONS: &str = "not don't don’t dont never no without";
-/// Words that ask for nothing by themselves.
-const LIGHT_WORDS: &str = "leave put post write make use turn mark now just kindly also thanks titled entitled named called labelled labeled currently";
-/// Verbs that a task may leave out when its other words say what is meant.
-const GENERAL_VERBS: [&str; 2] = ["create", "set"];
-
-pub fn is_light_word(word: &str) -> bool {
-    among(LIGHT_WORDS, word)
-}
-
 /// One intent for each clause of a task, in order, with every slot bound.
 #[derive(Clone, Debug)]
 pub struct Plan {
@@ -98,7 +85,9 @@ impl Plan {
     pub fn of(indexes: &[Arc<Index>], task: &str) -> Result<Self, Gap> {
         let tokens = tokens::of_task(task);
         let joins = |at: &usize| {
-            among(JOINERS, &task[tokens[*at].range.clone()].to_lowercase()) && tokens[*at].shape != Shape::Quoted
+            let word = task[tokens[*at].range.clone()].to_lowercase();
+            (lexicon().joiners.has(&word) || [",", ";", "."].contains(&word.as_str()))
+                && tokens[*at].shape != Shape::Quoted
         };
         let mut ends: Vec<usize> =
             (1..tokens.len()).filter(joins).filter(|&at| !joins(&(at - 1))).take(MAX_CUTS).collect();
@@ -154,6 +143,7 @@ fn clause(indexes: &[Arc<Index>], task: &str, tokens: &[Token], previous: Option
         std::cmp::Reverse((
             !phrasing.is_hollow(),
             clause.rank,
+            clause.found.stand_ins.is_empty(),
             phrasing.evidence,
             clause.found.siblings().len(),
             phrasing.at,
@@ -166,6 +156,7 @@ fn clause(indexes: &[Arc<Index>], task: &str, tokens: &[Token], previous: Option
             Origin::Lesson(_) => String::new(),
         };
         other.rank == best.rank
+            && other.found.stand_ins.is_empty() == best.found.stand_ins.is_empty()
             && best.found.phrasing().writes
             && Arc::ptr_eq(&other.found.index, &best.found.index)
             && intent(other) != intent(best)
@@ -204,7 +195,7 @@ fn account(
 
     if !is_exact {
         if let Some(word) =
-            free.iter().find(|token| among(NEGATIONS, &text(token).to_lowercase()) && !pattern.has_word(token))
+            free.iter().find(|token| lexicon().negations.has(&text(token).to_lowercase()) && !pattern.has_word(token))
         {
             return Err(Gap::Words(phrasing.outline(), vec![text(word).to_owned()]));
         }
@@ -212,11 +203,8 @@ fn account(
         let is_known = |token: &Token| {
             token.shape != Shape::Quoted
                 && (concepts(text(token)).iter().all(|word| known.contains(word))
-                    || among(LIGHT_WORDS, &text(token).to_lowercase())
-                    || says(
-                        &task[token.range.start..task.floor_char_boundary(token.range.end + 7)],
-                        "open a new|start a new",
-                    ))
+                    || lexicon().light_words.has(&text(token).to_lowercase())
+                    || lexicon().opens_new.begins(&task[token.range.start..]))
         };
         let unknown: Vec<String> =
             free.iter().filter(|token| !is_known(token)).map(|token| text(token).to_owned()).collect();
@@ -230,6 +218,7 @@ fn account(
             return Err(Gap::Missing(phrasing.outline(), format!("the word {}", quote(word))));
         }
     }
+    found.stand_ins = stand_ins::of(&found, free.iter().map(|token| text(token)))?;
     check_values(&found, task, tokens, &binding, is_exact)?;
     let mut inherited = previous.and_then(record_of);
     for (slot, span) in binding.iter().enumerate().filter(|(_, span)| span.is_none()) {
@@ -257,7 +246,8 @@ fn vocabulary(found: &Match) -> (Vec<u64>, Vec<(String, u64)>) {
         .chain(labels.filter(|label| label.split(' ').count() <= 3));
     let known = wordings.iter().flatten().copied().chain(names.flat_map(concepts)).collect();
 
-    let common = crate::text::words(&phrasing.template.wording()).into_iter().filter(|word| !among(LIGHT_WORDS, word));
+    let common =
+        crate::text::words(&phrasing.template.wording()).into_iter().filter(|word| !lexicon().light_words.has(word));
     let common: Vec<(String, u64)> = common
         .map(|word| (concept(&word), word))
         .filter(|(word, _)| wordings.iter().all(|wording| wording.contains(word)))
@@ -273,12 +263,12 @@ fn vocabulary(found: &Match) -> (Vec<u64>, Vec<(String, u64)>) {
         })
     };
     let is_label = |(word, concept): &(String, u64)| {
-        (is_record_noun(word) || word == "description") && labelled(*concept).next().is_some()
+        (is_record_noun(word) || lexicon().field_nouns.has(word)) && labelled(*concept).next().is_some()
     };
     let labels_record = |(_, concept): &(String, u64)| {
         labelled(*concept).any(|slot| memory.uses(phrasing, slot).all(|(.., finds)| finds))
     };
-    let is_general = |(_, word): &(String, u64)| GENERAL_VERBS.iter().any(|verb| concept(verb) == *word);
+    let is_general = |(_, word): &(String, u64)| lexicon().general_verbs.means(*word);
     type Keeps<'a> = &'a dyn Fn(&(String, u64)) -> bool;
     let tiers: [Keeps; 3] =
         [&|word| !is_label(word) && !is_general(word), &|word| !is_general(word) && !labels_record(word), &|_| true];
@@ -300,10 +290,13 @@ fn check_values(found: &Match, task: &str, tokens: &[Token], binding: &Binding, 
     for &(slot, span) in &bound {
         let value = &tokens[span.clone()];
         let example = found.phrasing().slots[slot].value.to_lowercase();
+        let is_list = found.phrasing().joiner(slot).is_some();
         let is_unsafe = |token: &Token| {
             let word = task[token.range.clone()].to_lowercase();
             token.shape != Shape::Quoted
-                && (among(UNSAFE_IN_VALUES, &word)
+                && !(is_list && (word == "," || lexicon().conjunctions.has(&word)))
+                && (lexicon().unsafe_in_values.has(&word)
+                    || word == ";"
                     || word == "," && !example.contains(',')
                     || word == "."
                     || !is_exact && token.is_telling() && value.len() > 1 && pattern.has_word(token))
@@ -318,6 +311,7 @@ fn check_values(found: &Match, task: &str, tokens: &[Token], binding: &Binding, 
             token.shape == Shape::Word && is_record_noun(&task[token.range.clone()]) && wording.contains(&token.concept)
         });
         if !pattern.fits(slot, value)
+            || is_list && !stand_ins::are_items_alike(found, slot)
             || !is_exact && (is_wording || is_verb)
             || value.iter().any(is_unsafe)
             || is_uncued(&(slot, span)) && bound.iter().any(|other| is_rival(&other))
@@ -341,7 +335,7 @@ fn record_of(clause: &Match) -> Option<String> {
         let last = concept(phrasing.slots[*slot].name.rsplit('_').next().unwrap_or_default());
         is_typed(*slot)
             && !finds(*slot)
-            && ["title", "name", "label"].iter().any(|word| concept(word) == last)
+            && lexicon().name_nouns.means(last)
             && memory.uses(phrasing, *slot).any(|(_, step, _)| step.action == crate::run::Action::Fill)
     };
     let slots = 0..phrasing.slots.len();

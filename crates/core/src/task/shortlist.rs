@@ -37,6 +37,8 @@ pub struct Match {
     pub is_exact: bool,
     /// The task's value for each of the phrasing's slots.
     pub values: Vec<Option<String>>,
+    /// In a plan, each word of the task that no run had, with the run's word that it was taken for.
+    pub stand_ins: Vec<(String, String)>,
 }
 
 /// The nearest phrasings by words, before vectors are known.
@@ -162,6 +164,7 @@ impl Match {
             by_words,
             by_meaning: None,
             is_exact: false,
+            stand_ins: Vec::new(),
             values,
         }
     }
@@ -176,6 +179,7 @@ impl Match {
             by_words: 1.0,
             by_meaning: None,
             is_exact: true,
+            stand_ins: Vec::new(),
             values,
         }
     }

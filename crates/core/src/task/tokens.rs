@@ -65,7 +65,7 @@ pub fn of_phrasing(phrasing: &Phrasing) -> Vec<Token> {
         match part {
             Part::Slot(slot) => tokens.push(Token { range: 0..0, concept: hash(slot), shape: Shape::Slot(*slot) }),
             Part::Text(text) => {
-                let unquoted = text.replace(['"', '“', '”', '«', '»', '`', '‘'], " ");
+                let unquoted = text.replace(['"', '“', '”', '«', '»', '`', '‘', '„', '「', '」', '『', '』'], " ");
                 let unquoted = unquoted.trim_matches(['\'', '’']);
                 push_words(unquoted, 0..unquoted.len(), &mut tokens);
             }
@@ -75,14 +75,17 @@ pub fn of_phrasing(phrasing: &Phrasing) -> Vec<Token> {
 }
 
 fn push_words(text: &str, range: Range<usize>, tokens: &mut Vec<Token>) {
-    for chunk in text[range].split_whitespace() {
+    for chunk in text[range].split_whitespace().flat_map(pieces) {
         let start = chunk.as_ptr() as usize - text.as_ptr() as usize;
         let opened = chunk.trim_start_matches(['(', '[', '#']);
-        let closed = opened.trim_end_matches(['.', ',', ';', ':', '!', '?', ')', ']']);
+        let closed = opened.trim_end_matches(['.', ',', ';', ':', '!', '?', ')', ']', '。', '，', '、', '？', '！']);
         let word = closed.strip_suffix("'s").or_else(|| closed.strip_suffix("’s")).unwrap_or(closed);
         let at = start + chunk.len() - opened.len();
         let marks = |range: Range<usize>| {
-            range.map(|at| Token { range: at..at + 1, concept: hash(&text[at..=at]), shape: Shape::Punctuation })
+            let own = text[range.clone()]
+                .char_indices()
+                .map(move |(at, mark)| range.start + at..range.start + at + mark.len_utf8());
+            own.map(|range| Token { concept: hash(&text[range.clone()]), range, shape: Shape::Punctuation })
         };
         tokens.extend(marks(start..at));
         if !word.is_empty() {
@@ -98,6 +101,18 @@ fn push_words(text: &str, range: Range<usize>, tokens: &mut Vec<Token>) {
         }
         tokens.extend(marks(at + closed.len()..start + chunk.len()));
     }
+}
+
+/// In a script without spaces, each character is a piece of its own.
+fn pieces(mut chunk: &str) -> impl Iterator<Item = &str> {
+    let stands_alone = |c: char| c.is_alphanumeric() && !crate::text::joins(c, c);
+    std::iter::from_fn(move || {
+        let first = chunk.chars().next()?;
+        let end = if stands_alone(first) { first.len_utf8() } else { chunk.find(stands_alone).unwrap_or(chunk.len()) };
+        let piece;
+        (piece, chunk) = chunk.split_at(end);
+        Some(piece)
+    })
 }
 
 fn shape_of(word: &str, lower: &str, is_first: bool) -> Shape {

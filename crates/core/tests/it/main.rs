@@ -1,3 +1,4 @@
+mod acting;
 mod learning;
 mod pages;
 mod redaction;

@@ -28,7 +28,7 @@ fn value(workflow: &Workflow, template: &Template) -> String {
 }
 
 fn line(workflow: &Workflow, step: &Step) -> String {
-    let element = step.target.as_ref().map(|target| {
+    let describe = |target: &trodden_core::memory::Target| {
         let name = target
             .name
             .fixed()
@@ -41,7 +41,8 @@ fn line(workflow: &Workflow, step: &Step) -> String {
             .filter(|_| target.row.is_none() && target.name.fixed().is_some())
             .map(|(place, _)| format!(".nth({place})"));
         format!("element(page, {}, {name}{row}{beside}){}", literal(&target.role), place.unwrap_or_default())
-    });
+    };
+    let element = step.target.as_ref().map(describe);
     let given = step.value.as_ref().map(|given| value(workflow, given)).unwrap_or_default();
     match (&step.action, element) {
         (Action::Select, Some(element)) => format!("choose({element}, {given})"),
@@ -52,6 +53,10 @@ fn line(workflow: &Workflow, step: &Step) -> String {
         (Action::Dialog, _) => format!(
             "page.once(\"dialog\", lambda dialog: dialog.dismiss() if {given} == \"dismiss\" else dialog.accept())"
         ),
+        (Action::Prompt, _) => format!("page.once(\"dialog\", lambda dialog: dialog.accept({given}))"),
+        (Action::Drag, Some(element)) => {
+            format!("{element}.drag_to({})", step.onto.as_ref().map(describe).unwrap_or_default())
+        }
         (Action::Press, None) => format!("page.keyboard.press({given})"),
         (action, element) => format!("{}.{action}({given})", element.unwrap_or_default()),
     }
@@ -63,7 +68,7 @@ fn lines(workflow: &Workflow) -> Vec<String> {
         let opener = step.opener.as_ref().map(|opener| Step { target: Some(opener.clone()), ..Step::default() });
         lines.extend(opener.map(|opener| line(workflow, &opener)));
         // A dialog's answer must be ready before the step that opens it.
-        lines.insert(lines.len().saturating_sub(usize::from(step.action == Action::Dialog)), line(workflow, step));
+        lines.insert(lines.len().saturating_sub(usize::from(step.action.answers_dialog())), line(workflow, step));
     }
     lines
 }

@@ -49,11 +49,13 @@ pub fn read(file: &Value) -> Entry {
             "click" if step["button"].is_null() || step["button"] == "primary" => {
                 _ = entry.push(Action::Click, target(&Action::Click), None)
             }
+            "doubleClick" => entry.double_click(target(&Action::Click)),
             "hover" => _ = entry.push(Action::Hover, target(&Action::Hover), None),
             "change" => {
                 let is_list = target(&Action::Fill).is_some_and(|target| target.tag == "select");
                 let action = if is_list { Action::Select } else { Action::Fill };
-                entry.push(action.clone(), target(&action), Some(text(&step["value"])));
+                let field = target(&action).map(|field| if is_list { element::chosen_by_value(field) } else { field });
+                entry.push(action, field, Some(text(&step["value"])));
             }
             "keyDown" if MODIFIERS.contains(&key.as_str()) => held.push(key),
             // A single character is part of what a change records, and may be part of a password.

@@ -129,3 +129,9 @@ pub fn merged(parts: impl IntoIterator<Item = Element>, action: &Action) -> Elem
     }
     element
 }
+
+/// Marks a list whose option the file gives by its value, and not by what it shows.
+pub fn chosen_by_value(mut list: Element) -> Element {
+    list.attributes.insert(trodden_core::page::CHOSEN_BY_VALUE.to_owned(), "true".to_owned());
+    list
+}

@@ -9,6 +9,7 @@ mod chrome_recorder;
 mod element;
 mod mind2web;
 pub(crate) mod playwright_mcp;
+mod playwright_network;
 pub(crate) mod playwright_trace;
 mod selenium;
 
@@ -166,4 +167,14 @@ pub fn from_json(mut value: Value, given: &Given) -> Vec<Result<Entry, Problem>>
         entry.complete(if keeps_title { &untasked } else { given })
     };
     entries.into_iter().map(complete).collect()
+}
+
+impl Entry {
+    /// Recorders note each of a double click's two clicks before it.
+    fn double_click(&mut self, target: Option<trodden_core::page::Element>) {
+        for _ in 0..2 {
+            self.run.steps.pop_if(|last| last.action == Action::Click && last.target == target);
+        }
+        self.push(Action::DoubleClick, target, None);
+    }
 }

@@ -1,4 +1,5 @@
-//! Playwright's traces. Only their events are unpacked: the calls, what each selector resolved to, and the addresses.
+//! Playwright's traces. Only their events are unpacked: the calls, what each selector resolved to, the addresses, and
+//! the requests with their small bodies.
 
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Cursor, Read};
@@ -9,6 +10,7 @@ use serde_json::Value;
 use trodden_core::page::Element;
 use trodden_core::{Action, Evidence, Outcome};
 
+use super::playwright_network::{Archive, attach, unpacked};
 use super::{Entry, element, items, page_at, text};
 use crate::Problem;
 
@@ -43,7 +45,8 @@ struct Call {
     error: String,
 }
 
-fn events(archive: impl Read, mut hear: impl FnMut(Value)) -> Result<(), Problem> {
+/// Gives the archive, for the bodies that its events name.
+fn events(archive: impl Read, mut hear: impl FnMut(Value)) -> Result<Archive, Problem> {
     let broken = |error: zip::result::ZipError| Problem::Archive(error.to_string());
     let mut bytes = Vec::new();
     archive.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
@@ -51,17 +54,14 @@ fn events(archive: impl Read, mut hear: impl FnMut(Value)) -> Result<(), Problem
     let (mut archive, mut has_trace) = (zip::ZipArchive::new(Cursor::new(bytes)).map_err(broken)?, false);
     for index in 0..archive.len() {
         let file = archive.by_index_raw(index).map_err(broken)?;
-        if !file.name_raw().ends_with(b".trace") {
+        let is_trace = file.name_raw().ends_with(b".trace");
+        if !is_trace && !file.name_raw().ends_with(b".network") {
             continue;
         }
         // Its stated size refuses most at once, and one that lies is read no further than it says.
         let size = file.size();
-        (room, has_trace) = (room.checked_sub(size).ok_or(Problem::ArchiveSize)?, true);
-        let unpacked: Box<dyn Read> = match file.compression() {
-            zip::CompressionMethod::STORE => Box::new(file),
-            _ => Box::new(flate2::read::DeflateDecoder::new(file)),
-        };
-        let mut lines = BufReader::new(unpacked.take(size + 1));
+        (room, has_trace) = (room.checked_sub(size).ok_or(Problem::ArchiveSize)?, has_trace || is_trace);
+        let mut lines = BufReader::new(unpacked(file).take(size + 1));
         (&mut lines)
             .split(b'\n')
             .try_for_each(|line| line.map(|line| serde_json::from_slice(&line).into_iter().for_each(&mut hear)))?;
@@ -70,7 +70,7 @@ fn events(archive: impl Read, mut hear: impl FnMut(Value)) -> Result<(), Problem
         }
     }
     if has_trace {
-        Ok(())
+        Ok(archive)
     } else {
         Err(Problem::Archive("it holds no Playwright trace; unpack it, and give its files".to_owned()))
     }
@@ -79,8 +79,12 @@ fn events(archive: impl Read, mut hear: impl FnMut(Value)) -> Result<(), Problem
 pub fn read(archive: impl Read) -> Result<Entry, Problem> {
     let (mut entry, mut calls, mut places) = (Entry::default(), Vec::<Call>::new(), HashMap::<String, usize>::new());
     let (mut has_failed, mut last_url) = (false, String::new());
-    events(archive, |mut event| {
+    let mut exchanges: Vec<Value> = Vec::new();
+    let mut archive = events(archive, |mut event| {
         let kind = text(&event["type"]);
+        if kind == "resource-snapshot" {
+            return exchanges.push(event["snapshot"].take());
+        }
         // Before version 4 a call is one event, with its end in it.
         let mut event =
             if kind == "action" && event["metadata"].is_object() { event["metadata"].take() } else { event };
@@ -105,13 +109,16 @@ pub fn read(archive: impl Read) -> Result<Entry, Problem> {
             }
         }
     })?;
+    let mut starts = Vec::new();
     for call in &calls {
         let before = entry.run.steps.len();
         carry(&mut entry, call);
         if let Some(step) = entry.run.steps.get_mut(before) {
             (step.page, step.error) = (page_at(&call.url), call.error.lines().next().map(str::to_owned));
+            starts.push(call.start["startTime"].as_f64().unwrap_or(0.0));
         }
     }
+    attach(&mut entry.run.steps, &starts, &exchanges, &mut archive);
     if entry.run.steps.first().is_some_and(|first| first.page.is_none()) {
         entry = entry.starting_there();
     }
@@ -162,6 +169,16 @@ fn carry(entry: &mut Entry, call: &Call) {
     let (action, value) = match method.as_str() {
         "goto" => return entry.visit(&text(&given["url"])),
         "click" | "tap" if given.get("button").is_none_or(|button| button == "left") => (Action::Click, None),
+        "dblclick" => (Action::DoubleClick, None),
+        "accept" if given["promptText"].is_string() => (Action::Prompt, Some(text(&given["promptText"]))),
+        "selectOption" if first("options", ["label", "valueOrLabel", ""]).is_none() => {
+            entry.push(
+                Action::Select,
+                target(&Action::Select).map(element::chosen_by_value),
+                first("options", ["value", "", ""]),
+            );
+            return;
+        }
         "hover" | "check" | "uncheck" => (Action::from(method), None),
         "fill" => (Action::Fill, Some(text(&given["value"]))),
         "type" => (Action::Fill, Some(text(&given["text"]))),

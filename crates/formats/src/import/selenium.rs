@@ -24,6 +24,10 @@ const HARMLESS: [&str; 13] = [
     "//",
 ];
 
+static SCROLLS: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
+    regex::Regex::new(r"^\s*window\.scroll(To|By)\([-0-9., ]*\);?\s*$").expect("a fixed pattern")
+});
+
 fn described(locator: &str) -> Element {
     match locator.split_once('=') {
         Some((key @ ("id" | "name"), value)) => element::of_markup("", [(key.to_owned(), value.to_owned())], ""),
@@ -55,6 +59,18 @@ fn carry(entry: &mut Entry, command: &Value, base: &str) {
         ("open", _) => return entry.visit(&address::resolve(base, &locator).unwrap_or(locator)),
         ("click" | "clickAt", _) => (Action::Click, None),
         ("mouseOver", _) => (Action::Hover, None),
+        ("doubleClick" | "doubleClickAt", _) => return entry.double_click(target(&Action::Click)),
+        ("runScript", _) if SCROLLS.is_match(&locator) => return entry.pass_over("a scroll"),
+        ("close", _) => return entry.pass_over("close"),
+        ("answerOnNextPrompt", _) => return entry.pass_over("answerOnNextPrompt"),
+        ("webdriverAnswerOnVisiblePrompt" | "answerPrompt", _) => {
+            entry.push(Action::Prompt, None, Some(locator));
+            return;
+        }
+        ("select", _) if let Some(code) = value.strip_prefix("value=") => {
+            entry.push(Action::Select, target(&Action::Select).map(element::chosen_by_value), Some(code.to_owned()));
+            return;
+        }
         ("check" | "uncheck", _) => (Action::from(name.clone()), None),
         ("sendKeys", Some(key)) => (Action::Press, Some(trodden_core::text::with_initial(&key.to_lowercase(), true))),
         // Keys are added to what a field holds, and a variable's value isn't in the file.

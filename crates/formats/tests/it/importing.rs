@@ -68,13 +68,7 @@ fn a_person_s_recordings_count_as_their_evidence() {
     check_json(
         recording,
         None,
-        &[
-            "Search: true by person",
-            "fill textbox 'Name' = Ada",
-            "press = Enter",
-            "doubleclick link 'Ada'",
-            "step 3, doubleClick, can't be replayed",
-        ],
+        &["Search: true by person", "fill textbox 'Name' = Ada", "press = Enter", "dblclick link 'Ada'"],
     );
     let commands = [
         ("open", "/", ""),

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use trodden::{Status, Unresolved};
-use trodden_core::memory::Deed;
+use trodden_core::memory::Event;
 use trodden_core::{AppMemory, Workflow};
 
 use super::frame::Page;
@@ -24,13 +24,13 @@ const CONCERNS: [(&str, &str, &str); 4] = [
 ];
 
 fn concern(memory: &AppMemory, workflow: &Workflow) -> Option<usize> {
-    let last = workflow.history.iter().rfind(|change| !matches!(change.deed, Deed::Verified(_)));
+    let last = workflow.history.iter().rfind(|change| !matches!(change.deed, Event::Verified(_)));
     match memory.status(workflow) {
         _ if !workflow.calls.is_empty() => None,
         Status::Stale => Some(0),
         Status::Suspect => Some(1),
         Status::Unconfirmed => Some(3),
-        _ => last.filter(|change| matches!(change.deed, Deed::Healed { .. })).map(|_| 2),
+        _ => last.filter(|change| matches!(change.deed, Event::Healed { .. })).map(|_| 2),
     }
 }
 

@@ -71,7 +71,7 @@ impl Notebook {
         let is_known = run
             .app
             .as_ref()
-            .map(|app| memory.itinerary(app, &run.task))
+            .map(|app| memory.bind_task(app, &run.task))
             .transpose()?
             .is_some_and(|planned| planned.is_ok());
         let next = if is_known {

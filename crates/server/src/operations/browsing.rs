@@ -25,6 +25,10 @@ impl Supervisor for Unattended {
 
     fn note(&mut self, _: &str) {}
 
+    fn asks(&self) -> bool {
+        false
+    }
+
     fn allows(&mut self, _: &str) -> bool {
         true
     }

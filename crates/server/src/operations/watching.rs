@@ -62,7 +62,7 @@ impl Operation for Watch {
             let (success, answer) = ending.unwrap_or_default();
             let answer = answer.filter(|_| recording.is_question());
             let learned =
-                memory.learn(recording.ended(answer, Some(Outcome { success, evidence: Evidence::Claim })))?;
+                memory.learn(recording.ended(answer, Some(Outcome { success, evidence: Evidence::Claim }))?)?;
             let status = if learned.success && !learned.is_refuted { Status::Done } else { Status::Stopped };
             Ok(Report { status, steps: learned.steps, app: learned.app, run: Some(learned.id), ..Report::default() })
         };

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use super::trial::{self, Pool};
 use serde_json::Value;
 use trodden::{Embeddings, Memory};
 use trodden_core::ground::Evidence;
 use trodden_core::suggest::{self, Choice, History, Settings, coach};
 use trodden_core::text::hash;
-use trodden_core::trial::{self, Pool};
 use trodden_core::{Redacted, RunStep, Secrets, Snapshot, redact};
 
 use crate::Result;

@@ -10,6 +10,9 @@
 
 mod cases;
 mod descent;
+#[path = "../../src/evaluate/trial.rs"]
+#[expect(dead_code, reason = "fitting needs only part of it")]
+mod trial;
 
 use std::fmt::Write;
 
@@ -18,7 +21,7 @@ use trodden_core::suggest::Settings;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
-const TABLE_FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../core/src/decide/weights.rs");
+const TABLE_FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../core/src/ground/weights.rs");
 
 fn main() -> Result<()> {
     let mut arguments: Vec<String> = std::env::args().skip(1).collect();

@@ -4,20 +4,20 @@ mod judge;
 mod pages;
 mod quality;
 mod tally;
+mod trial;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use self::trial::Pool;
 pub use judge::JudgeScores;
 pub use pages::PageFigures;
 pub use quality::Quality;
 use serde::Serialize;
 pub use tally::Scores;
-use trodden_core::Redacted;
-use trodden_core::redact;
 use trodden_core::redact::app_of;
 use trodden_core::suggest::{Ablation, Settings};
-use trodden_core::trial::Pool;
+use trodden_core::{Redacted, redact};
 
 use self::pages::Pages;
 use self::quality::Usage;

@@ -1,9 +1,9 @@
 //! Asks for every step of a run, and keeps the score.
 
+use super::trial::{self, Pool};
 use serde::Serialize;
 use trodden_core::Redacted;
 use trodden_core::suggest::{History, Settings};
-use trodden_core::trial::{self, Pool};
 
 use super::percent;
 use crate::{Memory, Result};

@@ -289,8 +289,8 @@ fn a_route_that_never_wrote_is_not_replayed_for_a_task_that_asks_for_a_change() 
         run["final_page"] = steps.split_off(at)[0]["page"].take();
     };
     memory.learn(crate::changed(assigning, only_opens)).unwrap();
-    let objection = memory.itinerary("helpdesk", assigning.task()).unwrap().err().unwrap();
+    let objection = memory.bind_task("helpdesk", assigning.task()).unwrap().err().unwrap();
     assert!(objection.to_string().contains("made none"), "{objection}");
     memory.learn(crate::changed(assigning, |run| run["id"] = "whole".into())).unwrap();
-    assert!(memory.itinerary("helpdesk", assigning.task()).unwrap().ok().unwrap().clauses[0].first_write().is_some());
+    assert!(memory.bind_task("helpdesk", assigning.task()).unwrap().ok().unwrap().clauses[0].first_write().is_some());
 }

@@ -1,0 +1,71 @@
+//! The secrets that steps enter, and the fields that may have them.
+
+use data_encoding::BASE32_NOPAD;
+use hmac::{Hmac, KeyInit, Mac};
+use sha1::Sha1;
+use trodden_core::redact::{ONE_TIME_CODE, PASSWORD, secret_field_name};
+use trodden_core::text::quote;
+
+use crate::halt::{Step, stop};
+use crate::session::Session;
+
+/// The secret from which one-time codes are made, in Base32 as authenticator apps take it.
+const TOTP_SEED: &str = "TOTP_SEED";
+
+pub fn missing_secret(name: &str) -> String {
+    let other = if name == ONE_TIME_CODE { format!(" or TRODDEN_SECRET_{TOTP_SEED}") } else { String::new() };
+    format!("the secret {name} is needed; set TRODDEN_SECRET_{name}{other}")
+}
+
+/// The six digits of RFC 6238 for a time in seconds since 1970. Nothing if the seed is not Base32.
+fn one_time_code(seed: &str, now: i64) -> Option<String> {
+    let key = BASE32_NOPAD.decode(seed.replace([' ', '=', '-'], "").to_uppercase().as_bytes()).ok()?;
+    let digest =
+        Hmac::<Sha1>::new_from_slice(&key).ok()?.chain_update((now / 30).to_be_bytes()).finalize().into_bytes();
+    let word = digest[usize::from(digest[19] & 0xf)..].first_chunk()?;
+    Some(format!("{:06}", (u32::from_be_bytes(*word) & 0x7fff_ffff) % 1_000_000))
+}
+
+impl Session<'_> {
+    pub fn secret(&self, name: &str) -> Step<String> {
+        match (self.secrets.get(name), self.secrets.get(TOTP_SEED).filter(|_| name == ONE_TIME_CODE)) {
+            (Some(secret), _) => Ok(secret.to_owned()),
+            (None, Some(seed)) => one_time_code(seed, jiff::Timestamp::now().as_second()).map_or_else(
+                || {
+                    stop(format!(
+                        "the secret {TOTP_SEED} is not Base32; give the key that an authenticator app would take"
+                    ))
+                },
+                Ok,
+            ),
+            (None, None) => stop(missing_secret(name)),
+        }
+    }
+
+    /// A secret goes only to the app's own origins, and a password only into a field that hides it.
+    pub fn check_secret_field(&mut self, name: &str, node: usize) -> Step {
+        let facts = self.browser.facts(&self.page.nodes[node].reference)?;
+        if !self.browser.allows(&facts.origin) {
+            stop(format!(
+                "the field for the secret {name} is in a frame of {}, which is not allowed; allow it with --allow-origin",
+                facts.origin
+            ))
+        } else if name == PASSWORD && !(facts.is_password && secret_field_name(&self.page, node) == Some(PASSWORD)) {
+            stop(format!("the field {} is not one for the password that signs in", quote(&self.page.name(node))))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::one_time_code;
+
+    #[test]
+    fn a_seed_gives_the_codes_of_the_standard() {
+        let seed = "gezd gnbv gy3t qojq gezd gnbv gy3t qojq";
+        assert_eq!([59, 1_111_111_109].map(|now| one_time_code(seed, now).unwrap()), ["287082", "081804"]);
+        assert_eq!(one_time_code("not base 32!", 59), None);
+    }
+}

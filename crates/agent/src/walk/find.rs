@@ -1,0 +1,127 @@
+//! The one loop that waits for a step's element, and tries what a person would when it doesn't come.
+
+use crate::hindrance::{Hindrance, Try};
+use std::time::{Duration, Instant};
+
+use trodden_browser::Obstacle;
+use trodden_core::ground::{Miss, remedies};
+use trodden_core::task::BoundStep;
+use trodden_core::{Action, Snapshot, policy};
+
+use super::Walk;
+use crate::halt::{Cause, Halt, Step, stop};
+use crate::lists::Sight;
+
+/// How long a page that keeps changing may take to show an element, besides the time that its requests take.
+pub const LIMIT: Duration = Duration::from_secs(6);
+const MAX_BANNERS: usize = 3;
+
+/// What is being looked for.
+pub struct Awaited<'a> {
+    /// Nothing at the end of a clause, where its answer is read.
+    pub step: Option<&'a BoundStep>,
+    /// The step before it.
+    pub previous: Option<&'a BoundStep>,
+    pub record: Option<&'a str>,
+    pub is_there: &'a dyn Fn(&Snapshot) -> bool,
+    pub sight: Sight<'a>,
+    /// Whether nothing would be lost by leaving the page.
+    pub may_leave: bool,
+}
+
+impl Walk<'_, '_> {
+    /// Tries something until it works, or until the page has nothing more to offer.
+    pub fn persist<T>(&mut self, awaited: &Awaited, mut attempt: impl FnMut(&mut Self) -> Try<T>) -> Step<T> {
+        let (mut deadline, mut banners, mut has_searched) = (Instant::now() + LIMIT, 0, false);
+        let mut has_opened = false;
+        let mut log: Vec<Hindrance> = Vec::new();
+        let mut has_prepared = false;
+        loop {
+            self.session.refuse_dialogs()?;
+            let hindrance = match attempt(self)? {
+                Ok(done) => return Ok(done),
+                Err(hindrance) => hindrance,
+            };
+            let is_missing = matches!(hindrance, Hindrance::Miss(Miss::Absent | Miss::NoRecord));
+            let is_unclear = is_missing || matches!(hindrance, Hindrance::Miss(Miss::Tied(_)));
+            let opener = awaited
+                .step
+                .filter(|_| is_missing && !has_opened)
+                .and_then(|step| self.clause.opener(step, &self.session.page));
+            let is_passing = matches!(hindrance, Hindrance::Obstacle(Obstacle::Moving | Obstacle::Detached));
+            let is_unready = is_missing
+                || matches!(
+                    hindrance,
+                    Hindrance::Obstacle(Obstacle::Hidden | Obstacle::NotEditable | Obstacle::Disabled)
+                );
+            let has_banner = matches!(hindrance, Hindrance::Obstacle(Obstacle::Covered(_)))
+                || is_missing
+                    && self.session.page.dialog().is_some()
+                    && awaited.step.is_some_and(|step| step.index == 0 && step.workflow.before.dialog.is_none());
+            log.retain(|earlier| *earlier != hindrance);
+            log.push(hindrance);
+
+            if is_missing && let Some(barrier) = policy::barrier(&self.session.page, &self.clause.values()) {
+                return stop(barrier);
+            } else if is_missing && self.is_signed_out() {
+                return Err(Halt::SignedOut);
+            } else if has_banner && banners < MAX_BANNERS && self.put_banner_away(awaited)? {
+                banners += 1;
+            } else if opener.is_some() {
+                has_opened = true;
+                self.session.explore(Action::Click, opener, "", ", to show the control")?;
+            } else if is_unready && !std::mem::replace(&mut has_prepared, true) && self.take_preludes(awaited)? {
+                continue;
+            } else if Instant::now() < deadline && is_passing {
+                self.session.observe()?;
+            } else if Instant::now() < deadline && self.session.observe_change()? {
+                continue;
+            } else if is_unclear && awaited.step.is_some_and(|step| self.session.mending.allow(step)) {
+                // The page has settled without it, so the next try may go by meaning.
+            } else if is_missing && !std::mem::replace(&mut has_searched, true) && self.search(awaited)? {
+                deadline = Instant::now() + LIMIT;
+            } else {
+                return Err(give_up(awaited, log, self.session.guard.watch().refusals.first()));
+            }
+        }
+    }
+
+    /// The way out of the dialog that holds the element is no banner's.
+    fn put_banner_away(&mut self, awaited: &Awaited) -> Step<bool> {
+        let own = awaited
+            .step
+            .and_then(|step| self.clause.locate(step, &self.session.page, None).ok())
+            .and_then(|node| self.session.page.inside(node, &["dialog"]));
+        for node in remedies::dismissals(&self.session.page) {
+            if own.is_none_or(|own| !self.session.page.subtree(own).contains(&node))
+                && self.session.explore(Action::Click, Some(node), "", ", to put a banner away")?
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
+
+/// `refusal` says why the gate held back a request of the last step.
+fn give_up(awaited: &Awaited, mut log: Vec<Hindrance>, refusal: Option<&String>) -> Halt {
+    let last = log.pop().unwrap_or(Hindrance::Miss(Miss::Absent));
+    let cause = match (&last, awaited.step) {
+        (Hindrance::Miss(Miss::NoRecord | Miss::NoOption(_)) | Hindrance::Obstacle(Obstacle::NoOption(_)), _) => {
+            Cause::Task
+        }
+        (Hindrance::Miss(Miss::Tied(_)), _) if awaited.record.is_some() => Cause::Task,
+        (Hindrance::Miss(_), Some(step)) => Cause::Workflow(step.workflow.id.clone()),
+        _ => Cause::Circumstance,
+    };
+    let earlier: Vec<String> = log.iter().map(ToString::to_string).collect();
+    let earlier = if earlier.is_empty() { String::new() } else { format!(" (before that, {})", earlier.join("; ")) };
+    let what = awaited.step.map_or_else(|| "read the answer".to_owned(), ToString::to_string);
+    Halt::Stop {
+        reason: format!(
+            "can't {what}: {last}{earlier}{}",
+            refusal.map(|refusal| format!("; a request was held back, since {refusal}")).unwrap_or_default()
+        ),
+        cause,
+    }
+}

@@ -1,0 +1,27 @@
+//! Drag and drop.
+
+use trodden_core::{Action, RunStep};
+
+use super::Control;
+use crate::halt::stop;
+use crate::hindrance::{Hindrance, Try};
+use crate::session::Session;
+
+pub fn drag(control: &Control, session: &mut Session) -> Try<()> {
+    let dragged = control.node(session);
+    let Some(onto) = dragged.and_then(|node| control.clause.drop_place(control.step, &session.page, node)) else {
+        return Ok(Err(Hindrance::Doubt("the place to drop it is not on the page".to_owned())));
+    };
+    let (reference, before) = (session.page.nodes[onto].reference.clone(), session.page.fingerprint());
+    if dragged == Some(onto) {
+        return Ok(Ok(()));
+    } else if let Err(obstacle) = session.act(&Action::Drag, control.reference, &reference)? {
+        return Ok(Err(Hindrance::Obstacle(obstacle)));
+    }
+    session.record(RunStep { onto: Some(reference), ..control.run_step() }, &control.step.to_string());
+    session.observe()?;
+    if session.page.fingerprint() == before && !session.observe_change()? {
+        return stop(format!("can't {}: the page stayed as it was", control.step));
+    }
+    Ok(Ok(()))
+}

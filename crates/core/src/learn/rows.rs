@@ -1,0 +1,109 @@
+//! Which row or card a step was taken in, and what of the task names it.
+
+use std::ops::Range;
+
+use super::Observed;
+use super::naming::slot_name;
+use super::slots::{Finder, Named, StepSlots, overlaps};
+use crate::lexicon::form::Form;
+use crate::lexicon::{is_record_noun, lexicon, names_a_dismissal};
+use crate::memory::{Argument, Gesture, Source};
+use crate::page::role;
+use crate::text::{self, plain};
+
+/// How many other rows a row's texts are compared with.
+const MAX_COMPARED_ROWS: usize = 100;
+
+impl Finder<'_> {
+    pub(super) fn by_rank(&self, place: Option<(usize, usize)>) -> Source {
+        match place.filter(|_| lexicon().ranks.is_in(self.task.text)) {
+            Some((index, count)) if index + 1 == count && count > 1 => Source::Rank(-1),
+            Some((index, _)) if index < 3 => Source::Rank(index as i32),
+            _ => Source::Unexplained,
+        }
+    }
+
+    /// Tells an element from its look-alikes by the record that it belongs to, or else by its position.
+    pub(super) fn in_row(&mut self, step: &Observed, context: &str, found: &mut StepSlots) {
+        let Some(node) = step.node.filter(|_| step.before.is_tree) else { return };
+        let page = step.before;
+        let look_alikes = page.look_alikes(node);
+        let index = look_alikes.iter().position(|&other| other == node).unwrap_or(0);
+        let record = if look_alikes.len() > 1 { Some(page.record(node, &look_alikes)) } else { page.card(node) };
+        let is_card = |record: &Range<usize>| {
+            let is_flat = page.nodes[record.start].end != record.end;
+            let is_one_of_many =
+                page.nodes[record.start].role == "row" || is_flat || page.peers(record.start).len() > 1;
+            is_one_of_many
+                && page.inside(node, &["navigation"]).is_none()
+                && (look_alikes.len() > 1 || !role::is_field(step.role))
+        };
+        let Some(record) = record.filter(|record| {
+            !step.signs_in
+                && !matches!(step.gesture, Some(Gesture::Picks | Gesture::TakesAll))
+                && !names_a_dismissal(&step.name)
+                && is_card(record)
+        }) else {
+            found.position = (look_alikes.len() > 1).then_some((index, look_alikes.len()));
+            return;
+        };
+        let texts: Vec<(usize, &str)> = page
+            .texts(record.clone())
+            .filter(|&(other, text)| {
+                !page.subtree(node).contains(&other) && !page.subtree(other).contains(&node) && text != step.label
+            })
+            .take(60)
+            .collect();
+        let is_listed = look_alikes.len() > 2
+            || matches!(page.nodes[record.start].role.as_str(), "row" | "listitem" | "article")
+                && look_alikes.len() > 1;
+        // The text that is most nearly the task's own words names the record.
+        let fit = |text: &str| {
+            let shared = self.task.shared_with(text)?;
+            let is_slot =
+                self.spans.iter().any(|span| overlaps(span, &shared.in_task) && span.len() <= shared.in_task.len() + 2);
+            let is_all = plain(&text[shared.in_other]) == plain(text);
+            let is_value = is_slot || self.task.looks_like_value(&shared.in_task);
+            (is_listed && (is_all || is_value) || is_all && is_slot).then_some((is_value, is_all, shared.in_task.len()))
+        };
+        let is_elsewhere = |text: &str| {
+            let mut others = look_alikes.iter().filter(|&&other| other != node).take(MAX_COMPARED_ROWS);
+            others.any(|&other| page.texts(page.record(other, &look_alikes)).any(|(_, theirs)| theirs == text))
+        };
+        let mut fitting: Vec<_> = texts.iter().filter_map(|&(other, text)| Some((fit(text)?, other, text))).collect();
+        fitting.sort_by_key(|(fit, ..)| std::cmp::Reverse(*fit));
+        // Where other rows have the best text too, a second one tells them apart, be it only a small number.
+        let is_shared = fitting.first().is_some_and(|(.., text)| is_elsewhere(text));
+        let detail =
+            fitting.iter().skip(1).find(|((_, is_all, _), _, text)| is_shared && *is_all && *text != fitting[0].2);
+        let header = |other: usize| slot_name(&page.column(other)?);
+        let mut explain = |&((_, is_all, _), other, text): &((bool, bool, usize), usize, &str)| {
+            let tells_apart = is_all && (is_shared || step.is_watched() && !is_elsewhere(text));
+            let shared = self.mentioned(text, tells_apart, &format!("row of {context}"))?;
+            let noun = self.task.noun_for(&shared.in_task);
+            let source = self.around(text, shared, noun.or_else(|| header(other)), Form::AsWritten)?;
+            let name = header(other)
+                .filter(|header| is_record_noun(header))
+                .or_else(|| self.name_of(&source))
+                .or_else(|| header(other));
+            Some(Named {
+                name: name.unwrap_or_else(|| "item".to_owned()),
+                argument: Argument { seen: text.to_owned(), source },
+            })
+        };
+        let explained = fitting.first().and_then(&mut explain);
+        found.row_detail = detail.filter(|_| explained.is_some()).and_then(explain);
+        let is_row = is_listed
+            && !role::is_field(step.role)
+            && step.gesture != Some(Gesture::Opens)
+            && page.peers(record.start).len() > 1
+            && record.len() > page.subtree(node).len();
+        let unexplained = || {
+            let (_, text) = texts.iter().find(|(_, text)| text.contains(char::is_alphanumeric)).filter(|_| is_row)?;
+            let source = self.by_rank(Some((index, look_alikes.len())));
+            Some(Named { name: "item".to_owned(), argument: Argument { seen: text::shorten(text, 200), source } })
+        };
+        found.row = explained.or_else(unexplained);
+        found.position = (look_alikes.len() > 1).then_some((index, look_alikes.len()));
+    }
+}

@@ -1,0 +1,59 @@
+//! How the routes near an unknown task begin. Memory can take those steps, and leave only the rest to a model.
+
+use super::bound::check_status;
+use super::{BoundTask, Clause, Index, Match, sign_in};
+use crate::lexicon::{concept, concepts, lexicon};
+
+/// A route counts from this similarity, and this much more for each step of it.
+const NEAR: f32 = 0.05;
+const SHARPNESS: f32 = 4.0;
+/// The share of the near routes that must begin with the same steps.
+const AGREED: f32 = 0.6;
+
+/// The workflows, each with its values, with which a route only finds its way. The task must give those values.
+fn way(found: &Match, finds_records: bool) -> Vec<(usize, (&str, Vec<String>))> {
+    let signing_in = sign_in::calls(found);
+    let calls = found.phrasing().calls.iter().enumerate().filter(|(at, _)| !signing_in.contains(at));
+    calls
+        .map_while(|(at, call)| {
+            let workflow = found.index.memory.workflows.get(&call.workflow)?;
+            let only_leads = !workflow.may_write() && workflow.steps.iter().all(|step| !step.edits());
+            let from_task = call.arguments.iter().filter(|argument| argument.task_slots().next().is_some());
+            let values: Vec<String> = from_task.map(|argument| found.value_of(argument)).collect::<Option<_>>()?;
+            (only_leads && check_status(found, at).is_ok() && (finds_records || values.is_empty()))
+                .then_some((at, (call.workflow.as_str(), values)))
+        })
+        .collect()
+}
+
+impl BoundTask {
+    /// The app's sign-in, and as a clause the longest start on which the near routes agree. It only reads.
+    pub fn opening(index: &std::sync::Arc<Index>, task: &str, matches: &[Match]) -> Self {
+        // A record that the task makes can't be looked for.
+        let makes = concepts(task).first() == Some(&concept("create"))
+            && !lexicon().existing_cues.is_in(&super::without_quotations(task));
+        let near: Vec<(&Match, Vec<_>)> = matches
+            .iter()
+            .filter(|found| found.failure().is_none() && found.similarity >= NEAR)
+            .map(|found| (found, way(found, !makes)))
+            .collect();
+        let weight = |found: &Match| (SHARPNESS * found.similarity).exp();
+        // A route that ends its way early, as one that acts in a list does, says nothing against going on.
+        let share = |start: &[(usize, (&str, Vec<String>))]| {
+            let agrees =
+                |own: &[(usize, (&str, Vec<String>))]| own.iter().zip(start).all(|(ours, theirs)| ours.1 == theirs.1);
+            let voters = near.iter().filter(|(_, own)| own.len() >= start.len() || own.is_empty() || !agrees(own));
+            let (agreed, all) = voters.fold((0.0, f32::EPSILON), |(agreed, all), (found, own)| {
+                (agreed + if !own.is_empty() && agrees(own) { weight(found) } else { 0.0 }, all + weight(found))
+            });
+            agreed / all
+        };
+        let starts = near.iter().flat_map(|(found, own)| (1..=own.len()).map(move |length| (*found, &own[..length])));
+        let best = starts.filter(|(_, start)| share(start) >= AGREED).rev().max_by_key(|(_, start)| start.len());
+        let clause = best.and_then(|(found, start)| {
+            let clause = Clause::of_calls(found, start.iter().map(|(call, _)| *call)).ok()?;
+            Some(Clause { needs_sign_in: !sign_in::calls(found).is_empty(), ..clause })
+        });
+        Self::new(index, clause.into_iter().collect())
+    }
+}

@@ -1,0 +1,80 @@
+//! What the loop that drives a browser needs from memory.
+
+use trodden_core::Secrets;
+use trodden_core::run::limits;
+use trodden_core::task::{BorrowedTask, BoundTask, Objection};
+use trodden_core::text::{composed, list, quote};
+
+use crate::{Error, ErrorKind, Memory, Result};
+
+/// A task with its steps, or why the task is not begun.
+type Planned = std::result::Result<BoundTask, Objection>;
+
+impl Memory {
+    #[doc(hidden)]
+    pub fn bind_task(&self, app: &str, task: &str) -> Result<Planned> {
+        limits::check_task(task)?;
+        let index = self.index(&self.reader()?, app)?;
+        Ok(BoundTask::of(&index, &composed(task.trim().to_owned())))
+    }
+
+    /// The task as the tenant's other apps know it. Unless `always`, only for an app that no run has shown.
+    #[doc(hidden)]
+    pub fn borrow_task(&self, app: &str, task: &str, always: bool) -> Result<Option<BorrowedTask>> {
+        let reader = self.reader()?;
+        let own = self.index(&reader, app)?;
+        if !always && own.memory.workflows.values().any(|workflow| workflow.borrowed_from.is_none()) {
+            return Ok(None);
+        }
+        let others = crate::matching::near_apps(&reader, task, Some(app), crate::matching::Reach::Far)?.into_iter();
+        let indexes = others.map(|known| self.index(&reader, &known.app)).collect::<Result<Vec<_>>>()?;
+        Ok(BorrowedTask::of(&indexes, &composed(task.trim().to_owned())))
+    }
+
+    /// The app's sign-in, and how the routes near an unknown task begin.
+    #[doc(hidden)]
+    pub fn opening(&self, app: &str, task: &str) -> Result<BoundTask> {
+        let index = self.index(&self.reader()?, app)?;
+        Ok(BoundTask::opening(&index, task, &self.expectation(crate::matching::Scope::App(app), task)?.matches))
+    }
+
+    /// The routes that a verification of an app walks.
+    #[doc(hidden)]
+    pub fn examples(&self, app: &str) -> Result<Vec<BoundTask>> {
+        Ok(BoundTask::examples(&self.index(&self.reader()?, app)?))
+    }
+
+    /// The workflow's app, and its steps with these values.
+    #[doc(hidden)]
+    pub fn bind_workflow(&self, workflow: &str, given: &[(String, String)]) -> Result<(String, Planned)> {
+        let (index, id) = self.find_workflow(&self.reader()?, workflow)?;
+        let workflow = &index.memory.workflows[&id];
+        match BoundTask::of_workflow(&index, workflow, given) {
+            Err(objection @ Objection::Slots { .. }) => {
+                let slots: Vec<String> = workflow
+                    .open_slots()
+                    .filter(|&slot| !workflow.slots[slot].is_secret)
+                    .map(|slot| format!("--set {}=…", workflow.slot_name(slot)))
+                    .collect();
+                let hint = format!(
+                    "{} takes {}",
+                    quote(&index.memory.description(workflow)),
+                    if slots.is_empty() { "no values".to_owned() } else { list(&slots) }
+                );
+                Err(Error::new(ErrorKind::Invalid, objection.to_string(), hint))
+            }
+            planned => Ok((index.memory.app.clone(), planned)),
+        }
+    }
+
+    /// The gate for an app's requests.
+    #[doc(hidden)]
+    pub fn gate(&self, app: &str) -> Result<trodden_core::policy::Gate> {
+        Ok(trodden_core::policy::Gate::of(&self.index(&self.reader()?, app)?.memory))
+    }
+
+    #[doc(hidden)]
+    pub fn secrets(&self) -> &Secrets {
+        &self.secrets
+    }
+}
