@@ -1,5 +1,6 @@
 //! A list that the page draws itself: open it, narrow it, pick the one entry with the name, and see that it holds.
 
+use trodden_browser::Obstacle;
 use trodden_core::ground::{Miss, lists};
 use trodden_core::run::Effect;
 use trodden_core::task::BoundStep;
@@ -126,8 +127,13 @@ impl Choice<'_> {
             else {
                 break;
             };
-            if let Err(obstacle) = session.act(&Action::Fill, Some(&reference), &text)? {
-                return Ok(Err(Hindrance::Obstacle(obstacle)));
+            match session.act(&Action::Fill, Some(&reference), &text)? {
+                // The list's own button has the cursor, so all its entries are on offer.
+                Err(Obstacle::NotEditable) if !types_first => {
+                    return Ok(self.pick(&session.page, true).map_err(Hindrance::Miss));
+                }
+                Err(obstacle) => return Ok(Err(Hindrance::Obstacle(obstacle))),
+                Ok(()) => {}
             }
             let typed = RunStep {
                 action: Action::Fill,

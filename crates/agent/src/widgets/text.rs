@@ -9,11 +9,11 @@ use crate::session::Session;
 
 pub fn enter(control: &Control, session: &mut Session) -> Try<()> {
     let Some(reference) = control.reference else { return control.act(session) };
+    // A picker may take no typed date, or take it only with Enter, so the example's way comes first.
+    let was_picked = control.step.step().gesture == Some(trodden_core::memory::Gesture::PicksDate);
+    let is_read_only = control.node(session).is_some_and(|node| session.page.nodes[node].state.is_read_only);
     let entered = match (control.is_retry, calendar::date_of(control)) {
-        (_, Some(date))
-            if control.is_retry
-                || control.node(session).is_some_and(|node| session.page.nodes[node].state.is_read_only) =>
-        {
+        (is_retry, Some(date)) if is_read_only || was_picked != is_retry => {
             return calendar::pick(control, date, session);
         }
         (true, _) => match session.browser.type_keys(reference, control.value) {

@@ -26,7 +26,12 @@ impl Calendar {
         // The head is the stretch of new things before the days.
         let start =
             (0..days[0]).rev().take(120).take_while(|&node| is_new(node) || page.nodes[node].end > days[0]).last()?;
+        let is_day = |node: usize| {
+            page.subtree(node).len() <= 4
+                && page.subtree(node).any(|inner| page.nodes[inner].name.parse::<u8>().is_ok())
+        };
         let texts = (start..days[0])
+            .filter(|&node| !is_day(node) && !says_day(&page.nodes[node].name, 23..=31))
             .filter(|&node| page.nodes[node].role != "option" && page.inside(node, &["cell"]).is_none());
         let texts: Vec<&str> = texts
             .map(|node| {
@@ -70,7 +75,7 @@ fn days(page: &Snapshot, nodes: impl Iterator<Item = usize>) -> Option<Vec<usize
         own.len() <= 4 && own.into_iter().any(|inner| page.nodes[inner].name.parse() == Ok(day))
             || page.nodes[node].end == node + 1
                 && page.nodes[node].name.len() > 8
-                && says_day(&page.nodes[node].name, day)
+                && says_day(&page.nodes[node].name, day..=day)
     };
     let mut days: Vec<usize> = Vec::new();
     for node in nodes {
@@ -85,9 +90,12 @@ fn days(page: &Snapshot, nodes: impl Iterator<Item = usize>) -> Option<Vec<usize
     (days.len() >= 28).then_some(days)
 }
 
-/// Whether a day's full name, such as "Friday, March 5th, 2027", is of this day.
-fn says_day(name: &str, day: usize) -> bool {
+/// Whether a day's full name, such as "Friday, March 5th, 2027", is of one of these days.
+fn says_day(name: &str, days: std::ops::RangeInclusive<usize>) -> bool {
     let numbers: Vec<&str> = name.split(|c: char| !c.is_ascii_digit()).filter(|number| !number.is_empty()).collect();
     numbers.iter().any(|number| number.len() == 4)
-        && numbers.iter().rfind(|number| number.len() <= 2).is_some_and(|number| number.parse() == Ok(day))
+        && numbers
+            .iter()
+            .rfind(|number| number.len() <= 2)
+            .is_some_and(|number| number.parse().is_ok_and(|day| days.contains(&day)))
 }

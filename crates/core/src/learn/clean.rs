@@ -126,7 +126,9 @@ fn shortcut(chain: &[Observed], step: &Observed) -> Option<usize> {
     }
     let link = step.before.link(step.node?)?;
     // A record's link on a page of recent activity is there by chance, and the chain to its list is the route.
-    let is_record = place::of(&crate::page::address::pattern(&step.after.url, &[])).contains('*');
+    let pattern = crate::page::address::pattern(&step.after.url, &[]);
+    let is_in_field = step.after.nodes.iter().any(|node| !node.value.is_empty() && node.value == step.name);
+    let is_record = place::of(&pattern).contains('*') || pattern.contains('*') && is_in_field;
     let row = |page: &Snapshot, node: usize| page.inside(node, &["row"]).map(|row| page.children(row).count());
     (0..start.nodes.len()).find(|&node| {
         start.nodes[node].role == "link"

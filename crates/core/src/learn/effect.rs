@@ -1,10 +1,10 @@
 //! What each step of a run without requests did to the app's records. In doubt it is `unknown`, which counts as a write.
 
 use super::Observed;
-use crate::Run;
 use crate::lexicon::{asks_to_go, asks_to_see, is_question, lexicon, names_a_dismissal, names_a_search, names_a_write};
 use crate::page::address::Address;
 use crate::page::role::{self, Family};
+use crate::run::Run;
 use crate::run::{Action, Effect};
 
 pub fn infer(steps: &mut [Observed], run: &Run, only_asks: bool) {

@@ -92,6 +92,7 @@ fn fold_calendar(steps: &mut Vec<Observed>, first: usize, task: &str) {
     let folded: Vec<Observed> = steps.drain(first + 1..=first + count).collect();
     let step = &mut steps[first];
     step.aim_at(field);
+    step.gesture = Some(Gesture::PicksDate);
     (step.action, step.value, step.after) = (Action::Fill, Some(value), folded[count - 1].after);
     step.requests.extend(folded.iter().flat_map(|later| &later.requests));
 }

@@ -7,7 +7,7 @@ use super::Observed;
 use super::naming::{LONG_NAME, field_name, is_record, slot_name};
 use crate::lexicon::form::{Form, date_ranges, is_same_figure};
 use crate::lexicon::wording::{Shared, Task};
-use crate::lexicon::{is_record_noun, is_stop_word, is_vague, lexicon, names_a_dismissal, names_a_write};
+use crate::lexicon::{is_stop_word, is_vague, lexicon, names_a_write};
 use crate::memory::{Argument, Gesture, Mention, Reading, Source, TaskSlot, place};
 use crate::page::address::{self, Address};
 use crate::page::role;

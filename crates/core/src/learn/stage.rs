@@ -92,6 +92,7 @@ pub fn build(
     };
     let mut key: Vec<String> = workflow.steps.iter().map(Step::signature).collect();
     key.push(place(&workflow));
+    key.extend(stage.iter().filter_map(counted_link));
     workflow.id = identifier('w', &[app, &key.join("\n")]);
     workflow.describe();
     let stages = [earlier, &[(range.clone(), workflow.id.clone())]].concat();
@@ -136,6 +137,13 @@ fn add_write(workflow: &mut Workflow, context: &Context, steps: &[Observed], sta
         record: records.first().map(String::as_str),
     };
     workflow.after = std::mem::take(&mut workflow.after).with_proof(&change, &entered);
+}
+
+/// For a link whose name has a count, how deep its address is. "Issues 3" of a project is not the site's "Issues".
+fn counted_link(step: &Observed) -> Option<String> {
+    let node =
+        step.node.filter(|&node| step.before.name_without_count(node) != step.name && !step.name.ends_with(')'))?;
+    Some(Address::parse(&step.before.link(node)?).segments().count().to_string())
 }
 
 /// The kind of page that makes these steps this workflow and no other. Steps with telling names are the same

@@ -74,13 +74,10 @@ impl PageChange<'_> {
     fn news<'p>(
         &self,
         others: impl Iterator<Item = &'p Snapshot>,
-        scope: impl Fn(&Snapshot) -> Option<Range<usize>>,
+        pieces: impl Fn(&Snapshot) -> Vec<Passage>,
     ) -> Vec<(Passage, String)> {
-        let shaped = |page: &Snapshot| {
-            let scope = scope(page).unwrap_or_default();
-            let passages = page.passages().into_iter().filter(|own| scope.contains(&own.node));
-            passages.map(|own| (self.shape(&own.text), own)).collect::<Vec<_>>()
-        };
+        let shaped =
+            |page: &Snapshot| pieces(page).into_iter().map(|own| (self.shape(&own.text), own)).collect::<Vec<_>>();
         let mut known: foldhash::HashMap<String, usize> = Default::default();
         for page in others {
             let mut counts: foldhash::HashMap<String, usize> = Default::default();
@@ -98,7 +95,7 @@ impl PageChange<'_> {
     /// The sentences that no page before the write had, in order, each with its shape. An old line of history is none.
     pub fn new_sentences(&self) -> Vec<(Passage, String)> {
         let page = self.after;
-        let mut news = self.news(self.counterparts().chain([self.before]), |page| Some(0..page.nodes.len()));
+        let mut news = self.news(self.counterparts().chain([self.before]), Snapshot::passages);
         news.retain(|(Passage { node, text }, shape)| {
             let own = &page.nodes[*node];
             let is_in_list = page.inside(*node, &["row"]).is_some_and(|row| page.peers(row).len() > 1);
@@ -116,11 +113,17 @@ impl PageChange<'_> {
     }
 
     /// The new sentences that tell how the write went: those in an alert or a status, or else the first and its list.
+    /// On a page that is seen for the first time, one that names the record comes before the rest of the layout.
     pub fn messages(&self) -> Vec<(Passage, String)> {
         let (page, mut news) = (self.after, self.new_sentences());
         let list =
             |node: usize| page.nodes[node].parent.filter(|_| page.nodes[node].role == "listitem").unwrap_or(node);
-        match news.first().map(|(first, _)| list(first.node)) {
+        let names_record = |(own, shape): &&(Passage, String)| {
+            !self.is_comparable()
+                && words(shape).len() > 2
+                && self.record.is_some_and(|record| !find_whole(&own.text, record).is_empty())
+        };
+        match news.iter().find(names_record).or(news.first()).map(|(first, _)| list(first.node)) {
             _ if news.iter().any(|(own, _)| page.is_live(own.node)) => news.retain(|(own, _)| page.is_live(own.node)),
             first => news.retain(|(own, _)| Some(list(own.node)) == first),
         }
@@ -129,9 +132,14 @@ impl PageChange<'_> {
 
     /// The shapes of the short texts that the record has gained, such as a new status.
     pub fn new_states(&self) -> Vec<String> {
+        let leaves = |page: &Snapshot| {
+            let texts = page
+                .texts(self.scope(page).unwrap_or_default())
+                .filter(|&(node, _)| page.nodes[node].end == node + 1 && page.nodes[node].role != "img");
+            texts.map(|(node, text)| Passage { node, text: text.to_owned() }).collect()
+        };
         let comparable: Vec<&Snapshot> = self.counterparts().filter(|page| self.scope(page).is_some()).collect();
-        let news =
-            if comparable.is_empty() { Vec::new() } else { self.news(comparable.into_iter(), |page| self.scope(page)) };
+        let news = if comparable.is_empty() { Vec::new() } else { self.news(comparable.into_iter(), leaves) };
         let is_state = |(own, shape): &(Passage, String)| {
             shape.len() <= MAX_STATE && !shape.is_empty() && !shape.contains('*') && !self.after.is_live(own.node)
         };

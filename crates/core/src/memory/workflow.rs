@@ -123,6 +123,8 @@ pub enum Gesture {
     Picks,
     /// A click that closes a picker and keeps what was picked.
     Confirms,
+    /// The clicks in a calendar that gave a field its date.
+    PicksDate,
     /// A click that leaves a box, a switch or a button on, or off.
     Turns(bool),
     /// A tick that takes every row of a list's page.

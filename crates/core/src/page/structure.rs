@@ -169,7 +169,13 @@ impl Snapshot {
                     is_head(head)
                         && self.nodes[head].columns.as_ref().is_some_and(|columns| columns.contains(&own.start))
                 };
-                return (table..row).filter(heads).flat_map(|other| self.children(other)).filter(covers).last();
+                // One header across the table heads a group of rows.
+                return (table..row)
+                    .filter(heads)
+                    .filter(|&other| self.children(other).count() > 1)
+                    .flat_map(|other| self.children(other))
+                    .filter(covers)
+                    .last();
             }
             // A head may end in a cell for the table's own controls.
             let fits = |&other: &usize| {

@@ -119,7 +119,10 @@ impl Clause {
         let is_in_place = self.is_like(&learned.pattern, change.after) && fit(learned, change.after) >= 0.5;
         let is_untaught = learned.is_empty();
         // A page may draw a result before the app has answered, so it counts alone only where the example had no more.
+        let has_old_message =
+            || change.after.passages().iter().any(|own| learned.texts.contains(&change.shape(&own.text)));
         let is_credible = *is_fresh
+            || unfamiliar.is_none() && has_old_message()
             || learned.texts.is_empty()
                 && (unfamiliar.is_none() || is_untaught)
                 && (!is_untaught || change.after.url == change.before.url);
@@ -128,8 +131,10 @@ impl Clause {
         }
         let states = change.new_states();
         let seen = learned.marks.iter().filter(|mark| states.contains(mark)).count();
-        let pressed =
-            write.step().target.as_ref().filter(|_| is_untaught && entered.is_empty() && change.is_comparable());
+        let is_gone = |step: &BoundStep| {
+            step.call == write.call && (step.writes || step.edits()) && self.locate(step, change.after, None).is_err()
+        };
+        let is_bare_deed = is_untaught && entered.is_empty() && change.is_comparable();
         let may_go_by_state = (entered.is_empty() || learned.values_shown == Some(0))
             && (unfamiliar.is_none() || 2 * seen > learned.marks.len());
         match () {
@@ -140,7 +145,7 @@ impl Clause {
             () if may_go_by_state && seen > 0 && 2 * seen >= learned.marks.len() => {
                 Ok("the page has changed as it did in the example".to_owned())
             }
-            () if pressed.is_some() && !states.is_empty() && self.locate(write, change.after, None).is_err() => {
+            () if is_bare_deed && !states.is_empty() && self.steps.iter().any(is_gone) => {
                 Ok("the record no longer offers it".to_owned())
             }
             () => Err(unfamiliar),
