@@ -4,9 +4,9 @@
 
 use std::sync::{Arc, LazyLock};
 
-use trodden_core::{Action, AppMemory, Page, Route, Run, RunStep, Secrets, Snapshot, redact};
-use trodden_core::suggest::{outline};
+use trodden_core::suggest::outline;
 use trodden_core::task::{BoundTask, Index, Shortlist};
+use trodden_core::{Action, AppMemory, Page, Route, Run, RunStep, Secrets, Snapshot, redact};
 use trodden_formats::{Given, read_entries};
 
 static PARSER: LazyLock<String> = LazyLock::new(|| std::env::var("PARSER").unwrap_or_default());

@@ -320,7 +320,7 @@ impl Connection {
         let is_ours = is_tab
             || !parent.is_empty()
             || matches!(text(&target["type"]), "service_worker" | "shared_worker")
-                && self.traffic.allows(text(&target["url"]));
+                && self.traffic.allows(text(&target["url"]).trim_start_matches("blob:"));
         let mut calls = Vec::new();
         calls.extend(network_calls(true).into_iter().filter(|_| is_ours));
         if is_tab || is_ours && target["type"] == "iframe" {

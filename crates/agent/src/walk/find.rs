@@ -52,7 +52,9 @@ impl Walk<'_, '_> {
             let is_unready = is_missing
                 || matches!(
                     hindrance,
-                    Hindrance::Obstacle(Obstacle::Hidden | Obstacle::NotEditable | Obstacle::Disabled)
+                    Hindrance::Obstacle(
+                        Obstacle::Hidden | Obstacle::Covered(_) | Obstacle::NotEditable | Obstacle::Disabled
+                    )
                 );
             let has_banner = matches!(hindrance, Hindrance::Obstacle(Obstacle::Covered(_)))
                 || is_missing

@@ -21,7 +21,12 @@ pub fn drag(control: &Control, session: &mut Session) -> Try<()> {
     session.record(RunStep { onto: Some(reference), ..control.run_step() }, &control.step.to_string());
     session.observe()?;
     if session.page.fingerprint() == before && !session.observe_change()? {
-        return stop(format!("can't {}: the page stayed as it was", control.step));
+        // A busy page may miss a drag, and one that writes nothing can be tried again.
+        return if control.writes {
+            stop(format!("can't {}: the page stayed as it was", control.step))
+        } else {
+            Ok(Err(Hindrance::Obstacle(trodden_browser::Obstacle::Moving)))
+        };
     }
     Ok(Ok(()))
 }

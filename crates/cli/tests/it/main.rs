@@ -1,4 +1,5 @@
 mod commands;
+mod evidence;
 mod healing;
 mod journal;
 mod languages;
@@ -7,6 +8,7 @@ mod models;
 mod project;
 mod recording;
 mod running;
+mod taught;
 mod transfer;
 mod widgets;
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::live::{OpenBrowser, Site};
+use crate::live::{App, OpenBrowser, Site};
 use crate::{Trodden, finish};
 
 const NAMES: [&str; 5] = ["Ada", "Bo", "Cy", "Di", "Eve"];
@@ -200,4 +200,18 @@ fn the_doctor_names_a_missing_browser_and_its_cure() {
     assert!(trodden.text(&["doctor"]).contains("Chrome/"));
     let output = trodden.run(&["doctor", "--browser", "no-such-browser"], "");
     assert!(!output.status.success() && String::from_utf8_lossy(&output.stdout).contains("no such program"));
+}
+
+#[test]
+fn the_workflows_of_a_store_of_format_1_still_run_under_their_ids() {
+    let (trodden, app) = (Trodden::new(), App::start("django-old"));
+    let packed = std::fs::read(crate::root().join("crates/trodden/tests/it/stores/format-1.db.zst")).unwrap();
+    std::fs::write(trodden.0.path().join("memory.db"), zstd::decode_all(&packed[..]).unwrap()).unwrap();
+    for task in ["Close the ticket 'Footer links are broken'", "Close the ticket 'Search is slow'"] {
+        let result = trodden.task(task, "helpdesk", &app.url);
+        assert_eq!(result["status"], "done", "{result:#}");
+        assert_eq!(result["taken"].as_array().unwrap().last().unwrap()["workflow"], "w-de7a1f23ef");
+    }
+    let status = "SELECT status FROM helpdesk_ticket WHERE title IN ('Footer links are broken', 'Search is slow')";
+    assert_eq!(app.query::<String>(status), ["closed"; 2]);
 }

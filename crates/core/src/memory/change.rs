@@ -138,7 +138,13 @@ impl PageChange<'_> {
                 .filter(|&(node, _)| page.nodes[node].end == node + 1 && page.nodes[node].role != "img");
             texts.map(|(node, text)| Passage { node, text: text.to_owned() }).collect()
         };
-        let comparable: Vec<&Snapshot> = self.counterparts().filter(|page| self.scope(page).is_some()).collect();
+        let mut comparable: Vec<&Snapshot> = self.counterparts().filter(|page| self.scope(page).is_some()).collect();
+        // A write may draw its list again under another address.
+        let has_row = |page: &Snapshot| {
+            self.scope(page).is_some_and(|scope| page.nodes.get(scope.start).is_some_and(|node| node.role == "row"))
+        };
+        comparable
+            .extend((comparable.is_empty() && has_row(self.before) && has_row(self.after)).then_some(self.before));
         let news = if comparable.is_empty() { Vec::new() } else { self.news(comparable.into_iter(), leaves) };
         let is_state = |(own, shape): &(Passage, String)| {
             shape.len() <= MAX_STATE && !shape.is_empty() && !shape.contains('*') && !self.after.is_live(own.node)

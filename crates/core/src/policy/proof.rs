@@ -129,13 +129,21 @@ impl Clause {
         if answer.is_none() && !is_fresh || has_new_dialog || !is_in_place || !is_credible {
             return Err(unfamiliar);
         }
-        let states = change.new_states();
+        // A store of format 1 has the new texts of the whole page, and doesn't say whether values were shown.
+        let is_format_1 = learned.values_shown.is_none() && !is_untaught;
+        let on_page = |start: &&Snapshot| {
+            change.after.new_texts(start).map(|node| change.shape(&change.after.nodes[node].name)).collect()
+        };
+        let states: Vec<String> =
+            change.earlier.last().filter(|_| is_format_1).map_or_else(|| change.new_states(), on_page);
+        let enters_no_value =
+            entered.iter().all(|value| self.found.values.iter().flatten().all(|own| !same_text(own, value)));
         let seen = learned.marks.iter().filter(|mark| states.contains(mark)).count();
         let is_gone = |step: &BoundStep| {
             step.call == write.call && (step.writes || step.edits()) && self.locate(step, change.after, None).is_err()
         };
         let is_bare_deed = is_untaught && entered.is_empty() && change.is_comparable();
-        let may_go_by_state = (entered.is_empty() || learned.values_shown == Some(0))
+        let may_go_by_state = (entered.is_empty() || is_format_1 && enters_no_value || learned.values_shown == Some(0))
             && (unfamiliar.is_none() || 2 * seen > learned.marks.len());
         match () {
             () if aftermath.shows_values(learned, is_untaught) => Ok("the page shows the values".to_owned()),

@@ -17,7 +17,8 @@ use crate::Problem;
 /// How large an archive may be, and how large its events once they are unpacked.
 pub const MAX_BYTES: u64 = 256 << 20;
 /// The calls of a page, a frame or an element that change nothing begin so.
-const HARMLESS: [&str; 17] = [
+const HARMLESS: [&str; 18] = [
+    "__wait",
     "expect",
     "wait",
     "screenshot",
