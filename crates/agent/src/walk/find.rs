@@ -56,6 +56,12 @@ impl Walk<'_, '_> {
                         Obstacle::Hidden | Obstacle::Covered(_) | Obstacle::NotEditable | Obstacle::Disabled
                     )
                 );
+            // A page of scripts may stand still for a while before it draws its list.
+            let is_undrawn = is_missing
+                && awaited
+                    .step
+                    .is_some_and(|step| step.step().target.as_ref().is_some_and(|target| !target.column.is_empty()))
+                && self.session.page.nodes.iter().all(|node| node.role != "row");
             let has_banner = matches!(hindrance, Hindrance::Obstacle(Obstacle::Covered(_)))
                 || is_missing
                     && self.session.page.dialog().is_some()
@@ -76,7 +82,7 @@ impl Walk<'_, '_> {
                 continue;
             } else if Instant::now() < deadline && is_passing {
                 self.session.observe()?;
-            } else if Instant::now() < deadline && self.session.observe_change()? {
+            } else if Instant::now() < deadline && (self.session.observe_change()? || is_undrawn) {
                 continue;
             } else if is_unclear && awaited.step.is_some_and(|step| self.session.mending.allow(step)) {
                 // The page has settled without it, so the next try may go by meaning.

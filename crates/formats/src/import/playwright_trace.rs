@@ -123,7 +123,12 @@ pub fn read(archive: impl Read) -> Result<Entry, Problem> {
     if entry.run.steps.first().is_some_and(|first| first.page.is_none()) {
         entry = entry.starting_there();
     }
-    entry.run.final_page = page_at(&last_url);
+    // The last snapshot may be from before the last step's page came.
+    let fetched =
+        entry.run.steps.last().and_then(|last| last.requests.as_ref()?.iter().rfind(|request| request.navigates));
+    let redirected =
+        fetched.and_then(|request| request.reply.as_ref()).map(|reply| &reply.location).filter(|to| !to.is_empty());
+    entry.run.final_page = page_at(redirected.unwrap_or(&last_url));
     // A test that asserted something is a check of its run.
     let has_failed = has_failed || calls.last().is_some_and(|last| !last.error.is_empty());
     let has_asserted = calls.iter().any(|call| call.start["method"] == "expect");
