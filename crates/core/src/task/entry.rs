@@ -102,7 +102,9 @@ impl Entry {
             .find_map(|argument| Some((argument, argument.task_slots().next()?)));
         match given.and_then(|(argument, slot)| Some((argument, slot, found.values[slot].clone()?))) {
             // What the example's entry said besides its value, such as an address, is that entry's own.
-            Some((argument, slot, label)) if !found.repeats(argument) => {
+            Some((argument, slot, label))
+                if !found.repeats(argument) || crate::memory::holds_value(&argument.seen, &[&label]) =>
+            {
                 let example = &found.phrasing().slots[slot].value;
                 Ok(Self::Option {
                     label,
