@@ -170,11 +170,13 @@ impl Browser {
         self.mouse("mousePressed", from)?;
         // A list makes room once the pointer is past the middle of an item.
         let to = Point { y: to.y + 3.0 * (to.y - from.y).clamp(-1.0, 1.0), ..to };
-        for step in (1..=STEPS).chain([STEPS]) {
+        for step in (1..=STEPS).chain([STEPS - 1, STEPS, STEPS]) {
             let along = |from: f64, to: f64| from + (to - from) * f64::from(step) / f64::from(STEPS);
             let event = json!({"type": "mouseMoved", "x": along(from.x, to.x), "y": along(from.y, to.y), "button": "left", "buttons": 1});
             delivered(self.connection.call(&session, "Input.dispatchMouseEvent", event))?;
             delivered(frame.ask::<()>(&mut self.connection, "nextFrame", json!([])))?;
+            // The browser begins a drag, and lets a place accept it, some time after the event that asked for that.
+            self.connection.wait(Duration::from_millis(if step < STEPS - 1 { 30 } else { 100 }), |_| false)?;
         }
         self.mouse("mouseReleased", to)
     }
