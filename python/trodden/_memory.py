@@ -6,10 +6,11 @@ import functools
 import os
 import uuid
 from collections.abc import Callable, Coroutine, Mapping, Sequence
+from datetime import date
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from ._transport import Http, Pipe
-from .types import Evidence, Forgotten, Learned, Recalled, Result, RunSummary, Step, Suggestion, Unresolved, View, Workflow, WorkflowDetails
+from .types import Evidence, Forgotten, Learned, Recalled, Result, RunSummary, Step, Suggestion, Tool, Unresolved, View, Workflow, WorkflowDetails
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -81,6 +82,32 @@ class Memory:
         """Does a task from memory in a browser. Give a `key` if you may ever send the request again."""
         return self._call("run", task=task, url=url, app=app, workflow=workflow, values=values, key=f"a-{uuid.uuid4().hex}" if key is None else key, check=check)
 
+    def tools(self, app: str | None = None, *, search: str | None = None) -> builtins.list[Tool]:
+        """The learned tasks as typed functions; with `search`, the ready ones that are nearest to those words."""
+        return self._call("tools", app=app, search=search)["tools"]
+
+    def call(
+        self,
+        tool: str,
+        arguments: Mapping[str, Any] | None = None,
+        *,
+        url: str | None = None,
+        app: str | None = None,
+        key: str | None = None,
+        username: str | None = None,
+        check: str | None = None,
+        new_options: bool = False,
+        wording: str | None = None,
+    ) -> Result:
+        """Calls a tool in a browser. Give a `key` if you may ever send the request again."""
+        values = {name: value.isoformat() if isinstance(value, date) else value for name, value in (arguments or {}).items()}
+        key = f"a-{uuid.uuid4().hex}" if key is None else key
+        return self._call("call", tool=tool, arguments=values, url=url, app=app, key=key, username=username, check=check, new_options=new_options, wording=wording)
+
+    def rename(self, tool: str, name: str, *, parameter: str | None = None, app: str | None = None) -> Tool:
+        """Gives a tool, or one of its parameters, another name. Former names keep working."""
+        return self._call("rename", tool=tool, name=name, parameter=parameter, app=app)
+
     def unresolved(self) -> builtins.list[Unresolved]:
         """The writes whose outcome is unknown."""
         return self._call("unresolved")["writes"]
@@ -135,6 +162,9 @@ class AsyncMemory:
     show = _awaitable(Memory.show)
     forget = _awaitable(Memory.forget)
     run = _awaitable(Memory.run)
+    tools = _awaitable(Memory.tools)
+    call = _awaitable(Memory.call)
+    rename = _awaitable(Memory.rename)
     unresolved = _awaitable(Memory.unresolved)
     resolve = _awaitable(Memory.resolve)
     open = _awaitable(Memory.open)

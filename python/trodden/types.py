@@ -16,6 +16,7 @@ class Learned(TypedDict):
 class Recalled(TypedDict):
     text: str
     workflows: list[str]
+    tools: list[str]
     tokens: int
 
 
@@ -67,9 +68,42 @@ class Unresolved(TypedDict):
     write: str
 
 
+class Tool(TypedDict):
+    name: str
+    app: str
+    description: str
+    parameters: dict[str, Any]
+    result: dict[str, Any]
+    writes: bool
+    destructive: bool
+    ready: bool
+    problems: list[str]
+
+
+class ProposedCall(TypedDict):
+    tool: str
+    arguments: dict[str, Any]
+
+
+class Proposal(TypedDict):
+    task: str
+    tool: NotRequired[str]
+    arguments: NotRequired[dict[str, Any]]
+    calls: NotRequired[list[ProposedCall]]
+
+
+class Record(TypedDict):
+    address: str | None
+    number: str | None
+
+
 class Result(TypedDict):
     status: Literal["done", "stopped", "unknown"]
     answer: str | None
+    rows: list[Any] | None
+    record: Record | None
+    downloads: list[str]
+    proposals: list[Proposal]
     reason: str
     steps: int
     model_calls: int

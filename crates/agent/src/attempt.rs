@@ -2,175 +2,26 @@
 
 use std::hash::{BuildHasher, RandomState};
 
-use trodden::{Memory, Role};
-use trodden_core::memory::journal::Attempt;
-use trodden_core::page::address;
+use trodden::Memory;
+use trodden_core::memory::journal::{Attempt, Write};
 use trodden_core::redact;
-use trodden_core::task::{BorrowedTask, BoundTask, Clause, Objection};
-use trodden_core::text::{list, quote, shorten};
+use trodden_core::task::CheckedCall;
+use trodden_core::text::quote;
 
 use crate::halt::{Cause, Halt};
 use crate::ledger::{Ledger, blocked_by};
-use crate::secrets::missing_secret;
+use crate::place::{origin, origins};
+use crate::reading::Reading;
 use crate::session::Session;
 use crate::sources::{Source, caller::Caller, model::Model, replay::Replay, transfer::Borrowing};
-use crate::{Error, Goal, Guide, Planned, Preview, Report, Request, Status, Supervisor, Taken, Transfer, Written};
+use crate::{Error, Goal, Guide, Report, Request, Status, Supervisor, Written};
 
 const MAX_KEY: usize = 200;
-
-/// A request as memory reads it.
-struct Reading {
-    app: String,
-    task: String,
-    /// Or why the task is not begun.
-    bound: Result<BoundTask, String>,
-    /// For a task that only other apps know. Its bound is empty until a scout has been there.
-    borrowed_task: Option<BorrowedTask>,
-    /// Whether a model may do what memory can't.
-    may_improvise: bool,
-    is_retired: bool,
-}
-
-pub fn origin(url: &str) -> Result<String, Error> {
-    address::origin(url).filter(|origin| origin.starts_with("http")).ok_or_else(|| Error::Request {
-        cause: format!("{} is no web address", quote(&shorten(url, 80))),
-        hint: "give it whole, as in https://desk.example.com/admin/",
-    })
-}
-
-/// The app that a request names, or else the one that its address leads to.
-pub fn app_of(memory: &Memory, request: &Request) -> Result<String, Error> {
-    Ok(memory.app_named(&request.app.clone().map_or_else(|| origin(&request.url), Ok)?)?)
-}
-
-/// The origins that the browser may go to: those that the request allows, and the app's own.
-pub fn origins(memory: &Memory, request: &Request, app: &str) -> Result<Vec<String>, Error> {
-    let start = origin(&request.url)?;
-    if request.is_remote {
-        let given = memory.given_origins(app)?;
-        let allowed = request.allowed.iter().chain(&given).map(|url| origin(url)).collect::<Result<Vec<_>, _>>()?;
-        return if allowed.contains(&start) { Ok(allowed) } else { Err(Error::Forbidden(start)) };
-    }
-    let own = memory
-        .origins(app)
-        .or_else(|error| if error.kind() == trodden::ErrorKind::NotFound { Ok(Vec::new()) } else { Err(error) })?;
-    request.allowed.iter().chain(&own).map(|url| origin(url)).collect()
-}
-
-/// What to say if memory has nothing of an app.
-pub fn unknown_app(memory: &Memory, app: &str) -> Result<Option<String>, Error> {
-    let apps: Vec<String> =
-        memory.apps()?.into_iter().filter(|known| known.workflows + known.intents > 0).map(|known| known.app).collect();
-    let others = list(&apps.iter().take(8).map(|app| quote(app)).collect::<Vec<_>>());
-    Ok(match () {
-        () if apps.iter().any(|known| known == app) => None,
-        () if apps.is_empty() => Some("memory is empty; learn some runs first".to_owned()),
-        () => Some(format!(
-            "memory has no app {}; it has {others}; if it is one of those, name it with --app",
-            quote(app)
-        )),
-    })
-}
-
-fn read(memory: &Memory, request: &Request) -> Result<Reading, Error> {
-    let (app, task, bound) = match &request.goal {
-        Goal::Task(task) if task.trim().is_empty() => {
-            return Err(Error::Request {
-                cause: "the task is empty".to_owned(),
-                hint: "say what to do, in one argument",
-            });
-        }
-        Goal::Task(_) if request.values.iter().any(|(name, _)| name != "username") => {
-            return Err(Error::Request {
-                cause: "a task takes its values from its own words".to_owned(),
-                hint: "with a task, only `username` can be set; to set other slots, name a workflow",
-            });
-        }
-        Goal::Task(task) => {
-            let app = app_of(memory, request)?;
-            let bound = memory.bind_task(&app, task)?;
-            (app, task.clone(), if request.allowance.uses_memory { bound } else { Err(Objection::NoSteps) })
-        }
-        Goal::Workflow(id) => {
-            let (app, bound) = memory.bind_workflow(id, &request.values)?;
-            (app, bound.as_ref().map_or_else(|_| id.clone(), |bound| bound.clauses[0].description()), bound)
-        }
-    };
-    // A person's word on a workflow binds a model too.
-    let is_retired = matches!(bound, Err(Objection::Unfit(trodden::Status::Retired, ..)));
-    let may_improvise = matches!(request.goal, Goal::Task(_)) && memory.has_model(Role::Act) && !is_retired;
-    if !request.allowance.uses_memory && !may_improvise {
-        return Err(Error::Request {
-            cause: "without memory, a task needs a model".to_owned(),
-            hint: "name one with --model",
-        });
-    }
-    let borrowed_task = match (&bound, request.transfer) {
-        (Err(Objection::Gap(_)), Transfer::NewApps | Transfer::Always) => {
-            memory.borrow_task(&app, &task, request.transfer == Transfer::Always)?
-        }
-        _ => None,
-    };
-    let bound = match bound {
-        Err(_) if borrowed_task.is_some() => Ok(BoundTask::default()),
-        Ok(mut bound) => {
-            bound.sign_in_as(&request.values);
-            let missing = bound.secrets().find(|name| memory.secrets().get(name).is_none()).map(missing_secret);
-            missing.map_or(Ok(bound), Err)
-        }
-        Err(objection) => Err(match unknown_app(memory, &app)? {
-            Some(unknown) if request.transfer != Transfer::Never && !memory.apps()?.is_empty() => {
-                format!("{unknown}. No other app's workflows can do this task by meaning")
-            }
-            unknown => unknown.unwrap_or_else(|| objection.to_string()),
-        }),
-    };
-    let mask = |text: &str| memory.secrets().mask(text);
-    Ok(Reading {
-        app,
-        task: mask(&task),
-        bound: bound.map_err(|reason| mask(&reason)),
-        borrowed_task,
-        may_improvise,
-        is_retired,
-    })
-}
-
-/// What a request would do. No browser is started and nothing is stored.
-pub fn preview(memory: &Memory, request: &Request) -> Result<Preview, Error> {
-    let Reading { app, bound, borrowed_task, may_improvise, .. } = read(memory, request)?;
-    let mask = |text: String| memory.secrets().mask(&text);
-    let planned = |task: String, clause: &Clause| {
-        let steps = clause.steps.iter().map(|step| Taken {
-            step: mask(step.to_string()),
-            workflow: Some(step.workflow.id.clone()),
-            writes: step.writes,
-            by_model: false,
-        });
-        Planned { task: mask(task), steps: steps.collect() }
-    };
-    let plan = bound.iter().flat_map(|bound| {
-        let sign_in = bound.sign_in.iter().map(|clause| planned("Sign in, if the app asks".to_owned(), clause));
-        sign_in.chain(bound.clauses.iter().map(|clause| planned(clause.description(), clause)))
-    });
-    let sketched = borrowed_task.iter().flat_map(|borrowed_task| &borrowed_task.clauses).map(|borrowed| {
-        let steps =
-            borrowed.outline().into_iter().map(|(step, writes)| Taken { step: mask(step), writes, ..Taken::default() });
-        Planned { task: mask(borrowed.task.clone()), steps: steps.collect() }
-    });
-    Ok(Preview {
-        app,
-        needs_model: may_improvise && bound.is_err(),
-        plan: plan.chain(sketched).collect(),
-        reason: bound.err(),
-        borrowed_from: borrowed_task.map(|borrowed_task| borrowed_task.app),
-    })
-}
 
 /// Does a task, or stops and hands over. An error means that nothing was done.
 pub fn run(memory: &Memory, request: &Request, supervisor: &mut dyn Supervisor) -> Result<Report, Error> {
     origin(&request.url)?;
-    attempt(memory, request, read(memory, request)?, supervisor, None)
+    attempt(memory, request, Reading::of(memory, request)?, supervisor, None)
 }
 
 /// The same, with every step chosen by a guide. The rules that bind a model bind it too.
@@ -181,29 +32,43 @@ pub fn host(
     guide: &mut dyn Guide,
 ) -> Result<Report, Error> {
     origin(&request.url)?;
-    let reading = read(memory, request)?;
-    let reason = reading.bound.err().unwrap_or_default();
-    let reading = Reading { bound: Err(reason), borrowed_task: None, may_improvise: !reading.is_retired, ..reading };
+    let mut reading = Reading::of(memory, request)?;
+    (reading.bound, reading.may_improvise) = (Err(reading.bound.err().unwrap_or_default()), !reading.is_retired);
     attempt(memory, request, reading, supervisor, Some(guide))
 }
 
 fn attempt(
     memory: &Memory,
     request: &Request,
-    reading: Reading,
+    mut reading: Reading,
     supervisor: &mut dyn Supervisor,
     guide: Option<&mut dyn Guide>,
 ) -> Result<Report, Error> {
-    let Reading { app, task, bound, borrowed_task, may_improvise, .. } = reading;
-    let origins = origins(memory, request, &app)?;
-    let attempt = attempt_for(memory, request, app, task)?;
-    let mut report =
-        Report { app: attempt.app.clone(), key: attempt.key.clone(), writes: writes_of(&attempt), ..Report::default() };
+    let origins = origins(memory, request, &reading.app)?;
+    let attempt = attempt_for(memory, request, reading.app.clone(), reading.task.clone())?;
     if attempt.result.is_some() || attempt.is_unresolved() {
         return Ok(repeated(&attempt));
+    } else if guide.is_none() {
+        reading.widen(memory, request, Some(supervisor))?;
     }
-    // What a model wrote is no clause of any bound, so nobody can tell what is left to do.
-    let is_cut_short = attempt.writes.iter().any(|write| write.is_free || bound.is_err());
+    let mut report = Report {
+        app: attempt.app.clone(),
+        key: attempt.key.clone(),
+        writes: writes_of(&attempt),
+        proposals: reading.proposals(memory),
+        model_calls: reading.meter.usage.calls,
+        model_tokens: reading.meter.usage.tokens,
+        ..Report::default()
+    };
+    let Reading { bound, borrowed_task, may_improvise, calls, meter, .. } = reading;
+    // What a model wrote is no clause of the task, and a model may read it otherwise now. Nobody can tell what is left then.
+    let is_elsewhere = |write: &Write| {
+        let clause = bound.iter().find_map(|bound| bound.clauses.get(write.clause));
+        write.is_free
+            || bound.is_err()
+            || !calls.is_empty() && clause.is_none_or(|clause| clause.signature() != write.signature)
+    };
+    let is_cut_short = attempt.writes.iter().any(is_elsewhere);
     let bound = match bound {
         _ if is_cut_short => {
             let reason = "the attempt with this key has made these writes and never ended; look at the app's records, and ask for the rest under a new key";
@@ -231,6 +96,7 @@ fn attempt(
     }
 
     let mut session = Session::start(memory, request, origins, supervisor, ledger)?;
+    (session.meter, session.calls) = (meter, calls.iter().map(CheckedCall::plain).collect());
     report.borrowed_from = borrowed_task.as_ref().map(|borrowed_task| borrowed_task.app.clone());
     let mut borrowing = borrowed_task.as_ref().map(Borrowing::new);
     let replayed = bound.map(|bound| {
@@ -286,6 +152,12 @@ fn repeated(attempt: &Attempt) -> Report {
 fn attempt_for(memory: &Memory, request: &Request, app: String, task: String) -> Result<Attempt, Error> {
     trodden_core::run::limits::check_name(&app).map_err(trodden::Error::from)?;
     let at = jiff::Timestamp::now();
+    let calls = match &request.goal {
+        Goal::Calls { calls, .. } => {
+            calls.iter().map(|call| call.identity(|value| memory.secrets().mask(value))).collect()
+        }
+        _ => String::new(),
+    };
     let Some(key) = &request.key else {
         let key = format!("a-{:012x}", RandomState::new().hash_one(at) >> 16);
         return Ok(Attempt { key, app, task, at: at.as_second(), ..Attempt::default() });
@@ -301,12 +173,17 @@ fn attempt_for(memory: &Memory, request: &Request, app: String, task: String) ->
         {
             unusable("the key holds a secret".to_owned())
         }
-        Some(known) if known.app != app || !redact::is_masked_as(&task, &known.task) => {
+        Some(known)
+            if known.app != app
+                || known.calls != calls
+                || calls.is_empty() && !redact::is_masked_as(&task, &known.task) =>
+        {
             unusable(format!("the key {} was used for {} on {}", quote(key), quote(&known.task), quote(&known.app)))
         }
         known => Ok(known.unwrap_or(Attempt {
             key: key.clone(),
             is_keyed: true,
+            calls,
             app,
             task,
             at: at.as_second(),

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use trodden::{Judgement, Memory};
-use trodden_core::memory::journal::Write;
+use trodden_core::memory::journal::{Write, mask_json};
 use trodden_core::policy::Permit;
 use trodden_core::policy::conduct::Shortfall;
 use trodden_core::run::Chooser;
@@ -57,6 +57,7 @@ impl Session<'_> {
         let mut run = Run {
             app: Some(report.app.clone()),
             task: self.task.clone(),
+            calls: if self.free.is_none() { std::mem::take(&mut self.calls) } else { Vec::new() },
             at: Some(jiff::Timestamp::now()),
             steps: if self.free.is_some() { self.route_steps() } else { std::mem::take(&mut self.steps) },
             final_page: Some(std::mem::take(&mut self.seen)),
@@ -116,8 +117,13 @@ impl Session<'_> {
         let evidence =
             if verdict.is_some() && !(is_no_way && verdict == Some(true)) { Evidence::Check } else { Evidence::Claim };
         run.outcome = Some(Outcome { success: report.status == Status::Done, evidence });
-        if let Some(FreeSteps { meter, is_interrupted, .. }) = &self.free {
-            (report.model_calls, report.model_tokens) = (meter.usage.calls, meter.usage.tokens);
+        (report.model_calls, report.model_tokens) = (self.meter.usage.calls, self.meter.usage.tokens);
+        if report.status == Status::Done {
+            let mut rows = self.rows.take();
+            rows.iter_mut().flatten().for_each(|row| mask_json(row, self.secrets));
+            (report.rows, report.record, report.proposals) = (rows, self.record.take(), Vec::new());
+        }
+        if let Some(FreeSteps { is_interrupted, .. }) = &self.free {
             report.interrupted = *is_interrupted;
             run.inconclusive |= report.status == Status::Unknown;
         }
@@ -145,7 +151,8 @@ impl Session<'_> {
             .try_for_each(|run| memory.learn(run.into()).map(|learned| report.run = Some(learned.id)));
         let kept = report.run.iter().zip(&picture).try_for_each(|(run, picture)| memory.keep_screenshot(run, picture));
         // Asked again under its key, a task that the model never got to is tried again.
-        let is_over = !report.interrupted || !self.ledger().attempt.writes.is_empty();
+        let is_over = !(report.interrupted || self.request.retries_stop && report.status == Status::Stopped)
+            || !self.ledger().attempt.writes.is_empty();
         let closed =
             if is_over { self.ledger().close(serde_json::to_value(&*report).unwrap_or_default()) } else { Ok(()) };
         settled.and(closed).and(learned).and(kept)
@@ -172,7 +179,7 @@ impl Session<'_> {
 
     /// Only the judge's clear yes leaves a model's run done.
     fn ask_judge(&mut self, memory: &Memory, run: &mut Run, report: &mut Report) {
-        let judgement = memory.judge(run, &mut self.free.get_or_insert_default().meter);
+        let judgement = memory.judge(run, &mut self.meter);
         let (is_success, reason) = match judgement {
             Ok(Judgement::Verdict(verdict)) => {
                 run.verdicts.push(verdict.clone());

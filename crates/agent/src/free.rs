@@ -1,9 +1,6 @@
 //! A step that no run has shown. Nobody knows beforehand whether it writes, so whatever may write is journalled before it
 //! leaves, and the rules of a replay bind it all the same.
 
-use std::time::Instant;
-
-use trodden::Meter;
 use trodden_browser::Obstacle;
 use trodden_core::lexicon::wording::quoted_values;
 use trodden_core::memory::journal::Write;
@@ -15,7 +12,6 @@ use trodden_core::run::Effect;
 use trodden_core::text::{quote, shorten};
 use trodden_core::{Action, Run, RunStep, Snapshot};
 
-use crate::Allowance;
 use crate::halt::{Cause, Halt, Step, stop};
 use crate::session::Session;
 
@@ -29,7 +25,6 @@ pub type Refusal = Option<String>;
 
 #[derive(Default)]
 pub struct FreeSteps {
-    pub meter: Meter,
     /// Whether the model was away, or over a limit.
     pub is_interrupted: bool,
     /// Whether an agent outside chooses the steps.
@@ -46,15 +41,6 @@ pub struct FreeSteps {
 }
 
 impl FreeSteps {
-    pub fn new(allowance: &Allowance) -> Self {
-        let meter = Meter {
-            max_tokens: Some(allowance.tokens),
-            deadline: Instant::now().checked_add(allowance.time),
-            ..Meter::default()
-        };
-        Self { meter, ..Self::default() }
-    }
-
     pub fn interrupt(&mut self, error: &trodden::Error) -> Halt {
         self.is_interrupted = true;
         Halt::Stop {

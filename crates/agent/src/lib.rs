@@ -7,9 +7,11 @@
 //! A [`Supervisor`] is told of each step, and may refuse a write or check the result. [`verify`] walks an app's
 //! workflows without writing, [`host`] lets a [`Guide`] choose the steps, and [`record`] watches someone else do a task.
 //!
-//! This crate is internal to Trodden, and its interface may change in any version.
+//! [`Call`], with the [`Report`] and the [`Error`] that it gives, is for programs. The rest is internal to Trodden, and
+//! may change in any version.
 
 mod attempt;
+mod call;
 mod conclusion;
 mod free;
 mod guard;
@@ -18,6 +20,8 @@ mod hindrance;
 mod ledger;
 mod lists;
 mod mend;
+mod place;
+mod reading;
 mod record;
 mod report;
 mod request;
@@ -29,10 +33,12 @@ mod verify;
 mod walk;
 mod widgets;
 
-pub use attempt::{host, preview, run};
+pub use attempt::{host, run};
+pub use call::Call;
 pub use halt::Error;
+pub use reading::preview;
 pub use record::{Recording, record};
-pub use report::{Handover, Planned, Preview, Report, Status, Taken, Written};
+pub use report::{Handover, Planned, Preview, Record, Report, Status, Taken, Written};
 pub use request::{Allowance, Connect, Goal, Request, Supervisor, Transfer};
 pub use sources::caller::{Guide, Order, View};
 pub use trodden_browser::{Browser, BrowserError, Launch, Uploads, find as find_browser};

@@ -6,11 +6,11 @@ use trodden::Memory;
 use trodden_browser::Watch;
 use trodden_core::page::role;
 use trodden_core::redact::{PASSWORD, placeholder, secret_field_name};
-use trodden_core::run::{Chooser, limits};
+use trodden_core::run::{Chooser, ToolCall, limits};
 use trodden_core::text::{quote, shorten};
 use trodden_core::{Action, Outcome, Run, RunStep};
 
-use crate::attempt::origin;
+use crate::place::origin;
 use crate::{Connect, Error, Supervisor, Taken};
 
 /// How often a recording asks whether it should end, and how long it then waits for the last page.
@@ -140,6 +140,12 @@ fn without_passwords(run: Run, steps: Vec<(RunStep, bool)>) -> Run {
 }
 
 impl Recording {
+    /// Says which tool it shows, and with which values.
+    #[must_use]
+    pub fn declaring(self, call: Option<ToolCall>) -> Self {
+        Self(Run { calls: call.into_iter().collect(), ..self.0 })
+    }
+
     /// Whether its task asks for an answer.
     pub fn is_question(&self) -> bool {
         trodden_core::lexicon::is_question(&self.0.task)

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use trodden::Proposal;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -21,6 +22,10 @@ pub enum Status {
 pub struct Report {
     pub status: Status,
     pub answer: Option<String>,
+    /// The answer as rows, if it is a list or a table.
+    pub rows: Option<Vec<serde_json::Value>>,
+    /// The record that it made, if the app showed one.
+    pub record: Option<Record>,
     /// Why it stopped, or what shows that it is done.
     pub reason: String,
     pub steps: usize,
@@ -45,6 +50,15 @@ pub struct Report {
     pub downloads: Vec<PathBuf>,
     /// Where things stand, unless it is done.
     pub page: Option<Handover>,
+    /// What a task in unknown words may mean, best first.
+    pub proposals: Vec<Proposal>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Record {
+    pub address: Option<String>,
+    /// What the app knows it by, which may be no figure.
+    pub number: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -76,11 +90,14 @@ pub struct Handover {
 }
 
 /// The steps of a task with their values, or why it would not be begun.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
 pub struct Preview {
     pub app: String,
     pub plan: Vec<Planned>,
     pub reason: Option<String>,
+    pub proposals: Vec<Proposal>,
+    /// How often a model was asked to read the task.
+    pub model_calls: usize,
     /// Whether a model would be asked, since memory can't do the task.
     pub needs_model: bool,
     /// The app whose workflows would be followed by meaning.

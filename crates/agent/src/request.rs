@@ -1,9 +1,11 @@
 //! What a caller asks for, and how it stays in charge.
 
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use trodden::{Meter, Proposal};
 use trodden_browser::{Launch, Uploads};
+use trodden_core::task::CheckedCall;
 
 use crate::{Report, Taken};
 
@@ -12,6 +14,11 @@ pub enum Goal {
     Task(String),
     /// A workflow's id.
     Workflow(String),
+    /// Calls of the app's tools. Once they are proven, a `wording` that was taken to mean them is remembered.
+    Calls {
+        calls: Vec<CheckedCall>,
+        wording: Option<String>,
+    },
 }
 
 /// When a task that the app's own memory doesn't know may be done after other apps' workflows.
@@ -44,6 +51,8 @@ pub struct Request {
     pub is_remote: bool,
     pub uploads: Uploads,
     pub key: Option<String>,
+    /// Whether the key stays free after a stop that wrote nothing.
+    pub retries_stop: bool,
     pub transfer: Transfer,
     pub allowance: Allowance,
     pub connect: Connect,
@@ -72,6 +81,13 @@ impl Default for Allowance {
     }
 }
 
+impl Allowance {
+    /// It counts from now.
+    pub(crate) fn meter(&self) -> Meter {
+        Meter { max_tokens: Some(self.tokens), deadline: Instant::now().checked_add(self.time), ..Meter::default() }
+    }
+}
+
 pub trait Supervisor {
     /// A step has been taken.
     fn took(&mut self, step: &Taken);
@@ -81,6 +97,10 @@ pub trait Supervisor {
     /// that nobody expected is then refused, asked about, and set off again.
     fn asks(&self) -> bool {
         true
+    }
+    /// Which of these a task in unknown words means, if someone is there to say.
+    fn chooses(&mut self, _: &[Proposal]) -> Option<usize> {
+        None
     }
     /// Whether a write may be sent.
     fn allows(&mut self, write: &str) -> bool;

@@ -4,10 +4,10 @@ use std::rc::Rc;
 use std::sync::MutexGuard;
 use std::time::Duration;
 
-use trodden::Memory;
+use trodden::{Memory, Meter};
 use trodden_browser::{Browser, BrowserError, Obstacle, Verdict};
 use trodden_core::policy::{Answer, Permit};
-use trodden_core::run::{Chooser, Effect};
+use trodden_core::run::{Chooser, Effect, ToolCall};
 use trodden_core::task::Clause;
 use trodden_core::text::{quote, shorten};
 use trodden_core::{Action, Page, RunStep, Secrets, Snapshot};
@@ -17,7 +17,7 @@ use crate::guard::Guard;
 use crate::halt::{Step, stop};
 use crate::ledger::Ledger;
 use crate::mend::Mending;
-use crate::{Connect, Error, Request, Supervisor, Taken};
+use crate::{Connect, Error, Record, Request, Supervisor, Taken};
 
 /// A page that stays as it is for this long has nothing more to show: with no request open, and with one.
 const QUIET: (Duration, Duration) = (Duration::from_millis(800), Duration::from_millis(2500));
@@ -44,6 +44,12 @@ pub struct Session<'a> {
     pub mending: Mending,
     /// What is known of the steps that no run has shown, once there are any.
     pub free: Option<FreeSteps>,
+    pub meter: Meter,
+    /// What the task's words were taken to mean, if no run had them.
+    pub calls: Vec<ToolCall>,
+    /// The last record that a write has made, and the last list that was read.
+    pub record: Option<Record>,
+    pub rows: Option<Vec<serde_json::Value>>,
 }
 
 impl<'a> Session<'a> {
@@ -87,6 +93,10 @@ impl<'a> Session<'a> {
             sign_ins,
             mending,
             free,
+            meter: request.allowance.meter(),
+            calls: Vec::new(),
+            record: None,
+            rows: None,
         })
     }
 

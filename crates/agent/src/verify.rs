@@ -5,9 +5,9 @@ use trodden::{Memory, WorkflowSummary};
 use trodden_core::memory::journal::Attempt;
 use trodden_core::task::{BoundTask, Clause};
 
-use crate::attempt::{app_of, origins, unknown_app};
 use crate::halt::{Cause, Halt};
 use crate::ledger::Ledger;
+use crate::place::{app_of, origins, unknown_app};
 use crate::session::Session;
 use crate::walk::{Mode, Walk};
 use crate::{Error, Request, Supervisor};

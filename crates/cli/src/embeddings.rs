@@ -21,9 +21,7 @@ pub fn state(setting: Option<&Path>) -> Result<String> {
         }
         false if folder.to_string_lossy().contains(':') => Ok(format!("{} on its server", folder.display())),
         true => Ok(format!("{MODEL} in {}", folder.display())),
-        false if setting.is_none() => {
-            Ok("not downloaded yet; `recall` and `next` fetch the model when they first need it".to_owned())
-        }
+        false if setting.is_none() => Ok("not downloaded yet; it is fetched when a command first needs it".to_owned()),
         false => Err(crate::failure::Failure::new(
             format!("{} holds no model", folder.display()),
             "give --embeddings a folder with the model, or `off`",
@@ -45,6 +43,9 @@ pub fn attach(memory: Memory, setting: Option<&Path>) -> Result<Memory> {
 
     let folder = match setting {
         Some(setting) if setting == Path::new("off") => return Ok(memory),
+        Some(folder) if folder.join("model.safetensors").is_file() => {
+            return Ok(memory.with_embeddings(Embeddings::from_folder_later(folder.to_owned(), warn)));
+        }
         Some(folder) => return Ok(memory.with_embeddings(Embeddings::from_folder(folder)?)),
         None => default_folder(),
     };

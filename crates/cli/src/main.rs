@@ -1,5 +1,6 @@
 //! The `trodden` command. This is the only crate that reads the environment or prints.
 
+mod acting;
 mod browser;
 mod commands;
 mod config;
@@ -8,6 +9,7 @@ mod embeddings;
 mod failure;
 mod models;
 mod output;
+mod rows;
 mod serving;
 mod settings;
 mod shell;

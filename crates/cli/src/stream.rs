@@ -1,14 +1,13 @@
 //! A file of tasks, done in order while memory grows. Each has a key, so a stream that was cut goes on where it was.
 
 use std::path::Path;
-use std::process::ExitCode;
 
 use serde::{Deserialize, Serialize};
 use trodden::Memory;
 use trodden_agent::{Goal, Report, Request, Status};
 use trodden_core::text::identifier;
 
-use crate::commands::run::exit_code;
+use crate::acting::{ended, exit_code, plan, preview_code};
 use crate::curve::{Chart, draw};
 use crate::failure::{Failure, Result};
 use crate::output::{self, count, printable};
@@ -59,6 +58,40 @@ fn read(path: &Path, has_url: bool) -> Result<Vec<(usize, Line)>> {
     if tasks.is_empty() { Err(bad(String::new(), &"it holds no task")) } else { Ok(tasks) }
 }
 
+impl Line {
+    fn request(&self, common: &Request) -> Request {
+        Request {
+            goal: Goal::Task(self.task.clone()),
+            app: self.app.clone().or_else(|| common.app.clone()),
+            allowed: common.allowed.iter().chain(&self.url).cloned().collect(),
+            url: self.url.clone().unwrap_or_else(|| common.url.clone()),
+            ..common.clone()
+        }
+    }
+}
+
+/// Prints each task's plan, by what memory knows now.
+pub fn preview(memory: &Memory, path: &Path, common: &Request, is_json: bool) -> Result {
+    let mut previews = Vec::new();
+    for (number, line) in read(path, true)? {
+        let preview = trodden_agent::preview(memory, &line.request(common)).map_err(|error| {
+            Failure::new(format!("{}:{number}: {error}", path.display()), error.hint().unwrap_or("mend that line"))
+        })?;
+        previews.push((number, memory.secrets().mask(&line.task), preview));
+    }
+    let printed = match is_json {
+        true => output::json(
+            &previews.iter().map(|(_, task, preview)| output::with(preview, "task", task)).collect::<Vec<_>>(),
+        ),
+        false => output::lines(previews.iter().flat_map(|(number, task, preview)| {
+            [format!("Line {number}: {task}")]
+                .into_iter()
+                .chain(plan(preview).into_iter().map(|line| format!("  {line}")))
+        })),
+    };
+    ended(printed, previews.iter().map(|(.., preview)| preview_code(preview)).max().unwrap_or(0))
+}
+
 pub fn run(
     memory: &Memory,
     path: &Path,
@@ -73,7 +106,7 @@ pub fn run(
         common.key.clone().unwrap_or_else(file_name) + if common.allowance.uses_memory { "" } else { "/no-memory" };
     let (mut rows, mut seen): (Vec<Row>, Vec<&str>) = Default::default();
     for (number, line) in &tasks {
-        let url = line.url.clone().unwrap_or_else(|| common.url.clone());
+        let url = line.url.as_ref().unwrap_or(&common.url);
         let task = memory.secrets().mask(&line.task);
         let place = format!("{:?} {url}", line.app.as_ref().or(common.app.as_ref()));
         // A key is of the task and its place and not of its line, so that adding a line does no task twice.
@@ -83,14 +116,7 @@ pub fn run(
             1 + seen.iter().filter(|task| **task == line.task).count()
         );
         seen.push(&line.task);
-        let request = Request {
-            goal: Goal::Task(line.task.clone()),
-            app: line.app.clone().or_else(|| common.app.clone()),
-            allowed: [common.allowed.as_slice(), std::slice::from_ref(&url)].concat(),
-            url,
-            key: Some(key),
-            ..common.clone()
-        };
+        let request = Request { key: Some(key), ..line.request(common) };
         say(&format!("Task {} of {}: {}\n", rows.len() + 1, tasks.len(), printable(&task)));
         let mut terminal =
             Terminal { check: line.check.clone().or_else(|| terminal.check.clone()), steps: 0, ..*terminal };
@@ -110,10 +136,7 @@ pub fn run(
     }
     let printed = if is_json { output::json(&rows) } else { output::lines(table(&rows)) };
     curve.map(|path| draw(path, "tasks", &charts(&rows))).transpose()?;
-    match rows.iter().map(|row| exit_code(row.report.status)).max().unwrap_or(0) {
-        0 => printed,
-        code => Ok(ExitCode::from(code)),
-    }
+    ended(printed, rows.iter().map(|row| exit_code(row.report.status)).max().unwrap_or(0))
 }
 
 fn table(rows: &[Row]) -> Vec<String> {

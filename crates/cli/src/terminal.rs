@@ -1,7 +1,8 @@
 //! A run as the terminal sees it: the steps as they are taken, the question before a write, and the outside check.
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 
+use trodden::Proposal;
 use trodden_agent::{Report, Supervisor, Taken};
 
 use crate::output::printable;
@@ -10,6 +11,8 @@ use crate::shell;
 #[derive(Default)]
 pub struct Terminal {
     pub confirms_writes: bool,
+    /// Whether it may ask what a task means, if a person is there.
+    pub may_ask: bool,
     pub check: Option<String>,
     pub steps: usize,
 }
@@ -23,6 +26,12 @@ pub fn step_line(number: usize, step: &Taken) -> String {
 /// A closed standard error must not end a run between two steps.
 pub fn say(text: &str) {
     let _ = write!(std::io::stderr(), "{text}");
+}
+
+fn agrees(question: &str) -> bool {
+    say(&format!("{question} [y/N] "));
+    let mut answer = String::new();
+    std::io::stdin().read_line(&mut answer).is_ok() && matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
 }
 
 impl Supervisor for Terminal {
@@ -43,9 +52,14 @@ impl Supervisor for Terminal {
         if !self.confirms_writes {
             return true;
         }
-        say(&format!("     About to write: {}\n     Go on? [y/N] ", printable(write)));
-        let mut answer = String::new();
-        std::io::stdin().read_line(&mut answer).is_ok() && matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
+        agrees(&format!("     About to write: {}\n     Go on?", printable(write)))
+    }
+
+    fn chooses(&mut self, proposals: &[Proposal]) -> Option<usize> {
+        let is_attended = self.may_ask && std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
+        proposals.iter().position(|proposal| {
+            is_attended && agrees(&format!("Did you mean: {}?", printable(proposal.task.trim_end_matches('?'))))
+        })
     }
 
     fn check(&mut self, report: &Report) -> Option<bool> {

@@ -3,7 +3,7 @@
 //! [`files`] lists what a path holds, [`decode`] undoes compression and encodings, [`records`] cuts the text
 //! into JSON values without holding more than one, and [`runs`] reads each as a run. [`read_runs`] joins them.
 //! [`workflow`] is the text in which a person edits one. [`read_entries`] takes other tools' files too, and
-//! [`export`] writes workflows for them.
+//! [`export`] writes workflows for them. [`rows`] are a tool's arguments and results as a table.
 //!
 //! This crate is internal to Trodden, and its interface may change in any version. Programs use `trodden`.
 
@@ -12,6 +12,7 @@ pub mod export;
 mod files;
 mod import;
 mod records;
+pub mod rows;
 pub mod runs;
 pub mod workflow;
 
@@ -50,10 +51,13 @@ pub enum Problem {
     Archive(String),
     #[error("the archive, or its trace once unpacked, is larger than {} MiB; record a shorter one", import::playwright_trace::MAX_BYTES >> 20)]
     ArchiveSize,
+    #[error("the file is larger than the limit of {} MiB; split it", MAX_TEXT_BYTES >> 20)]
+    TextSize,
     #[error(transparent)]
     Limit(#[from] OverLimit),
 }
 
+const MAX_TEXT_BYTES: usize = 8 << 20;
 /// How much of a stream tells its format.
 const HEAD_BYTES: u64 = 1 << 16;
 
@@ -123,10 +127,13 @@ pub fn read_json<'a>(source: impl Read + 'a) -> impl Iterator<Item = (usize, Res
     failure.into_iter().chain(runs)
 }
 
-/// A whole text, up to a size past which no reader of it would take it.
+/// A whole text.
 pub fn read_text(source: impl Read) -> Result<String, Problem> {
     let mut bytes = Vec::new();
-    decode::text(source)?.take(2 << 20).read_to_end(&mut bytes)?;
+    decode::text(source)?.take(MAX_TEXT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    if bytes.len() > MAX_TEXT_BYTES {
+        return Err(Problem::TextSize);
+    }
     String::from_utf8(bytes).map_err(|error| {
         Problem::Io(std::io::Error::other(format!(
             "byte {} is not UTF-8; save the file as UTF-8",

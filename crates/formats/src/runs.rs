@@ -1,9 +1,10 @@
 //! The run format. Reading is forgiving about spelling and strict about meaning.
 
 use serde_json::{Map, Value};
+use trodden_core::memory::is_tool_name;
 use trodden_core::page::Element;
 use trodden_core::run::limits::{self, OverLimit};
-use trodden_core::run::{Chooser, Effect, Request};
+use trodden_core::run::{Chooser, Effect, Request, ToolCall};
 use trodden_core::text::{composed, without_lone_surrogates};
 use trodden_core::{Action, Evidence, Outcome, Page, Run, RunStep};
 
@@ -43,6 +44,7 @@ pub fn from_value(value: Value) -> Result<Run, Problem> {
         id: fields.text("id")?.map(|id| id.trim().to_owned()),
         app: fields.text("app")?,
         task,
+        calls: fields.take("calls").and_then(calls).unwrap_or_default(),
         at: at.transpose()?,
         requests: fields.list("requests", request).ok().flatten().unwrap_or_default(),
         steps,
@@ -60,6 +62,17 @@ pub fn from_value(value: Value) -> Result<Run, Problem> {
     };
     limits::check(&run)?;
     Ok(run)
+}
+
+/// Files are free to use this name for something else, which is ignored like any unknown field.
+fn calls(value: Value) -> Option<Vec<ToolCall>> {
+    let call = |call: &Value| {
+        let argument =
+            |(name, value): (&String, &Value)| Some((name.clone(), scalar(value).filter(|_| is_tool_name(name))?));
+        let arguments = call["arguments"].as_object()?.iter().map(argument).collect::<Option<_>>()?;
+        Some(ToolCall { tool: call["tool"].as_str().filter(|name| is_tool_name(name))?.to_owned(), arguments })
+    };
+    value.as_array()?.iter().map(call).collect()
 }
 
 /// Reads a task under way, as a run that ends on the current page. `steps` may be missing.

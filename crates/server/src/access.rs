@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde_json::Value;
 use trodden::{Memory, Right};
 use trodden_agent::{Allowance, Connect, Goal, Launch, Request, Transfer, Uploads};
-use trodden_core::page::address::origin;
+use trodden_core::page::address::{Address, origin, resolve};
 use trodden_core::text::{list, quote, shorten};
 
 use crate::Server;
@@ -21,6 +21,8 @@ pub struct Access {
     pub origins: Vec<String>,
     pub username: Option<String>,
     pub uploads: Option<PathBuf>,
+    /// Where the files that an app sends are saved.
+    pub downloads: Option<PathBuf>,
     pub checks: BTreeMap<String, Check>,
 }
 
@@ -93,6 +95,7 @@ impl Tenants {
             let access = Access {
                 username: access.username.or(general.username),
                 uploads: access.uploads.or(general.uploads),
+                downloads: access.downloads,
                 ..general
             };
             tenants.places.push(Place { app, memory: declared(memory), access });
@@ -170,7 +173,7 @@ impl Caller {
 
     /// The owner's address allows its origin, and it may upload any file, as on the command line.
     pub fn request(&self, place: &Place, goal: Goal, url: String) -> Request {
-        let Access { origins, username, uploads, .. } = &place.access;
+        let (Access { origins, username, uploads, downloads, .. }, connect) = (&place.access, self.browser());
         Request {
             goal,
             values: username.iter().map(|user| ("username".to_owned(), user.clone())).collect(),
@@ -180,12 +183,14 @@ impl Caller {
             is_remote: !self.is_owner,
             uploads: uploads.clone().map_or(if self.is_owner { Uploads::Any } else { Uploads::None }, Uploads::From),
             key: None,
+            retries_stop: false,
             transfer: Transfer::NewApps,
             allowance: Allowance::default(),
-            connect: self.browser(),
             patience: self.server.patience,
             screenshots: None,
-            downloads: None,
+            // The setting would redirect the downloads of every tab of someone else's browser.
+            downloads: downloads.clone().filter(|_| matches!(connect, Connect::Launch(_))),
+            connect,
         }
     }
 
@@ -208,6 +213,22 @@ impl Caller {
             Place { app, memory, access }
         });
         Ok(Place { memory: place.memory.with_token(self.token.clone()), ..place })
+    }
+
+    /// The page at which a tool begins, if the server allows its app just one origin of its own, or just one at all.
+    pub fn start_of(&self, tool: &trodden::Tool) -> Result<Option<String>> {
+        let (place, general) =
+            (self.place(Some(&tool.app), "")?, self.server.tenants.general(self.memory.tenant_name()).1.origins);
+        let is_own = |url: &&String| !general.contains(url) || origin(url).is_some_and(|own| own == tool.app);
+        let own: Vec<String> =
+            place.access.origins.iter().filter(is_own).cloned().chain(self.memory.given_origins(&tool.app)?).collect();
+        // With several apps, an origin that is allowed for all of them may be any one's.
+        let is_alone = || self.memory.revisions().is_ok_and(|apps| apps.len() == 1);
+        let urls = if own.is_empty() && is_alone() { general } else { own };
+        let only = urls.first().filter(|first| urls.iter().all(|other| origin(other) == origin(first)));
+        Ok(only.and_then(|url| {
+            if Address::parse(url).path.len() > 1 { Some(url.clone()) } else { resolve(url, &tool.start) }
+        }))
     }
 
     /// The configured app at an address, for a request that names none.

@@ -2,7 +2,7 @@
 
 use trodden_core::Secrets;
 use trodden_core::run::limits;
-use trodden_core::task::{BorrowedTask, BoundTask, Objection};
+use trodden_core::task::{BorrowedTask, BoundTask, CheckedCall, Objection};
 use trodden_core::text::{composed, list, quote};
 
 use crate::{Error, ErrorKind, Memory, Result};
@@ -16,6 +16,11 @@ impl Memory {
         limits::check_task(task)?;
         let index = self.index(&self.reader()?, app)?;
         Ok(BoundTask::of(&index, &composed(task.trim().to_owned())))
+    }
+
+    #[doc(hidden)]
+    pub fn bind_calls(&self, app: &str, calls: &[CheckedCall]) -> Result<Planned> {
+        Ok(BoundTask::of_calls(&self.index(&self.reader()?, app)?, calls))
     }
 
     /// The task as the tenant's other apps know it. Unless `always`, only for an app that no run has shown.

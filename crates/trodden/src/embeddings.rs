@@ -52,6 +52,15 @@ impl Embeddings {
         Ok(Self::new(Box::new(|| Some(in_process(embedder)))))
     }
 
+    /// The same, but the model is read only when it is first needed.
+    #[cfg(feature = "embeddings")]
+    #[doc(hidden)]
+    pub fn from_folder_later(folder: std::path::PathBuf, report: impl Fn(Fetch) + Send + 'static) -> Self {
+        Self::new(Box::new(move || {
+            Embedder::load(&folder).map(in_process).map_err(|error| report(Fetch::Unavailable(unusable(error)))).ok()
+        }))
+    }
+
     /// Keeps the model in a folder, and downloads its 91 MB there when it is first needed: from huggingface.co,
     /// or from the mirror `hub`. Each file's checksum is verified.
     #[cfg(feature = "embeddings")]

@@ -1,14 +1,14 @@
 //! The whole memory as a folder of readable files, for review in version control, and back.
 //!
 //! All that is learned follows from the runs in their order, so the folder holds those and what no run says: when
-//! each was learned, what a model proposed, what people did to workflows, and the origins.
+//! each was learned, what a model proposed, what people did to workflows, what tools are called, and the origins.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use trodden_core::memory::Change;
 use trodden_core::memory::journal::mask_json;
+use trodden_core::memory::{Change, ToolNames};
 use trodden_core::text::identifier;
 use trodden_core::{ItemId, ItemKind, Proposal, Route};
 use trodden_formats::export::{skill, slug};
@@ -47,6 +47,9 @@ pub(crate) struct Learning {
     forgotten: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub bare: Option<Bare>,
+    /// For the first run of a tool, what that is called.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub names: Option<ToolNames>,
 }
 
 /// What a run whose pages are dropped can't say.
@@ -117,6 +120,7 @@ impl Memory {
         for known in chosen {
             let (index, own) = (self.index(&reader, &known.app)?, format!("apps/{}", skill::name(&known.app)));
             let (mut runs, mut behind) = (Vec::new(), BTreeMap::<ItemId, BTreeSet<String>>::new());
+            let mut named = BTreeSet::new();
             for id in reader.run_ids(Some(&known.app))? {
                 let Some((run, route)) = reader.run(&id)?.zip(reader.route(&id)?) else { continue };
                 let mut forgotten = Vec::new();
@@ -126,11 +130,18 @@ impl Memory {
                     }
                     forgotten.extend((!behind[&item].contains(&id)).then_some(item.id));
                 }
+                let teaches = route.followed.is_none() && route.outcome.success;
+                let names = index
+                    .memory
+                    .intents
+                    .get(&route.intent)
+                    .filter(|own| teaches && named.insert(&own.id))
+                    .map(|own| own.names.clone());
                 let head = reader.head(&id)?.filter(|_| route.bare.is_some());
                 let bare = head.map(|head| Bare { digest: head.digest, seal: seal(&route), route: route.clone() });
                 let file = format!("{own}/runs/{}.json", skill::name(&id));
                 write(&draft.join(&file), &pretty(&trodden_core::Run { verdicts: route.verdicts, ..run }))?;
-                runs.push(Learning { file, at: route.phrasing.at, proposal: route.proposal, forgotten, bare });
+                runs.push(Learning { file, at: route.phrasing.at, proposal: route.proposal, forgotten, bare, names });
             }
             for workflow in index.memory.workflows.values().filter(|workflow| workflow.calls.is_empty()) {
                 let head = format!(

@@ -1,6 +1,7 @@
 //! Learning one run.
 
 use serde::Serialize;
+use trodden_core::memory::is_tool_name;
 use trodden_core::text::quote;
 use trodden_core::{Redacted, Route, Secrets, redact};
 
@@ -89,9 +90,18 @@ impl Memory {
             } else {
                 compare_with_others(&mut edit, &run, route)?
             };
-            route.intent = edit.memory.intent_for(&route.phrasing);
+            let worded = route.wording.as_ref().and_then(|wording| edit.memory.intent_named(&wording.calls[0].0));
+            route.intent = worded
+                .map_or_else(|| edit.memory.intent_for(&route.phrasing, &route.workflows), |intent| intent.id.clone());
             edit.writer.add_run(&run, digest, &route)?;
             edit.add(&route, is_copy)?;
+            let is_free = |name: &String| edit.memory.intent_named(name).is_none_or(|owner| owner.id == route.intent);
+            if let Some(names) = earlier
+                .and_then(|earlier| earlier.names.clone())
+                .filter(|names| names.name.all().all(|name| is_tool_name(name) && is_free(name)))
+            {
+                edit.set_names(&route.intent, names);
+            }
             edit.commit()?;
             (learned.is_new, learned.is_refuted) = (true, route.is_refuted);
         }

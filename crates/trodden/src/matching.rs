@@ -112,7 +112,7 @@ impl Memory {
         Ok(expectation)
     }
 
-    fn vectors(&self, texts: &[String]) -> Vec<Arc<[f32]>> {
+    pub(crate) fn vectors(&self, texts: &[String]) -> Vec<Arc<[f32]>> {
         self.embeddings.as_ref().and_then(|embeddings| embeddings.vectors(&self.tenant, texts)).unwrap_or_default()
     }
 }

@@ -53,6 +53,8 @@ pub struct Recalled {
     pub text: String,
     /// The ids of the workflows in the text, in its order.
     pub workflows: Vec<String>,
+    /// The names of the ready tools that fit the task.
+    pub tools: Vec<String>,
     /// An estimate of the text's tokens.
     pub tokens: usize,
 }
@@ -67,6 +69,11 @@ impl Memory {
             expectation = self.expectation_within(Reach::Near, Scope::AllBut(app), task)?;
         }
         let recalled = recall::recall(&expectation, options.page.as_ref(), options.budget);
-        Ok(Recalled { text: recalled.text, workflows: recalled.workflows, tokens: recalled.tokens })
+        Ok(Recalled {
+            text: recalled.text,
+            workflows: recalled.workflows,
+            tools: recalled.tools,
+            tokens: recalled.tokens,
+        })
     }
 }

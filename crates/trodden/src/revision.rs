@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use trodden_core::memory::Change;
+use trodden_core::memory::{Change, ToolNames};
 use trodden_core::task::app_words;
-use trodden_core::{AppMemory, ItemId, Route};
+use trodden_core::{AppMemory, ItemId, ItemKind, Route};
 use trodden_store::Writer;
 
 use crate::{Memory, Result};
@@ -20,7 +20,13 @@ pub(crate) struct Edit<'a> {
 
 impl<'a> Edit<'a> {
     pub fn begin(owner: &'a Memory, writer: Writer<'a>, app: &str) -> Result<Self> {
-        Ok(Self { memory: owner.take(&writer, app)?, owner, writer, changed: BTreeSet::new(), has_removed: false })
+        let mut memory = owner.take(&writer, app)?;
+        let unsaved = memory
+            .intents
+            .values_mut()
+            .filter_map(|intent| std::mem::take(&mut intent.names.is_unsaved).then_some(&intent.id));
+        let changed = unsaved.map(|id| ItemId::new(ItemKind::Intent, id)).collect();
+        Ok(Self { memory, owner, writer, changed, has_removed: false })
     }
 
     pub fn set_link(&mut self, item: &ItemId, run: &str, is_linked: bool) -> Result<()> {
@@ -47,8 +53,10 @@ impl<'a> Edit<'a> {
     /// Makes items again from the runs that are linked to them now, reading each route once. With no run, an item is gone.
     pub fn rebuild<'i>(&mut self, items: impl IntoIterator<Item = &'i ItemId>) -> Result<()> {
         let (mut changes, mut behind) = (Vec::new(), HashMap::<String, Vec<&ItemId>>::new());
+        let mut names = Vec::new();
         for item in items {
-            let old = self.memory.workflows.get(&item.id).filter(|_| item.kind == trodden_core::ItemKind::Workflow);
+            names.extend(self.memory.intents.get(&item.id).map(|old| (item, old.names.clone())));
+            let old = self.memory.workflows.get(&item.id).filter(|_| item.kind == ItemKind::Workflow);
             changes.extend(old.into_iter().flat_map(|old| old.own_changes()).map(|change| (item, change.clone())));
             self.remove(item);
             self.runs_behind(item)?.into_iter().for_each(|run| behind.entry(run).or_default().push(item));
@@ -64,14 +72,22 @@ impl<'a> Edit<'a> {
             }
         }
         changes.into_iter().for_each(|(item, change)| self.change(&item.id, change));
+        names.into_iter().for_each(|(item, names)| self.set_names(&item.id, names));
         Ok(())
+    }
+
+    pub fn set_names(&mut self, intent: &str, names: ToolNames) {
+        if let Some(known) = self.memory.intents.get_mut(intent) {
+            known.names = names;
+            self.changed.insert(ItemId::new(ItemKind::Intent, intent));
+        }
     }
 
     /// Adds to a workflow's history.
     pub fn change(&mut self, workflow: &str, change: Change) {
         if let Some(known) = self.memory.workflows.get_mut(workflow) {
             known.undergo(change);
-            self.changed.insert(ItemId::new(trodden_core::ItemKind::Workflow, workflow));
+            self.changed.insert(ItemId::new(ItemKind::Workflow, workflow));
         }
     }
 
@@ -92,7 +108,7 @@ impl<'a> Edit<'a> {
         for item in before.iter().chain(&after).collect::<BTreeSet<_>>() {
             if before.contains(item) != after.contains(item) {
                 self.set_link(item, new.run(), after.contains(item))?;
-            } else if item.kind == trodden_core::ItemKind::Workflow
+            } else if item.kind == ItemKind::Workflow
                 && old.outcome == new.outcome
                 && sightings(old, item) == sightings(new, item)
             {
@@ -104,6 +120,8 @@ impl<'a> Edit<'a> {
     }
 
     pub fn commit(mut self) -> Result<()> {
+        let intents = self.changed.iter().filter(|item| item.kind == ItemKind::Intent);
+        self.memory.name_tools(&intents.map(|item| item.id.clone()).collect::<Vec<_>>());
         let app = &self.memory.app;
         for item in &self.changed {
             self.writer.set_item(app, item, self.memory.get(item).as_ref())?;

@@ -117,7 +117,7 @@ impl Source for Caller<'_> {
         let (mut part, mut refused) = (None, None);
         match last {
             Last::Nothing => {
-                session.free.insert(FreeSteps::new(&session.request.allowance)).is_guided = true;
+                session.free.insert(FreeSteps::default()).is_guided = true;
                 session.go_to_start().and_then(|()| session.open_as_known())?;
             }
             Last::Tried(refusal) => refused = refusal,

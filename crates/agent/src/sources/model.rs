@@ -38,7 +38,7 @@ impl Model {
     }
 
     fn begin(&self, session: &mut Session) -> Step {
-        session.free = Some(FreeSteps::new(&session.request.allowance));
+        session.free = Some(FreeSteps::default());
         if session.steps.is_empty() {
             session.go_to_start()?;
         }
@@ -101,7 +101,7 @@ impl Source for Model {
                 Briefing { run: &run, page, steps, notes: &notes, part: part.take(), decision, coaches_always };
             let free = session.free.get_or_insert_default();
             let Choice { thought, chosen, advice } =
-                memory.choose(&briefing, &mut free.meter).map_err(|error| free.interrupt(&error))?;
+                memory.choose(&briefing, &mut session.meter).map_err(|error| free.interrupt(&error))?;
             return Ok(match chosen {
                 Move::Done(answer) => Next::Claim(answer),
                 Move::Stop(reason) => return stop(format!("the model gave up: {}", quote(&shorten(&reason, 300)))),

@@ -120,7 +120,9 @@ impl Walk<'_, '_> {
         if is_broken {
             stop("a later page of the list is unlike the first")
         } else {
-            Ok(listing.answer(rows).to_string())
+            let answer = listing.answer(rows);
+            self.session.rows = answer.as_array().cloned();
+            Ok(answer.to_string())
         }
     }
 

@@ -274,13 +274,25 @@ impl Walk<'_, '_> {
         )
     }
 
+    /// Notes the record that a proven write has made.
+    fn written(&mut self, sent: &Sent, proof: String) -> Ending {
+        let session = &mut *self.session;
+        let write = session.browser.exchanges().iter().rfind(|own| own.verdict == Some(Verdict::Write));
+        let (address, number) =
+            self.clause.new_record(&sent.before, &session.page, write.and_then(|own| own.request.reply.as_ref()));
+        if address.is_some() || number.is_some() {
+            session.record = Some(crate::Record { address: address.map(|own| session.secrets.mask(&own)), number });
+        }
+        Ending::Written(proof)
+    }
+
     /// Waits for the page to show the result of a clause's last write. Failing that, it fetches the page again, and
     /// then opens the record afresh.
     pub(super) fn confirm(&mut self, mut sent: Sent) -> Step<Ending> {
         let (write, deadline) = (&self.clause.steps[sent.at], Instant::now() + PROOF_LIMIT);
         let message = loop {
             match self.proof(&sent) {
-                Ok(proof) => return Ok(Ending::Written(proof)),
+                Ok(proof) => return Ok(self.written(&sent, proof)),
                 Err(message)
                     if Instant::now() > deadline
                         || sent.answer.is_some() && !self.clause.expects_proof(write)
@@ -311,7 +323,7 @@ impl Walk<'_, '_> {
             sent.is_fresh = true;
             for _ in 0..2 {
                 if let Ok(proof) = self.proof(&sent) {
-                    return Ok(Ending::Written(proof));
+                    return Ok(self.written(&sent, proof));
                 }
                 self.session.observe_change()?;
             }

@@ -110,7 +110,7 @@ fn summary(memory: &Memory, imported: &Imported, settings: &Settings) -> Result<
         format!("{} bore out the model's proposals, in {}.", imported.aided, count(imported.model_calls, "call")),
     );
     add(imported.known, format!("Already known: {}.", count(imported.known, "run")));
-    add(imported.skipped.len(), format!("Remark: {}.", imported.skipped.len()));
+    add(imported.skipped.len(), format!("Skipped: {}.", imported.skipped.len()));
     add(
         imported.secrets.len(),
         format!("Masked: {}.", imported.secrets.iter().cloned().collect::<Vec<_>>().join(", ")),
@@ -131,7 +131,7 @@ fn summary(memory: &Memory, imported: &Imported, settings: &Settings) -> Result<
         format!("{} holds {}.", settings.store_in_words()?, count(imported.workflows, "workflow")),
     ]);
     if imported.workflows > 0 {
-        lines.push("Next: `trodden list`, `trodden show ID` or `trodden recall \"a new task\"`.".to_owned());
+        lines.push("Next: `trodden tools`, `trodden show ID` or `trodden recall \"a new task\"`.".to_owned());
     }
     Ok(lines)
 }

@@ -2,6 +2,7 @@
 
 mod app;
 mod audit;
+mod call;
 mod completions;
 mod copy;
 mod doctor;
@@ -20,12 +21,13 @@ mod record;
 mod report;
 mod resolve;
 mod ruling;
-pub mod run;
+mod run;
 mod serve;
 mod share;
 mod show;
 mod tenant;
 mod token;
+mod tools;
 mod verify;
 
 use crate::failure::Result;
@@ -39,6 +41,9 @@ pub enum Command {
     Show(show::Show),
     Recall(recall::Recall),
     Next(next::Next),
+    Tools(tools::Tools),
+    Call(Box<call::Call>),
+    Rename(tools::Rename),
     Run(Box<run::Run>),
     Resolve(resolve::Resolve),
     Report(report::Report),
@@ -73,6 +78,9 @@ impl Command {
             Self::Recall(command) => command.run(settings),
             Self::Next(command) => command.run(settings),
             Self::Run(command) => command.run(settings),
+            Self::Tools(command) => command.run(settings),
+            Self::Call(command) => command.run(settings),
+            Self::Rename(command) => command.run(settings),
             Self::Resolve(command) => command.run(settings),
             Self::Record(command) => command.run(settings),
             Self::Report(command) => command.run(settings),

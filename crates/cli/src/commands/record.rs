@@ -5,11 +5,17 @@ use std::time::Duration;
 
 use serde_json::json;
 use signal_hook::consts::{SIGINT, SIGTERM};
+use trodden::Memory;
+use trodden_core::memory::RESERVED_PARAMETERS;
+use trodden_core::run::ToolCall;
+use trodden_core::task::said_by_names;
+use trodden_core::text::{composed, find_whole, same_text};
 use trodden_core::{Evidence, Outcome};
 
 use super::learn::REFUTED;
+use crate::acting::setting;
 use crate::browser::BrowserOptions;
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::output::{self, count};
 use crate::settings::Settings;
 use crate::terminal::{Terminal, say};
@@ -22,8 +28,14 @@ use crate::terminal::{Terminal, say};
 #[command(mut_arg("headed", |headed| headed.hide(true)))]
 pub struct Record {
     /// What will be done, with its values, such as "Close the ticket 'Search is slow'"
-    #[arg(long)]
-    task: String,
+    #[arg(long, required_unless_present = "tool")]
+    task: Option<String>,
+    /// Declare the tool that it shows, such as assign_ticket, so that nothing is guessed from the task's words
+    #[arg(long, value_name = "NAME")]
+    tool: Option<String>,
+    /// One of the tool's parameters, with the value that this recording uses
+    #[arg(long, value_name = "NAME=VALUE", value_parser = setting, requires = "tool")]
+    set: Vec<(String, String)>,
     /// The page to open for a person
     #[arg(long, required_unless_present = "cdp", conflicts_with = "cdp")]
     url: Option<String>,
@@ -88,18 +100,48 @@ impl Keyboard {
     }
 }
 
+/// Checked before anything is recorded, since a mistake in it would waste the recording.
+fn declaration(tool: String, values: Vec<(String, String)>, task: Option<&str>) -> Result<ToolCall> {
+    Memory::check_tool_name(&tool)?;
+    let mut call = ToolCall { tool, ..ToolCall::default() };
+    for (name, value) in values.into_iter().map(|(name, value)| (name, composed(value.trim().to_owned()))) {
+        Memory::check_tool_name(&name)?;
+        let (cause, cure) = match () {
+            () if RESERVED_PARAMETERS.contains(&name.as_str()) => ("is a name that every call has", "choose another"),
+            () if value.is_empty() => ("has no value", "give the one that this recording uses"),
+            () if call.arguments.contains_key(&name) => ("is set twice", "give a list as one value, with commas"),
+            () if call.arguments.values().any(|other| same_text(other, &value)) => (
+                "has the same value as another parameter",
+                "use different values, so that each can be told by where it goes",
+            ),
+            () if task.is_some_and(|task| find_whole(task, &value).is_empty()) => {
+                ("has a value that the task doesn't hold", "put it into --task, or leave --task out")
+            }
+            () => {
+                call.arguments.insert(name, value);
+                continue;
+            }
+        };
+        return Err(Failure::new(format!("{name} {cause}"), cure));
+    }
+    Ok(call)
+}
+
 impl Record {
     pub fn run(mut self, settings: &Settings) -> Result {
         self.browser.headed = true;
+        let declared = self.tool.map(|tool| declaration(tool, self.set, self.task.as_deref())).transpose()?;
+        let task = self.task.or_else(|| declared.as_ref().map(said_by_names)).unwrap_or_default();
         let (memory, connect, keyboard) = (settings.open()?, self.browser.connect(settings)?, Keyboard::listen()?);
         let mut terminal = Terminal { check: self.check, ..Terminal::default() };
         let is_over = |_: &dyn Fn() -> _| keyboard.is_signalled() || keyboard.lines.try_recv().is_ok();
         let place = (&connect, self.url.as_deref().unwrap_or_default());
-        let recording = trodden_agent::record(&memory, (&self.task, self.app), place, &mut terminal, is_over)?;
+        let recording = trodden_agent::record(&memory, (&task, self.app), place, &mut terminal, is_over)?;
 
+        let recording = recording.declaring(declared);
         let asked = || recording.is_question().then(|| keyboard.ask("What is the answer, as the page shows it?"))?;
         let answer = self.answer.or_else(asked).filter(|answer| !answer.is_empty());
-        let by_check = terminal.verdict(&json!({"task": memory.secrets().mask(&self.task), "answer": answer}));
+        let by_check = terminal.verdict(&json!({"task": memory.secrets().mask(&task), "answer": answer}));
         let by_person = by_check.map_or_else(|| keyboard.has_succeeded(), |_| None);
         let verdicts = [(by_check, Evidence::Check), (by_person, Evidence::Person)];
         let outcome =
@@ -110,8 +152,9 @@ impl Record {
         let readiness = readiness
             .filter(|task| task.run == learned.id || task.workflows == used && !used.is_empty())
             .max_by_key(|task| task.run == learned.id);
+        let tool = memory.tool_of_run(&learned.id)?;
         if settings.json {
-            return output::json(&output::with(&learned, "readiness", &readiness));
+            return output::json(&output::with(&output::with(&learned, "readiness", &readiness), "tool", &tool));
         }
         let run = memory.show_run(&learned.id)?;
         let mut lines =
@@ -128,6 +171,7 @@ impl Record {
             lines.extend(output::table(&rows.collect::<Vec<_>>(), "  "));
         }
         lines.extend(readiness.map(|task| task.to_string()));
+        lines.extend(tool.map(|tool| format!("Tool: {}", super::tools::signature(&tool))));
         output::lines(lines)
     }
 }

@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use trodden_agent::{Finding, Goal, Request, Transfer, Verification};
 
-use super::run::{STOPPED, setting};
+use crate::acting::{STOPPED, setting};
 use crate::browser::BrowserOptions;
 use crate::failure::Result;
 use crate::output;
@@ -46,6 +46,7 @@ impl Verify {
             is_remote: false,
             uploads: trodden_agent::Uploads::Any,
             key: None,
+            retries_stop: false,
             transfer: Transfer::Never,
             allowance: Default::default(),
             connect: self.browser.connect(settings)?,

@@ -9,8 +9,10 @@ mod project;
 mod recording;
 mod running;
 mod taught;
+mod tools;
 mod transfer;
 mod widgets;
+mod wordings;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};

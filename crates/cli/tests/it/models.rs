@@ -11,8 +11,9 @@ use crate::{Trodden, finish, stderr};
 const TASK: &str = "Set the limit of \"Ada\" to 70";
 
 /// A server of both protocols that gives its replies in turn. A reply is a status, `hang`, raw text after `=`, or
-/// `ACTION ELEMENT = VALUE` with the words of the element's line in the prompt.
-struct Script {
+/// `ACTION ELEMENT = VALUE` with the words of the element's line in the prompt. Asked to read a task as calls, it finds
+/// none unless its next reply has some.
+pub struct Script {
     url: String,
     requests: Arc<Mutex<Vec<String>>>,
 }
@@ -29,7 +30,7 @@ fn spoken(reply: &str, prompt: &str) -> String {
 }
 
 impl Script {
-    fn of(replies: &[&str]) -> Self {
+    pub fn of(replies: &[&str]) -> Self {
         let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
         let script = Self { url: format!("http://{}", server.server_addr()), requests: Arc::default() };
         let (mut replies, log): (VecDeque<String>, _) =
@@ -39,8 +40,14 @@ impl Script {
             for mut request in server.incoming_requests() {
                 let body: Value = serde_json::from_reader(request.as_reader()).unwrap();
                 let prompt = body["messages"].as_array().unwrap().last().unwrap()["content"].as_str().unwrap();
-                log.lock().unwrap().push(prompt.to_owned());
-                let reply = replies.pop_front().unwrap_or_else(|| "400".to_owned());
+                let is_unscripted =
+                    prompt.starts_with("Tools:") && !replies.front().is_some_and(|next| next.contains("\"calls\""));
+                let reply = if is_unscripted {
+                    r#"={"calls": []}"#.to_owned()
+                } else {
+                    log.lock().unwrap().push(prompt.to_owned());
+                    replies.pop_front().unwrap_or_else(|| "400".to_owned())
+                };
                 if reply == "hang" {
                     held.push(request);
                     continue;
@@ -60,7 +67,7 @@ impl Script {
         script
     }
 
-    fn requests(&self) -> Vec<String> {
+    pub fn requests(&self) -> Vec<String> {
         self.requests.lock().unwrap().clone()
     }
 }
@@ -83,7 +90,7 @@ fn bank(extra: &'static str) -> Site {
 
 impl Trodden {
     /// The JSON of a command whose model is this script, in OpenAI's protocol unless the arguments name another.
-    fn with_script(&self, script: &Script, arguments: &[&str]) -> Value {
+    pub fn with_script(&self, script: &Script, arguments: &[&str]) -> Value {
         let config = self.0.path().join("config.toml");
         let settings = format!(
             "[models]\ndefault = \"openai:a\"\n[servers.openai]\nbase_url = \"{}\"\ntimeout_seconds = 2",

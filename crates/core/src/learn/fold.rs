@@ -8,6 +8,13 @@ impl AppMemory {
     pub fn absorb(&mut self, item: &ItemId, route: &Route) {
         match item.kind {
             ItemKind::Workflow => self.absorb_workflow(&item.id, route),
+            ItemKind::Intent if route.followed.is_some() => {
+                self.intents
+                    .get_mut(&item.id)
+                    .into_iter()
+                    .zip(&route.wording)
+                    .for_each(|(intent, wording)| intent.add_wording(wording));
+            }
             ItemKind::Intent => {
                 let intent = self
                     .intents
@@ -29,6 +36,12 @@ impl AppMemory {
             workflow.count(route.outcome, route.phrasing.at);
             let gained = route.gained.iter().filter(|sighting| sighting.id == id && workflow.signatures.is_empty());
             gained.cloned().collect::<Vec<_>>().iter().for_each(|sighting| workflow.absorb_traffic(sighting));
+            for (_, at, offered) in route.offers.iter().filter(|(workflow, ..)| workflow == id) {
+                let steps =
+                    workflow.learned.iter_mut().chain([&mut workflow.steps]).filter_map(|steps| steps.get_mut(*at));
+                let lists = steps.filter_map(|step| step.target.as_mut()).filter(|target| !target.options.is_empty());
+                lists.for_each(|list| list.add_options(offered.iter().map(String::as_str)));
+            }
             let own = route.repairs.iter().filter(|(workflow, _)| workflow == id);
             let repairs: Vec<Repair> = own.map(|(_, repair)| repair.clone()).collect();
             if !repairs.is_empty() {

@@ -20,11 +20,12 @@ mod slots;
 mod stage;
 mod traffic;
 pub mod trouble;
+mod wording;
 
 use crate::lexicon::{asks_for_change, asks_to_see, is_question};
 use crate::memory::signature::RequestKind;
 use crate::memory::{
-    Aside, ItemId, ItemKind, Lesson, Listing, Phrasing, Reading, Repair, Shown, Trouble, TroubleKind, Workflow,
+    Aside, ItemId, ItemKind, Lesson, Listing, Phrasing, Reading, Repair, Shown, Trouble, TroubleKind, Wording, Workflow,
 };
 use crate::page::Snapshot;
 use crate::redact::Redacted;
@@ -66,6 +67,12 @@ pub struct Route {
     /// For such a run too, the signatures that it has shown, each in a sighting of its workflow.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub gained: Vec<Workflow>,
+    /// And the options that its lists offered, each with its workflow and its step there.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub offers: Vec<(String, usize, Vec<String>)>,
+    /// And its task as a wording, if that was taken to mean some calls. Its intent is then that of the first.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wording: Option<Wording>,
     /// Whether the run only claims a success that its last page denies. Nothing is learned from it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_refuted: bool,
@@ -132,7 +139,9 @@ impl Route {
         let mut stages =
             induced.and_then(|induced| induced.stages(steps.len())).unwrap_or_else(|| segment::segment(&steps));
         steps.extend(dropped.into_iter().take(MAX_ASIDES));
-        let mut found = slots::find(&run.task, &steps, &stages, &known_slots);
+        let followed = replay::followed(run, outcome);
+        let declared = run.calls.first().filter(|_| run.calls.len() == 1 && followed.is_none());
+        let mut found = slots::find(&run.task, &steps, &stages, &known_slots, declared);
         lists::fold(&mut steps, &mut stages, &mut found);
         let kept = stages.last().map_or(0, |stage| stage.end);
         let values: Vec<&str> = found.slots.iter().map(|slot| slot.value.as_str()).collect();
@@ -205,6 +214,8 @@ impl Route {
             shows: Shown::all(last_page, &values),
             mentions: found.mentions.clone(),
             normal: induced.and_then(Proposal::intent),
+            tool: declared.map(|call| call.tool.clone()),
+            called: None,
             evidence: outcome.evidence,
             at,
         };
@@ -216,7 +227,6 @@ impl Route {
             workflow.borrowed_from.clone_from(&run.borrowed_from);
         }
         let steps = (run.steps.len(), kept);
-        let followed = replay::followed(run, outcome);
         let is_claim = outcome.success && outcome.evidence == Evidence::Claim;
         Self {
             // Each replay is another success, even if it went exactly as the last.
@@ -227,6 +237,8 @@ impl Route {
                 Vec::new()
             },
             gained: if outcome.success && followed.is_some() { replay::signatures(run, &pages) } else { Vec::new() },
+            offers: if outcome.success && followed.is_some() { replay::offers(run, &pages) } else { Vec::new() },
+            wording: followed.as_ref().and_then(|_| wording::of(run)),
             is_refuted: is_claim && trouble::ends_in_error(&visits, &values),
             is_inconclusive: run.inconclusive && outcome.evidence == Evidence::Claim,
             verdicts: Vec::new(),
@@ -255,7 +267,12 @@ impl Route {
         if self.is_refuted || self.is_inconclusive {
             return items;
         } else if let Some(followed) = &self.followed {
-            return followed.iter().map(|id| ItemId::new(ItemKind::Workflow, id)).collect();
+            let worded = self
+                .wording
+                .as_ref()
+                .filter(|_| self.outcome.success)
+                .map(|_| ItemId::new(ItemKind::Intent, &self.intent));
+            return followed.iter().map(|id| ItemId::new(ItemKind::Workflow, id)).chain(worded).collect();
         } else if self.outcome.success {
             items.extend(self.workflows.iter().map(|workflow| ItemId::new(ItemKind::Workflow, &workflow.id)));
             items.push(ItemId::new(ItemKind::Intent, &self.intent));

@@ -1,9 +1,9 @@
 //! What a run that only followed memory says about the workflows that it followed.
 
 use crate::memory::signature::{RequestKind, Subject};
-use crate::memory::{Mend, Repair, Target, Workflow};
+use crate::memory::{MAX_OPTIONS, Mend, Repair, Target, Workflow};
 use crate::page::Snapshot;
-use crate::run::{Chooser, Effect, Outcome, RepairKind, Run, RunRepair, RunStep};
+use crate::run::{Action, Chooser, Effect, Outcome, RepairKind, Run, RunRepair, RunStep};
 
 /// The workflows that such a run counts for or against; nothing for a run that teaches a route of its own.
 ///
@@ -63,4 +63,18 @@ pub fn signatures(run: &Run, pages: &[(Snapshot, Option<usize>)]) -> Vec<Workflo
         Some(Workflow { id, signatures: signatures.collect(), harmless, ..Workflow::default() })
     };
     (0..steps.len()).filter_map(sighting).collect()
+}
+
+/// What each list that the run chose from had on offer.
+pub fn offers(run: &Run, pages: &[(Snapshot, Option<usize>)]) -> Vec<(String, usize, Vec<String>)> {
+    let offer = |(step, (page, node)): (&RunStep, &(Snapshot, Option<usize>))| {
+        let node = (*node)?;
+        let offered: Vec<String> = match step.action {
+            Action::Select => page.options(node).take(MAX_OPTIONS).map(str::to_owned).collect(),
+            Action::Click if page.peers(node).len() > 1 => vec![page.name(node).into_owned()],
+            _ => return None,
+        };
+        Some((step.workflow.clone()?, step.workflow_step?.checked_sub(1)?, offered))
+    };
+    run.steps.iter().zip(pages).filter_map(offer).collect()
 }

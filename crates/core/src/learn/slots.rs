@@ -12,7 +12,7 @@ use crate::memory::{Argument, Gesture, Mention, Reading, Source, TaskSlot, place
 use crate::page::address::{self, Address};
 use crate::page::role;
 use crate::redact::placeholder_name;
-use crate::run::Action;
+use crate::run::{Action, ToolCall};
 use crate::text::{self, Template, bare_name, find_whole, name_key, plain, same_text, words};
 
 /// The context of a mention in the entry that a list was given.
@@ -54,10 +54,18 @@ pub(super) struct Finder<'a> {
     slots: Vec<TaskSlot>,
     mentions: Vec<Mention>,
     is_closed: bool,
+    /// Whether the run has declared its slots, so that there are no others.
+    is_declared: bool,
 }
 
 /// The steps after the last stage were dropped in cleaning. They may use slots but make none.
-pub fn find(task: &str, steps: &[Observed], stages: &[Range<usize>], known_slots: &[String]) -> Found {
+pub fn find(
+    task: &str,
+    steps: &[Observed],
+    stages: &[Range<usize>],
+    known_slots: &[String],
+    declared: Option<&ToolCall>,
+) -> Found {
     let mut finder = Finder {
         task: Task::new(task),
         known_slots,
@@ -65,7 +73,10 @@ pub fn find(task: &str, steps: &[Observed], stages: &[Range<usize>], known_slots
         slots: Vec::new(),
         mentions: Vec::new(),
         is_closed: false,
+        is_declared: false,
     };
+    declared.into_iter().for_each(|call| finder.declare(call));
+    let declared_slots = declared.map(|_| finder.slots.clone());
     // What was typed exactly is the surest sign of a slot, so it claims its words first.
     let kept = stages.last().map_or(0, |stage| stage.end);
     let mut exact: Vec<Option<Source>> = (0..kept)
@@ -117,7 +128,8 @@ pub fn find(task: &str, steps: &[Observed], stages: &[Range<usize>], known_slots
     }
     name_after_fields(&found[..kept], &mut finder.slots);
     let template = Template::cut(task, finder.spans.into_iter().zip(0..).collect());
-    Found { template, slots: finder.slots, steps: found, mentions: finder.mentions }
+    let mentions = if finder.is_declared { Vec::new() } else { finder.mentions };
+    Found { template, slots: declared_slots.unwrap_or(finder.slots), steps: found, mentions }
 }
 
 /// The menus on the way to an entry that varies depend on that entry, so they vary too.
@@ -136,6 +148,19 @@ pub(super) fn overlaps(left: &Range<usize>, right: &Range<usize>) -> bool {
 }
 
 impl Finder<'_> {
+    /// Makes a slot of each argument that the task holds, the longest first, and at best where it is quoted.
+    fn declare(&mut self, call: &ToolCall) {
+        let mut arguments: Vec<(&String, &String)> = call.arguments.iter().collect();
+        arguments.sort_by_key(|(_, value)| std::cmp::Reverse(value.len()));
+        for (name, value) in arguments {
+            let mut spans = find_whole(self.task.text, value);
+            spans.retain(|span| !self.spans.iter().any(|known| overlaps(known, span)));
+            let span = spans.iter().find(|span| self.task.quotes.contains(span)).or(spans.last());
+            span.and_then(|span| self.slot(span.clone(), Some(name.clone())));
+        }
+        self.is_declared = true;
+    }
+
     /// The slot for a stretch of the task: a new one, or the one that it overlaps.
     fn slot(&mut self, span: Range<usize>, name: Option<String>) -> Option<usize> {
         if let Some(known) = self.spans.iter().position(|known| overlaps(known, &span)) {
@@ -148,7 +173,7 @@ impl Finder<'_> {
         let name = name
             .or_else(|| self.task.noun_for(&span))
             .unwrap_or_else(|| if is_date { "date" } else { "item" }.to_owned());
-        (self.slots.len() < MAX_SLOTS && !self.is_closed).then(|| {
+        (self.slots.len() < MAX_SLOTS && !self.is_closed && !self.is_declared).then(|| {
             self.slots.push(TaskSlot { name, value: self.task.text[span.clone()].to_owned() });
             self.spans.push(span);
             self.slots.len() - 1

@@ -8,8 +8,8 @@ use super::{Observed, signature};
 use crate::lexicon::{Words, is_vague};
 use crate::memory::signature::{RequestKind, Subject};
 use crate::memory::{
-    Argument, Call, Condition, MAX_PRELUDES, PageChange, Shown, Slot, Source, Step, Target, Workflow, holds_value,
-    place, sentence_shape,
+    Argument, Call, Condition, Gesture, MAX_OPTIONS, MAX_PRELUDES, PageChange, Shown, Slot, Source, Step, Target,
+    Workflow, holds_value, place, sentence_shape,
 };
 use crate::page::address::Address;
 use crate::page::role::{self, Family};
@@ -18,7 +18,6 @@ use crate::run::{Action, Chooser, Effect};
 use crate::text::{Template, identifier, name_key, same_text, shorten};
 
 const MAX_RIVALS: usize = 8;
-const MAX_OPTIONS: usize = 24;
 
 #[derive(Default)]
 struct Slots {
@@ -73,8 +72,12 @@ pub fn build(
     let opener = range.start.checked_sub(1).map(|before| &run[before]);
     let (stage, found) = (&run[range.clone()], &found[range.clone()]);
     let mut slots = Slots::default();
-    let steps: Vec<Step> =
+    let mut steps: Vec<Step> =
         stage.iter().zip(found).map(|(step, found)| abstract_step(step, found, values, &mut slots)).collect();
+    for (at, step) in steps.iter_mut().enumerate().skip(1) {
+        let entries = drawn_entries(&stage[at - 1..]);
+        step.target.iter_mut().for_each(|target| target.add_options(entries.iter().map(String::as_str)));
+    }
     let (first, last) = (&stage[0], &stage[stage.len() - 1]);
     let mut examples: Vec<&str> =
         slots.arguments.iter().map(|argument| argument.seen.as_str()).filter(|_| !first.signs_in).collect();
@@ -109,6 +112,24 @@ pub fn build(
         ..Call::default()
     };
     (workflow, call)
+}
+
+/// The entries of a list that the first of these steps opens and the second picks from, if it showed them all. One that
+/// can be typed into, or has a button to confirm it, may hold many more.
+fn drawn_entries(steps: &[Observed]) -> Vec<String> {
+    let gestures: Vec<Option<Gesture>> = steps.iter().take(3).map(|step| step.gesture).collect();
+    let (page, opener) = (steps[1].before, steps[0].node.map(|node| &steps[0].before.nodes[node].reference));
+    let takes_typing = page
+        .nodes
+        .iter()
+        .any(|node| node.state.focused && role::is_field(&node.role) && Some(&node.reference) != opener);
+    let is_whole = gestures.starts_with(&[Some(Gesture::Opens), Some(Gesture::Picks)])
+        && !gestures.contains(&Some(Gesture::Confirms))
+        && !takes_typing
+        && steps[0].role != "combobox"
+        && !page.nodes.iter().any(|node| node.state.is_partial);
+    let entries = steps[1].node.filter(|_| is_whole).map(|node| page.peers(node)).unwrap_or_default();
+    entries.into_iter().map(|entry| page.name(entry).into_owned()).collect()
 }
 
 /// Gives the workflow of the last stage the signatures of its writes, and their proof.

@@ -127,6 +127,40 @@ pub fn quoted_values(task: &str) -> Vec<&str> {
     Task::new(task).quotes.into_iter().map(|quote| task[quote].trim()).filter(|value| !value.is_empty()).collect()
 }
 
+/// A value in quotes that read back as that value, whatever quotes it holds itself.
+pub fn in_quotes(value: &str) -> String {
+    let mut forms = QUOTES.iter().map(|(open, close)| format!("{open}{value}{close}"));
+    forms.find(|form| quoted_values(form) == [value]).unwrap_or_else(|| format!("\"{value}\""))
+}
+
+/// A task without the greetings and courtesies around it. "Could you" is one, and "could" alone is none.
+pub fn without_courtesies(task: &str) -> &str {
+    let (lexicon, quotes) = (lexicon(), quotes(task));
+    let words: Vec<Range<usize>> = word_ranges(task).collect();
+    let phrase = |own: &[Range<usize>]| crate::text::plain(&task[own[0].start..own[own.len() - 1].end]);
+    let is_unquoted =
+        |own: &[Range<usize>]| own.iter().all(|word| quotes.iter().all(|quote| !quote.contains(&word.start)));
+    let is_polite = |own: &[Range<usize>]| {
+        let [first, last] = [&own[..1], &own[own.len() - 1..]].map(phrase);
+        let is_courtesy = lexicon.courtesies.has(&first) && lexicon.courtesies.has(&last) && !lexicon.moods.has(&last);
+        is_unquoted(own) && (lexicon.greetings.has(&phrase(own)) || is_courtesy)
+    };
+    let mut rest = words.as_slice();
+    while let Some(count) = (1..=2).rev().find(|&count| count < rest.len() && is_polite(&rest[..count])) {
+        rest = &rest[count..];
+    }
+    let opening = &words[..words.len() - rest.len()];
+    while let Some(count) = (1..=2).rev().find(|&count| count < rest.len() && is_polite(&rest[rest.len() - count..])) {
+        rest = &rest[..rest.len() - count];
+    }
+    let closing = words.get(opening.len() + rest.len());
+    let (start, end) = (opening.last().map_or(0, |last| last.end), closing.map_or(task.len(), |first| first.start));
+    let is_request = opening.iter().any(|word| lexicon.moods.has(&task[word.clone()].to_lowercase()));
+    let is_gap = |c: char| c.is_whitespace() || ",!.".contains(c);
+    let inner = if start > 0 { task[start..end].trim_start_matches(is_gap) } else { &task[..end] };
+    inner.trim_end_matches(|c: char| closing.is_some() && is_gap(c) || is_request && c == '?')
+}
+
 fn is_glue(character: char) -> bool {
     "-_.@".contains(typed(character))
 }
@@ -182,6 +216,12 @@ mod tests {
         assert_eq!(quoted(r#"Say 'It's "fine".' to Ann's “A & B”"#), [r#"It's "fine"."#, "A & B"]);
         assert_eq!(quoted(r#"Open "The "Pay" button" now"#), [r#"The "Pay" button"#]);
         assert!(quoted(r#"Buy a 27" screen and a 32" one"#).is_empty());
+    }
+
+    #[test]
+    fn courtesies_go_and_the_mood_stays() {
+        let tasks = ["Hi! Could you close \"A\"? Thanks", "Close \"A\". Thank you.", "Say \"thanks\"", "Will close A?"];
+        assert_eq!(tasks.map(without_courtesies), ["close \"A\"", "Close \"A\"", tasks[2], tasks[3]]);
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Listing, Reading, Shown, Worded, Workflow};
+use super::{Listing, Reading, Shown, ToolNames, Worded, Workflow};
 use crate::lexicon::content_stems;
 use crate::lexicon::form::Form;
 use crate::run::Evidence;
@@ -10,6 +10,7 @@ use crate::text::{Template, overlap, plain};
 
 /// An intent keeps this many phrasings, so that its size does not grow with its runs.
 const MAX_PHRASINGS: usize = 16;
+const MAX_WORDINGS: usize = 64;
 /// The share of words that two phrasings must have in common to be one intent.
 const SAME_WORDS: f32 = 0.7;
 /// The same, for questions that were answered along the same route.
@@ -20,6 +21,20 @@ pub struct Intent {
     pub id: String,
     pub phrasings: Vec<Phrasing>,
     pub successes: u32,
+    #[serde(default)]
+    pub names: ToolNames,
+    /// The newest wordings that were taken to mean a call of it, and were proven.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub wordings: Vec<Wording>,
+}
+
+/// A task in words that no demonstration had, and the calls that it meant.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Wording {
+    pub template: Template,
+    pub slots: Vec<TaskSlot>,
+    /// Each tool's name, and the slot of each of its parameters.
+    pub calls: Vec<(String, Vec<(String, usize)>)>,
 }
 
 /// One way in which a task was asked, and the route that served it.
@@ -50,6 +65,12 @@ pub struct Phrasing {
     /// The task in a model's plain words. It names and groups intents, and never accounts for a word of a new task.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub normal: Option<Worded<String>>,
+    /// The tool that its run declared. Its slots then have the declared names.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool: Option<String>,
+    /// What a model would call its tool.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub called: Option<String>,
     pub evidence: Evidence,
     /// Seconds since 1970.
     pub at: i64,
@@ -254,6 +275,12 @@ impl Intent {
             let spare = covered(Phrasing::repeats).or_else(|| covered(Phrasing::has_route_of)).or_else(weakest);
             self.phrasings.remove(spare.unwrap_or(0));
         }
+    }
+
+    pub fn add_wording(&mut self, wording: &Wording) {
+        self.wordings.retain(|known| plain(&known.template.wording()) != plain(&wording.template.wording()));
+        self.wordings.push(wording.clone());
+        self.wordings.drain(..self.wordings.len().saturating_sub(MAX_WORDINGS));
     }
 
     /// The phrasing that carries the fewest values of its example.

@@ -13,6 +13,9 @@ pub struct Attempt {
     pub is_keyed: bool,
     pub app: String,
     pub task: String,
+    /// For calls of tools, what stays equal however they are said or their tools are renamed.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub calls: String,
     /// Seconds since 1970.
     pub at: i64,
     pub writes: Vec<Write>,

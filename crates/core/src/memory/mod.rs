@@ -2,6 +2,7 @@
 
 mod change;
 mod condition;
+mod deed;
 mod describe;
 mod health;
 mod history;
@@ -15,21 +16,24 @@ pub mod share;
 mod shown;
 pub mod signature;
 mod target;
+mod tool_names;
 mod workflow;
 
 use std::collections::BTreeMap;
 
 pub use change::PageChange;
 pub use condition::{Condition, holds_value, landmark, sentence_shape};
+pub use deed::{Deed, field_label, is_same_task};
 pub use health::Status;
 pub use history::{Change, Event, Mend, Repair, Version};
-pub use intent::{Argument, Aside, Call, Intent, Mention, Phrasing, Source, TaskSlot};
+pub use intent::{Argument, Aside, Call, Intent, Mention, Phrasing, Source, TaskSlot, Wording};
 pub use lesson::{Lesson, Trouble, TroubleKind};
 pub use listing::Listing;
 pub use reading::Reading;
 use serde::{Deserialize, Serialize};
 pub use shown::{Shown, dress_of};
-pub use target::Target;
+pub use target::{MAX_OPTIONS, Target};
+pub use tool_names::{MAX_TOOL_NAME, Name, RESERVED_PARAMETERS, ToolNames, as_tool_name, is_tool_name};
 pub use workflow::{Callee, Gesture, MAX_PRELUDES, Slot, Step, Workflow};
 
 use crate::lexicon::content_stems;
@@ -97,6 +101,14 @@ impl AppMemory {
                 Item::Lesson(lesson) => memory.lessons.push(*lesson),
             }
         }
+        let unnamed = memory.intents.values_mut().filter(|intent| intent.names.name.current.is_empty());
+        let unnamed: Vec<String> = unnamed
+            .map(|intent| {
+                intent.names.is_unsaved = true;
+                intent.id.clone()
+            })
+            .collect();
+        memory.name_tools(&unnamed);
         memory
     }
 
@@ -147,13 +159,34 @@ impl AppMemory {
         })
     }
 
-    /// The id of the intent that a phrasing belongs to, which may be a new one.
-    pub fn intent_for(&self, phrasing: &Phrasing) -> String {
+    /// The id of the intent that a phrasing belongs to, which may be a new one. `workflows` are those of its route.
+    pub fn intent_for(&self, phrasing: &Phrasing, workflows: &[Workflow]) -> String {
+        let fresh = |key: &str| {
+            let numbered = (2..).map(|number| identifier('i', &[&self.app, key, &number.to_string()]));
+            [identifier('i', &[&self.app, key])]
+                .into_iter()
+                .chain(numbered)
+                .find(|id| !self.intents.contains_key(id))
+                .unwrap_or_default()
+        };
+        if let Some(name) = &phrasing.tool {
+            return self.intent_named(name).map_or_else(|| fresh(name), |intent| intent.id.clone());
+        }
         let wording = phrasing.template.wording();
-        let stems = content_stems(&wording);
-        let kin = self.phrasings().filter_map(|(intent, other)| Some((phrasing.kinship(&stems, other)?, intent)));
+        let (stems, deed) = (content_stems(&wording), Deed::of(phrasing, self, workflows));
+        let last_place = |phrasing: &Phrasing| phrasing.calls.last().map(|call| place::of(&call.pattern));
+        let own_place = last_place(phrasing).filter(|_| phrasing.writes);
+        let kinship = |other: &Phrasing| {
+            let by_words = phrasing.kinship(&stems, other);
+            let is_near = by_words.is_some() || own_place.is_some() && other.writes && last_place(other) == own_place;
+            let theirs = is_near.then(|| Deed::of(other, self, &[]))?;
+            by_words
+                .filter(|_| is_same_task((phrasing, &deed), (other, &theirs)))
+                .or(deed.shares_form(&theirs).then_some(0.0))
+        };
+        let kin = self.phrasings().filter_map(|(intent, other)| Some((kinship(other)?, intent)));
         let nearest = kin.max_by(|left, right| left.0.total_cmp(&right.0));
-        nearest.map_or_else(|| identifier('i', &[&self.app, &plain(&wording)]), |(_, intent)| intent.id.clone())
+        nearest.map_or_else(|| fresh(&plain(&wording)), |(_, intent)| intent.id.clone())
     }
 
     /// Compares a phrasing with those of similar tasks. Where two name different things at the same step, each

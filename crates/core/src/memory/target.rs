@@ -6,6 +6,8 @@ use super::holds_value;
 use crate::page::{Element, Snapshot, address, role};
 use crate::text::{Template, bare_name, name_key, shorten};
 
+pub const MAX_OPTIONS: usize = 24;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Target {
@@ -41,7 +43,7 @@ pub struct Target {
     /// Which of how many look-alikes it was, from 0, where no row tells them apart.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub position: Option<(usize, usize)>,
-    /// The first options of a list, which help to find its value in a task.
+    /// The options that its list has offered, up to [`MAX_OPTIONS`].
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub options: Vec<String>,
     /// Ids, paths, links and places on the screen. They break ties and never say what an element is.
@@ -99,6 +101,21 @@ impl Target {
         self.name.fixed().map_or("", |name| if !self.caption.is_empty() { &self.caption } else { bare_name(name) })
     }
 
+    pub fn add_options<'a>(&mut self, offered: impl Iterator<Item = &'a str>) {
+        for option in offered.map(|option| shorten(option, 60)) {
+            if self.options.len() < MAX_OPTIONS && !self.options.contains(&option) {
+                self.options.push(option);
+            }
+        }
+    }
+
+    /// Its list's options, if they are known whole.
+    pub fn all_options(&self) -> Option<&[String]> {
+        let is_whole = (2..MAX_OPTIONS).contains(&self.options.len())
+            && !self.options.iter().any(|own| own.ends_with('…') && own.len() > 30);
+        is_whole.then_some(&self.options)
+    }
+
     /// Keeps what this and another sighting of the element have in common.
     pub fn absorb(&mut self, other: &Self) {
         for (ours, theirs) in [
@@ -111,6 +128,7 @@ impl Target {
             }
         }
         self.was_empty &= other.was_empty;
+        self.add_options(other.options.iter().map(String::as_str));
         if self.position.is_none() {
             self.position = other.position;
         }

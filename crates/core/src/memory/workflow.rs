@@ -148,6 +148,11 @@ impl Step {
         format!("{} {} {value}{state}", self.action, targets.join(" "))
     }
 
+    /// The slots of its target, then those of its value.
+    pub fn slots(&self) -> impl Iterator<Item = usize> {
+        self.target.iter().flat_map(Target::slots).chain(self.value.iter().flat_map(Template::slots))
+    }
+
     /// Whether it changes a field, by a value, a tick or a pick.
     pub fn edits(&self) -> bool {
         let picks = |target: &Target| matches!(role::family(&target.role), Family::Toggle | Family::Choice);
@@ -185,6 +190,11 @@ impl Workflow {
 
     pub fn may_write(&self) -> bool {
         !self.signs_in && self.steps.iter().any(|step| step.effect.may_write())
+    }
+
+    /// Where one of its own steps stands.
+    pub fn position(&self, step: &Step) -> usize {
+        self.steps.iter().position(|own| std::ptr::eq(own, step)).unwrap_or(0)
     }
 
     /// A slot's value, where two or more runs show that it never changes.

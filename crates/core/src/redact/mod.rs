@@ -153,6 +153,9 @@ pub fn redact(mut run: Run, declared: &Secrets) -> Result<Redacted, OverLimit> {
     let happened = (&run.app, &run.task, &run.steps, &run.final_page, &run.answer, run.outcome.unwrap_or_default());
     let mut buffered = std::io::BufWriter::with_capacity(1 << 16, &mut hasher);
     serde_json::to_writer(&mut buffered, &happened).expect("a run is plain data, and a hasher takes any bytes");
+    if !run.calls.is_empty() {
+        serde_json::to_writer(&mut buffered, &run.calls).expect("so are its calls");
+    }
     drop(buffered);
     let digest = hasher.finalize().to_hex()[..32].to_owned();
     if run.id.as_ref().is_none_or(|id| id.trim().is_empty()) {

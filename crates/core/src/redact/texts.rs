@@ -2,7 +2,7 @@
 
 use super::{fields, placeholder};
 use crate::page::{Element, Page};
-use crate::run::{Action, Code, Reply, Request, Run, RunRepair, RunStep, Verdict};
+use crate::run::{Action, Code, Reply, Request, Run, RunRepair, RunStep, ToolCall, Verdict};
 
 /// What a text is, which decides when a short or common secret in it is an echo.
 #[derive(Clone, Copy, PartialEq)]
@@ -21,6 +21,7 @@ pub fn visit_texts(run: &mut Run, visit: &mut dyn FnMut(&mut String, Kind)) {
         id,
         app,
         task,
+        calls,
         at: _,
         requests,
         steps,
@@ -74,6 +75,14 @@ pub fn visit_texts(run: &mut Run, visit: &mut dyn FnMut(&mut String, Kind)) {
     }
     final_page.iter_mut().for_each(|page| visit_page(page, Kind::Page(count), visit));
     answer.iter_mut().chain([task]).for_each(|text| visit(text, Kind::Prose));
+    for ToolCall { tool, arguments } in calls {
+        visit(tool, Kind::Public);
+        for (mut name, mut value) in std::mem::take(arguments) {
+            visit(&mut value, Kind::Prose);
+            visit(&mut name, Kind::Public);
+            arguments.insert(name, value);
+        }
+    }
     let repaired = repairs.iter_mut().map(|RunRepair { workflow, step: _, kind: _, taken: _ }| workflow);
     id.iter_mut().chain(app).chain(borrowed_from).chain(repaired).for_each(|text| visit(text, Kind::Public));
     for Verdict { outcome: _, reason, prompt } in verdicts {

@@ -4,6 +4,7 @@ mod body;
 pub mod limits;
 mod request;
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 pub use body::fields_of;
@@ -21,6 +22,9 @@ pub struct Run {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub app: Option<String>,
     pub task: String,
+    /// What the task means. In a demonstration, one call declares its tool.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub calls: Vec<ToolCall>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub at: Option<Timestamp>,
     /// What the first page sent before the first step.
@@ -94,6 +98,14 @@ impl Run {
     pub fn pages(&self) -> impl Iterator<Item = Option<&Page>> {
         self.steps.iter().map(|step| step.page.as_ref()).chain([self.final_page.as_ref()])
     }
+}
+
+/// A tool by its name, and the value of each parameter.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ToolCall {
+    pub tool: String,
+    #[serde(default)]
+    pub arguments: BTreeMap<String, String>,
 }
 
 /// One recorded action, with the page as it was before it.

@@ -7,13 +7,15 @@ use crate::lexicon::concepts;
 use crate::memory::{Call, Condition, Source, Status, Workflow};
 use crate::page::{Snapshot, address};
 use crate::suggest::Expectation;
-use crate::task::{Index, Match};
+use crate::task::{Index, Match, Tool};
 use crate::text::{estimate_tokens, name_key, quote, shorten};
 
 /// A task whose nearest phrasing is less similar than this recalls nothing.
 const RELEVANT: f32 = 0.1;
 /// From this similarity a phrasing's slots and lessons are taken to apply.
 const CLOSE: f32 = 0.5;
+/// How many tools are named for a task that has no plan.
+const MAX_TOOLS: usize = 3;
 /// How much more a phrasing counts for each step of similarity.
 const SHARPNESS: f32 = 3.5;
 /// A workflow that is less likely to be needed isn't worth its tokens.
@@ -25,6 +27,7 @@ const OWN_WORDS: f32 = 0.25;
 pub struct Recalled {
     pub text: String,
     pub workflows: Vec<String>,
+    pub tools: Vec<String>,
     pub tokens: usize,
 }
 
@@ -58,11 +61,13 @@ pub fn recall(expectation: &Expectation, page: Option<&Snapshot>, budget: usize)
         if expectation.is_foreign { ", another app" } else { "" }
     );
     let warning = warning(matches).filter(|warning| 4 * estimate_tokens(warning) <= budget).unwrap_or_default();
-    let room = budget.saturating_sub(estimate_tokens(&text) + estimate_tokens(&warning));
-    let mut candidates = candidates(index, task, matches, page);
-    // A write whose every word is accounted for needs its own routes, and other writes would only mislead.
     let planned: Vec<&Match> =
         expectation.plan.iter().flat_map(|plan| plan.clauses.iter().chain(&plan.others)).collect();
+    let tools = if expectation.is_foreign { Vec::new() } else { fitting_tools(index, &planned, matches) };
+    text += &Some(tool_line(&tools)).filter(|line| 4 * estimate_tokens(line) <= budget).unwrap_or_default();
+    let room = budget.saturating_sub(estimate_tokens(&text) + estimate_tokens(&warning));
+    let mut candidates = candidates(index, task, (matches, &planned), page);
+    // A write whose every word is accounted for needs its own routes, and other writes would only mislead.
     if planned.iter().any(|found| found.phrasing().writes && Arc::ptr_eq(&found.index, index)) {
         let calls = || planned.iter().flat_map(|found| &found.phrasing().calls);
         let is_planned = |workflow: &Workflow| calls().any(|call| call.workflow == workflow.id);
@@ -79,11 +84,40 @@ pub fn recall(expectation: &Expectation, page: Option<&Snapshot>, budget: usize)
     Recalled {
         tokens: estimate_tokens(&text),
         workflows: chosen.iter().map(|candidate| candidate.workflow.id.clone()).collect(),
+        tools: tools.iter().map(|tool| tool.name().to_owned()).collect(),
         text,
     }
 }
 
-fn candidates<'a>(index: &'a Index, task: &str, matches: &[Match], page: Option<&Snapshot>) -> Vec<Candidate<'a>> {
+/// The ready tools of a task's plan, or else those of the phrasings that are close to it.
+fn fitting_tools(index: &Arc<Index>, planned: &[&Match], matches: &[Match]) -> Vec<Tool> {
+    let close = matches.iter().filter(|found| planned.is_empty() && found.similarity >= CLOSE).take(MAX_TOOLS);
+    let mut intents: Vec<&str> = Vec::new();
+    for id in planned.iter().copied().chain(close).filter_map(Match::intent) {
+        intents.extend((!intents.contains(&id)).then_some(id));
+    }
+    let tools = intents.iter().filter_map(|id| index.tool(&index.memory.intents.get(*id)?.names.name.current));
+    tools.filter(Tool::is_ready).collect()
+}
+
+fn tool_line(tools: &[Tool]) -> String {
+    let signature = |tool: &Tool| {
+        let names: Vec<&str> = tool.parameters.iter().map(|own| own.name.current.as_str()).collect();
+        format!("{}({})", tool.name(), names.join(", "))
+    };
+    if tools.is_empty() {
+        String::new()
+    } else {
+        format!("Tools that fit: {}\n", tools.iter().map(signature).collect::<Vec<_>>().join(", "))
+    }
+}
+
+fn candidates<'a>(
+    index: &'a Index,
+    task: &str,
+    (matches, planned): (&[Match], &[&Match]),
+    page: Option<&Snapshot>,
+) -> Vec<Candidate<'a>> {
     // A task that memory knows well needs its own route and little else.
     let sharpness = SHARPNESS * (1.0 + matches[0].similarity);
     let weight =
@@ -117,7 +151,10 @@ fn candidates<'a>(index: &'a Index, task: &str, matches: &[Match], page: Option<
                 .map(|&(rank, _, call)| (&matches[rank], call))
                 .filter(|(found, _)| found.similarity >= CLOSE)
                 .collect();
-            let block = block(workflow, &close);
+            let own = planned.iter().filter_map(|found| {
+                Some((*found, found.phrasing().calls.iter().find(|call| call.workflow == workflow.id)?))
+            });
+            let block = block(workflow, &own.collect::<Vec<_>>(), &close);
             let order = uses.first().map_or((usize::MAX, 0), |&(rank, position, _)| (rank, position));
             Candidate { workflow, chance, order, cost: estimate_tokens(&block), block }
         })
@@ -183,16 +220,16 @@ fn choose(mut candidates: Vec<Candidate>, mut room: usize) -> Vec<Candidate> {
     }
 }
 
-/// One workflow as text. `close` are its uses by the phrasings that are close to the task, best first.
-fn block(workflow: &Workflow, close: &[(&Match, &Call)]) -> String {
+/// One workflow as text. `planned` are its uses in the task's plan, which give its values if there are any, and `close`
+/// those by the phrasings that are close to the task, best first.
+fn block(workflow: &Workflow, planned: &[(&Match, &Call)], close: &[(&Match, &Call)]) -> String {
     let mark = if workflow.status() == Status::Trusted { String::new() } else { format!(" ({})", workflow.status()) };
     let mut block = format!("\n# {}{mark}\n", quote(&workflow.description));
     for step in &workflow.steps {
         let warning = if step.is_replayable() { "" } else { " (not replayable)" };
         block += &format!("{}, {}: {}{warning}\n", step.state, step.reason, workflow.step_text(step));
     }
-    let value = |slot: usize| {
-        let (found, call) = close.first()?;
+    let value = |(found, call): &(&Match, &Call), slot: usize| {
         let argument = call.arguments.get(slot)?;
         // What no task says is given only where the tasks that are nearest agree on it.
         let peers = close.iter().filter(|(other, _)| other.similarity >= found.similarity - 0.25);
@@ -201,9 +238,12 @@ fn block(workflow: &Workflow, close: &[(&Match, &Call)]) -> String {
         let value = found.value_of(argument).or_else(|| is_usual.then(|| argument.seen.clone()))?;
         Some(format!("{} = {}", workflow.slot_name(slot), quote(&shorten(&value, 120))))
     };
-    let values: Vec<String> = workflow.open_slots().filter_map(value).collect();
-    if !values.is_empty() {
-        block += &format!("here {}\n", values.join(", "));
+    for used in if planned.is_empty() { &close[..close.len().min(1)] } else { planned } {
+        let values: Vec<String> = workflow.open_slots().filter_map(|slot| value(used, slot)).collect();
+        let line = format!("here {}\n", values.join(", "));
+        if !values.is_empty() && !block.contains(&line) {
+            block += &line;
+        }
     }
     block
 }

@@ -27,11 +27,15 @@ pub struct Clause {
 
 impl BoundTask {
     pub fn of(index: &Arc<Index>, task: &str) -> Result<Self, Objection> {
-        let Plan { clauses, others } = Plan::of(std::slice::from_ref(index), task).map_err(Objection::Gap)?;
+        let Plan { clauses, others } = match Plan::of(std::slice::from_ref(index), task) {
+            Ok(plan) => plan,
+            Err(gap) => return Self::of_calls(index, &index.read_wording(task).ok_or(Objection::Gap(gap))?),
+        };
         // Another route of the same task may be sound where the best is not.
         let bind = |found: &Match| {
             Clause::of_task(found)
                 .or_else(|objection| others.iter().find_map(|other| Clause::of_task(other).ok()).ok_or(objection))
+                .map(|clause| super::call::by_best_route(&clause.found).unwrap_or(clause))
         };
         Ok(Self::new(index, clauses.iter().map(bind).collect::<Result<_, _>>()?))
     }
@@ -228,9 +232,7 @@ impl Clause {
             .into_iter()
             .chain(step.list.as_ref().map(|list| list.picks))
             .map(|at| &step.workflow.steps[at]);
-        let slots = own.flat_map(|own| {
-            own.target.iter().flat_map(|target| target.slots()).chain(own.value.iter().flat_map(|value| value.slots()))
-        });
+        let slots = own.flat_map(Step::slots);
         slots.flat_map(|slot| self.call(step).arguments[slot].task_slots()).collect()
     }
 }

@@ -4,25 +4,37 @@
 //! them closely, with vectors if there are any, giving [`Match`]es. A [`Plan`] is stricter: it exists only if
 //! every word of the task is accounted for. A [`BoundTask`] is a plan with each step's target and value settled, and
 //! exists only if the whole task can be done from memory.
+//!
+//! A [`Tool`] is an intent as a typed function, and a [`CheckedCall`] of one is bound with no words at all. For a task
+//! that has no plan, [`Guesses`] finds the calls that it may mean.
 
 mod apps;
 mod bind;
 mod borrowed;
 mod bound;
 mod by_workflow;
+mod call;
 mod entry;
 mod examples;
+mod grammar;
 mod markup;
 mod objection;
 mod opening;
+mod other_fields;
+mod parameter;
 mod plan;
+mod proposals;
 mod readiness;
 mod shortlist;
 pub(crate) mod sign_in;
 mod stand_ins;
+mod stated;
 mod step;
 mod target;
 mod tokens;
+mod tool;
+mod value_search;
+mod wordings;
 
 use std::sync::Arc;
 
@@ -30,15 +42,20 @@ pub use apps::{app_words, nearest_apps};
 pub use borrowed::{BorrowedClause, BorrowedTask};
 pub(crate) use borrowed::{Field, Purpose, record_kind};
 pub use bound::{BoundTask, Clause};
+pub use call::{CheckedCall, WrongArgument, said_by_names, said_together};
 pub use entry::Entry;
 use foldhash::HashMap;
 pub use markup::Markup;
 pub use objection::Objection;
+pub use parameter::{Kind, Parameter};
 pub use plan::{Gap, Plan};
+pub use proposals::Guesses;
 pub use readiness::Problem;
 pub use shortlist::{Match, Shortlist, without_quotations};
+pub use stated::unstated;
 pub use step::{BoundStep, ListSteps};
 pub use target::{BoundTarget, Wanted};
+pub use tool::Tool;
 
 use self::bind::Pattern;
 use crate::lexicon::concepts;

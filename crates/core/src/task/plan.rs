@@ -1,6 +1,7 @@
 //! A reading of a task in which every word is accounted for. Only such a task may lead to a write.
 
-use super::stand_ins;
+use super::{grammar, stand_ins};
+use crate::lexicon::wording::without_courtesies;
 use crate::lexicon::{concept, concepts, is_question, is_record_noun, lexicon};
 use crate::memory::{Phrasing, Source};
 use crate::text::{list, quote};
@@ -83,6 +84,35 @@ struct Clause {
 impl Plan {
     /// The reading with the fewest clauses. A later clause may leave out its record, or call it "it".
     pub fn of(indexes: &[Arc<Index>], task: &str) -> Result<Self, Gap> {
+        let bare = without_courtesies(task);
+        if bare.len() == task.len() {
+            return Self::of_words(indexes, task);
+        }
+        // "Thanks" after a text that is not in quotes may be the end of that text.
+        let may_be_cut = |found: &Match, slot: usize| {
+            let is_typed = found
+                .index
+                .memory
+                .uses(found.phrasing(), slot)
+                .all(|(_, step, finds)| !finds && step.action == crate::run::Action::Fill);
+            is_typed
+                && !task.trim_end_matches(['?', '.']).ends_with(bare)
+                && found.values[slot]
+                    .as_ref()
+                    .is_some_and(|value| bare.ends_with(value.as_str()) && value.contains(char::is_alphabetic))
+        };
+        let plan = Self::of_words(indexes, bare).or_else(|gap| Self::of_words(indexes, task).map_err(|_| gap))?;
+        match plan
+            .clauses
+            .last()
+            .and_then(|last| last.values[(0..last.values.len()).find(|&slot| may_be_cut(last, slot))?].clone())
+        {
+            Some(value) => Err(Gap::Unclear(value)),
+            None => Ok(plan),
+        }
+    }
+
+    fn of_words(indexes: &[Arc<Index>], task: &str) -> Result<Self, Gap> {
         let tokens = tokens::of_task(task);
         let joins = |at: &usize| {
             let word = task[tokens[*at].range.clone()].to_lowercase();
@@ -151,15 +181,11 @@ fn clause(indexes: &[Arc<Index>], task: &str, tokens: &[Token], previous: Option
     });
     let (best, others) = fitting.split_first().ok_or(gap.unwrap_or(Gap::Unknown))?;
     let differs = |other: &&Clause| {
-        let intent = |clause: &Clause| match &clause.found.index.entries[clause.found.entry].origin {
-            Origin::Intent(id, _) => id.clone(),
-            Origin::Lesson(_) => String::new(),
-        };
         other.rank == best.rank
             && other.found.stand_ins.is_empty() == best.found.stand_ins.is_empty()
             && best.found.phrasing().writes
             && Arc::ptr_eq(&other.found.index, &best.found.index)
-            && intent(other) != intent(best)
+            && other.found.intent() != best.found.intent()
             && other.found.phrasing().calls.last().map(|call| &call.workflow)
                 != best.found.phrasing().calls.last().map(|call| &call.workflow)
     };
@@ -220,6 +246,7 @@ fn account(
     }
     found.stand_ins = stand_ins::of(&found, free.iter().map(|token| text(token)))?;
     check_values(&found, task, tokens, &binding, is_exact)?;
+    grammar::check(&found, task, tokens, &binding)?;
     let mut inherited = previous.and_then(record_of);
     for (slot, span) in binding.iter().enumerate().filter(|(_, span)| span.is_none()) {
         let finds_record = span.is_none() && index.memory.uses(phrasing, slot).any(|(.., finds)| finds)
@@ -310,7 +337,15 @@ fn check_values(found: &Match, task: &str, tokens: &[Token], binding: &Binding, 
         let is_wording = value.iter().filter(|token| token.is_telling()).all(|token| {
             token.shape == Shape::Word && is_record_noun(&task[token.range.clone()]) && wording.contains(&token.concept)
         });
+        // "The ticket" before a name says what it is, and a list's entry is seldom much longer than the example's.
+        let has_label = value.len() > 1
+            && value[0].shape == Shape::Word
+            && found.index.memory.names_record(found.phrasing(), slot)
+            && is_record_noun(&task[value[0].range.clone()])
+            && wording.contains(&value[0].concept);
         if !pattern.fits(slot, value)
+            || has_label
+            || !is_list && value.len() > 1 && stand_ins::is_too_long_for_entry(found, slot)
             || is_list && !stand_ins::are_items_alike(found, slot)
             || !is_exact && (is_wording || is_verb)
             || value.iter().any(is_unsafe)
@@ -323,7 +358,7 @@ fn check_values(found: &Match, task: &str, tokens: &[Token], binding: &Binding, 
 }
 
 /// The name of the record that a clause was about: the one that it made, or else the one that it found.
-fn record_of(clause: &Match) -> Option<String> {
+pub(super) fn record_of(clause: &Match) -> Option<String> {
     let (phrasing, memory): (&Phrasing, _) = (clause.phrasing(), &clause.index.memory);
     let is_typed = |slot: usize| {
         phrasing.calls.iter().flat_map(|call| &call.arguments).any(|argument| {

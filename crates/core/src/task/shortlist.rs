@@ -9,7 +9,7 @@ use crate::lexicon::concepts;
 use crate::lexicon::form::Form;
 use crate::lexicon::wording::Task;
 use crate::memory::{Argument, Lesson, Phrasing, Source};
-use crate::text::{Template, find_whole, same_text};
+use crate::text::{Template, cosine, find_whole, same_text};
 
 /// How many of the nearest phrasings have their slots bound, and how many different ones of them are embedded.
 const BOUND: usize = 64;
@@ -103,8 +103,7 @@ impl Shortlist {
     pub fn matches(mut self, vectors: &[impl AsRef<[f32]>]) -> Vec<Match> {
         if vectors.len() == self.texts.len() {
             let meaning = |text: usize| {
-                let cosine: f32 =
-                    vectors[0].as_ref().iter().zip(vectors[text].as_ref()).map(|(left, right)| left * right).sum();
+                let cosine = cosine(vectors[0].as_ref(), vectors[text].as_ref());
                 ((cosine - COSINE_RANGE.0) / (COSINE_RANGE.1 - COSINE_RANGE.0)).clamp(0.0, 1.0).powi(2)
             };
             for (found, text) in self.matches.iter_mut().zip(&self.embedded) {

@@ -42,9 +42,7 @@ pub struct ListSteps {
 pub(super) fn of_call(found: &Match, call: usize, workflow: &Arc<Workflow>) -> Result<Vec<BoundStep>, Objection> {
     let arguments = &found.phrasing().calls[call].arguments;
     let listed = |step: &Step| {
-        let mut slots =
-            step.target.iter().flat_map(Target::slots).chain(step.value.iter().flat_map(|value| value.slots()));
-        slots.find_map(|slot| match &arguments[slot].source {
+        step.slots().find_map(|slot| match &arguments[slot].source {
             Source::Task { form: Form::Each { joiner }, .. } => Some((arguments[slot].task_slots().next()?, joiner)),
             _ => None,
         })
@@ -79,7 +77,7 @@ pub(super) fn of_call(found: &Match, call: usize, workflow: &Arc<Workflow>) -> R
 }
 
 /// How many of these steps give one list its value; 1 if the first does something else.
-fn list_length(steps: &[Step]) -> usize {
+pub(super) fn list_length(steps: &[Step]) -> usize {
     let has =
         |at: usize, gesture: Gesture| usize::from(steps.get(at).is_some_and(|step| step.gesture == Some(gesture)));
     let opens = has(0, Gesture::Opens);

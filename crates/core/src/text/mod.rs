@@ -147,6 +147,11 @@ pub fn overlap<T: PartialEq>(left: &[T], right: &[T]) -> f32 {
     shared as f32 / (left.len() + right.len()) as f32
 }
 
+/// That of two texts' vectors, each of length 1.
+pub fn cosine(left: &[f32], right: &[f32]) -> f32 {
+    left.iter().zip(right).map(|(left, right)| left * right).sum()
+}
+
 /// Where `needle` stands in `text` as whole words, in any letter case and with any white space.
 pub fn find_whole(text: &str, needle: &str) -> Vec<Range<usize>> {
     let needle = needle.trim();

@@ -23,7 +23,7 @@ fn route(run: Value) -> Route {
 fn memory(runs: impl IntoIterator<Item = Value>) -> AppMemory {
     let mut memory = AppMemory::new("desk", []);
     for mut route in runs.into_iter().map(route) {
-        route.intent = memory.intent_for(&route.phrasing);
+        route.intent = memory.intent_for(&route.phrasing, &route.workflows);
         route.items().iter().for_each(|item| memory.absorb(item, &route));
     }
     memory

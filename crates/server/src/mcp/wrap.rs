@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ListToolsResult, PaginatedRequestParams,
-    ServerConfig,
+    ServerConfig, SubscriptionFilter,
 };
-use rmcp::service::{Peer, RequestContext, ServiceError};
+use rmcp::service::{NotificationContext, Peer, RequestContext, ServiceError, SubscriptionContext};
 use rmcp::transport::TokioChildProcess;
 use rmcp::{ErrorData, RoleClient, RoleServer, ServerHandler, ServiceExt};
 use schemars::JsonSchema;
@@ -15,6 +15,7 @@ use tokio::sync::Mutex;
 use trodden_agent::{Report, Status};
 use trodden_formats::Transcript;
 
+use super::learned::Learned;
 use super::notebook::{FinishTask, Notebook, StateTask};
 use super::{introduction, over_stdio, reply, tool};
 use crate::Server;
@@ -128,11 +129,19 @@ impl Proxy {
     async fn run(&self, input: Value) -> Result<String> {
         let json = operations::named("run")?.call_apart(self.caller.clone()?, input, Form::Json).await?;
         let report: Report = serde_json::from_str(&json).map_err(|_| Fault::crashed())?;
-        // The agent's own steps would be no whole route after this.
+        self.note(&report).await;
+        Ok(operations::words::result(&report))
+    }
+
+    /// The agent's own steps would be no whole route after memory has done part of its task.
+    async fn note(&self, report: &Report) {
         if !report.writes.is_empty() || report.status == Status::Done {
             self.notebook.lock().await.iter_mut().for_each(Notebook::clear);
         }
-        Ok(operations::words::result(&report))
+    }
+
+    fn learned(&self) -> Option<Learned> {
+        Some(Learned { caller: self.caller.clone().ok()?, prefix: "trodden_" })
     }
 }
 
@@ -148,6 +157,22 @@ impl ServerHandler for Proxy {
         introduction(INSTRUCTIONS)
     }
 
+    async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
+        self.learned().into_iter().for_each(|learned| learned.announce_to(context.peer.clone()));
+    }
+
+    fn accepted_subscription_filter(&self, requested: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+        Some(requested.clone())
+    }
+
+    async fn listen(&self, subscription: SubscriptionContext) -> Reply<()> {
+        match self.learned() {
+            Some(learned) => learned.announce_in(&subscription).await,
+            None => subscription.cancelled().await,
+        }
+        Ok(())
+    }
+
     async fn list_tools(
         &self,
         _: Option<PaginatedRequestParams>,
@@ -157,6 +182,9 @@ impl ServerHandler for Proxy {
         tools.push(tool("trodden_task", StateTask::json_schema, Right::Read));
         tools.extend(operations::named("run").map(|run| tool("trodden_run", run.input, run.right)));
         tools.push(tool("trodden_finish", FinishTask::json_schema, Right::Write));
+        if let Some(learned) = self.learned() {
+            tools.extend(learned.list().await);
+        }
         Ok(ListToolsResult::with_all_items(tools))
     }
 
@@ -166,7 +194,18 @@ impl ServerHandler for Proxy {
             "trodden_task" => self.write(|notebook| notebook.begin(operations::read(input)?)).await,
             "trodden_finish" => self.write(|notebook| notebook.finish(operations::read(input)?)).await,
             "trodden_run" => self.run(input).await,
-            _ => return self.forward(call).await.map(Into::into),
+            name => {
+                if let Some(learned) = self.learned()
+                    && let Some((response, report)) =
+                        learned.call(name, call.arguments.clone().unwrap_or_default()).await
+                {
+                    if let Some(report) = &report {
+                        self.note(report).await;
+                    }
+                    return Ok(response);
+                }
+                return self.forward(call).await.map(Into::into);
+            }
         }))
     }
 }

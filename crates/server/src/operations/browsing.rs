@@ -40,14 +40,19 @@ impl Supervisor for Unattended {
     }
 }
 
-fn prepare(
+pub(super) fn prepare(
     caller: &Caller,
     place: &Place,
     goal: Goal,
     url: String,
     check: Option<&str>,
 ) -> Result<(Request, Unattended)> {
-    let task = if let Goal::Task(task) = &goal { Some(place.memory.secrets().mask(task)) } else { None };
+    let task = match &goal {
+        Goal::Task(task) => Some(task.clone()),
+        Goal::Calls { calls, .. } => Some(trodden_core::task::said_together(calls)),
+        Goal::Workflow(_) => None,
+    };
+    let task = task.map(|task| place.memory.secrets().mask(&task));
     Ok((caller.request(place, goal, url), Unattended { check: place.access.check(check)?, task }))
 }
 

@@ -1,6 +1,7 @@
 //! Each operation, defined once. Its type is its input, and its doc comment is its description everywhere.
 
 mod browsing;
+mod calling;
 mod remembering;
 mod watching;
 pub mod words;
@@ -46,7 +47,7 @@ pub struct Definition {
     perform: fn(&Caller, Value, Form) -> Result<String>,
 }
 
-pub static OPERATIONS: [Definition; 15] = [
+pub static OPERATIONS: [Definition; 18] = [
     define::<remembering::Learn>(),
     define::<remembering::Recall>(),
     define::<remembering::Next>(),
@@ -57,6 +58,9 @@ pub static OPERATIONS: [Definition; 15] = [
     define::<remembering::ListUnresolved>(),
     define::<remembering::Resolve>(),
     define::<browsing::RunTask>(),
+    define::<calling::ListTools>(),
+    define::<calling::CallTool>(),
+    define::<calling::Rename>(),
     define::<browsing::Open>(),
     define::<browsing::Look>(),
     define::<browsing::Act>(),

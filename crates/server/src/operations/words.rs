@@ -9,6 +9,12 @@ use super::browsing::Seen;
 pub fn result(report: &Report) -> String {
     let mut lines = vec![report.headline()];
     lines.extend(report.answer.iter().map(|answer| format!("Answer: {}", quote(answer))));
+    lines.extend(report.record.iter().map(|record| {
+        let known: Vec<String> = record.number.iter().chain(&record.address).map(|own| quote(own)).collect();
+        format!("New record: {}", known.join(" at "))
+    }));
+    lines.extend(report.downloads.iter().map(|file| format!("Saved: {}", file.display())));
+    lines.extend(report.proposals.iter().map(|proposal| format!("It may mean: {}", serde_json::json!(proposal))));
     if report.status != Status::Done {
         let written = report
             .writes

@@ -19,7 +19,7 @@ impl Memory {
             }
         }
         if self.has_model(Role::Learn) && route.followed.is_none() && !route.items().is_empty() && route.steps.1 > 0 {
-            match self.propose(run, &route, &mut meter) {
+            match self.induce(run, &route, &mut meter) {
                 Ok(Some(proposal)) => {
                     route = route.with_proposal(run, proposal);
                     learned.is_aided = true;
@@ -32,7 +32,7 @@ impl Memory {
         route
     }
 
-    fn propose(&self, redacted: &Redacted, route: &Route, meter: &mut Meter) -> Result<Option<Proposal>> {
+    fn induce(&self, redacted: &Redacted, route: &Route, meter: &mut Meter) -> Result<Option<Proposal>> {
         let run = redacted.run();
         let text = format!("Task: {}\n\n{}", run.task, proposal::listing(run, route.outcome.success));
         if !route.outcome.success {

@@ -5,12 +5,14 @@ mod coach;
 mod induce;
 mod judge;
 mod prompts;
+mod read;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 pub use act::{Briefing, Choice, Move};
 pub use judge::Judgement;
+pub use read::Interpretation;
 use serde::de::DeserializeOwned;
 use trodden_core::text::{quote, shorten};
 use trodden_models::{Chat, ChatError, Protocol, Question, Server, Usage};
@@ -28,7 +30,7 @@ pub struct Model(pub(crate) Arc<Chat>);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Role {
-    /// It chooses the steps that memory doesn't know.
+    /// It reads a task in new words, and chooses the steps that memory doesn't know.
     Act,
     /// It says whether a run that has no outcome succeeded.
     Judge,

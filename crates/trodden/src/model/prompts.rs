@@ -41,6 +41,10 @@ fn list_of(items: Value) -> Value {
     json!({"type": "array", "items": items})
 }
 
+fn named_values() -> Value {
+    list_of(object(&[("name", of("string")), ("value", of("string"))]))
+}
+
 fn one_of(words: &str) -> Value {
     json!({"type": "string", "enum": words.split(' ').collect::<Vec<_>>()})
 }
@@ -57,6 +61,17 @@ pub const ACT: Prompt = Prompt {
             ("ref", text_or_null()),
             ("value", text_or_null()),
         ])
+    },
+    max_tokens: 2_000,
+};
+
+pub const READ: Prompt = Prompt {
+    name: "read",
+    role: Role::Act,
+    text: include_str!("../../prompts/read.md"),
+    schema: || {
+        let call = object(&[("tool", of("string")), ("arguments", named_values())]);
+        object(&[("explanation", of("string")), ("left_out", text_or_null()), ("calls", list_of(call))])
     },
     max_tokens: 2_000,
 };

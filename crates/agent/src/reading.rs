@@ -1,0 +1,197 @@
+//! From a request to bound steps, with no browser. Words are read by the first of these that fits: a known phrasing, a
+//! wording that has been proven, a model, another app's workflows, or a proposal that someone confirms.
+
+use trodden::{Interpretation, Memory, Meter, Proposal, Role};
+use trodden_core::task::{BorrowedTask, BoundTask, CheckedCall, Clause, Objection, said_together};
+
+use crate::place::{app_of, unknown_app};
+use crate::secrets::missing_secret;
+use crate::{Error, Goal, Planned, Preview, Request, Supervisor, Taken, Transfer};
+
+/// A request as memory reads it.
+pub struct Reading {
+    pub app: String,
+    pub task: String,
+    /// Or why the task is not begun.
+    pub bound: Result<BoundTask, String>,
+    /// What the task's words were taken to mean, if no run had them.
+    pub calls: Vec<CheckedCall>,
+    /// What they may mean, best first.
+    guesses: Vec<Vec<CheckedCall>>,
+    /// For a task that only other apps know. Its steps are bound once a scout has been there.
+    pub borrowed_task: Option<BorrowedTask>,
+    pub meter: Meter,
+    /// Whether a model may do what memory can't.
+    pub may_improvise: bool,
+    pub is_retired: bool,
+    /// Whether it is in words that memory doesn't know.
+    is_unknown: bool,
+}
+
+fn refused<T>(cause: &str, hint: &'static str) -> Result<T, Error> {
+    Err(Error::Request { cause: cause.to_owned(), hint })
+}
+
+impl Reading {
+    /// By memory alone.
+    pub fn of(memory: &Memory, request: &Request) -> Result<Self, Error> {
+        let (app, task, calls, bound) = match &request.goal {
+            Goal::Task(task) if task.trim().is_empty() => {
+                return refused("the task is empty", "say what to do, in one argument");
+            }
+            Goal::Task(_) if request.values.iter().any(|(name, _)| name != "username") => {
+                return refused(
+                    "a task takes its values from its own words",
+                    "with a task, only `username` can be set; to set other values, call a tool",
+                );
+            }
+            Goal::Task(task) => {
+                let app = app_of(memory, request)?;
+                let bound = memory.bind_task(&app, task)?;
+                (
+                    app,
+                    task.clone(),
+                    Vec::new(),
+                    if request.allowance.uses_memory { bound } else { Err(Objection::NoSteps) },
+                )
+            }
+            Goal::Workflow(id) => {
+                let (app, bound) = memory.bind_workflow(id, &request.values)?;
+                (
+                    app,
+                    bound.as_ref().map_or_else(|_| id.clone(), |bound| bound.clauses[0].description()),
+                    Vec::new(),
+                    bound,
+                )
+            }
+            Goal::Calls { calls, wording } => {
+                let app = app_of(memory, request)?;
+                let (bound, task) =
+                    (memory.bind_calls(&app, calls)?, wording.clone().unwrap_or_else(|| said_together(calls)));
+                trodden_core::run::limits::check_task(&task).map_err(trodden::Error::from)?;
+                (app, task, if wording.is_some() { calls.clone() } else { Vec::new() }, bound)
+            }
+        };
+        // A person's word on a workflow binds a model too.
+        let is_retired = matches!(bound, Err(Objection::Unfit(trodden::Status::Retired, ..)));
+        let may_improvise = matches!(request.goal, Goal::Task(_)) && memory.has_model(Role::Act) && !is_retired;
+        if !request.allowance.uses_memory && !may_improvise {
+            return refused("without memory, a task needs a model", "name one with --model");
+        }
+        let (is_unknown, meter) = (matches!(bound, Err(Objection::Gap(_))), request.allowance.meter());
+        let (task, bound) = (memory.secrets().mask(&task), prepared(memory, request, &app, bound)?);
+        Ok(Self {
+            app,
+            task,
+            bound,
+            calls,
+            guesses: Vec::new(),
+            borrowed_task: None,
+            meter,
+            may_improvise,
+            is_retired,
+            is_unknown,
+        })
+    }
+
+    /// Reads words that memory doesn't know in the other ways.
+    pub fn widen(
+        &mut self,
+        memory: &Memory,
+        request: &Request,
+        supervisor: Option<&mut dyn Supervisor>,
+    ) -> Result<(), Error> {
+        let (Goal::Task(task), true) = (&request.goal, self.is_unknown) else { return Ok(()) };
+        // A model that fails here is asked again for the first step, and its failure is told then.
+        match self.may_improvise.then(|| memory.interpret(&self.app, task, &mut self.meter)) {
+            Some(Ok(Interpretation::Calls(calls))) => return self.take(memory, request, calls),
+            Some(Ok(Interpretation::Doubtful(calls, doubt))) => (self.guesses, self.bound) = (vec![calls], Err(doubt)),
+            Some(Ok(Interpretation::NoCalls(Some(reason)))) => self.bound = Err(reason),
+            _ => {}
+        }
+        if request.transfer != Transfer::Never {
+            self.borrowed_task = memory.borrow_task(&self.app, task, request.transfer == Transfer::Always)?;
+        }
+        if self.borrowed_task.is_some() {
+            self.bound = Ok(BoundTask::default());
+        } else if !self.may_improvise {
+            self.guesses = memory.guess_calls(&self.app, task)?;
+            let chosen = supervisor
+                .filter(|_| !self.guesses.is_empty())
+                .and_then(|supervisor| supervisor.chooses(&self.proposals(memory)));
+            if let Some(calls) = chosen.and_then(|at| self.guesses.get(at)).cloned() {
+                return self.take(memory, request, calls);
+            }
+        }
+        Ok(())
+    }
+
+    fn take(&mut self, memory: &Memory, request: &Request, calls: Vec<CheckedCall>) -> Result<(), Error> {
+        self.bound = prepared(memory, request, &self.app, memory.bind_calls(&self.app, &calls)?)?;
+        (self.calls, self.guesses) = (calls, Vec::new());
+        Ok(())
+    }
+
+    pub fn proposals(&self, memory: &Memory) -> Vec<Proposal> {
+        self.guesses.iter().map(|calls| memory.proposal_of(calls)).collect()
+    }
+}
+
+/// A bound task with its user, if its secrets are there; or else the reason in words.
+fn prepared(
+    memory: &Memory,
+    request: &Request,
+    app: &str,
+    bound: Result<BoundTask, Objection>,
+) -> Result<Result<BoundTask, String>, Error> {
+    let bound = match bound {
+        Ok(mut bound) => {
+            bound.sign_in_as(&request.values);
+            let missing = bound.secrets().find(|name| memory.secrets().get(name).is_none()).map(missing_secret);
+            missing.map_or(Ok(bound), Err)
+        }
+        Err(objection) => Err(match unknown_app(memory, app)? {
+            Some(unknown) if request.transfer != Transfer::Never && !memory.apps()?.is_empty() => {
+                format!("{unknown}. No other app's workflows can do this task by meaning")
+            }
+            unknown => unknown.unwrap_or_else(|| objection.to_string()),
+        }),
+    };
+    Ok(bound.map_err(|reason| memory.secrets().mask(&reason)))
+}
+
+/// What a request would do. No browser is started and nothing is stored.
+pub fn preview(memory: &Memory, request: &Request) -> Result<Preview, Error> {
+    let mut reading = Reading::of(memory, request)?;
+    reading.widen(memory, request, None)?;
+    let (proposals, Reading { app, bound, borrowed_task, may_improvise, meter, .. }) =
+        (reading.proposals(memory), reading);
+    let mask = |text: String| memory.secrets().mask(&text);
+    let planned = |task: String, clause: &Clause| {
+        let steps = clause.steps.iter().map(|step| Taken {
+            step: mask(step.to_string()),
+            workflow: Some(step.workflow.id.clone()),
+            writes: step.writes,
+            by_model: false,
+        });
+        Planned { task: mask(task), steps: steps.collect() }
+    };
+    let plan = bound.iter().flat_map(|bound| {
+        let sign_in = bound.sign_in.iter().map(|clause| planned("Sign in, if the app asks".to_owned(), clause));
+        sign_in.chain(bound.clauses.iter().map(|clause| planned(clause.description(), clause)))
+    });
+    let sketched = borrowed_task.iter().flat_map(|borrowed_task| &borrowed_task.clauses).map(|borrowed| {
+        let steps =
+            borrowed.outline().into_iter().map(|(step, writes)| Taken { step: mask(step), writes, ..Taken::default() });
+        Planned { task: mask(borrowed.task.clone()), steps: steps.collect() }
+    });
+    Ok(Preview {
+        app,
+        needs_model: may_improvise && bound.is_err(),
+        plan: plan.chain(sketched).collect(),
+        reason: bound.err(),
+        proposals,
+        model_calls: meter.usage.calls,
+        borrowed_from: borrowed_task.map(|borrowed_task| borrowed_task.app),
+    })
+}

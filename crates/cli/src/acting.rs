@@ -1,0 +1,163 @@
+//! What `run` and `call` share: their flags, the request that those make, and how a result is printed.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use trodden::Memory;
+use trodden_agent::{Allowance, Connect, Goal, Preview, Report, Request, Status, Transfer};
+
+use crate::browser::BrowserOptions;
+use crate::failure::Result;
+use crate::output;
+use crate::settings::Settings;
+use crate::terminal::{Terminal, step_line};
+
+pub const STOPPED: u8 = 3;
+const UNKNOWN: u8 = 4;
+
+#[derive(clap::Args)]
+pub struct ActingOptions {
+    /// Name this request; asked again with the same key, it gives the first result and writes nothing twice
+    #[arg(long)]
+    key: Option<String>,
+    /// Print the plan with its values and its writes, and do nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Ask before each write
+    #[arg(long)]
+    confirm_writes: bool,
+    /// A shell command that looks at the app's records afterwards; if it exits with 0, the run is verified
+    #[arg(long, value_name = "COMMAND")]
+    check: Option<String>,
+    /// Let the browser go to this origin too, such as that of a sign-in service
+    #[arg(long, value_name = "URL")]
+    allow_origin: Vec<String>,
+    /// How long the app may take to answer a step
+    #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u64).range(1..=3600))]
+    timeout: u64,
+    /// Where files that the app sends are saved [default: a folder beside the store]
+    #[arg(long, value_name = "FOLDER")]
+    downloads: Option<PathBuf>,
+    #[command(flatten)]
+    browser: BrowserOptions,
+}
+
+pub fn exit_code(status: Status) -> u8 {
+    match status {
+        Status::Done => 0,
+        Status::Stopped => STOPPED,
+        Status::Unknown => UNKNOWN,
+    }
+}
+
+pub fn preview_code(preview: &Preview) -> u8 {
+    if preview.reason.is_none() || preview.needs_model { 0 } else { STOPPED }
+}
+
+/// A script that reads only the exit code must never take a stop for success, even if its output is closed.
+pub fn ended(printed: Result, code: u8) -> Result {
+    if code == 0 { printed } else { Ok(ExitCode::from(code)) }
+}
+
+pub fn setting(text: &str) -> std::result::Result<(String, String), &'static str> {
+    text.split_once('=').map(|(name, value)| (name.trim().to_owned(), value.to_owned())).ok_or("write it as name=value")
+}
+
+impl ActingOptions {
+    /// One that uses no model and no other app's workflows.
+    pub fn request(&self, goal: Goal, app: Option<String>, url: String, settings: &Settings) -> Result<Request> {
+        let connect = self.browser.connect(settings)?;
+        // The setting would redirect the downloads of every tab of someone else's browser.
+        let usual = matches!(connect, Connect::Launch(_)).then(|| settings.folder("downloads")).transpose()?;
+        Ok(Request {
+            goal,
+            values: Vec::new(),
+            app,
+            allowed: [&url].into_iter().filter(|url| !url.is_empty()).chain(&self.allow_origin).cloned().collect(),
+            url,
+            is_remote: false,
+            uploads: trodden_agent::Uploads::Any,
+            key: self.key.clone(),
+            retries_stop: false,
+            transfer: Transfer::Never,
+            allowance: Allowance::default(),
+            connect,
+            patience: Duration::from_secs(self.timeout),
+            screenshots: Some(settings.folder("stops")?),
+            downloads: self.downloads.clone().or(usual).map(std::path::absolute).transpose()?,
+        })
+    }
+
+    pub fn terminal(&self) -> Terminal {
+        Terminal { confirms_writes: self.confirm_writes, check: self.check.clone(), ..Terminal::default() }
+    }
+
+    /// Carries one request out, or only plans it, and prints what came of it.
+    pub fn carry_out(&self, memory: &Memory, request: &Request, settings: &Settings) -> Result {
+        if self.dry_run {
+            let preview = trodden_agent::preview(memory, request)?;
+            let printed = if settings.json { output::json(&preview) } else { output::lines(plan(&preview)) };
+            return ended(printed, preview_code(&preview));
+        }
+        let report = trodden_agent::run(memory, request, &mut Terminal { may_ask: !settings.json, ..self.terminal() })?;
+        ended(
+            if settings.json { output::json(&report) } else { output::lines(summary(&report)) },
+            exit_code(report.status),
+        )
+    }
+}
+
+pub fn plan(preview: &Preview) -> Vec<String> {
+    let mut numbers = 1..;
+    let would = if preview.needs_model { "Would ask the model" } else { "Would stop" };
+    let mut lines: Vec<String> = preview.reason.iter().map(|reason| format!("{would}: {reason}.")).collect();
+    lines.extend(preview.borrowed_from.iter().map(|app| format!("By meaning, after the workflows of {app:?}:")));
+    lines.extend(preview.proposals.iter().map(|proposal| format!("Did you mean: {}", proposal.task)));
+    for part in &preview.plan {
+        lines.push(part.task.clone());
+        lines.extend(part.steps.iter().zip(&mut numbers).map(|(step, number)| step_line(number, step)));
+    }
+    lines
+}
+
+fn summary(report: &Report) -> Vec<String> {
+    let mut facts: Vec<(&str, String)> = report.answer.iter().map(|answer| ("answer", answer.clone())).collect();
+    facts.extend(report.record.iter().map(|record| {
+        ("new record", record.number.iter().chain(&record.address).cloned().collect::<Vec<_>>().join("  "))
+    }));
+    facts.extend(report.proposals.iter().map(|proposal| ("did you mean", proposal.task.clone())));
+    if report.status != Status::Done {
+        facts.extend(
+            report
+                .writes
+                .iter()
+                .map(|write| (if write.confirmed { "written" } else { "may be written" }, write.write.clone())),
+        );
+        facts.extend(report.writes.is_empty().then(|| ("written", "nothing".to_owned())));
+    }
+    let healing = if report.status == Status::Done { "healed" } else { "tried, not kept" };
+    facts.extend(report.healed.iter().map(|repair| (healing, repair.clone())));
+    facts.extend(report.borrowed_from.iter().map(|app| ("borrowed from", app.clone())));
+    facts.extend((report.model_calls > 0).then(|| {
+        (
+            "model",
+            format!("{}, {}", output::count(report.model_calls, "call"), output::count(report.model_tokens, "token")),
+        )
+    }));
+    facts.extend(report.downloads.iter().map(|file| ("downloaded", file.display().to_string())));
+    if let Some(page) = &report.page {
+        facts.push(("page", format!("{} ({})", page.url, page.title)));
+        facts.extend(page.screenshot.iter().map(|file| ("screenshot", file.display().to_string())));
+    }
+    if report.status == Status::Unknown {
+        facts.push(("to settle it", format!("trodden resolve {} --written, or --not-written", report.key)));
+    }
+    facts.extend(
+        report
+            .repeated
+            .then(|| ("repeated", format!("this is the result of the first request with the key {}", report.key))),
+    );
+    let rows: Vec<Vec<String>> = facts.into_iter().map(|(name, fact)| vec![name.to_owned(), fact]).collect();
+    [vec![report.headline()], output::table(&rows, "  ")].concat()
+}

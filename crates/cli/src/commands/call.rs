@@ -1,0 +1,97 @@
+use std::path::PathBuf;
+
+use serde_json::{Map, Value};
+use trodden_agent::Goal;
+use trodden_core::task::Tool;
+
+use crate::acting::{ActingOptions, setting};
+use crate::failure::{Failure, Result};
+use crate::rows::Batch;
+use crate::settings::Settings;
+
+/// Call a tool in a browser: a learned task with its values, and no wording or model
+///
+/// `trodden tools` lists the tools. A wrong argument is refused before the browser starts. The password comes from
+/// TRODDEN_SECRET_PASSWORD. Exit codes: 0 done, 3 stopped, 4 a write's outcome is unknown.
+#[derive(clap::Args)]
+pub struct Call {
+    /// The tool's name, such as assign_ticket
+    tool: String,
+    /// The page to begin at; the browser stays on its origin and the app's
+    #[arg(long, required_unless_present = "dry_run")]
+    url: Option<String>,
+    /// The app whose tool it is [default: the origin of --url]
+    #[arg(long, value_name = "NAME")]
+    app: Option<String>,
+    /// A parameter's value; give it once for each item of a list. With --rows, it holds for every row
+    #[arg(long, value_name = "NAME=VALUE", value_parser = setting)]
+    set: Vec<(String, String)>,
+    /// Make one call for each row of a CSV or JSON Lines file; the same command goes on where it was cut
+    #[arg(long, value_name = "FILE")]
+    rows: Option<PathBuf>,
+    /// Write each row's result into this CSV file
+    #[arg(long, value_name = "FILE", requires = "rows", conflicts_with = "dry_run")]
+    results: Option<PathBuf>,
+    /// Accept an option that no run has shown; the call stops if the page doesn't have it either
+    #[arg(long)]
+    new_options: bool,
+    /// The task that this call was proposed for; once the call is proven, that wording is remembered
+    #[arg(long, value_name = "TASK", conflicts_with = "rows")]
+    wording: Option<String>,
+    /// The user to sign in as [default: the one of the runs]
+    #[arg(long, value_name = "NAME")]
+    username: Option<String>,
+    #[command(flatten)]
+    acting: ActingOptions,
+}
+
+/// A name that is set several times gives a list, and so does a JSON array for a parameter that takes one.
+fn arguments(tool: &Tool, settings: Vec<(String, String)>) -> Map<String, Value> {
+    let mut arguments = Map::new();
+    for (name, text) in settings {
+        let is_list = tool.parameter_named(&name).is_some_and(|at| tool.parameters[at].is_list);
+        let value = serde_json::from_str(&text)
+            .ok()
+            .filter(|value: &Value| is_list && value.is_array())
+            .unwrap_or_else(|| text.into());
+        match arguments.get_mut(&name) {
+            Some(Value::Array(items)) => items.push(value),
+            Some(first) => *first = vec![first.take(), value].into(),
+            None => drop(arguments.insert(name, value)),
+        }
+    }
+    arguments
+}
+
+impl Call {
+    pub fn run(mut self, settings: &Settings) -> Result {
+        let (memory, url) = (settings.open()?, self.url.unwrap_or_default());
+        let origin = trodden_core::page::address::origin(&url);
+        if origin.is_none() && !url.is_empty() {
+            return Err(Failure::new(
+                "--url is no web address",
+                "give it whole, as in https://desk.example.com/admin/",
+            ));
+        }
+        let (app, tool) = memory.find_tool(self.app.or(origin).as_deref(), &self.tool)?;
+        // As with `run`, it says who signs in, unless the tool has such a parameter.
+        let user =
+            self.set.extract_if(.., |(name, _)| name == "username" && tool.parameter_named(name).is_none()).last();
+        let arguments = arguments(&tool, self.set);
+        let mut request =
+            self.acting.request(Goal::Calls { calls: Vec::new(), wording: None }, Some(app), url, settings)?;
+        request.values.extend(self.username.map(|user| ("username".to_owned(), user)).or(user));
+        let Some(file) = &self.rows else {
+            request.goal = Goal::Calls {
+                calls: vec![memory.check_call(&tool, &arguments, self.new_options)?],
+                wording: self.wording,
+            };
+            return self.acting.carry_out(&memory, &request, settings);
+        };
+        let batch = Batch::read(&memory, (&tool, &arguments), (file, self.new_options), request)?;
+        match self.acting.dry_run {
+            true => batch.preview(settings.json),
+            false => batch.run(&self.acting.terminal(), self.results.as_deref(), settings.json),
+        }
+    }
+}

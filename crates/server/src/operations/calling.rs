@@ -1,0 +1,152 @@
+//! The operations on the tools that memory has learned.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+use trodden::Tool;
+use trodden_agent::{Goal, Report};
+
+use super::browsing::prepare;
+use super::{Operation, Right, words};
+use crate::access::Caller;
+use crate::fault::{Fault, Kind, Result};
+
+/// How many tools a search gives, and how many a model is shown with their schemas.
+const FOUND: usize = 8;
+
+/// List the tasks that memory has learned, as tools for `call`, each with the schema of its arguments.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ListTools {
+    /// Only this app's.
+    app: Option<String>,
+    /// What you want to do. Only the nearest ready tools are listed, best first.
+    search: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Tools {
+    tools: Vec<Tool>,
+}
+
+impl Operation for ListTools {
+    const NAME: &str = "tools";
+    const RIGHT: Right = Right::Read;
+    type Output = Tools;
+
+    fn perform(self, caller: &Caller) -> Result<Tools> {
+        let (memory, app) = (&caller.memory, self.app.as_deref());
+        Ok(Tools {
+            tools: self.search.map_or_else(|| memory.tools(app), |words| memory.search_tools(app, &words, FOUND))?,
+        })
+    }
+
+    fn in_words(Tools { tools }: &Tools) -> Option<String> {
+        let line = |tool: &Tool| {
+            json!({"tool": tool.name, "app": tool.app, "description": tool.description, "writes": tool.writes, "arguments": tool.parameters}).to_string()
+        };
+        let ready: Vec<&Tool> = tools.iter().filter(|tool| tool.ready).collect();
+        let rest = match ready.len() {
+            0 => Some("Memory has no ready tool.".to_owned()),
+            count => (count > FOUND).then(|| format!("There are {} more. Give `search` to find one.", count - FOUND)),
+        };
+        Some(ready.into_iter().take(FOUND).map(line).chain(rest).collect::<Vec<_>>().join("\n"))
+    }
+}
+
+/// Call a tool that `tools` lists, in a browser of its own. A wrong argument is refused before anything is done. The
+/// status is `done`, `stopped`, or `unknown` if a write's result could not be seen. After `unknown`, tell the user, and
+/// don't do the task another way.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CallTool {
+    /// Its name.
+    tool: String,
+    /// As its schema has them.
+    #[serde(default)]
+    arguments: Map<String, Value>,
+    /// The page to begin at. It may be left out if the server allows the app just one origin.
+    url: Option<String>,
+    /// Without it, the app at that address, or the only one with such a tool.
+    app: Option<String>,
+    /// For a tool that writes, a name of your own for this request. Sent again with the same key, it gives the first
+    /// result and writes nothing twice, so give each new request a new one.
+    key: Option<String>,
+    /// The user to sign in as.
+    username: Option<String>,
+    /// The name of a check in the server's configuration, which verifies the result.
+    check: Option<String>,
+    /// Whether to accept an option that no run has shown.
+    #[serde(default)]
+    new_options: bool,
+    /// The task that this call was proposed for. Once the call is proven, that wording is remembered.
+    wording: Option<String>,
+}
+
+impl Operation for CallTool {
+    const NAME: &str = "call";
+    const RIGHT: Right = Right::Run;
+    type Output = Report;
+
+    fn perform(self, caller: &Caller) -> Result<Report> {
+        let app = caller.app_for(self.app, self.url.as_deref())?;
+        let (app, learned) = caller.memory.find_tool(app.as_deref(), &self.tool)?;
+        let tool = caller.memory.tool(Some(&app), &self.tool)?;
+        let call = caller.memory.check_call(&learned, &self.arguments, self.new_options)?;
+        let lacks = |cause: &str, hint: &str| Fault::new(Kind::Invalid, cause, hint);
+        if tool.writes && self.key.is_none() {
+            return Err(lacks(
+                "a tool that writes needs a `key`",
+                "give each request a name of its own, so that it is safe to send again",
+            ));
+        }
+        let url = self.url.map_or_else(|| caller.start_of(&tool), |url| Ok(Some(url)))?;
+        let url = url.ok_or_else(|| {
+            lacks("the server doesn't know where this app is", "give the address of the page to begin at")
+        })?;
+        let place = caller.place(Some(&app), &url)?;
+        let (mut request, mut supervisor) = prepare(
+            caller,
+            &place,
+            Goal::Calls { calls: vec![call], wording: self.wording },
+            url,
+            self.check.as_deref(),
+        )?;
+        request.values.extend(self.username.map(|user| ("username".to_owned(), user)));
+        request.key = self.key;
+        let _seat = caller.server.sessions.seat()?;
+        Ok(trodden_agent::run(&place.memory, &request, &mut supervisor)?)
+    }
+
+    fn in_words(report: &Report) -> Option<String> {
+        Some(words::result(report))
+    }
+}
+
+/// Give a tool, or one of its parameters, another name. Former names keep working.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Rename {
+    tool: String,
+    /// The parameter to rename, in place of the tool.
+    parameter: Option<String>,
+    /// The new name.
+    name: String,
+    /// Without it, the only app with such a tool.
+    app: Option<String>,
+}
+
+impl Operation for Rename {
+    const NAME: &str = "rename";
+    const RIGHT: Right = Right::Write;
+    type Output = Tool;
+
+    fn perform(self, caller: &Caller) -> Result<Tool> {
+        Ok(match &self.parameter {
+            Some(parameter) => {
+                caller.memory.rename_parameter(self.app.as_deref(), &self.tool, parameter, &self.name)?
+            }
+            None => caller.memory.rename_tool(self.app.as_deref(), &self.tool, &self.name)?,
+        })
+    }
+}

@@ -1,0 +1,266 @@
+//! An app's tasks as typed functions.
+
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+use trodden_core::lexicon::concepts;
+use trodden_core::memory::{MAX_TOOL_NAME, RESERVED_PARAMETERS, ToolNames, is_tool_name};
+use trodden_core::run::limits;
+use trodden_core::task::{self, CheckedCall};
+use trodden_core::text::{cosine, list, overlap, quote, shorten};
+
+use crate::revision::Edit;
+use crate::{Error, ErrorKind, Memory, Result};
+
+/// How many names an error offers.
+const OFFERED_NAMES: usize = 12;
+/// How many tools a search compares by meaning.
+const EMBEDDED: usize = 64;
+
+/// A kind of task that can be called by name, with no wording and no model.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Tool {
+    /// No later run changes it.
+    pub name: String,
+    /// The app that it was learned on.
+    pub app: String,
+    /// What it does, with its parameters in braces.
+    pub description: String,
+    /// The JSON Schema of its arguments.
+    pub parameters: Value,
+    /// The JSON Schema of what a call gives.
+    pub result: Value,
+    /// Whether it changes records.
+    pub writes: bool,
+    /// Whether it may change or remove what a record holds, and doesn't only add.
+    pub destructive: bool,
+    /// Whether a call of it can end as done.
+    pub ready: bool,
+    /// What keeps it from being ready, each with its cure.
+    pub problems: Vec<String>,
+    /// The names that it has had, which still work.
+    pub former_names: Vec<String>,
+    /// The address, without its origin, of the page at which its run began.
+    pub start: String,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub since: i64,
+}
+
+impl Tool {
+    fn of(app: &str, tool: &task::Tool) -> Self {
+        let properties: Map<String, Value> =
+            tool.parameters.iter().map(|own| (own.name.current.clone(), own.schema())).collect();
+        let required: Vec<&String> =
+            tool.parameters.iter().filter(|own| own.is_required).map(|own| &own.name.current).collect();
+        Self {
+            name: tool.name().to_owned(),
+            app: app.to_owned(),
+            description: tool.description(),
+            parameters: json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false}),
+            result: result_schema(tool),
+            writes: tool.writes(),
+            destructive: tool.may_destroy(),
+            ready: tool.is_ready(),
+            problems: tool.problems.iter().map(|problem| format!("{}; {}", problem.cause, problem.cure)).collect(),
+            former_names: tool.names().name.former.clone(),
+            start: tool.phrasing().start.clone(),
+            since: tool.names().since,
+        }
+    }
+}
+
+fn result_schema(tool: &task::Tool) -> Value {
+    let text = json!({"type": "string"});
+    let mut properties = json!({
+        "status": {"type": "string", "enum": ["done", "stopped", "unknown"]},
+        "reason": {"type": "string", "description": "Why it stopped, or what shows that it is done."},
+    });
+    if let Some(listing) = tool.listing() {
+        let cells: Map<String, Value> = listing.columns.iter().map(|(_, name)| (name.clone(), text.clone())).collect();
+        let row = if cells.contains_key("") { text.clone() } else { json!({"type": "object", "properties": cells}) };
+        properties["rows"] = json!({"type": ["array", "null"], "items": row});
+    } else if tool.phrasing().answers {
+        properties["answer"] = json!({"type": ["string", "null"]});
+    }
+    if tool.downloads() {
+        properties["downloads"] =
+            json!({"type": "array", "items": text, "description": "The paths of the files that the app sent."});
+    }
+    if tool.writes() {
+        let part = json!({"type": ["string", "null"]});
+        properties["record"] = json!({"type": ["object", "null"], "properties": {"address": part, "number": part}, "description": "The record that it made, if the app showed one."});
+        properties["key"] = json!({"type": "string", "description": "The name of the attempt, by which an unknown outcome is resolved."});
+    }
+    json!({"type": "object", "properties": properties, "required": ["status", "reason"]})
+}
+
+impl Memory {
+    /// The tools of one app or of all, by app and then by name.
+    pub fn tools(&self, app: Option<&str>) -> Result<Vec<Tool>> {
+        let (app, reader) = (app.map(|app| self.app_named(app)).transpose()?, self.reader()?);
+        let mut tools = Vec::new();
+        for known in reader.apps()?.iter().filter(|known| app.as_ref().is_none_or(|app| *app == known.app)) {
+            tools.extend(self.index(&reader, &known.app)?.tools().iter().map(|tool| Tool::of(&known.app, tool)));
+        }
+        Ok(tools)
+    }
+
+    /// The tools that are nearest to some words, best first.
+    #[doc(hidden)]
+    pub fn search_tools(&self, app: Option<&str>, words: &str, count: usize) -> Result<Vec<Tool>> {
+        limits::check_task(words)?;
+        let (wanted, text) =
+            (concepts(words), |tool: &Tool| format!("{} {}", tool.name.replace('_', " "), tool.description));
+        let by_words = |tool: Tool| (overlap(&concepts(&format!("{} {}", tool.app, text(&tool))), &wanted), tool);
+        let mut ranked: Vec<(f32, Tool)> =
+            self.tools(app)?.into_iter().filter(|tool| tool.ready).map(by_words).collect();
+        ranked.sort_by(|left, right| right.0.total_cmp(&left.0));
+        ranked.truncate(EMBEDDED);
+        let texts: Vec<String> =
+            [self.secrets.mask(words)].into_iter().chain(ranked.iter().map(|(_, tool)| text(tool))).collect();
+        let vectors = self.vectors(&texts);
+        ranked.iter_mut().zip(vectors.iter().skip(1)).for_each(|((score, _), own)| *score += cosine(own, &vectors[0]));
+        ranked.sort_by(|left, right| right.0.total_cmp(&left.0));
+        Ok(ranked.into_iter().take(count).map(|(_, tool)| tool).collect())
+    }
+
+    /// The tool that has or had a name. Without `app`, only one app may have such a tool.
+    pub fn tool(&self, app: Option<&str>, name: &str) -> Result<Tool> {
+        self.find_tool(app, name).map(|(app, tool)| Tool::of(&app, &tool))
+    }
+
+    /// The tool that a stored run has taught.
+    #[doc(hidden)]
+    pub fn tool_of_run(&self, run: &str) -> Result<Option<Tool>> {
+        let reader = self.reader()?;
+        let Some((head, route)) = reader.head(run)?.zip(reader.route(run)?) else { return Ok(None) };
+        let index = self.index(&reader, &head.app)?;
+        let intent = index.memory.intents.get(&route.intent).filter(|_| route.outcome.success && !route.is_refuted);
+        Ok(intent.and_then(|own| index.tool(&own.names.name.current)).map(|tool| Tool::of(&head.app, &tool)))
+    }
+
+    /// A tool with its app.
+    #[doc(hidden)]
+    pub fn find_tool(&self, app: Option<&str>, name: &str) -> Result<(String, task::Tool)> {
+        let (app, reader) = (app.map(|app| self.app_named(app)).transpose()?, self.reader()?);
+        let (apps, mut found) = (reader.apps()?, Vec::new());
+        for known in apps.iter().filter(|known| app.as_ref().is_none_or(|app| *app == known.app)) {
+            found.extend(self.index(&reader, &known.app)?.tool(name).map(|tool| (known.app.clone(), tool)));
+        }
+        drop(reader);
+        if found.len() > 1 {
+            let apps: Vec<String> = found.iter().map(|(app, _)| quote(app)).collect();
+            return Err(Error::new(
+                ErrorKind::Invalid,
+                format!("{} have a tool {}", list(&apps), quote(name)),
+                "name the app",
+            ));
+        } else if let Some(found) = found.pop() {
+            return Ok(found);
+        }
+        let missing = |cause: String, names: Vec<String>, none: &str| {
+            let more = if names.len() > OFFERED_NAMES { ", among others" } else { "" };
+            let hint = if names.is_empty() {
+                none.to_owned()
+            } else {
+                format!("there are {}{more}", list(&names[..names.len().min(OFFERED_NAMES)]))
+            };
+            Err(Error::new(ErrorKind::NotFound, cause, hint))
+        };
+        match app.as_ref().filter(|app| apps.iter().all(|known| known.app != **app)) {
+            Some(app) => missing(
+                format!("there is no app {} among those of this memory", quote(app)),
+                apps.iter().map(|known| quote(&known.app)).collect(),
+                "learn or record a run first",
+            ),
+            None => {
+                let names = self.tools(app.as_deref())?.into_iter().map(|tool| tool.name).collect();
+                missing(format!("there is no tool {}", quote(&shorten(name, 60))), names, "learn or record a run first")
+            }
+        }
+    }
+
+    /// A call whose arguments have passed its tool's schema. A list may have gained options since its runs.
+    #[doc(hidden)]
+    pub fn check_call(
+        &self,
+        tool: &task::Tool,
+        arguments: &Map<String, Value>,
+        takes_new_options: bool,
+    ) -> Result<CheckedCall> {
+        tool.check(arguments, takes_new_options).map_err(|wrong| {
+            let hint = match wrong.is_unlisted {
+                true => {
+                    "give one of those; or if the app has added this one, say so with --new-options or `new_options`"
+                        .to_owned()
+                }
+                false => format!("it takes {}", tool.parameters_in_words()),
+            };
+            Error::new(ErrorKind::Invalid, self.secrets.mask(&wrong.cause), hint)
+        })
+    }
+
+    /// Gives a tool another name. Its former names keep working.
+    pub fn rename_tool(&self, app: Option<&str>, tool: &str, new_name: &str) -> Result<Tool> {
+        self.change_names(app, tool, new_name, |names, others| {
+            let is_free = others.iter().all(|other| !other.name.answers_to(new_name));
+            is_free.then(|| names.name.change_to(new_name)).ok_or_else(|| taken("tool", new_name))
+        })
+    }
+
+    /// Gives one of a tool's parameters another name. Its former names keep working.
+    pub fn rename_parameter(&self, app: Option<&str>, tool: &str, parameter: &str, new_name: &str) -> Result<Tool> {
+        let hint = format!("it takes {}", self.find_tool(app, tool)?.1.parameters_in_words());
+        self.change_names(app, tool, new_name, |names, _| {
+            let position = |name: &str| names.parameters.iter().position(|own| own.name.answers_to(name));
+            let missing =
+                || Error::new(ErrorKind::NotFound, format!("{tool} has no parameter {}", quote(parameter)), hint);
+            let at = position(parameter).ok_or_else(missing)?;
+            let is_free =
+                position(new_name).is_none_or(|other| other == at) && !RESERVED_PARAMETERS.contains(&new_name);
+            is_free.then(|| names.parameters[at].name.change_to(new_name)).ok_or_else(|| taken("parameter", new_name))
+        })
+    }
+
+    /// `change` gets the tool's names, and those of the app's other tools.
+    fn change_names(
+        &self,
+        app: Option<&str>,
+        tool: &str,
+        new_name: &str,
+        change: impl FnOnce(&mut ToolNames, &[&ToolNames]) -> Result<()>,
+    ) -> Result<Tool> {
+        Self::check_tool_name(new_name)?;
+        let (app, _) = self.find_tool(app, tool)?;
+        let mut edit = Edit::begin(self, self.writer()?, &app)?;
+        let gone = || Error::new(ErrorKind::NotFound, "the tool has just been forgotten", "list the tools again");
+        let (id, mut names) =
+            edit.memory.intent_named(tool).map(|own| (own.id.clone(), own.names.clone())).ok_or_else(gone)?;
+        let others: Vec<&ToolNames> =
+            edit.memory.intents.values().filter(|own| own.id != id).map(|own| &own.names).collect();
+        change(&mut names, &others)?;
+        edit.set_names(&id, names);
+        edit.commit()?;
+        self.tool(Some(&app), tool)
+    }
+
+    #[doc(hidden)]
+    pub fn check_tool_name(name: &str) -> Result<()> {
+        let hint = format!("begin with a letter, and use up to {MAX_TOOL_NAME} of a to z, digits, _ and -");
+        is_tool_name(name).then_some(()).ok_or_else(|| {
+            Error::new(ErrorKind::Invalid, format!("{} can't be a name", quote(&shorten(name, 60))), hint)
+        })
+    }
+
+    /// It changes whenever any app's memory does.
+    #[doc(hidden)]
+    pub fn revisions(&self) -> Result<Vec<i64>> {
+        Ok(self.reader()?.apps()?.into_iter().map(|known| known.revision).collect())
+    }
+}
+
+fn taken(what: &str, name: &str) -> Error {
+    Error::new(ErrorKind::Conflict, format!("another {what} has or had the name {}", quote(name)), "choose another")
+}
