@@ -75,6 +75,10 @@ fn attempt(
             return Ok(Report { reason: reason.to_owned(), repeated: true, ..report });
         }
         Err(reason) if !may_improvise => return Ok(Report { reason, ..report }),
+        Err(reason) if guide.is_none() && !(calls.is_empty() && report.proposals.is_empty()) => {
+            supervisor.note(&format!("The model does the task itself, since {reason}"));
+            None
+        }
         bound => bound.ok(),
     };
     let ledger = Ledger::new(memory, attempt);
@@ -107,8 +111,10 @@ fn attempt(
     let ended = match (replayed, guide) {
         (None, Some(guide)) => session.drive(&mut Caller::new(guide)),
         (None, None) => session.drive(&mut Model::after(None)),
-        // A model takes over where a workflow doesn't fit, and never where the record or the app is at fault.
-        (Some(Err(Halt::Stop { reason, cause: Cause::Workflow(_) | Cause::Unfamiliar })), _) if may_take_over => {
+        // A model can't tell which of two namesakes is meant, and gets past no outage and no refusal of the user's.
+        (Some(Err(Halt::Stop { reason, cause: Cause::Task | Cause::Workflow(_) | Cause::Unfamiliar })), _)
+            if may_take_over =>
+        {
             session.note(&format!(
                 "The model takes over, since memory {}",
                 if borrowed_task.is_some() { "can't find the way" } else { &reason }

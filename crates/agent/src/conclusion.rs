@@ -2,16 +2,15 @@
 
 use std::path::PathBuf;
 
-use trodden::{Judgement, Memory};
 use trodden_core::memory::journal::{Write, mask_json};
 use trodden_core::policy::Permit;
-use trodden_core::policy::conduct::Shortfall;
+
 use trodden_core::run::Chooser;
-use trodden_core::text::{identifier, quote};
+use trodden_core::text::{identifier, quote, shorten};
 use trodden_core::{Action, Evidence, Outcome, Run, RunStep, redact};
 
 use crate::attempt::writes_of;
-use crate::free::FreeSteps;
+use crate::free::{Backing, Claim, FreeSteps};
 use crate::halt::{Cause, Halt, Step};
 use crate::session::Session;
 use crate::walk::Ending;
@@ -30,7 +29,8 @@ impl Session<'_> {
         self.permit(Permit::Nothing, false);
         let is_last = |write: &Write| write.is_free || write.clause + 1 == clauses;
         let is_last_write = self.ledger().attempt.writes.last().is_some_and(is_last);
-        let is_claimed = matches!(ended.as_deref(), Ok([Ending::Claimed(_)]));
+        let claim = if let Ok([Ending::Claimed(claim)]) = ended.as_deref() { Some(claim.clone()) } else { None };
+        let is_claimed = claim.is_some();
         match ended {
             Ok(endings) => {
                 (report.status, report.answer, report.reason) = (Status::Done, answer(&endings), proofs(&endings))
@@ -50,10 +50,16 @@ impl Session<'_> {
                 report.reason = reason;
             }
         }
+        self.attach_requests();
         if self.ledger().may_have_written() {
             report.status = Status::Unknown;
+        } else if let Err(Halt::Stop { reason, .. }) = self.read_writes_back(is_claimed) {
+            self.note(&reason);
         }
-        self.attach_requests();
+        let backing = claim.map(|claim| self.backing(&claim));
+        if is_claimed {
+            self.drop_dead_ends();
+        }
         let mut run = Run {
             app: Some(report.app.clone()),
             task: self.task.clone(),
@@ -86,20 +92,16 @@ impl Session<'_> {
         report.downloads =
             saved.filter_map(|download| Some(self.request.downloads.as_ref()?.join(&download.name))).collect();
 
-        if is_claimed {
-            self.weigh_claim(&run, report);
-        }
+        let said = report.reason.clone();
+        backing.iter().for_each(|backing| self.weigh_claim(backing, &run, report));
         // A check may find the goal met although no step met it, and then the steps are no way to it.
-        let is_no_way = is_claimed && report.status == Status::Stopped;
+        let is_no_way = matches!(backing, Some(Backing::Undone(_) | Backing::NothingToDo));
         let verdict =
             (is_claimed || report.status == Status::Done || report.status == Status::Unknown && is_last_write)
                 .then(|| self.supervisor.check(report))
                 .flatten();
-        // A guide's word stands as a claim where there is no judge.
-        let is_judged =
-            self.free.as_ref().is_some_and(|free| !free.is_guided || memory.has_model(trodden::Role::Judge));
-        if is_claimed && is_judged && verdict.is_none() && report.status == Status::Done {
-            self.ask_judge(memory, &mut run, report);
+        if let Some(backing) = backing.as_ref().filter(|_| verdict.is_none() && !self.ledger().may_have_written()) {
+            self.judge_claim((backing, &said), &mut run, report);
         }
         match (verdict, report.status) {
             (Some(true), _) => {
@@ -117,7 +119,7 @@ impl Session<'_> {
         let evidence =
             if verdict.is_some() && !(is_no_way && verdict == Some(true)) { Evidence::Check } else { Evidence::Claim };
         run.outcome = Some(Outcome { success: report.status == Status::Done, evidence });
-        (report.model_calls, report.model_tokens) = (self.meter.usage.calls, self.meter.usage.tokens);
+
         if report.status == Status::Done {
             let mut rows = self.rows.take();
             rows.iter_mut().flatten().for_each(|row| mask_json(row, self.secrets));
@@ -145,10 +147,10 @@ impl Session<'_> {
         let settled =
             if report.status == Status::Unknown { Ok(()) } else { self.ledger().settle(report.status == Status::Done) };
         report.writes = writes_of(&self.ledger().attempt.masked(self.secrets).attempt().clone());
-        let learned = self
-            .runs_to_learn(run, drafts)
-            .into_iter()
-            .try_for_each(|run| memory.learn(run.into()).map(|learned| report.run = Some(learned.id)));
+        let learned = self.runs_to_learn(run, drafts).into_iter().try_for_each(|run| {
+            memory.learn_attempt(run, &mut self.meter).map(|learned| report.run = Some(learned.id))
+        });
+        (report.model_calls, report.model_tokens) = (self.meter.usage.calls, self.meter.usage.tokens);
         let kept = report.run.iter().zip(&picture).try_for_each(|(run, picture)| memory.keep_screenshot(run, picture));
         // Asked again under its key, a task that the model never got to is tried again.
         let is_over = !(report.interrupted || self.request.retries_stop && report.status == Status::Stopped)
@@ -156,48 +158,6 @@ impl Session<'_> {
         let closed =
             if is_over { self.ledger().close(serde_json::to_value(&*report).unwrap_or_default()) } else { Ok(()) };
         settled.and(closed).and(learned).and(kept)
-    }
-
-    /// A model's word that it is done counts only as far as the pages bear it out.
-    fn weigh_claim(&mut self, run: &Run, report: &mut Report) {
-        match self.free.as_ref().and_then(|free| free.shortfall(run, &self.page)) {
-            Some(Shortfall::Undone(reason)) => {
-                (report.status, report.reason) = (
-                    Status::Stopped,
-                    self.secrets.mask_echoes(run, &format!("the model says that it is done, but {reason}")),
-                )
-            }
-            Some(Shortfall::Unproven) => {
-                self.ledger().attempt.writes.last_mut().into_iter().for_each(|write| write.is_confirmed = false);
-                report.status = Status::Unknown;
-                "the model says that it is done, but the page shows no result of its write"
-                    .clone_into(&mut report.reason);
-            }
-            None => {}
-        }
-    }
-
-    /// Only the judge's clear yes leaves a model's run done.
-    fn ask_judge(&mut self, memory: &Memory, run: &mut Run, report: &mut Report) {
-        let judgement = memory.judge(run, &mut self.meter);
-        let (is_success, reason) = match judgement {
-            Ok(Judgement::Verdict(verdict)) => {
-                run.verdicts.push(verdict.clone());
-                (
-                    verdict.outcome.success,
-                    format!(
-                        "the judge {}: {}",
-                        if verdict.outcome.success { "agrees" } else { "disagrees" },
-                        quote(&verdict.reason)
-                    ),
-                )
-            }
-            Ok(Judgement::Unsure(reason)) => (false, format!("the judge can't tell: {}", quote(&reason))),
-            Err(error) => (false, format!("the judge gave no verdict: {error}")),
-        };
-        run.inconclusive = run.verdicts.is_empty();
-        report.status = if is_success { Status::Done } else { Status::Stopped };
-        report.reason = format!("the model says that it is done, {} {reason}", if is_success { "and" } else { "but" });
     }
 
     /// A borrowed task that is done is kept as the routes that were found for it, without the scout's detours.
@@ -228,7 +188,7 @@ fn answer(endings: &[Ending]) -> Option<String> {
     let answers: Vec<&str> = endings
         .iter()
         .filter_map(|ending| {
-            if let Ending::Answer(answer) | Ending::Claimed(Some(answer)) = ending {
+            if let Ending::Answer(answer) | Ending::Claimed(Claim::Done(Some(answer))) = ending {
                 Some(answer.as_str())
             } else {
                 None
@@ -242,7 +202,10 @@ fn proofs(endings: &[Ending]) -> String {
     let proof = |ending: &Ending| match ending {
         Ending::Written(proof) => proof.clone(),
         Ending::Answer(_) => "the answer was read where earlier ones were".to_owned(),
-        Ending::Claimed(_) => "the model says that it is done".to_owned(),
+        Ending::Claimed(Claim::Done(_)) => "the model says that it is done".to_owned(),
+        Ending::Claimed(Claim::NothingToDo(reason)) => {
+            format!("the model says that nothing needs doing ({})", quote(&shorten(reason, 300)))
+        }
         Ending::AlreadyMet => "it was already so, and nothing was written".to_owned(),
         Ending::Downloaded => "the file was saved".to_owned(),
         Ending::Arrived | Ending::Rehearsed => "the page is the one that the task asks for".to_owned(),

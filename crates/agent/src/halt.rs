@@ -40,11 +40,13 @@ pub enum Halt {
 }
 
 pub enum Cause {
-    /// A record or an option of the task is missing, or is there twice.
+    /// A record or an option of the task is missing.
     Task,
+    /// Several records have the name that the task gives.
+    Namesakes,
     /// The workflow with this id doesn't fit the page.
     Workflow(String),
-    /// Another app's workflows show no way on this one.
+    /// The app is not as memory expects it, and no single workflow is at fault.
     Unfamiliar,
     /// The app, the browser or the user, none of which says anything about memory.
     Circumstance,
@@ -54,6 +56,10 @@ pub type Step<T = ()> = Result<T, Halt>;
 
 pub fn stop<T>(reason: impl Into<String>) -> Step<T> {
     Err(Halt::Stop { reason: reason.into(), cause: Cause::Circumstance })
+}
+
+pub fn unfamiliar<T>(reason: impl Into<String>) -> Step<T> {
+    Err(Halt::Stop { reason: reason.into(), cause: Cause::Unfamiliar })
 }
 
 impl From<BrowserError> for Halt {

@@ -94,6 +94,12 @@ impl Ledger {
         self.journal.update_attempt(&self.attempt, true)
     }
 
+    /// Takes a request that changed nothing out of the journal.
+    pub fn withdraw(&mut self, signature: &str) -> trodden::Result<()> {
+        self.attempt.writes.retain(|write| write.signature != signature);
+        self.journal.update_attempt(&self.attempt, true)
+    }
+
     pub fn close(&mut self, result: serde_json::Value) -> trodden::Result<()> {
         self.attempt.result = Some(result);
         if self.has_journalled || self.attempt.is_keyed {

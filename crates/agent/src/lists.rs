@@ -101,7 +101,7 @@ impl Session<'_> {
         }
         match self.guard.watch().refusals.first() {
             _ if has_new_rows(&self.page) => Ok(true),
-            Some(refusal) => crate::halt::stop(format!("the list's other page was not fetched: {refusal}")),
+            Some(refusal) => crate::halt::unfamiliar(format!("the list's other page was not fetched: {refusal}")),
             None => Ok(self.page.url != before.url),
         }
     }

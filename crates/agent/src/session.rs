@@ -14,7 +14,7 @@ use trodden_core::{Action, Page, RunStep, Secrets, Snapshot};
 
 use crate::free::FreeSteps;
 use crate::guard::Guard;
-use crate::halt::{Step, stop};
+use crate::halt::{Step, stop, unfamiliar};
 use crate::ledger::Ledger;
 use crate::mend::Mending;
 use crate::{Connect, Error, Record, Request, Supervisor, Taken};
@@ -36,6 +36,8 @@ pub struct Session<'a> {
     pub page: Snapshot,
     pub steps: Vec<RunStep>,
     pub taken: Vec<Taken>,
+    /// How many of the steps belong to clauses that have ended.
+    pub settled_steps: usize,
     /// The first exchange of each step that the browser took.
     first_exchanges: Vec<usize>,
     /// The app's way to sign in, and how often it has been taken.
@@ -95,6 +97,7 @@ impl<'a> Session<'a> {
             free,
             meter: request.allowance.meter(),
             calls: Vec::new(),
+            settled_steps: 0,
             record: None,
             rows: None,
         })
@@ -271,7 +274,7 @@ impl<'a> Session<'a> {
             self.observe()?;
             let message = quote(&shorten(&dialog.message, 200));
             if dialog.kind != "alert" {
-                return stop(format!(
+                return unfamiliar(format!(
                     "the page asked a question that memory has no answer to, and was told no: {message}"
                 ));
             }

@@ -98,7 +98,7 @@ impl Session<'_> {
             Cause::Circumstance | Cause::Unfamiliar => {
                 walks.stops.push(Stop { task: self.secrets.mask(&clause.description()), reason })
             }
-            Cause::Task => {}
+            Cause::Task | Cause::Namesakes => {}
         }
         !is_shut_out
     }

@@ -58,6 +58,8 @@ struct Server {
     base_url: Option<String>,
     api_key_variable: Option<String>,
     timeout_seconds: Option<u64>,
+    reply_tokens: Option<std::num::NonZeroUsize>,
+    effort: Option<String>,
 }
 
 impl App {
@@ -116,6 +118,11 @@ impl Config {
         let base_url = usual("BASE_URL").or_else(|| known.base_url.clone());
         let key = known.api_key_variable.as_deref().map_or_else(|| usual("API_KEY"), variable);
         let name = known.protocol.as_ref().map_or_else(|| name.to_owned(), |protocol| format!("{protocol}:{model}"));
-        Ok(Model::new(&name, base_url.as_deref(), key.as_deref(), known.timeout_seconds.map(Duration::from_secs))?)
+        let mut model =
+            Model::new(&name, base_url.as_deref(), key.as_deref(), known.timeout_seconds.map(Duration::from_secs))?;
+        if let Some(tokens) = known.reply_tokens {
+            model = model.with_reply_tokens(tokens.get());
+        }
+        Ok(known.effort.iter().fold(model, |model, effort| model.with_effort(effort)))
     }
 }

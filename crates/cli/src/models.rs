@@ -1,6 +1,8 @@
 //! Which language model has which role.
 
-use trodden::{Memory, Role};
+use std::collections::BTreeMap;
+
+use trodden::{Memory, Model, Role};
 
 use crate::failure::{Failure, Result};
 use crate::settings::Settings;
@@ -36,6 +38,8 @@ impl ModelOptions {
         let is_configured = self.model.as_deref().map_or(is_implied, |model| model == CONFIGURED);
         let variable = std::env::var("TRODDEN_MODEL").ok().filter(|model| !model.is_empty());
         let named_roles = self.role.iter().map(|(role, _)| role);
+        // Roles with one model share what its server has refused.
+        let mut models: BTreeMap<&String, Model> = BTreeMap::new();
         for role in roles.iter().chain(named_roles) {
             let own = match role {
                 Role::Act => &config.models.act,
@@ -49,8 +53,14 @@ impl ModelOptions {
                 self.model.as_ref()
             };
             let named = self.role.iter().rfind(|(own, _)| own == role).map(|(_, model)| model);
-            if let Some(name) = named.or(general).filter(|name| *name != OFF) {
-                memory = memory.with_model(*role, config.model(name)?);
+            match named.or(general) {
+                Some(name) if name == OFF => memory = memory.without_model(*role),
+                Some(name) => {
+                    let model = models.get(name).cloned().map_or_else(|| config.model(name), Ok)?;
+                    models.insert(name, model.clone());
+                    memory = memory.with_model(*role, model);
+                }
+                None => {}
             }
         }
         if self.model.as_deref() == Some(CONFIGURED) && roles.iter().all(|role| !memory.has_model(*role)) {

@@ -54,6 +54,7 @@ pub fn from_value(value: Value) -> Result<Run, Problem> {
         repairs: fields.take("repairs").and_then(|repairs| serde_json::from_value(repairs).ok()).unwrap_or_default(),
         borrowed_from: fields.text("borrowed_from")?,
         inconclusive: fields.take("inconclusive") == Some(Value::Bool(true)),
+        proven: fields.take("proven") == Some(Value::Bool(true)),
         verdicts: fields
             .take("verdicts")
             .and_then(|verdicts| serde_json::from_value(verdicts).ok())

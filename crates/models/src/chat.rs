@@ -1,10 +1,14 @@
 //! Asking a chat model for one JSON object. A reply is checked here whatever the server promised, and repaired once.
 
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{ChatError, Server, anthropic, openai};
+
+/// A model that thinks spends most of these before it replies.
+const REPLY_TOKENS: usize = 16_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Protocol {
@@ -12,18 +16,26 @@ pub enum Protocol {
     Anthropic,
 }
 
+#[derive(Clone)]
 pub struct Chat {
     pub protocol: Protocol,
     pub model: String,
     pub server: Server,
+    /// How many tokens one reply may have, with the model's thinking.
+    pub reply_tokens: usize,
+    /// How hard the model thinks, in the server's own word.
+    pub effort: Option<String>,
+    /// The parameters that the server has refused. They are not sent again.
+    pub(crate) refused: Arc<Mutex<Vec<&'static str>>>,
 }
 
 pub struct Question<'a> {
     pub system: &'a str,
+    /// The start of the user's message, which later questions repeat and a server may cache. It may be empty.
+    pub opening: &'a str,
     pub user: &'a str,
     /// A JSON schema with closed objects whose properties are all required.
     pub schema: &'a Value,
-    pub max_tokens: usize,
     pub deadline: Option<Instant>,
 }
 
@@ -34,13 +46,49 @@ pub struct Usage {
     pub tokens: usize,
 }
 
-/// One reply, or why the server says that it is none.
+/// A reply's text, or why the server says that it is none. Either is paid for.
 pub(crate) struct Reply {
-    pub text: Result<String, String>,
+    pub text: Result<String, ChatError>,
     pub tokens: Option<u64>,
 }
 
+/// A block of text that ends what a server may cache.
+pub(crate) fn cached_block(text: &str) -> Value {
+    json!({"type": "text", "text": text, "cache_control": {"type": "ephemeral"}})
+}
+
+/// The text of a message's content, which is a string or a list of blocks. Thinking is no part of it.
+pub(crate) fn text_of(content: &Value) -> String {
+    let blocks = content.as_array().into_iter().flatten().filter(|block| block["type"] == "text");
+    content.as_str().into_iter().chain(blocks.filter_map(|block| block["text"].as_str())).collect()
+}
+
+impl Question<'_> {
+    /// The user's message for a server that caches only up to a mark.
+    pub(crate) fn marked_content(&self) -> Value {
+        match self.opening {
+            "" => self.user.into(),
+            opening => json!([cached_block(opening), {"type": "text", "text": self.user}]),
+        }
+    }
+
+    pub(crate) fn characters(&self) -> usize {
+        [self.system, self.opening, self.user].iter().map(|text| text.chars().count()).sum()
+    }
+}
+
 impl Chat {
+    pub fn new(protocol: Protocol, model: &str, server: Server) -> Self {
+        Self {
+            protocol,
+            model: model.to_owned(),
+            server,
+            reply_tokens: REPLY_TOKENS,
+            effort: None,
+            refused: Arc::default(),
+        }
+    }
+
     /// `read` takes the object or says what is wrong with it. `may_call` is asked before each request.
     pub fn ask<T>(
         &self,
@@ -59,8 +107,9 @@ impl Chat {
                 Protocol::Anthropic => anthropic::ask(self, &asked),
             }?;
             // A server that counts nothing must not get past a limit on tokens.
-            usage.tokens += reply.tokens.map_or((question.system.len() + user.len()) / 3, |tokens| tokens as usize);
-            match reply.text.and_then(|text| object_in(&text)).and_then(&read) {
+            usage.tokens += reply.tokens.map_or(asked.characters() / 3, |tokens| tokens as usize);
+            // A reply that was cut off or declined would be so again, and cost as much.
+            match object_in(&reply.text?).and_then(&read) {
                 Ok(answer) => return Ok(answer),
                 Err(fault) if is_repair => return Err(ChatError::Unusable(fault)),
                 Err(fault) => {

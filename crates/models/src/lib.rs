@@ -11,6 +11,7 @@ mod chat;
 mod download;
 #[cfg(feature = "embeddings")]
 mod embedder;
+mod error;
 mod openai;
 mod server;
 
@@ -21,7 +22,8 @@ pub use chat::{Chat, Protocol, Question, Usage};
 pub use download::{HUB, download, is_downloaded};
 #[cfg(feature = "embeddings")]
 pub use embedder::Embedder;
-pub use server::{ChatError, Server};
+pub use error::ChatError;
+pub use server::Server;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ModelError {

@@ -1,54 +1,100 @@
 //! OpenAI's protocol, which Ollama, vLLM, llama.cpp and OpenRouter speak too.
 
+use std::sync::PoisonError;
+
 use serde_json::{Value, json};
 
-use crate::chat::Reply;
+use crate::chat::{Reply, text_of};
 use crate::{Chat, ChatError, Question};
 
-/// The parameters that some compatible servers refuse. One that a refusal names is left out.
-const OPTIONAL: [&str; 3] = ["max_completion_tokens", "max_tokens", "response_format"];
+/// The names of the limit on a reply. OpenAI's reasoning models take only the first, and many other servers only the
+/// second. Some refuse a request that has both.
+const LIMITS: [&str; 2] = ["max_completion_tokens", "max_tokens"];
+const FORMAT: &str = "response_format";
 
 fn headers(chat: &Chat) -> Vec<(&'static str, String)> {
     chat.server.key.iter().map(|key| ("authorization", format!("Bearer {key}"))).collect()
 }
 
-pub fn ask(chat: &Chat, question: &Question) -> Result<Reply, ChatError> {
+/// The request, and those of its parameters that it can do without.
+fn body(chat: &Chat, question: &Question, refused: &[&str]) -> (Value, Vec<&'static str>) {
+    // Other models' prompts are cached with no mark, and some servers take only a string.
+    let content = match chat.model.starts_with("anthropic/") {
+        true => question.marked_content(),
+        false => format!("{}{}", question.opening, question.user).into(),
+    };
     let mut body = json!({
         "model": chat.model,
-        "messages": [{"role": "system", "content": question.system}, {"role": "user", "content": question.user}],
-        "max_completion_tokens": question.max_tokens,
-        "response_format": {"type": "json_schema", "json_schema": {"name": "reply", "strict": true, "schema": question.schema}},
+        "messages": [{"role": "system", "content": question.system}, {"role": "user", "content": content}],
     });
-    // Others may ignore the newer name in silence.
-    if !chat.server.base.contains("api.openai.com") {
-        body["max_tokens"] = question.max_tokens.into();
+    let first = usize::from(!chat.server.base.contains("api.openai.com"));
+    let limit = [LIMITS[first], LIMITS[1 - first]].into_iter().find(|name| !refused.contains(name));
+    let format = (!refused.contains(&FORMAT)).then_some(FORMAT);
+    if let Some(limit) = limit {
+        body[limit] = chat.reply_tokens.into();
     }
-    let reply = loop {
+    if let Some(format) = format {
+        body[format] =
+            json!({"type": "json_schema", "json_schema": {"name": "reply", "strict": true, "schema": question.schema}});
+    }
+    if let Some(effort) = &chat.effort {
+        body["reasoning_effort"] = effort.as_str().into();
+    }
+    (body, limit.into_iter().chain(format).collect())
+}
+
+/// Posts a question. A parameter that the server refuses, by its name or its figure, is left out from then on.
+fn post(chat: &Chat, question: &Question) -> Result<Value, ChatError> {
+    let refused = || chat.refused.lock().unwrap_or_else(PoisonError::into_inner);
+    loop {
+        let (body, optional) = body(chat, question, &refused());
         match chat.server.post("/chat/completions", &headers(chat), &body, question.deadline) {
             Err(ChatError::Refused { status: status @ (400 | 422), message }) => {
-                let named = OPTIONAL
-                    .iter()
-                    .filter(|name| body.get(name).is_some())
-                    .filter_map(|name| Some((message.find(name)?, name)))
-                    .min();
-                let dropped = named.and_then(|(_, name)| body.as_object_mut()?.remove(*name));
-                dropped.ok_or(ChatError::Refused { status, message })?;
+                let is_named = |name: &&str| message.contains(name) || message.contains(&body[name].to_string());
+                match optional.into_iter().find(is_named) {
+                    Some(name) => refused().push(name),
+                    None if message.contains("context") => return Err(ChatError::SmallContext(message)),
+                    None => return Err(ChatError::Refused { status, message }),
+                }
             }
-            reply => break reply?,
+            reply => return reply,
+        }
+    }
+}
+
+/// Ollama drops the start of a prompt that is too long, and says nothing. Its count then stands at the size of its
+/// context or at half of that, which are powers of two.
+fn was_clipped(question: &Question, counted: u64) -> bool {
+    const SLACK: u64 = 8;
+    let size = counted.saturating_sub(SLACK).next_power_of_two();
+    size >= 1024 && size.abs_diff(counted) <= SLACK && question.characters() as u64 / 4 > counted
+}
+
+pub fn ask(chat: &Chat, question: &Question) -> Result<Reply, ChatError> {
+    let reply = post(chat, question)?;
+    let (choice, usage) = (&reply["choices"][0], &reply["usage"]);
+    let (message, total) = (&choice["message"], usage["total_tokens"].as_u64());
+    let clipped = usage["prompt_tokens"].as_u64().filter(|&counted| was_clipped(question, counted));
+    // Some servers leave thinking out of their count of the reply, and have it only in the total.
+    let written = total.zip(usage["prompt_tokens"].as_u64()).map(|(total, read)| total.saturating_sub(read));
+    let text = match choice["finish_reason"].as_str() {
+        _ if let Some(counted) = clipped => {
+            Err(ChatError::SmallContext(format!("the server read only {counted} tokens")))
+        }
+        Some("length") if written.is_some_and(|written| written < chat.reply_tokens as u64 / 2) => {
+            Err(ChatError::SmallContext(format!("the server stopped at {} tokens in all", total.unwrap_or_default())))
+        }
+        Some("length") => Err(ChatError::CutOff(chat.reply_tokens)),
+        Some("content_filter") => Err(ChatError::Declined("the server's content filter".to_owned())),
+        _ if let Some(refusal) = message["refusal"].as_str().filter(|refusal| !refusal.is_empty()) => {
+            Err(ChatError::Declined(refusal.chars().take(200).collect()))
+        }
+        _ => {
+            let mut texts = ["content", "reasoning_content"].into_iter().map(|key| text_of(&message[key]));
+            Ok(texts.find(|text| !text.trim().is_empty()).unwrap_or_default())
         }
     };
-    let (choice, message) = (&reply["choices"][0], &reply["choices"][0]["message"]);
-    let text = ["content", "reasoning_content"]
-        .iter()
-        .filter_map(|key| message[key].as_str())
-        .find(|text| !text.trim().is_empty());
-    let text = match choice["finish_reason"].as_str() {
-        Some("length") => Err("it was cut off at the limit of tokens"),
-        Some("content_filter") => Err("the server's filter held it back"),
-        _ if message["refusal"].is_string() => Err("the model refused"),
-        _ => text.map(str::to_owned).ok_or("it is empty"),
-    };
-    Ok(Reply { text: text.map_err(str::to_owned), tokens: reply["usage"]["total_tokens"].as_u64() })
+    Ok(Reply { text, tokens: total })
 }
 
 pub fn embed(chat: &Chat, texts: &[&str]) -> Result<Vec<Vec<f32>>, ChatError> {

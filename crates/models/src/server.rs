@@ -8,30 +8,18 @@ use std::time::{Duration, Instant};
 use reqwest::blocking::Client;
 use serde_json::Value;
 
+use crate::ChatError;
+
 const RETRIES: u32 = 2;
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(8);
 /// A server that asks for a longer pause than this is given up on.
-const LONGEST_ASKED_PAUSE: Duration = Duration::from_secs(60);
+const LONGEST_ASKED_PAUSE: Duration = Duration::from_secs(120);
 const CONNECT_LIMIT: Duration = Duration::from_secs(10);
 const MAX_REPLY_BYTES: u64 = 16 << 20;
 
-#[derive(Debug, thiserror::Error)]
-pub enum ChatError {
-    #[error("the model's server can't be reached: {0}")]
-    Unreachable(String),
-    #[error("the model's server gave no answer in time")]
-    TimedOut,
-    #[error("the model's server answered {status}: {message}")]
-    Refused { status: u16, message: String },
-    #[error("the model's reply is unusable: {0}")]
-    Unusable(String),
-    /// A limit of the caller's, which is checked before each request.
-    #[error("{0}")]
-    Limit(String),
-}
-
 /// Where a model is served. It never prints its key.
+#[derive(Clone)]
 pub struct Server {
     pub base: String,
     pub key: Option<String>,
@@ -42,6 +30,30 @@ pub struct Server {
 
 fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
     std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
+}
+
+fn is_worth_waiting(pause: Duration, left: Duration) -> bool {
+    pause < left && pause <= LONGEST_ASKED_PAUSE
+}
+
+/// The error inside an answer that says 200, as a router gives it for a provider that fails once the answer has begun.
+fn inner_error(reply: &Value) -> Option<&Value> {
+    [&reply["error"], &reply["choices"][0]["error"]].into_iter().find(|error| error.is_object() || error.is_string())
+}
+
+/// What an error's body says. Gemini wraps it in an array, and Mistral lists each field that it refuses.
+fn message_of(body: &Value) -> Option<String> {
+    match body {
+        Value::String(text) => Some(text.clone()),
+        Value::Array(items) => {
+            items.iter().filter_map(message_of).reduce(|earlier, later| format!("{earlier}; {later}"))
+        }
+        _ => {
+            let said = ["error", "message", "detail", "msg"].into_iter().find_map(|key| message_of(body.get(key)?))?;
+            let field = body["loc"].as_array().and_then(|path| path.last()?.as_str());
+            Some(field.map(|field| format!("{field}: ")).unwrap_or_default() + &said)
+        }
+    }
 }
 
 impl Server {
@@ -71,7 +83,7 @@ impl Server {
             };
             let jitter = 1.0 - (RandomState::new().hash_one(tries) % 256) as f32 / 1024.0;
             let pause = asked.unwrap_or_else(|| (FIRST_PAUSE * 2_u32.pow(tries)).min(LONGEST_PAUSE).mul_f32(jitter));
-            if !is_passing || tries == RETRIES || pause >= left().min(LONGEST_ASKED_PAUSE) {
+            if !is_passing || tries == RETRIES || !is_worth_waiting(pause, left()) {
                 return Err(error);
             }
             std::thread::sleep(pause);
@@ -114,23 +126,40 @@ impl Server {
             .take(MAX_REPLY_BYTES)
             .read_to_end(&mut bytes)
             .map_err(|error| (ChatError::Unreachable(root_cause(&error)), None))?;
-        let json = serde_json::from_slice::<Value>(&bytes);
-        if status.is_success() {
-            return json.map_err(|_| (ChatError::Unusable("the server's answer is not whole JSON".to_owned()), None));
-        }
-        let json = json.unwrap_or_default();
-        let said = [&json["error"]["message"], &json["error"], &json["message"]].into_iter().find_map(Value::as_str);
-        let said = said.or(status.canonical_reason()).unwrap_or_default();
+        let (code, body) = match serde_json::from_slice::<Value>(&bytes) {
+            Ok(reply) if status.is_success() => match inner_error(&reply) {
+                None => return Ok(reply),
+                Some(error) => {
+                    (error["code"].as_u64().and_then(|code| code.try_into().ok()).unwrap_or(502), error.clone())
+                }
+            },
+            Err(_) if status.is_success() => {
+                return Err((ChatError::Unusable("the server's answer is not whole JSON".to_owned()), None));
+            }
+            body => (status.as_u16(), body.unwrap_or_default()),
+        };
+        let said = message_of(&body).unwrap_or_else(|| status.canonical_reason().unwrap_or_default().to_owned());
         let message = self
             .key
             .as_ref()
-            .map_or_else(|| said.to_owned(), |key| said.replace(key, "[the key]"))
+            .map_or_else(|| said.clone(), |key| said.replace(key, "[the key]"))
             .chars()
             .take(300)
             .collect();
         Err((
-            ChatError::Refused { status: status.as_u16(), message },
+            ChatError::Refused { status: code, message },
             asked.and_then(|pause| Duration::try_from_secs_f64(pause).ok()),
         ))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_minute_s_pause_is_waited_out_unless_the_deadline_comes_first() {
+        let minute = Duration::from_secs(60);
+        assert!(is_worth_waiting(minute, Duration::MAX) && !is_worth_waiting(minute, minute / 2));
     }
 }

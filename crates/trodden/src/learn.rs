@@ -8,7 +8,7 @@ use trodden_core::{Redacted, Route, Secrets, redact};
 use crate::files::Learning;
 use crate::memory::now;
 use crate::revision::Edit;
-use crate::{Error, ErrorKind, Memory, Result, Run};
+use crate::{Error, ErrorKind, Memory, Meter, Result, Run};
 
 /// What learning one run did.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -44,11 +44,11 @@ impl Memory {
     /// Masks a run's secrets, stores it, and updates what it has a bearing on. When this returns, the run is on
     /// disk; if the process dies before, none of it is.
     pub fn learn(&self, run: Run) -> Result<Learned> {
-        self.learn_as(run, None)
+        self.learn_as(run, None, &mut Meter::default())
     }
 
     /// `earlier` is how another store learned it.
-    pub(crate) fn learn_as(&self, run: Run, earlier: Option<&Learning>) -> Result<Learned> {
+    pub(crate) fn learn_as(&self, run: Run, earlier: Option<&Learning>, meter: &mut Meter) -> Result<Learned> {
         let app = self.app_named(&redact::app_of(&run.0))?;
         let run = redact(trodden_core::Run { app: Some(app), ..run.0 }, &self.secrets)?;
         let outcome = run.run().outcome.unwrap_or_default().after(run.verdicts());
@@ -77,7 +77,7 @@ impl Memory {
         let route = match earlier.map(|earlier| earlier.proposal.clone()) {
             Some(Some(proposal)) => route.with_proposal(&run, proposal),
             Some(None) => route,
-            None => self.aided(&run, route, &mut learned),
+            None => self.aided(&run, route, &mut learned, meter),
         };
         let route = bare.map_or(route, |bare| bare.route.clone());
         learned.success = route.outcome.success;

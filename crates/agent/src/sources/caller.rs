@@ -8,8 +8,8 @@ use trodden_core::suggest::outline;
 use trodden_core::text::{quote, shorten};
 use trodden_core::{Action, Run, RunStep, Snapshot};
 
-use super::{Last, Next, Source};
-use crate::free::FreeSteps;
+use super::{Last, Next, Source, is_as_seen};
+use crate::free::{Claim, FreeSteps};
 use crate::halt::{Step, stop};
 use crate::session::Session;
 use crate::{Report, Taken};
@@ -94,14 +94,6 @@ impl<'g> Caller<'g> {
         Self { guide, waiting: Vec::new(), seen: Snapshot::default(), told: 0 }
     }
 
-    /// Refs are those of the page that the guide saw, so no step follows one that left it.
-    fn is_as_seen(&self, step: &RunStep, now: &Snapshot) -> bool {
-        let described = |page: &Snapshot, reference: &str| {
-            page.by_reference(reference).map(|node| (page.nodes[node].role.clone(), page.name(node).into_owned()))
-        };
-        step.reference.iter().all(|own| self.seen.url == now.url && described(&self.seen, own) == described(now, own))
-    }
-
     fn view(&mut self, session: &Session, part: Option<usize>, refused: Option<String>) -> View {
         let run = session.run_so_far();
         let mut view = View::of(session.memory, &run, part);
@@ -125,7 +117,9 @@ impl Source for Caller<'_> {
         }
         while session.steps.len() < MAX_STEPS {
             match self.waiting.pop().filter(|_| refused.is_none()) {
-                Some(step) if self.is_as_seen(&step, &session.page) => return Ok(Next::Step(Box::new(step))),
+                Some(step) if step.reference.iter().all(|own| is_as_seen(own, &self.seen, &session.page)) => {
+                    return Ok(Next::Step { step: Box::new(step), saves: None });
+                }
                 Some(_) => {
                     refused = Some("the page has changed under the steps before it, so choose it again".to_owned())
                 }
@@ -150,7 +144,7 @@ impl Source for Caller<'_> {
                     self.waiting.reverse();
                 }
                 Some(Order::Workflow { id, values }) => return Ok(Next::Workflow { id, values }),
-                Some(Order::Finish { success: true, answer, .. }) => return Ok(Next::Claim(answer)),
+                Some(Order::Finish { success: true, answer, .. }) => return Ok(Next::Claim(Claim::Done(answer))),
                 Some(Order::Finish { reason, .. }) => {
                     return stop(format!("the agent gave up: {}", quote(&shorten(&reason, 300))));
                 }

@@ -1,40 +1,86 @@
 //! A task that memory doesn't know: memory acts while it is sure, and a model chooses the rest.
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 
 use trodden::{Briefing, Choice, Move};
+use trodden_core::ground::sign_in_steps;
+use trodden_core::lexicon::wording::quoted_values;
+use trodden_core::memory::holds_value;
 use trodden_core::page::role::{self, Family};
+use trodden_core::policy::conduct;
+use trodden_core::redact::PASSWORD;
 use trodden_core::run::Chooser;
 use trodden_core::suggest::Decision;
-use trodden_core::text::{quote, shorten};
-use trodden_core::{Action, RunStep};
+use trodden_core::text::{plain, quote, shorten};
+use trodden_core::{Action, RunStep, Snapshot};
 
-use super::{Last, Next, Source};
-use crate::free::FreeSteps;
-use crate::halt::{Step, stop};
+use super::{Last, Next, Source, is_as_seen};
+use crate::free::{Backing, Claim, FreeSteps};
+use crate::halt::{Cause, Halt, Step, stop};
 use crate::session::Session;
 
 /// A model that has this many replies in a row refused is getting nowhere.
 const MAX_REFUSALS: usize = 4;
+/// How many of the latest refusals stay in its view.
+const TOLD_REFUSALS: usize = 8;
 
 #[derive(Default)]
 pub struct Model {
     /// Why a replay stopped, if the model takes over from one.
     handover: Option<String>,
-    /// What it is told with the next page.
-    notes: Vec<String>,
+    /// Its own notes, and what it has had refused.
+    notes: String,
+    refused: Vec<String>,
+    /// What it must hear before memory takes another step.
+    news: Option<String>,
+    reply: Reply,
     replies: usize,
-    refusals: usize,
-    /// Whether the last step was memory's.
-    was_memory: bool,
+    refusals_in_a_row: usize,
+    /// Whether it has been told that the pages don't bear out its word that the task is done.
+    was_contradicted: bool,
+    /// The last step in words, if it was the model's.
+    last: Option<String>,
     /// The steps that memory has taken, each with the state of its page.
     tried: HashSet<(Option<u64>, String)>,
 }
 
+/// What is left of the model's last reply.
+#[derive(Default)]
+struct Reply {
+    moves: VecDeque<Move>,
+    /// The page that the model saw, and whether a move has been made since.
+    seen: Snapshot,
+    is_begun: bool,
+    explanation: Option<String>,
+    advice: Option<String>,
+}
+
+/// The ref of the one element that a model has named, as in `link "Orders"`, before it could see the page.
+fn named(page: &Snapshot, words: &str) -> Option<String> {
+    let (role, name) = words.split_once('"')?;
+    let (role, name) = (role.trim(), name.strip_suffix('"')?);
+    let is_it = |&node: &usize| {
+        let own = &page.nodes[node];
+        !own.reference.is_empty()
+            && (own.role == role || role.is_empty())
+            && [
+                page.name(node),
+                if own.name.is_empty() && role::is_field(role) { page.caption(node).into() } else { "".into() },
+            ]
+            .iter()
+            .any(|own| !own.is_empty() && plain(own) == plain(name))
+    };
+    let mut found = (0..page.nodes.len()).filter(is_it);
+    let first = found.next()?;
+    let is_same = |other: usize| {
+        page.subtree(first).contains(&other) || page.link(first).is_some() && page.link(other) == page.link(first)
+    };
+    found.all(is_same).then(|| page.nodes[first].reference.clone())
+}
+
 impl Model {
     pub fn after(handover: Option<String>) -> Self {
-        let notes = handover.iter().map(|reason| format!("Memory stopped here: {reason}.")).collect();
-        Self { handover, notes, ..Self::default() }
+        Self { news: handover.as_ref().map(|_| String::new()), handover, ..Self::default() }
     }
 
     fn begin(&self, session: &mut Session) -> Step {
@@ -42,87 +88,235 @@ impl Model {
         if session.steps.is_empty() {
             session.go_to_start()?;
         }
-        if session.request.allowance.uses_memory && self.handover.is_none() { session.open_as_known() } else { Ok(()) }
+        match &self.handover {
+            Some(reason) => session.disown_writes(session.settled_steps, reason),
+            None if session.request.allowance.uses_memory => {
+                session.open_as_known().and_then(|()| sign_in_unaided(session, true))
+            }
+            None => Ok(()),
+        }
     }
 
-    /// Memory never takes a step twice in one state, and stays out once something has been written. Unless it knows
-    /// the task, it touches no field either, since whatever is written next would take that value along.
-    fn sure_step(&mut self, session: &Session, decision: Option<&Decision>) -> Option<RunStep> {
+    /// Memory never takes a step twice in one state, and stays out once something has been written. It
+    /// touches no field but a search, since whatever is written next would take that value along.
+    fn sure_step(&mut self, session: &Session, decision: Option<&Decision>) -> Option<Next> {
         let (page, is_free) =
             (&session.page, session.browser.dialog().is_none() && session.ledger().attempt.writes.is_empty());
         let sure = decision?.suggestion().filter(|step| step.doubt.is_none() && step.is_identified && is_free)?;
-        let only_leads = |node: usize| role::family(&page.nodes[node].role) == Family::Command;
-        let may_take = self.handover.is_some()
-            || !sure.leads_to_write && sure.action == Action::Click && sure.node.is_some_and(only_leads);
+        let only_leads = match (&sure.action, sure.node) {
+            // Up to a record, most tasks take one way. From there on, each kind has its own.
+            (Action::Click, Some(node)) => {
+                role::family(&page.nodes[node].role) == Family::Command && !has_opened_record(session)
+            }
+            (Action::Fill, Some(node)) => {
+                conduct::is_search(page, node) && sure.value.iter().any(|value| holds_value(&session.task, &[value]))
+            }
+            (Action::Press, _) => session.steps.last().is_some_and(conduct::searches),
+            _ => false,
+        };
+        let only_leads = only_leads && !sure.leads_to_write;
+        if !only_leads || !self.tried.insert((page.fingerprint(), sure.in_words(page))) {
+            return None;
+        }
         let reference = sure.node.map(|node| page.nodes[node].reference.clone());
         let (action, value, workflow) = (sure.action.clone(), sure.value.clone(), Some(sure.workflow.clone()));
-        (may_take && self.tried.insert((page.fingerprint(), sure.in_words(page)))).then(|| RunStep {
+        Some(Next::Step {
+            step: Box::new(RunStep { action, reference, value, workflow, ..RunStep::default() }),
+            saves: Some(false),
+        })
+    }
+
+    fn refuse(&mut self, session: &mut Session, what: &str, refusal: &str) -> Step {
+        self.reply.moves.clear();
+        self.refusals_in_a_row += 1;
+        if self.refusals_in_a_row == MAX_REFUSALS {
+            return stop(format!("the model's steps keep being refused: {refusal}"));
+        }
+        session.note(&format!("Refused the model's step: {refusal}"));
+        self.refused.push(format!(
+            "Refused after step {}, with the rest of its reply: {what}, since {refusal}.",
+            session.taken.len()
+        ));
+        self.news = Some(String::new());
+        Ok(())
+    }
+
+    /// The next move of the last reply. Nothing if the model must see the page again first.
+    fn next_move(&mut self, session: &mut Session, part: &mut Option<usize>) -> Step<Option<Next>> {
+        let Some(chosen) = self.reply.moves.pop_front() else { return Ok(None) };
+        let is_blind = std::mem::replace(&mut self.reply.is_begun, true);
+        let claim = match chosen {
+            Move::Step { action, reference, value, saves } => {
+                return self.step(session, (action, reference, value), saves);
+            }
+            Move::Call { tool, arguments } => {
+                self.last = Some(format!("call {tool} with {}", serde_json::Value::from(arguments.clone())));
+                return Ok(Some(Next::Call { tool, arguments }));
+            }
+            Move::Workflow { id, values } => {
+                self.last = Some(format!("the workflow {id}"));
+                return Ok(Some(Next::Workflow { id, values }));
+            }
+            Move::More(asked) => {
+                (*part, self.refusals_in_a_row) = (Some(asked), 0);
+                return Ok(None);
+            }
+            Move::Stop(reason) => {
+                let earlier = self.handover.as_ref().map(|reason| format!("{reason}, and ")).unwrap_or_default();
+                return stop(format!("{earlier}the model gave up: {}", quote(&shorten(&reason, 300))));
+            }
+            Move::Nothing(reason) => Claim::NothingToDo(reason),
+            Move::Done(answer) => {
+                let free = session.free.as_ref().filter(|_| session.ledger().attempt.writes.is_empty());
+                Claim::Done(answer.or_else(|| free?.answer.clone()))
+            }
+        };
+        let has_dialog = session.browser.dialog().is_some();
+        match session.backing(&claim) {
+            Backing::Undone(reason) if is_blind => self.news = Some(format!("The task is not done yet: {reason}.")),
+            Backing::Undone(reason) if !std::mem::replace(&mut self.was_contradicted, true) => {
+                self.refuse(session, "done", &reason)?
+            }
+            // It has not seen the page that it speaks of, which may only be the next of several.
+            Backing::Unproven | Backing::Unread | Backing::NothingToDo if is_blind => self.news = Some(String::new()),
+            _ if is_blind && has_dialog => {}
+            _ => return Ok(Some(Next::Claim(claim))),
+        }
+        Ok(None)
+    }
+
+    fn step(
+        &mut self,
+        session: &mut Session,
+        (action, mut reference, value): (Action, Option<String>, String),
+        saves: Option<bool>,
+    ) -> Step<Option<Next>> {
+        if let Some(own) = &mut reference {
+            let is_named = own.contains('"');
+            if is_named && named(&session.page, own).is_none() && session.browser.dialog().is_none() {
+                session.observe_change()?;
+            }
+            match named(&session.page, own) {
+                Some(found) => *own = found,
+                None if is_named || !is_as_seen(own, &self.reply.seen, &session.page) => {
+                    let cause = if is_named { "the page has no single such element" } else { "the page had changed" };
+                    self.news = Some(format!("Your steps from {action} {own} on were not taken, since {cause}."));
+                    return Ok(None);
+                }
+                None => {}
+            }
+        }
+        let element = reference
+            .as_deref()
+            .and_then(|own| session.page.by_reference(own))
+            .map(|node| format!(" {}", session.element(node)));
+        self.last = Some(format!("{action}{}", element.unwrap_or_default()));
+        let (thought, advice) = (self.reply.explanation.take(), self.reply.advice.take());
+        let step = RunStep {
             action,
             reference,
-            value,
-            workflow,
+            value: Some(value),
+            thought,
+            advice,
+            by: Some(Chooser::Model),
             ..RunStep::default()
+        };
+        Ok(Some(Next::Step { step: Box::new(step), saves }))
+    }
+
+    fn ask(&mut self, session: &mut Session, decision: Option<&Decision>, part: Option<usize>) -> Step {
+        let allowance = session.request.allowance;
+        if self.replies == allowance.steps {
+            return stop(format!("the model has used its {} steps", self.replies));
+        }
+        self.replies += 1;
+        let mut notes: Vec<String> =
+            self.handover.iter().map(|reason| format!("Memory stopped on its way: {reason}.")).collect();
+        notes.extend(self.refused[self.refused.len().saturating_sub(TOLD_REFUSALS)..].iter().cloned());
+        notes.extend(session.standing_notes());
+        notes.extend((!self.notes.is_empty()).then(|| format!("You have noted: {}", self.notes)));
+        notes.extend(self.news.take().filter(|news| !news.is_empty()));
+        let (run, steps) = (session.run_so_far(), session.taken.iter().map(|taken| taken.step.as_str()).collect());
+        let briefing = Briefing {
+            run: &run,
+            page: &session.page,
+            steps,
+            notes: &notes,
+            part,
+            decision,
+            coaches_always: allowance.coaches_always,
+        };
+        let free = session.free.get_or_insert_default();
+        let choice = session.memory.choose(&briefing, &mut session.meter).map_err(|error| {
+            match (free.interrupt(&error), &self.handover) {
+                (Halt::Stop { reason, cause }, Some(earlier)) => {
+                    Halt::Stop { reason: format!("{earlier}, and {reason}"), cause }
+                }
+                (halt, _) => halt,
+            }
+        });
+        let Choice { explanation, notes, moves, advice } = choice?;
+        notes.into_iter().for_each(|notes| self.notes = notes);
+        let explanation = Some(explanation).filter(|words| !words.is_empty());
+        self.reply = Reply { moves: moves.into(), seen: session.page.clone(), is_begun: false, explanation, advice };
+        Ok(())
+    }
+}
+
+fn has_opened_record(session: &Session) -> bool {
+    let names = quoted_values(&session.task);
+    session.steps.iter().filter(|step| step.action == Action::Click).any(|step| {
+        let (page, node) = step.snapshot();
+        node.is_some_and(|node| {
+            page.texts(page.card(node).unwrap_or(page.subtree(node))).any(|(_, text)| holds_value(text, &names))
         })
+    })
+}
+
+/// Signs in on an app whose way to do that no run has shown, if the request says as whom. A link to the form is followed
+/// only at the start.
+fn sign_in_unaided(session: &mut Session, is_at_start: bool) -> Step {
+    let has_user =
+        session.request.values.iter().any(|(name, _)| name == "username") && session.secrets.get(PASSWORD).is_some();
+    let is_first =
+        session.sign_in.is_none() && session.browser.dialog().is_none() && session.ledger().attempt.writes.is_empty();
+    if !(has_user && is_first && (is_at_start || sign_in_steps(&session.page, "", false).is_some())) {
+        return Ok(());
+    }
+    match session.enter(None, &session.app.clone()) {
+        // The form is not as it seemed, and the model may make more of it.
+        Err(Halt::Stop { cause: Cause::Unfamiliar | Cause::Workflow(_), .. }) => Ok(()),
+        entered => entered.map(drop),
     }
 }
 
 impl Source for Model {
     fn next(&mut self, session: &mut Session, last: Last) -> Step<Next> {
-        match last {
-            Last::Nothing => self.begin(session)?,
-            Last::Tried(Some(refusal)) if !self.was_memory => {
-                self.refusals += 1;
-                if self.refusals == MAX_REFUSALS {
-                    return stop(format!("the model's steps keep being refused: {refusal}"));
-                }
-                session.note(&format!("Refused the model's step: {refusal}"));
-                self.notes.push(format!("Your last reply was not carried out: {refusal}."));
-            }
-            _ => self.refusals *= usize::from(self.was_memory),
+        match (last, self.last.take()) {
+            (Last::Nothing, _) => self.begin(session)?,
+            (Last::Tried(Some(refusal)), Some(what)) => self.refuse(session, &what, &refusal)?,
+            (_, Some(_)) if self.reply.moves.is_empty() => self.refusals_in_a_row = 0,
+            _ => {}
         }
-        let (allowance, memory, mut part) = (session.request.allowance, session.memory, None);
+        let uses_memory = session.request.allowance.uses_memory;
         loop {
+            let mut part = None;
             session.sign_in_if_asked()?;
-            let run = session.run_so_far();
-            let decision = allowance.uses_memory.then(|| memory.decision(&run, &session.page)).transpose()?;
-            let sure =
-                (self.notes.is_empty() && part.is_none()).then(|| self.sure_step(session, decision.as_ref())).flatten();
-            self.was_memory = sure.is_some();
-            if let Some(step) = sure {
-                return Ok(Next::Step(Box::new(step)));
-            } else if self.replies == allowance.steps {
-                return stop(format!("the model has used its {} steps", self.replies));
+            if let Some(next) = self.next_move(session, &mut part)? {
+                return Ok(next);
             }
-            self.replies += 1;
-            let notes = [std::mem::take(&mut self.notes), session.standing_notes()].concat();
-            let steps = session.taken.iter().map(|taken| taken.step.as_str()).collect();
-            let (page, decision, coaches_always) = (&session.page, decision.as_ref(), allowance.coaches_always);
-            let briefing =
-                Briefing { run: &run, page, steps, notes: &notes, part: part.take(), decision, coaches_always };
-            let free = session.free.get_or_insert_default();
-            let Choice { thought, chosen, advice } =
-                memory.choose(&briefing, &mut session.meter).map_err(|error| free.interrupt(&error))?;
-            return Ok(match chosen {
-                Move::Done(answer) => Next::Claim(answer),
-                Move::Stop(reason) => return stop(format!("the model gave up: {}", quote(&shorten(&reason, 300)))),
-                Move::More(asked) => {
-                    (part, self.refusals) = (Some(asked), 0);
-                    continue;
-                }
-                Move::Workflow { id, values } => Next::Workflow { id, values },
-                Move::Step { action, reference, value } => {
-                    let (thought, value) = (Some(thought).filter(|thought| !thought.is_empty()), Some(value));
-                    Next::Step(Box::new(RunStep {
-                        action,
-                        reference,
-                        value,
-                        thought,
-                        advice,
-                        by: Some(Chooser::Model),
-                        ..RunStep::default()
-                    }))
-                }
-            });
+            self.reply.moves.clear();
+            if uses_memory && self.replies == 0 {
+                sign_in_unaided(session, false)?;
+            }
+            let decision =
+                uses_memory.then(|| session.memory.decision(&session.run_so_far(), &session.page)).transpose()?;
+            if let Some(next) =
+                (self.news.is_none() && part.is_none()).then(|| self.sure_step(session, decision.as_ref())).flatten()
+            {
+                return Ok(next);
+            }
+            self.ask(session, decision.as_ref(), part)?;
         }
     }
 }

@@ -39,7 +39,7 @@ fn try_ahead(session: &mut Session, earlier: &[Clause], clause: &Clause) -> Step
     }
     session.note(&format!("Checking first, without writing: {}", clause.description()));
     match Walk::new(session, clause, Mode::Rehearse).run() {
-        Err(halt @ Halt::Stop { cause: Cause::Task, .. }) => Err(halt),
+        Err(halt @ Halt::Stop { cause: Cause::Task | Cause::Namesakes, .. }) => Err(halt),
         // Any other trouble may be one that the earlier clauses remove.
         Err(halt) if session.sign_ins > 0 && session.is_asked_to_sign_in(clause.needs_sign_in) => Err(halt),
         _ => session.go_to_start(),

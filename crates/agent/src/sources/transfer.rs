@@ -13,7 +13,7 @@ use trodden_core::{Action, Run, RunStep, Snapshot, policy, redact};
 
 use super::replay::Replay;
 use super::{Last, Next, Source};
-use crate::halt::{Cause, Halt, Step, stop};
+use crate::halt::{Step, stop, unfamiliar};
 use crate::secrets::missing_secret;
 use crate::session::Session;
 use crate::walk::Ending;
@@ -61,17 +61,13 @@ impl Source for Borrowing<'_> {
     }
 }
 
-fn unfamiliar<T>(reason: String) -> Step<T> {
-    Err(Halt::Stop { reason, cause: Cause::Unfamiliar })
-}
-
 impl Session<'_> {
     fn scout(&mut self, task: &BorrowedTask) -> Step<Vec<Run>> {
         let mut drafts = Vec::new();
         self.note(&format!("Following the workflows of {} by meaning, first without writing", quote(&task.app)));
         self.go_to_start()?;
         policy::barrier(&self.page, &[]).map_or(Ok(()), stop)?;
-        let entry = self.enter(task)?;
+        let entry = self.enter(task.user.as_ref(), &task.app)?;
         for borrowed in &task.clauses {
             if self.steps.len() > 1 {
                 self.go_to_start()?;
@@ -83,7 +79,7 @@ impl Session<'_> {
                     None => "no form for a new record was found".to_owned(),
                 });
             }
-            let mut run = self.draft(task, &borrowed.task);
+            let mut run = self.draft(&task.app, &borrowed.task);
             match self.unfold(borrowed, &mut trail)? {
                 Finish::Write(steps) => trail.extend(steps.into_iter().map(|draft_step| self.drafted(draft_step))),
                 Finish::Answer(answer) => (run.answer, run.final_page) = (Some(answer), Some(self.seen.clone())),
@@ -93,8 +89,8 @@ impl Session<'_> {
         Ok(drafts)
     }
 
-    fn draft(&self, source: &BorrowedTask, task: &str) -> Run {
-        let (app, borrowed_from) = (Some(self.app.clone()), Some(source.app.clone()));
+    fn draft(&self, source: &str, task: &str) -> Run {
+        let (app, borrowed_from) = (Some(self.app.clone()), Some(source.to_owned()));
         Run { app, task: task.to_owned(), borrowed_from, ..Run::default() }
     }
 
@@ -126,12 +122,14 @@ impl Session<'_> {
         Ok(has_clicked)
     }
 
-    /// Signs in if the app offers it, and gives the steps that did.
-    fn enter(&mut self, task: &BorrowedTask) -> Step<Vec<RunStep>> {
+    /// Signs in if the app offers it, and gives the steps that did. `usual` is the user of the app `source`, if the
+    /// request names none.
+    pub(super) fn enter(&mut self, usual: Option<&String>, source: &str) -> Step<Vec<RunStep>> {
         let given = self.request.values.iter().rfind(|(name, _)| name == "username").map(|(_, user)| user);
-        let (user, has_password, mut trail) =
-            (given.or(task.user.as_ref()), self.secrets.get(PASSWORD).is_some(), Vec::new());
-        let steps = |page: &Snapshot| trodden_core::ground::sign_in_steps(page, user.map_or("", String::as_str));
+        let (user, has_password, mut trail) = (given.or(usual), self.secrets.get(PASSWORD).is_some(), Vec::new());
+        let is_expected = given.is_some() && self.steps.len() <= 1;
+        let steps =
+            |page: &Snapshot| trodden_core::ground::sign_in_steps(page, user.map_or("", String::as_str), is_expected);
         if let Some(link) =
             trodden_core::ground::sign_in::entrance(&self.page).filter(|_| has_password && steps(&self.page).is_none())
         {
@@ -143,7 +141,7 @@ impl Session<'_> {
             Some(_) if user.is_none() => return stop("the app asks to sign in; say who with --set username=NAME"),
             Some(steps) => trail.extend(steps.into_iter().map(|draft_step| self.drafted(draft_step))),
         }
-        self.adopt_drafts(vec![Run { steps: trail.clone(), ..self.draft(task, "Sign in") }])?;
+        self.adopt_drafts(vec![Run { steps: trail.clone(), ..self.draft(source, "Sign in") }])?;
         self.sign_in().map(|()| trail)
     }
 

@@ -118,9 +118,9 @@ fn give_up(awaited: &Awaited, mut log: Vec<Hindrance>, refusal: Option<&String>)
         (Hindrance::Miss(Miss::NoRecord | Miss::NoOption(_)) | Hindrance::Obstacle(Obstacle::NoOption(_)), _) => {
             Cause::Task
         }
-        (Hindrance::Miss(Miss::Tied(_)), _) if awaited.record.is_some() => Cause::Task,
+        (Hindrance::Miss(Miss::Tied(_)), _) if awaited.record.is_some() => Cause::Namesakes,
         (Hindrance::Miss(_), Some(step)) => Cause::Workflow(step.workflow.id.clone()),
-        _ => Cause::Circumstance,
+        _ => Cause::Unfamiliar,
     };
     let earlier: Vec<String> = log.iter().map(ToString::to_string).collect();
     let earlier = if earlier.is_empty() { String::new() } else { format!(" (before that, {})", earlier.join("; ")) };

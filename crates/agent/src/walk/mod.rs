@@ -12,7 +12,7 @@ use trodden_core::policy::{self, Entered};
 use trodden_core::task::Clause;
 use trodden_core::{Action, Snapshot};
 
-use crate::halt::{Halt, Step, stop};
+use crate::halt::{Halt, Step, stop, unfamiliar};
 use crate::hindrance::{Hindrance, Try};
 use crate::session::Session;
 
@@ -27,8 +27,8 @@ pub enum Ending {
     Downloaded,
     /// A walk that may not write has come to the write.
     Rehearsed,
-    /// A model says that the whole task is done, perhaps with its answer.
-    Claimed(Option<String>),
+    /// A model says that the whole task is done.
+    Claimed(crate::free::Claim),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -172,7 +172,7 @@ impl<'w, 'a> Walk<'w, 'a> {
             {
                 None if clause.has_arrived(&self.session.page) => Ending::Arrived,
                 doubt => {
-                    return stop(
+                    return unfamiliar(
                         doubt.unwrap_or_else(|| "the steps led to another page than the example's".to_owned()),
                     );
                 }

@@ -10,7 +10,7 @@ use trodden_core::text::{quote, same_text};
 
 use super::find::Awaited;
 use super::{Hindrance, Walk};
-use crate::halt::{Step, stop};
+use crate::halt::{Step, stop, unfamiliar};
 
 fn unread(reading: &Reading) -> Hindrance {
     Hindrance::Doubt(format!("the page has no single value under {}", quote(&reading.label)))
@@ -51,7 +51,7 @@ impl Walk<'_, '_> {
         let reading = match (clause.readings().first().copied(), &clause.found.phrasing().listing) {
             (_, Some(listing)) => return self.read_list(listing),
             (Some(reading), None) => reading,
-            (None, None) => return stop("memory knows the way to this page, but not where its answer is read"),
+            (None, None) => return unfamiliar("memory knows the way to this page, but not where its answer is read"),
         };
         let record = reading.row.and_then(|row| clause.found.values[row].as_deref());
         let is_there = |page: &Snapshot| record.is_some_and(|record| page.lists(record));
@@ -118,7 +118,7 @@ impl Walk<'_, '_> {
             is_broken
         })?;
         if is_broken {
-            stop("a later page of the list is unlike the first")
+            unfamiliar("a later page of the list is unlike the first")
         } else {
             let answer = listing.answer(rows);
             self.session.rows = answer.as_array().cloned();
@@ -135,7 +135,7 @@ impl Walk<'_, '_> {
         let deadline = Instant::now() + session.request.patience.min(super::find::LIMIT);
         while !session.browser.downloads()[earlier..].iter().any(|download| download.is_complete) {
             if Instant::now() > deadline {
-                return stop("no file was downloaded");
+                return unfamiliar("no file was downloaded");
             }
             session.observe_change()?;
         }

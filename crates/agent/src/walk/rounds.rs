@@ -4,7 +4,7 @@ use trodden_core::Snapshot;
 use trodden_core::page::role;
 
 use super::{Ending, Walk};
-use crate::halt::{Step, stop};
+use crate::halt::{Step, unfamiliar};
 
 #[derive(Default)]
 pub struct Rounds {
@@ -62,7 +62,9 @@ impl Walk<'_, '_> {
         if fresh == 0 && !is_first {
             return Ok(false);
         } else if fresh < shown.len() && (self.rounds.has_more || !is_first) {
-            return stop("the list's rows can't be told apart from page to page, so not all of them can be taken once");
+            return unfamiliar(
+                "the list's rows can't be told apart from page to page, so not all of them can be taken once",
+            );
         }
         taken.extend(shown);
         Ok(true)

@@ -92,7 +92,7 @@ impl Walk<'_, '_> {
         match self.session.count_records(record, may_search, sight)? {
             count @ 2.. => Err(Halt::Stop {
                 reason: format!("{count} records in the list have the name {}", quote(record)),
-                cause: Cause::Task,
+                cause: Cause::Namesakes,
             }),
             count => Ok(count == 1),
         }
@@ -147,7 +147,7 @@ impl Walk<'_, '_> {
             return if holders.is_empty() {
                 Ok(false)
             } else {
-                crate::halt::stop(format!("can't {step}: {} tabs have it", holders.len()))
+                crate::halt::unfamiliar(format!("can't {step}: {} tabs have it", holders.len()))
             };
         };
         let Some(element) = self.open(tab, &url, ", which has it")? else { return Ok(false) };

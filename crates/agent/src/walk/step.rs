@@ -12,7 +12,7 @@ use trodden_core::{Action, RunStep, Snapshot, lexicon};
 
 use super::find::Awaited;
 use super::{Edit, Ending, Hindrance, Mode, Try, Walk};
-use crate::halt::{Cause, Halt, Step, stop};
+use crate::halt::{Cause, Halt, Step, unfamiliar};
 use crate::widgets::{Control, text};
 
 /// How often a value is entered before a field counts as not keeping it.
@@ -341,9 +341,8 @@ impl<'w> Walk<'w, '_> {
         let carried = || self.progress.carried.iter().rfind(|(own, _)| *own == at).map(|(_, value)| value.clone());
         match &step.entry {
             Entry::Secret(name) => self.session.secret(name),
-            Entry::Read { reading, .. } => {
-                carried().map_or_else(|| stop(format!("the value under {} wasn't read", quote(&reading.label))), Ok)
-            }
+            Entry::Read { reading, .. } => carried()
+                .map_or_else(|| unfamiliar(format!("the value under {} wasn't read", quote(&reading.label))), Ok),
             Entry::Text(url) if step.step().action == Action::Goto => {
                 Ok(address::resolve(&self.session.request.url, url).unwrap_or_else(|| url.clone()))
             }

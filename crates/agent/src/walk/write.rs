@@ -12,7 +12,7 @@ use trodden_core::{Action, Snapshot};
 
 use super::step::Current;
 use super::{Ending, Hindrance, Mode, Try, Walk};
-use crate::halt::{Cause, Halt, Step, stop};
+use crate::halt::{Cause, Halt, Step, stop, unfamiliar};
 use crate::ledger::WriteState;
 
 /// How long a page that keeps changing may take to show a write's result, once its requests are answered.
@@ -171,7 +171,7 @@ impl Walk<'_, '_> {
                         cause: Cause::Workflow(current.step.workflow.id.clone()),
                     });
                 }
-                None => return stop(format!("nothing was sent after the step {}", current.step)),
+                None => return unfamiliar(format!("nothing was sent after the step {}", current.step)),
             }
         }
         self.progress
@@ -198,6 +198,13 @@ impl Walk<'_, '_> {
         let is_error = session.browser.caused().iter().any(|own| {
             own.verdict == Some(Verdict::Write) && own.request.reply.as_ref().is_none_or(|reply| reply.status >= 400)
         });
+        // Another way to the same write would be forbidden, or throttled, all the same.
+        let is_forbidden = session
+            .browser
+            .caused()
+            .iter()
+            .filter_map(|own| own.request.reply.as_ref())
+            .any(|reply| matches!(reply.status, 401 | 403 | 429));
         let is_refused =
             (matches!(answer, Some(Answer::Refused(_))) || is_turned_down && !is_error) && !sent.follows_another;
         if is_refused {
@@ -207,7 +214,9 @@ impl Walk<'_, '_> {
             return self.recover_sign_in();
         }
         match (answer, said) {
+            (Some(Answer::Refused(reason)), _) if !is_forbidden => unfamiliar(reason + &and_said),
             (Some(Answer::Refused(reason) | Answer::Unclear(reason)), _) => stop(reason + &and_said),
+            (_, Some(said)) if is_refused => unfamiliar(said),
             (_, Some(said)) => stop(said),
             (answer, None) => {
                 let caused = session.browser.caused();

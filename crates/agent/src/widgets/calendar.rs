@@ -6,7 +6,7 @@ use trodden_core::ground::calendar::Calendar;
 use trodden_core::lexicon::form::{find_value, read_date};
 
 use super::Control;
-use crate::halt::stop;
+use crate::halt::unfamiliar;
 use crate::hindrance::{Hindrance, Try};
 use crate::session::Session;
 
@@ -37,7 +37,7 @@ pub fn pick(control: &Control, date: Date, session: &mut Session) -> Try<()> {
             session.observe_change()?;
         }
         let Some(calendar) = read(session) else {
-            return stop(format!("can't {}: it shows no calendar that can be read", control.step));
+            return unfamiliar(format!("can't {}: it shows no calendar that can be read", control.step));
         };
         turns.resize(calendar.turners.len(), None);
         if let Some((turn, month)) = last.take().and_then(|(at, month)| Some((turns.get_mut(at)?, month))) {
@@ -65,5 +65,5 @@ pub fn pick(control: &Control, date: Date, session: &mut Session) -> Try<()> {
             return Ok(Ok(()));
         }
     }
-    stop(format!("can't {}: its calendar doesn't offer that day", control.step))
+    unfamiliar(format!("can't {}: its calendar doesn't offer that day", control.step))
 }

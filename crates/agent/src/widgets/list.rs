@@ -15,6 +15,7 @@ use crate::session::Session;
 /// How often the page may change before its entries count as complete, and how often a moving entry is aimed at.
 const MAX_LOOKS: usize = 6;
 const MAX_TRIES: usize = 30;
+const ENTRY_ROLES: [&str; 4] = ["option", "menuitem", "button", "listitem"];
 
 /// A list under way.
 struct Choice<'c> {
@@ -180,9 +181,18 @@ impl Choice<'_> {
 
 /// For a step that no run has shown: opens the list at a node, and gives the ref of its one entry with a name.
 pub fn reveal(session: &mut Session, node: usize, label: &str) -> Step<Result<String, Miss>> {
-    let (closed, wanted) =
-        (session.page.clone(), trodden_core::task::Entry::Option { label: label.to_owned(), may_be_part: false });
-    let pick = |page: &Snapshot| lists::pick(page, &lists::offered(page, &closed, "option"), &wanted, false);
+    let closed = session.page.clone();
+    // No run has shown what role the entries have.
+    let pick_as = |page: &Snapshot, may_be_part: bool| {
+        let wanted = trodden_core::task::Entry::Option { label: label.to_owned(), may_be_part };
+        let picks =
+            ENTRY_ROLES.map(|role| lists::pick(page, &lists::offered(page, &closed, role), &wanted, may_be_part));
+        picks
+            .into_iter()
+            .reduce(|first, later| first.or_else(|miss| later.map_err(|_| miss)))
+            .unwrap_or(Err(Miss::Absent))
+    };
+    let pick = |page: &Snapshot| pick_as(page, lists::focused_field(page).is_none());
     if closed.nodes[node].state.expanded != Some(true) {
         session.explore(Action::Click, Some(node), "", ", to open it")?;
     }
@@ -194,5 +204,5 @@ pub fn reveal(session: &mut Session, node: usize, label: &str) -> Step<Result<St
             break;
         }
     }
-    Ok(pick(&session.page).map(|entry| session.page.nodes[entry].reference.clone()))
+    Ok(pick_as(&session.page, true).map(|entry| session.page.nodes[entry].reference.clone()))
 }

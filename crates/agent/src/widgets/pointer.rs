@@ -3,7 +3,7 @@
 use trodden_core::{Action, RunStep};
 
 use super::Control;
-use crate::halt::stop;
+use crate::halt::unfamiliar;
 use crate::hindrance::{Hindrance, Try};
 use crate::session::Session;
 
@@ -23,7 +23,7 @@ pub fn drag(control: &Control, session: &mut Session) -> Try<()> {
     if session.page.fingerprint() == before && !session.observe_change()? {
         // A busy page may miss a drag, and one that writes nothing can be tried again.
         return if control.writes {
-            stop(format!("can't {}: the page stayed as it was", control.step))
+            unfamiliar(format!("can't {}: the page stayed as it was", control.step))
         } else {
             Ok(Err(Hindrance::Obstacle(trodden_browser::Obstacle::Moving)))
         };

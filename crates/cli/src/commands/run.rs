@@ -72,7 +72,7 @@ impl Run {
         let memory = self.models.attach(
             settings.open_for_matching()?,
             settings,
-            &[Role::Act, Role::Judge, Role::Coach],
+            &[Role::Act, Role::Judge, Role::Learn, Role::Coach],
             true,
         )?;
         let goal = self.workflow.map_or_else(|| Goal::Task(self.task.unwrap_or_default()), Goal::Workflow);

@@ -1,6 +1,7 @@
 mod commands;
 mod evidence;
 mod healing;
+mod improvising;
 mod journal;
 mod languages;
 mod live;

@@ -10,9 +10,10 @@ use crate::{Trodden, finish, stderr};
 
 const TASK: &str = "Set the limit of \"Ada\" to 70";
 
-/// A server of both protocols that gives its replies in turn. A reply is a status, `hang`, raw text after `=`, or
-/// `ACTION ELEMENT = VALUE` with the words of the element's line in the prompt. Asked to read a task as calls, it finds
-/// none unless its next reply has some.
+/// A server of both protocols that gives its replies in turn. A reply is a status, `hang`, raw text after `=`, or steps
+/// with `; ` between them. A step is `ACTION ELEMENT = VALUE` with the words of the element's line in the prompt, and a
+/// `!` or `?` before it says that it saves or doesn't. Asked to read a task as calls or to name a run's tool, it finds
+/// nothing unless its next reply is for that.
 pub struct Script {
     url: String,
     requests: Arc<Mutex<Vec<String>>>,
@@ -22,11 +23,16 @@ fn spoken(reply: &str, prompt: &str) -> String {
     if let Some(raw) = reply.strip_prefix('=') {
         return raw.to_owned();
     }
-    let (step, value) = reply.split_once(" = ").map_or((reply, None), |(step, value)| (step, Some(value)));
-    let (action, element) = step.split_once(' ').unwrap_or((step, ""));
     let page = prompt.rsplit("\nPage ").next().unwrap();
-    let found = page.split_once(&format!("] {element}")).and_then(|(before, _)| before.rsplit('[').next());
-    json!({"thought": "", "action": action, "ref": (!element.is_empty()).then(|| found.unwrap_or(element)), "value": value}).to_string()
+    let step = |words: &str| {
+        let saves = words.starts_with(['!', '?']).then(|| words.starts_with('!'));
+        let words = words.trim_start_matches(['!', '?']);
+        let (step, value) = words.split_once(" = ").map_or((words, None), |(step, value)| (step, Some(value)));
+        let (action, element) = step.split_once(' ').unwrap_or((step, ""));
+        let found = page.split_once(&format!("] {element}")).and_then(|(before, _)| before.rsplit('[').next());
+        json!({"action": action, "ref": (!element.is_empty()).then(|| found.unwrap_or(element)), "value": value, "saves": saves})
+    };
+    json!({"explanation": "", "steps": reply.split("; ").map(step).collect::<Vec<_>>()}).to_string()
 }
 
 impl Script {
@@ -39,11 +45,14 @@ impl Script {
             let mut held = Vec::new();
             for mut request in server.incoming_requests() {
                 let body: Value = serde_json::from_reader(request.as_reader()).unwrap();
-                let prompt = body["messages"].as_array().unwrap().last().unwrap()["content"].as_str().unwrap();
-                let is_unscripted =
-                    prompt.starts_with("Tools:") && !replies.front().is_some_and(|next| next.contains("\"calls\""));
-                let reply = if is_unscripted {
+                let content = &body["messages"].as_array().unwrap().last().unwrap()["content"];
+                let parts = content.as_array().into_iter().flatten().map(|block| &block["text"]).chain([content]);
+                let prompt = &parts.filter_map(Value::as_str).collect::<String>();
+                let is_next = |field: &str| replies.front().is_some_and(|next| next.contains(field));
+                let reply = if prompt.starts_with("Tools:") && !is_next("\"calls\"") {
                     r#"={"calls": []}"#.to_owned()
+                } else if prompt.contains("Known workflows:") && replies.is_empty() {
+                    r#"={"intent": "", "slots": [], "stages": []}"#.to_owned()
                 } else {
                     log.lock().unwrap().push(prompt.to_owned());
                     replies.pop_front().unwrap_or_else(|| "400".to_owned())
@@ -73,7 +82,7 @@ impl Script {
 }
 
 const SOLUTION: [&str; 4] = ["click link Ada", "fill textbox Limit = 70", "click button Save", "done"];
-const AGREES: &str = r#"={"reason": "It is saved.", "answer": null, "verdict": "success"}"#;
+pub const AGREES: &str = r#"={"explanation": "It is saved.", "answer": null, "verdict": "success"}"#;
 
 fn bank(extra: &'static str) -> Site {
     Site::serve(move |url, _, is_post| match url {
@@ -104,7 +113,7 @@ impl Trodden {
         serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{}", stderr(&output)))
     }
 
-    fn improvise(&self, site: &Site, task: &str, replies: &[&str]) -> Value {
+    pub fn improvise(&self, site: &Site, task: &str, replies: &[&str]) -> Value {
         self.with_script(
             &Script::of(replies),
             &["run", task, "--app", "bank", "--url", &site.url, "--role", "coach=off"],
@@ -122,7 +131,7 @@ fn what_the_judge_admits_is_trusted_after_a_second_success_and_then_needs_no_mod
     let first = trodden.improvise(&site, TASK, &[&SOLUTION[..], &[AGREES]].concat());
     assert_eq!(
         json!([first["status"], first["model_calls"], first["model_tokens"], first["verified"]]),
-        json!(["done", 5, 500, false]),
+        json!(["done", 6, 600, false]),
         "{first}"
     );
     assert_eq!(trodden.statuses(), ["unconfirmed"; 2]);
@@ -170,7 +179,7 @@ fn a_model_that_stays_away_or_claims_too_much_ends_in_a_stop_and_teaches_no_work
         (vec!["500"; 3], "answered 500"),
         (vec!["=[", "={\"action\": \"run\", \"value\": \"ls\"}"], "unusable"),
         (vec!["click e7777"; 4], "has no element"),
-        (vec!["click link Ada", "done", AGREES], "nothing was written"),
+        (vec!["click link Ada", "done", "done"], "nothing was written"),
         ([&SOLUTION[..], &[unsure]].concat(), "can't tell"),
         ([&SOLUTION[..], &["=success", "={\"verdict\": true}"]].concat(), "no verdict"),
     ] {

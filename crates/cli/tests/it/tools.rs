@@ -87,7 +87,7 @@ fn declared_runs_of_one_form_are_one_tool_that_fills_any_of_its_fields() {
         }
         _ => format!(
             "<p role=status>Gespeichert</p><h1>{}</h1>",
-            posts.last().unwrap().split(['=', '&']).nth(1).unwrap()
+            posts.last().and_then(|post| post.split(['=', '&']).nth(1)).unwrap_or_default()
         ),
     });
     let trodden = Trodden::new();

@@ -197,6 +197,11 @@ fn only(page: &Snapshot, form: (&Target, &BoundTarget), context: &Context) -> Re
 /// The nodes that fit equally well, one for each thing.
 fn fitting(page: &Snapshot, (target, bound): (&Target, &BoundTarget), context: &Context) -> Vec<usize> {
     let Context { record, enters_value, is_in_dialog, is_within_workflow, last, is_elsewhere } = *context;
+    if let Some(record) = record.filter(|_| target.is_numbered) {
+        let mut links = records::numbered_links(page, target, record);
+        links.retain(|&link| bound.row_detail.is_none() || records::is_of_record(page, link, target, bound));
+        return links;
+    }
     let scene = Scene::new(page, std::slice::from_ref(&bound.role));
     let control = |grounding: &Grounding| &scene.controls[grounding.control];
     // Other words may be the same command, but are never the same field.

@@ -112,3 +112,20 @@ pub fn is_whole_list(page: &Snapshot) -> bool {
         && paging::first_page(page).is_none()
         && page.nodes.iter().all(|node| !node.state.is_partial)
 }
+
+/// The link by its number in each row that has a record's name, or the link that has the number which stands for it.
+pub(super) fn numbered_links(page: &Snapshot, target: &Target, record: &str) -> Vec<usize> {
+    let is_of_kind = |&node: &usize| {
+        page.nodes[node].role == target.role && Some(dress_of(&page.name(node), "").as_str()) == target.name.fixed()
+    };
+    let named = cells(page, target, record).into_iter().filter_map(|cell| page.card(cell)?.find(is_of_kind));
+    let has_number = |&node: &usize| words(&page.name(node)).iter().any(|word| is_same_number(word, record));
+    let mut links: Vec<usize> = named.collect();
+    if links.is_empty() {
+        links.extend(
+            (0..page.nodes.len()).filter(|&node| page.card(node).is_some()).filter(is_of_kind).filter(has_number),
+        );
+    }
+    links.dedup_by_key(|node| page.link(*node));
+    links
+}

@@ -40,6 +40,22 @@ impl Form {
         let user = boxes.iter().copied().rfind(|&node| node < password && password - node <= FORM_REACH);
         Some(Self { user, password, button: meaning::controls(page).find(sends)? })
     }
+
+    /// A page that has nothing to fill but a name and a hidden password, in any language. That signs in only where the
+    /// user has said to, on the first page of an app.
+    pub fn alone_on(page: &Snapshot) -> Option<Self> {
+        let fields = (0..page.nodes.len()).filter(|&node| page.nodes[node].role == "textbox");
+        let [user, password] = fields.collect::<Vec<_>>()[..] else { return None };
+        let mut reach = password..page.nodes.len().min(password + FORM_REACH);
+        let button =
+            reach.find(|&node| page.nodes[node].role == "button" && page.name(node).contains(char::is_alphabetic))?;
+        let is_pair = page.nodes[password].state.is_password && !page.nodes[user].state.is_password;
+        (is_pair && secret_field_name(page, password) == Some(PASSWORD)).then_some(Self {
+            user: Some(user),
+            password,
+            button,
+        })
+    }
 }
 
 /// The link or button that leads to the form, on a page that has just one.

@@ -40,8 +40,8 @@ fn label(page: &Snapshot, node: usize) -> String {
 }
 
 /// The steps that sign a user in on this page, if it has the form.
-pub fn sign_in_steps(page: &Snapshot, user: &str) -> Option<Vec<DraftStep>> {
-    let form = sign_in::Form::on(page)?;
+pub fn sign_in_steps(page: &Snapshot, user: &str, is_expected: bool) -> Option<Vec<DraftStep>> {
+    let form = sign_in::Form::on(page).or_else(|| sign_in::Form::alone_on(page).filter(|_| is_expected))?;
     let secret = draft_step(Action::Fill, form.password, Some(&placeholder(PASSWORD)));
     let user = form.user.map(|node| draft_step(Action::Fill, node, Some(user)));
     Some(user.into_iter().chain([secret, draft_step(Action::Click, form.button, None)]).collect())

@@ -22,7 +22,7 @@ mod traffic;
 pub mod trouble;
 mod wording;
 
-use crate::lexicon::{asks_for_change, asks_to_see, is_question};
+use crate::lexicon::{asks_for_change, asks_to_see, is_question, lexicon};
 use crate::memory::signature::RequestKind;
 use crate::memory::{
     Aside, ItemId, ItemKind, Lesson, Listing, Phrasing, Reading, Repair, Shown, Trouble, TroubleKind, Wording, Workflow,
@@ -143,6 +143,7 @@ impl Route {
         let declared = run.calls.first().filter(|_| run.calls.len() == 1 && followed.is_none());
         let mut found = slots::find(&run.task, &steps, &stages, &known_slots, declared);
         lists::fold(&mut steps, &mut stages, &mut found);
+        induced.filter(|_| declared.is_none()).into_iter().for_each(|induced| induced.name_slots(&mut found.slots));
         let kept = stages.last().map_or(0, |stage| stage.end);
         let values: Vec<&str> = found.slots.iter().map(|slot| slot.value.as_str()).collect();
         let context = stage::Context { app: redacted.app(), task: &run.task, values: &values };
@@ -191,6 +192,9 @@ impl Route {
         for (index, stage) in stages.iter().enumerate().take(calls.len()) {
             calls[index].leads_to = shortcut::address(&steps[stage.end - 1].after.url, &calls[..=index]);
         }
+        let is_conditional = run.proven
+            && workflows.iter().any(Workflow::may_write)
+            && lexicon().conditions.is_in(&found.template.wording());
         let phrasing = Phrasing {
             run: redacted.id().to_owned(),
             template: found.template.clone(),
@@ -215,7 +219,8 @@ impl Route {
             mentions: found.mentions.clone(),
             normal: induced.and_then(Proposal::intent),
             tool: declared.map(|call| call.tool.clone()),
-            called: None,
+            called: induced.and_then(|induced| induced.tool.clone()),
+            decides: induced.is_some_and(|induced| induced.decides) || is_conditional,
             evidence: outcome.evidence,
             at,
         };
@@ -225,6 +230,7 @@ impl Route {
         for workflow in &mut workflows {
             (workflow.evidence, workflow.last_success) = (outcome.evidence, at);
             workflow.borrowed_from.clone_from(&run.borrowed_from);
+            workflow.is_proven = run.proven && outcome.success;
         }
         let steps = (run.steps.len(), kept);
         let is_claim = outcome.success && outcome.evidence == Evidence::Claim;

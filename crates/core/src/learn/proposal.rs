@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Observed, cleaned, pages_of, segment};
 use crate::lexicon::content_stems;
-use crate::memory::{Call, Condition, TaskSlot, Worded, Workflow, holds_value};
+use crate::lexicon::form::Form;
+use crate::memory::{Call, Condition, TaskSlot, Worded, Workflow, as_tool_name, holds_value};
 use crate::page::Snapshot;
 use crate::run::{Action, Run};
 use crate::text::{Template, find_whole, name_key, quote, same_text, shorten, tidy};
@@ -20,6 +21,11 @@ const SHOWN_LANDMARKS: usize = 12;
 /// A model's reply about a successful run. Steps count from 1.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Induction {
+    #[serde(default)]
+    pub tool: String,
+    /// Whether the run decided something by what it saw.
+    #[serde(default)]
+    pub decides: bool,
     pub intent: String,
     pub slots: Vec<TaskSlot>,
     pub stages: Vec<InducedStage>,
@@ -49,6 +55,10 @@ pub struct Condensation {
 #[serde(default)]
 pub struct Proposal {
     pub prompt: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) tool: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(super) decides: bool,
     intent: Option<String>,
     pub slots: Vec<TaskSlot>,
     stages: Vec<Stage>,
@@ -80,7 +90,13 @@ fn step_line(step: &Observed) -> String {
     } else {
         ""
     };
-    format!("{}{element}{value}{mark}", step.action())
+    let cells =
+        step.node.and_then(|node| step.before.card(node)).into_iter().flat_map(|row| step.before.children(row.start));
+    let mut row: Vec<String> = cells.map(|cell| shorten(&tidy(&step.before.name(cell)), 80)).collect();
+    row.retain(|cell| !cell.is_empty());
+    let row =
+        if row.len() > 1 { format!(" in the row {}", quote(&shorten(&row.join(" | "), 300))) } else { String::new() };
+    format!("{}{element}{row}{value}{mark}", step.action())
 }
 
 fn page_line(page: &Snapshot) -> String {
@@ -126,7 +142,8 @@ impl Proposal {
         let (steps, ..) = cleaned(run, &pages);
         let is_used = |value: &str| {
             let mut texts = steps.iter().flat_map(|step| [step.value(), &step.name, &step.after.url]);
-            texts.any(|text| holds_value(text, &[value])) || steps.iter().any(|step| step.before.lists(value))
+            texts.any(|text| holds_value(text, &[value]))
+                || steps.iter().any(|step| step.before.lists(value) || Form::of_units(value, step.value()).is_some())
         };
         let is_slot = |slot: &TaskSlot| {
             (1..=40).contains(&slot.name.len())
@@ -182,10 +199,16 @@ impl Proposal {
             .filter(is_guarded)
             .all(|ours| stages.iter().any(|theirs| theirs.steps == ours));
         let intent = general(&reply.intent, &run.task);
-        let mut proposal = Self { prompt, intent, slots, stages, segments: keeps_guards, lesson: None };
+        let tool = Some(as_tool_name(&reply.tool, ""))
+            .filter(|name| !name.is_empty() && !holds_value(&name.replace('_', " "), &values));
+        let mut proposal =
+            Self { prompt, tool, decides: reply.decides, intent, slots, stages, segments: keeps_guards, lesson: None };
         proposal.segments = proposal.stages(steps.len()).is_some();
-        (proposal.intent.is_some() || proposal.stages.iter().any(|stage| stage.description.is_some()))
-            .then_some(proposal)
+        (proposal.intent.is_some()
+            || proposal.tool.is_some()
+            || proposal.decides
+            || proposal.stages.iter().any(|stage| stage.description.is_some()))
+        .then_some(proposal)
     }
 
     /// Nothing unless it cites a step of the run, and names only what the run's pages or its task hold.
@@ -231,6 +254,17 @@ impl Proposal {
                 telling.iter().filter(|element| condition.elements.contains(element)).cloned().collect();
         }
         workflow.describe();
+    }
+
+    /// Gives each slot the name that the model has for its value, if it named its tool too and no two are then alike.
+    pub(super) fn name_slots(&self, slots: &mut [TaskSlot]) {
+        let name = |slot: &TaskSlot| {
+            self.slots.iter().find(|own| same_text(&own.value, &slot.value)).unwrap_or(slot).name.clone()
+        };
+        let names: Vec<String> = slots.iter().map(name).collect();
+        if self.tool.is_some() && (0..names.len()).all(|at| !names[..at].contains(&names[at])) {
+            slots.iter_mut().zip(names).for_each(|(slot, name)| slot.name = name);
+        }
     }
 
     pub(super) fn intent(&self) -> Option<Worded<String>> {

@@ -7,7 +7,9 @@ use super::naming::slot_name;
 use super::slots::{Finder, Named, StepSlots, overlaps};
 use crate::lexicon::form::Form;
 use crate::lexicon::{is_record_noun, lexicon, names_a_dismissal};
+use crate::memory::signature::is_key;
 use crate::memory::{Argument, Gesture, Source};
+use crate::page::address::Address;
 use crate::page::role;
 use crate::text::{self, plain};
 
@@ -20,6 +22,22 @@ impl Finder<'_> {
             Some((index, count)) if index + 1 == count && count > 1 => Source::Rank(-1),
             Some((index, _)) if index < 3 => Source::Rank(index as i32),
             _ => Source::Unexplained,
+        }
+    }
+
+    /// A link that shows only its record's number is known by the name in its row.
+    pub(super) fn in_numbered_row(&mut self, step: &Observed, context: &str, found: &mut StepSlots) {
+        let keys = step.node.and_then(|node| step.before.link(node)).map(|link| Address::parse(&link).keys());
+        let shows_key = text::words(&step.name).iter().any(|word| keys.iter().any(|keys| is_key(word, keys)));
+        let is_named = |named: &Named| named.argument.task_slots().next().is_some();
+        if shows_key && text::words(&step.name).len() <= 3 && !found.name.iter().any(|(_, named)| is_named(named)) {
+            let mut by_row = StepSlots { name: None, ..found.clone() };
+            if by_row.row.is_none() {
+                self.in_row(step, context, &mut by_row);
+            }
+            if by_row.row.as_ref().is_some_and(is_named) {
+                *found = StepSlots { is_numbered: true, position: None, ..by_row };
+            }
         }
     }
 

@@ -42,7 +42,7 @@ pub fn mark(steps: &mut [Observed], run: &Run) {
         let stands_before = secret == PASSWORD
             && !steps[..=end].iter().any(is_of_task)
             && steps[start..=end].iter().filter(|step| placeholder_name(step.value()).is_some()).count() == 1
-            && (end + 1 < steps.len() || run.answer.is_some());
+            && (end + 1 < steps.len() || run.answer.is_some() || names_a_sign_in(&run.task));
         if says_so || is_code || stands_before {
             steps[start..=end].iter_mut().for_each(|step| step.signs_in = true);
         }

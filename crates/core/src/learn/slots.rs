@@ -33,6 +33,8 @@ pub struct StepSlots {
     pub name: Option<(Range<usize>, Named)>,
     pub row: Option<Named>,
     pub row_detail: Option<Named>,
+    /// Whether its target is a link by its record's number, which the task doesn't give.
+    pub is_numbered: bool,
     /// For a drag, what varies in the name of the element that it ends on.
     pub onto: Option<Named>,
     pub values: Vec<(Range<usize>, Named)>,
@@ -119,6 +121,7 @@ pub fn find(
         if found[index].name.is_none() {
             finder.in_row(step, &context, &mut found[index]);
         }
+        finder.in_numbered_row(step, &context, &mut found[index]);
     }
     for pick in (1..kept).filter(|&at| steps[at].gesture == Some(Gesture::Picks)) {
         name_after_widget(&steps[..=pick], &mut found[..=pick], &mut finder.slots);
@@ -240,6 +243,14 @@ impl Finder<'_> {
                 .find(is_it)
                 .map(|span| (span, Form::AsWritten))
         };
+        // Two figures may differ by such a factor by chance, so it takes a model's word that the task's is a value.
+        let scaled = || {
+            self.known_slots.iter().find_map(|known| {
+                let is_typed_itself = |span: &Range<usize>| self.spans.iter().any(|own| overlaps(own, span));
+                let span = find_whole(self.task.text, known).into_iter().find(|span| !is_typed_itself(span))?;
+                Some((span, Form::of_units(known, typed)?))
+            })
+        };
         let is_in_date = |span: &Range<usize>| date_ranges(self.task.text).any(|date| overlaps(&date, span));
         let (span, form) = match (Form::find(self.task.text, typed), written) {
             // A figure that the task gives by itself is not a part of its date.
@@ -252,7 +263,7 @@ impl Finder<'_> {
             (Some((span, form)), Some(written)) if span != written && span.end == written.end => (span, form),
             (_, Some(span)) if *step.action() == Action::Select => (span, Form::AsWritten),
             (_, Some(span)) => (span.clone(), Form::of_case(&self.task.text[span], typed)),
-            (rewritten, None) => rewritten.or_else(masked)?,
+            (rewritten, None) => rewritten.or_else(masked).or_else(scaled)?,
         };
         let slot = self.slot(
             span.clone(),
@@ -326,7 +337,11 @@ impl Finder<'_> {
             let is_search = is_query && lexicon().search_keys.has(key);
             let written = find_whole(self.task.text, &decoded).into_iter().find(|span| {
                 self.task.is_whole(span)
-                    && (is_search || self.task.looks_like_value(span) || self.spans.contains(span) || key.len() == 1)
+                    && (is_search
+                        || self.task.looks_like_value(span)
+                        || self.spans.contains(span)
+                        || self.known_slots.iter().any(|known| same_text(known, &decoded))
+                        || key.len() == 1)
             });
             let key_name = if is_search {
                 Some("query".to_owned())

@@ -206,11 +206,13 @@ fn abstract_step(step: &Observed, found: &StepSlots, values: &[&str], slots: &mu
             row: found.row.as_ref().map(|row| slots.add(row)),
             row_detail: found.row_detail.as_ref().map(|detail| slots.add(detail)),
             shows_value: step.shows_value,
+            is_numbered: found.is_numbered,
             glyph: own.glyph.clone(),
             rivals: rivals(page, node, &step.name),
             name: match &found.name {
                 Some(hole) => slots.template(&step.name, [hole]),
                 None if step.shows_value => Template::default(),
+                None if found.is_numbered => Template::text(&crate::memory::dress_of(&step.name, "")),
                 None => Template::text(&shorten(&page.name_without_count(node), 200)),
             },
             caption: if step.shows_value

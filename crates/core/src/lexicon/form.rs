@@ -60,6 +60,11 @@ pub enum Form {
     Number {
         decimals: usize,
     },
+    /// A number in another unit, as 0.75 hours is of 45 minutes.
+    Scaled {
+        times: u32,
+        per: u32,
+    },
     /// Percent-encoded.
     Address,
     /// The example only resembled the task's words, so a new value is a guess.
@@ -83,6 +88,17 @@ impl Form {
             _ if typed == written.to_uppercase() && typed.chars().count() > 3 => Self::Upper,
             _ => Self::AsWritten,
         }
+    }
+
+    /// The form that turns one figure into another, where they differ as two usual units do.
+    pub fn of_units(written: &str, typed: &str) -> Option<Self> {
+        const FACTORS: [u32; 8] = [7, 12, 24, 60, 100, 1000, 1024, 3600];
+        let typed = Self::Number { decimals: 0 }.apply(typed.trim()).filter(|typed| typed != "0")?;
+        let mut forms = FACTORS
+            .into_iter()
+            .flat_map(|factor| [(factor, 1), (1, factor)])
+            .map(|(times, per)| Self::Scaled { times, per });
+        forms.find(|form| form.apply(written).as_ref() == Some(&typed))
     }
 
     /// The date or amount in a task that a typed value is another spelling of, or a part of.
@@ -144,6 +160,14 @@ impl Form {
             Self::AsWritten | Self::Loose | Self::Each { .. } => value.to_owned(),
             Self::UnorderedDate { format } => {
                 read_date(value, None).filter(|date| date.day() == date.month())?.strftime(format).to_string()
+            }
+            Self::Scaled { times, per } => {
+                let number: f64 = Self::Number { decimals: 0 }.apply(value)?.parse().ok()?;
+                let scaled = number * f64::from(*times) / f64::from(*per);
+                // A third of an hour is 0.33, and what two decimals can't come near is no value.
+                let rounded = format!("{scaled:.2}");
+                let is_near = (rounded.parse::<f64>().ok()? - scaled).abs() <= scaled.abs() / 20.0;
+                Self::Number { decimals: 0 }.apply(&rounded).filter(|_| is_near)?
             }
             Self::Lower => value.to_lowercase(),
             Self::Upper => value.to_uppercase(),

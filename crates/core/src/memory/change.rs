@@ -58,7 +58,10 @@ impl PageChange<'_> {
             page.card(node).filter(|card| page.peers(card.start).len() > 1 || !self.is_headed(page, record))
         });
         let is_own = self.is_headed(page, record)
-            || page.nodes.iter().any(|node| node.role == "textbox" && same_text(&node.value, record));
+            || page.nodes.iter().any(|node| node.role == "textbox" && same_text(&node.value, record))
+            // A page that is headed by its record's number has the name as text.
+            || page.address().keys().last().is_some_and(|key| self.is_headed(page, key))
+                && page.nodes.iter().any(|node| node.role != "link" && same_text(&node.name, record));
         if is_own && row.is_none() || same_text(&page.title, record) || !find_whole(&page.title, record).is_empty() {
             Some(0..page.nodes.len())
         } else {

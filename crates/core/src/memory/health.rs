@@ -62,6 +62,7 @@ impl Workflow {
         let ruling = self.history.iter().map(|change| &change.deed).rfind(|deed| deed.is_ruling());
         let is_confirmed = ruling.is_some()
             || self.borrowed_from.is_some()
+            || self.is_proven
             || self.evidence > Evidence::Judge
             || self.evidence == Evidence::Judge && self.successes >= 2;
         let is_old = self.misses.last().is_some_and(|latest| latest - self.last_success > OLD);

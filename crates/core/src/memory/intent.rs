@@ -71,6 +71,9 @@ pub struct Phrasing {
     /// What a model would call its tool.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub called: Option<String>,
+    /// Whether its run decided something by what it saw, which the same steps wouldn't do another time.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub decides: bool,
     pub evidence: Evidence,
     /// Seconds since 1970.
     pub at: i64,

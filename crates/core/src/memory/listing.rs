@@ -35,6 +35,11 @@ fn rows_of(answer: &str) -> Vec<Vec<(String, String)>> {
 }
 
 impl Listing {
+    /// Each text of an answer that is a list or a table; nothing for any other.
+    pub fn items_of(answer: &str) -> Vec<String> {
+        rows_of(answer).into_iter().flatten().map(|(_, text)| text).collect()
+    }
+
     /// The place all of whose rows are in the answer. The answer may have more, from the list's other pages.
     pub fn find(page: &Snapshot, answer: &str) -> Option<Self> {
         let rows = rows_of(answer);

@@ -25,6 +25,10 @@ pub struct Target {
     /// Whether it shows its value in place of a name, and so is known by its caption alone.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub shows_value: bool,
+    /// Whether its name is its record's number, as in "Bug #3", so that only its row says which is meant. The name then
+    /// has 0 for the number.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_numbered: bool,
     /// For an icon without a name, what its markup calls it.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub glyph: String,

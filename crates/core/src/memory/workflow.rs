@@ -45,6 +45,9 @@ pub struct Workflow {
     /// The app whose trusted workflow it was made after.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub borrowed_from: Option<String>,
+    /// Whether a run of it was proven.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_proven: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub history: Vec<Change>,
     /// The steps as its runs showed them, if its history has made others of them.
@@ -305,6 +308,7 @@ impl Workflow {
             }
         }
         self.support += other.support;
+        self.is_proven |= other.is_proven;
         self.successes += other.successes;
         self.evidence = self.evidence.max(other.evidence);
         self.last_success = self.last_success.max(other.last_success);

@@ -14,6 +14,9 @@ pub enum Permit {
     /// What prepares its workflow's write.
     Preparations(Vec<RequestKind>),
     SignIn,
+    /// A search, which some apps post.
+    Search,
+
     /// Anything, as a write. No run has shown what the step sends.
     Unknown,
     /// The taught writes, each once.
@@ -101,6 +104,7 @@ impl Gate {
             Permit::Preparations(kinds) if prepares(kinds) => Ruling::Harmless,
             Permit::Write(expected) if prepares(&expected.preparations) => Ruling::Harmless,
             Permit::SignIn if !is_known_write || request.navigates => Ruling::Harmless,
+            Permit::Search if !is_known_write && !request.declares_a_change() => Ruling::Harmless,
             Permit::Unknown => Ruling::Write(None),
             _ if is_known_write => {
                 Ruling::Refuse(format!("{} is a write that this step never made", request.in_words()))

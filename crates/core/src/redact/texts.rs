@@ -31,6 +31,7 @@ pub fn visit_texts(run: &mut Run, visit: &mut dyn FnMut(&mut String, Kind)) {
         repairs,
         borrowed_from,
         inconclusive: _,
+        proven: _,
         verdicts,
         meta,
     } = run;

@@ -46,6 +46,9 @@ pub struct Run {
     /// Whether it ended for a reason that says nothing about its route, such as a model that didn't answer.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub inconclusive: bool,
+    /// Whether Trodden saw the proof of each of its writes, or its answer on a page where the judge read it too.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub proven: bool,
     /// What others have said of its outcome since, oldest first. They are kept beside the run and are no part of it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub verdicts: Vec<Verdict>,

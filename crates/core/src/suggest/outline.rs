@@ -115,7 +115,15 @@ impl<'a> Writer<'a> {
         let has_inner_control = || page.subtree(node).skip(1).any(|inner| role::is_control(&page.nodes[inner].role));
         match own.role.as_str() {
             "row" if self.is_flat_row(node) => {
-                let cells: Vec<String> = page.children(node).map(|cell| self.cell(cell)).collect();
+                let mut cells: Vec<String> = page.children(node).map(|cell| self.cell(cell)).collect();
+                // A row without a link may open its record at a click anywhere.
+                let has_way_in =
+                    page.subtree(node).any(|inner| matches!(page.nodes[inner].role.as_str(), "link" | "button"));
+                let first =
+                    page.children(node).zip(&mut cells).find(|(_, text)| !text.is_empty() && !text.starts_with('['));
+                if let Some((cell, text)) = first.filter(|_| !has_way_in && page.peers(node).len() > 1) {
+                    text.insert_str(0, &self.mark(cell));
+                }
                 let is_header = page.children(node).all(|cell| page.nodes[cell].role == "columnheader");
                 let mark = if own.name.starts_with("http") { self.mark(node) } else { String::new() };
                 self.push(

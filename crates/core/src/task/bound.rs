@@ -83,6 +83,9 @@ impl Clause {
         if found.phrasing().calls.is_empty() && !found.phrasing().answers {
             return Err(Objection::NoSteps);
         }
+        if found.phrasing().decides {
+            return Err(Objection::Decides);
+        }
         clause.check_values().and(clause.check_records()).map(|()| clause)
     }
 

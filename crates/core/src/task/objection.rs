@@ -12,6 +12,9 @@ pub enum Objection {
     Forgotten,
     NoSteps,
     NoWrite,
+    /// The run decided by what it saw.
+    Decides,
+
     /// No run of a tool had just the values that are given, and they are not simply fields of one form.
     Combination,
     NotReplayable(String),
@@ -47,6 +50,7 @@ impl std::fmt::Display for Objection {
             Self::Forgotten => "a workflow of this task has been forgotten; learn a new run of the task".to_owned(),
             Self::NoSteps => "the remembered run of this task has no steps".to_owned(),
             Self::NoWrite => "the task asks for a change, and its remembered run made none; learn a run that does".to_owned(),
+            Self::Decides => "the remembered run decided by what it saw, which a replay can't; name a model with --model, or call the tools for its parts".to_owned(),
             Self::Combination => "no run of this tool had just these values; give those that one run had, or record a run with these".to_owned(),
             Self::NotReplayable(workflow) => format!("the workflow {} has a step that can't be replayed", brief(workflow)),
             Self::Unexplained { place, example } => format!("the task doesn't say what to enter for {place}, where the example had {}; learn a second run to show what stays the same", brief(example)),

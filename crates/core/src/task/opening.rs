@@ -3,6 +3,7 @@
 use super::bound::check_status;
 use super::{BoundTask, Clause, Index, Match, sign_in};
 use crate::lexicon::{concept, concepts, lexicon};
+use crate::memory::Step;
 
 /// A route counts from this similarity, and this much more for each step of it.
 const NEAR: f32 = 0.05;
@@ -14,16 +15,28 @@ const AGREED: f32 = 0.6;
 fn way(found: &Match, finds_records: bool) -> Vec<(usize, (&str, Vec<String>))> {
     let signing_in = sign_in::calls(found);
     let calls = found.phrasing().calls.iter().enumerate().filter(|(at, _)| !signing_in.contains(at));
-    calls
+    let mut way: Vec<_> = calls
         .map_while(|(at, call)| {
             let workflow = found.index.memory.workflows.get(&call.workflow)?;
-            let only_leads = !workflow.may_write() && workflow.steps.iter().all(|step| !step.edits());
+            let only_leads = !workflow.may_write()
+                && workflow
+                    .steps
+                    .iter()
+                    .enumerate()
+                    .all(|(at, step)| !step.edits() || workflow.searches_at(at) || is_search(step));
             let from_task = call.arguments.iter().filter(|argument| argument.task_slots().next().is_some());
             let values: Vec<String> = from_task.map(|argument| found.value_of(argument)).collect::<Option<_>>()?;
             (only_leads && check_status(found, at).is_ok() && (finds_records || values.is_empty()))
                 .then_some((at, (call.workflow.as_str(), values)))
         })
-        .collect()
+        .collect();
+    // What follows the record belongs to the route's own kind of task.
+    way.truncate(way.iter().rposition(|(_, (_, values))| !values.is_empty()).map_or(way.len(), |record| record + 1));
+    way
+}
+
+fn is_search(step: &Step) -> bool {
+    step.target.as_ref().is_some_and(|target| target.role == "searchbox")
 }
 
 impl BoundTask {

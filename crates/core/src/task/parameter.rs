@@ -63,7 +63,7 @@ impl Parameter {
             {
                 Kind::Choice(options)
             }
-            () if forms.iter().any(|form| matches!(form, Form::Number { .. }))
+            () if forms.iter().any(|form| matches!(form, Form::Number { .. } | Form::Scaled { .. }))
                 || targets().any(|own| own.role == "spinbutton") =>
             {
                 Kind::Number

@@ -48,6 +48,7 @@ impl Match {
                 let said = objection.to_string();
                 let cure = match objection {
                     Objection::Unfit(..) => "confirm a run of it with a check, or use `trodden approve`",
+                    Objection::Decides => "leave it to a model, or call the tools for its parts",
                     Objection::Unexplained { .. } | Objection::Unnamed(_) => {
                         "say that value in the task, or learn a second run to show that it stays the same"
                     }

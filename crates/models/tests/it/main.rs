@@ -1,3 +1,5 @@
+mod providers;
+
 use std::cell::Cell;
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;

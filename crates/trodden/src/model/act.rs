@@ -1,11 +1,12 @@
-//! What the acting model is told, and the closed set of things that it may reply.
+//! What the acting model is told. What stays the same during a task comes first, so that a server can cache it.
 
-use serde::Deserialize;
+use trodden_core::memory::holds_value;
 use trodden_core::suggest::{Decision, History, Settings, Suggestion, coach, outline};
 use trodden_core::text::{quote, shorten};
-use trodden_core::{Action, Run, Snapshot};
+use trodden_core::{Run, Snapshot};
 
-use super::{Meter, prompts};
+use super::read::{SHOWN_TOOLS, tool_section};
+use super::{Choice, Meter, prompts};
 use crate::matching::Scope;
 use crate::memory::now;
 use crate::{Memory, RecallOptions, Result};
@@ -31,78 +32,6 @@ pub struct Briefing<'a> {
     pub coaches_always: bool,
 }
 
-#[doc(hidden)]
-#[derive(Debug, Deserialize)]
-#[serde(try_from = "Reply")]
-pub struct Choice {
-    pub thought: String,
-    pub chosen: Move,
-    /// What the coach told the model.
-    pub advice: Option<String>,
-}
-
-#[doc(hidden)]
-#[derive(Debug, PartialEq)]
-pub enum Move {
-    Step { action: Action, reference: Option<String>, value: String },
-    Workflow { id: String, values: Vec<(String, String)> },
-    More(usize),
-    Done(Option<String>),
-    Stop(String),
-}
-
-#[derive(Deserialize)]
-struct Reply {
-    #[serde(default)]
-    thought: String,
-    action: String,
-    #[serde(default)]
-    r#ref: serde_json::Value,
-    #[serde(default)]
-    value: serde_json::Value,
-}
-
-fn text(value: &serde_json::Value) -> Option<String> {
-    (!value.is_null()).then(|| value.as_str().map_or_else(|| value.to_string(), str::to_owned))
-}
-
-impl TryFrom<Reply> for Choice {
-    type Error = String;
-
-    fn try_from(Reply { thought, action, r#ref, value }: Reply) -> std::result::Result<Self, String> {
-        let reference =
-            text(&r#ref).map(|own| own.trim_matches(['[', ']', ' ']).to_owned()).filter(|own| !own.is_empty());
-        let value = text(&value);
-        let chosen = match Action::from(action) {
-            Action::Other(name) if name == "done" => Move::Done(value.filter(|answer| !answer.trim().is_empty())),
-            Action::Other(name) if name == "stop" => Move::Stop(value.unwrap_or_else(|| thought.clone())),
-            Action::Other(name) if name == "more" => {
-                Move::More(value.and_then(|part| part.trim().parse().ok()).unwrap_or(1_usize).saturating_sub(1))
-            }
-            Action::Other(name) if name == "workflow" => {
-                let slots = serde_json::from_str::<serde_json::Map<_, _>>(
-                    value.as_deref().filter(|slots| !slots.is_empty()).unwrap_or("{}"),
-                );
-                let slots = slots.map_err(|_| "a workflow's `value` is its slots as a JSON object")?;
-                let values = slots.into_iter().filter_map(|(name, value)| Some((name, text(&value)?))).collect();
-                Move::Workflow { id: reference.ok_or("a workflow's `ref` is its id")?, values }
-            }
-            Action::Upload | Action::Other(_) => return Err("its `action` is none of the listed ones".to_owned()),
-            action if action.needs_target() && reference.is_none() => return Err(format!("{action} needs a `ref`")),
-            action @ (Action::Fill | Action::Select | Action::Press | Action::Goto | Action::Dialog)
-                if value.is_none() =>
-            {
-                return Err(format!("{action} needs a `value`"));
-            }
-            action => {
-                let has_element = action.needs_target() || action == Action::Press;
-                Move::Step { action, reference: reference.filter(|_| has_element), value: value.unwrap_or_default() }
-            }
-        };
-        Ok(Self { thought, chosen, advice: None })
-    }
-}
-
 /// A page in a prompt: its address, its title and these lines.
 pub(super) fn page_section(page: &Snapshot, lines: &str) -> String {
     format!("Page {} at {}:\n{lines}", quote(&shorten(&page.title, 120)), shorten(&page.url, 300))
@@ -122,12 +51,13 @@ impl Memory {
         let Briefing { steps, notes, part, decision, .. } = briefing;
         let run = &self.secrets.mask_run(briefing.run);
         let page = &run.final_page.as_ref().map(Snapshot::parse).unwrap_or_default();
-        let mut sections = vec![format!("Task: {}", run.task)];
+        let (mut opening, mut sections) = (vec![format!("Task: {}", run.task)], Vec::new());
         let ranked = decision.iter().flat_map(|decision| &decision.ranked);
         let candidates: Vec<&Suggestion> = ranked.filter(|candidate| candidate.confidence >= LIKELY).collect();
         let mut advice = None;
         if let Some(decision) = decision {
-            sections.extend(self.remembered(briefing, &candidates)?);
+            opening.extend(self.remembered(run)?);
+            sections.extend(hints(briefing, &candidates));
             let expectation = self.expectation(Scope::App(run.app.as_deref().unwrap_or_default()), &run.task)?;
             let sign = coach::advise(&expectation, &History::new(&run.steps), page, now(), decision.is_finished());
             advice = self.advise(run, (&expectation, sign), briefing.coaches_always, meter);
@@ -150,17 +80,14 @@ impl Memory {
             None => outline::outline(page, run.final_page.as_ref().map_or("", |raw| &raw.tree), &run.task, &pinned),
         };
         sections.push(page_section(page, &lines));
-        self.ask(
-            &prompts::ACT,
-            run,
-            &sections.iter().map(|section| section.trim_end()).collect::<Vec<_>>().join("\n\n"),
-            meter,
-        )
-        .map(|choice| Choice { advice, ..choice })
+        let joined =
+            |sections: Vec<String>| sections.iter().map(|section| section.trim_end()).collect::<Vec<_>>().join("\n\n");
+        let choice = self.ask(&prompts::ACT, run, (&(joined(opening) + "\n\n"), &joined(sections)), meter)?;
+        Ok(Choice { advice, ..choice })
     }
 
-    /// The recalled workflows, those that can be called, the Planner's stage and the Actor's candidates.
-    fn remembered(&self, Briefing { run, page, .. }: &Briefing, candidates: &[&Suggestion]) -> Result<Vec<String>> {
+    /// The tools, the recalled workflows, and those of them that can be called.
+    fn remembered(&self, run: &Run) -> Result<Vec<String>> {
         let app = run.app.as_deref().unwrap_or_default();
         let recalled = self.recall(&run.task, &RecallOptions::default().app(app))?;
         let is_recalled = |id: &String| recalled.workflows.contains(id);
@@ -178,19 +105,28 @@ impl Memory {
                 )
             })
             .collect();
-        let candidate = |step: &&Suggestion| {
-            let reference = step.node.map(|node| format!(" [{}]", page.nodes[node].reference)).unwrap_or_default();
-            format!("{}{reference}, {:.0}% likely\n", step.in_words(page), 100.0 * step.confidence)
-        };
-        let stage = candidates
-            .first()
-            .map(|best| format!("Likely stage: {}, step {}", quote(&best.description), best.step + 1));
-        let lists = [
-            ("Workflows that you can call", callable),
-            ("Candidates from memory", candidates.iter().map(candidate).collect()),
+        let tools = self.index(&self.reader()?, app)?.near_tools(&run.task, SHOWN_TOOLS);
+        let sections = [
+            (!tools.is_empty()).then(|| tool_section(&tools)),
+            Some(recalled.text).filter(|text| !text.is_empty()),
+            (!callable.is_empty()).then(|| format!("Workflows that you can call:\n{callable}")),
         ];
-        let lists =
-            lists.into_iter().filter(|(_, lines)| !lines.is_empty()).map(|(title, lines)| format!("{title}:\n{lines}"));
-        Ok([recalled.text.clone()].into_iter().filter(|text| !text.is_empty()).chain(stage).chain(lists).collect())
+        Ok(sections.into_iter().flatten().collect())
     }
+}
+
+/// The Planner's stage and the Actor's candidates. A value that the task doesn't give is an example's, and is left out.
+fn hints(Briefing { run, page, .. }: &Briefing, candidates: &[&Suggestion]) -> Option<String> {
+    let candidate = |step: &&Suggestion| {
+        let reference = step.node.map(|node| format!(" [{}]", page.nodes[node].reference)).unwrap_or_default();
+        let value = step.value.clone().filter(|value| !step.action.enters_value() || holds_value(&run.task, &[value]));
+        let words = Suggestion { value, ..(*step).clone() }.in_words(page);
+        format!("{words}{reference}, {:.0}% likely\n", 100.0 * step.confidence)
+    };
+    let (best, lines) = (candidates.first()?, candidates.iter().map(candidate).collect::<String>());
+    Some(format!(
+        "Likely stage: {}, step {}\n\nCandidates from memory:\n{lines}",
+        quote(&best.description),
+        best.step + 1
+    ))
 }

@@ -43,7 +43,7 @@ impl Memory {
                 sign.as_deref().unwrap_or("none"),
                 page_section(page, &lines),
             );
-            match self.ask(&prompts::COACH, run, &text, meter) {
+            match self.ask(&prompts::COACH, run, ("", &text), meter) {
                 Ok(Reply { intervene: false, .. }) => advice = None,
                 Ok(Reply { advice: Some(words), run: source, .. })
                     if !words.trim().is_empty()

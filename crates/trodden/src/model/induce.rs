@@ -1,5 +1,6 @@
 //! A model's help with learning one run: a verdict if it has no outcome, then workflows or a lesson.
 
+use trodden_core::run::Chooser;
 use trodden_core::text::quote;
 use trodden_core::{Proposal, Redacted, Route, proposal};
 
@@ -7,19 +8,31 @@ use super::{Judgement, Meter, Role, prompts};
 use crate::{Learned, Memory, RecallOptions, Result};
 
 impl Memory {
+    /// Learns a run that Trodden made itself. A model is asked only about a success that a model took part in, and the
+    /// acting one stands in where the role has none.
+    #[doc(hidden)]
+    pub fn learn_attempt(&self, run: trodden_core::Run, meter: &mut Meter) -> Result<Learned> {
+        let is_found = run.outcome.is_some_and(|outcome| outcome.success)
+            && run.steps.iter().any(|step| step.by == Some(Chooser::Model));
+        let model = self.models.of(Role::Learn).or(self.models.of(Role::Act)).cloned().flatten();
+        let mut memory = self.clone();
+        memory.models.0.push((Role::Learn, model.filter(|_| is_found)));
+        memory.learn_as(run.into(), None, meter)
+    }
+
     /// The route with whatever the models add to it. Where one fails, the route stays as it is and `learned` says why.
-    pub(crate) fn aided(&self, run: &Redacted, mut route: Route, learned: &mut Learned) -> Route {
-        let mut meter = Meter::default();
+    pub(crate) fn aided(&self, run: &Redacted, mut route: Route, learned: &mut Learned, meter: &mut Meter) -> Route {
+        let earlier = meter.usage.calls;
         if self.has_model(Role::Judge) && run.run().outcome.is_none() && route.verdicts.is_empty() && !route.is_refuted
         {
-            match self.judge(run.run(), &mut meter) {
+            match self.judge(run.run(), meter) {
                 Ok(Judgement::Verdict(verdict)) => route = Route { verdicts: vec![verdict], ..route }.again(run),
                 Ok(Judgement::Unsure(_)) => {}
                 Err(error) => learned.model_error = Some(error.to_string()),
             }
         }
         if self.has_model(Role::Learn) && route.followed.is_none() && !route.items().is_empty() && route.steps.1 > 0 {
-            match self.induce(run, &route, &mut meter) {
+            match self.induce(run, &route, meter) {
                 Ok(Some(proposal)) => {
                     route = route.with_proposal(run, proposal);
                     learned.is_aided = true;
@@ -28,7 +41,7 @@ impl Memory {
                 Err(error) => learned.model_error = Some(error.to_string()),
             }
         }
-        learned.model_calls = meter.usage.calls;
+        learned.model_calls = meter.usage.calls - earlier;
         route
     }
 
@@ -36,14 +49,14 @@ impl Memory {
         let run = redacted.run();
         let text = format!("Task: {}\n\n{}", run.task, proposal::listing(run, route.outcome.success));
         if !route.outcome.success {
-            let reply = self.ask(&prompts::CONDENSE, run, &text, meter)?;
+            let reply = self.ask(&prompts::CONDENSE, run, ("", &text), meter)?;
             return Ok(Proposal::of_condensation(run, reply, prompts::CONDENSE.version()));
         }
         let index = self.index(&self.reader()?, redacted.app())?;
         let recalled = self.recall(&run.task, &RecallOptions::default().app(redacted.app()))?.workflows;
         let known = recalled.iter().filter_map(|id| index.memory.workflows.get(id));
         let known: String = known.map(|workflow| format!("{}\n", quote(&workflow.description))).collect();
-        let reply = self.ask(&prompts::INDUCE, run, &format!("{text}\n\nKnown workflows:\n{known}"), meter)?;
+        let reply = self.ask(&prompts::INDUCE, run, ("", &format!("{text}\n\nKnown workflows:\n{known}")), meter)?;
         // Cutting a known route in another way would split the support of its workflows.
         let is_known = route.phrasing.calls.iter().all(|call| index.memory.workflows.contains_key(&call.workflow));
         let mut proposal = Proposal::of_induction(run, reply, prompts::INDUCE.version());

@@ -2,8 +2,8 @@
 
 use serde::Deserialize;
 use trodden_core::lexicon::is_question;
-use trodden_core::memory::holds_value;
-use trodden_core::run::Verdict;
+use trodden_core::memory::{Listing, holds_value};
+use trodden_core::run::{Effect, Verdict};
 use trodden_core::suggest::outline;
 use trodden_core::text::{quote, shorten, tidy};
 use trodden_core::{Evidence, Outcome, Run, Snapshot, proposal};
@@ -22,9 +22,10 @@ enum Word {
 
 #[derive(Deserialize)]
 struct Reply {
+    #[serde(default, alias = "reason")]
+    explanation: String,
     #[serde(default)]
-    reason: String,
-    answer: Option<String>,
+    answer: serde_json::Value,
     verdict: Word,
 }
 
@@ -35,10 +36,20 @@ pub enum Judgement {
     Unsure(String),
 }
 
+fn is_list(answer: &str) -> bool {
+    answer.starts_with('[') && !Listing::items_of(answer).is_empty() || answer.contains('\n')
+}
+
 impl Memory {
     /// For a question, the judge reads the answer itself, and the agent's must agree with it.
     #[doc(hidden)]
     pub fn judge(&self, run: &Run, meter: &mut Meter) -> Result<Judgement> {
+        self.judge_with(run, &[], meter)
+    }
+
+    /// `results` are what the tools that the run called have read or proven.
+    #[doc(hidden)]
+    pub fn judge_with(&self, run: &Run, results: &[String], meter: &mut Meter) -> Result<Judgement> {
         let run = &self.secrets.mask_run(run);
         let Some(raw) = &run.final_page else { return Ok(Judgement::Unsure("the run has no final page".to_owned())) };
         let page = Snapshot::parse(raw);
@@ -48,19 +59,29 @@ impl Memory {
             Err(_) => outline::outline(&page, &raw.tree, &run.task, &[]),
         };
         let text = format!(
-            "Task: {}\n\nSteps:\n{}\n\n{}",
+            "Task: {}\n\nSteps:\n{}\n\n{}{}",
             run.task,
             proposal::listing(run, false),
+            results.iter().map(|result| format!("{result}\n\n")).collect::<String>(),
             page_section(&page, &lines)
         );
-        let reply: Reply = self.ask(&prompts::JUDGE, run, &text, meter)?;
-        let reason = self.secrets.mask_echoes(run, &shorten(&tidy(&reply.reason), 300));
-        let [ours, theirs] = [&run.answer, &reply.answer]
-            .map(|answer| answer.as_deref().unwrap_or_default().trim().trim_end_matches('.'));
-        let agrees =
-            !ours.is_empty() && !theirs.is_empty() && (holds_value(ours, &[theirs]) || holds_value(theirs, &[ours]));
+        let reply: Reply = self.ask(&prompts::JUDGE, run, ("", &text), meter)?;
+        let reason = self.secrets.mask_echoes(run, &shorten(&tidy(&reply.explanation), 300));
+        let read = super::choice::text(&reply.answer);
+        let [ours, theirs] =
+            [&run.answer, &read].map(|answer| answer.as_deref().unwrap_or_default().trim().trim_end_matches('.'));
+        let has_all = |text: &str, answer: &str| {
+            let items = Listing::items_of(answer);
+            holds_value(text, &[answer]) || !items.is_empty() && items.iter().all(|item| holds_value(text, &[item]))
+        };
+        // Part of a list is another answer.
+        let agrees = match is_list(ours) || is_list(theirs) {
+            true => has_all(ours, theirs) && has_all(theirs, ours),
+            false => !ours.is_empty() && !theirs.is_empty() && (has_all(ours, theirs) || has_all(theirs, ours)),
+        };
+        let has_written = run.steps.iter().any(|step| step.effect.is_none_or(Effect::may_write));
         let success = match reply.verdict {
-            Word::Success if is_question(&run.task) && !agrees => {
+            Word::Success if (is_question(&run.task) || !has_written && !ours.is_empty()) && !agrees => {
                 return Ok(Judgement::Unsure(format!(
                     "the judge reads the answer as {}",
                     quote(&self.secrets.mask_echoes(run, &shorten(theirs, 120)))

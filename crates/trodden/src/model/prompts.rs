@@ -10,8 +10,6 @@ pub struct Prompt {
     pub role: Role,
     pub text: &'static str,
     pub schema: fn() -> Value,
-    /// Room for a model that thinks before it replies.
-    pub max_tokens: usize,
 }
 
 impl Prompt {
@@ -54,15 +52,16 @@ pub const ACT: Prompt = Prompt {
     role: Role::Act,
     text: include_str!("../../prompts/act.md"),
     schema: || {
-        let actions = "click check uncheck hover fill select press goto back scroll dialog workflow more done stop";
-        object(&[
-            ("thought", of("string")),
+        let actions =
+            "click check uncheck hover fill select press goto back scroll dialog call workflow more done nothing stop";
+        let step = object(&[
             ("action", one_of(actions)),
             ("ref", text_or_null()),
             ("value", text_or_null()),
-        ])
+            ("saves", of("boolean")),
+        ]);
+        object(&[("explanation", of("string")), ("notes", text_or_null()), ("steps", list_of(step))])
     },
-    max_tokens: 2_000,
 };
 
 pub const READ: Prompt = Prompt {
@@ -73,7 +72,6 @@ pub const READ: Prompt = Prompt {
         let call = object(&[("tool", of("string")), ("arguments", named_values())]);
         object(&[("explanation", of("string")), ("left_out", text_or_null()), ("calls", list_of(call))])
     },
-    max_tokens: 2_000,
 };
 
 pub const JUDGE: Prompt = Prompt {
@@ -81,9 +79,12 @@ pub const JUDGE: Prompt = Prompt {
     role: Role::Judge,
     text: include_str!("../../prompts/judge.md"),
     schema: || {
-        object(&[("reason", of("string")), ("answer", text_or_null()), ("verdict", one_of("success failure unsure"))])
+        object(&[
+            ("explanation", of("string")),
+            ("answer", text_or_null()),
+            ("verdict", one_of("success failure unsure")),
+        ])
     },
-    max_tokens: 2_000,
 };
 
 pub const INDUCE: Prompt = Prompt {
@@ -99,10 +100,15 @@ pub const INDUCE: Prompt = Prompt {
             ("before", names()),
             ("after", names()),
         ];
-        let slot = object(&[("name", of("string")), ("value", of("string"))]);
-        object(&[("slots", list_of(slot)), ("intent", of("string")), ("stages", list_of(object(&stage)))])
+
+        object(&[
+            ("slots", named_values()),
+            ("tool", of("string")),
+            ("decides", of("boolean")),
+            ("intent", of("string")),
+            ("stages", list_of(object(&stage))),
+        ])
     },
-    max_tokens: 4_000,
 };
 
 pub const CONDENSE: Prompt = Prompt {
@@ -110,7 +116,6 @@ pub const CONDENSE: Prompt = Prompt {
     role: Role::Learn,
     text: include_str!("../../prompts/condense.md"),
     schema: || object(&[("step", of("integer")), ("element", of("string")), ("lesson", of("string"))]),
-    max_tokens: 2_000,
 };
 
 pub const COACH: Prompt = Prompt {
@@ -118,5 +123,4 @@ pub const COACH: Prompt = Prompt {
     role: Role::Coach,
     text: include_str!("../../prompts/coach.md"),
     schema: || object(&[("intervene", of("boolean")), ("advice", text_or_null()), ("run", text_or_null())]),
-    max_tokens: 2_000,
 };

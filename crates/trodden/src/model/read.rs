@@ -10,7 +10,7 @@ use super::{Meter, prompts};
 use crate::{Memory, Result};
 
 /// How many tools a model is shown.
-const SHOWN_TOOLS: usize = 40;
+pub(super) const SHOWN_TOOLS: usize = 40;
 
 #[doc(hidden)]
 pub enum Interpretation {
@@ -50,7 +50,7 @@ pub(super) fn arguments_of(given: &Value) -> Map<String, Value> {
 }
 
 /// A tool in a prompt. It has no example, which a model might take for a value of the task.
-pub(super) fn tool_line(tool: &Tool) -> String {
+fn tool_line(tool: &Tool) -> String {
     let parameter = |own: &Parameter| {
         let kind = match &own.kind {
             Kind::Choice(options) => options.iter().map(|option| quote(option)).collect::<Vec<_>>().join(" | "),
@@ -69,6 +69,13 @@ pub(super) fn tool_line(tool: &Tool) -> String {
     format!("{}({}) {effect}: {}\n", tool.name(), parameters.join(", "), quote(&shorten(&tool.description(), 200)))
 }
 
+/// In the order of their names, so that the same tools make the same text.
+pub(super) fn tool_section(tools: &[Tool]) -> String {
+    let mut lines: Vec<String> = tools.iter().map(tool_line).collect();
+    lines.sort();
+    format!("Tools:\n{}\n", lines.concat())
+}
+
 impl Memory {
     /// It asks nothing if the app has no ready tool.
     #[doc(hidden)]
@@ -78,8 +85,8 @@ impl Memory {
         if tools.is_empty() {
             return Ok(Interpretation::NoCalls(None));
         }
-        let text = format!("Tools:\n{}\nTask: {masked}", tools.iter().map(tool_line).collect::<String>());
-        let Reply { left_out, calls } = self.ask(&prompts::READ, &Run::default(), &text, meter)?;
+        let (opening, text) = (tool_section(&tools), format!("Task: {masked}"));
+        let Reply { left_out, calls } = self.ask(&prompts::READ, &Run::default(), (&opening, &text), meter)?;
         let left_out = left_out
             .filter(|part| !part.trim().is_empty())
             .map(|part| format!("the tools can't express {}", quote(&shorten(&part, 200))));

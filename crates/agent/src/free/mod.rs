@@ -1,17 +1,22 @@
 //! A step that no run has shown. Nobody knows beforehand whether it writes, so whatever may write is journalled before it
 //! leaves, and the rules of a replay bind it all the same.
 
-use trodden_browser::Obstacle;
+mod claim;
+mod route;
+mod write;
+
+use trodden_browser::{BrowserError, Obstacle};
 use trodden_core::lexicon::wording::quoted_values;
 use trodden_core::memory::journal::Write;
 use trodden_core::page::address;
-use trodden_core::policy::conduct::{self, Shortfall};
-use trodden_core::policy::{self, Answer, Permit};
+use trodden_core::policy::{self, Permit, conduct};
 use trodden_core::redact::{PASSWORD, placeholder, placeholder_name, secret_field_name};
 use trodden_core::run::Effect;
 use trodden_core::text::{quote, shorten};
-use trodden_core::{Action, Run, RunStep, Snapshot};
+use trodden_core::{Action, RunStep, Snapshot};
 
+pub use self::claim::{Backing, Claim};
+use self::write::Sent;
 use crate::halt::{Cause, Halt, Step, stop};
 use crate::session::Session;
 
@@ -29,18 +34,32 @@ pub struct FreeSteps {
     pub is_interrupted: bool,
     /// Whether an agent outside chooses the steps.
     pub is_guided: bool,
-    /// Whether a workflow has proven the last write.
+    /// Whether a tool or a workflow has proven a write, or found its goal met.
     pub is_proven: bool,
-    /// The page on which the values since the last write began to be entered.
+    /// What each tool has read or proven, in words, and the last answer that one gave.
+    pub results: Vec<String>,
+    pub answer: Option<String>,
+    /// The page on which the values since the last write began to be entered, and those values by their fields' refs.
     start: Option<Snapshot>,
-    /// That page for the last write, the page just before it, and the one after it.
-    written: Option<[Snapshot; 3]>,
+    entered: Vec<(String, String)>,
+    /// The writes that have been sent, in order.
+    sent: Vec<Sent>,
+    /// What the last step, which wasn't meant to save, has been kept from sending.
+    held_back: Option<String>,
+    /// How many steps the run had whenever a write was refused.
+    dead_ends: Vec<usize>,
     /// The key of the write that an open dialog asks about.
     asked: Option<String>,
     passwords: usize,
 }
 
 impl FreeSteps {
+    fn enter(&mut self, field: Option<&str>, value: &str) {
+        let field = field.unwrap_or_default();
+        self.entered.retain(|(own, _)| own != field);
+        self.entered.push((field.to_owned(), value.to_owned()));
+    }
+
     pub fn interrupt(&mut self, error: &trodden::Error) -> Halt {
         self.is_interrupted = true;
         Halt::Stop {
@@ -48,44 +67,9 @@ impl FreeSteps {
             cause: Cause::Circumstance,
         }
     }
-
-    /// Why the pages don't bear out that the run is done.
-    pub fn shortfall(&self, run: &Run, page: &Snapshot) -> Option<Shortfall> {
-        let written = self.written.as_ref().map(|[start, before, after]| [start, before, after]);
-        match conduct::shortfall(run, page, written.or(self.is_proven.then_some([page; 3]))) {
-            Some(Shortfall::Unproven) if self.is_proven => None,
-            // A page may show a write's result only later.
-            Some(Shortfall::Unproven) => {
-                conduct::shortfall(run, page, written.map(|[start, before, _]| [start, before, page]))
-            }
-            shortfall => shortfall,
-        }
-    }
 }
 
 impl Session<'_> {
-    pub fn run_so_far(&self) -> Run {
-        let (app, task) = (Some(self.app.clone()), self.task.clone());
-        Run { app, task, steps: self.route_steps(), final_page: Some(self.seen.clone()), ..Run::default() }
-    }
-
-    /// The steps of the way that was taken in the end: those that signed in, and all since the start page was last
-    /// opened. Where a run begins is no step of it.
-    pub fn route_steps(&self) -> Vec<RunStep> {
-        let is_start = |step: &RunStep| step.action == Action::Goto && step.value.as_ref() == Some(&self.request.url);
-        let unwritten = self
-            .steps
-            .iter()
-            .take_while(|step| !step.effect.is_some_and(Effect::may_write) || self.is_sign_in_step(step));
-        let start = unwritten.enumerate().filter(|(_, step)| is_start(step)).last().map_or(0, |(at, _)| at + 1);
-        let earlier = self.steps[..start].iter().filter(|step| self.is_sign_in_step(step));
-        earlier.chain(&self.steps[start..]).cloned().collect()
-    }
-
-    fn is_sign_in_step(&self, step: &RunStep) -> bool {
-        step.workflow.as_ref().is_some_and(|id| self.is_of_sign_in(id))
-    }
-
     /// What whoever chooses the next step must know, and the page doesn't show.
     pub fn standing_notes(&self) -> Vec<String> {
         let dialog = self.browser.dialog().map(|dialog| {
@@ -96,13 +80,19 @@ impl Session<'_> {
         let user = user.map(|(_, user)| {
             format!("If the app offers to sign in, sign in as {} with {{secret:PASSWORD}}.", quote(user))
         });
-        let ledger = self.ledger();
-        let written = ledger
-            .attempt
-            .writes
-            .iter()
-            .map(|write| format!("This has been written, and must not be again: {}.", write.description));
-        dialog.into_iter().chain(user).chain(written).collect()
+        let (ledger, free) = (self.ledger(), self.free.as_ref());
+        let is_unclear = |write: &Write| {
+            free.is_some_and(|free| free.sent.iter().any(|own| own.may_only_redraw && own.key == write.signature))
+        };
+        let written = ledger.attempt.writes.iter().map(|write| match is_unclear(write) {
+            true => format!(
+                "The page sent a request at {}. If its form has a button to save, that is still needed.",
+                write.description
+            ),
+            false => format!("This has been written, and must not be again: {}.", write.description),
+        });
+        let results = free.into_iter().flat_map(|free| free.results.iter().chain(&free.held_back)).cloned();
+        dialog.into_iter().chain(user).chain(written).chain(results).collect()
     }
 
     /// The text to enter for a step, or why it is refused.
@@ -136,21 +126,21 @@ impl Session<'_> {
         })
     }
 
-    pub fn take_free_step(&mut self, mut step: RunStep) -> Step<Refusal> {
+    /// `saves` is whether the step is meant to change records, if its source says.
+    pub fn take_free_step(&mut self, mut step: RunStep, saves: Option<bool>) -> Step<Refusal> {
         let node = step.reference.as_deref().and_then(|reference| self.page.by_reference(reference));
         let value = match self.vet(&step, node)? {
             Ok(value) => value,
             Err(refusal) => return Ok(Some(refusal)),
         };
-        let is_drawn = step.action == Action::Select
-            && step
-                .reference
-                .as_deref()
-                .is_some_and(|own| self.browser.facts(own).is_ok_and(|facts| !facts.is_native_list));
-        if let Some(list) = node.filter(|_| is_drawn) {
+        if let Some(list) = node.filter(|_| step.action == Action::Select).and_then(|node| self.drawn_list(node)) {
             return match crate::widgets::list::reveal(self, list, &value)? {
                 Ok(entry) => {
-                    self.take_free_step(RunStep { action: Action::Click, reference: Some(entry), value: None, ..step })
+                    self.free.get_or_insert_default().enter(step.reference.as_deref(), &value);
+                    self.take_free_step(
+                        RunStep { action: Action::Click, reference: Some(entry), value: None, ..step },
+                        saves,
+                    )
                 }
                 Err(miss) => Ok(Some(miss.to_string())),
             };
@@ -171,22 +161,25 @@ impl Session<'_> {
 
         let focused =
             || self.page.nodes.iter().rposition(|node| node.state.focused).filter(|_| step.action == Action::Press);
-        let signs_in = node.or_else(focused).is_some_and(|node| conduct::is_signing_in(&self.page, node));
+        let control = node.or_else(focused);
+        let signs_in = control.is_some_and(|node| conduct::is_signing_in(&self.page, node));
+        let searches = control.is_some_and(|node| conduct::is_search(&self.page, node));
         let objection = conduct::step_objection(&self.run_so_far(), &self.page, &step);
         let (before, free) = (self.page.clone(), self.free.get_or_insert_default());
         let own_key = conduct::write_key(&before, node) + if step.action.edits() { &words } else { "" };
         let signature = free.asked.take().filter(|_| step.action == Action::Dialog).unwrap_or(own_key);
         let objection =
             self.ledger().has_made(&signature).then(|| "it would send the same write again".to_owned()).or(objection);
-        let pressed = node.or_else(|| {
-            before.nodes.iter().rposition(|node| node.state.focused).filter(|_| step.action == Action::Press)
-        });
-        let pressed = pressed.filter(|_| matches!(step.action, Action::Click | Action::Press) && !signs_in);
+
+        let pressed = control.filter(|_| matches!(step.action, Action::Click | Action::Press) && !signs_in);
         let is_writing_link = pressed.is_some_and(|node| conduct::is_writing_link(&self.task, &before, node));
-        let says_so = step.action == Action::Dialog
-            || pressed.is_some_and(|node| {
-                before.link(node).is_none() && trodden_core::lexicon::says_it_writes(&before, node)
-            });
+        let says_so = saves.unwrap_or_else(|| {
+            step.action == Action::Dialog
+                || pressed.is_some_and(|node| {
+                    before.link(node).is_none() && trodden_core::lexicon::says_it_writes(&before, node)
+                })
+        });
+        let (edits, only_looks) = (step.action.edits(), saves == Some(false) && !is_writing_link);
         if objection.is_some() && is_writing_link {
             return Ok(objection);
         }
@@ -204,7 +197,9 @@ impl Session<'_> {
         }
         let permit = match () {
             () if signs_in => Permit::SignIn,
-            () if objection.is_some() => Permit::Nothing,
+            () if only_looks && searches => Permit::Search,
+            // A field may post its form to have it drawn again, and nothing tells that from saving until later.
+            () if objection.is_some() || only_looks && !edits => Permit::Nothing,
             () => Permit::Unknown,
         };
         self.permit(permit, true);
@@ -220,55 +215,74 @@ impl Session<'_> {
             }
         }
         self.browser.settle(self.request.patience)?;
-        let held_back = self.guard.watch().refusals.first().map(|refusal| objection.unwrap_or_else(|| refusal.clone()));
-        let leads_away = self.browser.refused_origin().map(|_| "it leads away from this app's origins".to_owned());
-        if let Some(refusal) = held_back.or(leads_away).filter(|_| !is_writing_link && self.answer(&[]).is_none()) {
+        let was_sent = self.answer(&[]).is_some() || is_writing_link;
+        if self.browser.refused_origin().is_some() && !was_sent {
             self.browser.forget_action();
-            return self.observe().map(|()| Some(refusal));
+            return self.observe().map(|()| Some("it leads away from this app's origins".to_owned()));
         }
-        let writes = self.answer(&[]).is_some() || is_writing_link;
-        step.effect = if writes { Some(Effect::Write) } else { (!says_so).then_some(Effect::Read) };
-        let edits = step.action.edits();
+        let held_back = self.guard.watch().refusals.first().cloned().filter(|_| !was_sent);
+        let told = held_back.as_ref().map(|refusal| match objection {
+            Some(objection) if !only_looks => objection,
+            _ if only_looks => format!("its request was held back, since `saves` is false and {refusal}"),
+            _ => refusal.clone(),
+        });
+        if let Some(told) = &told
+            && !self.has_gone_on(&before, control.filter(|_| !edits), only_looks, edits)
+        {
+            let at = self.steps.len();
+            self.free.get_or_insert_default().dead_ends.push(at);
+            self.browser.forget_action();
+            self.recover_form(&before, control)?;
+            return Ok(Some(told.clone()));
+        }
+        let typed = conduct::entered(&RunStep { page: Some(self.seen.clone()), ..step.clone() })
+            .filter(|_| !signs_in)
+            .map(str::to_owned);
+        let free = self.free.get_or_insert_default();
+        free.held_back = told
+            .filter(|_| pressed.is_some_and(|node| before.nodes[node].role == "button"))
+            .map(|told| format!("At the last step, {told}."));
+        typed.iter().for_each(|typed| free.enter(step.reference.as_deref(), typed));
+        step.effect = if was_sent && !only_looks { Some(Effect::Write) } else { (!says_so).then_some(Effect::Read) };
         self.record(step, &words);
         self.observe()?;
 
         let (has_dialog, free) = (self.browser.dialog().is_some(), self.free.get_or_insert_default());
-        free.asked = has_dialog.then_some(signature);
-        free.start =
-            free.start.take().filter(|start| start.url == before.url).or_else(|| edits.then(|| before.clone()));
+        free.asked = has_dialog.then_some(signature.clone());
+        free.start = free.start.take().filter(|start| start.url == before.url).or_else(|| Some(before.clone()));
         if is_writing_link && self.answer(&[]).is_none() && policy::asks_first(&before, &self.page, &[]) {
             self.steps.last_mut().into_iter().for_each(|step| step.effect = Some(Effect::Read));
             self.ledger().settle(false)?;
         }
-        let is_unresolved = self.ledger().attempt.is_unresolved();
-        if is_unresolved { self.judge_free_write(before) } else { Ok(None) }
+        if self.ledger().attempt.is_unresolved() {
+            return self.judge_free_write((before, control), signature, edits);
+        } else if self.page.address().path != before.address().path && !edits {
+            self.free.get_or_insert_default().entered.clear();
+        }
+        Ok(None)
     }
 
-    /// Settles a write by the app's answer. One whose outcome stays unknown ends the run, so that none follows it.
-    fn judge_free_write(&mut self, before: Snapshot) -> Step<Refusal> {
-        let task = self.task.clone();
-        let complaint = policy::complaint(&before, &self.page, &quoted_values(&task), &Default::default());
-        let said = complaint.as_ref().map(|complaint| format!("the page says {}", quote(&complaint.text)));
-        let (trouble, is_turned_down) = match self.answer(&[]) {
-            Some(Answer::Refused(reason)) => (Some(reason), true),
-            Some(Answer::Unclear(reason)) => (Some(reason), false),
-            _ => (None, complaint.is_some_and(|complaint| complaint.is_refusal) && self.page.url == before.url),
-        };
-        match trouble.or(said).or_else(|| policy::barrier(&self.page, &quoted_values(&task))) {
-            Some(trouble) if is_turned_down => {
-                self.steps
-                    .last_mut()
-                    .into_iter()
-                    .for_each(|step| (step.effect, step.error) = (Some(Effect::Read), Some(trouble.clone())));
-                Ok(self.ledger().settle(false).map(|()| Some(format!("the app turned it down: {trouble}")))?)
-            }
-            Some(trouble) => stop(trouble),
-            None => {
-                let free = self.free.get_or_insert_default();
-                (free.written, free.is_proven) =
-                    (Some([free.start.take().unwrap_or_else(|| before.clone()), before, self.page.clone()]), false);
-                Ok(self.ledger().settle(true).map(|()| None)?)
-            }
+    /// The control that opens a list which the page draws itself. It may lie over one of the browser's own.
+    fn drawn_list(&mut self, node: usize) -> Option<usize> {
+        let reference = self.page.nodes[node].reference.clone();
+        if self.browser.facts(&reference).is_ok_and(|facts| !facts.is_native_list) {
+            return Some(node);
+        }
+        let is_covered = matches!(self.browser.reach(&reference), Err(BrowserError::Obstacle(Obstacle::Covered(_))));
+        let end = self.page.nodes[node].end;
+        let mut beside = end..self.page.nodes.len().min(end + 2);
+        beside.find(|&other| is_covered && matches!(self.page.nodes[other].role.as_str(), "combobox" | "button"))
+    }
+
+    /// Whether a step has done its work although a request was held back, as a link has whose page reports each visit.
+    /// The last look stays that of before the step.
+    fn has_gone_on(&mut self, before: &Snapshot, pressed: Option<usize>, only_looks: bool, edits: bool) -> bool {
+        let Ok(now) = self.browser.look().map(|seen| Snapshot::parse(&seen)) else { return false };
+        let is_link = pressed.is_some_and(|node| before.link(node).is_some());
+        let is_stuck = pressed.is_some_and(|node| route::is_disabled_on(&now, before, node));
+        match now.url == before.url {
+            true => only_looks && !is_stuck && (edits || now.fingerprint() != before.fingerprint()),
+            false => (only_looks || is_link) && self.browser.allows(&now.url),
         }
     }
 }
