@@ -23,6 +23,7 @@ use crate::session::Session;
 const MAX_REFUSALS: usize = 4;
 /// How many of the latest refusals stay in its view.
 const TOLD_REFUSALS: usize = 8;
+const MAX_EMPTY_LOOKS: usize = 6;
 
 #[derive(Default)]
 pub struct Model {
@@ -88,6 +89,7 @@ impl Model {
         if session.steps.is_empty() {
             session.go_to_start()?;
         }
+        await_drawing(session)?;
         match &self.handover {
             Some(reason) => session.disown_writes(session.settled_steps, reason),
             None if session.request.allowance.uses_memory => {
@@ -263,6 +265,19 @@ impl Model {
     }
 }
 
+/// A page of scripts may stand empty for a while, and a call about it would be wasted.
+fn await_drawing(session: &mut Session) -> Step {
+    for _ in 0..MAX_EMPTY_LOOKS {
+        if session.browser.dialog().is_some()
+            || session.page.nodes.iter().any(|node| !node.name.is_empty() && node.role != "document")
+        {
+            break;
+        }
+        session.observe_change()?;
+    }
+    Ok(())
+}
+
 fn has_opened_record(session: &Session) -> bool {
     let names = quoted_values(&session.task);
     session.steps.iter().filter(|step| step.action == Action::Click).any(|step| {
@@ -301,6 +316,7 @@ impl Source for Model {
         let uses_memory = session.request.allowance.uses_memory;
         loop {
             let mut part = None;
+            await_drawing(session)?;
             session.sign_in_if_asked()?;
             if let Some(next) = self.next_move(session, &mut part)? {
                 return Ok(next);

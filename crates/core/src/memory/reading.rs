@@ -134,6 +134,18 @@ fn row_holds(page: &Snapshot, node: usize, value: &str) -> bool {
     page.inside(node, &["row"]).is_some_and(|row| page.texts(page.subtree(row)).any(|(_, text)| same_text(text, value)))
 }
 
+/// A field that opens a picker is a button whose first text is its value. It shares a box with its label alone.
+fn label_of_picker(page: &Snapshot, node: usize) -> Option<String> {
+    let first_text = |outer: usize| {
+        let mut leaves = page.texts(page.subtree(outer)).filter(|&(own, _)| page.nodes[own].end == own + 1);
+        leaves.find(|&(own, _)| page.nodes[own].role != "img")
+    };
+    let picker =
+        page.inside(node, &["button"]).filter(|&picker| first_text(picker).is_some_and(|(own, _)| own == node))?;
+    let [label, second] = page.children(page.nodes[picker].parent?).collect::<Vec<_>>()[..] else { return None };
+    first_text(label).filter(|_| second == picker).map(|(_, text)| shorten(bare_name(text), 60))
+}
+
 fn label_of(page: &Snapshot, node: usize) -> Option<String> {
     let own = &page.nodes[node];
     if role::is_field(&own.role) {
@@ -154,6 +166,9 @@ fn label_of(page: &Snapshot, node: usize) -> Option<String> {
     if let Some(cell) = cell {
         let has_field = page.subtree(cell).take(LABEL_REACH).any(|inner| role::is_field(&page.nodes[inner].role));
         return page.header(cell).filter(|_| !has_field);
+    }
+    if let Some(label) = label_of_picker(page, node) {
+        return Some(label);
     }
     let earlier = (node.saturating_sub(LABEL_REACH)..node).rev().filter(|&index| page.nodes[index].end <= node);
     let before = earlier

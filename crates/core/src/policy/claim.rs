@@ -9,7 +9,7 @@ use crate::lexicon::{announces, asks_for_change, asks_to_go, asks_to_see, is_que
 use crate::memory::signature::{carriage, is_key, places};
 use crate::memory::{Listing, Shown, holds_value};
 use crate::page::Snapshot;
-use crate::page::address::Address;
+
 use crate::run::{Action, Request, Run, RunStep};
 use crate::text::{find_whole, quote, same_text, words};
 
@@ -64,8 +64,7 @@ impl FreeWrite {
         let holds =
             |fields: &[(String, String)], value: &str| fields.iter().any(|(_, own)| carriage(own, value).is_some());
         let (sent, stored) = (places(request), reply.fields.as_deref().unwrap_or_default());
-        let is_of_record =
-            Address::parse(&request.url).keys().iter().any(|key| is_key(key, &self.before.address().keys()));
+        let is_of_record = sent.iter().any(|(_, value)| is_key(value, &self.before.address().keys()));
         // A reply that only repeats the request has no more fields than that.
         let is_record = stored.len() > request.fields.len() && self.entered.iter().all(|value| holds(stored, value));
         match self.entered.as_slice() {

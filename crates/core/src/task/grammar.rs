@@ -31,8 +31,7 @@ pub fn check(found: &Match, task: &str, tokens: &[Token], binding: &Binding) -> 
         binding.iter().enumerate().filter_map(|(slot, span)| Some((slot, span.clone()?))).collect();
     let taught: Vec<Vec<String>> = (0..binding.len()).map(|slot| taught_prepositions(found, slot)).collect();
     let stray = || spans.iter().find_map(|(slot, span)| stray_preposition(found, (*slot, &taught[*slot]), &free, span));
-    match other_mood(found, &free).or_else(stray).or_else(|| swapped_quotation(found, (&spans, &taught), tokens, &free))
-    {
+    match other_mood(found, &free).or_else(stray).or_else(|| swapped_quotation(found, &spans, &taught, tokens, &free)) {
         Some(word) => Err(Gap::Words(found.phrasing().outline(), vec![word])),
         None => Ok(()),
     }
@@ -41,7 +40,8 @@ pub fn check(found: &Match, task: &str, tokens: &[Token], binding: &Binding) -> 
 /// The preposition that shows a quotation to have been given another's place. `taught` has each slot's prepositions.
 fn swapped_quotation(
     found: &Match,
-    (spans, taught): (&[(usize, Range<usize>)], &[Vec<String>]),
+    spans: &[(usize, Range<usize>)],
+    taught: &[Vec<String>],
     tokens: &[Token],
     free: &[Option<String>],
 ) -> Option<String> {
