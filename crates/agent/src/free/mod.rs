@@ -133,6 +133,18 @@ impl Session<'_> {
             Ok(value) => value,
             Err(refusal) => return Ok(Some(refusal)),
         };
+        // An address has its record's key, and the link to it is the same for every record.
+        let leads_there =
+            |&node: &usize| self.page.link(node).as_ref() == Some(&value) && !self.page.name(node).is_empty();
+        if let Some(link) = (0..self.page.nodes.len()).filter(|_| step.action == Action::Goto).find(leads_there)
+            && let reference = self.page.nodes[link].reference.clone()
+            && self.browser.reach(&reference).is_ok()
+        {
+            return self.take_free_step(
+                RunStep { action: Action::Click, reference: Some(reference), value: None, ..step },
+                saves,
+            );
+        }
         if let Some(list) = node.filter(|_| step.action == Action::Select).and_then(|node| self.drawn_list(node)) {
             return match crate::widgets::list::reveal(self, list, &value)? {
                 Ok(entry) => {

@@ -11,6 +11,7 @@ use trodden_core::policy::conduct;
 use trodden_core::redact::PASSWORD;
 use trodden_core::run::Chooser;
 use trodden_core::suggest::Decision;
+use trodden_core::task::makes_record;
 use trodden_core::text::{plain, quote, shorten};
 use trodden_core::{Action, RunStep, Snapshot};
 
@@ -56,10 +57,10 @@ struct Reply {
     advice: Option<String>,
 }
 
-/// The ref of the one element that a model has named, as in `link "Orders"`, before it could see the page.
-fn named(page: &Snapshot, words: &str) -> Option<String> {
-    let (role, name) = words.split_once('"')?;
-    let (role, name) = (role.trim(), name.strip_suffix('"')?);
+/// The elements that a model has named, as in `link "Orders"`, before it could see the page. Links to one place are one.
+fn named(page: &Snapshot, words: &str) -> Vec<usize> {
+    let Some((role, name)) = words.split_once('"') else { return Vec::new() };
+    let role = role.trim();
     let is_it = |&node: &usize| {
         let own = &page.nodes[node];
         !own.reference.is_empty()
@@ -71,12 +72,11 @@ fn named(page: &Snapshot, words: &str) -> Option<String> {
             .iter()
             .any(|own| !own.is_empty() && plain(own) == plain(name))
     };
-    let mut found = (0..page.nodes.len()).filter(is_it);
-    let first = found.next()?;
-    let is_same = |other: usize| {
-        page.subtree(first).contains(&other) || page.link(first).is_some() && page.link(other) == page.link(first)
-    };
-    found.all(is_same).then(|| page.nodes[first].reference.clone())
+    let mut found: Vec<usize> = (0..page.nodes.len()).filter(is_it).collect();
+    found.dedup_by(|other, first| {
+        page.subtree(*first).contains(other) || page.link(*first).is_some() && page.link(*other) == page.link(*first)
+    });
+    found
 }
 
 impl Model {
@@ -111,7 +111,9 @@ impl Model {
                 role::family(&page.nodes[node].role) == Family::Command && !has_opened_record(session)
             }
             (Action::Fill, Some(node)) => {
-                conduct::is_search(page, node) && sure.value.iter().any(|value| holds_value(&session.task, &[value]))
+                conduct::is_search(page, node)
+                    && !makes_record(&session.task)
+                    && sure.value.iter().any(|value| holds_value(&session.task, &[value]))
             }
             (Action::Press, _) => session.steps.last().is_some_and(conduct::searches),
             _ => false,
@@ -195,17 +197,21 @@ impl Model {
     ) -> Step<Option<Next>> {
         if let Some(own) = &mut reference {
             let is_named = own.contains('"');
-            if is_named && named(&session.page, own).is_none() && session.browser.dialog().is_none() {
+            if is_named && named(&session.page, own).is_empty() && session.browser.dialog().is_none() {
                 session.observe_change()?;
             }
-            match named(&session.page, own) {
-                Some(found) => *own = found,
-                None if is_named || !is_as_seen(own, &self.reply.seen, &session.page) => {
-                    let cause = if is_named { "the page has no single such element" } else { "the page had changed" };
+            match named(&session.page, own)[..] {
+                [found] => own.clone_from(&session.page.nodes[found].reference),
+                ref found if is_named || !is_as_seen(own, &self.reply.seen, &session.page) => {
+                    let cause = if is_named {
+                        format!("the page shows {} such elements", found.len())
+                    } else {
+                        "the page had changed".to_owned()
+                    };
                     self.news = Some(format!("Your steps from {action} {own} on were not taken, since {cause}."));
                     return Ok(None);
                 }
-                None => {}
+                _ => {}
             }
         }
         let element = reference

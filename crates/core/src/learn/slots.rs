@@ -281,8 +281,9 @@ impl Finder<'_> {
         let shared = self.task.shared_with(typed).filter(|_| !step.signs_in)?;
         let (shared_words, typed_words) = (words(&typed[shared.in_other.clone()]).len(), words(typed).len());
         let is_value = self.task.looks_like_value(&shared.in_task);
-        if shared.in_task.start == 0
-            || !(shared_words * 2 >= typed_words || is_value && typed_words <= shared_words + 6)
+        let is_known = self.known_slots.iter().any(|known| same_text(known, &self.task.text[shared.in_task.clone()]));
+        if shared.in_task.start == 0 && !is_known
+            || !(is_known || shared_words * 2 >= typed_words || is_value && typed_words <= shared_words + 6)
         {
             return None;
         }
@@ -383,10 +384,10 @@ impl Finder<'_> {
             let is_chance = written.len() <= 2 && !is_all;
             return (covers && !is_chance || count >= 2 && words(text).len() >= LONG_NAME).then_some(shared);
         }
-        if is_vague(written) || shared.in_task.start == 0 {
+        let is_known = self.known_slots.iter().any(|known| same_text(known, written));
+        if is_vague(written) || shared.in_task.start == 0 && !is_known {
             return None;
         }
-        let is_known = self.known_slots.iter().any(|known| same_text(known, written));
         let is_telling =
             is_all || is_choice && self.task.looks_like_value(&shared.in_task) || count >= 2 || words(text).len() <= 4;
         let is_slot = is_known

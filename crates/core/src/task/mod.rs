@@ -47,6 +47,7 @@ pub use entry::Entry;
 use foldhash::HashMap;
 pub use markup::Markup;
 pub use objection::Objection;
+pub use opening::makes_record;
 pub use parameter::{Kind, Parameter};
 pub use plan::{Gap, Plan};
 pub use proposals::Guesses;

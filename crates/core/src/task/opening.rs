@@ -39,16 +39,19 @@ fn is_search(step: &Step) -> bool {
     step.target.as_ref().is_some_and(|target| target.role == "searchbox")
 }
 
+/// Whether a task says that it makes its record, which then can't be looked for.
+pub fn makes_record(task: &str) -> bool {
+    concepts(task).first() == Some(&concept("create"))
+        && !lexicon().existing_cues.is_in(&super::without_quotations(task))
+}
+
 impl BoundTask {
     /// The app's sign-in, and as a clause the longest start on which the near routes agree. It only reads.
     pub fn opening(index: &std::sync::Arc<Index>, task: &str, matches: &[Match]) -> Self {
-        // A record that the task makes can't be looked for.
-        let makes = concepts(task).first() == Some(&concept("create"))
-            && !lexicon().existing_cues.is_in(&super::without_quotations(task));
         let near: Vec<(&Match, Vec<_>)> = matches
             .iter()
             .filter(|found| found.failure().is_none() && found.similarity >= NEAR)
-            .map(|found| (found, way(found, !makes)))
+            .map(|found| (found, way(found, !makes_record(task))))
             .collect();
         let weight = |found: &Match| (SHARPNESS * found.similarity).exp();
         // A route that ends its way early, as one that acts in a list does, says nothing against going on.
