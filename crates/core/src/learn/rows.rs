@@ -33,7 +33,7 @@ impl Finder<'_> {
         if shows_key && text::words(&step.name).len() <= 3 && !found.name.iter().any(|(_, named)| is_named(named)) {
             let mut by_row = StepSlots { name: None, ..found.clone() };
             if by_row.row.is_none() {
-                self.in_row(step, context, &mut by_row);
+                self.in_row((step, None), context, &mut by_row);
             }
             if by_row.row.as_ref().is_some_and(is_named) {
                 *found = StepSlots { is_numbered: true, position: None, ..by_row };
@@ -42,7 +42,13 @@ impl Finder<'_> {
     }
 
     /// Tells an element from its look-alikes by the record that it belongs to, or else by its position.
-    pub(super) fn in_row(&mut self, step: &Observed, context: &str, found: &mut StepSlots) {
+    /// `previous` is the step before it.
+    pub(super) fn in_row(
+        &mut self,
+        (step, previous): (&Observed, Option<&Observed>),
+        context: &str,
+        found: &mut StepSlots,
+    ) {
         let Some(node) = step.node.filter(|_| step.before.is_tree) else { return };
         let page = step.before;
         let look_alikes = page.look_alikes(node);
@@ -65,10 +71,25 @@ impl Finder<'_> {
             found.position = (look_alikes.len() > 1).then_some((index, look_alikes.len()));
             return;
         };
+        // A form may have a row for each of its entries. The one that is filled in is empty, or holds the last step's field.
+        let is_entry = role::is_field(step.role) || role::family(step.role) == role::Family::Toggle;
+        let last = previous
+            .filter(|last| role::is_field(last.role) && last.action().edits())
+            .and_then(|last| page.by_reference(last.step.reference.as_deref()?));
+        if is_entry && page.nodes[record.start].role == "row" && last.is_some_and(|last| record.contains(&last)) {
+            return;
+        }
         let texts: Vec<(usize, &str)> = page
             .texts(record.clone())
             .filter(|&(other, text)| {
-                !page.subtree(node).contains(&other) && !page.subtree(other).contains(&node) && text != step.label
+                // The name of a field says what its row is for, and not which row it is.
+                let is_field = role::is_field(&page.nodes[other].role)
+                    || role::family(&page.nodes[other].role) == role::Family::Toggle;
+                let is_label = is_field && page.look_alikes(other).len() > 1;
+                !page.subtree(node).contains(&other)
+                    && !page.subtree(other).contains(&node)
+                    && text != step.label
+                    && !is_label
             })
             .take(60)
             .collect();
@@ -122,6 +143,10 @@ impl Finder<'_> {
             Some(Named { name: "item".to_owned(), argument: Argument { seen: text::shorten(text, 200), source } })
         };
         found.row = explained.or_else(unexplained);
-        found.position = (look_alikes.len() > 1).then_some((index, look_alikes.len()));
+        let is_filled = |&other: &usize| other == node || !page.nodes[other].value.is_empty();
+        let is_the_empty_one =
+            role::is_field(step.role) && page.nodes[node].value.is_empty() && look_alikes.iter().all(is_filled);
+        found.position =
+            (look_alikes.len() > 1 && !(is_the_empty_one && found.row.is_none())).then_some((index, look_alikes.len()));
     }
 }

@@ -119,7 +119,10 @@ pub fn find(
             finder.in_name(step, &context)
         };
         if found[index].name.is_none() {
-            finder.in_row(step, &context, &mut found[index]);
+            // A row that the task names is found again by that name.
+            let previous =
+                index.checked_sub(1).filter(|&before| found[before].row.is_none()).map(|before| &steps[before]);
+            finder.in_row((step, previous), &context, &mut found[index]);
         }
         finder.in_numbered_row(step, &context, &mut found[index]);
     }
@@ -133,6 +136,17 @@ pub fn find(
     let template = Template::cut(task, finder.spans.into_iter().zip(0..).collect());
     let mentions = if finder.is_declared { Vec::new() } else { finder.mentions };
     Found { template, slots: declared_slots.unwrap_or(finder.slots), steps: found, mentions }
+}
+
+/// Whether a link's name is a value in its own query, as each of its like has its own there.
+fn is_value_of_its_link(step: &Observed, node: usize) -> bool {
+    let page = step.before;
+    let key_of = |node: usize| {
+        let link = page.link(node)?;
+        Address::parse(&link).pairs().find(|(_, value)| same_text(value, &page.name(node))).map(|(key, _)| key)
+    };
+    key_of(node)
+        .is_some_and(|key| (0..page.nodes.len()).filter(|&other| key_of(other).as_ref() == Some(&key)).count() > 2)
 }
 
 /// The menus on the way to an entry that varies depend on that entry, so they vary too.
@@ -418,7 +432,10 @@ impl Finder<'_> {
         let is_in_task = |text: &str| self.spans.iter().any(|span| same_text(&self.task.text[span.clone()], text));
         let (name, verb) = if is_in_task(&step.name) { (step.name.as_str(), 0) } else { (name, verb) };
         let text = &name[verb..];
-        let is_choice = step.is_choice() || step.role == "checkbox" || step.action == Action::Drag;
+        let is_choice = step.is_choice()
+            || is_value_of_its_link(step, node)
+            || step.role == "checkbox"
+            || step.action == Action::Drag;
         let is_command =
             step.role == "button" && names_a_write(name, false) && verb == 0 || step.role == "columnheader";
         let cell = step.before.ancestors(node).take(3).find(|&outer| role::is_cell(&step.before.nodes[outer].role));

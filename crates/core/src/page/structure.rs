@@ -181,7 +181,12 @@ impl Snapshot {
             let fits = |&other: &usize| {
                 let (count, own) = (self.children(other).count(), self.children(row).count());
                 (count == own || count == own + 1 && self.children(other).last().is_some_and(|last| !is_head(last)))
-                    && self.children(other).take(own).all(|head| is_head(head) || self.name(head).is_empty())
+                    && 2 * self
+                        .children(other)
+                        .take(own)
+                        .filter(|&head| !is_head(head) && !self.name(head).is_empty())
+                        .count()
+                        < own.max(1)
             };
             self.children((table..row).filter(heads).find(fits)?).nth(column)
         });

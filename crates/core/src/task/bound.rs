@@ -127,7 +127,10 @@ impl Clause {
     }
 
     fn check_records(&self) -> Result<(), Objection> {
-        for step in self.steps.iter().filter(|_| self.first_write().is_some()) {
+        for (at, step) in self.steps.iter().enumerate().filter(|_| self.first_write().is_some()) {
+            // A link on the way to the list in which the task's record is then found is the example's way there.
+            let is_on_the_way = !step.workflow.may_write()
+                && self.steps[at + 1..].iter().any(|later| later.chooses_record() && later.record().is_some());
             let slots = step.step().target.iter().flat_map(|target| target.slots());
             for slot in slots {
                 let argument = &self.call(step).arguments[slot];
@@ -135,6 +138,7 @@ impl Clause {
                     Source::Unexplained => {
                         // A scout names no link but those that lead to a list.
                         step.workflow.constant(slot).is_some()
+                            || is_on_the_way
                             || is_agreed(&self.found, step.call, slot)
                             || step.workflow.borrowed_from.is_some() && !step.has_row()
                     }

@@ -1,6 +1,7 @@
 //! A reading of a task in which every word is accounted for. Only such a task may lead to a write.
 
 use super::{grammar, stand_ins};
+use crate::lexicon::wording::quoted_values;
 use crate::lexicon::wording::without_courtesies;
 use crate::lexicon::{concept, concepts, is_question, is_record_noun, lexicon};
 use crate::memory::{Phrasing, Source};
@@ -314,6 +315,12 @@ fn check_values(found: &Match, task: &str, tokens: &[Token], binding: &Binding, 
         binding.iter().enumerate().filter_map(|(slot, span)| Some((slot, span.as_ref()?))).collect();
     let is_uncued = |&(slot, span): &(usize, &Range<usize>)| !is_exact && !pattern.is_cued(slot, tokens, span);
     let wording: Vec<u64> = found.siblings().iter().flat_map(|sibling| concepts(&sibling.template.wording())).collect();
+    let example = found.phrasing().task();
+    let was_quoted = |slot: usize| quoted_values(&example).contains(&found.phrasing().slots[slot].value.as_str());
+    let is_announced = |slot: usize, span: &Range<usize>| {
+        let name = concepts(&found.phrasing().slots[slot].name.replace('_', " "));
+        tokens[..span.start].iter().any(|token| name.contains(&token.concept))
+    };
     for &(slot, span) in &bound {
         let value = &tokens[span.clone()];
         let example = found.phrasing().slots[slot].value.to_lowercase();
@@ -343,7 +350,13 @@ fn check_values(found: &Match, task: &str, tokens: &[Token], binding: &Binding, 
             && found.index.memory.names_record(found.phrasing(), slot)
             && is_record_noun(&task[value[0].range.clone()])
             && wording.contains(&value[0].concept);
-        if !pattern.fits(slot, value)
+        // Someone who quotes one value would quote a free text too, and wouldn't quote only the one that no run did.
+        let is_bare = value[0].shape != Shape::Quoted && was_quoted(slot);
+        let mut quoted = bound.iter().filter(|(_, other)| tokens[other.start].shape == Shape::Quoted);
+        let is_free_text =
+            !is_exact && !found.index.memory.names_record(found.phrasing(), slot) && !is_announced(slot, span);
+        if is_bare && quoted.any(|(other, _)| is_free_text || !was_quoted(*other))
+            || !pattern.fits(slot, value)
             || has_label
             || !is_list && value.len() > 1 && stand_ins::is_too_long_for_entry(found, slot)
             || is_list && !stand_ins::are_items_alike(found, slot)
