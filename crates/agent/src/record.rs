@@ -5,9 +5,9 @@ use std::time::Duration;
 use trodden::Memory;
 use trodden_browser::Watch;
 use trodden_core::page::role;
-use trodden_core::redact::{PASSWORD, placeholder, secret_field_name};
+use trodden_core::redact::{NEW_PASSWORD, PASSWORD, placeholder, secret_field_name};
 use trodden_core::run::{Chooser, ToolCall, limits};
-use trodden_core::text::{quote, shorten};
+use trodden_core::text::{Template, find_whole, quote, shorten};
 use trodden_core::{Action, Outcome, Run, RunStep};
 
 use crate::place::origin;
@@ -110,13 +110,18 @@ fn folded(steps: impl Iterator<Item = (RunStep, bool)>) -> Vec<(RunStep, bool)> 
     kept
 }
 
-/// Gives a run its steps, with a placeholder for what was typed into a password field, wherever a request carried it.
+/// Gives a run its steps, with a placeholder for what was typed into a password field, wherever a request carried it
+/// and in the task.
 fn without_passwords(run: Run, steps: Vec<(RunStep, bool)>) -> Run {
     let mut typed: Vec<(String, String)> = Vec::new();
     let mut hide = |(step, is_secret): (RunStep, bool)| {
         let Some(value) = step.value.clone().filter(|_| is_secret) else { return step };
         let (page, node) = step.snapshot();
-        let mask = placeholder(node.and_then(|node| secret_field_name(&page, node)).unwrap_or(PASSWORD));
+        let name = node.and_then(|node| secret_field_name(&page, node)).unwrap_or(PASSWORD);
+        // The task names a password that it gives to someone, and never the one that signs in.
+        let is_new =
+            name == PASSWORD && typed.first().is_some_and(|(first, _)| *first != value) && run.task.contains(&value);
+        let mask = placeholder(if is_new { NEW_PASSWORD } else { name });
         typed.extend((!value.is_empty()).then(|| (value, mask.clone())));
         RunStep { value: Some(mask), ..step }
     };
@@ -136,7 +141,12 @@ fn without_passwords(run: Run, steps: Vec<(RunStep, bool)>) -> Run {
             mask_of(sent).into_iter().for_each(|mask| sent.clone_from(mask));
         }
     }
-    Run { steps, ..run }
+    // A short one may be a word of the task by chance, as "admin" is.
+    let task = typed.iter().filter(|(value, _)| value.len() > 5).fold(run.task, |task, (value, mask)| {
+        Template::cut(&task, find_whole(&task, value).into_iter().map(|span| (span, 0)).collect())
+            .render(|_| mask.clone())
+    });
+    Run { steps, task, ..run }
 }
 
 impl Recording {

@@ -144,6 +144,7 @@ impl<'w> Walk<'w, '_> {
             Ok(option) => option.flatten().map_or_else(|| self.value_of(at), Ok)?,
             Err(miss) => return Ok(Err(Hindrance::Miss(miss))),
         };
+        let value = node.and_then(|node| clause.with_added(step, &page.nodes[node].value, &value)).unwrap_or(value);
         let is_needed = node.is_none_or(|node| !step.is_done(page, node, &value));
         let fields = (
             self.progress.fields.0 + usize::from(step.edits()),

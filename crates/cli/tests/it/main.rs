@@ -4,6 +4,7 @@ mod healing;
 mod improvising;
 mod journal;
 mod languages;
+mod layouts;
 mod live;
 mod models;
 mod project;

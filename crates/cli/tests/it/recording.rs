@@ -186,3 +186,12 @@ fn a_person_is_recorded_in_a_new_browser_and_asked_how_it_went() {
         json!([site.url, "person", {"success": true, "evidence": "person"}])
     );
 }
+
+#[test]
+fn a_password_that_the_task_spells_is_not_stored_with_the_task() {
+    let controls = "<input aria-label=Wer name=wer><input aria-label=Wort type=password name=wort>";
+    let script = "page.get_by_label('Wer').fill('Ada')\npage.get_by_label('Wort').fill('Herbst-77-x')";
+    let taught = crate::taught::Taught::form(controls, "Konto 'Ada' mit dem Wort Herbst-77-x", script);
+    let stored = taught.trodden.text(&["export", "--format", "runs"]);
+    assert!(stored.contains("mit dem Wort {secret:") && !stored.contains("Herbst"));
+}

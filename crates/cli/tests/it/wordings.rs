@@ -118,3 +118,12 @@ fn recall_names_the_tools_and_gives_the_plan_s_values() {
     assert_eq!(recalled["tools"], json!(["assign_ticket", "close_ticket"]));
     assert!(recalled["text"].as_str().unwrap().contains("assignee = \"carol\"\n"), "{recalled}");
 }
+
+#[test]
+fn a_task_that_quotes_one_value_and_leaves_another_bare_is_not_guessed_at() {
+    let trodden = helpdesk();
+    for task in ["assign @alice to \"Search is slow\"", "add lable low to ticket \"Search is slow\""] {
+        let output = crate::finish(trodden.command(&["run", task, "--app", "helpdesk", "--dry-run"]), "");
+        assert!(String::from_utf8_lossy(&output.stdout).starts_with("Would stop: it is unclear"), "{task}");
+    }
+}

@@ -140,6 +140,7 @@ impl Clause {
         let context = Context {
             record: step.record(),
             enters_value: step.step().action.enters_value(),
+            picks_value: step.edits() && !step.chooses_record(),
             is_in_dialog: step.workflow.before.dialog.is_some(),
             is_within_workflow: step.index > 0,
             last,
@@ -179,6 +180,8 @@ impl Clause {
 struct Context<'a> {
     record: Option<&'a str>,
     enters_value: bool,
+    /// Whether the name that it looks for is a value to choose, and no record's.
+    picks_value: bool,
     is_in_dialog: bool,
     is_within_workflow: bool,
     last: Option<&'a str>,
@@ -196,7 +199,7 @@ fn only(page: &Snapshot, form: (&Target, &BoundTarget), context: &Context) -> Re
 
 /// The nodes that fit equally well, one for each thing.
 fn fitting(page: &Snapshot, (target, bound): (&Target, &BoundTarget), context: &Context) -> Vec<usize> {
-    let Context { record, enters_value, is_in_dialog, is_within_workflow, last, is_elsewhere } = *context;
+    let Context { record, enters_value, picks_value, is_in_dialog, is_within_workflow, last, is_elsewhere } = *context;
     if let Some(record) = record.filter(|_| target.is_numbered) {
         let mut links = records::numbered_links(page, target, record);
         links.retain(|&link| bound.row_detail.is_none() || records::is_of_record(page, link, target, bound));
@@ -222,6 +225,11 @@ fn fitting(page: &Snapshot, (target, bound): (&Target, &BoundTarget), context: &
         is_within_workflow && page.inside(control(grounding).index, &["listbox", "menu"]).is_some()
     });
 
+    if picks_value && record.is_some() {
+        prefer(&mut found, |grounding| {
+            !bound.section.is_empty() && bound.section.is(scene.section(control(grounding)))
+        });
+    }
     // Two records with one name are a tie wherever they stand.
     if record.is_none() && bound.row.is_none() {
         prefer(&mut found, |grounding| has(grounding, Feature::LinkSame));
@@ -290,7 +298,12 @@ impl BoundStep {
     pub fn is_done(&self, page: &Snapshot, node: usize, value: &str) -> bool {
         let own = &page.nodes[node];
         match self.step().action {
-            _ if self.list.is_some() => super::lists::holds(page, node, value),
+            _ if let Some(list) = &self.list => {
+                // The task may give only a part of the entry's name, which the runs have seen whole.
+                let offered = self.workflow.steps[list.picks].target.iter().flat_map(|target| &target.options);
+                let whole = self.entry.among(&offered.map(String::as_str).collect::<Vec<_>>());
+                [value].into_iter().chain(whole).any(|label| super::lists::holds(page, node, label))
+            }
             Action::Click if let Some(Gesture::Turns(is_on)) = self.step().gesture => own.state.checked == is_on,
             Action::Fill => !matches!(self.entry, Entry::Secret(_)) && own.value.trim() == value.trim(),
             Action::Select => {

@@ -293,7 +293,12 @@ fn holds(text: &Words, value: &Words, dress: Option<&str>) -> Holds {
     let is_padded = || text.is(value) && text.text.trim_start_matches(['#', '0']) == value.text.trim_start_matches('#');
     match dress {
         _ if !has_words => Holds::Not,
-        _ if same_text(&text.text, &value.text) || is_padded() => Holds::Whole,
+        _ if same_text(&text.text, &value.text)
+            || same_text(text.text.trim_matches(':'), &value.text)
+            || is_padded() =>
+        {
+            Holds::Whole
+        }
         _ if find_whole(&text.text, &value.text).is_empty() => {
             if value.concepts.is_empty() {
                 Holds::Not

@@ -9,9 +9,9 @@ use crate::lexicon::form::Form;
 use crate::lexicon::{is_record_noun, lexicon, names_a_dismissal};
 use crate::memory::signature::is_key;
 use crate::memory::{Argument, Gesture, Source};
-use crate::page::address::Address;
+use crate::page::address::{self, Address};
 use crate::page::role;
-use crate::text::{self, plain};
+use crate::text::{self, name_key, plain};
 
 /// How many other rows a row's texts are compared with.
 const MAX_COMPARED_ROWS: usize = 100;
@@ -23,6 +23,31 @@ impl Finder<'_> {
             Some((index, _)) if index < 3 => Source::Rank(index as i32),
             _ => Source::Unexplained,
         }
+    }
+
+    /// A record's name may be unique only within a group, such as a project. Its row then shows the group, and its
+    /// link's address has that too.
+    pub(super) fn in_group(&mut self, step: &Observed, context: &str, found: &mut StepSlots) -> Option<()> {
+        let (page, node) = (step.before, step.node?);
+        found.name.as_ref()?.1.argument.task_slots().next()?;
+        let (row, link) = (page.card(node)?, Address::parse(&page.link(node)?));
+        let parts: Vec<String> =
+            link.segments().map(address::decode).chain(link.pairs().map(|(_, value)| value)).collect();
+        let is_group = |&(other, text): &(usize, &str)| {
+            !page.subtree(other).contains(&node)
+                && !text::same_text(text, &step.name)
+                && parts.iter().any(|part| text::same_text(part, text))
+                && text::find_whole(self.task.text, text).iter().any(|span| {
+                    self.task.is_whole(span) && self.spans.iter().all(|known| known == span || !overlaps(known, span))
+                })
+        };
+        let (cell, text) = page.texts(row).find(is_group)?;
+        let shared = self.mentioned(text, true, &format!("group of {context}"))?;
+        let name = page.column(cell).and_then(|header| slot_name(&header));
+        let source = self.around(text, shared, name.clone(), Form::AsWritten)?;
+        let argument = Argument { seen: text.to_owned(), source };
+        found.row_detail = Some(Named { name: name.unwrap_or_else(|| "group".to_owned()), argument });
+        Some(())
     }
 
     /// A link that shows only its record's number is known by the name in its row.
@@ -71,25 +96,24 @@ impl Finder<'_> {
             found.position = (look_alikes.len() > 1).then_some((index, look_alikes.len()));
             return;
         };
-        // A form may have a row for each of its entries. The one that is filled in is empty, or holds the last step's field.
-        let is_entry = role::is_field(step.role) || role::family(step.role) == role::Family::Toggle;
+        // What holds the field that was just filled is a form, or one of its entries, and is found again by that field.
         let last = previous
-            .filter(|last| role::is_field(last.role) && last.action().edits())
+            .filter(|last| role::is_field(last.role) && last.action().edits() && last.role != "searchbox")
             .and_then(|last| page.by_reference(last.step.reference.as_deref()?));
-        if is_entry && page.nodes[record.start].role == "row" && last.is_some_and(|last| record.contains(&last)) {
+        if last.is_some_and(|last| record.contains(&last)) {
             return;
         }
         let texts: Vec<(usize, &str)> = page
             .texts(record.clone())
             .filter(|&(other, text)| {
-                // The name of a field says what its row is for, and not which row it is.
-                let is_field = role::is_field(&page.nodes[other].role)
-                    || role::family(&page.nodes[other].role) == role::Family::Toggle;
-                let is_label = is_field && page.look_alikes(other).len() > 1;
-                !page.subtree(node).contains(&other)
-                    && !page.subtree(other).contains(&node)
-                    && text != step.label
-                    && !is_label
+                // The name of a field says what its row is for, and a cell may be named after what was typed into it.
+                let is_field = |own: usize| {
+                    role::is_field(&page.nodes[own].role) || role::family(&page.nodes[own].role) == role::Family::Toggle
+                };
+                let is_label =
+                    is_field(other) && page.look_alikes(other).len() > 1 || name_key(text) == name_key(&step.label);
+                let is_typed = page.subtree(other).skip(1).any(|inner| role::is_field(&page.nodes[inner].role));
+                !page.subtree(node).contains(&other) && !page.subtree(other).contains(&node) && !is_label && !is_typed
             })
             .take(60)
             .collect();

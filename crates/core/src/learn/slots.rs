@@ -125,6 +125,7 @@ pub fn find(
             finder.in_row((step, previous), &context, &mut found[index]);
         }
         finder.in_numbered_row(step, &context, &mut found[index]);
+        finder.in_group(step, &context, &mut found[index]);
     }
     for pick in (1..kept).filter(|&at| steps[at].gesture == Some(Gesture::Picks)) {
         name_after_widget(&steps[..=pick], &mut found[..=pick], &mut finder.slots);
@@ -222,6 +223,9 @@ impl Finder<'_> {
         } else if !step.action().enters_value() {
             return None;
         }
+        if let Some(source) = self.added_value(step) {
+            return Some(source);
+        }
         let label = words(&step.label);
         // Of two places with the same value, the free one after the field's own label is meant.
         let fitness = |span: &Range<usize>| {
@@ -287,6 +291,21 @@ impl Finder<'_> {
             template: Template::slot(slot),
             form: if self.spans[slot] == span { form } else { Form::Loose },
         })
+    }
+
+    /// A value of the task that was typed after what the field held, and set off from it.
+    fn added_value(&mut self, step: &Observed) -> Option<Source> {
+        let old = step.before.nodes[step.node?].value.trim();
+        let rest =
+            step.value().trim().strip_prefix(old).filter(|_| !old.is_empty() && *step.action() == Action::Fill)?;
+        let item = rest.trim_start_matches([',', ';', '|', ' ', '\n']);
+        let separator = &rest[..rest.len() - item.len()];
+        // A space alone sets off the words of a longer name too.
+        let is_list =
+            !separator.trim_matches(' ').is_empty() && find_whole(self.task.text, step.value().trim()).is_empty();
+        let span = find_whole(self.task.text, item).into_iter().find(|span| is_list && self.task.is_whole(span))?;
+        let slot = self.slot(span.clone(), field_name(step)).filter(|&slot| self.spans[slot] == span)?;
+        Some(Source::Task { template: Template::slot(slot), form: Form::Added { separator: separator.to_owned() } })
     }
 
     /// A value that holds words of the task among others, such as a full name for a first name.

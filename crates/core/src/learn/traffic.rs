@@ -34,6 +34,10 @@ pub fn record_names(step: &Observed, task: &str) -> Vec<String> {
     else {
         return Vec::new();
     };
+    // A radio button outside a row gives a value, and chooses no record.
+    if step.role == "radio" && step.before.card(node).is_none() {
+        return Vec::new();
+    }
     let wording = Task::new(task);
     let is_value = |text: &&str| {
         find_whole(task, text).iter().any(|span| {

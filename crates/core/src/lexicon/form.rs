@@ -65,6 +65,10 @@ pub enum Form {
         times: u32,
         per: u32,
     },
+    /// One more item after those that the field holds, with this between them.
+    Added {
+        separator: String,
+    },
     /// Percent-encoded.
     Address,
     /// The example only resembled the task's words, so a new value is a guess.
@@ -157,7 +161,7 @@ impl Form {
     /// month could be either way round.
     pub fn apply(&self, value: &str) -> Option<String> {
         Some(match self {
-            Self::AsWritten | Self::Loose | Self::Each { .. } => value.to_owned(),
+            Self::AsWritten | Self::Loose | Self::Each { .. } | Self::Added { .. } => value.to_owned(),
             Self::UnorderedDate { format } => {
                 read_date(value, None).filter(|date| date.day() == date.month())?.strftime(format).to_string()
             }

@@ -20,6 +20,9 @@ pub struct Reading {
     /// Whether the value is the address of the link there, and not its text.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_address: bool,
+    /// Whether the value is a figure that shares its text with the label, as in "4 users".
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_figure: bool,
     /// Where the page has the label twice, the section or else the role that tells this place from the other.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub section: String,
@@ -64,6 +67,14 @@ impl Reading {
                 break;
             }
         }
+        if found.is_empty() {
+            let figures = page.texts(0..page.nodes.len()).filter_map(|(node, text)| Some((node, figure_in(text)?)));
+            let readings = figures.filter(|(_, (figure, _))| *figure == value.trim()).map(|(node, (_, label))| {
+                let row = values.iter().position(|value| item_holds(page, node, value));
+                Self { label, row, is_figure: true, ..Self::default() }
+            });
+            found.extend(readings.filter(|own| own.read(page, own.row.map(|row| values[row])).is_some()).take(1));
+        }
         found
     }
 
@@ -78,7 +89,12 @@ impl Reading {
     /// The value at this place, if the page has one and only one. `row` is the value of the row's slot.
     pub fn read(&self, page: &Snapshot, row: Option<&str>) -> Option<String> {
         let key = name_key(&self.label);
-        if self.is_address {
+        if self.is_figure {
+            let texts = page.texts(0..page.nodes.len()).filter(|&(node, _)| page.nodes[node].end == node + 1);
+            let own = texts.filter(|&(node, _)| row.is_none_or(|row| item_holds(page, node, row)));
+            let mut figures = own.filter_map(|(_, text)| figure_in(text)).filter(|(_, label)| name_key(label) == key);
+            return figures.next().filter(|_| figures.next().is_none()).map(|(figure, _)| figure.to_owned());
+        } else if self.is_address {
             let is_own = |&node: &usize| {
                 name_key(&label_of(page, node).unwrap_or_else(|| page.nodes[node].name.clone())) == key
                     && row.is_none_or(|row| row_holds(page, node, row))
@@ -128,6 +144,19 @@ fn shown(page: &Snapshot, node: usize) -> &str {
 
 fn leads_to(page: &Snapshot, node: usize, address: &str) -> bool {
     address.contains('/') && (page.nodes[node].href == address || page.link(node).is_some_and(|link| link == address))
+}
+
+/// The one figure of a short text, and the words around it.
+fn figure_in(text: &str) -> Option<(&str, String)> {
+    let (figures, label): (Vec<&str>, Vec<&str>) =
+        text.split_whitespace().partition(|word| word.contains(|c: char| c.is_ascii_digit()));
+    let is_labelled = (1..=3).contains(&label.len()) && text.contains(char::is_alphabetic);
+    <[&str; 1]>::try_from(figures).ok().filter(|_| is_labelled).map(|[figure]| (figure, label.join(" ")))
+}
+
+fn item_holds(page: &Snapshot, node: usize, value: &str) -> bool {
+    page.inside(node, &["row", "listitem"])
+        .is_some_and(|item| page.texts(page.subtree(item)).any(|(_, text)| same_text(text, value)))
 }
 
 fn row_holds(page: &Snapshot, node: usize, value: &str) -> bool {

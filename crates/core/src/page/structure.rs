@@ -184,7 +184,7 @@ impl Snapshot {
                     && 2 * self
                         .children(other)
                         .take(own)
-                        .filter(|&head| !is_head(head) && !self.name(head).is_empty())
+                        .filter(|&head| self.nodes[head].role == "cell" && !self.name(head).is_empty())
                         .count()
                         < own.max(1)
             };

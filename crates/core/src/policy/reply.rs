@@ -1,6 +1,6 @@
 //! What a write's reply says about how it went.
 
-use crate::memory::signature::{ReplyKind, Signature, carriage, is_error};
+use crate::memory::signature::{Carriage, ReplyKind, Signature, carriage, is_error, places};
 use crate::page::address;
 use crate::run::{Request, SOCKET};
 use crate::text::{quote, shorten};
@@ -51,7 +51,26 @@ impl Answer {
         } else if reply.status >= 400 || own.outline.iter().flatten().any(|entry| is_failure(&entry)) {
             return Self::Unclear(answered + &said);
         }
-        let Some(taught) = taught else { return Self::Plain };
+        let Some(taught) = taught else {
+            // The protocol itself says that a record was removed, or that one was made or replaced with these values.
+            let is_carried = |value: &&str| places(request).iter().any(|(_, sent)| carriage(sent, value).is_some());
+            let has_values = request.declares_a_change() && !entered.is_empty() && entered.iter().all(is_carried);
+            let is_said =
+                matches!(reply.status, 201 | 204) && (request.method == "DELETE" && entered.is_empty() || has_values);
+            // Or the reply is the record: it has what was sent, and more than an echo would.
+            let stored = reply.fields.as_deref().unwrap_or_default();
+            let has_sent = match entered {
+                [] => request.declares_a_change() && request.fields.iter().all(|sent| stored.contains(sent)),
+                _ => entered.iter().all(|value| {
+                    is_carried(value) && stored.iter().any(|(_, own)| carriage(own, value) == Some(Carriage::Whole))
+                }),
+            };
+            let is_record = has_sent
+                && request.method != SOCKET
+                && (1..stored.len().saturating_sub(1)).contains(&request.fields.len());
+            let is_stored = is_said || is_record;
+            return if is_stored && signature.is_none() { Self::Stored(answered) } else { Self::Plain };
+        };
         // One word, such as `true` or `ok`, is the app's verdict. A longer text may be the record's own.
         let is_verdict = |shape: &str| !shape.is_empty() && !shape.contains([' ', '*']);
         let differs = |(name, shape): &&(String, String)| {
@@ -87,5 +106,30 @@ impl Answer {
             }
             () => Self::Taught,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::run::Reply;
+
+    #[test]
+    fn with_no_signature_only_the_protocol_s_own_word_on_these_values_is_a_proof() {
+        let is_stored = |method: &str, status: u16, entered: &[&str]| {
+            let (url, fields) = ("http://app.test/boxes/7".to_owned(), vec![("label".to_owned(), "Sand".to_owned())]);
+            let request = Request {
+                method: method.to_owned(),
+                url,
+                fields,
+                reply: Some(Reply { status, ..Reply::default() }),
+                ..Request::default()
+            };
+            matches!(Answer::of(&request, None, entered), Answer::Stored(_))
+        };
+        assert!(is_stored("DELETE", 204, &[]) && is_stored("POST", 201, &["Sand"]) && is_stored("PUT", 204, &["Sand"]));
+        assert!(
+            !is_stored("PATCH", 204, &[]) && !is_stored("POST", 204, &["Sand"]) && !is_stored("PUT", 204, &["Wood"])
+        );
     }
 }

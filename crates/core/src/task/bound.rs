@@ -2,6 +2,7 @@
 
 use super::{BoundStep, entry::is_agreed};
 use super::{Entry, Index, Match, Plan, sign_in};
+use crate::lexicon::form::Form;
 use crate::lexicon::wording::quoted_values;
 use crate::memory::journal::Write;
 use crate::memory::{Call, Reading, Shown, Source, Step};
@@ -155,6 +156,20 @@ impl Clause {
 
     pub fn call(&self, step: &BoundStep) -> &Call {
         &self.found.phrasing().calls[step.call]
+    }
+
+    /// The whole text for a step that adds an item to those that its field holds. One that is there isn't added again.
+    pub fn with_added(&self, step: &BoundStep, held: &str, item: &str) -> Option<String> {
+        let slot = step.step().value.as_ref()?.slots().next()?;
+        let Source::Task { form: Form::Added { separator }, .. } = &self.call(step).arguments[slot].source else {
+            return None;
+        };
+        let mark = Some(separator.trim_matches(' ')).filter(|mark| !mark.is_empty())?;
+        Some(match held.trim() {
+            "" => item.to_owned(),
+            _ if held.split(mark).any(|own| same_text(own, item)) => held.to_owned(),
+            held => format!("{held}{separator}{item}"),
+        })
     }
 
     pub fn first_write(&self) -> Option<usize> {

@@ -59,6 +59,7 @@ impl Entry {
             let argument = &arguments[slot];
             let is_usual = workflow.signs_in || workflow.constant(slot).is_some() || is_agreed(found, call, slot);
             let value = match &argument.source {
+                Source::Task { form: Form::Added { .. }, .. } => found.value_of(argument),
                 Source::Task { .. } if found.repeats(argument) => Some(argument.seen.clone()),
                 Source::Task { form: Form::Loose, .. } => None,
                 Source::Task { template, .. } if template.wording().contains(char::is_alphanumeric) && !is_usual => {
