@@ -19,6 +19,7 @@ pub use self::claim::{Backing, Claim};
 use self::write::Sent;
 use crate::halt::{Cause, Halt, Step, stop};
 use crate::session::Session;
+use crate::sources::is_as_seen;
 
 /// A password that is refused is not tried again and again, since that locks accounts.
 const MAX_PASSWORDS: usize = 2;
@@ -128,6 +129,15 @@ impl Session<'_> {
 
     /// `saves` is whether the step is meant to change records, if its source says.
     pub fn take_free_step(&mut self, mut step: RunStep, saves: Option<bool>) -> Step<Refusal> {
+        // A model takes its time, and the rules must see the page that the step is taken on.
+        if self.browser.dialog().is_none() && self.browser.has_changed() {
+            let seen = self.page.clone();
+            self.observe()?;
+            if step.reference.iter().any(|own| seen.by_reference(own).is_some() && !is_as_seen(own, &seen, &self.page))
+            {
+                return Ok(Some("the page has changed, so choose the step again".to_owned()));
+            }
+        }
         let node = step.reference.as_deref().and_then(|reference| self.page.by_reference(reference));
         let value = match self.vet(&step, node)? {
             Ok(value) => value,
@@ -258,6 +268,14 @@ impl Session<'_> {
         step.effect = if was_sent && !only_looks { Some(Effect::Write) } else { (!says_so).then_some(Effect::Read) };
         self.record(step, &words);
         self.observe()?;
+        // A dialog may slide away long after its button was pressed.
+        let is_in_dialog = |page: &Snapshot, node: usize| page.inside(node, &["dialog"]).is_some();
+        let button = pressed.filter(|&node| before.nodes[node].role == "button" && is_in_dialog(&before, node));
+        if button.is_some_and(|node| self.page.by_reference(&before.nodes[node].reference).is_some())
+            && self.browser.dialog().is_none()
+        {
+            self.observe_change()?;
+        }
 
         let (has_dialog, free) = (self.browser.dialog().is_some(), self.free.get_or_insert_default());
         free.asked = has_dialog.then_some(signature.clone());

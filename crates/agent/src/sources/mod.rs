@@ -52,7 +52,7 @@ pub trait Source {
 }
 
 /// Refs are those of the page that a step was chosen on, so no step follows one that left it.
-fn is_as_seen(reference: &str, seen: &Snapshot, now: &Snapshot) -> bool {
+pub fn is_as_seen(reference: &str, seen: &Snapshot, now: &Snapshot) -> bool {
     let described = |page: &Snapshot| {
         page.by_reference(reference).map(|node| (page.nodes[node].role.clone(), page.name(node).into_owned()))
     };

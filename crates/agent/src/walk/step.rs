@@ -146,9 +146,13 @@ impl<'w> Walk<'w, '_> {
         };
         let value = node.and_then(|node| clause.with_added(step, &page.nodes[node].value, &value)).unwrap_or(value);
         let is_needed = node.is_none_or(|node| !step.is_done(page, node, &value));
+        // The name that is typed to find a record is none of its values, even if the results are on another page.
+        let is_found_by_it = |later: &BoundStep| later.chooses_record() && later.record() == step.entry.text();
+        let is_field =
+            step.edits() && (step.workflow.may_write() || !clause.steps[at + 1..].iter().any(is_found_by_it));
         let fields = (
-            self.progress.fields.0 + usize::from(step.edits()),
-            self.progress.fields.1 + usize::from(step.edits() && is_needed),
+            self.progress.fields.0 + usize::from(is_field),
+            self.progress.fields.1 + usize::from(is_field && is_needed),
         );
         if let Some(doubt) = self.doubt(current, node) {
             return Ok(Err(Hindrance::Doubt(doubt)));

@@ -299,9 +299,21 @@ impl BoundStep {
         let own = &page.nodes[node];
         match self.step().action {
             _ if let Some(list) = &self.list => {
-                // The task may give only a part of the entry's name, which the runs have seen whole.
-                let offered = self.workflow.steps[list.picks].target.iter().flat_map(|target| &target.options);
-                let whole = self.entry.among(&offered.map(String::as_str).collect::<Vec<_>>());
+                // The task may give only a part of the entry's name. The browser's own list behind the drawn one has them all.
+                let own_list = (0..node)
+                    .rev()
+                    .find(|&other| page.nodes[other].role == "combobox" && page.nodes[other].end + 1 >= node);
+                let mut offered: Vec<&str> = own_list.into_iter().flat_map(|other| page.options(other)).collect();
+                if offered.is_empty() {
+                    offered.extend(
+                        self.workflow.steps[list.picks]
+                            .target
+                            .iter()
+                            .flat_map(|target| &target.options)
+                            .map(String::as_str),
+                    );
+                }
+                let whole = self.entry.among(&offered);
                 [value].into_iter().chain(whole).any(|label| super::lists::holds(page, node, label))
             }
             Action::Click if let Some(Gesture::Turns(is_on)) = self.step().gesture => own.state.checked == is_on,

@@ -1,5 +1,6 @@
 //! From one run to its route: understand its gestures and requests, clean, segment, find slots, abstract.
 
+mod addresses;
 mod clean;
 mod compose;
 mod effect;
