@@ -21,7 +21,7 @@ fn learn(runs: impl Iterator<Item = Run>) -> Arc<Index> {
     let mut memory = AppMemory::default();
     for run in runs.filter_map(|run| redact(run, &Secrets::default()).ok()) {
         let mut route = Route::of(&run, run.run().outcome.unwrap_or_default(), 0, Vec::new());
-        route.intent = memory.intent_for(&route.phrasing);
+        route.intent = memory.intent_for(&route.phrasing, &route.workflows);
         route.items().iter().for_each(|item| memory.absorb(item, &route));
     }
     Arc::new(Index::new(memory))
