@@ -5,6 +5,7 @@ mod calls;
 pub mod model;
 pub mod replay;
 pub mod transfer;
+mod way;
 
 use std::rc::Rc;
 

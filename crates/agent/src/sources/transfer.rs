@@ -18,10 +18,6 @@ use crate::secrets::missing_secret;
 use crate::session::Session;
 use crate::walk::Ending;
 
-/// How many links deep the list of records may be, how many links of a page are tried, and how many in all.
-const MAX_DEPTH: usize = 3;
-const MAX_LEADS: usize = 3;
-const MAX_VISITS: usize = 12;
 /// How many controls are tried that may show more of a record's fields.
 const MAX_UNFOLDS: usize = 6;
 
@@ -73,9 +69,11 @@ impl Session<'_> {
                 self.go_to_start()?;
             }
             let mut trail = entry.clone();
-            if !self.seek(borrowed, &mut trail, MAX_DEPTH, &mut vec![self.page.url.clone()])? {
+            if !self.find_way(borrowed, &mut trail)? {
                 return unfamiliar(match &borrowed.record {
-                    Some(record) => format!("no list that was found has a link with the whole name {}", quote(record)),
+                    Some(record) => {
+                        format!("no list that was found has a record with the whole name {}", quote(record))
+                    }
                     None => "no form for a new record was found".to_owned(),
                 });
             }
@@ -94,7 +92,7 @@ impl Session<'_> {
         Run { app, task: task.to_owned(), borrowed_from, ..Run::default() }
     }
 
-    fn drafted(&self, DraftStep { action, node, value, writes }: DraftStep) -> RunStep {
+    pub(super) fn drafted(&self, DraftStep { action, node, value, writes }: DraftStep) -> RunStep {
         RunStep {
             page: Some(self.seen.clone()),
             reference: Some(self.page.nodes[node].reference.clone()),
@@ -115,7 +113,7 @@ impl Session<'_> {
     }
 
     /// Clicks with writes blocked, and adds the click to a trail.
-    fn follow_lead(&mut self, node: usize, trail: &mut Vec<RunStep>) -> Step<bool> {
+    pub(super) fn follow_lead(&mut self, node: usize, trail: &mut Vec<RunStep>) -> Step<bool> {
         let step = self.drafted(DraftStep { action: Action::Click, node, value: None, writes: false });
         let has_clicked = self.explore(Action::Click, Some(node), "", ", to find the way")?;
         trail.extend(has_clicked.then_some(step));
@@ -143,53 +141,6 @@ impl Session<'_> {
         }
         self.adopt_drafts(vec![Run { steps: trail.clone(), ..self.draft(source, "Sign in") }])?;
         self.sign_in().map(|()| trail)
-    }
-
-    /// Follows links until it is on the record's page, or on the form for a new one.
-    fn seek(
-        &mut self,
-        borrowed: &BorrowedClause,
-        trail: &mut Vec<RunStep>,
-        depth: usize,
-        visited: &mut Vec<String>,
-    ) -> Step<bool> {
-        let url = self.page.url.clone();
-        let leads: Vec<String> =
-            borrowed.list_leads(&self.page).into_iter().filter_map(|node| self.page.link(node)).collect();
-        let form = borrowed.form_lead(&self.page);
-        match (&borrowed.record, form) {
-            (Some(record), _) if borrowed.is_list(&self.page) => {
-                let sight = |page: &Snapshot| {
-                    borrowed.record_links(page).into_iter().filter_map(|node| page.link(node)).collect()
-                };
-                match (self.count_records(record, true, &sight)?, borrowed.record_links(&self.page).first()) {
-                    (1, Some(&link)) => return self.follow_lead(link, trail),
-                    (count @ 2.., _) => return stop(format!("{count} records have the name {}", quote(record))),
-                    _ => {}
-                }
-            }
-            (None, Some(lead)) => return self.follow_lead(lead, trail),
-            _ => {}
-        }
-        for link in leads.into_iter().filter(|_| depth > 0).take(MAX_LEADS) {
-            if visited.len() > MAX_VISITS || visited.contains(&link) {
-                continue;
-            } else if self.page.url != url {
-                self.explore(Action::Goto, None, &url, ", to try another way")?;
-            }
-            let node =
-                borrowed.list_leads(&self.page).into_iter().find(|&node| self.page.link(node).as_ref() == Some(&link));
-            visited.push(link);
-            if let Some(node) = node
-                && self.follow_lead(node, trail)?
-            {
-                if self.seek(borrowed, trail, depth - 1, visited)? {
-                    return Ok(true);
-                }
-                trail.pop();
-            }
-        }
-        Ok(false)
     }
 
     /// Opens what may hide the rest of the task, one thing at a time, until the page has all of it.

@@ -73,3 +73,44 @@ fn no_workflow_is_borrowed_from_another_tenant_or_against_the_user_s_word() {
         assert_eq!(trodden.signed_in(&[&task[..], &options].concat()).1["steps"], 0);
     }
 }
+
+/// The same app with another home page, which has no link to the list.
+fn with_home(home: &'static str) -> (Trodden, Site) {
+    let page = move |url: &str, posts: &[String], is_post| match url {
+        _ if is_post || posts.is_empty() => html(url, posts, is_post),
+        "/" => format!("<h1>Home</h1>{home}"),
+        "/north" | "/west" => format!("<h1>Hall</h1><a href={url}/cases>Cases</a>"),
+        "/north/cases" => "<h1>Cases</h1><a href=/cases/1>Door is stuck again</a> <a href=/cases/2>Twin</a>".to_owned(),
+        "/west/cases" => "<h1>Cases</h1><a href=/cases/0>Door is stuck</a> <a href=/cases/3>Twin</a>".to_owned(),
+        "/find?q=Door+is+stuck" => "<h1>Found</h1><a href=/cases/0>Door is stuck</a>".to_owned(),
+        _ => html(url, posts, is_post),
+    };
+    (open().0, Site::serve(page))
+}
+
+const HALLS: &str = "<a href=/north>North</a> <a href=/west>West</a>";
+
+#[test]
+fn a_record_is_reached_by_the_app_s_search_a_menu_or_a_section() {
+    let search = "<nav><form action=/find><input type=search aria-label=Search name=q></form></nav>";
+    let menu = "<button aria-expanded=false onclick='this.nextSibling.hidden=false'>Work</button><a hidden href=/cases>Cases</a>";
+    for home in [search, menu, HALLS] {
+        let (trodden, site) = with_home(home);
+        let report = trodden.task("Set the priority of the ticket \"Door is stuck\" to high", "cases", &site.url);
+        assert_eq!(
+            (&report["status"], &site.posts()[1..]),
+            (&json!("done"), &["/cases/0 s=High".to_owned()][..]),
+            "{report}"
+        );
+    }
+}
+
+#[test]
+fn a_name_that_two_sections_have_is_a_stop() {
+    let (trodden, site) = with_home(HALLS);
+    let report = trodden.task("Set the priority of the ticket \"Twin\" to high", "cases", &site.url);
+    assert!(
+        report["reason"].as_str().unwrap().contains("2 records have the name") && site.posts().len() == 1,
+        "{report}"
+    );
+}

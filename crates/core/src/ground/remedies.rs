@@ -3,6 +3,7 @@
 use super::meaning;
 use crate::lexicon::{lexicon, names_a_search, names_a_write};
 use crate::page::Snapshot;
+use crate::page::address::{self, Address};
 use crate::text::{name_key, same_text};
 
 fn usable(page: &Snapshot) -> impl Iterator<Item = usize> {
@@ -82,13 +83,41 @@ pub fn tabs(page: &Snapshot) -> Vec<usize> {
 
 /// The field that searches the page's own list, if there is just one.
 pub fn search_field(page: &Snapshot) -> Option<usize> {
+    only_search(page, &["navigation", "banner", "listbox", "menu"])
+}
+
+/// The field that searches the whole app, if there is just one.
+pub fn app_search(page: &Snapshot) -> Option<usize> {
+    only_search(page, &["listbox", "menu"])
+}
+
+/// The links that may lead to a project or a section of the app, one for each page. An address with a query may
+/// be a deed.
+pub fn sections(page: &Snapshot) -> Vec<usize> {
+    let is_plain = |node: usize, link: &str| {
+        let (name, address) = (page.name(node), Address::parse(link));
+        address::origin(link) == address::origin(&page.url)
+            && address.query.is_empty()
+            && link != page.url
+            && !names_a_write(&name, false)
+            && [name.as_ref(), &address.path].iter().all(|text| !lexicon().partial_lists.is_in(text))
+    };
+    let mut links = Vec::new();
+    let is_new = |&node: &usize| {
+        let link = page.link(node).filter(|link| is_plain(node, link) && !links.contains(link));
+        link.map(|link| links.push(link)).is_some()
+    };
+    commands(page).filter(|&node| page.inside(node, &["banner", "contentinfo"]).is_none()).filter(is_new).collect()
+}
+
+fn only_search(page: &Snapshot, outside: &[&str]) -> Option<usize> {
     let searches = |&node: &usize| {
         let role = page.nodes[node].role.as_str();
         (role == "searchbox"
             || role == "textbox"
                 && (names_a_search(&page.name(node))
                     || page.name(node).is_empty() && names_a_search(&page.caption(node))))
-            && page.inside(node, &["navigation", "banner", "listbox", "menu"]).is_none()
+            && page.inside(node, outside).is_none()
     };
     let mut fields = usable(page).filter(searches);
     fields.next().filter(|_| fields.next().is_none())

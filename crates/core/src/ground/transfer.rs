@@ -58,14 +58,22 @@ impl BorrowedClause {
         [page.title.as_str(), headline, &page.address().path].iter().any(|text| self.names_subject(text))
     }
 
-    /// The links with the record's whole name, one for each page that they lead to.
-    pub fn record_links(&self, page: &Snapshot) -> Vec<usize> {
-        let is_named = |&node: &usize| {
-            page.link(node).is_some() && self.record.as_ref().is_some_and(|record| same_text(&page.name(node), record))
-        };
-        let mut links: Vec<usize> = meaning::controls(page).filter(is_named).collect();
+    /// Whether a search has found records of the task's kind, by what its page or their links are called.
+    pub fn has_found_its_kind(&self, page: &Snapshot) -> bool {
+        let names_it =
+            |node: usize| page.link(node).is_some_and(|link| self.names_subject(&address::Address::parse(&link).path));
+        self.is_list(page) || self.record_openers(page).into_iter().all(names_it)
+    }
+
+    /// The links with the record's whole name, one for each page that they lead to. Where a list has no links, the
+    /// cells with that name.
+    pub fn record_openers(&self, page: &Snapshot) -> Vec<usize> {
+        let is_named = |&node: &usize| self.record.as_ref().is_some_and(|record| same_text(&page.name(node), record));
+        let mut links: Vec<usize> =
+            meaning::controls(page).filter(|&node| page.link(node).is_some()).filter(is_named).collect();
         links.dedup_by_key(|node| page.link(*node));
-        links
+        let is_cell = |&node: &usize| page.nodes[node].role == "cell" && !page.nodes[node].reference.is_empty();
+        if links.is_empty() { (0..page.nodes.len()).filter(is_cell).filter(is_named).collect() } else { links }
     }
 
     /// The links that may lead to the list of such records, the plainest first.
