@@ -14,6 +14,8 @@ type Place = (String, usize);
 pub struct Mending {
     /// The steps that the page has lacked after it had settled.
     lacking: Vec<Place>,
+    /// The steps that no search has found either, for which a guess may be put to the gate.
+    guessing: Vec<Place>,
     /// The steps whose elements have been found, each with the record that it found.
     pub met: Vec<(Place, Option<String>)>,
     /// Each repair, with its words.
@@ -30,6 +32,17 @@ impl Mending {
         let is_new = !self.is_allowed(step);
         self.lacking.extend(is_new.then(|| place(step)));
         is_new
+    }
+
+    /// Lets a step take the one new control in its place from now on. False if it already may.
+    pub fn allow_guess(&mut self, step: &BoundStep) -> bool {
+        let is_new = !self.may_guess(step);
+        self.guessing.extend(is_new.then(|| place(step)));
+        is_new
+    }
+
+    pub fn may_guess(&self, step: &BoundStep) -> bool {
+        self.guessing.contains(&place(step))
     }
 
     pub fn is_allowed(&self, step: &BoundStep) -> bool {
@@ -51,7 +64,10 @@ impl Mending {
         clause.locate(step, page, last).map(|node| (node, false)).or_else(|miss| {
             // Two records with one name stay a tie.
             let may_heal = self.is_allowed(step) && !(matches!(miss, Miss::Tied(_)) && step.record().is_some());
-            may_heal.then(|| clause.heal(step, page, last)).flatten().map(|node| (node, true)).ok_or(miss)
+            let guess =
+                || (miss == Miss::Absent && self.may_guess(step)).then(|| clause.successor(step, page, last)).flatten();
+            let healed = may_heal.then(|| clause.heal(step, page, last)).flatten().or_else(guess);
+            healed.map(|node| (node, true)).ok_or(miss)
         })
     }
 }

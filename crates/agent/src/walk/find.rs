@@ -8,7 +8,7 @@ use trodden_core::ground::{Miss, remedies};
 use trodden_core::task::BoundStep;
 use trodden_core::{Action, Snapshot, policy};
 
-use super::Walk;
+use super::{Mode, Walk};
 use crate::halt::{Cause, Halt, Step, stop};
 use crate::lists::Sight;
 
@@ -88,6 +88,11 @@ impl Walk<'_, '_> {
                 // The page has settled without it, so the next try may go by meaning.
             } else if is_missing && !std::mem::replace(&mut has_searched, true) && self.search(awaited)? {
                 deadline = Instant::now() + LIMIT;
+            } else if is_missing
+                && self.mode != Mode::Verify
+                && awaited.step.is_some_and(|step| self.session.mending.allow_guess(step))
+            {
+                // The next try may take what is in its place, and the gate will say whether that was right.
             } else {
                 return Err(give_up(awaited, log, self.session.guard.watch().refusals.first()));
             }

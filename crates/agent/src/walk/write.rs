@@ -6,7 +6,8 @@ use trodden_browser::{Obstacle, Verdict};
 use trodden_core::ground::Miss;
 use trodden_core::memory::PageChange;
 use trodden_core::memory::signature::record_keys;
-use trodden_core::policy::{self, Aftermath, Answer, Expected, Permit};
+use trodden_core::policy::{self, Aftermath, Answer, Expected, Guess, Permit};
+use trodden_core::task::BoundStep;
 use trodden_core::text::quote;
 use trodden_core::{Action, Snapshot};
 
@@ -79,6 +80,7 @@ impl Walk<'_, '_> {
                     names,
                     keys,
                     codes,
+                    guesses: self.guesses(step),
                 }))
             }
         };
@@ -86,11 +88,18 @@ impl Walk<'_, '_> {
         Ok(Ok(()))
     }
 
+    /// The controls of a write's workflow that were taken on a guess.
+    fn guesses(&self, write: &BoundStep) -> Vec<Guess> {
+        let steps =
+            self.clause.steps.iter().filter(|step| step.call == write.call && self.session.mending.may_guess(step));
+        steps.map(|step| if step.edits() { Guess::Field(step.subject()) } else { Guess::Button }).collect()
+    }
+
     /// A list that a later clause chooses from is often on this page too, and says now whether it has the option.
     fn check_later_options(&self) -> Step {
         let page = &self.session.page;
         for later in self.later {
-            let is_named_list = |step: &&trodden_core::task::BoundStep| {
+            let is_named_list = |step: &&BoundStep| {
                 step.step().action == Action::Select
                     && step.step().target.as_ref().is_some_and(|target| !target.label().is_empty())
             };

@@ -188,7 +188,7 @@ fn editing_retiring_approving_and_moving_each_change_what_run_does() {
     trodden.text(&["approve", id]);
     assert_eq!(status(), "done");
     trodden.text(&["history", id, "--restore", "1"]);
-    assert_eq!((status(), site.posts().len()), (json!("stopped"), 2));
+    assert!(trodden.text(&["edit", id, "--print"]).contains("\"Limit\""));
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod live;
 mod models;
 mod project;
 mod recording;
+mod redesigns;
 mod running;
 mod taught;
 mod tools;

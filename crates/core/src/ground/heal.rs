@@ -28,17 +28,7 @@ impl Clause {
         }
         let wording = self.found.phrasing().template.wording();
         let implied = record_kind(&wording);
-        let is_free = |node: &usize| {
-            let is_other = landmark(&page.nodes[*node].role, &page.name(*node)).is_some_and(|key| {
-                name_key(&page.name(*node)) != name_key(target.label())
-                    && (step.workflow.before.elements.contains(&key)
-                        || target.rivals.contains(&name_key(&page.name(*node))))
-            });
-            !is_other
-                && !self.is_in_other_section(step, target, page, *node)
-                && (step.writes || !starts_writing(target, page, *node))
-                && self.is_in_its_row(step, page, *node)
-        };
+        let is_free = |node: &usize| self.is_free(step, target, page, *node);
         let rules: [&dyn Fn() -> Vec<usize>; 5] = [
             &|| by_link(step, target, page),
             &|| by_label(target, page, &implied),
@@ -52,6 +42,19 @@ impl Clause {
             .find(|found| !found.is_empty())?;
         let leads_with_first = |&other: &usize| page.link(other).is_some() && page.link(other) == page.link(found[0]);
         found[1..].iter().all(leads_with_first).then_some(found[0])
+    }
+
+    /// Whether a control may be the step's: it is in its place, and didn't stand beside it when it was learned.
+    pub(super) fn is_free(&self, step: &BoundStep, target: &Target, page: &Snapshot, node: usize) -> bool {
+        let name = page.name(node);
+        let is_other = landmark(&page.nodes[node].role, &name).is_some_and(|key| {
+            name_key(&name) != name_key(target.label())
+                && (step.workflow.before.elements.contains(&key) || target.rivals.contains(&name_key(&name)))
+        });
+        !is_other
+            && !self.is_in_other_section(step, target, page, node)
+            && (step.writes || !starts_writing(target, page, node))
+            && self.is_in_its_row(step, page, node)
     }
 
     fn fills_one_name(&self, step: &BoundStep) -> bool {

@@ -19,6 +19,7 @@ pub mod remedies;
 mod scene;
 mod shortcut;
 pub mod sign_in;
+mod successor;
 mod transfer;
 mod weights;
 

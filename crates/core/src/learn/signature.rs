@@ -3,8 +3,8 @@
 use super::Observed;
 use super::traffic::{record_names, searches};
 use crate::memory::signature::{
-    Carriage, FEW_FIELDS, Part, ReplyKind, RequestKind, Signature, Subject, carriage, codes_for, is_key, place_of,
-    places, record_keys,
+    Carriage, FEW_FIELDS, Part, ReplyKind, RequestKind, Signature, Subject, carriage, codes_for, is_key, is_word,
+    place_of, places, record_keys,
 };
 use crate::page::address::Address;
 use crate::run::{Action, Request};
@@ -100,9 +100,20 @@ pub fn of(request: &Request, steps: &[Observed], task: &str, subject: impl Fn(us
     kind.constants.retain(|(place, value)| {
         is_short && !is_of_record(value) && parts.iter().all(|part| !part.places.contains(place))
     });
+    let is_usual = |place: &String, value: &str| {
+        (is_word(value) || value.len() == 1)
+            && !same_text(&step.name, value)
+            && parts.iter().all(|part| !part.places.contains(place))
+            && values.iter().all(|own| carriage(value, own).is_none())
+            && sent.iter().filter(|(own, _)| own == place).count() == 1
+    };
+    let usual = sent.iter().filter(|(place, _)| !place.starts_with('/'));
+    let usual =
+        usual.map(|(place, value)| (place.clone(), if is_usual(place, value) { value.clone() } else { String::new() }));
     let address = Address::parse(&request.url);
     Signature {
         kind,
+        usual: usual.collect(),
         shared_segments: address
             .segments()
             .zip(page.address().segments())

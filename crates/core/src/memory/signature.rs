@@ -1,5 +1,7 @@
 //! What a write's request looked like, and what its reply did.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::sentence_shape;
@@ -40,6 +42,9 @@ pub struct Signature {
     pub reply: Option<ReplyKind>,
     /// How long after its step it was sent.
     pub delay_ms: u32,
+    /// Every place that its examples filled, with the word or digit that all of them had there, if any.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub usual: BTreeMap<String, String>,
 }
 
 /// The places of a request that carried one thing. Where the example's values were equal, one of them will do.
@@ -100,6 +105,11 @@ pub fn places(request: &Request) -> Vec<(String, String)> {
     let boxes =
         request.fields.iter().filter(|(_, value)| value == "on").map(|(name, _)| ("+".to_owned(), name.clone()));
     segments.chain(query).chain(body).chain(boxes).filter(|(_, value)| !value.is_empty()).collect()
+}
+
+/// Whether a value may be one of the app's own words, as against a number, a token or a text.
+pub fn is_word(value: &str) -> bool {
+    value.len() <= 40 && value.chars().all(|c| c.is_alphabetic() || " ._-/:".contains(c))
 }
 
 /// The place at which a form sends the field with this name.
@@ -171,8 +181,6 @@ impl RequestKind {
     /// `values` are those of the task and its record, which are no part of a kind.
     pub fn of(request: &Request, values: &[&str]) -> Self {
         let operation = request.operation().map(|text| shorten(&sentence_shape(text, values), 80));
-        let is_word =
-            |value: &str| value.len() <= 40 && value.chars().all(|c| c.is_alphabetic() || " ._-/:".contains(c));
         let is_own = |value: &str| values.iter().any(|own| carriage(value, own).is_some());
         let is_constant =
             |(place, value): &(String, String)| place.starts_with(['=', '?']) && is_word(value) && !is_own(value);
@@ -228,6 +236,9 @@ impl Signature {
         self.kind.pattern = address::common_pattern(&self.kind.pattern, &other.kind.pattern);
         self.kind.constants.retain(|constant| other.kind.constants.contains(constant));
         self.delay_ms = self.delay_ms.max(other.delay_ms);
+        let differs = |place: &&String| self.usual.get(*place) != other.usual.get(*place);
+        let varying: Vec<String> = self.usual.keys().chain(other.usual.keys()).filter(differs).cloned().collect();
+        self.usual.extend(varying.into_iter().map(|place| (place, String::new())));
         // Routes that share a workflow may have entered different things before it.
         self.parts.retain(|part| {
             part.subject != Subject::Record || other.parts.iter().any(|theirs| theirs.subject == Subject::Record)

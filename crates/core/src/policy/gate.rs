@@ -33,6 +33,16 @@ pub struct Expected {
     pub names: Vec<String>,
     pub keys: Vec<String>,
     pub codes: Vec<Code>,
+    /// What only the gate can vouch for, since it has taken the place of a taught control under another name.
+    pub guesses: Vec<Guess>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Guess {
+    /// The request must say nothing that the examples' didn't.
+    Button,
+    /// What was entered must be nowhere but in its taught place.
+    Field(Subject),
 }
 
 #[derive(Clone, Debug)]
@@ -154,7 +164,8 @@ impl Gate {
             let difference = match signature.kind.lacked_by(request) {
                 _ if self.sent.contains(&at) => Some("it has been sent once already".to_owned()),
                 Some((place, word)) => Some(format!("it lacks {} = {}", &place[1..], quote(word))),
-                None => signature.parts.iter().find_map(|part| expected.difference(part, request, earlier)),
+                None => (signature.parts.iter().find_map(|part| expected.difference(part, request, earlier)))
+                    .or_else(|| expected.guesses.iter().find_map(|guess| expected.excess(guess, signature, request))),
             };
             difference.map_or(Ok(at), |difference| {
                 Err(format!("{} is not the taught write: {difference}", request.in_words()))
@@ -165,6 +176,34 @@ impl Gate {
 }
 
 impl Expected {
+    /// What a request says beyond the taught write, and a guessed control may have caused.
+    fn excess(&self, guess: &Guess, signature: &Signature, request: &Request) -> Option<String> {
+        let mut sent = places(request).into_iter().filter(|(place, _)| !place.starts_with('/'));
+        match guess {
+            Guess::Button => {
+                let sent: Vec<(String, String)> = sent.collect();
+                let is_lacking = |&(place, word): &(&String, &String)| {
+                    !word.is_empty() && !sent.iter().any(|(own, value)| own == place && value == word)
+                };
+                let lacking = signature.usual.iter().find(is_lacking);
+                let added = sent.iter().find(|(place, _)| !signature.usual.contains_key(place));
+                (lacking.map(|(place, word)| format!("it lacks {} = {}", &place[1..], quote(word))))
+                    .or(added.map(|(place, _)| format!("no example had {}", quote(&place[1..]))))
+            }
+            Guess::Field(subject) => {
+                let Some(part) = signature.parts.iter().find(|part| part.subject == *subject) else {
+                    return Some("it doesn't show where a value goes".to_owned());
+                };
+                let entered = self.entered.iter().find(|entered| entered.subject == *subject)?;
+                let codes = codes_for(&entered.value, &self.codes, []);
+                let (place, _) = sent.find(|(place, value)| {
+                    !part.places.contains(place) && (carriage(value, &entered.value).is_some() || codes.contains(value))
+                })?;
+                Some(format!("it has {} in {}", quote(&shorten(&entered.value, 60)), quote(&place[1..])))
+            }
+        }
+    }
+
     /// How a request fails to carry a part where the example did.
     fn difference(&self, part: &Part, request: &Request, earlier: &[&Request]) -> Option<String> {
         let sent = places(request);

@@ -12,7 +12,7 @@ mod reply;
 mod trail;
 mod warnings;
 
-pub use gate::{Entered, Expected, Gate, Permit, Ruling};
+pub use gate::{Entered, Expected, Gate, Guess, Permit, Ruling};
 pub use proof::Aftermath;
 pub use reply::Answer;
 pub use warnings::{Complaint, asks_first, barrier, belongs_to_task, complaint};
