@@ -1,4 +1,5 @@
 import json
+import socket
 import subprocess
 import sys
 import time
@@ -70,6 +71,24 @@ def test_a_request_allows_no_origin_and_names_no_command_browser_or_file(desk, t
         assert server.send("/v1/watch", {"task": TASK, "cdp": server.url})[0] == 404
         assert desk.changes() == [] and not (tmp_path / "ran").exists()
         assert json.loads(server.send("/v1/run", task)[1])["status"] == "done"
+
+
+def test_a_session_signs_in_for_a_task_that_is_like_no_other(desk):
+    trodden("learn", EXAMPLES)
+    with serving("--allow-origin", desk.url) as server:
+        assert "link Groups" in Memory(url=server.url).open("Count everything", app="helpdesk", url=desk.url)["page"]
+
+
+def test_an_app_that_is_away_gives_503_and_leaves_the_key_free(desk):
+    trodden("learn", EXAMPLES)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        away, task = f"http://127.0.0.1:{closed.getsockname()[1]}/admin/", {"task": TASK, "app": "helpdesk", "key": "k"}
+        with serving("--allow-origin", away, "--allow-origin", desk.url) as server:
+            status, text = server.send("/v1/run", task | {"url": away})
+            assert (status, json.loads(text)["kind"]) == (503, "unavailable")
+            assert json.loads(server.send("/v1/run", task | {"url": desk.url})[1])["status"] == "done"
+    assert desk.changes() == ["Search is slow"]
 
 
 @pytest.fixture

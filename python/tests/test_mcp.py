@@ -6,7 +6,7 @@ from contextlib import nullcontext
 
 import pytest
 from conftest import OTHER, PASSWORD, PROGRAM, ROOT, TASK, ref, run_agent, serving, stored_runs, trodden
-from mcp import Client, StdioServerParameters
+from mcp import Client, MCPError, StdioServerParameters, types
 
 ERAS = {"legacy": "2025-11-25", "auto": "2026-07-28"}
 PLAYWRIGHT = f"node {ROOT}/target/agents/node/node_modules/@playwright/mcp/cli.js --headless --isolated --no-sandbox --executable-path {shutil.which('chromium')}"
@@ -97,3 +97,27 @@ def test_without_memory_the_wrapped_calls_go_through_and_their_saved_log_imports
     asyncio.run(work())
     assert stored_runs() == "" and trodden("learn", "logs", "--task", TASK, "--outcome", "success")["runs"] == 1
     desk.is_repeated_without_a_model()
+
+
+def test_roots_cancellation_and_new_tools_pass_through_the_wrapper():
+    async def work():
+        has_changed = asyncio.Event()
+
+        async def roots(_):
+            return types.ListRootsResult(roots=[types.Root(uri="file:///workspace")])
+
+        async def notice(message):
+            if isinstance(message, types.ToolListChangedNotification):
+                has_changed.set()
+
+        wrapped = started("--wrap", f"python3 {ROOT}/python/tests/agents/wrapped_server.py")
+        async with Client(wrapped, mode="legacy", list_roots_callback=roots, message_handler=notice) as client:
+            assert "file:///workspace" in await call(client, "roots")
+            with pytest.raises(MCPError):
+                await client.call_tool("wait", {}, read_timeout_seconds=1)
+            assert (await call(client, "cancelled")).startswith("true")
+            await call(client, "grow")
+            await asyncio.wait_for(has_changed.wait(), 30)
+            assert "grown" in [tool.name for tool in (await client.list_tools()).tools]
+
+    asyncio.run(work())

@@ -29,6 +29,11 @@ def _secrets(sensitive: Mapping[str, Any] | None) -> list[tuple[str, str]]:
     return [pair for name, value in (sensitive or {}).items() for pair in (value.items() if isinstance(value, dict) else [(name, value)])]
 
 
+def _headers(browser: Any) -> list[tuple[str, str]]:
+    """Those with which the agent connects to a hosted browser."""
+    return list((getattr(getattr(browser, "browser_profile", browser), "headers", None) or {}).items())
+
+
 class _Watch:
     def __init__(self, memory: Memory, agent: Any, app: str | None) -> None:
         self.memory, self.agent, self.app = memory, agent, app
@@ -37,7 +42,7 @@ class _Watch:
         self.session: str | None = None
         self.has_begun = False
 
-    async def begin(self, cdp: str | None) -> str:
+    async def begin(self, cdp: str | None, browser: Any) -> str:
         """Gives the recalled text."""
         self.has_begun, recalled = True, ""
         with _optional("recall"):
@@ -46,13 +51,14 @@ class _Watch:
         with _optional("record"):
             if not cdp:
                 raise TroddenError("invalid", "the agent's browser has no DevTools address", "give it Browser(cdp_url=...)")
-            self.session = (await asyncio.to_thread(self.memory._call, "watch", task=self.task, app=self.app, cdp=cdp, secrets=self.secrets))["session"]
+            fields = {"task": self.task, "app": self.app, "cdp": cdp, "headers": _headers(browser), "secrets": self.secrets}
+            self.session = (await asyncio.to_thread(self.memory._call, "watch", **fields))["session"]
         return recalled
 
     async def before_step(self, agent: Any) -> None:
         from browser_use.agent.views import ActionResult
 
-        texts = [] if self.has_begun else [await self.begin(agent.browser_session.cdp_url)]
+        texts = [] if self.has_begun else [await self.begin(agent.browser_session.cdp_url, agent.browser_session)]
         notes = [ActionResult(long_term_memory=text) for text in texts if text]
         with _optional("suggest a step"):
             said = self.session and guidance((await asyncio.to_thread(self.memory.look, self.session))["suggestion"], with_ref=False)
@@ -103,7 +109,7 @@ async def run_with_memory(
             # Version 1.0 has no hooks, and says the address of a browser that it launched only to its own helper.
             if not agent.browser.cdp_url:
                 await agent.browser.start()
-            recalled = await watch.begin(agent.browser.cdp_url or (getattr(agent.browser, "_daemon_env", None) or {}).get("BU_CDP_WS"))
+            recalled = await watch.begin(agent.browser.cdp_url or (getattr(agent.browser, "_daemon_env", None) or {}).get("BU_CDP_WS"), agent.browser)
             agent.extend_system_message = f"{agent.extend_system_message}\n\n{recalled}".strip()
         try:
             history = await agent.run(**options)

@@ -107,6 +107,7 @@ class Result(TypedDict):
     reason: str
     steps: int
     model_calls: int
+    retryable: bool
     verified: bool
     key: str
     run: str | None

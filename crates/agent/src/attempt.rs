@@ -3,9 +3,11 @@
 use std::hash::{BuildHasher, RandomState};
 
 use trodden::Memory;
+use trodden_core::lexicon::{is_question, wording::quoted_values};
 use trodden_core::memory::journal::{Attempt, Write};
 use trodden_core::redact;
-use trodden_core::task::CheckedCall;
+use trodden_core::run::limits;
+use trodden_core::task::{CheckedCall, Clause};
 use trodden_core::text::quote;
 
 use crate::halt::{Cause, Halt};
@@ -81,7 +83,7 @@ fn attempt(
         }
         bound => bound.ok(),
     };
-    let ledger = Ledger::new(memory, attempt);
+    let mut ledger = Ledger::new(memory, attempt);
     let clauses = bound.as_ref().map_or(&[][..], |bound| &bound.clauses);
     let count = borrowed_task.as_ref().map_or(clauses.len(), |borrowed_task| borrowed_task.clauses.len());
     if count > 0 && (0..count).all(|clause| ledger.is_confirmed(clause)) {
@@ -99,13 +101,21 @@ fn attempt(
         }
     }
 
+    // A model may change any record that the task names.
+    let is_by_model = bound.is_none() && guide.is_none() && !is_question(&ledger.attempt.task);
+    let task = ledger.attempt.task.clone();
+    let records = if is_by_model { quoted_values(&task) } else { clauses.iter().flat_map(Clause::subjects).collect() };
+    if let Err(Halt::Stop { reason, .. }) = ledger.take_turns(&records, request, supervisor) {
+        return Ok(Report { reason, retryable: true, ..report });
+    }
     let mut session = Session::start(memory, request, origins, supervisor, ledger)?;
     (session.meter, session.calls) = (meter, calls.iter().map(CheckedCall::plain).collect());
     report.borrowed_from = borrowed_task.as_ref().map(|borrowed_task| borrowed_task.app.clone());
     let mut borrowing = borrowed_task.as_ref().map(Borrowing::new);
     let replayed = bound.map(|bound| {
         let mut replay = Replay(session.adopt(bound));
-        session.drive(borrowing.as_mut().map_or(&mut replay as &mut dyn Source, |borrowing| borrowing))
+        let driven = session.drive(borrowing.as_mut().map_or(&mut replay as &mut dyn Source, |borrowing| borrowing));
+        driven.map_err(|halt| session.blame(halt))
     });
     let may_take_over = may_improvise && !session.ledger().may_have_written();
     let ended = match (replayed, guide) {
@@ -125,6 +135,7 @@ fn attempt(
         }
         (Some(ended), _) => ended,
     };
+    let ended = ended.map_err(|halt| session.blame(halt));
     // The task is over, so a store that fails now must not hide how it ended.
     if let Err(error) =
         session.conclude(ended, count, borrowing.map(Borrowing::proven_runs).unwrap_or_default(), &mut report)
@@ -156,7 +167,7 @@ fn repeated(attempt: &Attempt) -> Report {
 
 /// The attempt that the request's key names, or a new one.
 fn attempt_for(memory: &Memory, request: &Request, app: String, task: String) -> Result<Attempt, Error> {
-    trodden_core::run::limits::check_name(&app).map_err(trodden::Error::from)?;
+    limits::check_name(&app).and_then(|()| limits::check_task(&task)).map_err(trodden::Error::from)?;
     let at = jiff::Timestamp::now();
     let calls = match &request.goal {
         Goal::Calls { calls, .. } => {
@@ -178,6 +189,9 @@ fn attempt_for(memory: &Memory, request: &Request, app: String, task: String) ->
             .is_some_and(|password| password.len() > 7 && key.contains(password)) =>
         {
             unusable("the key holds a secret".to_owned())
+        }
+        Some(known) if known.is_forgotten => {
+            unusable(format!("the key {} was used for a write of a task that has been forgotten", quote(key)))
         }
         Some(known)
             if known.app != app

@@ -6,7 +6,9 @@ use std::time::Duration;
 use serde_json::{Map, Value};
 use trodden::Memory;
 
-use crate::{Allowance, Connect, Error, Goal, Launch, Report, Request, Supervisor, Taken, Transfer, Uploads};
+use crate::{
+    Allowance, Connect, Downloads, Error, Goal, Launch, Report, Request, Supervisor, Taken, Transfer, Uploads,
+};
 
 /// One call of a tool that [`Memory::tools`] lists, in a browser of its own.
 ///
@@ -118,11 +120,11 @@ impl Call {
             allowance: Allowance::default(),
             connect: Connect::Launch(Launch::default()),
             patience: Duration::from_secs(30),
-            screenshots: None,
-            downloads: self
-                .downloads
-                .as_ref()
-                .map(|folder| std::path::absolute(folder).unwrap_or_else(|_| folder.clone())),
+            saves_screenshot: false,
+            downloads: self.downloads.as_ref().map_or(Downloads::Nowhere, |folder| {
+                Downloads::In(std::path::absolute(folder).unwrap_or_else(|_| folder.clone()))
+            }),
+            called_off: Default::default(),
         };
         crate::run(memory, &request, &mut Nobody)
     }

@@ -6,8 +6,8 @@ use trodden_core::memory::journal::{Write, mask_json};
 use trodden_core::policy::Permit;
 
 use trodden_core::run::Chooser;
-use trodden_core::text::{identifier, quote, shorten};
-use trodden_core::{Action, Evidence, Outcome, Run, RunStep, redact};
+use trodden_core::text::{quote, shorten};
+use trodden_core::{Action, Evidence, Outcome, Run, RunStep, Snapshot, redact};
 
 use crate::attempt::writes_of;
 use crate::free::{Backing, Claim, FreeSteps};
@@ -37,6 +37,7 @@ impl Session<'_> {
             }
             Err(Halt::SignedOut | Halt::Retry) => report.reason = "the app asks to sign in".to_owned(),
             Err(Halt::Stop { reason, cause }) => {
+                report.retryable = matches!(cause, Cause::Passing);
                 if let Cause::Workflow(id) = cause {
                     let (action, error) = (Action::Other("stop".to_owned()), Some(reason.clone()));
                     self.steps.push(RunStep {
@@ -89,8 +90,7 @@ impl Session<'_> {
         (report.steps, report.taken) = (self.taken.len(), std::mem::take(&mut self.taken));
         report.healed = self.mending.repairs.iter().map(|(_, words)| words.clone()).collect();
         let saved = self.browser.downloads().iter().filter(|download| download.is_complete);
-        report.downloads =
-            saved.filter_map(|download| Some(self.request.downloads.as_ref()?.join(&download.name))).collect();
+        report.downloads = saved.filter_map(|download| Some(self.downloads.as_ref()?.join(&download.name))).collect();
 
         let said = report.reason.clone();
         backing.iter().for_each(|backing| self.weigh_claim(backing, &run, report));
@@ -122,7 +122,7 @@ impl Session<'_> {
 
         if report.status == Status::Done {
             let mut rows = self.rows.take();
-            rows.iter_mut().flatten().for_each(|row| mask_json(row, self.secrets));
+            rows.iter_mut().flatten().for_each(|row| mask_json(row, &|text| self.secrets.mask(text)));
             (report.rows, report.record, report.proposals) = (rows, self.record.take(), Vec::new());
         }
         if let Some(FreeSteps { is_interrupted, .. }) = &self.free {
@@ -130,31 +130,43 @@ impl Session<'_> {
             run.inconclusive |= report.status == Status::Unknown;
         }
         let secrets: Vec<&str> = self.secrets.values().collect();
-        let picture = (report.status != Status::Done).then(|| self.browser.screenshot(&secrets).ok()).flatten();
+        // Nothing can be masked in a picture but the secrets that are known.
+        let takes_picture = report.status != Status::Done
+            && !self.request.is_called_off()
+            && memory.masks_personal_data().is_ok_and(|is_masked| !is_masked)
+            && !run.final_page.iter().any(|page| redact::shows_secret(&Snapshot::parse(page), &run.task));
+        let picture = takes_picture.then(|| self.browser.screenshot(&secrets).ok()).flatten();
         if report.status != Status::Done {
             let page = redact(run.clone(), self.secrets)
                 .ok()
                 .and_then(|run| run.run().final_page.clone())
                 .filter(|page| !page.url.is_empty());
-            report.page = page.map(|page| Handover {
-                url: page.url,
-                title: page.title,
-                tree: page.tree,
-                screenshot: picture.as_ref().and_then(|picture| self.save(picture, &report.key)),
-            });
+            report.page =
+                page.map(|page| Handover { url: page.url, title: page.title, tree: page.tree, screenshot: None });
             self.browser.keep_tabs();
         }
         let settled =
             if report.status == Status::Unknown { Ok(()) } else { self.ledger().settle(report.status == Status::Done) };
         report.writes = writes_of(&self.ledger().attempt.masked(self.secrets).attempt().clone());
+        let is_new_app = memory.app_index(&self.app).is_err();
         let learned = self.runs_to_learn(run, drafts).into_iter().try_for_each(|run| {
             memory.learn_attempt(run, &mut self.meter).map(|learned| report.run = Some(learned.id))
         });
         (report.model_calls, report.model_tokens) = (self.meter.usage.calls, self.meter.usage.tokens);
         let kept = report.run.iter().zip(&picture).try_for_each(|(run, picture)| memory.keep_screenshot(run, picture));
-        // Asked again under its key, a task that the model never got to is tried again.
-        let is_over = !(report.interrupted || self.request.retries_stop && report.status == Status::Stopped)
-            || !self.ledger().attempt.writes.is_empty();
+        if let Some((page, picture)) = report.page.as_mut().zip(picture) {
+            page.screenshot = self.save(&picture, report.run.as_ref().unwrap_or(&report.key));
+        }
+        // An address that the app has answered a task at is the app's own.
+        let is_at_home = !self.request.is_remote && (report.status == Status::Done || is_new_app && !report.retryable);
+        let kept =
+            kept.and_then(|()| if is_at_home { memory.settle_app(&self.app, &self.request.url) } else { Ok(()) });
+        // Under its key, a replay goes on after the writes that it has seen through. A model can't.
+        let attempt = self.ledger().attempt.clone();
+        let can_go_on = |write: &Write| attempt.is_keyed && write.is_confirmed && !write.is_free;
+        report.retryable &= report.status == Status::Stopped && attempt.writes.iter().all(can_go_on);
+        let is_tried_again = report.interrupted || self.request.retries_stop && report.status == Status::Stopped;
+        let is_over = !(report.retryable || is_tried_again && attempt.writes.is_empty());
         let closed =
             if is_over { self.ledger().close(serde_json::to_value(&*report).unwrap_or_default()) } else { Ok(()) };
         settled.and(closed).and(learned).and(kept)
@@ -170,13 +182,13 @@ impl Session<'_> {
         drafts.into_iter().map(|draft| Run { at: run.at, outcome: run.outcome, ..draft }).collect()
     }
 
-    fn save(&mut self, picture: &[u8], key: &str) -> Option<PathBuf> {
-        let folder = self.request.screenshots.as_ref()?;
-        let path = folder.join(identifier('s', &[key, &jiff::Timestamp::now().to_string()]) + ".png");
+    fn save(&mut self, picture: &[u8], run: &str) -> Option<PathBuf> {
+        let path = self.memory.screenshot_file(&self.app, run).filter(|_| self.request.saves_screenshot)?;
+        let folder = path.parent()?.to_owned();
         let mut folders = std::fs::DirBuilder::new();
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
-        let saved = folders.recursive(true).create(folder).and_then(|()| std::fs::write(&path, picture));
+        let saved = folders.recursive(true).create(&folder).and_then(|()| std::fs::write(&path, picture));
         saved
             .map_err(|error| self.note(&format!("The screenshot could not be saved in {}: {error}", folder.display())))
             .ok()

@@ -50,6 +50,8 @@ pub enum Cause {
     Unfamiliar,
     /// The app, the browser or the user, none of which says anything about memory.
     Circumstance,
+    /// Something was away, or the run was called off. The same request may well work later.
+    Passing,
 }
 
 pub type Step<T = ()> = Result<T, Halt>;
@@ -58,18 +60,24 @@ pub fn stop<T>(reason: impl Into<String>) -> Step<T> {
     Err(Halt::Stop { reason: reason.into(), cause: Cause::Circumstance })
 }
 
+pub fn passing<T>(reason: impl Into<String>) -> Step<T> {
+    Err(Halt::Stop { reason: reason.into(), cause: Cause::Passing })
+}
+
 pub fn unfamiliar<T>(reason: impl Into<String>) -> Step<T> {
     Err(Halt::Stop { reason: reason.into(), cause: Cause::Unfamiliar })
 }
 
 impl From<BrowserError> for Halt {
     fn from(error: BrowserError) -> Self {
-        Self::Stop { reason: error.to_string(), cause: Cause::Circumstance }
+        use BrowserError::{CalledOff, Closed, Crashed, TimedOut, Unreachable};
+        let passes = matches!(error, CalledOff | Closed | Crashed | TimedOut | Unreachable(_));
+        Self::Stop { reason: error.to_string(), cause: if passes { Cause::Passing } else { Cause::Circumstance } }
     }
 }
 
 impl From<trodden::Error> for Halt {
     fn from(error: trodden::Error) -> Self {
-        Self::Stop { reason: format!("the journal can't be kept: {error}"), cause: Cause::Circumstance }
+        Self::Stop { reason: format!("the journal can't be kept: {error}"), cause: Cause::Passing }
     }
 }

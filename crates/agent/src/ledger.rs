@@ -1,9 +1,16 @@
 //! This attempt's entry in the journal, and what is known of the write under way.
 
-use trodden::{Memory, Unresolved};
+use std::time::{Duration, Instant};
+
+use trodden::{Memory, Turns, Unresolved};
+use trodden_browser::BrowserError;
 use trodden_core::memory::journal::{Attempt, Write};
 
-use crate::halt::{Step, stop};
+use crate::halt::{Step, passing, stop};
+use crate::{Request, Supervisor};
+
+/// How long a task waits for its turn on a record.
+const TURN_LIMIT: Duration = Duration::from_secs(120);
 
 /// How far the write under way has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +31,7 @@ pub struct Ledger {
     pub state: WriteState,
     /// Whether this process has put any write into the journal.
     pub has_journalled: bool,
+    turns: Turns,
 }
 
 pub fn blocked_by(other: &Unresolved) -> String {
@@ -35,7 +43,29 @@ pub fn blocked_by(other: &Unresolved) -> String {
 
 impl Ledger {
     pub fn new(memory: &Memory, attempt: Attempt) -> Self {
-        Self { journal: memory.clone(), attempt, pending: None, state: WriteState::Unsent, has_journalled: false }
+        let turns = Turns::new(memory, &attempt.app);
+        Self {
+            journal: memory.clone(),
+            attempt,
+            pending: None,
+            state: WriteState::Unsent,
+            has_journalled: false,
+            turns,
+        }
+    }
+
+    /// The turns are held until the ledger is dropped. A page that was loaded before this may be out of date.
+    pub fn take_turns(&mut self, records: &[&str], request: &Request, supervisor: &mut dyn Supervisor) -> Step {
+        let (deadline, mut note) = (Instant::now() + TURN_LIMIT, Some("Waiting for another task on the same record"));
+        let waits = || {
+            note.take().into_iter().for_each(|note| supervisor.note(note));
+            Instant::now() < deadline && !request.is_called_off()
+        };
+        match self.turns.take(records, waits)? {
+            true => Ok(()),
+            false if request.is_called_off() => Err(BrowserError::CalledOff.into()),
+            false => passing(format!("other tasks have kept the record for {} seconds", TURN_LIMIT.as_secs())),
+        }
     }
 
     pub fn may_have_written(&self) -> bool {
@@ -72,7 +102,9 @@ impl Ledger {
             return Ok(());
         }
         let Some(write) = self.pending.clone() else { return stop("the page sends a write that no step is for") };
-        if !self.journal.begin_write(&mut self.attempt, write.clone())? {
+        if !self.turns.are_held()? {
+            return passing("another task has taken over the record, since this one stood still for too long");
+        } else if !self.journal.begin_write(&mut self.attempt, write.clone())? {
             let other = self.journal.blocker(&self.attempt, &write)?;
             return stop(other.map_or_else(
                 || "another process is making the attempt with this key".to_owned(),

@@ -18,8 +18,11 @@ const SCREEN: f64 = 0.8;
 /// What tells apart each record on a page that has the wanted name.
 pub type Sight<'a> = &'a dyn Fn(&Snapshot) -> Vec<String>;
 
-fn too_long<T>(what: &str) -> Step<T> {
-    Err(Halt::Stop { reason: format!("the list is too long to be sure of {what}"), cause: Cause::Task })
+fn too_long<T>(what: &str, limit: usize, unit: &str) -> Step<T> {
+    let reason = format!(
+        "the list is too long to be sure of {what}: the limit is {limit} {unit}; begin at an address that filters it"
+    );
+    Err(Halt::Stop { reason, cause: Cause::Task })
 }
 
 impl Session<'_> {
@@ -119,7 +122,7 @@ impl Session<'_> {
         let (first, mut overlaps) = (self.page.url.clone(), false);
         for number in 1..=MAX_PAGES {
             if self.browser.is_cut() {
-                return too_long(what);
+                return too_long(what, trodden_browser::MAX_NODES, "elements on a page");
             } else if self.scroll_through(what, overlaps, &mut visit)? {
                 return Ok(first);
             }
@@ -131,7 +134,7 @@ impl Session<'_> {
             // "Load more" keeps the rows that were there.
             overlaps = self.page.nodes.len() > before.nodes.len() && before.new_texts(&self.page).count() <= 2;
         }
-        too_long(what)
+        too_long(what, MAX_PAGES, "pages")
     }
 
     /// The same for one page, whose list may draw only the rows in view. True if `visit` has seen enough.
@@ -152,6 +155,6 @@ impl Session<'_> {
                 return Ok(false);
             }
         }
-        too_long(what)
+        too_long(what, MAX_SCREENS, "screens")
     }
 }

@@ -38,7 +38,7 @@ pub fn record(
     }
     let (mut watch, by) = match connect {
         Connect::Launch(launch) => (origin(url).and_then(|_| Ok(Watch::launch(launch, url)?))?, Some(Chooser::Person)),
-        Connect::Attach(address) => (Watch::attach(address)?, None),
+        Connect::Attach(endpoint) => (Watch::attach(endpoint)?, None),
     };
     let mut is_open = watch.follow(TICK)?;
     supervisor.note("Recording. When the task is done, press Enter here or close its tabs.");

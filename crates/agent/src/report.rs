@@ -33,6 +33,8 @@ pub struct Report {
     pub model_tokens: usize,
     /// Whether it stopped because a model was away or over a limit, which says nothing about the task.
     pub interrupted: bool,
+    /// Whether it stopped for something that passes, such as an outage. The same request may be sent again, with its key.
+    pub retryable: bool,
     /// Whether an outside check confirmed it.
     pub verified: bool,
     pub app: String,

@@ -1,10 +1,12 @@
 //! What a caller asks for, and how it stays in charge.
 
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use trodden::{Meter, Proposal};
-use trodden_browser::{Launch, Uploads};
+use trodden_browser::{Endpoint, Launch, Uploads};
 use trodden_core::task::CheckedCall;
 
 use crate::{Report, Taken};
@@ -33,8 +35,17 @@ pub enum Transfer {
 #[derive(Clone)]
 pub enum Connect {
     Launch(Launch),
-    /// The DevTools address of a running browser.
-    Attach(String),
+    /// To a running browser.
+    Attach(Endpoint),
+}
+
+/// Where the files that an app sends are saved.
+#[derive(Clone)]
+pub enum Downloads {
+    Nowhere,
+    /// In the app's folder beside the store, which goes when the app is forgotten.
+    WithMemory,
+    In(PathBuf),
 }
 
 #[derive(Clone)]
@@ -58,9 +69,17 @@ pub struct Request {
     pub connect: Connect,
     /// How long the app may take to answer a step.
     pub patience: Duration,
-    /// Where the screenshot of a stop goes, and where downloads do.
-    pub screenshots: Option<PathBuf>,
-    pub downloads: Option<PathBuf>,
+    /// Whether the screenshot of a stop is saved as a file too.
+    pub saves_screenshot: bool,
+    pub downloads: Downloads,
+    /// Once it is set, no step is begun, and the run ends as soon as it has seen to a write that is on its way.
+    pub called_off: Arc<AtomicBool>,
+}
+
+impl Request {
+    pub fn is_called_off(&self) -> bool {
+        self.called_off.load(Ordering::Relaxed)
+    }
 }
 
 /// What a run may spend on a model, and how memory helps it.

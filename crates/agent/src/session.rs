@@ -1,5 +1,6 @@
 //! The browser behind its gate, the page as it was last seen, and the run that is recorded on the way.
 
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::MutexGuard;
 use std::time::Duration;
@@ -14,10 +15,10 @@ use trodden_core::{Action, Page, RunStep, Secrets, Snapshot};
 
 use crate::free::FreeSteps;
 use crate::guard::Guard;
-use crate::halt::{Step, stop, unfamiliar};
+use crate::halt::{Step, passing, stop, unfamiliar};
 use crate::ledger::Ledger;
 use crate::mend::Mending;
-use crate::{Connect, Error, Record, Request, Supervisor, Taken};
+use crate::{Connect, Downloads, Error, Record, Request, Supervisor, Taken};
 
 /// A page that stays as it is for this long has nothing more to show: with no request open, and with one.
 const QUIET: (Duration, Duration) = (Duration::from_millis(800), Duration::from_millis(2500));
@@ -31,6 +32,7 @@ pub struct Session<'a> {
     pub app: String,
     pub task: String,
     pub browser: Browser,
+    pub downloads: Option<PathBuf>,
     pub guard: Guard,
     pub seen: Page,
     pub page: Snapshot,
@@ -68,11 +70,17 @@ impl<'a> Session<'a> {
         guard.watch().may_journal = !supervisor.asks();
         let mut browser = match &request.connect {
             Connect::Launch(launch) => Browser::launch(launch)?,
-            Connect::Attach(address) => Browser::attach(address)?,
+            Connect::Attach(endpoint) => Browser::attach(endpoint)?,
         };
         origins.into_iter().for_each(|origin| browser.allow(origin));
         browser.uploads = request.uploads.clone();
-        request.downloads.iter().try_for_each(|folder| browser.download_to(folder))?;
+        browser.hurry_on(request.called_off.clone());
+        let downloads = match &request.downloads {
+            Downloads::Nowhere => None,
+            Downloads::WithMemory => memory.downloads_folder(&app),
+            Downloads::In(folder) => Some(folder.clone()),
+        };
+        downloads.iter().try_for_each(|folder| browser.download_to(folder))?;
         let gatekeeper = guard.clone();
         browser.set_gate(Box::new(move |request, earlier| gatekeeper.judge(request, earlier)));
         let (seen, page, steps, taken, first_exchanges, sign_in, sign_ins, mending, free) = Default::default();
@@ -85,6 +93,7 @@ impl<'a> Session<'a> {
             app,
             task,
             browser,
+            downloads,
             guard,
             seen,
             page,
@@ -129,6 +138,11 @@ impl<'a> Session<'a> {
         }
     }
 
+    /// Waits until no other task is at work on these records, and keeps others from them until the run ends.
+    pub fn take_turns(&mut self, records: &[&str]) -> Step {
+        self.guard.ledger().take_turns(records, self.request, self.supervisor)
+    }
+
     /// The worst answer to the writes of the step under way; nothing if it has sent none.
     pub fn answer(&self, entered: &[&str]) -> Option<Answer> {
         let watch = self.guard.watch();
@@ -153,7 +167,10 @@ impl<'a> Session<'a> {
             } else if !has_settled {
                 let open = self.browser.caused().iter().find(|own| own.request.reply.is_none() && !own.has_failed);
                 let request = open.map(|open| format!(" to {}", open.request.in_words())).unwrap_or_default();
-                return stop(format!("the app gave no answer{request} in {} seconds", self.request.patience.as_secs()));
+                return passing(format!(
+                    "the app gave no answer{request} in {} seconds",
+                    self.request.patience.as_secs()
+                ));
             } else if let Some(origin) = self.browser.refused_origin() {
                 return stop(format!("the page leads to {origin}, which is not allowed; allow it with --allow-origin"));
             } else if self.browser.dialog().is_some() {
@@ -182,6 +199,9 @@ impl<'a> Session<'a> {
 
     /// One try at an action. A write that it sets off before the supervisor was asked is asked about and set off again.
     pub fn act(&mut self, action: &Action, reference: Option<&str>, value: &str) -> Step<Result<(), Obstacle>> {
+        if self.request.is_called_off() && !self.ledger().may_have_written() {
+            return Err(BrowserError::CalledOff.into());
+        }
         loop {
             match self.browser.act(action, reference, value) {
                 Err(BrowserError::Obstacle(obstacle)) => return Ok(Err(obstacle)),

@@ -86,7 +86,8 @@ impl Session<'_> {
         self.sign_ins = 0;
         self.steps.clear();
         self.note(&format!("Walking: {}", clause.description()));
-        let (reason, cause) = match self.go_to_start().and_then(|()| Walk::new(self, clause, Mode::Verify).run()) {
+        let walked = self.go_to_start().and_then(|()| Walk::new(self, clause, Mode::Verify).run());
+        let (reason, cause) = match walked.map_err(|halt| self.blame(halt)) {
             Ok(_) => return true,
             Err(Halt::SignedOut | Halt::Retry) => ("the app asks to sign in".to_owned(), Cause::Circumstance),
             Err(Halt::Stop { reason, cause }) => (self.secrets.mask(&reason), cause),
@@ -95,7 +96,7 @@ impl Session<'_> {
         let is_shut_out = self.page.nodes.is_empty() || self.is_asked_to_sign_in(clause.needs_sign_in);
         match cause {
             Cause::Workflow(id) => walks.broken.push((id, reason)),
-            Cause::Circumstance | Cause::Unfamiliar => {
+            Cause::Circumstance | Cause::Passing | Cause::Unfamiliar => {
                 walks.stops.push(Stop { task: self.secrets.mask(&clause.description()), reason })
             }
             Cause::Task | Cause::Namesakes => {}

@@ -73,6 +73,7 @@ pub struct Connection {
     pub claim: Option<String>,
     /// How many events there have been that may have changed the page.
     pub events: u64,
+    pub hurry: crate::hurry::Hurry,
     /// For each call that asks for a reply's body: the session, the paused request and its exchange.
     bodies: HashMap<u64, (String, String, usize)>,
 }
@@ -113,6 +114,7 @@ impl Connection {
             expected,
             claim,
             events: 0,
+            hurry: Default::default(),
             bodies: HashMap::new(),
         }
     }
@@ -137,6 +139,7 @@ impl Connection {
         let refused = |message: String| BrowserError::Refused { method: method.to_owned(), message };
         while Instant::now() < deadline {
             match self.receive(deadline)? {
+                None if !session.is_empty() && self.hurry.is_out_of_time() => return Err(BrowserError::CalledOff),
                 Some(Message { id: Some(own), error: Some(error), .. }) if own == id => {
                     return Err(refused(text(&error["message"]).to_owned()));
                 }
@@ -162,6 +165,9 @@ impl Connection {
     pub fn wait(&mut self, limit: Duration, holds: impl Fn(&Self) -> bool) -> Result<bool> {
         let deadline = Instant::now() + limit;
         while !holds(self) && Instant::now() < deadline {
+            if self.hurry.is_out_of_time() {
+                return Err(BrowserError::CalledOff);
+            }
             self.receive(deadline)?;
         }
         Ok(holds(self))
@@ -206,7 +212,9 @@ impl Connection {
 
     /// Handles one event, or returns one answer.
     fn receive(&mut self, deadline: Instant) -> Result<Option<Message>> {
-        let wait = deadline.saturating_duration_since(Instant::now()).max(Duration::from_millis(1));
+        // A wait is cut into short ones, so that the caller notices in time when the task is called off.
+        let wait = deadline.saturating_duration_since(Instant::now());
+        let wait = wait.clamp(Duration::from_millis(1), Duration::from_millis(250));
         match self.overhear(wait)? {
             Some(event) if event.id.is_none() => {
                 self.handle(&event.session_id, &event.method, &event.result).map(|()| None)

@@ -18,6 +18,8 @@ pub enum BrowserError {
     Crashed,
     #[error("the page doesn't answer")]
     TimedOut,
+    #[error("it was called off")]
+    CalledOff,
     /// The document, frame or tab that a call was meant for is gone, or the call was refused.
     #[error("the browser refused {method}: {message}")]
     Refused { method: String, message: String },

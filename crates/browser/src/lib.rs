@@ -9,8 +9,10 @@
 
 mod act;
 mod connection;
+mod endpoint;
 mod error;
 mod frame;
+mod hurry;
 mod keys;
 mod launch;
 mod log;
@@ -27,6 +29,7 @@ use std::time::Duration;
 pub use act::Facts;
 use connection::Connection;
 pub use connection::{Dialog, Download};
+pub use endpoint::Endpoint;
 pub use error::{BrowserError, Obstacle, Result};
 pub use launch::{Launch, find};
 pub use log::{Exchange, Verdict};
@@ -35,6 +38,8 @@ pub use traffic::Gate;
 pub use uploads::Uploads;
 pub use watch::Watch;
 
+/// How many elements of a document are read. `tree.js` has the same number.
+pub const MAX_NODES: usize = 20_000;
 const OPEN_LIMIT: Duration = Duration::from_secs(20);
 
 /// Dropping it ends a launched browser, and closes its own tabs in an attached one.
@@ -62,8 +67,8 @@ impl Browser {
     }
 
     /// Opens a tab in a running browser, with that browser's cookies. Its other tabs are left alone.
-    pub fn attach(address: &str) -> Result<Self> {
-        let mut browser = Self::new(Box::new(transport::Socket::connect(address)?), None);
+    pub fn attach(endpoint: &Endpoint) -> Result<Self> {
+        let mut browser = Self::new(Box::new(endpoint.connect()?), None);
         browser.open_tab(false).map(|()| browser)
     }
 
@@ -146,6 +151,11 @@ impl Browser {
     /// Waits until the exchanges are as wanted. False if the time ran out.
     pub fn await_exchanges(&mut self, limit: Duration, are_there: impl Fn(&[Exchange]) -> bool) -> Result<bool> {
         self.connection.wait(limit, |connection| are_there(&connection.traffic.log.exchanges))
+    }
+
+    /// Once this is set, the browser is waited for only a little longer.
+    pub fn hurry_on(&mut self, flag: std::sync::Arc<std::sync::atomic::AtomicBool>) {
+        self.connection.hurry.flag = flag;
     }
 
     /// The HTTP status with which the current page came.

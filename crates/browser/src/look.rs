@@ -141,7 +141,9 @@ impl Browser {
                 .and_then(|top| top.ask::<()>(&mut self.connection, "still", json!(STILL)));
             match still {
                 Ok(()) if !is_loading(&self.connection) && self.connection.tab()?.id == tab.id => return Ok(true),
-                Err(error @ (BrowserError::Closed | BrowserError::Crashed)) => return Err(error),
+                Err(error @ (BrowserError::Closed | BrowserError::Crashed | BrowserError::CalledOff)) => {
+                    return Err(error);
+                }
                 Ok(()) => {}
                 Err(_) => drop(self.connection.wait(POLL, is_interrupted)?),
             }

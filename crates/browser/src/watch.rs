@@ -10,7 +10,7 @@ use trodden_core::{Action, Page, RunStep};
 
 use crate::connection::{Connection, network_calls, text};
 use crate::sighting::{Done, News, Sightings};
-use crate::{BrowserError, Launch, Result, launch, transport};
+use crate::{BrowserError, Launch, Result, launch};
 
 const WORLD: &str = "trodden-watch";
 const BINDING: &str = "troddenHears";
@@ -85,8 +85,8 @@ impl Watch {
     }
 
     /// Watches every tab of a running browser.
-    pub fn attach(address: &str) -> Result<Self> {
-        Self::new(Connection::new(Box::new(transport::Socket::connect(address)?)), None)
+    pub fn attach(endpoint: &crate::Endpoint) -> Result<Self> {
+        Self::new(Connection::new(Box::new(endpoint.connect()?)), None)
     }
 
     fn new(mut connection: Connection, process: Option<launch::Process>) -> Result<Self> {

@@ -2,10 +2,13 @@
 
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
+use signal_hook::consts::{SIGINT, SIGTERM};
 use trodden::Memory;
-use trodden_agent::{Allowance, Connect, Goal, Preview, Report, Request, Status, Transfer};
+use trodden_agent::{Allowance, Connect, Downloads, Goal, Preview, Report, Request, Status, Transfer};
 
 use crate::browser::BrowserOptions;
 use crate::failure::Result;
@@ -69,7 +72,13 @@ impl ActingOptions {
     pub fn request(&self, goal: Goal, app: Option<String>, url: String, settings: &Settings) -> Result<Request> {
         let connect = self.browser.connect(settings)?;
         // The setting would redirect the downloads of every tab of someone else's browser.
-        let usual = matches!(connect, Connect::Launch(_)).then(|| settings.folder("downloads")).transpose()?;
+        let usual = if matches!(connect, Connect::Launch(_)) { Downloads::WithMemory } else { Downloads::Nowhere };
+        // The first signal ends the run in good order, and a second one ends the process.
+        let called_off = Arc::<AtomicBool>::default();
+        for signal in [SIGINT, SIGTERM] {
+            signal_hook::flag::register_conditional_default(signal, Arc::clone(&called_off))?;
+            signal_hook::flag::register(signal, Arc::clone(&called_off))?;
+        }
         Ok(Request {
             goal,
             values: Vec::new(),
@@ -84,8 +93,9 @@ impl ActingOptions {
             allowance: Allowance::default(),
             connect,
             patience: Duration::from_secs(self.timeout),
-            screenshots: Some(settings.folder("stops")?),
-            downloads: self.downloads.clone().or(usual).map(std::path::absolute).transpose()?,
+            saves_screenshot: true,
+            downloads: self.downloads.as_ref().map(std::path::absolute).transpose()?.map_or(usual, Downloads::In),
+            called_off,
         })
     }
 
@@ -150,6 +160,7 @@ fn summary(report: &Report) -> Vec<String> {
         facts.push(("page", format!("{} ({})", page.url, page.title)));
         facts.extend(page.screenshot.iter().map(|file| ("screenshot", file.display().to_string())));
     }
+    facts.extend(report.retryable.then(|| ("to go on", "run the same command again".to_owned())));
     if report.status == Status::Unknown {
         facts.push(("to settle it", format!("trodden resolve {} --written, or --not-written", report.key)));
     }

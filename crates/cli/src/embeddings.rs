@@ -36,6 +36,21 @@ pub fn warn(event: trodden::Fetch) {
     }
 }
 
+/// Why no download is tried now. The mark is a file that a failed one has left.
+#[cfg(feature = "embeddings")]
+fn download_objection(failure_mark: &Path) -> Option<String> {
+    const PAUSE: std::time::Duration = std::time::Duration::from_secs(60 * 60);
+    let is_offline = std::env::var("HF_HUB_OFFLINE")
+        .is_ok_and(|value| ["1", "on", "yes", "true"].contains(&value.to_lowercase().as_str()));
+    let failed = failure_mark.metadata().and_then(|mark| mark.modified());
+    let has_failed = failed.is_ok_and(|time| time.elapsed().is_ok_and(|age| age < PAUSE));
+    (is_offline.then(|| "it is not downloaded, and HF_HUB_OFFLINE is set".to_owned())).or_else(|| {
+        has_failed.then(|| {
+            format!("its download failed within the last hour; remove {} to try again", failure_mark.display())
+        })
+    })
+}
+
 #[cfg(feature = "embeddings")]
 pub fn attach(memory: Memory, setting: Option<&Path>) -> Result<Memory> {
     use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -49,6 +64,11 @@ pub fn attach(memory: Memory, setting: Option<&Path>) -> Result<Memory> {
         Some(folder) => return Ok(memory.with_embeddings(Embeddings::from_folder(folder)?)),
         None => default_folder(),
     };
+    let failure_mark = folder.with_extension("failed");
+    if let Some(reason) = download_objection(&failure_mark).filter(|_| !folder.join("model.safetensors").is_file()) {
+        let warn = move |_| eprintln!("warning: matching tasks by words alone, without the embedding model: {reason}");
+        return Ok(memory.with_embeddings(Embeddings::from_folder_later(folder, warn)));
+    }
     let style = ProgressStyle::with_template("{wide_bar} {bytes} of {total_bytes}").expect("a fixed template");
     let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
     let shown = folder.display().to_string();
@@ -60,7 +80,12 @@ pub fn attach(memory: Memory, setting: Option<&Path>) -> Result<Memory> {
             }
             bar.set_position(done);
         }
-        event => bar.suspend(|| warn(event)),
+        event => {
+            // Where the mark can't be written, the next command simply tries again.
+            let _ =
+                failure_mark.parent().map(std::fs::create_dir_all).transpose().and(std::fs::write(&failure_mark, ""));
+            bar.suspend(|| warn(event));
+        }
     };
     Ok(memory.with_embeddings(Embeddings::downloaded(folder, std::env::var("HF_ENDPOINT").ok().as_deref(), report)))
 }

@@ -223,7 +223,9 @@ impl<'a> Batch<'a> {
             .map(Option::unwrap_or_default);
         let (mut reports, mut seen, mut cut) = (Vec::<Report>::new(), HashMap::<String, usize>::new(), None);
         for (row, plan) in self.rows.iter().zip(plans) {
-            let report = match (&row.call, plan.reason.or(cut.clone())) {
+            let called_off =
+                self.common.is_called_off().then(|| "it was not tried, since the command was called off".to_owned());
+            let report = match (&row.call, plan.reason.or(cut.clone()).or(called_off)) {
                 (Ok(call), None) => {
                     let identity = identifier(
                         'c',

@@ -56,7 +56,7 @@ pub struct ServerOptions {
 fn access(
     origins: Vec<String>,
     username: Option<String>,
-    (uploads, downloads): (Option<PathBuf>, PathBuf),
+    uploads: Option<PathBuf>,
     checks: BTreeMap<String, Check>,
 ) -> Result<Access> {
     if origins
@@ -73,7 +73,7 @@ fn access(
             "name the folder that uploads may come from",
         ));
     }
-    Ok(Access { origins, username, uploads, downloads: Some(std::path::absolute(downloads)?), checks })
+    Ok(Access { origins, username, uploads, checks })
 }
 
 /// What a check prints may be a customer's records, so it never reaches the log.
@@ -106,24 +106,16 @@ impl ServerOptions {
         let of_app = |app: App| {
             let (secrets, App { name, tenant, origins, username, uploads, checks: own, .. }) =
                 (app.secret_values()?, app);
-            let downloads = tenant
-                .as_ref()
-                .map_or_else(|| settings.folder("downloads"), |own| Ok(settings.folder_of(own)?.join("downloads")))?;
             Ok(AppAccess {
                 tenant,
                 app: name,
                 secrets,
-                access: access(origins, username, (uploads, downloads), checks(own, &private, patience))?,
+                access: access(origins, username, uploads, checks(own, &private, patience))?,
             })
         };
         let general = checks(config.checks, &private, patience);
         let decided = trodden_server::Settings {
-            access: access(
-                self.allow_origin.clone(),
-                self.username.clone(),
-                (self.uploads.clone(), settings.folder("downloads")?),
-                general,
-            )?,
+            access: access(self.allow_origin.clone(), self.username.clone(), self.uploads.clone(), general)?,
             apps: config.apps.into_iter().map(of_app).collect::<Result<_>>()?,
             connect: self.browser.connect(settings)?,
             patience,

@@ -64,8 +64,12 @@ impl Settings {
         Ok(self.folder_of(self.tenant.as_deref().unwrap_or("default"))?.join(purpose))
     }
 
-    /// The files of a store on a server are in the user's data folder.
     pub fn folder_of(&self, tenant: &str) -> Result<PathBuf> {
+        Ok(Memory::tenant_folder(&self.files()?, tenant))
+    }
+
+    /// The files of a store on a server are in the user's data folder.
+    fn files(&self) -> Result<PathBuf> {
         let place = self.store_in_words()?;
         let in_data = || {
             dirs::data_dir()
@@ -75,15 +79,7 @@ impl Settings {
         };
         let mut files = if place.contains("://") { in_data() } else { self.store()? }.into_os_string();
         files.push("-files");
-        // Upper-case letters are escaped too, since some file systems would take two tenants for one.
-        let escape = |byte: u8| {
-            if byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-' {
-                char::from(byte).to_string()
-            } else {
-                format!("_{byte:02x}")
-            }
-        };
-        Ok(PathBuf::from(files).join(tenant.bytes().map(escape).collect::<String>()))
+        Ok(std::path::absolute(files)?)
     }
 
     /// The memory with embeddings, for commands that match tasks.
@@ -109,7 +105,7 @@ impl Settings {
 
     /// The memory, with each `TRODDEN_SECRET_<NAME>` declared.
     pub fn open(&self) -> Result<Memory> {
-        let memory = Memory::open(self.store()?)?;
+        let memory = Memory::open(self.store()?)?.with_files(self.files()?);
         Ok(Self::with_secrets(self.tenant.iter().fold(memory, |memory, tenant| memory.tenant(tenant))))
     }
 

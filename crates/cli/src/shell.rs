@@ -7,13 +7,13 @@ use wait_timeout::ChildExt;
 
 use crate::settings::SECRET_PREFIX;
 
-/// A shell that runs a line. It gets neither the declared secrets nor the `private` variables.
+/// A shell that runs a line. It gets no declared secret, no browser's address, and none of the `private` variables.
 pub fn command(line: &str, private: &[String]) -> Command {
     let mut command = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
     command.args([if cfg!(windows) { "/C" } else { "-c" }, line]);
     let declared =
         std::env::vars_os().map(|(name, _)| name).filter(|name| name.to_string_lossy().starts_with(SECRET_PREFIX));
-    for name in declared.chain(private.iter().map(Into::into)) {
+    for name in declared.chain(private.iter().map(Into::into)).chain(crate::browser::VARIABLES.map(Into::into)) {
         command.env_remove(name);
     }
     command

@@ -7,7 +7,7 @@ use trodden::Memory;
 use trodden_agent::{Goal, Report, Request, Status};
 use trodden_core::text::identifier;
 
-use crate::acting::{ended, exit_code, plan, preview_code};
+use crate::acting::{STOPPED, ended, exit_code, plan, preview_code};
 use crate::curve::{Chart, draw};
 use crate::failure::{Failure, Result};
 use crate::output::{self, count, printable};
@@ -132,11 +132,15 @@ pub fn run(
         if is_cut {
             say("The model is away, so the stream ends here. The same command goes on from this task.\n");
             break;
+        } else if common.is_called_off() {
+            say("It was called off. The same command goes on from here.\n");
+            break;
         }
     }
     let printed = if is_json { output::json(&rows) } else { output::lines(table(&rows)) };
     curve.map(|path| draw(path, "tasks", &charts(&rows))).transpose()?;
-    ended(printed, rows.iter().map(|row| exit_code(row.report.status)).max().unwrap_or(0))
+    let left_over = if rows.len() < tasks.len() { STOPPED } else { 0 };
+    ended(printed, rows.iter().map(|row| exit_code(row.report.status)).fold(left_over, u8::max))
 }
 
 fn table(rows: &[Row]) -> Vec<String> {

@@ -1,18 +1,17 @@
 //! Posting JSON to a model's server, with the retries of the official clients.
 
-use std::hash::{BuildHasher, RandomState};
 use std::io::Read;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
+use backon::{BackoffBuilder, BlockingRetryable, ExponentialBuilder};
 use reqwest::blocking::Client;
 use serde_json::Value;
 
 use crate::ChatError;
 
-const RETRIES: u32 = 2;
+const RETRIES: usize = 2;
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
-const LONGEST_PAUSE: Duration = Duration::from_secs(8);
 /// A server that asks for a longer pause than this is given up on.
 const LONGEST_ASKED_PAUSE: Duration = Duration::from_secs(120);
 const CONNECT_LIMIT: Duration = Duration::from_secs(10);
@@ -71,24 +70,16 @@ impl Server {
         deadline: Option<Instant>,
     ) -> Result<Value, ChatError> {
         let left = || deadline.map_or(Duration::MAX, |deadline| deadline.saturating_duration_since(Instant::now()));
-        let mut tries = 0;
-        loop {
-            let (error, asked) = match self.post_once(path, headers, body, self.patience.min(left())) {
-                Ok(reply) => return Ok(reply),
-                Err(failure) => failure,
-            };
-            let is_passing = match &error {
-                ChatError::Refused { status, .. } => matches!(status, 408 | 409 | 429 | 500..),
-                _ => true,
-            };
-            let jitter = 1.0 - (RandomState::new().hash_one(tries) % 256) as f32 / 1024.0;
-            let pause = asked.unwrap_or_else(|| (FIRST_PAUSE * 2_u32.pow(tries)).min(LONGEST_PAUSE).mul_f32(jitter));
-            if !is_passing || tries == RETRIES || !is_worth_waiting(pause, left()) {
-                return Err(error);
-            }
-            std::thread::sleep(pause);
-            tries += 1;
-        }
+        let (asked, backoff) = (Mutex::new(None), ExponentialBuilder::new().with_min_delay(FIRST_PAUSE).with_jitter());
+        let asked = || asked.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_worth_a_retry = |(error, pause): &(ChatError, Option<Duration>)| {
+            *asked() = *pause;
+            !matches!(error, ChatError::Refused { status, .. } if !matches!(status, 408 | 409 | 429 | 500..))
+                && is_worth_waiting(pause.unwrap_or(FIRST_PAUSE), left())
+        };
+        let pauses = backoff.with_max_times(RETRIES).build().map(|pause| asked().unwrap_or(pause).min(left()));
+        let once = || self.post_once(path, headers, body, self.patience.min(left()));
+        once.retry(pauses).when(is_worth_a_retry).call().map_err(|(error, _)| error)
     }
 
     /// A failure comes with the pause that the server asks for.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use trodden::{Memory, Right};
-use trodden_agent::{Allowance, Connect, Goal, Launch, Request, Transfer, Uploads};
+use trodden_agent::{Allowance, Connect, Downloads, Goal, Launch, Request, Transfer, Uploads};
 use trodden_core::page::address::{Address, origin, resolve};
 use trodden_core::text::{list, quote, shorten};
 
@@ -21,8 +21,6 @@ pub struct Access {
     pub origins: Vec<String>,
     pub username: Option<String>,
     pub uploads: Option<PathBuf>,
-    /// Where the files that an app sends are saved.
-    pub downloads: Option<PathBuf>,
     pub checks: BTreeMap<String, Check>,
 }
 
@@ -95,7 +93,6 @@ impl Tenants {
             let access = Access {
                 username: access.username.or(general.username),
                 uploads: access.uploads.or(general.uploads),
-                downloads: access.downloads,
                 ..general
             };
             tenants.places.push(Place { app, memory: declared(memory), access });
@@ -173,7 +170,7 @@ impl Caller {
 
     /// The owner's address allows its origin, and it may upload any file, as on the command line.
     pub fn request(&self, place: &Place, goal: Goal, url: String) -> Request {
-        let (Access { origins, username, uploads, downloads, .. }, connect) = (&place.access, self.browser());
+        let (Access { origins, username, uploads, .. }, connect) = (&place.access, self.browser());
         Request {
             goal,
             values: username.iter().map(|user| ("username".to_owned(), user.clone())).collect(),
@@ -187,9 +184,10 @@ impl Caller {
             transfer: Transfer::NewApps,
             allowance: Allowance::default(),
             patience: self.server.patience,
-            screenshots: None,
+            saves_screenshot: false,
             // The setting would redirect the downloads of every tab of someone else's browser.
-            downloads: downloads.clone().filter(|_| matches!(connect, Connect::Launch(_))),
+            downloads: if matches!(connect, Connect::Launch(_)) { Downloads::WithMemory } else { Downloads::Nowhere },
+            called_off: Arc::default(),
             connect,
         }
     }

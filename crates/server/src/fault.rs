@@ -4,6 +4,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use trodden::ErrorKind;
 
+const OUTAGE: &str = "the task stopped for now";
+
 pub type Result<T> = std::result::Result<T, Fault>;
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -36,6 +38,21 @@ impl Fault {
 
     pub fn crashed() -> Self {
         Self::new(Kind::Internal, "the operation crashed", "the server's standard error says where; please report it")
+    }
+
+    pub fn of_outage(report: &trodden_agent::Report) -> Option<Self> {
+        report.retryable.then(|| {
+            Self::new(
+                Kind::Unavailable,
+                format!("{OUTAGE}: {}", report.reason),
+                "send the same request again, with its key",
+            )
+        })
+    }
+
+    /// The cause without a stop's reason, which may quote a task or a page.
+    pub fn logged(&self) -> &str {
+        if self.error.starts_with(OUTAGE) { OUTAGE } else { &self.error }
     }
 
     pub fn status(&self) -> u16 {

@@ -7,6 +7,7 @@
 //! This crate is internal to Trodden, and its interface may change in any version.
 
 mod access;
+pub mod chart;
 mod console;
 mod fault;
 pub mod http;

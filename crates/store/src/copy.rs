@@ -10,7 +10,8 @@ use crate::{Result, Store, StoreError};
 const BATCH: usize = 50;
 
 /// The tables with their columns besides the tenant, and whether they number their rows.
-const TABLES: [(&str, &str, bool); 6] = [
+const TABLES: [(&str, &str, bool); 7] = [
+    ("private_tenants", "since", false),
     ("apps", "app, revision, words", false),
     ("origins", "origin, app", false),
     ("tokens", "id, hash, name, rights, at", false),

@@ -30,7 +30,7 @@ pub struct Row(pub std::vec::IntoIter<Cell>);
 pub trait Engine: Send + Sync {
     fn connect(&self) -> Result<Box<dyn Connection>>;
     /// How many connections a process may have, and how many of them may write at once.
-    fn connections(&self) -> usize;
+    fn connections(&self) -> u32;
     fn writers(&self) -> usize;
     /// Saves the store, which has this format, before a migration.
     fn back_up(&self, format: usize) -> Result<()>;

@@ -17,7 +17,9 @@ mod pool;
 mod postgres;
 mod reader;
 mod sqlite;
+mod tls;
 mod tokens;
+mod turns;
 mod writer;
 
 use std::hash::{BuildHasher, RandomState};
@@ -27,6 +29,7 @@ use std::sync::{Mutex, PoisonError};
 pub use error::StoreError;
 pub use reader::{AppCounts, AppRevision, Reader, RunHead, RunRow, RunTally};
 pub use tokens::Token;
+pub use turns::Hold;
 pub use writer::Writer;
 
 use crate::engine::{Engine, Mode};

@@ -1,7 +1,7 @@
 //! A bounded set of connections, each lent for one transaction.
 
 use std::cell::RefCell;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::convert::Infallible;
 use std::time::Duration;
 
 use crate::engine::{Connection, Engine, Given, Mode, Row};
@@ -12,62 +12,64 @@ pub const WAIT_LIMIT: Duration = Duration::from_secs(60);
 
 pub struct Pool {
     pub engine: Box<dyn Engine>,
-    state: Mutex<State>,
-    returned: Condvar,
+    places: r2d2::Pool<Places>,
 }
 
-#[derive(Default)]
-struct State {
-    idle: Vec<Box<dyn Connection>>,
-    lent: usize,
+/// The pool lends places, and a borrower connects if its place is empty. So a failure to connect is told at once, and
+/// with its cause.
+struct Places;
+
+impl r2d2::ManageConnection for Places {
+    type Connection = Option<Box<dyn Connection>>;
+    type Error = Infallible;
+
+    fn connect(&self) -> std::result::Result<Self::Connection, Infallible> {
+        Ok(None)
+    }
+
+    fn is_valid(&self, _: &mut Self::Connection) -> std::result::Result<(), Infallible> {
+        Ok(())
+    }
+
+    fn has_broken(&self, _: &mut Self::Connection) -> bool {
+        false
+    }
 }
 
 /// Dropping it rolls it back.
-pub struct Transaction<'a> {
-    pool: &'a Pool,
-    connection: RefCell<Option<Box<dyn Connection>>>,
+pub struct Transaction {
+    place: RefCell<r2d2::PooledConnection<Places>>,
     is_committed: bool,
 }
 
 impl Pool {
     pub fn new(engine: Box<dyn Engine>) -> Self {
-        Self { engine, state: Mutex::default(), returned: Condvar::new() }
+        let places =
+            r2d2::Pool::builder().max_size(engine.connections()).min_idle(Some(0)).connection_timeout(WAIT_LIMIT);
+        Self { places: places.idle_timeout(None).max_lifetime(None).build_unchecked(Places), engine }
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub fn begin(&self, mode: Mode) -> Result<Transaction<'_>> {
-        let waited =
-            self.returned.wait_timeout_while(self.state(), WAIT_LIMIT, |state| state.lent >= self.engine.connections());
-        let (mut state, wait) = waited.unwrap_or_else(PoisonError::into_inner);
-        if wait.timed_out() {
-            return Err(StoreError::Busy);
-        }
-        state.lent += 1;
-        drop(state);
-        let transaction = Transaction { pool: self, connection: RefCell::default(), is_committed: false };
+    pub fn begin(&self, mode: Mode) -> Result<Transaction> {
+        let mut place = self.places.get().map_err(|_| StoreError::Busy)?;
         loop {
-            let idle = self.state().idle.pop();
-            let was_idle = idle.is_some();
-            let mut connection = idle.map_or_else(|| self.engine.connect(), Ok)?;
+            let was_idle = place.is_some();
+            let mut connection = place.take().map_or_else(|| self.engine.connect(), Ok)?;
             match connection.begin(mode) {
                 // The server may have restarted since this connection was last used.
                 Err(StoreError::Unreachable(_)) if was_idle => {}
                 Err(error) => return Err(error),
                 Ok(()) => {
-                    transaction.connection.replace(Some(connection));
-                    return Ok(transaction);
+                    *place = Some(connection);
+                    return Ok(Transaction { place: RefCell::new(place), is_committed: false });
                 }
             }
         }
     }
 }
 
-impl Transaction<'_> {
+impl Transaction {
     pub fn with<T>(&self, work: impl FnOnce(&mut dyn Connection) -> Result<T>) -> Result<T> {
-        work(self.connection.borrow_mut().as_deref_mut().expect("a transaction that has begun has a connection"))
+        work(self.place.borrow_mut().as_deref_mut().expect("a transaction that has begun has a connection"))
     }
 
     pub fn rows<T>(&self, sql: &str, values: &[Given], mut read: impl FnMut(&mut Row) -> Result<T>) -> Result<Vec<T>> {
@@ -75,7 +77,8 @@ impl Transaction<'_> {
     }
 
     pub fn tenants(&self) -> Result<Vec<String>> {
-        let sql = "SELECT tenant FROM apps UNION SELECT tenant FROM attempts UNION SELECT tenant FROM tokens WHERE tenant <> '' ORDER BY 1";
+        let sql = "SELECT tenant FROM apps UNION SELECT tenant FROM attempts UNION SELECT tenant FROM private_tenants
+            UNION SELECT tenant FROM tokens WHERE tenant <> '' ORDER BY 1";
         self.rows(sql, &[], Row::text)
     }
 
@@ -86,14 +89,8 @@ impl Transaction<'_> {
     }
 }
 
-impl Drop for Transaction<'_> {
+impl Drop for Transaction {
     fn drop(&mut self) {
-        let clean = self.connection.take().and_then(|mut connection| {
-            (self.is_committed || connection.script("ROLLBACK").is_ok()).then_some(connection)
-        });
-        let mut state = self.pool.state();
-        state.idle.extend(clean);
-        state.lent -= 1;
-        self.pool.returned.notify_one();
+        self.place.get_mut().take_if(|connection| !self.is_committed && connection.script("ROLLBACK").is_err());
     }
 }

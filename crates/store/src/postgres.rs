@@ -1,20 +1,18 @@
 //! A store in the schema `trodden` of a PostgreSQL database.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 use std::time::Duration;
 
 use postgres::config::{Host, SslMode};
 use postgres::error::SqlState;
 use postgres::types::{ToSql, Type};
 use postgres::{Client, Config, Statement};
-use rustls::pki_types::CertificateDer;
-use rustls::pki_types::pem::PemObject;
 use tokio_postgres_rustls::MakeRustlsConnect;
 use trodden_core::text::identifier;
 
 use crate::engine::{Cell, Connection, Engine, Given, Mode, Row};
 use crate::pool::WAIT_LIMIT;
+use crate::tls::{self, Check};
 use crate::{Result, StoreError};
 
 /// The advisory lock on the whole store, which a tenant's writer shares. It spells "Trodden".
@@ -32,8 +30,7 @@ struct Session {
 }
 
 impl Postgres {
-    /// Off this machine, TLS is required unless `sslmode` says otherwise. With TLS, the certificate and its name are
-    /// always verified: against `sslrootcert`, or else the system's authorities.
+    /// Without an `sslmode`, it is `verify-full` for a server on another machine.
     pub fn new(url: &str) -> Result<Self> {
         let unusable = |cause: &str| StoreError::Address(cause.to_owned());
         if !url.starts_with("postgres://") && !url.starts_with("postgresql://") {
@@ -48,15 +45,22 @@ impl Postgres {
             .parse()
             .map_err(|_| unusable("it has an unknown parameter, or a character that must be percent-encoded"))?;
         let is_here = |host: &Host| !matches!(host, Host::Tcp(name) if name != "localhost" && !name.parse::<std::net::IpAddr>().is_ok_and(|address| address.is_loopback()));
-        let mode = match setting("sslmode=") {
-            None if own.is_empty() && config.get_hosts().iter().all(is_here) && config.get_hostaddrs().is_empty() => {
-                SslMode::Disable
-            }
-            None | Some("require" | "verify-ca" | "verify-full") => SslMode::Require,
-            Some("prefer") => SslMode::Prefer,
-            Some("disable") => SslMode::Disable,
-            Some(_) => {
-                return Err(unusable("its sslmode is none of disable, prefer, require, verify-ca and verify-full"));
+        let file = setting("sslrootcert=").filter(|file| *file != "system");
+        let file = file.map(|file| percent_encoding::percent_decode_str(file).decode_utf8_lossy());
+        // Anyone can get a certificate from the system's authorities, so with those the name is always checked.
+        let with_roots = if file.is_some() { Check::Issuer } else { Check::IssuerAndName };
+        let if_given = setting("sslrootcert=").map_or(Check::Nothing, |_| with_roots);
+        let is_local = own.is_empty() && config.get_hosts().iter().all(is_here) && config.get_hostaddrs().is_empty();
+        let (mode, check) = match setting("sslmode=").unwrap_or(if is_local { "disable" } else { "verify-full" }) {
+            "disable" => (SslMode::Disable, Check::Nothing),
+            "allow" | "prefer" => (SslMode::Prefer, if_given),
+            "require" => (SslMode::Require, if_given),
+            "verify-ca" => (SslMode::Require, with_roots),
+            "verify-full" => (SslMode::Require, Check::IssuerAndName),
+            _ => {
+                return Err(unusable(
+                    "its sslmode is none of disable, allow, prefer, require, verify-ca and verify-full",
+                ));
             }
         };
         let limit = config.get_connect_timeout().copied().unwrap_or(CONNECT_LIMIT);
@@ -65,23 +69,7 @@ impl Postgres {
             .connect_timeout(limit)
             .keepalives_idle(Duration::from_secs(30))
             .tcp_user_timeout(WAIT_LIMIT);
-        let mut roots = rustls::RootCertStore::empty();
-        match setting("sslrootcert=").filter(|file| *file != "system") {
-            Some(file) => {
-                let file = percent_encoding::percent_decode_str(file).decode_utf8_lossy();
-                let certificates = CertificateDer::pem_file_iter(file.as_ref()).into_iter().flatten().flatten();
-                if roots.add_parsable_certificates(certificates).0 == 0 {
-                    return Err(unusable("its sslrootcert names no file with a certificate"));
-                }
-            }
-            None if mode != SslMode::Disable => {
-                _ = roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
-            }
-            None => {}
-        }
-        let tls = rustls::ClientConfig::builder_with_provider(Arc::new(rustls::crypto::aws_lc_rs::default_provider()));
-        let tls = tls.with_safe_default_protocol_versions().map_err(|error| unusable(&error.to_string()))?;
-        Ok(Self { config, tls: MakeRustlsConnect::new(tls.with_root_certificates(roots).with_no_client_auth()) })
+        Ok(Self { config, tls: MakeRustlsConnect::new(tls::configuration(check, file.as_deref())?) })
     }
 }
 
@@ -98,7 +86,7 @@ impl Engine for Postgres {
         Ok(Box::new(Session { client, statements: HashMap::new() }))
     }
 
-    fn connections(&self) -> usize {
+    fn connections(&self) -> u32 {
         16
     }
 

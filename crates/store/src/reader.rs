@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use serde::de::DeserializeOwned;
+use trodden_core::memory::Rulings;
 use trodden_core::memory::journal::Attempt;
 use trodden_core::{Item, ItemId, ItemKind, Route, Run};
 
@@ -19,11 +20,11 @@ pub const RUN: &str = "(SELECT number FROM runs WHERE tenant = ?1 AND id = ?2)";
 /// One transaction of one tenant.
 pub struct Reader<'a> {
     tenant: &'a str,
-    pub(crate) transaction: Transaction<'a>,
+    pub(crate) transaction: Transaction,
 }
 
 /// An app, and the number that changes whenever its memory does.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct AppRevision {
     pub app: String,
     pub revision: i64,
@@ -77,7 +78,7 @@ fn app_revision(row: &mut Row) -> Result<AppRevision> {
 }
 
 impl<'a> Reader<'a> {
-    pub(crate) fn new(tenant: &'a str, begin: impl FnOnce() -> Result<Transaction<'a>>) -> Result<Self> {
+    pub(crate) fn new(tenant: &'a str, begin: impl FnOnce() -> Result<Transaction>) -> Result<Self> {
         if tenant.is_empty() || tenant.len() > MAX_TENANT_BYTES {
             return Err(StoreError::Tenant);
         }
@@ -155,6 +156,12 @@ impl<'a> Reader<'a> {
     pub fn workflows_beginning(&self, start: &str) -> Result<Vec<(String, String)>> {
         let sql = "SELECT app, id FROM items WHERE tenant = ?1 AND listed = 1 AND id >= ?2 AND id < ?3";
         self.rows(sql, &[Text(start), Text(&format!("{start}~"))], |row| Ok((row.text()?, row.text()?)))
+    }
+
+    /// The app of the workflow with this whole id, listed or not.
+    pub fn app_of_workflow(&self, id: &str) -> Result<Option<String>> {
+        let sql = "SELECT app FROM items WHERE tenant = ?1 AND kind = 'workflow' AND id = ?2";
+        Ok(self.rows(sql, &[Text(id)], Row::text)?.pop())
     }
 
     pub fn head(&self, run: &str) -> Result<Option<RunHead>> {
@@ -248,6 +255,20 @@ impl<'a> Reader<'a> {
 
     pub fn attempt_keys(&self) -> Result<Vec<String>> {
         self.rows("SELECT key FROM attempts WHERE tenant = ?1 ORDER BY number", &[], Row::text)
+    }
+
+    pub fn attempts_of(&self, app: &str) -> Result<Vec<Attempt>> {
+        self.unpacked("SELECT body FROM attempts WHERE tenant = ?1 AND app = ?2", &[Text(app)])
+    }
+
+    /// What a person has said of an item that no run stands behind at present.
+    pub fn rulings(&self, app: &str, item: &str) -> Result<Option<Rulings>> {
+        let sql = "SELECT body FROM items WHERE tenant = ?1 AND app = ?2 AND kind = 'rulings' AND id = ?3";
+        Ok(self.unpacked(sql, &[Text(app), Text(item)])?.pop())
+    }
+
+    pub fn masks_personal_data(&self) -> Result<bool> {
+        Ok(!self.rows("SELECT since FROM private_tenants WHERE tenant = ?1", &[], Row::number)?.is_empty())
     }
 
     /// The attempts with a write whose result is not known, oldest first.

@@ -71,7 +71,7 @@ impl Engine for Sqlite {
         }
     }
 
-    fn connections(&self) -> usize {
+    fn connections(&self) -> u32 {
         32
     }
 

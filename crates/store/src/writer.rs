@@ -3,6 +3,7 @@
 use std::hash::{BuildHasher, RandomState};
 use std::sync::MutexGuard;
 
+use trodden_core::memory::Rulings;
 use trodden_core::memory::journal::Masked;
 use trodden_core::run::Chooser;
 use trodden_core::text::shorten;
@@ -45,7 +46,7 @@ impl<'a> Writer<'a> {
     pub fn set_attempt(&mut self, attempt: &Masked) -> Result<()> {
         let attempt = attempt.attempt();
         let sql = "INSERT INTO attempts (tenant, key, app, unresolved, body) VALUES (?1, ?2, ?3, ?4, ?5)
-            ON CONFLICT (tenant, key) DO UPDATE SET unresolved = ?4, body = ?5";
+            ON CONFLICT (tenant, key) DO UPDATE SET app = ?3, unresolved = ?4, body = ?5";
         self.execute(
             sql,
             &[Text(&attempt.key), Text(&attempt.app), Number(attempt.is_unresolved().into()), Bytes(&pack(attempt)?)],
@@ -92,6 +93,17 @@ impl<'a> Writer<'a> {
         self.execute(&sql, &[Text(bare.id()), Bytes(&pack(route)?), Bytes(&pack(bare.run())?), Bytes(&[])])
     }
 
+    /// Replaces a run by itself with more of it masked, and drops its screenshot.
+    pub fn replace_run(&mut self, run: &Redacted, digest: &str) -> Result<()> {
+        let (id, task) = (Text(run.id()), shorten(&run.run().task, TASK_CHARACTERS));
+        self.execute(
+            "UPDATE runs SET task = ?3, digest = ?4 WHERE tenant = ?1 AND id = ?2",
+            &[id, Text(&task), Text(digest)],
+        )?;
+        let sql = format!("UPDATE contents SET body = ?3, screenshot = ?4 WHERE run = {RUN}");
+        self.execute(&sql, &[id, Bytes(&pack(run.run())?), Bytes(&[])])
+    }
+
     pub fn set_screenshot(&mut self, run: &str, picture: &[u8]) -> Result<()> {
         self.execute(&format!("UPDATE contents SET screenshot = ?3 WHERE run = {RUN}"), &[Text(run), Bytes(picture)])
     }
@@ -116,6 +128,24 @@ impl<'a> Writer<'a> {
         let sql = "INSERT INTO items (tenant, app, kind, id, listed, body) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
             ON CONFLICT (tenant, app, kind, id) DO UPDATE SET listed = ?5, body = ?6";
         self.execute(sql, &[key[0], key[1], key[2], Number(is_listed.into()), Bytes(&pack(item)?)])
+    }
+
+    /// Keeps what a person has said of an item while no run stands behind it, or drops that.
+    pub fn set_rulings(&mut self, app: &str, item: &str, rulings: Option<&Rulings>) -> Result<()> {
+        let key = [Text(app), Text(item)];
+        self.execute("DELETE FROM items WHERE tenant = ?1 AND app = ?2 AND kind = 'rulings' AND id = ?3", &key)?;
+        let sql = "INSERT INTO items (tenant, app, kind, id, listed, body) VALUES (?1, ?2, 'rulings', ?3, 0, ?4)";
+        rulings.into_iter().try_for_each(|rulings| self.execute(sql, &[key[0], key[1], Bytes(&pack(rulings)?)]))
+    }
+
+    /// `since` is when masking began, or nothing to end it.
+    pub fn mask_personal_data(&mut self, since: Option<i64>) -> Result<()> {
+        match since {
+            Some(since) => {
+                self.execute("INSERT INTO private_tenants VALUES (?1, ?2) ON CONFLICT DO NOTHING", &[Number(since)])
+            }
+            None => self.execute("DELETE FROM private_tenants WHERE tenant = ?1", &[]),
+        }
     }
 
     pub fn set_link(&mut self, app: &str, item: &ItemId, run: &str, is_linked: bool) -> Result<()> {
@@ -143,7 +173,9 @@ impl<'a> Writer<'a> {
 
     /// Its tokens are revoked, and keep nothing that names it.
     pub fn delete_tenant(&mut self) -> Result<()> {
-        TABLES.iter().try_for_each(|table| self.execute(&format!("DELETE FROM {table} WHERE tenant = ?1"), &[]))?;
+        for table in TABLES.iter().chain(&["turns", "private_tenants"]) {
+            self.execute(&format!("DELETE FROM {table} WHERE tenant = ?1"), &[])?;
+        }
         self.execute("UPDATE tokens SET tenant = '', name = '', rights = '' WHERE tenant = ?1", &[])
     }
 

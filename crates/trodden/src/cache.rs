@@ -1,7 +1,10 @@
 //! The apps that this process has loaded. An entry serves only while the store has the same revision.
 
+use std::hash::Hash;
+use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use lru::LruCache;
 use trodden_core::AppMemory;
 use trodden_core::memory::MAX_LESSONS;
 use trodden_core::task::Index;
@@ -9,18 +12,23 @@ use trodden_store::Reader;
 
 use crate::{Memory, Result};
 
-const MAX_APPS: usize = 256;
+const MAX_APPS: NonZeroUsize = NonZeroUsize::new(256).unwrap();
 
-/// Least recently used first.
-#[derive(Default)]
-pub(crate) struct Cache(Mutex<Vec<Entry>>);
+/// The values that were used last, shared between threads.
+pub(crate) struct Recent<K, V>(Mutex<LruCache<K, V>>);
 
-struct Entry {
-    tenant: String,
-    app: String,
-    revision: i64,
-    content: Content,
+impl<K: Hash + Eq, V> Recent<K, V> {
+    pub fn new(capacity: NonZeroUsize) -> Self {
+        Self(Mutex::new(LruCache::sparse(capacity)))
+    }
+
+    pub fn lock(&self) -> MutexGuard<'_, LruCache<K, V>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
+
+/// By tenant and app, with the revision.
+pub(crate) struct Cache(Recent<(String, String), (i64, Content)>);
 
 /// Learning leaves an app unindexed, so that a stream of runs doesn't pay for an index after each.
 enum Content {
@@ -28,34 +36,24 @@ enum Content {
     Indexed(Arc<Index>),
 }
 
-impl Cache {
-    fn entries(&self) -> MutexGuard<'_, Vec<Entry>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+impl Default for Cache {
+    fn default() -> Self {
+        Self(Recent::new(MAX_APPS))
     }
+}
 
+impl Cache {
     fn take(&self, tenant: &str, app: &str, revision: i64) -> Option<Content> {
-        let mut entries = self.entries();
-        let position = entries
-            .iter()
-            .rposition(|entry| entry.app == app && entry.tenant == tenant && entry.revision == revision)?;
-        let entry = entries.remove(position);
-        match entry.content {
+        let (mut entries, key) = (self.0.lock(), (tenant.to_owned(), app.to_owned()));
+        match entries.get(&key).filter(|(own, _)| *own == revision)? {
             // Readers share an index, so it stays for the next one.
-            Content::Indexed(ref index) => {
-                let shared = Content::Indexed(Arc::clone(index));
-                entries.push(entry);
-                Some(shared)
-            }
-            edited => Some(edited),
+            (_, Content::Indexed(index)) => Some(Content::Indexed(Arc::clone(index))),
+            (_, Content::Edited(_)) => entries.pop(&key).map(|(_, edited)| edited),
         }
     }
 
     fn put(&self, tenant: &str, app: &str, revision: i64, content: Content) {
-        let mut entries = self.entries();
-        entries.retain(|entry| entry.app != app || entry.tenant != tenant);
-        entries.push(Entry { tenant: tenant.to_owned(), app: app.to_owned(), revision, content });
-        let excess = entries.len().saturating_sub(MAX_APPS);
-        entries.drain(..excess);
+        self.0.lock().put((tenant.to_owned(), app.to_owned()), (revision, content));
     }
 }
 

@@ -1,26 +1,26 @@
 //! Sentence embeddings, which help to match a task that is asked in other words.
 
-use std::collections::HashMap;
+use std::num::NonZeroUsize;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 #[cfg(feature = "embeddings")]
 use trodden_models::{Embedder, ModelError};
 
+use crate::cache::Recent;
 use crate::{Error, Memory, Model};
 
-/// About 30 MB of vectors. A full cache starts afresh.
-const MAX_CACHED: usize = 16_000;
+/// About 30 MB of vectors.
+const MAX_CACHED: NonZeroUsize = NonZeroUsize::new(16_000).unwrap();
 
-type Embed = Box<dyn Fn(&[&str]) -> Option<Vec<Vec<f32>>> + Send + Sync>;
+/// It gives no vectors while its server is away.
+type Embed = Box<dyn Fn(&[&str]) -> crate::Result<Vec<Vec<f32>>> + Send + Sync>;
 type Loader = Box<dyn FnOnce() -> Option<Embed> + Send>;
-
-/// By tenant and text.
-type Vectors = HashMap<(String, String), Arc<[f32]>>;
 
 /// The model all-MiniLM-L6-v2, run in this process, or one on a server. See [`Memory::with_embeddings`].
 pub struct Embeddings {
     embedder: LazyLock<Option<Embed>, Loader>,
-    cache: Mutex<Vectors>,
+    /// By tenant and text.
+    cache: Recent<(String, String), Arc<[f32]>>,
 }
 
 /// What happens while the model is fetched.
@@ -35,7 +35,7 @@ pub enum Fetch {
 
 #[cfg(feature = "embeddings")]
 fn in_process(embedder: Embedder) -> Embed {
-    Box::new(move |texts| embedder.embed(texts).ok())
+    Box::new(move |texts| embedder.embed(texts).map_err(unusable))
 }
 
 #[cfg(feature = "embeddings")]
@@ -86,7 +86,7 @@ impl Embeddings {
         let embed = move |texts: &[&str]| {
             let failed_at = || failed_at.lock().unwrap_or_else(PoisonError::into_inner);
             if failed_at().is_some_and(|at| at.elapsed().as_secs() < 60) {
-                return None;
+                return Ok(Vec::new());
             }
             let note = |error| {
                 failed_at()
@@ -94,32 +94,30 @@ impl Embeddings {
                     .is_none()
                     .then(|| report(Fetch::Unavailable(Error::from(error))))
             };
-            model.0.embed(texts).map_err(note).ok()
+            Ok(model.0.embed(texts).map_err(note).unwrap_or_default())
         };
         Self::new(Box::new(|| Some(Box::new(embed))))
     }
 
     fn new(loader: Loader) -> Self {
-        Self { embedder: LazyLock::new(loader), cache: Mutex::default() }
+        Self { embedder: LazyLock::new(loader), cache: Recent::new(MAX_CACHED) }
     }
 
-    /// A vector for each text, or none at all.
-    pub(crate) fn vectors(&self, tenant: &str, texts: &[String]) -> Option<Vec<Arc<[f32]>>> {
-        let embedder = texts.first().and_then(|_| self.embedder.as_ref())?;
-        let cache = || self.cache.lock().unwrap_or_else(PoisonError::into_inner);
+    /// A vector for each text, or none at all while the model is away.
+    pub(crate) fn vectors(&self, tenant: &str, texts: &[String]) -> crate::Result<Vec<Arc<[f32]>>> {
+        let Some(embedder) = texts.first().and_then(|_| self.embedder.as_ref()) else { return Ok(Vec::new()) };
         let key = |text: &str| (tenant.to_owned(), text.to_owned());
-        let known: Vec<Option<Arc<[f32]>>> = texts.iter().map(|text| cache().get(&key(text)).cloned()).collect();
+        let known: Vec<Option<Arc<[f32]>>> =
+            texts.iter().map(|text| self.cache.lock().get(&key(text)).cloned()).collect();
         let missing: Vec<&str> =
             texts.iter().zip(&known).filter(|(_, known)| known.is_none()).map(|(text, _)| text.as_str()).collect();
-        let fresh: Vec<Arc<[f32]>> =
-            if missing.is_empty() { Vec::new() } else { embedder(&missing)? }.into_iter().map(Arc::from).collect();
-        let mut cache = cache();
-        if cache.len() > MAX_CACHED {
-            cache.clear();
-        }
-        cache.extend(missing.iter().map(|text| key(text)).zip(fresh.iter().cloned()));
-        let mut fresh = fresh.into_iter();
-        known.into_iter().map(|known| known.or_else(|| fresh.next())).collect()
+        let fresh = if missing.is_empty() { Vec::new() } else { embedder(&missing)? };
+        let mut fresh = missing.iter().zip(fresh).map(|(text, vector)| {
+            let vector = Arc::<[f32]>::from(vector);
+            self.cache.lock().put(key(text), Arc::clone(&vector));
+            vector
+        });
+        Ok(known.into_iter().map(|known| known.or_else(|| fresh.next())).collect::<Option<_>>().unwrap_or_default())
     }
 }
 

@@ -181,7 +181,7 @@ impl Memory {
             ));
         }
         // Anyone may have edited it, so it passes the redactor like a run.
-        mask_json(&mut json, &self.secrets);
+        mask_json(&mut json, &|text| self.secrets.mask(text));
         let Contents { apps, .. } = serde_json::from_value(json)
             .map_err(|error| unusable(&index, format!("it is not as `export` wrote it (line {})", error.line())))?;
         for App { app, origins, runs, changes } in apps {

@@ -1,7 +1,9 @@
 //! Forgetting a run, a workflow or an app, with all that was derived from it.
 
 use serde::Serialize;
+use trodden_core::memory::journal::Attempt;
 use trodden_core::{AppMemory, ItemId, ItemKind, Workflow};
+use trodden_store::Writer;
 
 use crate::origins::no_such_app;
 use crate::revision::Edit;
@@ -46,6 +48,11 @@ impl Memory {
         let before = Forgotten::all_of(&edit.memory, 1);
         edit.writer.delete_run(id)?;
         edit.rebuild(&route.items())?;
+        let mut derived = route.workflows.iter().map(|workflow| &workflow.id).chain([&route.intent]);
+        derived.try_for_each(|item| edit.forget_rulings(item))?;
+        let mut attempts = edit.writer.attempts_of(&head.app)?;
+        attempts.retain(|attempt| attempt.run() == Some(id));
+        self.forget_attempts(&mut edit.writer, &attempts)?;
         let forgotten = before.except(&edit.memory);
         // The journal and the origins are derived from no run, so an app that has either stays.
         let is_in_use = edit.writer.has_attempts(&head.app)? || !edit.writer.origins(&head.app)?.is_empty();
@@ -56,7 +63,7 @@ impl Memory {
             edit.commit()?;
         }
         self.store.erase_remains()?;
-        Ok(forgotten)
+        self.remove_screenshot(&head.app, id).map(|()| forgotten)
     }
 
     /// Removes a workflow and those that call it. Its runs stay and no longer count for it, so it comes back
@@ -94,16 +101,26 @@ impl Memory {
         Ok(forgotten)
     }
 
-    /// Erases an app with its runs and all that was learned from them.
+    /// Erases an app with its runs and all that was learned from them. A key under which it wrote stays used.
     pub fn forget_app(&self, app: &str) -> Result<Forgotten> {
         let mut writer = self.writer()?;
         if writer.revision(app)?.is_none() {
             return Err(no_such_app(app));
         }
         let forgotten = Forgotten::all_of(&self.take(&writer, app)?, writer.run_ids(Some(app))?.len());
+        let attempts = writer.attempts_of(app)?;
         writer.delete_app(app)?;
+        self.forget_attempts(&mut writer, &attempts)?;
         writer.commit()?;
         self.store.erase_remains()?;
-        Ok(forgotten)
+        self.remove_files(app).map(|()| forgotten)
+    }
+
+    fn forget_attempts(&self, writer: &mut Writer, attempts: &[Attempt]) -> Result<()> {
+        attempts.iter().try_for_each(|attempt| match attempt.forgotten() {
+            Some(rest) => writer.set_attempt(&rest.masked(&self.secrets)),
+            None => writer.delete_attempt(&attempt.key),
+        })?;
+        Ok(())
     }
 }

@@ -69,9 +69,17 @@ impl Memory {
         Ok(entries)
     }
 
-    /// Makes a workflow trusted on a person's word, with those that it calls. It brings back a stale or retired one.
+    /// Makes a workflow trusted on a person's word, with those that it calls. It brings back a stale or retired
+    /// one. One that it calls and that is retired must be approved by itself first.
     pub fn approve(&self, workflow: &str) -> Result<WorkflowSummary> {
-        self.amend(workflow, |_, workflow| {
+        self.amend(workflow, |memory, workflow| {
+            if let Some(retired) = memory.callees(workflow).find(|callee| callee.status() == crate::Status::Retired) {
+                return Err(Error::new(
+                    ErrorKind::Conflict,
+                    format!("it calls {} ({}), which is retired", retired.id, retired.description),
+                    format!("approve {} first, which brings it back for every task that uses it", retired.id),
+                ));
+            }
             let ids = workflow.calls.iter().map(|call| &call.workflow).chain([&workflow.id]);
             Ok(ids.map(|id| (id.clone(), Event::Approved)).collect())
         })

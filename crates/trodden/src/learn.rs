@@ -50,7 +50,11 @@ impl Memory {
     /// `earlier` is how another store learned it.
     pub(crate) fn learn_as(&self, run: Run, earlier: Option<&Learning>, meter: &mut Meter) -> Result<Learned> {
         let app = self.app_named(&redact::app_of(&run.0))?;
-        let run = redact(trodden_core::Run { app: Some(app), ..run.0 }, &self.secrets)?;
+        let mut run = trodden_core::Run { app: Some(app), ..run.0 };
+        if self.masks_personal_data()? {
+            redact::mask_personal_data(&mut run);
+        }
+        let run = redact(run, &self.secrets)?;
         let outcome = run.run().outcome.unwrap_or_default().after(run.verdicts());
         let mut learned = Learned {
             id: run.id().to_owned(),

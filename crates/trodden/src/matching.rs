@@ -1,17 +1,18 @@
 //! What memory expects of a task. It is worked out once a run, and again when memory changes.
 
-use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::num::NonZeroUsize;
+use std::sync::Arc;
 
 use trodden_core::run::limits;
 use trodden_core::suggest::Expectation;
 use trodden_core::task::{Index, Plan, Shortlist, nearest_apps};
 use trodden_store::{AppRevision, Reader};
 
+use crate::cache::Recent;
 use crate::{Memory, Result};
 
 /// As many tasks as may be under way at once without one pushing out another.
-const MAX_EXPECTATIONS: usize = 128;
+const MAX_EXPECTATIONS: NonZeroUsize = NonZeroUsize::new(128).unwrap();
 
 /// How many apps a task is looked for in, by [`Reach`].
 const NEAR_APPS: usize = 8;
@@ -26,7 +27,7 @@ pub(crate) enum Scope<'a> {
 }
 
 /// How far a task is looked for.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Reach {
     /// To find its workflows: in few apps, and by meaning only if its words don't find it.
     Near,
@@ -34,7 +35,7 @@ pub(crate) enum Reach {
     Far,
 }
 
-#[derive(PartialEq)]
+#[derive(PartialEq, Eq, Hash)]
 struct Key {
     reach: Reach,
     tenant: String,
@@ -43,9 +44,13 @@ struct Key {
     apps: Vec<AppRevision>,
 }
 
-/// Newest first.
-#[derive(Default)]
-pub(crate) struct Expectations(Mutex<VecDeque<(Key, Arc<Expectation>)>>);
+pub(crate) struct Expectations(Recent<Key, Arc<Expectation>>);
+
+impl Default for Expectations {
+    fn default() -> Self {
+        Self(Recent::new(MAX_EXPECTATIONS))
+    }
+}
 
 pub(crate) fn near_apps(reader: &Reader, task: &str, except: Option<&str>, reach: Reach) -> Result<Vec<AppRevision>> {
     let mut apps = reader.app_words()?;
@@ -77,8 +82,7 @@ impl Memory {
             is_foreign: matches!(scope, Scope::AllBut(_)),
             apps,
         };
-        let cached = || self.expectations.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, expectation)) = cached().iter().find(|(known, _)| *known == key) {
+        if let Some(expectation) = self.expectations.0.lock().get(&key) {
             return Ok(Arc::clone(expectation));
         }
         let task = self.secrets.mask(task);
@@ -93,11 +97,11 @@ impl Memory {
             nearest.filter(|(shortlist, _)| shortlist.is_exact()).map_or_else(|| search(&key.apps), Ok)?;
         drop(reader);
         let vectors =
-            if reach == Reach::Near && shortlist.is_settled() { Vec::new() } else { self.vectors(shortlist.texts()) };
+            if reach == Reach::Near && shortlist.is_settled() { Vec::new() } else { self.vectors(shortlist.texts())? };
         let expectation =
             Arc::new(Expectation::new(&task, shortlist.matches(&vectors), Plan::of(&indexes, &task), key.is_foreign));
 
-        let mut cached = cached();
+        let mut cached = self.expectations.0.lock();
         // An expectation holds its apps' indexes, so one of an older revision would keep a whole old memory alive.
         let is_outdated = |old: &Key| {
             old.tenant == key.tenant
@@ -106,13 +110,12 @@ impl Memory {
                     .iter()
                     .any(|old| key.apps.iter().any(|new| old.app == new.app && old.revision != new.revision))
         };
-        cached.retain(|(old, _)| !is_outdated(old));
-        cached.truncate(MAX_EXPECTATIONS - 1);
-        cached.push_front((key, Arc::clone(&expectation)));
+        cached.retain(|old, _| !is_outdated(old));
+        cached.put(key, Arc::clone(&expectation));
         Ok(expectation)
     }
 
-    pub(crate) fn vectors(&self, texts: &[String]) -> Vec<Arc<[f32]>> {
-        self.embeddings.as_ref().and_then(|embeddings| embeddings.vectors(&self.tenant, texts)).unwrap_or_default()
+    pub(crate) fn vectors(&self, texts: &[String]) -> Result<Vec<Arc<[f32]>>> {
+        self.embeddings.as_ref().map_or(Ok(Vec::new()), |embeddings| embeddings.vectors(&self.tenant, texts))
     }
 }

@@ -1,6 +1,6 @@
 //! Opening a memory. Each thing that it does has a file of its own.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use trodden_core::Secrets;
@@ -25,6 +25,8 @@ pub struct Memory {
     pub(crate) secrets: Secrets,
     /// The id of the token that it is used with.
     pub(crate) token: Option<String>,
+    /// The folder that holds each tenant's files.
+    pub(crate) files: Option<PathBuf>,
 }
 
 impl Memory {
@@ -42,6 +44,7 @@ impl Memory {
             tenant: DEFAULT_TENANT.to_owned(),
             secrets: Secrets::default(),
             token: None,
+            files: None,
         })
     }
 

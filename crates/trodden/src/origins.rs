@@ -44,6 +44,17 @@ impl Memory {
         Ok(writer.commit()?)
     }
 
+    /// Gives an app that has no origin the one of this address, unless that leads to another app.
+    #[doc(hidden)]
+    pub fn settle_app(&self, app: &str, address: &str) -> Result<()> {
+        if app.contains("://") || !self.given_origins(app)?.is_empty() {
+            return Ok(());
+        }
+        self.set_origins(app, &[address.to_owned()]).or_else(|error| {
+            if matches!(error.kind(), ErrorKind::Conflict | ErrorKind::NotFound) { Ok(()) } else { Err(error) }
+        })
+    }
+
     /// The app that a name or an origin stands for.
     #[doc(hidden)]
     pub fn app_named(&self, name: &str) -> Result<String> {

@@ -49,14 +49,14 @@ impl Memory {
         let index = self.index(&self.reader()?, &app)?;
         let guesses = Guesses::new(&index, &composed(task.trim().to_owned()));
         let texts: Vec<String> = guesses.texts().iter().map(|text| self.secrets.mask(text)).collect();
-        Ok(guesses.proposals(&self.vectors(&texts)))
+        Ok(guesses.proposals(&self.vectors(&texts)?))
     }
 
     #[doc(hidden)]
     pub fn proposal_of(&self, calls: &[CheckedCall]) -> Proposal {
         let proposed = |call: &CheckedCall| {
             let mut arguments = call.arguments();
-            arguments.values_mut().for_each(|value| mask_json(value, &self.secrets));
+            arguments.values_mut().for_each(|value| mask_json(value, &|text| self.secrets.mask(text)));
             ProposedCall { tool: call.tool.name().to_owned(), arguments }
         };
         let mut all: Vec<ProposedCall> = calls.iter().map(proposed).collect();

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use trodden_core::memory::{Change, ToolNames};
+use trodden_core::memory::{Change, Event, Rulings, ToolNames};
 use trodden_core::task::app_words;
 use trodden_core::{AppMemory, ItemId, ItemKind, Route};
 use trodden_store::Writer;
@@ -42,8 +42,10 @@ impl<'a> Edit<'a> {
     pub fn add(&mut self, route: &Route, is_copy: bool) -> Result<()> {
         for item in route.items() {
             if !is_copy {
+                let rulings = if self.memory.has(&item) { None } else { self.waiting_rulings(&item)? };
                 self.memory.absorb(&item, route);
                 self.changed.insert(item.clone());
+                self.uphold(&item, rulings)?;
             }
             self.set_link(&item, route.run(), true)?;
         }
@@ -52,12 +54,12 @@ impl<'a> Edit<'a> {
 
     /// Makes items again from the runs that are linked to them now, reading each route once. With no run, an item is gone.
     pub fn rebuild<'i>(&mut self, items: impl IntoIterator<Item = &'i ItemId>) -> Result<()> {
-        let (mut changes, mut behind) = (Vec::new(), HashMap::<String, Vec<&ItemId>>::new());
-        let mut names = Vec::new();
+        let (mut rulings, mut behind) = (Vec::new(), HashMap::<String, Vec<&ItemId>>::new());
         for item in items {
-            names.extend(self.memory.intents.get(&item.id).map(|old| (item, old.names.clone())));
-            let old = self.memory.workflows.get(&item.id).filter(|_| item.kind == ItemKind::Workflow);
-            changes.extend(old.into_iter().flat_map(|old| old.own_changes()).map(|change| (item, change.clone())));
+            rulings.push((
+                item,
+                if self.memory.has(item) { self.memory.rulings(item) } else { self.waiting_rulings(item)? },
+            ));
             self.remove(item);
             self.runs_behind(item)?.into_iter().for_each(|run| behind.entry(run).or_default().push(item));
         }
@@ -71,9 +73,32 @@ impl<'a> Edit<'a> {
                     .for_each(|item| self.memory.absorb(item, &route));
             }
         }
-        changes.into_iter().for_each(|(item, change)| self.change(&item.id, change));
-        names.into_iter().for_each(|(item, names)| self.set_names(&item.id, names));
+        rulings.into_iter().try_for_each(|(item, rulings)| self.uphold(item, rulings))
+    }
+
+    fn waiting_rulings(&self, item: &ItemId) -> Result<Option<Rulings>> {
+        Ok(if item.kind == ItemKind::Lesson { None } else { self.writer.rulings(&self.memory.app, &item.id)? })
+    }
+
+    /// Applies what a person has said to an item that has been made anew. If it is gone, that waits for its return.
+    fn uphold(&mut self, item: &ItemId, rulings: Option<Rulings>) -> Result<()> {
+        let Some(rulings) = rulings else { return Ok(()) };
+        self.writer.set_rulings(&self.memory.app, &item.id, (!self.memory.has(item)).then_some(&rulings))?;
+        rulings.changes.into_iter().for_each(|change| self.change(&item.id, change));
+        let is_free = |name: &String| self.memory.intent_named(name).is_none_or(|owner| owner.id == item.id);
+        if let Some(names) = rulings.names.filter(|names| names.name.all().all(is_free)) {
+            self.set_names(&item.id, names);
+        }
         Ok(())
+    }
+
+    /// Of what waits for an item's return, keeps only a retirement. An edit holds the steps that were learned.
+    pub fn forget_rulings(&mut self, item: &str) -> Result<()> {
+        let Some(Rulings { changes, .. }) = self.writer.rulings(&self.memory.app, item)? else { return Ok(()) };
+        let last = changes.into_iter().rfind(|change| change.deed.is_ruling());
+        let kept =
+            last.filter(|last| last.deed == Event::Retired).map(|last| Rulings { changes: vec![last], names: None });
+        Ok(self.writer.set_rulings(&self.memory.app, item, kept.as_ref())?)
     }
 
     pub fn set_names(&mut self, intent: &str, names: ToolNames) {

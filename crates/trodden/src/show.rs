@@ -191,6 +191,9 @@ impl Memory {
     /// The app and the full id of the one workflow whose id begins so.
     pub(crate) fn find_workflow(&self, reader: &Reader, start: &str) -> Result<(Arc<Index>, String)> {
         let mut found = if start.len() > "w-".len() { reader.workflows_beginning(start)? } else { Vec::new() };
+        if found.is_empty() {
+            found.extend(reader.app_of_workflow(start)?.map(|app| (app, start.to_owned())));
+        }
         match found.len() {
             1 => {
                 let (app, id) = found.remove(0);

@@ -120,7 +120,7 @@ impl Memory {
         ranked.truncate(EMBEDDED);
         let texts: Vec<String> =
             [self.secrets.mask(words)].into_iter().chain(ranked.iter().map(|(_, tool)| text(tool))).collect();
-        let vectors = self.vectors(&texts);
+        let vectors = self.vectors(&texts)?;
         ranked.iter_mut().zip(vectors.iter().skip(1)).for_each(|((score, _), own)| *score += cosine(own, &vectors[0]));
         ranked.sort_by(|left, right| right.0.total_cmp(&left.0));
         Ok(ranked.into_iter().take(count).map(|(_, tool)| tool).collect())

@@ -58,6 +58,7 @@ impl Session<'_> {
         } else if let Some(objection) = conduct::call_objection(&self.run_so_far(), &self.page, clause) {
             return Ok(Some(objection));
         }
+        self.take_turns(&clause.subjects())?;
         self.ledger().turn_to(write);
         let (first, mut walk) = (self.steps.len(), Walk::new(self, clause, Mode::Do));
         let ending = match is_whole {

@@ -103,9 +103,13 @@ impl Session<'_> {
     }
 
     /// Takes the steps with which similar tasks began. They only read, so where one fails the source just goes on.
+    /// Where no task is similar, it only signs in.
     fn open_as_known(&mut self) -> Step {
         let clauses = self.adopt(self.memory.opening(&self.app, &self.task)?);
-        let Some(clause) = clauses.first() else { return Ok(()) };
+        let Some(clause) = clauses.first() else {
+            let has_password = self.secrets.get(trodden_core::redact::PASSWORD).is_some();
+            return if has_password && self.is_asked_to_sign_in(true) { self.sign_in() } else { Ok(()) };
+        };
         match Walk::new(self, clause, Mode::Rehearse).signed_in(|walk| walk.join().and_then(|at| walk.take_from(at))) {
             Err(Halt::Stop {
                 cause: Cause::Task | Cause::Namesakes | Cause::Workflow(_) | Cause::Unfamiliar, ..

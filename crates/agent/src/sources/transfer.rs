@@ -51,6 +51,7 @@ impl Source for Borrowing<'_> {
         } else {
             let drafts = session.scout(self.task)?;
             self.replay = Replay(session.adopt_drafts(drafts.clone())?);
+            session.take_turns(&self.replay.0.iter().flat_map(Clause::subjects).collect::<Vec<_>>())?;
             self.drafts = drafts.into_iter().map(|run| (run, false)).collect();
         }
         self.replay.next(session, last)

@@ -3,13 +3,13 @@
 use crate::hindrance::{Hindrance, Try};
 use std::time::{Duration, Instant};
 
-use trodden_browser::Obstacle;
+use trodden_browser::{MAX_NODES, Obstacle};
 use trodden_core::ground::{Miss, remedies};
 use trodden_core::task::BoundStep;
 use trodden_core::{Action, Snapshot, policy};
 
 use super::{Mode, Walk};
-use crate::halt::{Cause, Halt, Step, stop};
+use crate::halt::{Cause, Halt, Step, passing, stop};
 use crate::lists::Sight;
 
 /// How long a page that keeps changing may take to show an element, besides the time that its requests take.
@@ -69,7 +69,9 @@ impl Walk<'_, '_> {
             log.retain(|earlier| *earlier != hindrance);
             log.push(hindrance);
 
-            if is_missing && let Some(barrier) = policy::barrier(&self.session.page, &self.clause.values()) {
+            if is_missing && let Some(outage) = self.session.page_outage() {
+                return passing(outage);
+            } else if is_missing && let Some(barrier) = policy::barrier(&self.session.page, &self.clause.values()) {
                 return stop(barrier);
             } else if is_missing && self.is_signed_out() {
                 return Err(Halt::SignedOut);
@@ -94,7 +96,19 @@ impl Walk<'_, '_> {
             {
                 // The next try may take what is in its place, and the gate will say whether that was right.
             } else {
-                return Err(give_up(awaited, log, self.session.guard.watch().refusals.first()));
+                let refusal = self
+                    .session
+                    .guard
+                    .watch()
+                    .refusals
+                    .first()
+                    .map(|refusal| format!("a request was held back, since {refusal}"));
+                let cut = self
+                    .session
+                    .browser
+                    .is_cut()
+                    .then(|| format!("only the page's first {MAX_NODES} elements are read"));
+                return Err(give_up(awaited, log, refusal.into_iter().chain(cut)));
             }
         }
     }
@@ -116,8 +130,8 @@ impl Walk<'_, '_> {
     }
 }
 
-/// `refusal` says why the gate held back a request of the last step.
-fn give_up(awaited: &Awaited, mut log: Vec<Hindrance>, refusal: Option<&String>) -> Halt {
+/// `remarks` are what else may explain it.
+fn give_up(awaited: &Awaited, mut log: Vec<Hindrance>, remarks: impl Iterator<Item = String>) -> Halt {
     let last = log.pop().unwrap_or(Hindrance::Miss(Miss::Absent));
     let cause = match (&last, awaited.step) {
         (Hindrance::Miss(Miss::NoRecord | Miss::NoOption(_)) | Hindrance::Obstacle(Obstacle::NoOption(_)), _) => {
@@ -133,7 +147,7 @@ fn give_up(awaited: &Awaited, mut log: Vec<Hindrance>, refusal: Option<&String>)
     Halt::Stop {
         reason: format!(
             "can't {what}: {last}{earlier}{}",
-            refusal.map(|refusal| format!("; a request was held back, since {refusal}")).unwrap_or_default()
+            remarks.map(|remark| format!("; {remark}")).collect::<String>()
         ),
         cause,
     }

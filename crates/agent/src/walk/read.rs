@@ -129,7 +129,7 @@ impl Walk<'_, '_> {
     /// Waits for a download besides the `earlier` ones.
     pub(super) fn await_file(&mut self, earlier: usize) -> Step {
         let session = &mut *self.session;
-        if session.request.downloads.is_none() {
+        if session.downloads.is_none() {
             return stop("the task gives a file, and there is no folder for it; name one with --downloads");
         }
         let deadline = Instant::now() + session.request.patience.min(super::find::LIMIT);

@@ -167,6 +167,14 @@ impl<'w> Walk<'w, '_> {
             return Ok(Ok(Tried::Ends(ending)));
         }
         self.note_choice(current, node, &value, is_needed);
+        // A task that gives a record's number learns its name only here, just before the record is opened.
+        if self.may_write()
+            && step.chooses_record()
+            && step.record().is_some_and(|own| clause.subjects().contains(&own))
+        {
+            let names = self.progress.records.1.clone();
+            self.session.take_turns(&names.iter().map(String::as_str).collect::<Vec<_>>())?;
+        }
         if is_needed {
             if let (Entry::Secret(name), Some(node)) = (&step.entry, node) {
                 self.session.check_secret_field(name, node)?;

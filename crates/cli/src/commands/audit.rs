@@ -10,22 +10,31 @@ use crate::settings::Settings;
 /// Search the store for secrets: every tenant's, or the one of --tenant
 ///
 /// It looks for each TRODDEN_SECRET_<NAME>, for the secrets of the configuration's apps, and for tokens and keys by
-/// their shape. It prints no secret, and exits with 1 if it finds one.
+/// their shape. It prints no secret, and exits with 1 if one is left.
 #[derive(clap::Args)]
-pub struct Audit;
+pub struct Audit {
+    /// Mask what it finds, and make again what was learned from it; it can't be undone
+    #[arg(long)]
+    mask: bool,
+}
 
 impl Audit {
     pub fn run(self, settings: &Settings) -> Result {
         let values = settings.config()?.apps.iter().map(App::secret_values).collect::<Result<Vec<_>>>()?.concat();
-        let (mut searched, mut leaks) = (0, Vec::new());
+        let (mut searched, mut masked, mut leaks) = (0, 0, Vec::new());
         for memory in settings.open_each()? {
-            let (records, found) =
-                values.iter().fold(memory, |memory, (name, value)| memory.with_secret(name, value)).audit()?;
+            let memory = values.iter().fold(memory, |memory, (name, value)| memory.with_secret(name, value));
+            let (records, mut found) = memory.audit()?;
+            if self.mask {
+                memory.mask_leaks(&found)?;
+                masked += found.len();
+                (_, found) = memory.audit()?;
+            }
             searched += records;
             leaks.extend(found);
         }
         let printed = if settings.json {
-            output::json(&json!({"searched": searched, "found": leaks}))
+            output::json(&json!({"searched": searched, "masked": masked, "found": leaks}))
         } else {
             let rows: Vec<Vec<String>> = leaks
                 .iter()
@@ -33,12 +42,18 @@ impl Audit {
                 .collect();
             let verdict = if leaks.is_empty() {
                 "none holds a secret"
+            } else if self.mask {
+                "these still hold a secret; `trodden forget` each run or workflow, or the app of an attempt"
             } else {
-                "these hold a secret. Change it, then `trodden forget` each run or workflow, or the app of an attempt"
+                "these hold a secret. Change it, then run `trodden audit --mask`"
             };
+            let masked = if self.mask { format!(" and masked {masked}") } else { String::new() };
             output::lines(
-                [vec![format!("Searched {}; {verdict}.", count(searched, "record"))], output::table(&rows, "  ")]
-                    .concat(),
+                [
+                    vec![format!("Searched {}{masked}; {verdict}.", count(searched, "record"))],
+                    output::table(&rows, "  "),
+                ]
+                .concat(),
             )
         };
         if leaks.is_empty() { printed } else { Ok(ExitCode::FAILURE) }

@@ -21,12 +21,9 @@ impl Prune {
         for memory in settings.open_each()? {
             runs +=
                 memory.drop_pages(before.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs() as i64 + 1))?;
-            for file in std::fs::read_dir(settings.folder_of(memory.tenant_name())?.join("stops"))
-                .into_iter()
-                .flatten()
-                .flatten()
-            {
-                if file.metadata()?.modified()? <= before {
+            let files = walkdir::WalkDir::new(settings.folder_of(memory.tenant_name())?.join("stops"));
+            for file in files.into_iter().flatten().filter(|file| file.file_type().is_file()) {
+                if file.path().metadata()?.modified()? <= before {
                     std::fs::remove_file(file.path())?;
                 }
             }

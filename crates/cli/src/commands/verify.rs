@@ -51,8 +51,9 @@ impl Verify {
             allowance: Default::default(),
             connect: self.browser.connect(settings)?,
             patience: Duration::from_secs(self.timeout),
-            screenshots: None,
-            downloads: None,
+            saves_screenshot: false,
+            downloads: trodden_agent::Downloads::Nowhere,
+            called_off: Default::default(),
         };
         let verification = trodden_agent::verify(&settings.open()?, &request, &mut Terminal::default())?;
         let printed = if settings.json { output::json(&verification) } else { output::lines(report(&verification)) };

@@ -1,12 +1,14 @@
 mod commands;
 mod evidence;
 mod healing;
+mod hosted;
 mod improvising;
 mod journal;
 mod languages;
 mod layouts;
 mod live;
 mod models;
+mod outages;
 mod project;
 mod recording;
 mod redesigns;

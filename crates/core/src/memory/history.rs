@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Step, Target, Workflow};
+use super::{Step, Target, ToolNames, Workflow};
 
 /// How many earlier forms of its element a step still looks for.
 const MAX_FORMER: usize = 3;
@@ -42,6 +42,15 @@ pub struct Version {
     pub steps: Vec<Step>,
 }
 
+/// What no run stands behind in an item, and so must outlive making it again from its runs.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Rulings {
+    /// A workflow's edits, approvals, retirements and verifications.
+    pub changes: Vec<Change>,
+    /// An intent's names as a tool.
+    pub names: Option<ToolNames>,
+}
+
 /// How a run got past one step that no longer fitted the page.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Repair {
@@ -61,7 +70,7 @@ pub enum Mend {
 
 impl Event {
     /// Whether it is a person's word on whether the workflow may be used.
-    pub(super) fn is_ruling(&self) -> bool {
+    pub fn is_ruling(&self) -> bool {
         matches!(self, Self::Approved | Self::Retired)
     }
 

@@ -21,6 +21,9 @@ pub struct Attempt {
     pub writes: Vec<Write>,
     /// How it ended, as the caller was told.
     pub result: Option<serde_json::Value>,
+    /// Whether its run has been forgotten. Then only its key is left, and hashes of its writes.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_forgotten: bool,
 }
 
 /// The write of one clause of a task.
@@ -30,7 +33,7 @@ pub struct Write {
     /// Equal for the same workflow with the same values.
     pub signature: String,
     pub description: String,
-    /// Whether a model chose it, so that it is no clause of an bound.
+    /// Whether a model chose it, so that it is no clause of the task.
     #[serde(default)]
     pub is_free: bool,
     /// False from just before it is sent until its result has been seen.
@@ -45,6 +48,25 @@ impl Attempt {
         self.writes.iter().any(|write| !write.is_confirmed)
     }
 
+    /// The id of its stored run.
+    pub fn run(&self) -> Option<&str> {
+        self.result.as_ref()?["run"].as_str()
+    }
+
+    /// What must be left of it so that nothing is written twice; nothing if it wrote nothing.
+    pub fn forgotten(&self) -> Option<Self> {
+        let blank = |write: &Write| Write { description: "a write of a forgotten task".to_owned(), ..write.clone() };
+        (!self.writes.is_empty()).then(|| Self {
+            key: self.key.clone(),
+            is_keyed: self.is_keyed,
+            app: if self.is_unresolved() { self.app.clone() } else { String::new() },
+            at: self.at,
+            writes: self.writes.iter().map(blank).collect(),
+            is_forgotten: true,
+            ..Self::default()
+        })
+    }
+
     pub fn masked(&self, secrets: &Secrets) -> Masked {
         let mut attempt = self.clone();
         let descriptions = attempt.writes.iter_mut().map(|write| &mut write.description);
@@ -53,17 +75,17 @@ impl Attempt {
         if let Some(tree) = attempt.result.as_mut().and_then(|result| result.pointer_mut("/page/tree")) {
             *tree = "".into();
         }
-        attempt.result.iter_mut().for_each(|result| mask_json(result, secrets));
+        attempt.result.iter_mut().for_each(|result| mask_json(result, &|text| secrets.mask(text)));
         Masked(attempt)
     }
 }
 
 /// Masks every text of a JSON value.
-pub fn mask_json(value: &mut serde_json::Value, secrets: &Secrets) {
+pub fn mask_json(value: &mut serde_json::Value, mask: &impl Fn(&str) -> String) {
     match value {
-        serde_json::Value::String(text) => *text = secrets.mask(text),
-        serde_json::Value::Array(items) => items.iter_mut().for_each(|item| mask_json(item, secrets)),
-        serde_json::Value::Object(fields) => fields.values_mut().for_each(|field| mask_json(field, secrets)),
+        serde_json::Value::String(text) => *text = mask(text),
+        serde_json::Value::Array(items) => items.iter_mut().for_each(|item| mask_json(item, mask)),
+        serde_json::Value::Object(fields) => fields.values_mut().for_each(|field| mask_json(field, mask)),
         _ => {}
     }
 }

@@ -25,7 +25,7 @@ pub use change::PageChange;
 pub use condition::{Condition, holds_value, landmark, sentence_shape};
 pub use deed::{Deed, field_label, is_same_task};
 pub use health::Status;
-pub use history::{Change, Event, Mend, Repair, Version};
+pub use history::{Change, Event, Mend, Repair, Rulings, Version};
 pub use intent::{Argument, Aside, Call, Intent, Mention, Phrasing, Source, TaskSlot, Wording};
 pub use lesson::{Lesson, Trouble, TroubleKind};
 pub use listing::Listing;
@@ -120,6 +120,17 @@ impl AppMemory {
                 self.lessons.iter().rfind(|lesson| lesson.key == item.id).cloned().map(Box::new).map(Item::Lesson)
             }
         }
+    }
+
+    /// Nothing if memory lacks the item, or no person has had a say in it.
+    pub fn rulings(&self, item: &ItemId) -> Option<Rulings> {
+        let changes = self.workflows.get(&item.id).into_iter().flat_map(Workflow::own_changes).cloned().collect();
+        let names = self.intents.get(&item.id).map(|intent| intent.names.clone());
+        Some(Rulings { changes, names }).filter(|rulings| *rulings != Rulings::default())
+    }
+
+    pub fn has(&self, item: &ItemId) -> bool {
+        self.workflows.contains_key(&item.id) || self.intents.contains_key(&item.id)
     }
 
     pub fn remove(&mut self, item: &ItemId) {

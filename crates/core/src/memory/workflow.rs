@@ -186,9 +186,11 @@ impl Step {
 
 impl Workflow {
     /// A sequence of workflows is a workflow itself once it recurs: a whole task in two runs, or a part of
-    /// one in two intents. Until then it is kept out of sight.
+    /// one in two intents. Until then it is kept out of sight, unless a person has ruled on it.
     pub fn is_listed(&self) -> bool {
-        self.calls.is_empty() || self.support >= 2 && (self.task.is_some() || self.intents.len() >= 2)
+        self.calls.is_empty()
+            || self.support >= 2 && (self.task.is_some() || self.intents.len() >= 2)
+            || self.history.iter().any(|change| change.deed.is_ruling())
     }
 
     pub fn may_write(&self) -> bool {

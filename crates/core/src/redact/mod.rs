@@ -3,9 +3,11 @@
 mod echo;
 mod fields;
 mod patterns;
+mod personal;
 mod requests;
 mod scrub;
 mod second_factor;
+mod shown;
 mod texts;
 
 use std::fmt;
@@ -16,6 +18,8 @@ use crate::run::{Run, RunStep, Verdict};
 use crate::text::identifier;
 
 pub use fields::{NEW_PASSWORD, ONE_TIME_CODE, PASSWORD, by_label, names_a_user, secret_field_name};
+pub use personal::mask_personal_data;
+pub use shown::shows_secret;
 
 /// The app of a run that names none and shows no address.
 const DEFAULT_APP: &str = "default";

@@ -41,6 +41,10 @@ const PATTERNS: &[Pattern] = patterns! {
         ["/in?user=a&password=hun~ter22", "/help?topic=password"];
     "TOKEN", false, r#"[?&;#](?i-u:[a-z_-]*token|api[_-]?key|access[_-]?key|[a-z_-]*secret|j?session_?id|phpsessid|[a-z-]*signature|sig|auth)=([^\s&#"']{6,})"#,
         ["/cb#access_token=ab~cdef123456", "/list?sort_key=created"];
+    "TOKEN", false, r#"[?&;#](?i-u:sid|sess(?:ion)?(?:_?key)?)=([A-Za-z0-9_%.+/~-]{10,}=*)"#,
+        ["/inbox?sid=9f8e~7d6c5b4a", "/shops?sid=1204"];
+    "TOKEN", false, r#"[?&;#](?i-u:code|ticket|samlresponse)=([A-Za-z0-9_%.+/~-]{16,}=*)"#,
+        ["/callback?code=Splx~lOBeZQQYbYS6WxSbIA&state=x", "/coupons?code=WINTER-2027"];
     "API_KEY", false, r#"(?i-u:api[ _-]?key|secret[ _-]?(?:access[ _-]?)?key|client[ _-]?secret|(?:access|auth|api)[ _-]?token)\\?["']?(?: ?[:=] ?| is )\\?["']?([A-Za-z0-9_+/-]{16,}=*)"#,
         ["api_key: 0123456789~abcdef0123", "API key: not set"];
     "PASSWORD", true, r#"(?i-u:\b(?:password|passphrase|passcode))(?: ?[:=] ?| (?:is |to |of |as )?)(?:"([^"\s][^"\n]*)"|'([^'\s][^'\n]*)'|“([^”\n]+)”|`([^`\n]+)`|([^\s"']*[0-9!@$%^&*_#][^\s"']*[^\s"'.,;)]|[^\s"']{3,}[0-9!@$%^&*_#]))"#,

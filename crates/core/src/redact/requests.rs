@@ -57,7 +57,7 @@ fn is_mask(value: &str) -> bool {
 }
 
 /// Whether a word changes between letters and digits, or between cases, more often than names do.
-fn looks_random(word: &str) -> bool {
+pub fn looks_random(word: &str) -> bool {
     let class = |byte: &u8| (byte.is_ascii_digit(), byte.is_ascii_uppercase());
     let changes = |part: &str| part.as_bytes().windows(2).filter(|pair| class(&pair[0]) != class(&pair[1])).count();
     let changes: usize = word.split(['-', '_', '+']).map(changes).sum();

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::fields::{self, NEW_PASSWORD, PASSWORD};
 use super::texts::{Kind, visit_texts};
-use super::{Secrets, echo, patterns, placeholder, placeholder_name};
+use super::{Secrets, echo, patterns, placeholder, placeholder_name, shown};
 use crate::lexicon::{names_a_sign_in, secret_words};
 use crate::page::{Page, Snapshot, address, role};
 use crate::run::{Action, Run, RunStep};
@@ -58,8 +58,10 @@ pub fn scrub(run: &mut Run, declared: &Secrets) -> Vec<String> {
     let recorded = run.steps.iter_mut().map(|step| &mut step.page).chain([&mut run.final_page]);
     for (index, (page, (snapshot, _))) in recorded.zip(&pages).enumerate() {
         page.iter_mut().for_each(|page| scrubber.mask_fields(page, snapshot, index));
+        shown::keys(snapshot, &run.task).into_iter().for_each(|(name, value)| _ = scrubber.add(name, value, index));
     }
     visit_texts(run, &mut |text, kind| {
+        shown::card_numbers(text).for_each(|number| _ = scrubber.add("CARD_NUMBER", number, 0));
         for (name, range) in patterns::find(text, kind == Kind::Prose) {
             let value = &text[range];
             let from = if let Kind::Page(index) = kind { index } else { 1 };

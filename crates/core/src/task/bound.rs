@@ -192,6 +192,17 @@ impl Clause {
         with_initial(&phrasing.template.render(|slot| self.found.values[slot].clone().unwrap_or_default()), true)
     }
 
+    /// What its write may change: the records that it chooses last, or else the page whose values it sets.
+    pub fn subjects(&self) -> Vec<&str> {
+        let Some(write) = self.last_write() else { return Vec::new() };
+        let chosen = || self.steps[..=write].iter().filter(|step| step.chooses_record());
+        match chosen().next_back() {
+            Some(last) => chosen().filter(|step| step.call == last.call).filter_map(|step| step.record()).collect(),
+            None if self.sets_state() => vec![&self.call(&self.steps[write]).pattern],
+            None => Vec::new(),
+        }
+    }
+
     /// The journal's entry for its write, as the clause with this index.
     pub fn write(&self, index: usize) -> Write {
         Write {

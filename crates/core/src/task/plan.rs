@@ -37,11 +37,18 @@ pub enum Gap {
     Unclear(String),
     /// Two intents that fit equally and do different things.
     Ambiguous(String, String),
+    /// More places where a clause may end than are tried.
+    TooLong,
 }
 
 impl std::fmt::Display for Gap {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
+            Self::TooLong => write!(
+                formatter,
+                "the task is past the limit of {} parts, counted at each comma and joining word outside quotes; split it, or put its values in quotes",
+                MAX_CUTS + 1
+            ),
             Self::Unknown => write!(formatter, "memory knows no task like this one"),
             Self::Words(intent, words) => {
                 let words: Vec<String> = words.iter().take(6).map(|word| quote(word)).collect();
@@ -120,8 +127,9 @@ impl Plan {
             (lexicon().joiners.has(&word) || [",", ";", "."].contains(&word.as_str()))
                 && tokens[*at].shape != Shape::Quoted
         };
-        let mut ends: Vec<usize> =
-            (1..tokens.len()).filter(joins).filter(|&at| !joins(&(at - 1))).take(MAX_CUTS).collect();
+        let mut cuts = (1..tokens.len()).filter(joins).filter(|&at| !joins(&(at - 1)));
+        let mut ends: Vec<usize> = cuts.by_ref().take(MAX_CUTS).collect();
+        let is_too_long = cuts.any(|at| at + 1 < tokens.len());
         ends.push(tokens.len());
         // The best reading of the task up to each end.
         let mut readings: Vec<(usize, Vec<Match>)> = vec![(0, Vec::new())];
@@ -149,7 +157,7 @@ impl Plan {
             .pop()
             .filter(|(end, clauses)| *end == tokens.len() && !clauses.is_empty())
             .map(|(_, clauses)| Self { clauses, others })
-            .ok_or(gap.1)
+            .ok_or(if is_too_long { Gap::TooLong } else { gap.1 })
     }
 }
 

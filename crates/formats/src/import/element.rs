@@ -1,9 +1,9 @@
 //! An element from what other tools keep of it: its markup, or a selector.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use cssparser::{ParseError, Parser, Token as Css};
+use html5gum::{Token as Html, Tokenizer};
 use trodden_core::Action;
 use trodden_core::page::Element;
 use trodden_core::text::{shorten, tidy};
@@ -24,10 +24,6 @@ const KEPT: [&str; 13] = [
     "autocomplete",
     "role",
 ];
-
-fn pattern(expression: &str) -> Regex {
-    Regex::new(expression).expect("a fixed pattern")
-}
 
 /// `text` is what it shows. A field's text is what was typed, and is no name.
 pub fn of_markup(tag: &str, attributes: impl IntoIterator<Item = (String, String)>, text: &str) -> Element {
@@ -62,36 +58,75 @@ pub fn of_markup(tag: &str, attributes: impl IntoIterator<Item = (String, String
     }
 }
 
-/// The first tag of some HTML, with the text up to the next.
-pub fn of_html(html: &str) -> Option<Element> {
-    static TAG: LazyLock<Regex> = LazyLock::new(|| pattern(r#"<([A-Za-z][\w-]*)((?:[^>"]|"[^"]*")*)>([^<]*)"#));
-    static ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"([\w-]+)="([^"]*)""#));
-    let tag = TAG.captures(html)?;
-    let attributes = ATTRIBUTE.captures_iter(&tag[2]).map(|found| (found[1].to_owned(), found[2].to_owned()));
-    Some(of_markup(&tag[1], attributes, tag[3].trim_matches(['…', ' ', '↵'])))
+pub fn text_of(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
 }
 
-/// What the last part of a CSS selector or an XPath says of its element.
+/// The first tag of some HTML, with the text up to the next.
+pub fn of_html(html: &str) -> Option<Element> {
+    let mut tokens = Tokenizer::new(html).flatten();
+    let tag = tokens.find_map(|token| if let Html::StartTag(tag) = token { Some(tag) } else { None })?;
+    let text = if let Some(Html::String(text)) = tokens.next() { text_of(&text) } else { String::new() };
+    let attributes = tag.attributes.iter().map(|(key, value)| (text_of(key), text_of(value)));
+    Some(of_markup(&text_of(&tag.name), attributes, text.trim_matches(['…', ' ', '↵'])))
+}
+
+/// What one part of a selector says of its element.
+#[derive(Default)]
+struct Mentions {
+    tag: String,
+    attributes: Vec<(String, String)>,
+    text: String,
+}
+
+/// What the last part of a CSS selector or an XPath says of its element. An XPath falls into CSS's tokens too.
 pub fn of_selector(selector: &str) -> Element {
-    static TAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[A-Za-z][\w-]*"));
-    static MARK: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r#"\[@?([\w-]+)[*^$~]?=\s*["']?([^"'\]]*)["']?\]|#([\w-]+)|\.([A-Za-z][\w-]*)"#));
-    static TEXT: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r#"(?:contains\((?:\.|text\(\)),|text\(\)\s*=|has-text\()\s*["']([^"']+)["']"#));
-    let mut depth = 0_i32;
-    let is_break = |&(_, character): &(usize, char)| {
-        depth += i32::from("[(".contains(character)) - i32::from("])".contains(character));
-        depth <= 0 && " >/".contains(character)
-    };
-    let last = &selector[selector.trim_end().char_indices().filter(is_break).last().map_or(0, |(at, _)| at + 1)..];
-    let mark = |found: regex::Captures| match (found.get(1), found.get(3)) {
-        (Some(key), _) => (key.as_str().to_owned(), found[2].to_owned()),
-        (_, Some(id)) => ("id".to_owned(), id.as_str().to_owned()),
-        _ => ("class".to_owned(), found[4].to_owned()),
-    };
-    let text = TEXT.captures(last).map(|found| found[1].to_owned()).unwrap_or_default();
-    let element = of_markup(TAG.find(last).map_or("", |tag| tag.as_str()), MARK.captures_iter(last).map(mark), &text);
+    // In CSS, `/*` would begin a comment.
+    let source = selector.trim().replace("/*", "/");
+    let (mut parser, mut last, mut before) = (Parser::new(&source), Mentions::default(), None);
+    while let Ok(token) = parser.next_including_whitespace().cloned() {
+        match (&token, &before) {
+            (Css::WhiteSpace(_) | Css::Delim('>' | '/'), _) => last = Mentions::default(),
+            (Css::Ident(class), Some(Css::Delim('.'))) => last.attributes.push(("class".to_owned(), class.to_string())),
+            (Css::Ident(tag), None | Some(Css::WhiteSpace(_) | Css::Delim('>' | '/'))) => last.tag = tag.to_string(),
+            (Css::IDHash(id) | Css::Hash(id), _) => last.attributes.push(("id".to_owned(), id.to_string())),
+            (Css::SquareBracketBlock, _) => last.note(&words_within(&mut parser)),
+            (Css::Function(name), _) if name.as_ref() == "has-text" => last.text = words_within(&mut parser).concat(),
+            _ => {}
+        }
+        before = Some(token);
+    }
+    let element = of_markup(&last.tag, last.attributes, &last.text);
     Element { xpath: if selector.starts_with('/') { shorten(selector, 300) } else { String::new() }, ..element }
+}
+
+/// The names, functions and values in the brackets that have just opened.
+fn words_within(parser: &mut Parser) -> Vec<String> {
+    let read = |parser: &mut Parser| {
+        let mut words = Vec::new();
+        while let Ok(token) = parser.next().cloned() {
+            match token {
+                Css::Ident(word) | Css::AtKeyword(word) | Css::QuotedString(word) => words.push(word.to_string()),
+                Css::Function(name) => {
+                    words.extend([vec![format!("{}()", name.as_ref())], words_within(parser)].concat())
+                }
+                _ => {}
+            }
+        }
+        Ok::<_, ParseError<()>>(words)
+    };
+    parser.parse_nested_block(read).unwrap_or_default()
+}
+
+impl Mentions {
+    /// Takes in a condition such as `[name="q"]` or `[contains(., "Save")]`.
+    fn note(&mut self, condition: &[String]) {
+        match condition.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+            ["text()" | "contains()", text] | ["contains()", "text()", text] => text.clone_into(&mut self.text),
+            [key, value] => self.attributes.push((key.to_owned(), value.to_owned())),
+            _ => {}
+        }
+    }
 }
 
 /// Several descriptions of one element as one, with the role that an action implies where none gives one.

@@ -1,9 +1,8 @@
 //! One task of Mind2Web's own JSON. Each step's page is the list of its candidates, the right one among them.
 
 use std::collections::HashMap;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use html5gum::{Token, Tokenizer};
 use serde_json::Value;
 use trodden_core::page::Element;
 use trodden_core::run::Chooser;
@@ -12,29 +11,26 @@ use trodden_core::{Action, Page};
 
 use super::{BY_A_PERSON, Entry, element, items, text};
 
-/// How far into an element its text is read, in bytes of HTML.
-const REACH: usize = 2_000;
+/// How far into an element its text is read, in tags and texts.
+const REACH: usize = 60;
 
-/// The text of each element of the cleaned HTML, by its `backend_node_id`.
-fn texts(html: &str) -> HashMap<&str, String> {
-    static TAG: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"<(/?)[A-Za-z][\w:-]*((?:[^>"]|"[^"]*")*)>([^<]*)"#).expect("a fixed pattern"));
-    let (mut texts, mut open) = (HashMap::<&str, String>::new(), Vec::<(&str, usize)>::new());
-    for tag in TAG.captures_iter(html) {
-        let (inside, start) =
-            (tag.get(2).map_or("", |inside| inside.as_str()), tag.get(0).map_or(0, |whole| whole.start()));
-        if &tag[1] == "/" {
-            open.pop();
-        } else if !inside.ends_with('/') {
-            open.push((
-                inside.split("backend_node_id=\"").nth(1).and_then(|rest| rest.split('"').next()).unwrap_or_default(),
-                start,
-            ));
-        }
-        let words =
-            tag[3].trim().replace("&lt;", "<").replace("&gt;", ">").replace("&quot;", "\"").replace("&amp;", "&");
-        for (id, _) in open.iter().rev().take_while(|(_, begun)| start - begun < REACH).filter(|_| !words.is_empty()) {
-            texts.entry(id).or_default().extend([&words, " "]);
+/// The text of each element of the cleaned HTML, by its `backend_node_id`. Cleaning has left tags where HTML allows
+/// none, so they are nested as they stand.
+fn texts(html: &str) -> HashMap<String, String> {
+    let (mut texts, mut open) = (HashMap::<String, String>::new(), Vec::<(String, usize)>::new());
+    for (at, token) in Tokenizer::new(html).flatten().enumerate() {
+        match token {
+            Token::StartTag(tag) if !tag.self_closing => {
+                let id = tag.attributes.get(b"backend_node_id".as_slice()).map(|id| element::text_of(id));
+                open.push((id.unwrap_or_default(), at));
+            }
+            Token::EndTag(_) => drop(open.pop()),
+            Token::String(words) if !words.trim_ascii().is_empty() => {
+                for (id, _) in open.iter().rev().take_while(|(_, begun)| at - begun < REACH) {
+                    texts.entry(id.clone()).or_default().extend([element::text_of(&words).trim(), " "]);
+                }
+            }
+            _ => {}
         }
     }
     texts

@@ -4,7 +4,7 @@ use maud::html;
 
 use super::frame::Page;
 use super::parts::{self, address, count};
-use super::{Fields, chart, tree};
+use super::{Fields, tallies, tree};
 use crate::access::Caller;
 use crate::fault::Result;
 
@@ -25,7 +25,7 @@ pub fn draw(caller: &Caller, Fields { app, page, .. }: &Fields) -> Result<Page> 
     let body = html! {
         h1 { (app) }
         p.lead { (count(intents.len(), "intent")) " and " (count(workflows.len(), "workflow")) @if !origins.is_empty() { ", at " (origins.join(", ")) } "." }
-        div.card.halves { (chart::figures(&runs)) (chart::curve(&runs)) }
+        div.card.halves { (tallies::figures(&runs)) (tallies::curve(&runs)) }
         h2 #tree { "Memory tree" }
         @if intents.is_empty() {
             p.card.empty { "No run of this app has succeeded yet. Show it a task with " code { "trodden record" } ", or correct the verdict of a run below." }

@@ -3,7 +3,6 @@
 //! `maud` escapes whatever is put into a page, so stored text stays text. Nothing here uses `PreEscaped`.
 
 mod app;
-mod chart;
 mod deeds;
 mod frame;
 mod lessons;
@@ -11,6 +10,7 @@ mod overview;
 mod parts;
 mod run;
 mod search;
+mod tallies;
 mod tree;
 mod trying;
 mod workflow;

@@ -7,7 +7,7 @@ use trodden_core::{AppMemory, Workflow};
 
 use super::frame::Page;
 use super::parts::{self, app_link, count, deed, workflow_link};
-use super::{Fields, chart};
+use super::{Fields, tallies};
 use crate::access::Caller;
 use crate::fault::Result;
 
@@ -48,8 +48,8 @@ pub fn draw(caller: &Caller, fields: &Fields) -> Result<Page> {
         cards.push(html! {
             article.card {
                 header { h3 { (app_link(&app.app)) } p.quiet { (count(app.intents, "intent")) " · " (count(app.workflows, "workflow")) } }
-                (chart::figures(&runs))
-                (chart::curve(&runs))
+                (tallies::figures(&runs))
+                (tallies::curve(&runs))
             }
         });
     }

@@ -98,8 +98,8 @@ impl Gate {
 
     pub fn metrics(&self) -> String {
         self.server.metrics.text(&[
-            ("places_taken", ROOM - self.room.available_permits()),
-            ("browsers_open", self.server.sessions.browsers()),
+            ("places_taken", "Places that requests take", ROOM - self.room.available_permits()),
+            ("browsers_open", "Browsers that are open", self.server.sessions.browsers()),
         ])
     }
 

@@ -65,7 +65,12 @@ fn router(server: &Arc<Server>, options: &Options) -> Router<Arc<Gate>> {
         .fold(crate::console::router(), route)
         .route("/openapi.json", get(async || Json(openapi::document())))
         .route("/healthz", get(async |State(gate): State<Arc<Gate>>| gate.check_health().await.map(|()| "ok\n")))
-        .route("/metrics", get(async |State(gate): State<Arc<Gate>>| gate.metrics()))
+        .route(
+            "/metrics",
+            get(async |State(gate): State<Arc<Gate>>| {
+                ([(header::CONTENT_TYPE, crate::metrics::FORMAT)], gate.metrics())
+            }),
+        )
         .route_service("/mcp", mcp::over_http(server, options))
         .fallback(async || operations::named("").map(drop))
         .layer(DefaultBodyLimit::disable())
@@ -85,7 +90,7 @@ async fn call(operation: &'static Definition, caller: Caller, headers: HeaderMap
     }
     let input =
         trodden_formats::runs::json(if body.is_empty() { b"{}" } else { &body }).map_err(trodden::Error::from)?;
-    Ok(([(header::CONTENT_TYPE, "application/json")], operation.call_apart(caller, input, Form::Json).await?)
+    Ok(([(header::CONTENT_TYPE, "application/json")], operation.call_apart(caller, input, Form::Http).await?)
         .into_response())
 }
 

@@ -3,6 +3,7 @@
 mod learned;
 mod notebook;
 mod wrap;
+mod wrapped;
 
 use std::sync::Arc;
 

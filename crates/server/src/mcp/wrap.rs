@@ -17,6 +17,7 @@ use trodden_formats::Transcript;
 
 use super::learned::Learned;
 use super::notebook::{FinishTask, Notebook, StateTask};
+use super::wrapped::Relay;
 use super::{introduction, over_stdio, reply, tool};
 use crate::Server;
 use crate::access::Caller;
@@ -31,6 +32,7 @@ type Reply<T> = std::result::Result<T, ErrorData>;
 #[derive(Clone)]
 struct Proxy {
     browser: Peer<RoleClient>,
+    relay: Relay,
     /// Or why there is no memory.
     caller: Result<Caller>,
     /// It is held through each call, so that calls are recorded in their order.
@@ -49,8 +51,9 @@ pub fn wrap(server: std::result::Result<Arc<Server>, String>, command: std::proc
             std::io::Error::other(format!("the wrapped command is no MCP server: {error}"))
         };
         let child = TokioChildProcess::new(tokio::process::Command::from(command)).map_err(|error| unusable(&error))?;
-        let browser = ().serve(child).await.map_err(|error| unusable(&error))?;
-        let proxy = Proxy { browser: browser.peer().clone(), caller, notebook };
+        let relay = Relay::default();
+        let browser = relay.clone().serve(child).await.map_err(|error| unusable(&error))?;
+        let proxy = Proxy { browser: browser.peer().clone(), relay, caller, notebook };
         let served = over_stdio(proxy.clone()).await;
         let _ = proxy.write(Notebook::abandon).await;
         let _ = browser.cancel().await;
@@ -59,7 +62,7 @@ pub fn wrap(server: std::result::Result<Arc<Server>, String>, command: std::proc
     crate::block_on(server.as_deref().ok(), serving)
 }
 
-fn passed_on(error: ServiceError) -> ErrorData {
+pub(super) fn passed_on(error: ServiceError) -> ErrorData {
     match error {
         ServiceError::McpError(error) => error,
         error => ErrorData::internal_error(format!("the wrapped server failed: {error}"), None),
@@ -158,7 +161,16 @@ impl ServerHandler for Proxy {
     }
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
-        self.learned().into_iter().for_each(|learned| learned.announce_to(context.peer.clone()));
+        let client = self.relay.client.get_or_init(|| context.peer).clone();
+        self.learned().into_iter().for_each(|learned| learned.announce_to(client.clone()));
+        let relay = self.relay.clone();
+        tokio::spawn(async move { relay.watch(|| async { client.notify_tool_list_changed().await.is_ok() }).await });
+        // The wrapped server started first, and may have asked for the roots already.
+        let _ = self.browser.notify_roots_list_changed().await;
+    }
+
+    async fn on_roots_list_changed(&self, _: NotificationContext<RoleServer>) {
+        let _ = self.browser.notify_roots_list_changed().await;
     }
 
     fn accepted_subscription_filter(&self, requested: &SubscriptionFilter) -> Option<SubscriptionFilter> {
@@ -166,10 +178,15 @@ impl ServerHandler for Proxy {
     }
 
     async fn listen(&self, subscription: SubscriptionContext) -> Reply<()> {
-        match self.learned() {
-            Some(learned) => learned.announce_in(&subscription).await,
-            None => subscription.cancelled().await,
-        }
+        let own = async {
+            match self.learned() {
+                Some(learned) => learned.announce_in(&subscription).await,
+                None => subscription.cancelled().await,
+            }
+        };
+        let wrapped =
+            self.relay.clone().watch(|| async { subscription.sink().notify_tool_list_changed().await.is_ok() });
+        tokio::select! { () = own => (), () = wrapped => () }
         Ok(())
     }
 
@@ -188,7 +205,11 @@ impl ServerHandler for Proxy {
         Ok(ListToolsResult::with_all_items(tools))
     }
 
-    async fn call_tool(&self, call: CallToolRequestParams, _: RequestContext<RoleServer>) -> Reply<CallToolResponse> {
+    async fn call_tool(
+        &self,
+        call: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Reply<CallToolResponse> {
         let input = Value::from(call.arguments.clone().unwrap_or_default());
         Ok(reply(match call.name.as_ref() {
             "trodden_task" => self.write(|notebook| notebook.begin(operations::read(input)?)).await,
@@ -204,7 +225,10 @@ impl ServerHandler for Proxy {
                     }
                     return Ok(response);
                 }
-                return self.forward(call).await.map(Into::into);
+                self.relay.client.get_or_init(|| context.peer);
+                // Dropping the call cancels it on the wrapped server.
+                let forwarded = context.ct.run_until_cancelled(self.forward(call)).await;
+                return forwarded.ok_or_else(|| ErrorData::internal_error("it was cancelled", None))?.map(Into::into);
             }
         }))
     }

@@ -109,6 +109,10 @@ impl Operation for RunTask {
     fn in_words(report: &Report) -> Option<String> {
         Some(words::result(report))
     }
+
+    fn outage(report: &Report) -> Option<Fault> {
+        Fault::of_outage(report)
+    }
 }
 
 /// A session and where it stands.

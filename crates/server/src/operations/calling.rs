@@ -121,6 +121,10 @@ impl Operation for CallTool {
     fn in_words(report: &Report) -> Option<String> {
         Some(words::result(report))
     }
+
+    fn outage(report: &Report) -> Option<Fault> {
+        Fault::of_outage(report)
+    }
 }
 
 /// Give a tool, or one of its parameters, another name. Former names keep working.

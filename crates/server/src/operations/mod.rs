@@ -29,12 +29,19 @@ trait Operation: DeserializeOwned + JsonSchema {
     fn in_words(_: &Self::Output) -> Option<String> {
         None
     }
+
+    /// The fault that HTTP gives in place of a result that asks to be tried again.
+    fn outage(_: &Self::Output) -> Option<Fault> {
+        None
+    }
 }
 
 /// Who reads a result.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Form {
     Json,
+    /// JSON, for a client that decides by the status whether to try again.
+    Http,
     Words,
 }
 
@@ -77,6 +84,7 @@ const fn define<T: Operation>() -> Definition {
         output: |generator| generator.subschema_for::<T::Output>(),
         perform: |caller, input, form| {
             let output = read::<T>(input)?.perform(caller)?;
+            T::outage(&output).filter(|_| form == Form::Http).map_or(Ok(()), Err)?;
             let words = (form == Form::Words).then(|| T::in_words(&output)).flatten();
             words.map_or_else(|| serde_json::to_string(&output).map_err(|_| Fault::crashed()), Ok)
         },

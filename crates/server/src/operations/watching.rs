@@ -4,7 +4,7 @@ use std::sync::mpsc::TryRecvError;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use trodden_agent::{Connect, Order, Report, Status, View};
+use trodden_agent::{Connect, Endpoint, Order, Report, Status, View};
 use trodden_core::{Evidence, Outcome, Run};
 
 use super::browsing::{Seen, Unattended};
@@ -20,6 +20,8 @@ pub struct Watch {
     task: String,
     app: Option<String>,
     cdp: String,
+    #[serde(default)]
+    headers: Vec<(String, String)>,
     /// Values that must not be stored, by name.
     #[serde(default)]
     secrets: Vec<(String, String)>,
@@ -47,7 +49,7 @@ impl Operation for Watch {
             let recording = trodden_agent::record(
                 &memory,
                 (&self.task, self.app),
-                (&Connect::Attach(self.cdp), ""),
+                (&Connect::Attach(Endpoint { address: self.cdp, headers: self.headers }), ""),
                 &mut Unattended::default(),
                 is_over,
             )?;

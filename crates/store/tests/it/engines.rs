@@ -34,19 +34,32 @@ fn a_newer_schema_is_refused() {
 }
 
 #[test]
-fn tls_verifies_the_certificate_and_its_name() {
-    let server = Postgres::start();
-    let trusted =
-        format!("{}?sslmode=verify-full&sslrootcert={}/certificate.pem", server.url, server.folder.path().display());
-    let store = Store::open(Path::new(&trusted)).unwrap();
+fn a_self_signed_certificate_is_treated_as_psql_treats_it() {
+    let (server, other) = (Postgres::start(), Postgres::start());
+    let [own, foreign] =
+        [&server, &other].map(|own| format!("&sslrootcert={}/certificate.pem", own.folder.path().display()));
     let mut client = postgres::Client::connect(&server.url, postgres::NoTls).unwrap();
-    assert_eq!(client.query("SELECT FROM pg_stat_ssl WHERE ssl", &[]).unwrap().len(), 1);
-    drop(store);
-    for url in [format!("{}?sslmode=require", server.url), trusted.replace("localhost", "127.0.0.1")] {
-        assert!(
-            matches!(Store::open(Path::new(&url)), Err(StoreError::Unreachable(cause)) if cause.contains("certificate")),
-            "{url}"
-        );
+    for (host, mode, root, connects) in [
+        ("localhost", "prefer", "", true),
+        ("localhost", "require", "", true),
+        ("localhost", "require", &own, true),
+        ("localhost", "require", &foreign, false),
+        ("127.0.0.1", "verify-ca", &own, true),
+        ("localhost", "verify-ca", &foreign, false),
+        ("localhost", "verify-full", &own, true),
+        ("127.0.0.1", "verify-full", &own, false),
+        ("localhost", "verify-full", "", false),
+    ] {
+        let url = format!("{}?sslmode={mode}{root}", server.url.replace("localhost", host));
+        let psql = std::process::Command::new("psql").args([&url, "-c", ""]).output().unwrap();
+        assert_eq!(psql.status.success(), connects, "psql {url}");
+        match Store::open(Path::new(&url)) {
+            Ok(_store) => assert!(
+                connects && !client.query("SELECT FROM pg_stat_ssl WHERE ssl", &[]).unwrap().is_empty(),
+                "{url}"
+            ),
+            Err(error) => assert!(!connects && error.to_string().contains("certificate"), "{url}: {error}"),
+        }
     }
 }
 

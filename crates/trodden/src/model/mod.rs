@@ -182,7 +182,7 @@ impl Memory {
         let question = Question { system: prompt.text, opening: &opening, user: &user, schema: &schema, deadline };
         // A reply may be stored, so it passes the redactor too.
         let read = |mut object| {
-            trodden_core::memory::journal::mask_json(&mut object, &self.secrets);
+            trodden_core::memory::journal::mask_json(&mut object, &|text| self.secrets.mask(text));
             serde_json::from_value(object).map_err(|error| shorten(&error.to_string(), 200))
         };
         Ok(model.0.ask(&question, &mut meter.usage, may_call, read)?)

@@ -1,7 +1,7 @@
 //! Searching what is stored for secrets: those that are declared now, and those that the redactor knows by their shape.
 
 use serde::Serialize;
-use trodden_core::redact::placeholder;
+use trodden_core::redact::{mask_personal_data, placeholder};
 
 use crate::{Memory, Result};
 
@@ -13,6 +13,8 @@ pub struct Leak {
     /// `run`, `workflow` or `attempt`.
     pub kind: &'static str,
     pub id: String,
+    #[serde(skip)]
+    pub(super) stored_id: String,
     /// The names of the secrets.
     pub secrets: Vec<String>,
 }
@@ -42,6 +44,7 @@ impl Memory {
                 tenant: self.tenant.clone(),
                 kind,
                 id: self.secrets.mask(id),
+                stored_id: id.to_owned(),
                 secrets,
             }));
             searched += 1;
@@ -49,6 +52,7 @@ impl Memory {
         let as_page = |text: &str| self.secrets.mask_page_text(&Default::default(), text);
         let (runs, apps, attempts) =
             self.reader().and_then(|reader| Ok((reader.run_ids(None)?, reader.apps()?, reader.attempt_keys()?)))?;
+        let is_private = self.masks_personal_data()?;
         for id in runs {
             let reader = self.reader()?;
             if let Some((run, route)) = reader.run(&id)?.zip(reader.route(&id)?) {
@@ -57,7 +61,14 @@ impl Memory {
                     trodden_core::Run { verdicts: route.verdicts.clone(), ..run },
                     route.bare.map(|_| json(&route)).unwrap_or_default(),
                 );
-                compare("run", &id, json(&run) + &route, json(&self.secrets.mask_run(&run)) + &as_page(&route));
+                let mut masked = self.secrets.mask_run(&run);
+                let personal = (is_private && mask_personal_data(&mut masked)).then(|| placeholder("PERSONAL_DATA"));
+                compare(
+                    "run",
+                    &id,
+                    json(&run) + &route,
+                    json(&masked) + &as_page(&route) + &personal.unwrap_or_default(),
+                );
             }
         }
         for known in apps {

@@ -1,6 +1,7 @@
 //! What whoever runs a store does to it: across tenants, and never through the API.
 
 mod audit;
+mod remasking;
 mod retention;
 mod sharing;
 mod tokens;

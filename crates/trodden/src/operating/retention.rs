@@ -42,6 +42,17 @@ impl Memory {
         })
     }
 
+    /// Whether e-mail addresses, phone numbers and IBANs are masked in the pages that this tenant stores.
+    pub fn masks_personal_data(&self) -> Result<bool> {
+        Ok(self.reader()?.masks_personal_data()?)
+    }
+
+    pub fn mask_personal_data(&self, is_on: bool) -> Result<()> {
+        let mut writer = self.writer()?;
+        writer.mask_personal_data(is_on.then(crate::memory::now))?;
+        Ok(writer.commit()?)
+    }
+
     /// Keeps the picture of the page where a stored run stopped.
     pub fn keep_screenshot(&self, run: &str, picture: &[u8]) -> Result<()> {
         let mut writer = self.writer()?;

@@ -3,8 +3,10 @@ mod deciding;
 mod exporting;
 mod forgetting;
 mod learning;
+mod masking;
 mod operating;
 mod recalling;
+mod rulings;
 mod upkeep;
 
 use std::path::PathBuf;

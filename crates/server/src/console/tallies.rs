@@ -3,10 +3,10 @@
 use maud::{Markup, html};
 use trodden::RunTally;
 
-const WIDTH: f32 = 480.0;
+use crate::chart::Chart;
+
+const WIDTH: f32 = 540.0;
 const HEIGHT: f32 = 150.0;
-/// The left, top, right and bottom of the area that lines are drawn in.
-const AREA: [f32; 4] = [40.0, 10.0, WIDTH - 10.0, HEIGHT - 24.0];
 const POINTS: usize = 60;
 
 fn share(part: usize, whole: usize) -> Option<f32> {
@@ -51,18 +51,14 @@ pub fn figures(runs: &[RunTally]) -> Markup {
 
 /// Each point is the share among the runs just before it.
 pub fn curve(runs: &[RunTally]) -> Markup {
-    let ([left, top, right, bottom], window) = (AREA, (runs.len() / 10).max(5));
-    let points = runs.len().saturating_sub(1).clamp(1, POINTS);
-    let height = |share: f32| bottom - share * (bottom - top);
+    let (window, points) = ((runs.len() / 10).max(5), runs.len().saturating_sub(1).clamp(1, POINTS));
     let line = |figure: fn(&[RunTally]) -> Option<f32>| {
         let point = |point: usize| {
             let end = 1 + point * runs.len().saturating_sub(1) / points;
-            let share = figure(runs.get(
-                end.saturating_sub(window).min(runs.len().saturating_sub(window))..end.max(window).min(runs.len()),
-            )?)?;
-            Some(format!("{:.1},{:.1} ", left + (right - left) * point as f32 / points as f32, height(share)))
+            let start = end.saturating_sub(window).min(runs.len().saturating_sub(window));
+            Some((end, 100.0 * figure(runs.get(start..end.max(window).min(runs.len()))?)?))
         };
-        (0..=points).filter_map(point).collect::<String>()
+        (0..=points).filter_map(point).collect()
     };
     let latest = &runs[runs.len().saturating_sub(window)..];
     let words = format!(
@@ -71,17 +67,15 @@ pub fn curve(runs: &[RunTally]) -> Markup {
         percent(success(latest)),
         percent(unaided(latest))
     );
+    let chart = Chart {
+        title: &words,
+        is_percent: true,
+        lines: vec![("succeeded", line(success)), ("from memory", line(unaided))],
+    };
     html! {
         svg.curve viewBox={ "0 0 " (WIDTH) " " (HEIGHT) } role="img" aria-label=(words) {
             title { (words) }
-            @for share in [0.0, 0.5, 1.0] {
-                line.grid x1=(left) x2=(right) y1=(height(share)) y2=(height(share)) {}
-                text x=(left - 6.0) y=(height(share) + 4.0) text-anchor="end" { (percent(Some(share))) }
-            }
-            text x=(left) y=(HEIGHT - 5.0) { "first run" }
-            text x=(right) y=(HEIGHT - 5.0) text-anchor="end" { "run " (runs.len()) }
-            polyline.first points=(line(success)) {}
-            polyline.second points=(line(unaided)) {}
+            (chart.plot(WIDTH, HEIGHT))
         }
     }
 }
