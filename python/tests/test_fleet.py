@@ -90,6 +90,9 @@ def test_nothing_of_one_tenant_reaches_another(store, desk, monkeypatch):
             *(("recall", {"task": TASK, "app": app}) for app in [None, "helpdesk", "own", desk.url]),
             *(("next", {"task": TASK, "page": run["steps"][4]["page"], "app": app, "explain": True}) for app in [None, "helpdesk", "own"]),
             ("list", {}),
+            *(("tools", fields) for fields in [{}, {"app": "helpdesk"}, {"search": TASK}]),
+            *(("call", {"tool": "close_ticket", "arguments": {"title": "Add dark mode"}, "key": "shared"} | more) for more in [{}, place]),
+            ("rename", {"tool": "close_ticket", "name": "end_ticket", "app": "helpdesk"}),
             ("unresolved", {}),
             *(("show", {"workflow": start}) for start in [workflow, workflow[:3]]),
             *(("forget", target) for target in [{"run": run["id"]}, {"workflow": workflow}, {"app": "helpdesk"}]),
@@ -104,11 +107,12 @@ def test_nothing_of_one_tenant_reaches_another(store, desk, monkeypatch):
             ("learn", run | {"app": "own", "task": "Another"}),
         ]
         assert {f"/v1/{name}" for name, _ in calls} == set(json.loads(server.send("/openapi.json")[1])["paths"])
-        before = stored_runs("--tenant", "a")
+        before, tools = stored_runs("--tenant", "a"), trodden("tools", "--tenant", "a")
         for name, fields in calls:
             assert MARKER in a.recall(TASK, app=MARKER)["text"], "the caches hold it"
             assert MARKER.lower() not in (server.send(f"/v1/{name}", fields, Authorization=f"Bearer {theirs}")[1] + call_tool(server, theirs, name, fields)).lower(), name
         assert MARKER not in server.send("/metrics")[1] and stored_runs("--tenant", "a") == before and a.look(session)["result"] is None
+        assert trodden("tools", "--tenant", "a") == tools
         with pytest.raises(TroddenError, match="not among the origins"):
             b.open(TASK, **place)
         assert "PASSWORD is needed" in b.run(examples()[0]["task"], url=desk.url)["reason"], "neither the server's secret nor the other tenant's"
