@@ -6,7 +6,6 @@ import functools
 import os
 import uuid
 from collections.abc import Callable, Coroutine, Mapping, Sequence
-from datetime import date
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from ._transport import Http, Pipe
@@ -14,6 +13,10 @@ from .types import Evidence, Forgotten, Learned, Recalled, Result, RunSummary, S
 
 P = ParamSpec("P")
 R = TypeVar("R")
+
+
+def new_key() -> str:
+    return f"a-{uuid.uuid4().hex}"
 
 
 class Memory:
@@ -80,7 +83,7 @@ class Memory:
         check: str | None = None,
     ) -> Result:
         """Does a task from memory in a browser. Give a `key` if you may ever send the request again."""
-        return self._call("run", task=task, url=url, app=app, workflow=workflow, values=values, key=f"a-{uuid.uuid4().hex}" if key is None else key, check=check)
+        return self._call("run", task=task, url=url, app=app, workflow=workflow, values=values, key=new_key() if key is None else key, check=check)
 
     def tools(self, app: str | None = None, *, search: str | None = None) -> builtins.list[Tool]:
         """The learned tasks as typed functions; with `search`, the ready ones that are nearest to those words."""
@@ -100,9 +103,8 @@ class Memory:
         wording: str | None = None,
     ) -> Result:
         """Calls a tool in a browser. Give a `key` if you may ever send the request again."""
-        values = {name: value.isoformat() if isinstance(value, date) else value for name, value in (arguments or {}).items()}
-        key = f"a-{uuid.uuid4().hex}" if key is None else key
-        return self._call("call", tool=tool, arguments=values, url=url, app=app, key=key, username=username, check=check, new_options=new_options, wording=wording)
+        key = new_key() if key is None else key
+        return self._call("call", tool=tool, arguments=dict(arguments or {}), url=url, app=app, key=key, username=username, check=check, new_options=new_options, wording=wording)
 
     def rename(self, tool: str, name: str, *, parameter: str | None = None, app: str | None = None) -> Tool:
         """Gives a tool, or one of its parameters, another name. Former names keep working."""

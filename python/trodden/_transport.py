@@ -12,6 +12,7 @@ import urllib.request
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
+from datetime import date
 from typing import Any
 
 
@@ -30,9 +31,15 @@ def _raised(fault: Mapping[str, Any]) -> TroddenError:
     return TroddenError(fault["kind"], fault["error"], fault.get("hint"))
 
 
+def _date_as_text(value: object) -> str:
+    if not isinstance(value, date):
+        raise TypeError(f"a value of type {type(value).__name__} has no form in JSON")
+    return value.isoformat()
+
+
 def _encoded(value: object) -> bytes:
     # Half of a surrogate pair, which a page's text may hold, has no form in UTF-8.
-    return json.dumps(value, ensure_ascii=False, allow_nan=False).encode(errors="replace")
+    return json.dumps(value, ensure_ascii=False, allow_nan=False, default=_date_as_text).encode(errors="replace")
 
 
 def _program() -> str:

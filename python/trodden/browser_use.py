@@ -1,6 +1,7 @@
 """Memory for an agent of browser-use 0.13 or 1.0. Its steps are observed in its browser, so both versions teach the same."""
 
 import asyncio
+import copy
 import inspect
 import logging
 import re
@@ -8,10 +9,12 @@ from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import AsyncExitStack, contextmanager
 from typing import Any
 
-from . import AsyncMemory, Memory, TroddenError
+from . import AsyncMemory, Memory, Toolbox, TroddenError
+from ._toolbox import instructions
 from ._words import guidance
+from .types import Tool
 
-__all__ = ["run_with_memory"]
+__all__ = ["add_tools", "run_with_memory"]
 
 _log = logging.getLogger("trodden")
 
@@ -116,3 +119,31 @@ async def run_with_memory(
         finally:
             await watch.finish(history, check)
         return history
+
+
+def add_tools(tools: Any, toolbox: Toolbox) -> Any:
+    """Adds a toolbox's tools to browser-use's `Tools`, and returns those. Each name begins with `trodden_`, so it hides no built-in action."""
+    for tool in toolbox.tools:
+        _add_tool(tools, toolbox, tool)
+    return tools
+
+
+def _add_tool(tools: Any, toolbox: Toolbox, tool: Tool) -> None:
+    from pydantic import BaseModel
+
+    class Arguments(BaseModel, extra="allow"):
+        """Shows the tool's own schema to the model. Trodden checks the values."""
+
+        @classmethod
+        def __get_pydantic_json_schema__(cls, *_: Any) -> dict[str, Any]:
+            # browser-use may mark every parameter as required, so an optional one must take null.
+            schema = copy.deepcopy(tool["parameters"])
+            for name in schema["properties"].keys() - schema["required"]:
+                schema["properties"][name] = {"anyOf": [schema["properties"][name], {"type": "null"}]}
+            return schema
+
+    async def action(params: Arguments) -> str:
+        return await asyncio.to_thread(toolbox.call, tool["name"], params.model_dump())
+
+    action.__name__ = f"trodden_{tool['name']}"
+    tools.action(instructions(tool), param_model=Arguments)(action)
