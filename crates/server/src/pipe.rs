@@ -1,7 +1,7 @@
-//! The operations over standard input and output, for the Python package, which starts a server of its own.
+//! The operations over standard input and output, for the client packages, which start a server of their own.
 //!
 //! A line in is `ID OPERATION INPUT`, and a line out is `{"id", "output"}` or `{"id", "fault"}`. Calls run
-//! side by side. The package ships with its binary, so this protocol is no promise.
+//! side by side. The npm package is installed apart from the binary, so only add to this protocol.
 
 use std::io::{BufRead, Write};
 use std::sync::Arc;
