@@ -15,6 +15,7 @@ import runpy
 import signal
 import sqlite3
 import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -153,6 +154,7 @@ def soak(program: str, count: int, store: str, app: dict[str, Any]) -> dict[str,
                     victim.process.wait()
                     servers[at] = Server(program, store, victim.port)
                     events.append("server killed")
+                    print(f"{number} of {count} calls after {time.time() - start:.0f} s", file=sys.stderr)
                 elif kill_a_browser(victim):
                     events.append("browser killed")
     finally:
