@@ -2,6 +2,7 @@ import json
 import os
 import re
 import runpy
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -12,6 +13,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = os.environ.get("TRODDEN_PROGRAM", str(ROOT / "target/debug/trodden"))
@@ -144,3 +146,9 @@ def store(request, environment, monkeypatch):
 
 def token(tenant, rights="read,write,run"):
     return trodden("token", "create", "--tenant", tenant, "--rights", rights)["token"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))

@@ -1,32 +1,12 @@
 import json
 import re
-import shutil
-from contextlib import closing, contextmanager
 
 import pytest
-from conftest import EXAMPLES, ROOT, TASK, serving, token, trodden
-from playwright.sync_api import expect, sync_playwright
+from conftest import EXAMPLES, ROOT, TASK, token, trodden
+from consoles import console, press
+from playwright.sync_api import expect
 
 MARKUP = "<img src=x onerror=alert(1)></title></textarea></text><b id=planted>&amp;'\""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
-
-
-@contextmanager
-def console(browser, *flags, **options):
-    """No page may load anything from elsewhere, break its policy or open a dialog."""
-    with serving(*flags) as server, closing(browser.new_context(base_url=server.url, **options)) as context:
-        page, troubles = context.new_page(), []
-        page.on("request", lambda request: request.url.startswith(server.url) or troubles.append(request.url))
-        page.on("console", lambda message: "Content Security Policy" in message.text and troubles.append(message.text))
-        page.on("dialog", lambda dialog: (troubles.append(dialog.message), dialog.dismiss()))
-        page.goto("/")
-        yield page, server
-        assert troubles == []
 
 
 def every_page(page):
@@ -39,11 +19,7 @@ def every_page(page):
             assert page.goto(address).status == 200, address
             waiting += page.eval_on_selector_all("a[href^='/']", "links => links.map(link => link.getAttribute('href'))")
             yield address
-    assert {address.split("?")[0] for address in seen} >= {"/", "/app", "/workflow", "/run", "/runs", "/lessons", "/try", "/search"}
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
+    assert {address.split("?")[0] for address in seen} >= {"/", "/app", "/tool", "/proposals", "/workflow", "/run", "/runs", "/lessons", "/try", "/search"}
 
 
 def test_empty_pages_say_what_to_do(browser):
@@ -62,10 +38,11 @@ def test_markup_in_a_task_and_its_labels_stays_text(browser):
     assert trodden("learn", "-", lines=json.dumps(runs))["runs"] == 2
     with console(browser) as (page, _):
         for address in every_page(page):
-            assert "<img src=x" in page.locator("main").text_content() and page.locator("#planted, img[src=x], script").count() == 0, address
+            assert address.startswith("/proposals") or "<img src=x" in page.locator("main").text_content(), address
+            assert page.locator("#planted, img[src=x], script").count() == 0, address
         page.goto("/try")
         page.get_by_label("Task").fill(f"Save a {MARKUP}")
-        with page.expect_response("**/try") as reply:
+        with page.expect_response("**/try?*") as reply:
             press(page, "Show the plan")
         expect(page.get_by_label("Task")).to_have_value(f"Save a {MARKUP}")
         assert page.locator("#planted").count() == 0 and reply.value.headers["content-security-policy"].startswith("default-src 'none'")

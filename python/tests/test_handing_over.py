@@ -1,14 +1,17 @@
 """An app's tools in the hands of a model or a program, from Python and from the packed TypeScript package."""
 
+import html
 import json
 import lzma
 import os
+import re
 import shutil
 import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from urllib.parse import urlencode
 
 import pytest
 from conftest import EXAMPLES, PROGRAM, ROOT, TASK, run_agent, serving, stored_runs, trodden
@@ -103,6 +106,32 @@ def test_browser_use_calls_a_tool(desk, version):
     assert '["admin", "alice", "bob", "carol"]' in sent["schema"] and "was changed successfully" in sent["told"]
     assert "Search is slow" in desk.tickets_of("carol") and desk.changes() == ["Search is slow"]
     assert trodden("tools") == tools, "the agent's own run, which has no steps, spoils nothing"
+
+
+def test_each_call_that_the_console_writes_out_runs_as_copied(project, desk, monkeypatch):
+    trodden("learn", EXAMPLES)
+    trodden("app", "helpdesk", "--add", desk.url)
+    monkeypatch.setenv("PATH", f"{Path(PROGRAM).parent}:{os.environ['PATH']}")
+    monkeypatch.setenv("PYTHONPATH", str(ROOT / "python"))
+    comment = """It's "$HOME" & `id` \\n ä, by {}"""
+    with serving("--allow-origin", desk.url) as server:
+
+        def over_mcp(code):
+            request = json.loads(code) | {"jsonrpc": "2.0", "id": 1}
+            assert server.send("/mcp", request, Accept="application/json, text/event-stream")[0] == 200
+
+        callers = {
+            "Shell": lambda code: ran("sh", "-c", code),
+            "curl": lambda code: ran("sh", "-c", code.replace("http://127.0.0.1:8377", server.url)),
+            "Python": lambda code: ran(sys.executable, "-c", code),
+            "TypeScript": lambda code: ran("node", "--input-type=module", "-e", code, cwd=project),
+            "MCP": over_mcp,
+        }
+        for name, call in callers.items():
+            fields = {"app": "helpdesk", "id": "comment_ticket", "deed": "preview", "set.title": "Search is slow", "set.comment": comment.format(name)}
+            code = re.search(f"<summary>{name}</summary><pre[^>]*>(.*?)</pre>", server.send(f"/tool?{urlencode(fields)}")[1], re.S)[1]
+            call(html.unescape(code).replace("YOUR-JOB-ID", name))
+            assert desk.rows("SELECT text FROM helpdesk_comment").count(comment.format(name)) == 1, name
 
 
 def test_the_typescript_client_has_every_operation(project):

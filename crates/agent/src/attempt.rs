@@ -16,6 +16,7 @@ use crate::place::{origin, origins};
 use crate::reading::Reading;
 use crate::session::Session;
 use crate::sources::{Source, caller::Caller, model::Model, replay::Replay, transfer::Borrowing};
+use crate::unbegun::Unbegun;
 use crate::{Error, Goal, Guide, Report, Request, Status, Supervisor, Written};
 
 const MAX_KEY: usize = 200;
@@ -62,7 +63,9 @@ fn attempt(
         model_tokens: reading.meter.usage.tokens,
         ..Report::default()
     };
-    let Reading { bound, borrowed_task, may_improvise, calls, meter, .. } = reading;
+    let tools = reading.tools(request);
+    let Reading { bound, borrowed_task, may_improvise, calls, guesses, meter, task, .. } = reading;
+    let unbegun = Unbegun { memory, request, task: &task, tools: &tools, guesses: &guesses };
     // What a model wrote is no clause of the task, and a model may read it otherwise now. Nobody can tell what is left then.
     let is_elsewhere = |write: &Write| {
         let clause = bound.iter().find_map(|bound| bound.clauses.get(write.clause));
@@ -76,7 +79,7 @@ fn attempt(
             let reason = "the attempt with this key has made these writes and never ended; look at the app's records, and ask for the rest under a new key";
             return Ok(Report { reason: reason.to_owned(), repeated: true, ..report });
         }
-        Err(reason) if !may_improvise => return Ok(Report { reason, ..report }),
+        Err(reason) if !may_improvise => return Ok(unbegun.keep(Report { reason, ..report }, supervisor)),
         Err(reason) if guide.is_none() && !(calls.is_empty() && report.proposals.is_empty()) => {
             supervisor.note(&format!("The model does the task itself, since {reason}"));
             None
@@ -97,7 +100,7 @@ fn attempt(
     let writes = clauses.iter().enumerate().filter(|(_, clause)| clause.first_write().is_some());
     for write in writes.map(|(index, clause)| clause.write(index)) {
         if let Some(other) = memory.blocker(&ledger.attempt, &write)? {
-            return Ok(Report { reason: blocked_by(&other), ..report });
+            return Ok(unbegun.keep(Report { reason: blocked_by(&other), ..report }, supervisor));
         }
     }
 
@@ -106,10 +109,10 @@ fn attempt(
     let task = ledger.attempt.task.clone();
     let records = if is_by_model { quoted_values(&task) } else { clauses.iter().flat_map(Clause::subjects).collect() };
     if let Err(Halt::Stop { reason, .. }) = ledger.take_turns(&records, request, supervisor) {
-        return Ok(Report { reason, retryable: true, ..report });
+        return Ok(unbegun.keep(Report { reason, retryable: true, ..report }, supervisor));
     }
     let mut session = Session::start(memory, request, origins, supervisor, ledger)?;
-    (session.meter, session.calls) = (meter, calls.iter().map(CheckedCall::plain).collect());
+    (session.meter, session.calls, session.tools) = (meter, calls.iter().map(CheckedCall::plain).collect(), tools);
     report.borrowed_from = borrowed_task.as_ref().map(|borrowed_task| borrowed_task.app.clone());
     let mut borrowing = borrowed_task.as_ref().map(Borrowing::new);
     let replayed = bound.map(|bound| {

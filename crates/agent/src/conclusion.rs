@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use trodden_core::memory::journal::{Write, mask_json};
 use trodden_core::policy::Permit;
 
-use trodden_core::run::Chooser;
+use trodden_core::run::{Chooser, RunReport, Standing};
 use trodden_core::text::{quote, shorten};
 use trodden_core::{Action, Evidence, Outcome, Run, RunStep, Snapshot, redact};
 
@@ -148,6 +148,7 @@ impl Session<'_> {
         let settled =
             if report.status == Status::Unknown { Ok(()) } else { self.ledger().settle(report.status == Status::Done) };
         report.writes = writes_of(&self.ledger().attempt.masked(self.secrets).attempt().clone());
+        run.report = Some(self.run_report(report));
         let is_new_app = memory.app_index(&self.app).is_err();
         let learned = self.runs_to_learn(run, drafts).into_iter().try_for_each(|run| {
             memory.learn_attempt(run, &mut self.meter).map(|learned| report.run = Some(learned.id))
@@ -170,6 +171,24 @@ impl Session<'_> {
         let closed =
             if is_over { self.ledger().close(serde_json::to_value(&*report).unwrap_or_default()) } else { Ok(()) };
         settled.and(closed).and(learned).and(kept)
+    }
+
+    fn run_report(&mut self, report: &Report) -> RunReport {
+        let is_at_fault = report.status != Status::Done && self.free.is_none();
+        let missing = self.missing.take().filter(|(_, page)| is_at_fault && *page == self.page.fingerprint());
+        RunReport {
+            standing: match report.status {
+                Status::Done => Standing::Succeeded,
+                Status::Stopped => Standing::Stopped,
+                Status::Unknown => Standing::Unknown,
+            },
+            reason: report.reason.clone(),
+            tools: std::mem::take(&mut self.tools),
+            millis: self.started.elapsed().as_millis().try_into().unwrap_or(u32::MAX),
+            model_calls: self.meter.usage.calls as u32,
+            missing: missing.map(|(missing, _)| missing),
+            proposals: Vec::new(),
+        }
     }
 
     /// A borrowed task that is done is kept as the routes that were found for it, without the scout's detours.

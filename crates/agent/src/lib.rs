@@ -30,6 +30,7 @@ mod secrets;
 mod session;
 mod sign_in;
 mod sources;
+mod unbegun;
 mod verify;
 mod walk;
 mod widgets;

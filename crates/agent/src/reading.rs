@@ -17,7 +17,7 @@ pub struct Reading {
     /// What the task's words were taken to mean, if no run had them.
     pub calls: Vec<CheckedCall>,
     /// What they may mean, best first.
-    guesses: Vec<Vec<CheckedCall>>,
+    pub guesses: Vec<Vec<CheckedCall>>,
     /// For a task that only other apps know. Its steps are bound once a scout has been there.
     pub borrowed_task: Option<BorrowedTask>,
     pub meter: Meter,
@@ -130,6 +130,18 @@ impl Reading {
         self.bound = prepared(memory, request, &self.app, memory.bind_calls(&self.app, &calls)?)?;
         (self.calls, self.guesses) = (calls, Vec::new());
         Ok(())
+    }
+
+    /// The tools that the task is read as. A single workflow is none.
+    pub fn tools(&self, request: &Request) -> Vec<String> {
+        match &request.goal {
+            Goal::Workflow(_) => Vec::new(),
+            Goal::Calls { calls, .. } => calls.iter().map(|call| call.tool.name().to_owned()).collect(),
+            Goal::Task(_) => {
+                let clauses = self.bound.iter().flat_map(|bound| &bound.clauses);
+                clauses.filter_map(|clause| clause.found.tool_name().map(str::to_owned)).collect()
+            }
+        }
     }
 
     pub fn proposals(&self, memory: &Memory) -> Vec<Proposal> {

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::MutexGuard;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use trodden::{Memory, Meter};
 use trodden_browser::{Browser, BrowserError, Obstacle, Verdict};
 use trodden_core::policy::{Answer, Permit};
-use trodden_core::run::{Chooser, Effect, ToolCall};
+use trodden_core::run::{Chooser, Effect, MissingElement, ToolCall};
 use trodden_core::task::Clause;
 use trodden_core::text::{quote, shorten};
 use trodden_core::{Action, Page, RunStep, Secrets, Snapshot};
@@ -51,6 +51,11 @@ pub struct Session<'a> {
     pub meter: Meter,
     /// What the task's words were taken to mean, if no run had them.
     pub calls: Vec<ToolCall>,
+    /// The tools that its task was read as.
+    pub tools: Vec<String>,
+    pub started: Instant,
+    /// The last element that was given up on, with the fingerprint of the page that lacked it.
+    pub missing: Option<(MissingElement, Option<u64>)>,
     /// The last record that a write has made, and the last list that was read.
     pub record: Option<Record>,
     pub rows: Option<Vec<serde_json::Value>>,
@@ -65,7 +70,7 @@ impl<'a> Session<'a> {
         supervisor: &'a mut dyn Supervisor,
         ledger: Ledger,
     ) -> Result<Self, Error> {
-        let (app, task) = (ledger.attempt.app.clone(), ledger.attempt.task.clone());
+        let (app, task, started) = (ledger.attempt.app.clone(), ledger.attempt.task.clone(), Instant::now());
         let guard = Guard::new(memory.gate(&app)?, ledger);
         guard.watch().may_journal = !supervisor.asks();
         let mut browser = match &request.connect {
@@ -106,6 +111,9 @@ impl<'a> Session<'a> {
             free,
             meter: request.allowance.meter(),
             calls: Vec::new(),
+            tools: Vec::new(),
+            started,
+            missing: None,
             settled_steps: 0,
             record: None,
             rows: None,

@@ -41,7 +41,7 @@ impl Settings {
         chosen.map_err(|cause| {
             Failure::new(
                 format!("the lexicon {} can't be used: {cause}", path.display()),
-                "give a TOML file with lists as in docs/languages.md",
+                "give a TOML file with lists as in docs/tools.md#languages",
             )
         })
     }

@@ -18,7 +18,7 @@ pub mod suggest;
 pub mod task;
 pub mod text;
 
-pub use learn::{Proposal, Route, effects, proposal};
+pub use learn::{Proposal, Route, effects, proposal, wording_of};
 pub use memory::{AppMemory, Intent, Item, ItemId, ItemKind, Lesson, Status, Workflow};
 pub use page::{Node, Page, Snapshot};
 pub use redact::{Redacted, Secrets, redact};

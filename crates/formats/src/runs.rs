@@ -55,6 +55,7 @@ pub fn from_value(value: Value) -> Result<Run, Problem> {
         borrowed_from: fields.text("borrowed_from")?,
         inconclusive: fields.take("inconclusive") == Some(Value::Bool(true)),
         proven: fields.take("proven") == Some(Value::Bool(true)),
+        report: fields.take("report").and_then(|report| serde_json::from_value(report).ok()),
         verdicts: fields
             .take("verdicts")
             .and_then(|verdicts| serde_json::from_value(verdicts).ok())
@@ -245,6 +246,7 @@ fn step(mut fields: Fields) -> Result<RunStep, Problem> {
         workflow: fields.text("workflow")?,
         // Files are free to use these names for something else, which is ignored like any unknown field.
         workflow_step: fields.take("workflow_step").and_then(|step| usize::try_from(step.as_u64()?).ok()),
+        proof: fields.text("proof").ok().flatten(),
         onto: fields.text("onto").ok().flatten(),
         question: fields.text("question").ok().flatten(),
         requests: fields.list("requests", request).ok().flatten(),

@@ -15,7 +15,7 @@ const TABLES: [(&str, &str, bool); 7] = [
     ("apps", "app, revision, words", false),
     ("origins", "origin, app", false),
     ("tokens", "id, hash, name, rights, at", false),
-    ("runs", "id, app, digest, task, at, success, steps, unaided, has_pages", true),
+    ("runs", "id, app, digest, task, at, standing, steps, unaided, has_pages, tools, millis, model_calls", true),
     ("items", "app, kind, id, listed, body", true),
     ("attempts", "key, app, unresolved, body", true),
 ];

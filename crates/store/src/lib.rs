@@ -27,7 +27,7 @@ use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 pub use error::StoreError;
-pub use reader::{AppCounts, AppRevision, Reader, RunHead, RunRow, RunTally};
+pub use reader::{AppCounts, AppRevision, Reader, RunHead, RunRow};
 pub use tokens::Token;
 pub use turns::Hold;
 pub use writer::Writer;

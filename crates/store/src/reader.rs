@@ -5,6 +5,7 @@ use std::ops::Range;
 use serde::de::DeserializeOwned;
 use trodden_core::memory::Rulings;
 use trodden_core::memory::journal::Attempt;
+use trodden_core::run::Standing;
 use trodden_core::{Item, ItemId, ItemKind, Route, Run};
 
 use crate::engine::Given::{self, Number, Text};
@@ -14,6 +15,8 @@ use crate::pool::Transaction;
 use crate::{Result, StoreError};
 
 pub const MAX_TENANT_BYTES: usize = 200;
+/// How many runs are read at a time for a list.
+const BATCH: usize = 500;
 /// The number of the run whose id is `?2`.
 pub const RUN: &str = "(SELECT number FROM runs WHERE tenant = ?1 AND id = ?2)";
 
@@ -53,16 +56,14 @@ pub struct RunRow {
     pub task: String,
     /// Seconds since 1970.
     pub at: i64,
-    pub tally: RunTally,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct RunTally {
-    /// Nothing where nobody knows.
-    pub success: Option<bool>,
+    pub standing: Standing,
     pub steps: usize,
     /// The steps that memory chose.
     pub unaided: usize,
+    /// The rest is known of the runs that Trodden made.
+    pub tools: Vec<String>,
+    pub millis: usize,
+    pub model_calls: usize,
 }
 
 pub fn kind(item: &ItemId) -> Given<'static> {
@@ -200,31 +201,27 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Some of the runs of one app or of all whose task holds a text, the last learned first.
-    pub fn newest_runs(&self, app: Option<&str>, text: &str, range: Range<usize>) -> Result<Vec<RunRow>> {
-        let pattern = format!("%{}%", text.replace('!', "!!").replace('%', "!%").replace('_', "!_"));
+    /// Some of the wanted runs of one app or of all, the last learned first. The test is made here and not in SQL, where
+    /// the engines don't agree on letter case.
+    pub fn newest_runs(
+        &self,
+        app: Option<&str>,
+        is_wanted: impl Fn(&RunRow) -> bool,
+        range: Range<usize>,
+    ) -> Result<Vec<RunRow>> {
         let sql = format!(
-            "SELECT id, app, task, at, success, steps, unaided FROM runs WHERE tenant = ?1 {} AND lower(task) LIKE lower(?3) ESCAPE '!'
-            ORDER BY number DESC LIMIT ?4 OFFSET ?5",
+            "SELECT number, id, app, task, at, standing, steps, unaided, tools, millis, model_calls FROM runs
+            WHERE tenant = ?1 {} AND number < ?3 ORDER BY number DESC LIMIT {BATCH}",
             app.map_or("", |_| "AND app = ?2")
         );
-        let read = |row: &mut Row| {
-            Ok(RunRow { id: row.text()?, app: row.text()?, task: row.text()?, at: row.number()?, tally: tally(row)? })
-        };
-        self.rows(
-            &sql,
-            &[Text(app.unwrap_or_default()), Text(&pattern), Number(range.len() as i64), Number(range.start as i64)],
-            read,
-        )
-    }
-
-    /// Each of an app's runs, in the order in which they were learned.
-    pub fn tallies(&self, app: &str) -> Result<Vec<RunTally>> {
-        self.rows(
-            "SELECT success, steps, unaided FROM runs WHERE tenant = ?1 AND app = ?2 ORDER BY number",
-            &[Text(app)],
-            tally,
-        )
+        let (mut found, mut before) = (Vec::new(), Some(i64::MAX));
+        while let Some(number) = before.filter(|_| found.len() < range.end) {
+            let values = [Text(app.unwrap_or_default()), Number(number)];
+            let rows = self.rows(&sql, &values, |row| Ok((row.number()?, run_row(row)?)))?;
+            before = rows.get(BATCH - 1).map(|(number, _)| *number);
+            found.extend(rows.into_iter().map(|(_, run)| run).filter(&is_wanted));
+        }
+        Ok(found.into_iter().take(range.end).skip(range.start).collect())
     }
 
     /// The ids of the runs from before a time that still have their pages.
@@ -277,7 +274,18 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn tally(row: &mut Row) -> Result<RunTally> {
-    let success = row.number()?;
-    Ok(RunTally { success: (success >= 0).then_some(success == 1), steps: row.count()?, unaided: row.count()? })
+fn run_row(row: &mut Row) -> Result<RunRow> {
+    let standing = |number: i64| Standing::ALL.into_iter().find(|own| *own as i64 == number);
+    Ok(RunRow {
+        id: row.text()?,
+        app: row.text()?,
+        task: row.text()?,
+        at: row.number()?,
+        standing: standing(row.number()?).unwrap_or(Standing::Unjudged),
+        steps: row.count()?,
+        unaided: row.count()?,
+        tools: row.text()?.split_whitespace().map(str::to_owned).collect(),
+        millis: row.count()?,
+        model_calls: row.count()?,
+    })
 }

@@ -30,10 +30,6 @@ impl<'a> std::ops::Deref for Writer<'a> {
     }
 }
 
-fn success(route: &Route) -> Given<'static> {
-    Number(if route.is_inconclusive { -1 } else { (route.outcome.success && !route.is_refuted).into() })
-}
-
 impl<'a> Writer<'a> {
     pub(crate) fn new(reader: Reader<'a>, turn: MutexGuard<'a, ()>) -> Self {
         Self { reader, _turn: turn }
@@ -60,15 +56,23 @@ impl<'a> Writer<'a> {
     /// `digest` is that of the run as it was first learned.
     pub fn add_run(&mut self, run: &Redacted, digest: &str, route: &Route) -> Result<()> {
         let (steps, task) = (&run.run().steps, shorten(&run.run().task, TASK_CHARACTERS));
-        let counts = [
-            steps.len(),
-            steps.iter().filter(|step| step.by == Some(Chooser::Memory)).count(),
+        let report = run.run().report.as_ref();
+        let tools = report.map(|report| report.tools.join(" ")).unwrap_or_default();
+        let numbers = [
+            route.phrasing.at,
+            route.standing() as i64,
+            steps.len() as i64,
+            steps.iter().filter(|step| step.by == Some(Chooser::Memory)).count() as i64,
             route.bare.is_none().into(),
+            report.map_or(0, |report| report.millis.into()),
+            report.map_or(0, |report| report.model_calls.into()),
         ];
-        let facts =
-            [Text(run.id()), Text(run.app()), Text(digest), Text(&task), Number(route.phrasing.at), success(route)];
-        let sql = "INSERT INTO runs (tenant, id, app, digest, task, at, success, steps, unaided, has_pages) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)";
-        self.execute(sql, &[&facts[..], &counts.map(|count| Number(count as i64))].concat())?;
+        let sql = "INSERT INTO runs (tenant, id, app, digest, task, tools, at, standing, steps, unaided, has_pages, millis, model_calls)
+            VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13)";
+        self.execute(
+            sql,
+            &[&[run.id(), run.app(), digest, &task, &tools].map(Text)[..], &numbers.map(Number)].concat(),
+        )?;
         self.execute(
             &format!("INSERT INTO contents VALUES ({RUN}, ?3, ?4, ?5)"),
             &[Text(run.id()), Bytes(&pack(route)?), Bytes(&pack(run.run())?), Bytes(&[])],
@@ -77,8 +81,8 @@ impl<'a> Writer<'a> {
 
     pub fn replace_route(&mut self, route: &Route) -> Result<()> {
         self.execute(
-            "UPDATE runs SET success = ?3 WHERE tenant = ?1 AND id = ?2",
-            &[Text(route.run()), success(route)],
+            "UPDATE runs SET standing = ?3 WHERE tenant = ?1 AND id = ?2",
+            &[Text(route.run()), Number(route.standing() as i64)],
         )?;
         self.execute(
             &format!("UPDATE contents SET route = ?3 WHERE run = {RUN}"),

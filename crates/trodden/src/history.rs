@@ -1,7 +1,8 @@
 //! A workflow's history, and a person's word on it: approving, retiring and restoring.
 
 use serde::Serialize;
-use trodden_core::memory::{Change, Event, Mend, Repair, Version};
+use trodden_core::memory::{Change, Event, Mend, Repair, Step, Version};
+use trodden_core::text::quote;
 use trodden_core::{AppMemory, Workflow};
 
 use crate::memory::now;
@@ -57,7 +58,9 @@ impl Memory {
                     changes: repairs.iter().filter_map(|repair| repair_text(workflow, earlier, repair)).collect(),
                     ..entry("healed")
                 },
-                Event::Edited(_) => entry("edited"),
+                Event::Edited(version) => {
+                    HistoryEntry { changes: edit_texts(workflow, earlier, version), ..entry("edited") }
+                }
                 Event::Restored(old, _) => {
                     HistoryEntry { changes: vec![format!("as version {old}")], ..entry("restored") }
                 }
@@ -136,6 +139,37 @@ impl Memory {
         let summary = WorkflowSummary::of(&edit.memory, &edit.memory.workflows[&id]);
         edit.commit().map(|()| summary)
     }
+}
+
+/// What an edit changed that the words of its steps don't show.
+fn edit_texts(workflow: &Workflow, old: &Version, new: &Version) -> Vec<String> {
+    let mut texts = Vec::new();
+    if old.title != new.title {
+        texts.push(
+            new.title.as_ref().map_or_else(
+                || "named after its steps again".to_owned(),
+                |title| format!("renamed to {}", quote(title)),
+            ),
+        );
+    }
+    for (number, step) in (1..).zip(&new.steps) {
+        let is_same = |own: &&Step| workflow.step_text(own) == workflow.step_text(step);
+        let Some(earlier) = old.steps.get(number - 1).filter(is_same).or_else(|| old.steps.iter().find(is_same)) else {
+            continue;
+        };
+        let marks = |step: &Step| [("writes", step.effect.may_write()), ("optional", step.is_optional)];
+        for ((mark, was), (_, is)) in marks(earlier).into_iter().zip(marks(step)) {
+            let news = if is { "now" } else { "no longer" };
+            texts.extend((was != is).then(|| format!("step {number} is {news} marked {}", quote(mark))));
+        }
+        let section = |step: &Step| step.target.as_ref().map(|target| target.section.clone()).unwrap_or_default();
+        match section(step) {
+            own if own == section(earlier) => {}
+            own if own.is_empty() => texts.push(format!("step {number} looks in any section")),
+            own => texts.push(format!("step {number} looks in the section {}", quote(&own))),
+        }
+    }
+    texts
 }
 
 fn repair_text(workflow: &Workflow, earlier: &Version, Repair { step, mend }: &Repair) -> Option<String> {

@@ -6,9 +6,8 @@ use std::sync::Arc;
 use trodden_core::task::Index;
 use trodden_core::{Route, Run};
 #[doc(hidden)]
-pub use trodden_store::{RunRow, RunTally};
+pub use trodden_store::RunRow;
 
-use crate::matching::{Reach, near_apps};
 use crate::origins::no_such_app;
 use crate::show::no_such_run;
 use crate::{Memory, Result};
@@ -21,17 +20,14 @@ impl Memory {
         self.index(&reader, app)
     }
 
-    /// The few apps that have most of a text's words.
-    pub fn apps_near(&self, text: &str) -> Result<Vec<String>> {
-        Ok(near_apps(&self.reader()?, text, None, Reach::Near)?.into_iter().map(|known| known.app).collect())
-    }
-
-    pub fn newest_runs(&self, app: Option<&str>, text: &str, range: Range<usize>) -> Result<Vec<RunRow>> {
-        Ok(self.reader()?.newest_runs(app, text, range)?)
-    }
-
-    pub fn tallies(&self, app: &str) -> Result<Vec<RunTally>> {
-        Ok(self.reader()?.tallies(app)?)
+    /// Some of the wanted runs of one app or of all, the last learned first.
+    pub fn newest_runs(
+        &self,
+        app: Option<&str>,
+        is_wanted: impl Fn(&RunRow) -> bool,
+        range: Range<usize>,
+    ) -> Result<Vec<RunRow>> {
+        Ok(self.reader()?.newest_runs(app, is_wanted, range)?)
     }
 
     pub fn stored_run(&self, id: &str) -> Result<(Run, Route)> {

@@ -52,6 +52,7 @@ mod origins;
 mod propose;
 mod readiness;
 mod recall;
+mod repair;
 mod report;
 mod revision;
 mod run;
@@ -68,7 +69,7 @@ pub use forget::Forgotten;
 pub use history::HistoryEntry;
 pub use import::{Imported, LearnOptions, Progress, Remark};
 #[doc(hidden)]
-pub use inspect::{RunRow, RunTally};
+pub use inspect::RunRow;
 pub use journal::Unresolved;
 pub use learn::Learned;
 pub use list::{AppSummary, WorkflowSummary};

@@ -15,14 +15,25 @@ impl Memory {
     /// Says how a stored run really ended. The strongest evidence wins, and of equals the latest. What was learned
     /// from the run follows: a success that turns out to be a failure leaves a lesson and no workflow.
     pub fn report(&self, run: &str, success: bool, evidence: Evidence, reason: &str) -> Result<RunSummary> {
+        self.add_verdict(run, Outcome { success, evidence }, reason, false)
+    }
+
+    /// The word of a person who has seen the verdicts so far. It holds against a check too.
+    #[doc(hidden)]
+    pub fn overrule(&self, run: &str, success: bool, reason: &str) -> Result<RunSummary> {
+        self.add_verdict(run, Outcome { success, evidence: Evidence::Person }, reason, true)
+    }
+
+    fn add_verdict(&self, run: &str, outcome: Outcome, reason: &str, overrules: bool) -> Result<RunSummary> {
         let writer = self.writer()?;
         let (stored, old) = writer.run(run)?.zip(writer.route(run)?).ok_or_else(|| no_such_run(run))?;
         let stored = redact(stored, &Secrets::default())?;
         let mut edit = Edit::begin(self, writer, stored.app())?;
         let mut verdicts = old.verdicts.clone();
-        verdicts.retain(|verdict| verdict.outcome.evidence != evidence);
+        let replaced = verdicts.extract_if(.., |verdict| verdict.outcome.evidence == outcome.evidence).last();
+        let overrules = overrules || replaced.is_some_and(|replaced| replaced.overrules);
         let reason = shorten(&self.secrets.mask(reason), MAX_REASON);
-        verdicts.push(Verdict { outcome: Outcome { success, evidence }, reason, prompt: None });
+        verdicts.push(Verdict { outcome, reason, prompt: None, overrules });
         let new = Route { verdicts, ..old.clone() }.again(&stored);
         if new.outcome.success && new.bare == Some(false) {
             return Err(Error::new(

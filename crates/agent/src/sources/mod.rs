@@ -72,6 +72,10 @@ impl Session<'_> {
                     walk.later = &clauses[index + 1..];
                     let ending = walk.run()?;
                     self.ledger().settle(matches!(ending, Ending::Written(_)))?;
+                    let write = self.steps.iter_mut().rfind(|step| step.effect.is_some_and(Effect::may_write));
+                    if let (Some(write), Ending::Written(proof)) = (write, &ending) {
+                        write.proof = Some(proof.clone());
+                    }
                     self.settled_steps = self.steps.len();
                     Last::Ended(index, endings.push_mut(ending))
                 }

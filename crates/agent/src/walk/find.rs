@@ -108,6 +108,11 @@ impl Walk<'_, '_> {
                     .browser
                     .is_cut()
                     .then(|| format!("only the page's first {MAX_NODES} elements are read"));
+                let page = &self.session.page;
+                self.session.missing = awaited
+                    .step
+                    .filter(|_| is_unclear)
+                    .and_then(|step| Some((step.missing_on(page)?, page.fingerprint())));
                 return Err(give_up(awaited, log, refusal.into_iter().chain(cut)));
             }
         }

@@ -12,6 +12,7 @@ pub mod lists;
 mod locate;
 mod markup;
 mod meaning;
+mod missing;
 mod new_record;
 mod place;
 mod records;

@@ -30,10 +30,11 @@ use crate::memory::{
 };
 use crate::page::Snapshot;
 use crate::redact::Redacted;
-use crate::run::{Effect, Evidence, Outcome, Request, Run, Verdict};
+use crate::run::{Effect, Evidence, Outcome, Request, Run, Standing, Verdict};
 use observed::{Observed, observe, pages_of};
 pub use proposal::Proposal;
 use serde::{Deserialize, Serialize};
+pub use wording::of as wording_of;
 
 use self::trouble::Visit;
 
@@ -80,6 +81,9 @@ pub struct Route {
     /// Whether nobody knows how it went. Nothing is learned from it either.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_inconclusive: bool,
+    /// What Trodden said of a run of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reported: Option<Standing>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub verdicts: Vec<Verdict>,
     /// What a model has said of the run, as far as the run bears it out.
@@ -245,9 +249,11 @@ impl Route {
             },
             gained: if outcome.success && followed.is_some() { replay::signatures(run, &pages) } else { Vec::new() },
             offers: if outcome.success && followed.is_some() { replay::offers(run, &pages) } else { Vec::new() },
-            wording: followed.as_ref().and_then(|_| wording::of(run)),
+            wording: wording::of(run)
+                .filter(|_| followed.is_some() && (!run.is_unbegun() || outcome.evidence >= Evidence::Person)),
             is_refuted: is_claim && trouble::ends_in_error(&visits, &values),
             is_inconclusive: run.inconclusive && outcome.evidence == Evidence::Claim,
+            reported: run.report.as_ref().map(|report| report.standing),
             verdicts: Vec::new(),
             proposal,
             bare: None,
@@ -267,6 +273,20 @@ impl Route {
         &self.phrasing.run
     }
 
+    pub fn standing(&self) -> Standing {
+        match self.reported {
+            Some(own @ (Standing::Stopped | Standing::Unknown)) if self.verdicts.is_empty() => own,
+            _ if self.is_inconclusive => Standing::Unjudged,
+            _ if self.outcome.success && !self.is_refuted => Standing::Succeeded,
+            _ => Standing::Failed,
+        }
+    }
+
+    /// The later verdict that makes it a failure.
+    fn failing_verdict(&self) -> Option<&Verdict> {
+        self.verdicts.iter().rfind(|verdict| verdict.outcome == self.outcome && !self.outcome.success)
+    }
+
     /// The items that this route stands behind. A failure gives only a lesson, and an outage not even that. The lesson
     /// of a success is its intent's phrasing.
     pub fn items(&self) -> Vec<ItemId> {
@@ -279,7 +299,8 @@ impl Route {
                 .as_ref()
                 .filter(|_| self.outcome.success)
                 .map(|_| ItemId::new(ItemKind::Intent, &self.intent));
-            return followed.iter().map(|id| ItemId::new(ItemKind::Workflow, id)).chain(worded).collect();
+            let lesson = self.failing_verdict().map(|_| ItemId::new(ItemKind::Lesson, &self.lesson_key));
+            return followed.iter().map(|id| ItemId::new(ItemKind::Workflow, id)).chain(worded).chain(lesson).collect();
         } else if self.outcome.success {
             items.extend(self.workflows.iter().map(|workflow| ItemId::new(ItemKind::Workflow, &workflow.id)));
             items.push(ItemId::new(ItemKind::Intent, &self.intent));
@@ -310,6 +331,11 @@ impl Route {
                 .map(|workflow| workflow.description.clone())
                 .collect(),
             troubles: self.troubles.clone(),
+            reason: self
+                .failing_verdict()
+                .filter(|verdict| verdict.prompt.is_none())
+                .map(|verdict| verdict.reason.clone())
+                .unwrap_or_default(),
             note: self.proposal.as_ref().filter(|_| !self.outcome.success).and_then(Proposal::lesson),
         }
     }

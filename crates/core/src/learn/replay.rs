@@ -8,15 +8,23 @@ use crate::run::{Action, Chooser, Effect, Outcome, RepairKind, Run, RunRepair, R
 /// The workflows that such a run counts for or against; nothing for a run that teaches a route of its own.
 ///
 /// A failed run counts against the workflow whose step has the error. One without stopped for a reason that says
-/// nothing about its workflows, such as a missing record or an outage.
+/// nothing about its workflows, such as a missing record or an outage. A success that turns out to be none counts against
+/// the workflows that wrote, or else against the last. Those that only led there serve other tasks too.
 pub fn followed(run: &Run, outcome: Outcome) -> Option<Vec<String>> {
-    if run.borrowed_from.is_some() {
+    if run.is_unbegun() {
+        return Some(Vec::new());
+    } else if run.borrowed_from.is_some() {
         return (!outcome.success).then(Vec::new);
     }
     let is_led = |step: &RunStep| step.by == Some(Chooser::Memory);
-    let counted = run.steps.iter().filter(|step| outcome.success || step.error.is_some());
+    let was_success = run.outcome.unwrap_or_default().success;
+    let last = run.steps.iter().rposition(|step| step.workflow.is_some());
+    let is_blamed = |at: usize, step: &RunStep| {
+        step.error.is_some() || was_success && (step.effect.is_some_and(Effect::may_write) || Some(at) == last)
+    };
+    let counted = run.steps.iter().enumerate().filter(|(at, step)| outcome.success || is_blamed(*at, step));
     let repaired = run.repairs.iter().filter(|_| outcome.success).map(|repair| repair.workflow.clone());
-    let mut ids: Vec<String> = counted.filter_map(|step| step.workflow.clone()).chain(repaired).collect();
+    let mut ids: Vec<String> = counted.filter_map(|(_, step)| step.workflow.clone()).chain(repaired).collect();
     ids.sort();
     ids.dedup();
     let is_replay = run.steps.iter().any(|step| step.workflow.is_some())

@@ -134,6 +134,13 @@ impl Workflow {
         })
     }
 
+    /// The current version after one more repair.
+    pub fn repaired(&self, Repair { step, mend }: &Repair) -> Version {
+        let mut steps = self.steps.clone();
+        steps.get_mut(*step).into_iter().for_each(|step| step.mend(mend));
+        Version { title: self.title.clone(), steps }
+    }
+
     /// Whether a change from outside the store names only slots that the workflow has.
     pub fn can_undergo(&self, change: &Change) -> bool {
         let (Event::Edited(version) | Event::Restored(_, version)) = &change.deed else { return true };

@@ -18,6 +18,9 @@ pub struct Lesson {
     /// The descriptions of the workflows along the way.
     pub route: Vec<String>,
     pub troubles: Vec<Trouble>,
+    /// Why a person or a check said that it had failed.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub reason: String,
     /// What a model made of a failure.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<Worded<String>>,
@@ -71,11 +74,18 @@ impl Lesson {
         &self.phrasing.calls
     }
 
+    /// What someone has said of the failure.
+    pub fn explanation(&self) -> Option<&str> {
+        Some(self.reason.as_str())
+            .filter(|reason| !reason.is_empty())
+            .or(self.note.as_ref().map(|note| note.words.as_str()))
+    }
+
     /// The run in a sentence or two. Whatever came from a page or a task is quoted.
     pub fn summary(&self) -> String {
         let task = quote(&shorten(&self.phrasing.outline(), 90));
-        if let Some(note) = &self.note {
-            return format!("{task} failed: {}", quote(&note.words));
+        if let Some(words) = self.explanation() {
+            return format!("{task} failed: {}", quote(words));
         }
         match self.troubles.first() {
             Some(trouble) if !self.success => format!("{task} failed: it {}.", trouble.in_words()),

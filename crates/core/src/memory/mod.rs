@@ -233,7 +233,9 @@ impl AppMemory {
     /// A workflow's status. It is the worst of its own and those of the workflows that it calls.
     pub fn status(&self, workflow: &Workflow) -> Status {
         let callees = workflow.calls.iter().filter_map(|call| self.workflows.get(&call.workflow));
-        let all = callees.chain([workflow]).map(Workflow::status);
+        // A replay asks only whether each part is confirmed, so a caller needs no confirmation of its own.
+        let own = Some(workflow.status()).filter(|own| *own != Status::Unconfirmed);
+        let all = callees.map(Workflow::status).chain(own);
         all.max_by_key(|status| status.gravity()).unwrap_or(Status::Unconfirmed)
     }
 

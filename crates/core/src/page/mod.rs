@@ -13,6 +13,7 @@ mod structure;
 
 pub use passages::Passage;
 pub(crate) use quoted::escape;
+pub use quoted::read as read_quoted;
 pub use recorded::{Element, Page};
 pub use snapshot::{Node, Snapshot};
 

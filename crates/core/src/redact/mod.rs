@@ -9,6 +9,7 @@ mod scrub;
 mod second_factor;
 mod shown;
 mod texts;
+mod unread;
 
 use std::fmt;
 
@@ -20,6 +21,7 @@ use crate::text::identifier;
 pub use fields::{NEW_PASSWORD, ONE_TIME_CODE, PASSWORD, by_label, names_a_user, secret_field_name};
 pub use personal::mask_personal_data;
 pub use shown::shows_secret;
+pub use unread::{password_like_words, speaks_of_a_secret};
 
 /// The app of a run that names none and shows no address.
 const DEFAULT_APP: &str = "default";

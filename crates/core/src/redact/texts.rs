@@ -2,7 +2,7 @@
 
 use super::{fields, placeholder};
 use crate::page::{Element, Page};
-use crate::run::{Action, Code, Reply, Request, Run, RunRepair, RunStep, ToolCall, Verdict};
+use crate::run::{Action, Code, MissingElement, Reply, Request, Run, RunRepair, RunReport, RunStep, ToolCall, Verdict};
 
 /// What a text is, which decides when a short or common secret in it is an echo.
 #[derive(Clone, Copy, PartialEq)]
@@ -32,6 +32,7 @@ pub fn visit_texts(run: &mut Run, visit: &mut dyn FnMut(&mut String, Kind)) {
         borrowed_from,
         inconclusive: _,
         proven: _,
+        report,
         verdicts,
         meta,
     } = run;
@@ -48,6 +49,7 @@ pub fn visit_texts(run: &mut Run, visit: &mut dyn FnMut(&mut String, Kind)) {
             value,
             error,
             effect: _,
+            proof,
             by: _,
             workflow,
             workflow_step: _,
@@ -62,6 +64,7 @@ pub fn visit_texts(run: &mut Run, visit: &mut dyn FnMut(&mut String, Kind)) {
         requests.iter_mut().flatten().for_each(|request| visit_request(request, Kind::Page(index + 1), visit));
         let codes = codes.iter_mut().flat_map(|Code { field, label, code, is_ticked: _ }| [field, label, code]);
         codes.chain(question).chain(download).for_each(|text| visit(text, Kind::Page(index)));
+        proof.iter_mut().for_each(|text| visit(text, Kind::Page(index + 1)));
         thought.iter_mut().chain(advice).chain(error).for_each(|text| visit(text, Kind::Prose));
         let kind = match action {
             Action::Goto => Kind::Page(index),
@@ -76,21 +79,36 @@ pub fn visit_texts(run: &mut Run, visit: &mut dyn FnMut(&mut String, Kind)) {
     }
     final_page.iter_mut().for_each(|page| visit_page(page, Kind::Page(count), visit));
     answer.iter_mut().chain([task]).for_each(|text| visit(text, Kind::Prose));
-    for ToolCall { tool, arguments } in calls {
-        visit(tool, Kind::Public);
-        for (mut name, mut value) in std::mem::take(arguments) {
-            visit(&mut value, Kind::Prose);
-            visit(&mut name, Kind::Public);
-            arguments.insert(name, value);
-        }
-    }
+    calls.iter_mut().for_each(|call| visit_call(call, visit));
+    report.iter_mut().for_each(|report| visit_report(report, Kind::Page(count), visit));
     let repaired = repairs.iter_mut().map(|RunRepair { workflow, step: _, kind: _, taken: _ }| workflow);
     id.iter_mut().chain(app).chain(borrowed_from).chain(repaired).for_each(|text| visit(text, Kind::Public));
-    for Verdict { outcome: _, reason, prompt } in verdicts {
+    for Verdict { outcome: _, reason, prompt, overrules: _ } in verdicts {
         visit(reason, Kind::Prose);
         prompt.iter_mut().for_each(|text| visit(text, Kind::Public));
     }
     meta.iter_mut().for_each(|meta| visit_json(meta, visit));
+}
+
+fn visit_call(ToolCall { tool, arguments }: &mut ToolCall, visit: &mut dyn FnMut(&mut String, Kind)) {
+    visit(tool, Kind::Public);
+    for (mut name, mut value) in std::mem::take(arguments) {
+        visit(&mut value, Kind::Prose);
+        visit(&mut name, Kind::Public);
+        arguments.insert(name, value);
+    }
+}
+
+/// A reason counts as part of the last page, which it quotes. As prose, "Password changed" would be taken for a password.
+fn visit_report(report: &mut RunReport, last_page: Kind, visit: &mut dyn FnMut(&mut String, Kind)) {
+    let RunReport { standing: _, reason, tools, millis: _, model_calls: _, missing, proposals } = report;
+    visit(reason, last_page);
+    tools.iter_mut().for_each(|text| visit(text, Kind::Public));
+    proposals.iter_mut().flatten().for_each(|call| visit_call(call, visit));
+    if let Some(MissingElement { workflow, step: _, wanted, candidates, may_pick: _ }) = missing {
+        visit(wanted, last_page);
+        candidates.iter_mut().chain([workflow]).for_each(|text| visit(text, Kind::Public));
+    }
 }
 
 fn visit_page(Page { url, title, tree, elements }: &mut Page, kind: Kind, visit: &mut dyn FnMut(&mut String, Kind)) {

@@ -2,6 +2,7 @@
 
 mod body;
 pub mod limits;
+mod report;
 mod request;
 
 use std::collections::BTreeMap;
@@ -9,6 +10,7 @@ use std::fmt;
 
 pub use body::fields_of;
 use jiff::Timestamp;
+pub use report::{MissingElement, RunReport, Standing};
 pub use request::{Code, Fields, Reply, Request, SOCKET};
 use serde::{Deserialize, Serialize};
 
@@ -49,6 +51,8 @@ pub struct Run {
     /// Whether Trodden saw the proof of each of its writes, or its answer on a page where the judge read it too.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub proven: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub report: Option<RunReport>,
     /// What others have said of its outcome since, oldest first. They are kept beside the run and are no part of it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub verdicts: Vec<Verdict>,
@@ -58,8 +62,8 @@ pub struct Run {
 }
 
 impl Run {
-    /// The run with only the addresses of its pages, and each step's element by role and name. Thoughts, errors, requests and
-    /// `meta` may quote a page, so they go too.
+    /// The run with only the addresses of its pages, and each step's element by role and name. Thoughts, errors,
+    /// reasons, requests and `meta` may quote a page, so they go too.
     pub fn without_pages(self) -> Self {
         let address = |page: Option<Page>| page.map(|page| Page { url: page.url, ..Page::default() });
         let bare = |step: RunStep| {
@@ -76,6 +80,7 @@ impl Run {
                 thought: None,
                 advice: None,
                 error: None,
+                proof: None,
                 onto: None,
                 question: None,
                 requests: None,
@@ -87,9 +92,15 @@ impl Run {
             steps: self.steps.into_iter().map(bare).collect(),
             final_page: address(self.final_page),
             requests: Vec::new(),
+            report: self.report.map(|report| RunReport { reason: String::new(), missing: None, ..report }),
             meta: None,
             ..self
         }
+    }
+
+    /// Whether it never came to a page: a task that Trodden didn't begin, or one that only says which calls it means.
+    pub fn is_unbegun(&self) -> bool {
+        self.steps.is_empty() && self.final_page.is_none() && (self.report.is_some() || !self.calls.is_empty())
     }
 
     /// Whether its steps come with their requests.
@@ -132,6 +143,9 @@ pub struct RunStep {
     pub error: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub effect: Option<Effect>,
+    /// For a replay's write, what showed that it had gone through.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proof: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub by: Option<Chooser>,
     /// The id of the workflow that memory took the step from.
@@ -365,16 +379,20 @@ pub struct Verdict {
     /// The version of the prompt, if a model gave it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub prompt: Option<String>,
+    /// Whether it sets aside all that was said before, however strong its evidence was.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub overrules: bool,
 }
 
 impl Outcome {
-    /// The strongest evidence wins, and of equals the latest.
+    /// The strongest evidence that has not been overruled wins, and of equals the latest.
     pub fn after(self, verdicts: &[Verdict]) -> Self {
-        [self]
-            .into_iter()
-            .chain(verdicts.iter().map(|verdict| verdict.outcome))
-            .max_by_key(|outcome| outcome.evidence)
-            .unwrap_or(self)
+        verdicts.iter().fold(
+            self,
+            |so_far, Verdict { outcome, overrules, .. }| {
+                if *overrules || outcome.evidence >= so_far.evidence { *outcome } else { so_far }
+            },
+        )
     }
 }
 

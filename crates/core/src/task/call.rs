@@ -171,7 +171,7 @@ impl CheckedCall {
 
 /// A clause as the call of its tool, so that every wording of a task takes one route.
 pub(super) fn by_best_route(found: &Match) -> Option<Clause> {
-    let tool = found.index.tool(&found.index.memory.intents.get(found.intent()?)?.names.name.current)?;
+    let tool = found.index.tool(found.tool_name()?)?;
     let own = tool.ways.iter().find(|way| way.found.entry == found.entry)?;
     let values = (0..tool.parameters.len()).map(|at| found.values[own.slot_of(at)?].clone()).collect();
     let call = CheckedCall { tool, values };

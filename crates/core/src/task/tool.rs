@@ -51,6 +51,11 @@ impl Index {
 }
 
 impl Match {
+    /// The name of its intent as a tool.
+    pub fn tool_name(&self) -> Option<&str> {
+        Some(&self.index.memory.intents.get(self.intent()?)?.names.name.current)
+    }
+
     /// The id of its intent, unless it is of a failed run.
     pub fn intent(&self) -> Option<&str> {
         if let Origin::Intent(id, _) = &self.index.entries[self.entry].origin { Some(id) } else { None }

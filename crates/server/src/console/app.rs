@@ -1,22 +1,23 @@
-//! One app with its memory tree, and the list of runs.
+//! One app: its tools, its figures and its memory tree.
 
 use maud::html;
 
 use super::frame::Page;
 use super::parts::{self, address, count};
-use super::{Fields, tallies, tree};
+use super::{Fields, tallies, tools, tree};
 use crate::access::Caller;
 use crate::fault::Result;
 
 const INTENTS_A_PAGE: usize = 8;
-const RUNS_A_PAGE: usize = 50;
 /// How many workflows are listed before the rest of a long list is folded away.
 const LISTED: usize = 15;
+const LATEST_RUNS: usize = 8;
 
 pub fn draw(caller: &Caller, Fields { app, page, .. }: &Fields) -> Result<Page> {
-    let (memory, page) = (&caller.memory, usize::from(*page));
+    let (memory, page) = (&caller.memory, *page);
     let (index, runs, origins, mut workflows) =
-        (memory.app_index(app)?, memory.tallies(app)?, memory.origins(app)?, memory.list(Some(app))?);
+        (memory.app_index(app)?, tallies::runs_of(caller, app)?, memory.origins(app)?, memory.list(Some(app))?);
+    let tools = memory.tools(Some(app))?;
     workflows.sort_by_key(|workflow| workflow.status == trodden::Status::Trusted);
     let mut intents: Vec<_> = index.memory.intents.values().collect();
     intents.sort_by_cached_key(|intent| (std::cmp::Reverse(intent.successes), intent.description()));
@@ -24,7 +25,9 @@ pub fn draw(caller: &Caller, Fields { app, page, .. }: &Fields) -> Result<Page> 
     let (first, rest) = workflows.split_at(if workflows.len() > 2 * LISTED { LISTED } else { workflows.len() });
     let body = html! {
         h1 { (app) }
-        p.lead { (count(intents.len(), "intent")) " and " (count(workflows.len(), "workflow")) @if !origins.is_empty() { ", at " (origins.join(", ")) } "." }
+        p.lead { (count(tools.len(), "tool")) " and " (count(workflows.len(), "workflow")) @if !origins.is_empty() { ", at " (origins.join(", ")) } "." }
+        @if !tools.is_empty() { h2 { "Tools" } (tools::table(&tools, &runs)) }
+        h2 { "Runs" }
         div.card.halves { (tallies::figures(&runs)) (tallies::curve(&runs)) }
         h2 #tree { "Memory tree" }
         @if intents.is_empty() {
@@ -32,7 +35,7 @@ pub fn draw(caller: &Caller, Fields { app, page, .. }: &Fields) -> Result<Page> 
         } @else {
             p.quiet { "Each intent is a kind of task. Its lines lead to the workflows that carry it out, which intents share." }
             div.card.scroll tabindex="0" role="region" aria-labelledby="tree" { (tree::draw(&index.memory, &shown)) }
-            (parts::pages(&address("/app", "app", app), page, intents.len() > (page + 1) * INTENTS_A_PAGE))
+            (parts::pages(&address("/app", &[("app", app)]), page, intents.len() > (page + 1) * INTENTS_A_PAGE))
         }
         @if !workflows.is_empty() {
             h2 { "Workflows" }
@@ -42,24 +45,10 @@ pub fn draw(caller: &Caller, Fields { app, page, .. }: &Fields) -> Result<Page> 
             }
         }
         h2 { "Latest runs" }
-        div.card.flush { (parts::run_table(&memory.newest_runs(Some(app), "", 0..8)?, false)) }
+        div.card.flush { (parts::run_table(&runs[..runs.len().min(LATEST_RUNS)], false)) }
         p.actions {
-            @for (path, name) in [("/runs", "All runs"), ("/lessons", "Lessons"), ("/try", "Try a task")] { a.button href=(address(path, "app", app)) { (name) } }
+            @for (path, name) in [("/runs", "All runs"), ("/proposals", "Proposals"), ("/lessons", "Lessons"), ("/try", "Try a task")] { a.button href=(address(path, &[("app", app)])) { (name) } }
         }
     };
     Ok(Page { title: app.clone(), section: "/", body })
-}
-
-pub fn draw_runs(caller: &Caller, Fields { app, page, .. }: &Fields) -> Result<Page> {
-    let (page, only) = (usize::from(*page), Some(app.as_str()).filter(|app| !app.is_empty()));
-    let runs = caller.memory.newest_runs(only, "", page * RUNS_A_PAGE..(page + 1) * RUNS_A_PAGE + 1)?;
-    let body = html! {
-        h1 { "Runs" @if only.is_some() { " of " (parts::app_link(app)) } }
-        @if runs.is_empty() && page == 0 { (parts::first_steps()) } @else {
-            p.lead { "The last to be learned come first." }
-            div.card.flush { (parts::run_table(&runs[..runs.len().min(RUNS_A_PAGE)], only.is_none())) }
-            (parts::pages(&address("/runs", "app", app), page, runs.len() > RUNS_A_PAGE))
-        }
-    };
-    Ok(Page { title: "Runs".to_owned(), section: "/runs", body })
 }

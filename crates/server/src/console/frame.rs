@@ -2,6 +2,7 @@
 
 use maud::{DOCTYPE, Markup, html};
 
+use super::parts::{address, with_quotes};
 use crate::access::Caller;
 use crate::fault::Fault;
 
@@ -29,7 +30,7 @@ pub fn around(caller: Option<&Caller>, Page { title, section, body }: Page) -> M
                     a.brand href="/" { img src="/icon.svg" alt="" width="24" height="24"; "Trodden" }
                     @if let Some(caller) = caller {
                         nav aria-label="Sections" {
-                            @for (address, name) in [("/", "Overview"), ("/runs", "Runs"), ("/lessons", "Lessons"), ("/try", "Try a task")] {
+                            @for (address, name) in [("/", "Overview"), ("/runs", "Runs"), ("/proposals", "Proposals"), ("/lessons", "Lessons"), ("/try", "Try a task")] {
                                 a href=(address) aria-current=[(address == section).then_some("page")] { (name) }
                             }
                         }
@@ -46,24 +47,26 @@ pub fn around(caller: Option<&Caller>, Page { title, section, body }: Page) -> M
 }
 
 pub fn problem(fault: &Fault) -> Markup {
-    html! { p.notice.bad role="alert" { strong { (sentence(&fault.error)) } " " (fault.hint.as_deref().map(sentence).unwrap_or_default()) } }
+    html! { p.notice.bad role="alert" { strong { (with_quotes(&sentence(&fault.error))) } " " (with_quotes(&fault.hint.as_deref().map(sentence).unwrap_or_default())) } }
 }
 
 pub fn sentence(text: &str) -> String {
     trodden_core::text::with_initial(text.trim_end_matches('.'), true) + "."
 }
 
-pub fn failure(fault: &Fault) -> Page {
+/// `form` is the address of the page whose form was refused.
+pub fn failure(fault: &Fault, form: Option<&str>) -> Page {
     Page {
         title: "Not possible".to_owned(),
         section: "",
-        body: html! { h1 { "That didn't work" } (problem(fault)) p { a href="/" { "Go to the overview" } } },
+        body: html! { h1 { "That didn't work" } (problem(fault)) p { a href=(form.unwrap_or("/")) { @if form.is_some() { "Back to the page" } @else { "Go to the overview" } } } },
     }
 }
 
-pub fn sign_in(fault: Option<&Fault>) -> Page {
+/// `wanted` is the address to go on to.
+pub fn sign_in(wanted: &str, fault: Option<&Fault>) -> Page {
     let body = html! {
-        form.card.narrow.stack method="post" action="/sign-in" {
+        form.card.narrow.stack method="post" action=(address("/sign-in", &[("id", wanted)])) {
             h1 { "Sign in" }
             @if let Some(fault) = fault { p.notice.bad role="alert" { (sentence(&fault.error)) } }
             label { "Token" input type="password" name="text" required autofocus autocomplete="current-password"; }

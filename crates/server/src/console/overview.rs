@@ -35,12 +35,12 @@ fn concern(memory: &AppMemory, workflow: &Workflow) -> Option<usize> {
 }
 
 pub fn draw(caller: &Caller, fields: &Fields) -> Result<Page> {
-    let (memory, page) = (&caller.memory, usize::from(fields.page));
+    let (memory, page) = (&caller.memory, fields.page);
     let (mut apps, unresolved) = (memory.apps()?, memory.unresolved()?);
     apps.sort_by_key(|app| std::cmp::Reverse(app.runs));
     let (mut cards, mut concerns) = (Vec::new(), CONCERNS.map(|_| Vec::new()));
     for app in apps.iter().skip(page * APPS_A_PAGE).take(APPS_A_PAGE) {
-        let (index, runs) = (memory.app_index(&app.app)?, memory.tallies(&app.app)?);
+        let (index, runs) = (memory.app_index(&app.app)?, tallies::runs_of(caller, &app.app)?);
         for workflow in index.memory.workflows.values() {
             let entry = || html! { li { (workflow_link(&workflow.id, &workflow.description)) span.quiet { " in " (app.app) } } };
             concern(&index.memory, workflow).into_iter().for_each(|kind| concerns[kind].push(entry()));
@@ -87,7 +87,7 @@ fn unknown_writes(caller: &Caller, writes: &[Unresolved]) -> Markup {
                     @for write in writes.iter().take(SHOWN) {
                         li.spread {
                             span { (write.write) span.quiet { " in " (write.app) ", " (parts::time(write.at.parse().map_or(0, jiff::Timestamp::as_second))) } }
-                            (parts::if_writer(caller, html! { div.actions { (deed("/resolve", &write.key, "written", "It was written", "")) (deed("/resolve", &write.key, "not-written", "It was not", "")) } }))
+                            (parts::if_writer(caller, html! { div.actions { (deed(&[("id", &write.key)], "written", "It was written", "")) (deed(&[("id", &write.key)], "not-written", "It was not", "")) } }))
                         }
                     }
                 }

@@ -4,25 +4,34 @@ use maud::{Markup, html};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use trodden::{Right, RunRow, Status, WorkflowSummary};
 use trodden_core::memory::Lesson;
+use trodden_core::page::read_quoted;
+use trodden_core::run::Standing;
 use trodden_core::text::shorten;
 
 use super::frame::sentence;
 use crate::access::Caller;
 
-pub fn address(path: &str, field: &str, value: &str) -> String {
-    format!("{path}?{field}={}", utf8_percent_encode(value, NON_ALPHANUMERIC))
+pub fn address(path: &str, fields: &[(&str, &str)]) -> String {
+    let given = fields.iter().filter(|(_, value)| !value.is_empty());
+    let pairs: Vec<String> =
+        given.map(|(name, value)| format!("{name}={}", utf8_percent_encode(value, NON_ALPHANUMERIC))).collect();
+    format!("{path}?{}", pairs.join("&"))
+}
+
+pub fn tool_link(app: &str, tool: &str) -> Markup {
+    html! { a href=(address("/tool", &[("app", app), ("id", tool)])) { code { (tool) } } }
 }
 
 pub fn app_link(app: &str) -> Markup {
-    html! { a href=(address("/app", "app", app)) { (app) } }
+    html! { a.app href=(address("/app", &[("app", app)])) title=(app) { (app) } }
 }
 
 pub fn run_link(id: &str, task: &str) -> Markup {
-    html! { a href=(address("/run", "id", id)) { (shorten(task, 160)) } }
+    html! { a href=(address("/run", &[("id", id)])) { (shorten(task, 160)) } }
 }
 
 pub fn workflow_link(id: &str, description: &str) -> Markup {
-    html! { a href=(address("/workflow", "id", id)) { (with_slots(description)) } }
+    html! { a href=(address("/workflow", &[("id", id)])) { (with_slots(description)) } }
 }
 
 /// A text with whatever stands in braces marked as a slot.
@@ -35,6 +44,22 @@ pub fn with_slots(text: &str) -> Markup {
             }
         }
     }
+}
+
+/// A message with its quotations as a reader expects them, without the escapes that keep them apart in plain text.
+pub fn with_quotes(mut text: &str) -> Markup {
+    let mut parts = Vec::new();
+    while let Some((before, (quoted, rest))) =
+        text.find('"').and_then(|at| Some((&text[..at], read_quoted(&text[at..])?)))
+    {
+        parts.push(html! { (before) "\"" (quoted) "\"" });
+        text = rest;
+    }
+    html! { @for part in parts { (part) } (text) }
+}
+
+pub fn seconds(millis: usize) -> String {
+    format!("{:.1} s", millis as f32 / 1000.0)
 }
 
 pub fn count(number: usize, noun: &str) -> String {
@@ -59,10 +84,31 @@ pub fn status(status: Status) -> Markup {
     html! { span.badge.(tone(status)) { (status) } }
 }
 
-pub fn outcome(success: Option<bool>) -> Markup {
-    let (tone, word) = success
-        .map_or(("plain", "no verdict"), |success| if success { ("good", "succeeded") } else { ("bad", "failed") });
-    html! { span.badge.(tone) { (word) } }
+pub fn standing_name(standing: Standing) -> &'static str {
+    match standing {
+        Standing::Succeeded => "succeeded",
+        Standing::Stopped => "stopped",
+        Standing::Unknown => "outcome unknown",
+        Standing::Failed => "failed",
+        Standing::Unjudged => "no verdict",
+    }
+}
+
+pub fn standing_tone(standing: Standing) -> &'static str {
+    match standing {
+        Standing::Succeeded => "good",
+        Standing::Stopped => "warn",
+        Standing::Unknown | Standing::Failed => "bad",
+        Standing::Unjudged => "plain",
+    }
+}
+
+pub fn standing(standing: Standing) -> Markup {
+    html! { span.badge.(standing_tone(standing)) { (standing_name(standing)) } }
+}
+
+pub fn outcome(success: bool) -> Markup {
+    standing(if success { Standing::Succeeded } else { Standing::Failed })
 }
 
 /// Forms are shown only to those who may send them.
@@ -71,13 +117,23 @@ pub fn if_writer(caller: &Caller, forms: Markup) -> Markup {
 }
 
 /// A form with one button.
-pub fn deed(path: &str, id: &str, deed: &str, label: &str, tone: &str) -> Markup {
-    html! { form.inline method="post" action=(path) { input type="hidden" name="id" value=(id); button.(tone) name="deed" value=(deed) { (label) } } }
+pub fn deed(fields: &[(&str, &str)], deed: &str, label: &str, tone: &str) -> Markup {
+    html! {
+        form.inline method="post" {
+            @for (name, value) in fields { input type="hidden" name=(name) value=(value); }
+            button.(tone) name="deed" value=(deed) { (label) }
+        }
+    }
 }
 
 /// A deed that can't be undone takes a second click.
-pub fn forgetting(path: &str, id: &str, warning: &str) -> Markup {
-    html! { details.confirm { summary.button { "Forget…" } div.card { p { (warning) } (deed(path, id, "forget", "Forget it for good", "danger")) } } }
+pub fn forgetting(warning: &str) -> Markup {
+    html! { details.confirm { summary.button { "Forget…" } div.card { p { (warning) } (deed(&[], "forget", "Forget it for good", "danger")) } } }
+}
+
+/// Links of which one is the page that is shown.
+pub fn tabs(label: &str, links: impl IntoIterator<Item = (String, String, bool)>) -> Markup {
+    html! { nav.tabs aria-label=(label) { @for (name, address, is_shown) in links { a href=(address) aria-current=[is_shown.then_some("page")] { (name) } } } }
 }
 
 /// `address` has a query already.
@@ -102,9 +158,9 @@ pub fn run_table(runs: &[RunRow], has_apps: bool) -> Markup {
                     tr {
                         td { (run_link(&run.id, &run.task)) }
                         @if has_apps { td.wide { (app_link(&run.app)) } }
-                        td { (outcome(run.tally.success)) }
-                        td.number.wide { (run.tally.steps) }
-                        td.number.wide { (run.tally.unaided) }
+                        td { (standing(run.standing)) }
+                        td.number.wide { (run.steps) }
+                        td.number.wide { (run.unaided) }
                         td.wide.quiet { (time(run.at)) }
                     }
                 }
@@ -131,13 +187,17 @@ pub fn workflow_table(workflows: &[WorkflowSummary], has_apps: bool) -> Markup {
     }
 }
 
-pub fn lesson(lesson: &Lesson) -> Markup {
+/// What went wrong, as a list of lessons shows it.
+pub fn lesson_text(lesson: &Lesson) -> String {
     let trouble = lesson.troubles.first().map(|trouble| sentence(&format!("it {}", trouble.in_words())));
-    let words = lesson.note.as_ref().map(|note| note.words.clone()).or(trouble);
+    lesson.explanation().map(str::to_owned).or(trouble).unwrap_or_else(|| "It failed, and no page says why.".to_owned())
+}
+
+pub fn lesson(lesson: &Lesson) -> Markup {
     html! {
         li {
             (run_link(lesson.id(), &lesson.phrasing.task()))
-            p { (words.unwrap_or_else(|| "It failed, and no page says why.".to_owned())) }
+            p { (with_quotes(&lesson_text(lesson))) }
             p.quiet { (time(lesson.phrasing.at)) " · " (count(lesson.steps.0, "step")) }
         }
     }

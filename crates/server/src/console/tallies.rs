@@ -1,35 +1,43 @@
 //! An app's runs as figures and as a curve.
 
 use maud::{Markup, html};
-use trodden::RunTally;
+use trodden::RunRow;
+use trodden_core::run::Standing;
 
+use crate::access::Caller;
 use crate::chart::Chart;
+use crate::fault::Result;
 
 const WIDTH: f32 = 540.0;
 const HEIGHT: f32 = 150.0;
 const POINTS: usize = 60;
+
+/// All of an app's runs, the last learned first.
+pub fn runs_of(caller: &Caller, app: &str) -> Result<Vec<RunRow>> {
+    Ok(caller.memory.newest_runs(Some(app), |_| true, 0..usize::MAX)?)
+}
 
 fn share(part: usize, whole: usize) -> Option<f32> {
     (whole > 0).then(|| part as f32 / whole as f32)
 }
 
 /// Runs without a verdict count neither way.
-fn success(runs: &[RunTally]) -> Option<f32> {
+pub fn success(runs: &[RunRow]) -> Option<f32> {
     share(
-        runs.iter().filter(|run| run.success == Some(true)).count(),
-        runs.iter().filter(|run| run.success.is_some()).count(),
+        runs.iter().filter(|run| run.standing == Standing::Succeeded).count(),
+        runs.iter().filter(|run| run.standing != Standing::Unjudged).count(),
     )
 }
 
-fn unaided(runs: &[RunTally]) -> Option<f32> {
+fn unaided(runs: &[RunRow]) -> Option<f32> {
     share(runs.iter().map(|run| run.unaided).sum(), runs.iter().map(|run| run.steps).sum())
 }
 
-fn percent(share: Option<f32>) -> String {
+pub fn percent(share: Option<f32>) -> String {
     share.map_or("–".to_owned(), |share| format!("{:.0}%", 100.0 * share))
 }
 
-pub fn figures(runs: &[RunTally]) -> Markup {
+pub fn figures(runs: &[RunRow]) -> Markup {
     html! {
         dl.figures {
             div { dt { "Runs" } dd { (runs.len()) } }
@@ -50,9 +58,10 @@ pub fn figures(runs: &[RunTally]) -> Markup {
 }
 
 /// Each point is the share among the runs just before it.
-pub fn curve(runs: &[RunTally]) -> Markup {
+pub fn curve(newest_first: &[RunRow]) -> Markup {
+    let runs: Vec<RunRow> = newest_first.iter().rev().cloned().collect();
     let (window, points) = ((runs.len() / 10).max(5), runs.len().saturating_sub(1).clamp(1, POINTS));
-    let line = |figure: fn(&[RunTally]) -> Option<f32>| {
+    let line = |figure: fn(&[RunRow]) -> Option<f32>| {
         let point = |point: usize| {
             let end = 1 + point * runs.len().saturating_sub(1) / points;
             let start = end.saturating_sub(window).min(runs.len().saturating_sub(window));

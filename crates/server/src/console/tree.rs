@@ -62,13 +62,13 @@ pub fn draw(memory: &AppMemory, intents: &[&Intent]) -> Markup {
                         path d=(format!("M{} {start}C{bend} {start} {bend} {end} {} {end}", BOX.0, COLUMNS[1])) {}
                     }
                     @let facts = format!("{} · {}", count(intent.successes as usize, "run"), count(route.len(), "workflow"));
-                    (node(&address("/run", "id", run), "plain", (COLUMNS[0], middle_of(place)), &intent.description(), &facts))
+                    (node(&address("/run", &[("id", run)]), "plain", (COLUMNS[0], middle_of(place)), &intent.description(), &facts))
                 }
             }
             @for &(workflow, middle) in &placed {
                 @let (status, lines) = (memory.status(workflow), workflow.steps.len().min(STEPS));
                 @let facts = format!("{status} · {} · {}", count(workflow.support as usize, "run"), count(workflow.intents.len(), "intent"));
-                (node(&address("/workflow", "id", &workflow.id), tone(status), (COLUMNS[1], middle), &workflow.description, &facts))
+                (node(&address("/workflow", &[("id", &workflow.id)]), tone(status), (COLUMNS[1], middle), &workflow.description, &facts))
                 @for (line, step) in workflow.steps.iter().enumerate().take(lines) {
                     @let height = middle + LINE * (line as f32 - (lines - 1) as f32 / 2.0);
                     @let is_cut = line + 1 == STEPS && workflow.steps.len() > STEPS;

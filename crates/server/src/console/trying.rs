@@ -4,8 +4,8 @@ use maud::{Markup, html};
 use trodden::RecallOptions;
 use trodden_agent::Goal;
 
-use super::frame::{Page, sentence};
-use super::{Fields, parts};
+use super::frame::Page;
+use super::{Fields, parts, plan};
 use crate::access::Caller;
 use crate::fault::Result;
 
@@ -27,35 +27,13 @@ pub fn draw(caller: &Caller, Fields { app, text, .. }: &Fields) -> Result<Page> 
 }
 
 fn result(caller: &Caller, app: &str, task: &str) -> Result<Markup> {
-    let place = caller.place(Some(app), "")?;
-    // The plan is worth seeing on a server that has no password too.
-    let has_password = place.memory.secrets().get("PASSWORD").is_some();
-    let memory = if has_password {
-        place.memory.clone()
-    } else {
-        place.memory.clone().with_secret("PASSWORD", &crate::sessions::random_name())
-    };
-    let preview = trodden_agent::preview(&memory, &caller.request(&place, Goal::Task(task.to_owned()), String::new()))?;
-    let recalled = place.memory.recall(task, &RecallOptions::default().app(app))?;
+    let preview = plan::preview(caller, app, Goal::Task(task.to_owned()))?;
+    let recalled = caller.memory.recall(task, &RecallOptions::default().app(app))?;
     Ok(html! {
         div.columns.even {
             div {
                 h2 { "The plan" }
-                @if let Some(reason) = &preview.reason {
-                    p.notice.warn { strong { @if preview.needs_model { "It would ask the model. " } @else { "It would stop before its first step. " } } (sentence(reason)) }
-                }
-                @if let Some(other) = &preview.borrowed_from { p.notice.info { "It would follow the workflows of " (parts::app_link(other)) " by meaning." } }
-                @for part in &preview.plan {
-                    h3 { (part.task) }
-                    ol.card.steps {
-                        @for step in &part.steps {
-                            li {
-                                @if let Some(id) = &step.workflow { a.plain href=(parts::address("/workflow", "id", id)) { (step.step) } } @else { (step.step) }
-                                @if step.writes { " " span.badge.warn { "writes" } }
-                            }
-                        }
-                    }
-                }
+                (plan::draw(&preview))
             }
             div {
                 h2 { "Recalled for an agent" }

@@ -29,9 +29,9 @@ pub fn with_draft(caller: &Caller, id: &str, draft: Option<(&str, &Fault)>) -> R
             h1 { (with_slots(&summary.description)) " " (parts::status(summary.status)) }
             (parts::if_writer(caller, html! {
                 div.actions {
-                    @if needs_approval { (deed("/workflow", id, "approve", "Approve", "primary")) }
-                    @if summary.status != Status::Retired { (deed("/workflow", id, "retire", "Retire", "")) }
-                    (parts::forgetting("/workflow", id, "This removes the workflow and those that call it. Its runs stay, and it comes back only if a new run shows it."))
+                    @if needs_approval { (deed(&[], "approve", "Approve", "primary")) }
+                    @if summary.status != Status::Retired { (deed(&[], "retire", "Retire", "")) }
+                    (parts::forgetting( "This removes the workflow and those that call it. Its runs stay, and it comes back only if a new run shows it."))
                 }
             }))
         }
@@ -51,20 +51,19 @@ pub fn with_draft(caller: &Caller, id: &str, draft: Option<(&str, &Fault)>) -> R
                     (parts::if_writer(caller, html! {
                         details.card open[draft.is_some()] {
                             summary { "Edit" }
-                            form.stack method="post" action="/workflow" {
+                            form.stack method="post" {
                                 @if let Some((_, fault)) = draft { (problem(fault)) }
-                                input type="hidden" name="id" value=(id);
                                 textarea name="text" rows="20" spellcheck="false" aria-label="The workflow as text" { (text) }
                                 div { button.primary name="deed" value="edit" { "Save as a new version" } }
                             }
                         }
                     }))
                 }
-                h2 { "History" }
-                (versions(caller, id, &history))
+                h2 #history { "History" }
+                (versions(caller, &history))
                 h2 { "Runs behind it" }
                 ul.card.rows {
-                    @for run in runs.iter().rev().take(SHOWN_RUNS) { li.spread { (parts::run_link(&run.id, &run.task)) span { span.quiet { "by " (run.evidence) " " } (parts::outcome(Some(run.success))) } } }
+                    @for run in runs.iter().rev().take(SHOWN_RUNS) { li.spread { (parts::run_link(&run.id, &run.task)) span { span.quiet { "by " (run.evidence) " " } (parts::outcome(run.success)) } } }
                     @if runs.len() > SHOWN_RUNS { li.quiet { "These are the newest " (SHOWN_RUNS) "." } }
                 }
             }
@@ -81,6 +80,9 @@ fn facts(details: &WorkflowDetails) -> Markup {
         Status::Suspect => "Its last use failed. It is still used.",
         Status::Stale => "It keeps failing, so it is neither recalled nor run.",
         Status::Retired => "Someone has taken it out of use.",
+        _ if !summary.calls.is_empty() => {
+            "It is recalled and suggested, and not replayed until each of its parts is confirmed."
+        }
         _ => "It is recalled and suggested, and not replayed until it is confirmed.",
     };
     html! {
@@ -121,7 +123,7 @@ fn condition(name: &str, ConditionDetails { page, pattern, dialog, elements, tex
     }
 }
 
-fn versions(caller: &Caller, id: &str, history: &[HistoryEntry]) -> Markup {
+fn versions(caller: &Caller, history: &[HistoryEntry]) -> Markup {
     let current = history.iter().filter_map(|entry| entry.version).max();
     html! {
         ol.card.rows {
@@ -134,17 +136,13 @@ fn versions(caller: &Caller, id: &str, history: &[HistoryEntry]) -> Markup {
                             @if let Some(run) = &entry.run { " in " (parts::run_link(run, "this run")) }
                         }
                         @if let Some(number) = entry.version.filter(|_| entry.version != current) {
-                            (parts::if_writer(caller, html! {
-                                form.inline method="post" action="/workflow" {
-                                    input type="hidden" name="id" value=(id);
-                                    input type="hidden" name="version" value=(number);
-                                    button name="deed" value="restore" { "Restore version " (number) }
-                                }
-                            }))
+                            (parts::if_writer(caller, deed(&[("number", &number.to_string())], "restore", &format!("Restore version {number}"), "")))
                         }
                     }
-                    @for change in &entry.changes { p.quiet { (change) } }
-                    @if let Some(earlier) = history[..at].iter().rfind(|earlier| earlier.version.is_some() && entry.version.is_some()) { (difference(&earlier.steps, &entry.steps)) }
+                    @for change in &entry.changes { p.quiet { (parts::with_quotes(change)) } }
+                    @if let Some(earlier) = history[..at].iter().rfind(|earlier| earlier.version.is_some() && entry.version.is_some()) {
+                        @if earlier.steps != entry.steps || entry.changes.is_empty() { (difference(&earlier.steps, &entry.steps)) }
+                    }
                 }
             }
         }

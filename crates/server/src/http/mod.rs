@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use axum::body::Bytes;
 use axum::extract::{DefaultBodyLimit, State};
-use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
+use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Extension, Json, Router, middleware};
@@ -72,8 +72,17 @@ fn router(server: &Arc<Server>, options: &Options) -> Router<Arc<Gate>> {
             }),
         )
         .route_service("/mcp", mcp::over_http(server, options))
-        .fallback(async || operations::named("").map(drop))
+        .fallback(not_found)
         .layer(DefaultBodyLimit::disable())
+}
+
+/// A page for a browser, and JSON for a program.
+async fn not_found(gate: State<Arc<Gate>>, uri: Uri, headers: HeaderMap) -> Response {
+    let accepted = headers.get(header::ACCEPT).and_then(|kinds| kinds.to_str().ok()).unwrap_or_default();
+    if accepted.starts_with("text/html") && !uri.path().starts_with("/v1/") {
+        return crate::console::not_found(gate, uri, headers).await;
+    }
+    operations::named("").map(drop).into_response()
 }
 
 async fn call(operation: &'static Definition, caller: Caller, headers: HeaderMap, body: Bytes) -> Result<Response> {

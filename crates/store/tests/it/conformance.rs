@@ -39,7 +39,10 @@ fn what_is_not_committed_is_not_kept(place: &Path) {
     assert_eq!(reader.run_ids(None).unwrap(), [id]);
     assert_eq!(reader.runs_behind("desk", &item()).unwrap(), [id]);
     assert_eq!(reader.run(id).unwrap().unwrap().task, "Look");
-    assert_eq!(["lOO", "L%"].map(|text| reader.newest_runs(None, text, 0..9).unwrap().len()), [1, 0]);
+    assert_eq!(
+        ["Look", "Leap"].map(|task| reader.newest_runs(None, |run| run.task == task, 0..9).unwrap().len()),
+        [1, 0]
+    );
     assert_eq!(reader.workflows_beginning("w-").unwrap(), [("desk".to_owned(), "w-1".to_owned())]);
 }
 
@@ -86,9 +89,8 @@ fn seen(store: &Store, tenant: &str) -> String {
     let runs = (
         reader.run_ids(None),
         reader.run_ids(Some("desk")),
-        reader.newest_runs(Some("desk"), "", 0..9),
-        reader.newest_runs(None, "OO", 1..9),
-        reader.tallies("desk"),
+        reader.newest_runs(Some("desk"), |_| true, 0..9),
+        reader.newest_runs(None, |_| true, 1..9),
         reader.runs_with_pages(9),
     );
     let run = (reader.head("r-1"), reader.run("r-1"), reader.route("r-1"), reader.screenshot("r-1"));

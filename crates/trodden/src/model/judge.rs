@@ -92,6 +92,6 @@ impl Memory {
             Word::Unsure => return Ok(Judgement::Unsure(reason)),
         };
         let outcome = Outcome { success, evidence: Evidence::Judge };
-        Ok(Judgement::Verdict(Verdict { outcome, reason, prompt: Some(prompts::JUDGE.version()) }))
+        Ok(Judgement::Verdict(Verdict { outcome, reason, prompt: Some(prompts::JUDGE.version()), overrules: false }))
     }
 }

@@ -1,0 +1,53 @@
+//! One call of a tool, written out for each kind of caller.
+
+use serde_json::{Map, Value, json};
+use trodden::Tool;
+
+/// It stands for a key, since a copied one would be used for other requests too.
+const KEY: &str = "YOUR-JOB-ID";
+const SERVER: &str = "http://127.0.0.1:8377";
+
+/// Each with its name.
+pub fn all(tool: &Tool, arguments: &Map<String, Value>, url: &str) -> [(&'static str, String); 5] {
+    let mut fields = json!({"tool": tool.name, "arguments": arguments, "app": tool.app, "url": url});
+    let mut named = vec![("app", tool.app.as_str()), ("url", url)];
+    if tool.writes {
+        fields["key"] = KEY.into();
+        named.push(("key", KEY));
+    }
+    let setting = |(name, value): (&String, &Value)| {
+        format!(
+            " --set {}",
+            shell_word(&format!("{name}={}", value.as_str().map_or_else(|| value.to_string(), str::to_owned)))
+        )
+    };
+    let flags = named.iter().map(|(name, value)| format!(" --{name} {}", shell_word(value)));
+    // Arguments are texts, numbers and lists of those, which JSON and Python spell alike.
+    let keywords: String = named.iter().map(|(name, value)| format!(", {name}={}", json!(value))).collect();
+    [
+        (
+            "Shell",
+            format!("trodden call {}{}", tool.name, arguments.iter().map(setting).chain(flags).collect::<String>()),
+        ),
+        ("curl", format!("curl {SERVER}/v1/call --json {}", shell_word(&fields.to_string()))),
+        (
+            "Python",
+            format!(
+                "from trodden import Memory\n\nwith Memory() as memory:\n    result = memory.call({}, {}{keywords})\n    print(result[\"status\"], result[\"reason\"])",
+                fields["tool"], fields["arguments"]
+            ),
+        ),
+        (
+            "TypeScript",
+            format!(
+                "import {{ Memory }} from \"trodden\";\n\nconst result = await new Memory().call({fields:#});\nconsole.log(result.status, result.reason);"
+            ),
+        ),
+        ("MCP", format!("{:#}", json!({"method": "tools/call", "params": {"name": "call", "arguments": fields}}))),
+    ]
+}
+
+/// No command line can hold a NUL.
+fn shell_word(text: &str) -> String {
+    shlex::try_quote(text).map_or_else(|_| "''".to_owned(), Into::into)
+}

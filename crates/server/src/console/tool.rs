@@ -1,0 +1,131 @@
+//! One tool: a form that previews a call, that call as code, and the tool's names.
+
+use maud::{Markup, html};
+use serde_json::{Map, Value};
+use trodden::Tool;
+use trodden_agent::Goal;
+use trodden_core::task::{self, Kind, Parameter};
+
+use super::fields::VALUE;
+use super::frame::{Page, problem};
+use super::parts::{self, with_slots};
+use super::{Fields, plan, snippets, tallies, tools};
+use crate::access::Caller;
+use crate::fault::{Fault, Result};
+
+const SHOWN_CALLS: usize = 10;
+
+pub fn draw(caller: &Caller, fields: &Fields) -> Result<Page> {
+    with_refusal(caller, fields, None)
+}
+
+/// `refusal` is why the new name in `fields` was not taken.
+pub fn with_refusal(caller: &Caller, fields: &Fields, refusal: Option<&Fault>) -> Result<Page> {
+    let (app, learned) = caller.memory.find_tool(fields.only_app(), &fields.id)?;
+    let tool = caller.memory.tool(Some(&app), &fields.id)?;
+    let calls = tools::calls_of(&tool, &tallies::runs_of(caller, &app)?);
+    let texts: Vec<String> = learned.parameters.iter().map(|parameter| text_for(parameter, fields)).collect();
+    let body = html! {
+        p.crumbs { (parts::app_link(&app)) " › tool" }
+        h1 { (tool.name) " " (tools::readiness(&tool)) @if tool.writes { " " span.badge.plain { "writes" } } }
+        p.lead { (with_slots(&tool.description)) }
+        (tools::problems(&tool))
+        div.columns {
+            div {
+                h2 { "Preview a call" }
+                form.card.stack method="post" {
+                    @for (parameter, text) in learned.parameters.iter().zip(&texts) { (input(parameter, text)) }
+                    div.actions { button.primary name="deed" value="preview" { "Preview" } span.quiet { "Nothing is run." } }
+                }
+                (preview(caller, (&tool, &learned), &texts).unwrap_or_else(|fault| problem(&fault)))
+            }
+            aside {
+                h2 { "Its calls" }
+                div.card { dl.facts { @for (name, figure) in tools::FIGURES.iter().zip(tools::figures(&calls)) { dt { (name) } dd { (figure) } } } }
+                @if !calls.is_empty() {
+                    ul.card.rows { @for run in calls.iter().take(SHOWN_CALLS) { li { (parts::run_link(&run.id, &run.task)) " " (parts::standing(run.standing)) } } }
+                }
+                p.actions { a href=(parts::address("/run", &[("id", &learned.phrasing().run)])) { "The run that taught it" } }
+                (parts::if_writer(caller, names(&tool, &learned, refusal.map(|fault| (fields, fault)))))
+            }
+        }
+    };
+    Ok(Page { title: tool.name.clone(), section: "/", body })
+}
+
+/// What the form has for a parameter: its first example until it has been sent. A list has an item a line.
+fn text_for(parameter: &Parameter, Fields { deed, values, .. }: &Fields) -> String {
+    let spelled = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    match parameter.examples.first().map(|example| parameter.typed(example)) {
+        _ if deed == "preview" => values
+            .iter()
+            .find(|(name, _)| parameter.name.answers_to(name))
+            .map(|(_, text)| text.clone())
+            .unwrap_or_default(),
+        Some(Value::Array(items)) => items.iter().map(spelled).collect::<Vec<_>>().join("\n"),
+        example => example.as_ref().map(spelled).unwrap_or_default(),
+    }
+}
+
+fn input(parameter: &Parameter, text: &str) -> Markup {
+    let (name, is_required) = (format!("{VALUE}{}", parameter.name.current), parameter.is_required);
+    html! {
+        label {
+            span { strong { (parameter.name.current) } span.quiet { @if parameter.is_list { " (one a line)" } @if !is_required { " (optional)" } } }
+            @match &parameter.kind {
+                _ if parameter.is_list || text.contains('\n') => textarea name=(name) rows="3" required[is_required] { (text) },
+                Kind::Choice(options) => select name=(name) required[is_required] {
+                    @if !is_required { option value="" { "Leave it as it is" } }
+                    @for option in options { option value=(option) selected[option == text] { (option) } }
+                },
+                Kind::Date => input type="date" name=(name) value=(text) required[is_required];,
+                _ => input name=(name) value=(text) required[is_required];,
+            }
+        }
+    }
+}
+
+fn preview(caller: &Caller, (tool, learned): (&Tool, &task::Tool), texts: &[String]) -> Result<Markup> {
+    let argument = |(parameter, text): (&Parameter, &String)| {
+        (
+            parameter.name.current.clone(),
+            if parameter.is_list { text.lines().collect() } else { Value::from(text.as_str()) },
+        )
+    };
+    let arguments: Map<String, Value> = learned.parameters.iter().zip(texts).map(argument).collect();
+    let call = caller.memory.check_call(learned, &arguments, false)?;
+    let known = caller.memory.origins(&tool.app)?.first().map(|origin| format!("{origin}{}", tool.start));
+    let url = caller.start_of(tool)?.or(known).unwrap_or_else(|| format!("https://your-app.example{}", tool.start));
+    let code = snippets::all(tool, &call.arguments(), &url);
+    Ok(html! {
+        h2 { "The plan" }
+        (plan::draw(&plan::preview(caller, &tool.app, Goal::Calls { calls: vec![call], wording: None })?))
+        h2 { "Copy it" }
+        p.quiet { "A click selects the whole text." @if tool.writes { " Give each new request a key of its own. Sent again with its key, it writes nothing twice." } }
+        div.card.attention {
+            @for (at, (name, text)) in code.iter().enumerate() { details name="code" open[at == 0] { summary { (name) } pre.copy { (text) } } }
+        }
+    })
+}
+
+fn names(tool: &Tool, learned: &task::Tool, refused: Option<(&Fields, &Fault)>) -> Markup {
+    let form = |parameter: &str, name: &str| {
+        let refused = refused.filter(|(fields, _)| fields.which == parameter);
+        html! {
+            form.line method="post" {
+                input type="hidden" name="which" value=(parameter);
+                label.name { @if parameter.is_empty() { "The tool" } @else { "The parameter " (parameter) } input name="text" value=(refused.map_or(name, |(fields, _)| &fields.text)) required autofocus[refused.is_some()]; }
+                button name="deed" value="rename" aria-label={ "Rename " (name) } { "Rename" }
+            }
+        }
+    };
+    html! {
+        h2 { "Names" }
+        div.card {
+            @if let Some((_, fault)) = refused { (problem(fault)) }
+            (form("", &tool.name))
+            @for parameter in &learned.parameters { (form(&parameter.name.current, &parameter.name.current)) }
+            p.quiet { "Former names keep working" @if !tool.former_names.is_empty() { ": " (tool.former_names.join(", ")) } "." }
+        }
+    }
+}
