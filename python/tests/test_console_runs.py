@@ -94,7 +94,7 @@ def test_one_click_teaches_a_wording_and_forgetting_takes_it_back(browser, desk,
 
 def test_a_task_that_was_not_understood_keeps_no_password():
     trodden("learn", EXAMPLES)
-    for task in ["Set the password of bob to correcthorse", "Setze das Passwort von bob auf correcthorse", "bob logt voortaan in met zq81-Lomp"]:
+    for task in ["Set the password of bob to correcthorse", "Setze das Passwort von bob auf correcthorse", "bob logt voortaan in met zq81-Lomp", f"{TASK} with (zq81Lomp2!)"]:
         assert run(task, "http://127.0.0.1:9/")["run"]
     assert "correcthorse" not in stored_runs() and "zq81" not in stored_runs() and "bob logt voortaan" in stored_runs()
 

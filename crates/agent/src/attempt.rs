@@ -64,8 +64,8 @@ fn attempt(
         ..Report::default()
     };
     let tools = reading.tools(request);
-    let Reading { bound, borrowed_task, may_improvise, calls, guesses, meter, task, .. } = reading;
-    let unbegun = Unbegun { memory, request, task: &task, tools: &tools, guesses: &guesses };
+    let Reading { bound, borrowed_task, may_improvise, calls, guesses, meter, task, is_unknown, .. } = reading;
+    let unbegun = Unbegun { memory, request, task: &task, is_unknown, tools: &tools, guesses: &guesses };
     // What a model wrote is no clause of the task, and a model may read it otherwise now. Nobody can tell what is left then.
     let is_elsewhere = |write: &Write| {
         let clause = bound.iter().find_map(|bound| bound.clauses.get(write.clause));

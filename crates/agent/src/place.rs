@@ -2,13 +2,14 @@
 
 use trodden::Memory;
 use trodden_core::page::address;
-use trodden_core::text::{list, quote, shorten};
+use trodden_core::text::{list, quote};
 
 use crate::{Error, Request};
 
+/// The message leaves the address out, since it may hold a password.
 pub fn origin(url: &str) -> Result<String, Error> {
     address::origin(url).filter(|origin| origin.starts_with("http")).ok_or_else(|| Error::Request {
-        cause: format!("{} is no web address", quote(&shorten(url, 80))),
+        cause: "the address is no web address".to_owned(),
         hint: "give it whole, as in https://desk.example.com/admin/",
     })
 }

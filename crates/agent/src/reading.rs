@@ -25,7 +25,7 @@ pub struct Reading {
     pub may_improvise: bool,
     pub is_retired: bool,
     /// Whether it is in words that memory doesn't know.
-    is_unknown: bool,
+    pub is_unknown: bool,
 }
 
 fn refused<T>(cause: &str, hint: &'static str) -> Result<T, Error> {

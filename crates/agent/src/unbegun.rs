@@ -5,13 +5,14 @@ use trodden_core::run::{RunReport, Standing};
 use trodden_core::task::CheckedCall;
 use trodden_core::{Outcome, Run, redact};
 
-use crate::{Report, Request, Supervisor};
+use crate::{Goal, Report, Request, Supervisor};
 
 pub struct Unbegun<'a> {
     pub memory: &'a Memory,
     pub request: &'a Request,
     pub task: &'a str,
-    /// Empty if the task was not understood.
+    /// Whether it is in words that memory doesn't know.
+    pub is_unknown: bool,
     pub tools: &'a [String],
     pub guesses: &'a [Vec<CheckedCall>],
 }
@@ -22,7 +23,7 @@ impl Unbegun<'_> {
         if !self.request.allowance.uses_memory || self.memory.app_index(&report.app).is_err() {
             return report;
         }
-        let (mut memory, mut task) = (self.memory.clone(), self.task.to_owned());
+        let mut task = self.task.to_owned();
         let mut own = RunReport {
             standing: Standing::Stopped,
             reason: report.reason.clone(),
@@ -32,14 +33,21 @@ impl Unbegun<'_> {
             missing: None,
             proposals: self.guesses.iter().map(|calls| calls.iter().map(CheckedCall::plain).collect()).collect(),
         };
-        if self.tools.is_empty() && redact::speaks_of_a_secret(self.task) {
+        let has_unread_words = match &self.request.goal {
+            Goal::Task(_) => self.is_unknown,
+            Goal::Calls { wording, .. } => wording.is_some(),
+            Goal::Workflow(_) => false,
+        };
+        if redact::speaks_of_a_secret(self.task) {
             task = redact::placeholder("TASK");
-            own.reason = "the task was not understood, and its words are not kept, since it speaks of a secret".into();
+        } else if has_unread_words {
+            task = redact::password_like_words(self.task)
+                .fold(task, |task, word| task.replace(word, &redact::placeholder("WORD")));
+        }
+        // Reasons and proposals quote the words that were not understood.
+        if task != self.task && has_unread_words {
+            own.reason = "its reason is not kept, since the task may hold a secret".to_owned();
             own.proposals.clear();
-        } else if self.tools.is_empty() {
-            for (number, word) in (1..).zip(redact::password_like_words(self.task)) {
-                memory = memory.with_secret(&format!("WORD_{number}"), word);
-            }
         }
         let run = Run {
             app: Some(report.app.clone()),
@@ -50,7 +58,7 @@ impl Unbegun<'_> {
             report: Some(own),
             ..Run::default()
         };
-        let learned = memory.learn(run.into());
+        let learned = self.memory.learn(run.into());
         let learned = learned.inspect_err(|error| supervisor.note(&format!("The run could not be stored: {error}")));
         Report { run: learned.ok().map(|learned| learned.id), ..report }
     }
