@@ -42,7 +42,7 @@ def test_markup_in_a_task_and_its_labels_stays_text(browser):
             assert page.locator("#planted, img[src=x], script").count() == 0, address
         page.goto("/try")
         page.get_by_label("Task").fill(f"Save a {MARKUP}")
-        with page.expect_response("**/try?*") as reply:
+        with page.expect_response("**/try") as reply:
             press(page, "Show the plan")
         expect(page.get_by_label("Task")).to_have_value(f"Save a {MARKUP}")
         assert page.locator("#planted").count() == 0 and reply.value.headers["content-security-policy"].startswith("default-src 'none'")

@@ -122,7 +122,7 @@ def test_each_call_that_the_console_writes_out_runs_as_copied(project, desk, mon
 
         callers = {
             "Shell": lambda code: ran("sh", "-c", code),
-            "curl": lambda code: ran("sh", "-c", code.replace("http://127.0.0.1:8377", server.url)),
+            "curl": lambda code: ran("sh", "-c", code, env=os.environ | {"TRODDEN_URL": server.url}),
             "Python": lambda code: ran(sys.executable, "-c", code),
             "TypeScript": lambda code: ran("node", "--input-type=module", "-e", code, cwd=project),
             "MCP": over_mcp,

@@ -174,8 +174,8 @@ impl Session<'_> {
     }
 
     fn run_report(&mut self, report: &Report) -> RunReport {
-        let is_at_fault = report.status != Status::Done && self.free.is_none();
-        let missing = self.missing.take().filter(|(_, page)| is_at_fault && *page == self.page.fingerprint());
+        let is_stopped_replay = report.status != Status::Done && self.free.is_none();
+        let missing = self.missing.take().filter(|(_, page)| is_stopped_replay && *page == self.page.fingerprint());
         RunReport {
             standing: match report.status {
                 Status::Done => Standing::Succeeded,

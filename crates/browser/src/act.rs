@@ -30,14 +30,11 @@ enum Aim {
 #[serde(rename_all = "camelCase")]
 pub struct Facts {
     pub is_password: bool,
-    pub is_new_password: bool,
     pub is_checked: bool,
     /// The origin of its frame.
     pub origin: String,
     /// Whether it is a list of the browser's own.
     pub is_native_list: bool,
-    /// The type of an input, such as `date`.
-    pub input_type: String,
     /// The names of the months in the page's language, in full and short.
     pub months: Vec<Vec<String>>,
 }

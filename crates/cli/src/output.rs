@@ -7,6 +7,8 @@ use serde::Serialize;
 
 use crate::failure::Result;
 
+pub use trodden_core::text::count;
+
 /// Prints a value as one line of JSON.
 pub fn json(value: &impl Serialize) -> Result {
     let mut line = serde_json::to_vec(value).map_err(io::Error::from)?;
@@ -24,11 +26,6 @@ pub fn lines(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Result {
 /// Stored text comes from pages, and must not steer the terminal.
 pub fn printable(text: &str) -> String {
     text.replace(char::is_control, " ")
-}
-
-/// "1 run", "2 runs".
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 /// Rows with their columns aligned. A column of numbers is aligned to the right.

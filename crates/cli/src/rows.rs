@@ -123,10 +123,7 @@ impl<'a> Batch<'a> {
                     .iter()
                     .flatten()
                     .rfind(|(name, cell)| tool.parameter_named(name) == Some(at) && !cell.is_null());
-                memory.secrets().mask(
-                    &own.map(|(_, cell)| cell.as_str().map_or_else(|| cell.to_string(), str::to_owned))
-                        .unwrap_or_default(),
-                )
+                memory.secrets().mask(&own.map(|(_, cell)| trodden_core::text::of_json(cell)).unwrap_or_default())
             };
             let cells = (0..tool.parameters.len()).map(cell).collect();
             Row {

@@ -41,6 +41,9 @@ impl Memory {
     /// that run takes it back.
     pub fn teach_wording(&self, run: &str, proposal: usize) -> Result<()> {
         let Run { app, task, report, .. } = self.stored_run(run)?.0;
+        if !self.is_unknown_wording(app.as_deref().unwrap_or_default(), &task)? {
+            return Ok(());
+        }
         let calls: Option<Vec<ToolCall>> = report.and_then(|report| report.proposals.into_iter().nth(proposal));
         let calls = calls
             .ok_or_else(|| Error::new(ErrorKind::Invalid, "this run has no such proposal", "load the page again"))?;

@@ -30,10 +30,16 @@ impl Memory {
         let stored = redact(stored, &Secrets::default())?;
         let mut edit = Edit::begin(self, writer, stored.app())?;
         let mut verdicts = old.verdicts.clone();
-        let replaced = verdicts.extract_if(.., |verdict| verdict.outcome.evidence == outcome.evidence).last();
-        let overrules = overrules || replaced.is_some_and(|replaced| replaced.overrules);
+        let is_replaced = |verdict: &Verdict| verdict.outcome.evidence == outcome.evidence;
         let reason = shorten(&self.secrets.mask(reason), MAX_REASON);
-        verdicts.push(Verdict { outcome, reason, prompt: None, overrules });
+        let verdict = Verdict { outcome, reason, prompt: None, overrules };
+        // It takes an overruling verdict's place, so that it sets aside no more than that did.
+        if let Some(earlier) = verdicts.iter_mut().find(|own| !overrules && own.overrules && is_replaced(own)) {
+            *earlier = Verdict { overrules: true, ..verdict };
+        } else {
+            verdicts.retain(|own| !is_replaced(own));
+            verdicts.push(verdict);
+        }
         let new = Route { verdicts, ..old.clone() }.again(&stored);
         if new.outcome.success && new.bare == Some(false) {
             return Err(Error::new(

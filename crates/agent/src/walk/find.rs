@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use trodden_browser::{MAX_NODES, Obstacle};
 use trodden_core::ground::{Miss, remedies};
+use trodden_core::run::MissingElement;
 use trodden_core::task::BoundStep;
 use trodden_core::{Action, Snapshot, policy};
 
@@ -109,10 +110,11 @@ impl Walk<'_, '_> {
                     .is_cut()
                     .then(|| format!("only the page's first {MAX_NODES} elements are read"));
                 let page = &self.session.page;
-                self.session.missing = awaited
-                    .step
-                    .filter(|_| is_unclear)
-                    .and_then(|step| Some((step.missing_on(page)?, page.fingerprint())));
+                let missing = awaited.step.filter(|_| is_unclear).and_then(|step| step.missing_on(page));
+                // No pick can tell two records of one name apart.
+                let is_mendable = is_missing || awaited.record.is_none();
+                self.session.missing = missing
+                    .map(|own| (MissingElement { may_pick: own.may_pick && is_mendable, ..own }, page.fingerprint()));
                 return Err(give_up(awaited, log, refusal.into_iter().chain(cut)));
             }
         }

@@ -172,8 +172,7 @@ function codes() {
 function facts(ref) {
   const element = elements.get(ref);
   if (!element?.isConnected) return null;
-  const isNewPassword = /new-password/.test(element.autocomplete ?? "");
-  return { isPassword: isPassword(element), isNewPassword, isChecked: isChecked(element), origin: origin, isNativeList: element instanceof HTMLSelectElement, inputType: tagOf(element) === "INPUT" ? element.type : "", months: monthNames() };
+  return { isPassword: isPassword(element), isChecked: isChecked(element), origin: origin, isNativeList: element instanceof HTMLSelectElement, months: monthNames() };
 }
 
 /** Resolves once the document is parsed and has been still for a moment, or is plainly never still. */

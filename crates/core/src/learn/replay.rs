@@ -9,7 +9,7 @@ use crate::run::{Action, Chooser, Effect, Outcome, RepairKind, Run, RunRepair, R
 ///
 /// A failed run counts against the workflow whose step has the error. One without stopped for a reason that says
 /// nothing about its workflows, such as a missing record or an outage. A success that turns out to be none counts against
-/// the workflows that wrote, or else against the last. Those that only led there serve other tasks too.
+/// the workflows that wrote, and against the last. Those that only led there serve other tasks too.
 pub fn followed(run: &Run, outcome: Outcome) -> Option<Vec<String>> {
     if run.is_unbegun() {
         return Some(Vec::new());

@@ -16,7 +16,7 @@ pub struct Listing {
 
 /// An answer's rows: a JSON array of texts or of objects, or texts that are set off by line breaks or commas.
 fn rows_of(answer: &str) -> Vec<Vec<(String, String)>> {
-    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let text = crate::text::of_json;
     let row = |item: &Value| match item {
         Value::Object(cells) => cells.iter().map(|(name, value)| (name.clone(), text(value))).collect(),
         _ => vec![(String::new(), text(item))],

@@ -230,7 +230,7 @@ impl AppMemory {
         found
     }
 
-    /// A workflow's status. It is the worst of its own and those of the workflows that it calls.
+    /// A workflow's status. It is the worst of those of the workflows that it calls, and of its own if that is confirmed.
     pub fn status(&self, workflow: &Workflow) -> Status {
         let callees = workflow.calls.iter().filter_map(|call| self.workflows.get(&call.workflow));
         // A replay asks only whether each part is confirmed, so a caller needs no confirmation of its own.

@@ -257,9 +257,8 @@ fn account(
     check_values(&found, task, tokens, &binding, is_exact)?;
     grammar::check(&found, task, tokens, &binding)?;
     let mut inherited = previous.and_then(record_of);
-    for (slot, span) in binding.iter().enumerate().filter(|(_, span)| span.is_none()) {
-        let finds_record = span.is_none() && index.memory.uses(phrasing, slot).any(|(.., finds)| finds)
-            || phrasing.readings.iter().any(|reading| reading.row == Some(slot));
+    for slot in (0..binding.len()).filter(|&slot| binding[slot].is_none()) {
+        let finds_record = index.memory.names_record(phrasing, slot);
         let missing = || Gap::Missing(phrasing.outline(), format!("a value for {{{}}}", phrasing.slots[slot].name));
         found.values[slot] = Some(inherited.take_if(|_| finds_record).ok_or_else(missing)?);
     }

@@ -255,6 +255,16 @@ pub fn list(items: &[String]) -> String {
     }
 }
 
+/// "1 run", "2 runs".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// A string without its quotes, and any other value as JSON.
+pub fn of_json(value: &serde_json::Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
 /// Changes the case of the first letter, unless the first word is an abbreviation.
 pub fn with_initial(text: &str, upper: bool) -> String {
     let mut characters = text.chars();

@@ -1,10 +1,11 @@
 //! What the console's forms do.
 
 use trodden::Right;
+use trodden_core::redact;
 
 use super::fields::VALUE;
 use super::parts::address;
-use super::{Fields, Reply, tool, workflow};
+use super::{Fields, Reply, tool, trying, workflow};
 use crate::access::Caller;
 use crate::fault::{Fault, Kind, Result};
 
@@ -27,7 +28,11 @@ fn preview_at(caller: &Caller, path: &str, fields: &[(&str, &str)]) -> Result<Re
     Some(address(path, &fields)).filter(|own| own.len() <= MAX_ADDRESS_BYTES).map(Reply::Next).ok_or_else(too_long)
 }
 
-pub fn try_task(caller: &Caller, Fields { app, text, .. }: &Fields) -> Result<Reply> {
+/// A task that may hold a secret stays out of the address.
+pub fn try_task(caller: &Caller, fields @ Fields { app, text, .. }: &Fields) -> Result<Reply> {
+    if redact::speaks_of_a_secret(text) || redact::password_like_words(text).next().is_some() {
+        return trying::draw(caller, fields).map(Reply::Page);
+    }
     preview_at(caller, "/try", &[("app", app), ("text", text)])
 }
 

@@ -6,6 +6,7 @@ use trodden::{Right, RunRow, Status, WorkflowSummary};
 use trodden_core::memory::Lesson;
 use trodden_core::page::read_quoted;
 use trodden_core::run::Standing;
+pub use trodden_core::text::count;
 use trodden_core::text::shorten;
 
 use super::frame::sentence;
@@ -60,10 +61,6 @@ pub fn with_quotes(mut text: &str) -> Markup {
 
 pub fn seconds(millis: usize) -> String {
     format!("{:.1} s", millis as f32 / 1000.0)
-}
-
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 pub fn time(at: i64) -> Markup {

@@ -15,9 +15,9 @@ const TASKS_A_PAGE: usize = 20;
 
 pub fn draw(caller: &Caller, fields: &Fields) -> Result<Page> {
     let (memory, range) = (&caller.memory, fields.range(TASKS_A_PAGE));
-    let is_unbegun = |run: &RunRow| run.standing == Standing::Stopped && run.steps == 0 && run.tools.is_empty();
+    let may_have_proposals = |run: &RunRow| run.standing == Standing::Stopped && run.steps == 0 && run.tools.is_empty();
     let (mut seen, mut waiting) = (std::collections::HashSet::new(), Vec::new());
-    for row in memory.newest_runs(fields.only_app(), is_unbegun, 0..usize::MAX)? {
+    for row in memory.newest_runs(fields.only_app(), may_have_proposals, 0..usize::MAX)? {
         if waiting.len() < range.end && seen.insert((row.app.clone(), row.task.clone())) {
             let run = memory.stored_run(&row.id)?.0;
             let proposals = run.report.map(|report| report.proposals).unwrap_or_default();

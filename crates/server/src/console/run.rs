@@ -38,8 +38,7 @@ pub fn draw(caller: &Caller, Fields { id, page, .. }: &Fields) -> Result<Page> {
                 @if !run.is_unbegun() { h2 { "Timeline" } (timeline::draw(&run, &index.memory, *page)) }
             }
             aside {
-                h2 { "Verdict" }
-                (verdict(caller, &run, &route))
+                @if !run.is_unbegun() { h2 { "Verdict" } (verdict(caller, &run, &route)) }
                 h2 { "What it taught" }
                 (taught(&route, &index.memory))
                 (parts::if_writer(caller, html! { div.actions { (parts::forgetting("This erases the run. What it stood behind is made again from the other runs, or goes with it.")) } }))

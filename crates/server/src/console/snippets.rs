@@ -2,10 +2,12 @@
 
 use serde_json::{Map, Value, json};
 use trodden::Tool;
+use trodden_core::text::of_json;
 
 /// It stands for a key, since a copied one would be used for other requests too.
 const KEY: &str = "YOUR-JOB-ID";
-const SERVER: &str = "http://127.0.0.1:8377";
+/// A shell fills these in, and refuses an address that is not set.
+const CURL: &str = r#"curl "${TRODDEN_URL:?set it to the address of this server}/v1/call" ${TRODDEN_TOKEN:+--oauth2-bearer} $TRODDEN_TOKEN"#;
 
 /// Each with its name.
 pub fn all(tool: &Tool, arguments: &Map<String, Value>, url: &str) -> [(&'static str, String); 5] {
@@ -15,12 +17,8 @@ pub fn all(tool: &Tool, arguments: &Map<String, Value>, url: &str) -> [(&'static
         fields["key"] = KEY.into();
         named.push(("key", KEY));
     }
-    let setting = |(name, value): (&String, &Value)| {
-        format!(
-            " --set {}",
-            shell_word(&format!("{name}={}", value.as_str().map_or_else(|| value.to_string(), str::to_owned)))
-        )
-    };
+    let setting =
+        |(name, value): (&String, &Value)| format!(" --set {}", shell_word(&format!("{name}={}", of_json(value))));
     let flags = named.iter().map(|(name, value)| format!(" --{name} {}", shell_word(value)));
     // Arguments are texts, numbers and lists of those, which JSON and Python spell alike.
     let keywords: String = named.iter().map(|(name, value)| format!(", {name}={}", json!(value))).collect();
@@ -29,7 +27,7 @@ pub fn all(tool: &Tool, arguments: &Map<String, Value>, url: &str) -> [(&'static
             "Shell",
             format!("trodden call {}{}", tool.name, arguments.iter().map(setting).chain(flags).collect::<String>()),
         ),
-        ("curl", format!("curl {SERVER}/v1/call --json {}", shell_word(&fields.to_string()))),
+        ("curl", format!("{CURL} --json {}", shell_word(&fields.to_string()))),
         (
             "Python",
             format!(

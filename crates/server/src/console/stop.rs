@@ -32,7 +32,7 @@ pub fn draw(caller: &Caller, run: &Run, memory: &AppMemory) -> Result<Markup> {
             h2 { (heading) }
             p.notice.(parts::standing_tone(report.standing)) { (with_quotes(&sentence(&report.reason))) }
         }
-        @if report.standing == Standing::Unknown { p { "Look at the app's records. The same write is refused until you settle it on " a href="/" { "the overview" } "." } }
+        @if report.standing == Standing::Unknown && caller.memory.unresolved()?.iter().any(|write| write.app == memory.app) { p { "Look at the app's records. The same write is refused until you settle it on " a href="/" { "the overview" } "." } }
         @if !report.proposals.is_empty() {
             h2 { "What it may mean" }
             @if caller.memory.is_unknown_wording(&memory.app, &run.task)? { div.card { (proposals::choices(caller, (&memory.app, id), &report.proposals)) } }
@@ -70,7 +70,7 @@ fn candidates(caller: &Caller, missing: &MissingElement, page: &Snapshot, memory
             " looks for " (with_slots(&missing.wanted)) ". "
             @if first.is_empty() { "The page has no control of that kind." }
             @else if missing.may_pick { "If the app has changed, pick the control that took its place. That makes a new version of the workflow, and runs nothing." }
-            @else { "These come nearest. If one of them is meant, run the task again with its whole name." }
+            @else { "These come nearest. If another record is meant, run the task again with its whole name. If the app has changed, record the task again." }
         }
         @if !first.is_empty() { ul.card.rows aria-label="Candidates" { @for reference in first { (candidate(reference)) } } }
         @if !rest.is_empty() { details { summary.quiet { (rest.len()) " more" } ul.card.rows { @for reference in rest { (candidate(reference)) } } } }

@@ -12,9 +12,13 @@ const WIDTH: f32 = 540.0;
 const HEIGHT: f32 = 150.0;
 const POINTS: usize = 60;
 
-/// All of an app's runs, the last learned first.
+/// An app's runs, the last learned first. A taught wording, which is kept as a success without steps, is left out.
 pub fn runs_of(caller: &Caller, app: &str) -> Result<Vec<RunRow>> {
-    Ok(caller.memory.newest_runs(Some(app), |_| true, 0..usize::MAX)?)
+    Ok(caller.memory.newest_runs(
+        Some(app),
+        |run| run.steps > 0 || run.standing != Standing::Succeeded,
+        0..usize::MAX,
+    )?)
 }
 
 fn share(part: usize, whole: usize) -> Option<f32> {

@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 use trodden::Tool;
 use trodden_agent::Goal;
 use trodden_core::task::{self, Kind, Parameter};
+use trodden_core::text::of_json;
 
 use super::fields::VALUE;
 use super::frame::{Page, problem};
@@ -55,15 +56,14 @@ pub fn with_refusal(caller: &Caller, fields: &Fields, refusal: Option<&Fault>) -
 
 /// What the form has for a parameter: its first example until it has been sent. A list has an item a line.
 fn text_for(parameter: &Parameter, Fields { deed, values, .. }: &Fields) -> String {
-    let spelled = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     match parameter.examples.first().map(|example| parameter.typed(example)) {
         _ if deed == "preview" => values
             .iter()
             .find(|(name, _)| parameter.name.answers_to(name))
             .map(|(_, text)| text.clone())
             .unwrap_or_default(),
-        Some(Value::Array(items)) => items.iter().map(spelled).collect::<Vec<_>>().join("\n"),
-        example => example.as_ref().map(spelled).unwrap_or_default(),
+        Some(Value::Array(items)) => items.iter().map(of_json).collect::<Vec<_>>().join("\n"),
+        example => example.as_ref().map(of_json).unwrap_or_default(),
     }
 }
 

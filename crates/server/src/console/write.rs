@@ -1,4 +1,4 @@
-//! What a step's write sent, beside the signature that it had to match, and what proved it.
+//! What a step's write sent, beside its workflow's signature of today, and what proved it.
 
 use maud::{Markup, html};
 use trodden_core::memory::signature::{Signature, Subject, places};
@@ -61,7 +61,7 @@ fn comparison(request: &Request, signature: Option<&Signature>, memory: &AppMemo
                 tr {
                     td { "address" }
                     td { (request.in_words()) }
-                    td { @if let Some(own) = signature { (own.kind.method) " " (own.kind.pattern) " " (own.kind.operation) } @else { span.quiet { "none was held against it" } } }
+                    td { @if let Some(own) = signature { (own.kind.method) " " (own.kind.pattern) " " (own.kind.operation) } @else { span.quiet { "none is known" } } }
                 }
                 @for (expected, place, value) in checked.iter().chain(others.iter().take(MAX_OTHER_PLACES)) {
                     tr {

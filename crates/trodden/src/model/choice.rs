@@ -71,7 +71,7 @@ struct Step {
 }
 
 pub(super) fn text(value: &Value) -> Option<String> {
-    (!value.is_null()).then(|| value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+    (!value.is_null()).then(|| trodden_core::text::of_json(value))
 }
 
 impl TryFrom<Reply> for Choice {

@@ -61,7 +61,7 @@ impl Memory {
         let app = receiver.app_named(app)?;
         let (mut new_words, reader) = (own_words(&run).into_iter().collect::<BTreeSet<_>>(), receiver.reader()?);
         words(&allowed.join(" ")).iter().for_each(|word| _ = new_words.remove(word));
-        for row in reader.newest_runs(Some(&app), |_| true, 0..SEARCHED_RUNS)? {
+        for row in reader.newest_runs(Some(&app), |run| run.steps > 0, 0..SEARCHED_RUNS)? {
             let Some(theirs) = reader.run(&row.id)?.filter(|_| !new_words.is_empty()) else { break };
             let elements = theirs
                 .pages()
