@@ -199,7 +199,7 @@ impl Memory {
                     if learning.bare.as_ref().is_some_and(|bare| bare.seal != seal(&bare.route)) {
                         return Err(unusable(&index, "a route in it has been edited, or holds a secret"));
                     }
-                    self.learn_as(Run(run?), Some(&learning), &mut crate::Meter::default())
+                    self.learn_as(Run(run?), learning.at, Some(&learning), &mut crate::Meter::default())
                 });
                 match run {
                     Ok(learned) => {

@@ -11,7 +11,8 @@ use serde::Serialize;
 use trodden_core::Outcome;
 use trodden_formats::Given;
 
-use crate::{ErrorKind, Evidence, Memory, Result, Run};
+use crate::memory::now;
+use crate::{ErrorKind, Evidence, Memory, Meter, Result, Run};
 
 /// What learning from files did.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -99,6 +100,8 @@ pub struct Progress<'a> {
 struct Import<'a> {
     memory: &'a Memory,
     given: Given,
+    /// The time of the files' runs that state none. Newer runs win ties, so it must not depend on how fast they are read.
+    began: i64,
     imported: Imported,
     bytes: &'a Cell<u64>,
     total_bytes: Option<u64>,
@@ -120,6 +123,7 @@ impl Memory {
         let mut import = Import {
             memory: self,
             given: options.0.clone(),
+            began: now(),
             imported: Imported::default(),
             bytes: &bytes,
             total_bytes: None,
@@ -188,10 +192,11 @@ impl Import<'_> {
             self.imported.notes.push(Remark { file: name.to_owned(), line: 0, reason: "it is empty".to_owned() });
         }
         for (line, entry) in entries {
-            match entry
-                .map_err(crate::Error::from)
-                .and_then(|entry| Ok((self.memory.learn(Run(entry.run))?, entry.notes)))
-            {
+            // Standard input may stay open for days.
+            let at = if name == "-" { now() } else { self.began };
+            match entry.map_err(crate::Error::from).and_then(|entry| {
+                Ok((self.memory.learn_as(Run(entry.run), at, None, &mut Meter::default())?, entry.notes))
+            }) {
                 Ok((learned, notes)) => {
                     let notes =
                         notes.into_iter().filter(|_| learned.is_new).map(|reason| self.memory.secrets.mask(&reason));

@@ -44,11 +44,11 @@ impl Memory {
     /// Masks a run's secrets, stores it, and updates what it has a bearing on. When this returns, the run is on
     /// disk; if the process dies before, none of it is.
     pub fn learn(&self, run: Run) -> Result<Learned> {
-        self.learn_as(run, None, &mut Meter::default())
+        self.learn_as(run, now(), None, &mut Meter::default())
     }
 
-    /// `earlier` is how another store learned it.
-    pub(crate) fn learn_as(&self, run: Run, earlier: Option<&Learning>, meter: &mut Meter) -> Result<Learned> {
+    /// `at` is the time of a run that states none, and `earlier` is how another store learned it.
+    pub(crate) fn learn_as(&self, run: Run, at: i64, earlier: Option<&Learning>, meter: &mut Meter) -> Result<Learned> {
         let app = self.app_named(&redact::app_of(&run.0))?;
         let mut run = trodden_core::Run { app: Some(app), ..run.0 };
         if self.masks_personal_data()? {
@@ -74,10 +74,7 @@ impl Memory {
             return Ok(learned);
         }
         // The slow part comes before the lock, so that writers wait for each other as little as possible.
-        let route = Route {
-            verdicts: run.verdicts().to_vec(),
-            ..Route::of(&run, outcome, earlier.map_or_else(now, |earlier| earlier.at), Vec::new())
-        };
+        let route = Route { verdicts: run.verdicts().to_vec(), ..Route::of(&run, outcome, at, Vec::new()) };
         let route = match earlier.map(|earlier| earlier.proposal.clone()) {
             Some(Some(proposal)) => route.with_proposal(&run, proposal),
             Some(None) => route,

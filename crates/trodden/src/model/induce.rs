@@ -5,6 +5,7 @@ use trodden_core::text::quote;
 use trodden_core::{Proposal, Redacted, Route, proposal};
 
 use super::{Judgement, Meter, Role, prompts};
+use crate::memory::now;
 use crate::{Learned, Memory, RecallOptions, Result};
 
 impl Memory {
@@ -17,7 +18,7 @@ impl Memory {
         let model = self.models.of(Role::Learn).or(self.models.of(Role::Act)).cloned().flatten();
         let mut memory = self.clone();
         memory.models.0.push((Role::Learn, model.filter(|_| is_found)));
-        memory.learn_as(run.into(), None, meter)
+        memory.learn_as(run.into(), now(), None, meter)
     }
 
     /// The route with whatever the models add to it. Where one fails, the route stays as it is and `learned` says why.
