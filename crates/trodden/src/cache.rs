@@ -1,18 +1,20 @@
 //! The apps that this process has loaded. An entry serves only while the store has the same revision.
 
+use std::collections::BTreeSet;
 use std::hash::Hash;
 use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use lru::LruCache;
-use trodden_core::AppMemory;
 use trodden_core::memory::MAX_LESSONS;
 use trodden_core::task::Index;
+use trodden_core::{AppMemory, ItemId};
 use trodden_store::Reader;
 
 use crate::{Memory, Result};
 
 const MAX_APPS: NonZeroUsize = NonZeroUsize::new(256).unwrap();
+const MAX_COPIES: NonZeroUsize = NonZeroUsize::new(8).unwrap();
 
 /// The values that were used last, shared between threads.
 pub(crate) struct Recent<K, V>(Mutex<LruCache<K, V>>);
@@ -28,9 +30,13 @@ impl<K: Hash + Eq, V> Recent<K, V> {
 }
 
 /// By tenant and app, with the revision.
-pub(crate) struct Cache(Recent<(String, String), (i64, Content)>);
+pub(crate) struct Cache {
+    apps: Recent<(String, String), (i64, Content)>,
+    /// Readers go on using an index while its app is edited, so an edit needs a copy. The latest are kept for the next edit.
+    copies: Recent<(String, String), (i64, AppMemory)>,
+}
 
-/// Learning leaves an app unindexed, so that a stream of runs doesn't pay for an index after each.
+/// An app is indexed when it is first read, so that a stream of runs alone doesn't pay for that.
 enum Content {
     Edited(AppMemory),
     Indexed(Arc<Index>),
@@ -38,13 +44,13 @@ enum Content {
 
 impl Default for Cache {
     fn default() -> Self {
-        Self(Recent::new(MAX_APPS))
+        Self { apps: Recent::new(MAX_APPS), copies: Recent::new(MAX_COPIES) }
     }
 }
 
 impl Cache {
     fn take(&self, tenant: &str, app: &str, revision: i64) -> Option<Content> {
-        let (mut entries, key) = (self.0.lock(), (tenant.to_owned(), app.to_owned()));
+        let (mut entries, key) = (self.apps.lock(), (tenant.to_owned(), app.to_owned()));
         match entries.get(&key).filter(|(own, _)| *own == revision)? {
             // Readers share an index, so it stays for the next one.
             (_, Content::Indexed(index)) => Some(Content::Indexed(Arc::clone(index))),
@@ -53,7 +59,7 @@ impl Cache {
     }
 
     fn put(&self, tenant: &str, app: &str, revision: i64, content: Content) {
-        self.0.lock().put((tenant.to_owned(), app.to_owned()), (revision, content));
+        self.apps.lock().put((tenant.to_owned(), app.to_owned()), (revision, content));
     }
 }
 
@@ -73,15 +79,30 @@ impl Memory {
 
     /// An app's memory to change. It comes back through [`Memory::keep`] only if the change is committed.
     pub(crate) fn take(&self, reader: &Reader, app: &str) -> Result<AppMemory> {
-        match reader.revision(app)?.and_then(|revision| self.cache.take(&self.tenant, app, revision)) {
+        let revision = reader.revision(app)?;
+        let copy = self.cache.copies.lock().pop(&(self.tenant.clone(), app.to_owned()));
+        if let Some((_, memory)) = copy.filter(|(own, _)| Some(*own) == revision) {
+            return Ok(memory);
+        }
+        match revision.and_then(|revision| self.cache.take(&self.tenant, app, revision)) {
             Some(Content::Edited(memory)) => Ok(memory),
             Some(Content::Indexed(index)) => Ok(index.memory.clone()),
             None => load(reader, app),
         }
     }
 
-    pub(crate) fn keep(&self, memory: AppMemory, revision: i64) {
-        self.cache.put(&self.tenant, &memory.app.clone(), revision, Content::Edited(memory));
+    /// Takes back a memory whose `changed` items have brought the store from one revision to the next.
+    pub(crate) fn keep(&self, memory: AppMemory, changed: &BTreeSet<ItemId>, earlier: Option<i64>, revision: i64) {
+        // An index that is held elsewhere must be copied before it is changed.
+        self.drop_expectations(&memory.app);
+        let (mut apps, key) = (self.cache.apps.lock(), (self.tenant.clone(), memory.app.clone()));
+        if let Some((own, Content::Indexed(index))) = apps.get_mut(&key).filter(|(own, _)| Some(*own) == earlier) {
+            Arc::make_mut(index).follow(&memory, changed);
+            *own = revision;
+            self.cache.copies.lock().put(key, (revision, memory));
+        } else {
+            apps.put(key, (revision, Content::Edited(memory)));
+        }
     }
 }
 

@@ -115,6 +115,11 @@ impl Memory {
         Ok(expectation)
     }
 
+    pub(crate) fn drop_expectations(&self, app: &str) {
+        let is_of_app = |key: &Key| key.tenant == self.tenant && key.apps.iter().any(|own| own.app == app);
+        self.expectations.0.lock().retain(|key, _| !is_of_app(key));
+    }
+
     pub(crate) fn vectors(&self, texts: &[String]) -> Result<Vec<Arc<[f32]>>> {
         self.embeddings.as_ref().map_or(Ok(Vec::new()), |embeddings| embeddings.vectors(&self.tenant, texts))
     }

@@ -102,8 +102,7 @@ impl<'a> Edit<'a> {
     }
 
     pub fn set_names(&mut self, intent: &str, names: ToolNames) {
-        if let Some(known) = self.memory.intents.get_mut(intent) {
-            known.names = names;
+        if self.memory.set_names(intent, names) {
             self.changed.insert(ItemId::new(ItemKind::Intent, intent));
         }
     }
@@ -161,9 +160,10 @@ impl<'a> Edit<'a> {
                 intents.chain(self.memory.lessons.last().map(|lesson| &lesson.phrasing)),
             )
         };
+        let earlier = self.writer.revision(app)?;
         let revision = self.writer.revise(app, &words)?;
         self.writer.commit()?;
-        self.owner.keep(self.memory, revision);
+        self.owner.keep(self.memory, &self.changed, earlier, revision);
         Ok(())
     }
 }

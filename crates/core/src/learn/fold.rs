@@ -16,11 +16,10 @@ impl AppMemory {
                     .for_each(|(intent, wording)| intent.add_wording(wording));
             }
             ItemKind::Intent => {
-                let intent = self
-                    .intents
-                    .entry(item.id.clone())
-                    .or_insert_with(|| Intent { id: item.id.clone(), ..Intent::default() });
+                let mut intent =
+                    self.take_intent(&item.id).unwrap_or_else(|| Intent { id: item.id.clone(), ..Intent::default() });
                 intent.absorb(&route.phrasing);
+                self.put_intent(intent);
             }
             ItemKind::Lesson => {
                 self.remove(item);

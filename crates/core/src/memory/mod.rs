@@ -4,6 +4,7 @@ mod change;
 mod condition;
 mod deed;
 mod describe;
+mod directory;
 mod health;
 mod history;
 mod intent;
@@ -86,9 +87,11 @@ pub enum Item {
 pub struct AppMemory {
     pub app: String,
     pub workflows: BTreeMap<String, Workflow>,
+    /// Only this type's methods may change an intent's phrasings or its name, since the directory goes by them.
     pub intents: BTreeMap<String, Intent>,
     /// Those of failures, oldest first.
     pub lessons: Vec<Lesson>,
+    directory: directory::Directory,
 }
 
 impl AppMemory {
@@ -97,7 +100,7 @@ impl AppMemory {
         for item in items {
             match item {
                 Item::Workflow(workflow) => drop(memory.workflows.insert(workflow.id.clone(), *workflow)),
-                Item::Intent(intent) => drop(memory.intents.insert(intent.id.clone(), intent)),
+                Item::Intent(intent) => memory.put_intent(intent),
                 Item::Lesson(lesson) => memory.lessons.push(*lesson),
             }
         }
@@ -136,7 +139,7 @@ impl AppMemory {
     pub fn remove(&mut self, item: &ItemId) {
         match item.kind {
             ItemKind::Workflow => drop(self.workflows.remove(&item.id)),
-            ItemKind::Intent => drop(self.intents.remove(&item.id)),
+            ItemKind::Intent => drop(self.take_intent(&item.id)),
             ItemKind::Lesson => self.lessons.retain(|lesson| lesson.key != item.id),
         }
     }
@@ -195,7 +198,7 @@ impl AppMemory {
                 .filter(|_| is_same_task((phrasing, &deed), (other, &theirs)))
                 .or(deed.shares_form(&theirs).then_some(0.0))
         };
-        let kin = self.phrasings().filter_map(|(intent, other)| Some((kinship(other)?, intent)));
+        let kin = self.phrasings_near(phrasing).filter_map(|(intent, other)| Some((kinship(other)?, intent)));
         let nearest = kin.max_by(|left, right| left.0.total_cmp(&right.0));
         nearest.map_or_else(|| fresh(&plain(&wording)), |(_, intent)| intent.id.clone())
     }
@@ -208,7 +211,7 @@ impl AppMemory {
             return found;
         }
         let (task, stems) = (phrasing.task(), content_stems(&phrasing.template.wording()));
-        for (_, other) in self.phrasings() {
+        for (_, other) in self.phrasings_near(phrasing) {
             let pairs =
                 phrasing.mentions.iter().flat_map(|ours| other.mentions.iter().map(move |theirs| (ours, theirs)));
             for (ours, theirs) in

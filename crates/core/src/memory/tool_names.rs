@@ -1,7 +1,5 @@
 //! What an intent and its values are called as a tool. A name is given once, and every former one keeps working.
 
-use std::collections::HashSet;
-
 use serde::{Deserialize, Serialize};
 
 use super::deed::field_label;
@@ -96,8 +94,13 @@ impl ToolNames {
 
 impl AppMemory {
     pub fn intent_named(&self, name: &str) -> Option<&Intent> {
-        let exact = self.intents.values().find(|intent| intent.names.name.all().any(|own| own == name));
-        exact.or_else(|| self.intents.values().find(|intent| intent.names.name.answers_to(name)))
+        let is_exact = |intent: &&Intent| intent.names.name.all().any(|own| own == name);
+        self.namesakes(&deunicode::deunicode(name)).min_by_key(|intent| !is_exact(intent))
+    }
+
+    /// Whether memory has the intent.
+    pub fn set_names(&mut self, intent: &str, names: ToolNames) -> bool {
+        self.take_intent(intent).map(|intent| self.put_intent(Intent { names, ..intent })).is_some()
     }
 
     /// Whether a slot names a record, and gives no field a value.
@@ -148,9 +151,6 @@ impl AppMemory {
 
     /// Names those of these intents that have no name, and each of their parameters that has none.
     pub fn name_tools(&mut self, ids: &[String]) {
-        let has_unnamed = ids.iter().filter_map(|id| self.intents.get(id)).any(|own| own.names.name.current.is_empty());
-        let known = self.intents.values().filter(|_| has_unnamed).flat_map(|intent| intent.names.name.all());
-        let mut taken: HashSet<String> = known.map(|name| plain(name)).collect();
         for id in ids {
             let Some((intent, first)) = self.intents.get(id).and_then(|own| Some((own, own.phrasings.first()?))) else {
                 continue;
@@ -158,11 +158,13 @@ impl AppMemory {
             let mut names = intent.names.clone();
             if names.name.current.is_empty() {
                 let wanted = first.tool.clone().unwrap_or_else(|| self.derived_name(first));
-                (names.name.current, names.since) = (unused(&wanted, |name| taken.contains(&plain(name))), first.at);
-                taken.insert(plain(&names.name.current));
+                (names.name.current, names.since) =
+                    (unused(&wanted, |name| self.namesakes(name).next().is_some()), first.at);
             }
             (0..intent.phrasings.len()).for_each(|at| self.name_parameters(&mut names, &intent.phrasings[..=at]));
-            self.intents.entry(id.clone()).and_modify(|intent| intent.names = names);
+            if names != intent.names {
+                self.set_names(id, names);
+            }
         }
     }
 

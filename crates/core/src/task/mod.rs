@@ -17,6 +17,7 @@ mod call;
 mod entry;
 mod examples;
 mod grammar;
+mod indexing;
 mod markup;
 mod objection;
 mod opening;
@@ -36,6 +37,7 @@ mod tool;
 mod value_search;
 mod wordings;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub use apps::{app_words, nearest_apps};
@@ -59,20 +61,24 @@ pub use target::{BoundTarget, Wanted};
 pub use tool::Tool;
 
 use self::bind::Pattern;
-use crate::lexicon::concepts;
-use crate::memory::{AppMemory, Call, Phrasing, Status};
+
+use crate::memory::{AppMemory, Call, Phrasing};
+
+/// A workflow's id, and a position among its steps.
+type Home = (String, usize);
 
 /// An app's memory, prepared for matching tasks.
 #[derive(Clone, Debug, Default)]
 pub struct Index {
     pub memory: AppMemory,
+    /// Those of the intents in the order of their ids, then those of the lessons.
     entries: Vec<Prepared>,
     /// In how many entries each concept stands.
     frequency: HashMap<u64, u32>,
-    /// For each step's signature, the best supported workflow that has it, and where.
-    steps: HashMap<String, (String, usize)>,
+    /// For each step's signature, the workflows that have it and where, by their support.
+    steps: HashMap<String, BTreeSet<(u32, Home)>>,
     /// The ids of the retired workflows.
-    retired: Vec<String>,
+    retired: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -91,44 +97,16 @@ enum Origin {
     Lesson(usize),
 }
 
-impl Index {
-    pub fn new(memory: AppMemory) -> Self {
-        let of_intents = memory.intents.values().flat_map(|intent| {
-            intent
-                .phrasings
-                .iter()
-                .enumerate()
-                .map(|(index, phrasing)| (Origin::Intent(intent.id.clone(), index), phrasing))
-        });
-        let failures = memory.lessons.iter().enumerate();
-        let entry = |(origin, phrasing): (Origin, &Phrasing)| Prepared {
-            origin,
-            pattern: Pattern::new(phrasing, &memory),
-            all: concepts(&phrasing.task()),
-            wording: concepts(&phrasing.template.wording()),
-        };
-        let entries: Vec<Prepared> = of_intents
-            .chain(failures.map(|(index, lesson)| (Origin::Lesson(index), &lesson.phrasing)))
-            .map(entry)
-            .collect();
-        let mut frequency = HashMap::default();
-        entries.iter().flat_map(|entry| &entry.all).for_each(|&concept| *frequency.entry(concept).or_default() += 1);
-        let (retired, mut workflows): (Vec<_>, Vec<_>) =
-            memory.workflows.values().partition(|workflow| workflow.status() == Status::Retired);
-        let retired = retired.into_iter().map(|workflow| workflow.id.clone()).collect();
-        workflows.sort_by_key(|workflow| workflow.support);
-        let own_steps = |workflow: &crate::memory::Workflow| {
-            workflow
-                .steps
-                .iter()
-                .enumerate()
-                .map(|(index, step)| (step.signature(), (workflow.id.clone(), index)))
-                .collect::<Vec<_>>()
-        };
-        let steps = workflows.into_iter().flat_map(own_steps).collect();
-        Self { memory, entries, frequency, steps, retired }
+impl Origin {
+    fn phrasing<'a>(&self, memory: &'a AppMemory) -> &'a Phrasing {
+        match self {
+            Self::Intent(id, index) => &memory.intents[id].phrasings[*index],
+            Self::Lesson(index) => &memory.lessons[*index].phrasing,
+        }
     }
+}
 
+impl Index {
     /// The retired workflow that the last of these calls is, or completes.
     pub fn retired_at(&self, calls: &[Call]) -> Option<&crate::memory::Workflow> {
         let called = || calls.iter().rev().map(|call| &call.workflow);
@@ -138,9 +116,9 @@ impl Index {
         })
     }
 
-    /// A workflow that has this step, and where.
-    pub fn home_of(&self, step: &crate::memory::Step) -> Option<&(String, usize)> {
-        self.steps.get(&step.signature())
+    /// The best supported workflow that has this step, and where.
+    pub fn home_of(&self, step: &crate::memory::Step) -> Option<&Home> {
+        self.steps.get(&step.signature())?.last().map(|(_, home)| home)
     }
 
     /// Each successful phrasing, with its example's values.
@@ -156,10 +134,7 @@ impl Index {
     }
 
     fn phrasing(&self, entry: usize) -> &Phrasing {
-        match &self.entries[entry].origin {
-            Origin::Intent(id, index) => &self.memory.intents[id].phrasings[*index],
-            Origin::Lesson(index) => &self.memory.lessons[*index].phrasing,
-        }
+        self.entries[entry].origin.phrasing(&self.memory)
     }
 
     /// How much a concept tells, which is more the rarer it is.

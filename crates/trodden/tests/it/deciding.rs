@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 use trodden::{Embeddings, Memory, NextOptions, Suggestion};
 
-use crate::{empty, id_of, runs, taught};
+use crate::{changed, empty, id_of, runs, taught};
 
 pub fn ask(memory: &Memory, app: &str, task: &str, steps: &[Value], page: &Value) -> Suggestion {
     let situation = serde_json::from_value(json!({"app": app, "task": task, "steps": steps, "page": page})).unwrap();
@@ -293,4 +293,45 @@ fn a_route_that_never_wrote_is_not_replayed_for_a_task_that_asks_for_a_change() 
     assert!(objection.to_string().contains("made none"), "{objection}");
     memory.learn(crate::changed(assigning, |run| run["id"] = "whole".into())).unwrap();
     assert!(memory.bind_task("helpdesk", assigning.task()).unwrap().ok().unwrap().clauses[0].first_write().is_some());
+}
+
+#[test]
+fn an_index_that_followed_each_change_answers_as_a_fresh_one() {
+    let (_source, source) = taught("helpdesk");
+    let (folder, memory) = empty();
+    let (steps, _) = recorded(&source, 4);
+    let compare = || {
+        let fresh = Memory::open(folder.path().join("memory.db")).unwrap();
+        for (task, at) in [("Assign \"Printer is on fire\" to carol", 5), ("Make the ticket X urgent", 4)] {
+            let answer = |memory| json!(ask(memory, "helpdesk", task, &steps[..at], &steps[at]["page"]));
+            assert_eq!(answer(&memory), answer(&fresh));
+        }
+    };
+    let mut ids = Vec::new();
+    for (number, run) in runs(&source).iter().enumerate() {
+        ids.push(memory.learn(changed(run, |run| run["outcome"]["success"] = json!(number % 4 != 3))).unwrap().id);
+        compare();
+    }
+    memory.retire(&id_of(&memory, "Sign in")).unwrap();
+    compare();
+    for id in [&ids[3], &ids[4], &ids[5]] {
+        memory.forget_run(id).unwrap();
+        compare();
+    }
+}
+
+#[test]
+fn a_run_finds_its_tool_among_more_than_it_is_compared_with() {
+    let (_folder, memory) = empty();
+    let teach = |field: &str, task: String| {
+        let form = page("/", &format!("- textbox \"{field}\" [ref=a]\n- button \"Save\" [ref=b]"));
+        learn(&memory, &task, &[step(&form, "fill a Ada"), step(&form, "click b")], &page("/", "- status: Saved"), true)
+    };
+    let fields = ('a'..='m').flat_map(|first| ('a'..='m').map(move |second| format!("Zo{first}{second}k")));
+    let first: Vec<_> = fields.map(|field| (teach(&field, format!("Set the {field} to \"Ada\"")), field)).collect();
+    let tool = |run: &str| memory.tool_of_run(run).unwrap().unwrap().name;
+    for (run, field) in first.iter().step_by(12) {
+        assert_eq!(tool(&teach(field, format!("Make {field} \"Ada\""))), tool(run));
+    }
+    assert_eq!(memory.apps().unwrap()[0].intents, 169);
 }
