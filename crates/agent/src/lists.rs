@@ -34,7 +34,7 @@ impl Session<'_> {
     pub fn count_records(&mut self, record: &str, may_search: bool, sight: Sight) -> Step<usize> {
         // A list may answer typing only after a pause.
         if self.steps.last().is_some_and(|step| step.action == Action::Fill) {
-            self.observe_change()?;
+            self.await_narrowing(sight)?;
         }
         if may_search && (!self.shows_whole_list() || sight(&self.page).is_empty()) {
             self.search_list(record, sight)?;
@@ -63,6 +63,16 @@ impl Session<'_> {
         Ok(found.len())
     }
 
+    /// Waits until a list that has been searched shows the record and has no more pages, or else stays as it is.
+    fn await_narrowing(&mut self, sight: Sight) -> Step {
+        for _ in 0..MAX_LOOKS {
+            if !self.observe_change()? || !sight(&self.page).is_empty() && self.shows_whole_list() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
     /// Leaves the list narrowed to the record, or else as it was.
     fn search_list(&mut self, record: &str, sight: Sight) -> Step {
         let (field, url) = (remedies::search_field(&self.page), self.page.url.clone());
@@ -77,7 +87,7 @@ impl Session<'_> {
         // A search of the whole site lists other things than this list's records.
         let is_same_list = self.page.address().path == Address::parse(&url).path;
         if is_same_list && !is_narrowed(self) {
-            self.observe_change()?;
+            self.await_narrowing(sight)?;
         }
         if !is_same_list || sight(&self.page).is_empty() {
             let kept = remedies::search_field(&self.page).filter(|_| self.page.url == url);

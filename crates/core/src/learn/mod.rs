@@ -236,6 +236,7 @@ impl Route {
             (workflow.evidence, workflow.last_success) = (outcome.evidence, at);
             workflow.borrowed_from.clone_from(&run.borrowed_from);
             workflow.is_proven = run.proven && outcome.success;
+            workflow.serves_question = phrasing.answers && !phrasing.writes;
         }
         let steps = (run.steps.len(), kept);
         let is_claim = outcome.success && outcome.evidence == Evidence::Claim;

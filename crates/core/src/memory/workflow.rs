@@ -61,6 +61,9 @@ pub struct Workflow {
     /// Whether a run has shown its requests, so that it is known which of its steps write.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_watched: bool,
+    /// Whether a run of it has only answered a question, which shows that a step of unknown effect only reads.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub serves_question: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub signatures: Vec<Signature>,
     /// The requests that look like writes and only prepare its own, such as a form that is posted to be drawn again.
@@ -272,6 +275,11 @@ impl Workflow {
             step.effect = match (self.is_watched, other.is_watched) {
                 (true, false) => step.effect,
                 (false, true) => seen.effect,
+                _ if (self.serves_question || other.serves_question)
+                    && step.effect.max(seen.effect) == Effect::Unknown =>
+                {
+                    step.effect.min(seen.effect)
+                }
                 _ => step.effect.max(seen.effect),
             };
             let is_new = |prelude: &&Step| step.preludes.iter().all(|own| own.signature() != prelude.signature());
@@ -286,6 +294,7 @@ impl Workflow {
             }
         }
         self.is_watched |= other.is_watched;
+        self.serves_question |= other.serves_question;
         self.absorb_traffic(other);
         let ours: Vec<usize> =
             self.slots.iter().enumerate().map(|(index, slot)| slot.same_as.unwrap_or(index)).collect();

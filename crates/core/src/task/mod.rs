@@ -26,6 +26,7 @@ mod parameter;
 mod plan;
 mod proposals;
 mod readiness;
+mod reference;
 mod shortlist;
 pub(crate) mod sign_in;
 mod stand_ins;

@@ -1,10 +1,10 @@
 //! A reading of a task in which every word is accounted for. Only such a task may lead to a write.
 
-use super::{grammar, stand_ins};
+use super::{grammar, reference, stand_ins};
 use crate::lexicon::wording::quoted_values;
 use crate::lexicon::wording::without_courtesies;
 use crate::lexicon::{concept, concepts, is_question, is_record_noun, lexicon};
-use crate::memory::{Phrasing, Source};
+
 use crate::text::{list, quote};
 use std::ops::Range;
 use std::sync::Arc;
@@ -87,10 +87,12 @@ struct Clause {
     found: Match,
     /// Higher for a closer fit.
     rank: (bool, usize),
+    /// Whether it has a word such as "and" that no phrasing of its route has, and so may be two clauses.
+    may_be_two: bool,
 }
 
 impl Plan {
-    /// The reading with the fewest clauses. A later clause may leave out its record, or call it "it".
+    /// The reading with the fewest clauses. A later clause may refer to the values of earlier ones.
     pub fn of(indexes: &[Arc<Index>], task: &str) -> Result<Self, Gap> {
         let bare = without_courtesies(task);
         if bare.len() == task.len() {
@@ -131,20 +133,23 @@ impl Plan {
         let mut ends: Vec<usize> = cuts.by_ref().take(MAX_CUTS).collect();
         let is_too_long = cuts.any(|at| at + 1 < tokens.len());
         ends.push(tokens.len());
-        // The best reading of the task up to each end.
-        let mut readings: Vec<(usize, Vec<Match>)> = vec![(0, Vec::new())];
+        // The best reading of the task up to each end, with its cost. A clause that may be two costs more than two.
+        let mut readings: Vec<(usize, (usize, Vec<Match>))> = vec![(0, (0, Vec::new()))];
         let (mut gap, mut others) = ((0, Gap::Unknown), Vec::new());
         for &end in &ends {
-            let mut best: Option<Vec<Match>> = None;
-            for (start, earlier) in &readings {
+            let mut best: Option<(usize, Vec<Match>)> = None;
+            for (start, (cost, earlier)) in &readings {
                 let start = (*start..end).find(|at| *start == 0 || !joins(at)).unwrap_or(end);
                 if start == end {
-                    best = best.or(Some(earlier.clone()));
-                } else if best.as_ref().is_none_or(|best| best.len() > earlier.len() + 1) {
-                    match clause(indexes, task, &tokens[start..end], earlier.last()) {
-                        Ok(mut found) => {
-                            best = Some([earlier.as_slice(), &[found.remove(0)]].concat());
-                            others = if earlier.is_empty() { found } else { Vec::new() };
+                    best = best.or(Some((*cost, earlier.clone())));
+                } else if best.as_ref().is_none_or(|best| best.0 > cost + 1) {
+                    match clause(indexes, task, &tokens[start..end], earlier) {
+                        Ok((mut found, may_be_two)) => {
+                            let cost = cost + if may_be_two { 3 } else { 1 };
+                            if best.as_ref().is_none_or(|best| best.0 > cost) {
+                                best = Some((cost, [earlier.as_slice(), &[found.remove(0)]].concat()));
+                                others = if earlier.is_empty() { found } else { Vec::new() };
+                            }
                         }
                         Err(reason) if end == tokens.len() && start >= gap.0 => gap = (start, reason),
                         Err(_) => {}
@@ -155,21 +160,22 @@ impl Plan {
         }
         readings
             .pop()
-            .filter(|(end, clauses)| *end == tokens.len() && !clauses.is_empty())
-            .map(|(_, clauses)| Self { clauses, others })
+            .filter(|(end, (_, clauses))| *end == tokens.len() && !clauses.is_empty())
+            .map(|(_, (_, clauses))| Self { clauses, others })
             .ok_or(if is_too_long { Gap::TooLong } else { gap.1 })
     }
 }
 
-/// The phrasings that account for a stretch of a task, best first. There is at least one.
-fn clause(indexes: &[Arc<Index>], task: &str, tokens: &[Token], previous: Option<&Match>) -> Result<Vec<Match>, Gap> {
+/// The phrasings that account for a stretch of a task, best first. There is at least one. Also whether the
+/// stretch may be two clauses.
+fn clause(indexes: &[Arc<Index>], task: &str, tokens: &[Token], earlier: &[Match]) -> Result<(Vec<Match>, bool), Gap> {
     let span = tokens[0].range.start..tokens[tokens.len() - 1].range.end;
     let is_success = |origin: &Origin| matches!(origin, Origin::Intent(..));
     let wording: Vec<&str> =
         tokens.iter().filter(|token| token.shape != Shape::Quoted).map(|token| &task[token.range.clone()]).collect();
     let (mut fitting, mut gap): (Vec<Clause>, _) = (Vec::new(), None);
     for (index, entry) in nearest(indexes, &concepts(&wording.join(" ")), TRIED, is_success) {
-        match account(index, entry, task, tokens, previous) {
+        match account(index, entry, task, tokens, earlier) {
             Ok(_)
                 if is_question(&task[span.clone()]) != is_question(&index.phrasing(entry).task())
                     && index.phrasing(entry).writes => {}
@@ -200,27 +206,30 @@ fn clause(indexes: &[Arc<Index>], task: &str, tokens: &[Token], previous: Option
     };
     match others.iter().find(differs) {
         Some(other) => Err(Gap::Ambiguous(best.found.phrasing().outline(), other.found.phrasing().outline())),
-        None => Ok(fitting
-            .iter()
-            .filter(|clause| clause.rank == best.rank || clause.found.phrasing().has_route_of(best.found.phrasing()))
-            .map(|clause| clause.found.clone())
-            .collect()),
+        None => Ok((
+            fitting
+                .iter()
+                .filter(|clause| {
+                    clause.rank == best.rank || clause.found.phrasing().has_route_of(best.found.phrasing())
+                })
+                .map(|clause| clause.found.clone())
+                .collect(),
+            best.may_be_two,
+        )),
     }
 }
 
 /// Reads a stretch of a task as one phrasing, or says what is in the way.
-fn account(
-    index: &Arc<Index>,
-    entry: usize,
-    task: &str,
-    tokens: &[Token],
-    previous: Option<&Match>,
-) -> Result<Clause, Gap> {
+fn account(index: &Arc<Index>, entry: usize, task: &str, tokens: &[Token], earlier: &[Match]) -> Result<Clause, Gap> {
     let (pattern, phrasing) = (&index.entries[entry].pattern, index.phrasing(entry));
     let exact = pattern.bind_exactly(tokens).or_else(|| pattern.bind_tersely(tokens));
-    let is_exact = exact.is_some();
-    let binding = exact.unwrap_or_else(|| pattern.bind(tokens));
-    let mut found = Match { is_exact, ..Match::new(index, entry, task, tokens, &binding) };
+    let mut found = Match { entry, ..Match::given(Arc::clone(index), Vec::new()) };
+    let mut binding = exact.clone().unwrap_or_else(|| pattern.bind(tokens));
+    for (slot, span) in binding.iter_mut().enumerate().filter(|_| !earlier.is_empty()) {
+        span.take_if(|span| reference::refers_back(&found, slot, &tokens[span.clone()]));
+    }
+    let is_exact = exact.as_ref() == Some(&binding);
+    found = Match { is_exact, ..Match::new(index, entry, task, tokens, &binding) };
     let text = |token: &Token| &task[token.range.clone()];
     let free: Vec<&Token> = (0..tokens.len())
         .filter(|at| binding.iter().flatten().all(|span| !span.contains(at)))
@@ -234,7 +243,13 @@ fn account(
         {
             return Err(Gap::Words(phrasing.outline(), vec![text(word).to_owned()]));
         }
-        let (known, required) = vocabulary(&found);
+        let (known, mut required) = vocabulary(&found);
+        // "Close it" has no word for what it closes.
+        for slot in (0..binding.len()).filter(|&slot| binding[slot].is_none() && !earlier.is_empty()) {
+            let nouns = reference::nouns(&found, slot);
+            let rest: Vec<(String, u64)> = required.iter().filter(|(_, word)| !nouns.contains(word)).cloned().collect();
+            required = if rest.is_empty() { required } else { rest };
+        }
         let is_known = |token: &Token| {
             token.shape != Shape::Quoted
                 && (concepts(text(token)).iter().all(|word| known.contains(word))
@@ -256,13 +271,16 @@ fn account(
     found.stand_ins = stand_ins::of(&found, free.iter().map(|token| text(token)))?;
     check_values(&found, task, tokens, &binding, is_exact)?;
     grammar::check(&found, task, tokens, &binding)?;
-    let mut inherited = previous.and_then(record_of);
-    for slot in (0..binding.len()).filter(|&slot| binding[slot].is_none()) {
-        let finds_record = index.memory.names_record(phrasing, slot);
-        let missing = || Gap::Missing(phrasing.outline(), format!("a value for {{{}}}", phrasing.slots[slot].name));
-        found.values[slot] = Some(inherited.take_if(|_| finds_record).ok_or_else(missing)?);
+    reference::fill(&mut found, earlier, &free.iter().map(|token| token.concept).collect::<Vec<_>>());
+    if let Some(slot) = found.values.iter().position(Option::is_none) {
+        return Err(Gap::Missing(phrasing.outline(), format!("a value for {{{}}}", phrasing.slots[slot].name)));
     }
-    Ok(Clause { found, rank: (is_exact, free.len()) })
+    let is_untaught_joiner = |token: &Token| {
+        token.shape == Shape::Filler
+            && lexicon().conjunctions.has(&text(token).to_lowercase())
+            && !pattern.has_word(token)
+    };
+    Ok(Clause { found, rank: (is_exact, free.len()), may_be_two: !is_exact && tokens.iter().any(is_untaught_joiner) })
 }
 
 /// The words that an intent's route explains, and those without which a task would mean something else.
@@ -375,29 +393,4 @@ fn check_values(found: &Match, task: &str, tokens: &[Token], binding: &Binding, 
         }
     }
     Ok(())
-}
-
-/// The name of the record that a clause was about: the one that it made, or else the one that it found.
-pub(super) fn record_of(clause: &Match) -> Option<String> {
-    let (phrasing, memory): (&Phrasing, _) = (clause.phrasing(), &clause.index.memory);
-    let is_typed = |slot: usize| {
-        phrasing.calls.iter().flat_map(|call| &call.arguments).any(|argument| {
-            matches!(argument.source, Source::Task { .. }) && argument.task_slots().any(|own| own == slot)
-        })
-    };
-    let finds = |slot: usize| memory.uses(phrasing, slot).any(|(.., finds)| finds);
-    let names = |slot: &usize| {
-        let last = concept(phrasing.slots[*slot].name.rsplit('_').next().unwrap_or_default());
-        is_typed(*slot)
-            && !finds(*slot)
-            && lexicon().name_nouns.means(last)
-            && memory.uses(phrasing, *slot).any(|(_, step, _)| step.action == crate::run::Action::Fill)
-    };
-    let slots = 0..phrasing.slots.len();
-    let slot = slots
-        .clone()
-        .find(names)
-        .or_else(|| slots.clone().rfind(|&slot| finds(slot)))
-        .or_else(|| phrasing.readings.iter().find_map(|reading| reading.row))?;
-    clause.values[slot].clone()
 }

@@ -188,7 +188,7 @@ impl Guesses {
         for Reading { tool, values, .. } in readings {
             let (tool, mut record) = (
                 &self.tools[*tool],
-                calls.last().and_then(|last| super::plan::record_of(&last.along(&last.tool.ways[0]))),
+                calls.last().and_then(|last| super::reference::record_of(&last.along(&last.tool.ways[0]))),
             );
             let argument = |(parameter, value): (&super::Parameter, &Option<String>)| {
                 Some((
