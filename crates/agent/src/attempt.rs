@@ -24,6 +24,8 @@ const MAX_KEY: usize = 200;
 /// Does a task, or stops and hands over. An error means that nothing was done.
 pub fn run(memory: &Memory, request: &Request, supervisor: &mut dyn Supervisor) -> Result<Report, Error> {
     origin(&request.url)?;
+    let declared = crate::secrets::declared(memory, request)?;
+    let (memory, request) = declared.as_ref().map_or((memory, request), |(memory, request)| (memory, request));
     attempt(memory, request, Reading::of(memory, request)?, supervisor, None)
 }
 

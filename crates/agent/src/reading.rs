@@ -174,6 +174,8 @@ fn prepared(
 
 /// What a request would do. No browser is started and nothing is stored.
 pub fn preview(memory: &Memory, request: &Request) -> Result<Preview, Error> {
+    let declared = crate::secrets::declared(memory, request)?;
+    let (memory, request) = declared.as_ref().map_or((memory, request), |(memory, request)| (memory, request));
     let mut reading = Reading::of(memory, request)?;
     reading.widen(memory, request, None)?;
     let (proposals, Reading { app, bound, borrowed_task, may_improvise, meter, .. }) =

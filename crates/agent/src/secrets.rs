@@ -3,11 +3,14 @@
 use data_encoding::BASE32_NOPAD;
 use hmac::{Hmac, KeyInit, Mac};
 use sha1::Sha1;
+use trodden::Memory;
 use trodden_core::redact::{ONE_TIME_CODE, PASSWORD, secret_field_name};
 use trodden_core::text::quote;
 
 use crate::halt::{Step, stop};
+use crate::place::app_of;
 use crate::session::Session;
+use crate::{Error, Goal, Request};
 
 /// The secret from which one-time codes are made, in Base32 as authenticator apps take it.
 const TOTP_SEED: &str = "TOTP_SEED";
@@ -15,6 +18,13 @@ const TOTP_SEED: &str = "TOTP_SEED";
 pub fn missing_secret(name: &str) -> String {
     let other = if name == ONE_TIME_CODE { format!(" or TRODDEN_SECRET_{TOTP_SEED}") } else { String::new() };
     format!("the secret {name} is needed; set TRODDEN_SECRET_{name}{other}")
+}
+
+/// A request whose task gives a secret, as one that has it declared.
+pub fn declared(memory: &Memory, request: &Request) -> Result<Option<(Memory, Request)>, Error> {
+    let Goal::Task(task) = &request.goal else { return Ok(None) };
+    let taken = memory.take_secret(&app_of(memory, request)?, task)?;
+    Ok(taken.map(|(memory, task)| (memory, Request { goal: Goal::Task(task), ..request.clone() })))
 }
 
 /// The six digits of RFC 6238 for a time in seconds since 1970. Nothing if the seed is not Base32.

@@ -18,6 +18,14 @@ impl Memory {
         Ok(BoundTask::of(&index, &composed(task.trim().to_owned())))
     }
 
+    /// If a task gives a secret where a known phrasing has one: this memory with that secret, and the task without it.
+    #[doc(hidden)]
+    pub fn take_secret(&self, app: &str, task: &str) -> Result<Option<(Self, String)>> {
+        limits::check_task(task)?;
+        let found = self.index(&self.reader()?, app)?.secret_in(&composed(task.trim().to_owned()));
+        Ok(found.map(|(task, (name, value))| (self.clone().with_secret(&name, &value), task)))
+    }
+
     #[doc(hidden)]
     pub fn bind_calls(&self, app: &str, calls: &[CheckedCall]) -> Result<Planned> {
         Ok(BoundTask::of_calls(&self.index(&self.reader()?, app)?, calls))

@@ -194,7 +194,11 @@ impl<'w, 'a> Walk<'w, 'a> {
             session.steps.iter().rfind(|step| step.workflow.as_ref().is_none_or(|id| !session.is_of_sign_in(id)));
         let is_at_start = last.is_some_and(|step| step.value.as_ref() == Some(&session.request.url));
         let joins_at = |page: &Snapshot| clause.joins_at(page).filter(|&at| at == 0 || skips);
-        if joins_at(&session.page).is_none() && !is_at_start {
+        // Many pages may share the first step's kind of address, and have another control of its name.
+        let has_begun_here = session.page.address().local() == clause.found.phrasing().start;
+        if joins_at(&session.page).is_none_or(|at| at == 0 && !has_begun_here && session.settled_steps > 0)
+            && !is_at_start
+        {
             session.go_to_start()?;
         }
         // An app may open on the page that its user saw last.

@@ -169,7 +169,11 @@ impl Walk<'_, '_> {
             session.observe()?;
         }
         let mut sent = Sent { at: current.at, before, follows_another, answer: None, is_fresh: false };
-        self.check_answer(&mut sent)?;
+        // A page complains of a request that the gate has held back as of any other that failed.
+        let is_held_back = guard.watch().sent.is_empty() && !guard.watch().refusals.is_empty();
+        if !(is_held_back && is_last && !signatures.is_empty()) || self.is_signed_out() {
+            self.check_answer(&mut sent)?;
+        }
         if sent.answer.is_none() && !signatures.is_empty() && is_last {
             let refusal = self.session.guard.watch().refusals.first().cloned();
             match self.progress.write.take().filter(|earlier| earlier.answer.is_some() && refusal.is_none()) {

@@ -225,6 +225,9 @@ fn fitting(page: &Snapshot, (target, bound): (&Target, &BoundTarget), context: &
         is_within_workflow && page.inside(control(grounding).index, &["listbox", "menu"]).is_some()
     });
 
+    prefer(&mut found, |grounding| {
+        !target.lineage.is_empty() && page.lineage(control(grounding).index) == target.lineage
+    });
     if picks_value && record.is_some() {
         prefer(&mut found, |grounding| {
             !bound.section.is_empty() && bound.section.is(scene.section(control(grounding)))
@@ -236,14 +239,18 @@ fn fitting(page: &Snapshot, (target, bound): (&Target, &BoundTarget), context: &
         prefer(&mut found, |grounding| {
             !bound.section.is_empty() && bound.section.is(scene.section(control(grounding)))
         });
-        if let Some(last) =
-            last.and_then(|last| page.by_reference(last)).filter(|_| is_within_workflow && bound.position.is_none())
-        {
+        let keep_nearest = |found: &mut Vec<Grounding>| {
+            let Some(last) = last.and_then(|last| page.by_reference(last)).filter(|_| is_within_workflow) else {
+                return;
+            };
             let nearness = |grounding: &Grounding| {
                 page.ancestors(control(grounding).index).find(|&outer| page.subtree(outer).contains(&last))
             };
             let nearest = found.iter().map(nearness).max().flatten();
-            prefer(&mut found, |grounding| nearness(grounding) == nearest);
+            prefer(found, |grounding| nearness(grounding) == nearest);
+        };
+        if bound.position.is_none() {
+            keep_nearest(&mut found);
         }
         prefer(&mut found, |grounding| {
             target.was_empty
@@ -266,16 +273,20 @@ fn fitting(page: &Snapshot, (target, bound): (&Target, &BoundTarget), context: &
                 let look_alikes = page.look_alikes(control(grounding).index);
                 look_alikes.len() == count && look_alikes[place] == control(grounding).index
             });
+            // A form may have more entries than the example's had, each with the same fields.
+            if bound.family == Family::Field && target.was_empty {
+                keep_nearest(&mut found);
+            }
         }
     }
     let mut things: Vec<&Control> = Vec::new();
     for own in found.iter().map(control) {
         things.extend(things.iter().all(|other| !scene.are_one(other, own)).then_some(own));
     }
-    if things.is_empty() {
-        records::by_number(page, target, bound)
-    } else {
-        things.iter().map(|own| own.index).collect()
+    match things.is_empty() {
+        true if let Some(loose) = bound.loosened() => fitting(page, (target, &loose), context),
+        true => records::by_number(page, target, bound),
+        false => things.iter().map(|own| own.index).collect(),
     }
 }
 

@@ -25,9 +25,9 @@ mod transfer;
 mod weights;
 
 use crate::lexicon::{Words, concepts, lexicon};
-use crate::memory::dress_of;
 use crate::page::address;
 use crate::page::role::Family;
+use crate::task::Dress;
 use crate::task::{BoundTarget, Wanted};
 use crate::text::{self, bare_name, find_whole, same_text};
 pub use evidence::{Evidence, Weights};
@@ -290,7 +290,7 @@ enum Holds {
     Whole,
 }
 
-fn holds(text: &Words, value: &Words, dress: Option<&str>) -> Holds {
+fn holds(text: &Words, value: &Words, dress: Option<&Dress>) -> Holds {
     let has_words = value.within(text) == 1.0 || value.concepts.is_empty();
     let is_padded = || text.is(value) && text.text.trim_start_matches(['#', '0']) == value.text.trim_start_matches('#');
     match dress {
@@ -308,7 +308,7 @@ fn holds(text: &Words, value: &Words, dress: Option<&str>) -> Holds {
                 Holds::Words
             }
         }
-        Some(dress) if dress_of(&text.text, &value.text) == dress => Holds::Whole,
+        Some(dress) if dress.fits(&text.text, &value.text) => Holds::Whole,
         _ => Holds::Words,
     }
 }
@@ -330,7 +330,7 @@ fn compare_varying(
         None => &control.name,
     };
     match wanted {
-        Wanted::Bound { value, dress, seen, is_loose } => {
+        Wanted::Bound { value, dress, seen, is_loose, .. } => {
             let share = value.within(name);
             // Where the example's name was more than its value, one of the element's own texts may be the value.
             let is_part = || {
@@ -338,7 +338,7 @@ fn compare_varying(
                     && scene.page.texts(scene.page.subtree(control.index)).any(|(_, text)| same_text(text, &value.text))
                     || scene.page.name_without_pictures(control.index).is_some_and(|text| same_text(&text, &value.text))
             };
-            let held = holds(name, value, dress.as_deref());
+            let held = holds(name, value, dress.as_ref());
             evidence.note(F::SeenAgain, seen.is(name));
             if held == Holds::Whole || held == Holds::Words && is_part() {
                 evidence.add(F::ValueIsName, 1.0);
@@ -401,7 +401,7 @@ fn compare_row(
             let texts = if may_match { scene.row(control) } else { &[] };
             let best = texts
                 .iter()
-                .map(|text| holds(text, value, dress.as_deref()))
+                .map(|text| holds(text, value, dress.as_ref()))
                 .fold(Holds::Not, |best, held| if held > best { held } else { best });
             let share = texts.iter().map(|text| value.within(text)).fold(0.0, f32::max);
             match best {

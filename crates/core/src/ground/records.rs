@@ -31,7 +31,7 @@ pub(super) fn is_of_record(page: &Snapshot, node: usize, target: &Target, bound:
         let is_it = |text: &str| {
             same_text(text, &value.text)
                 || is_same_number(text, &value.text)
-                || dress.as_ref().is_some_and(|dress| dress_of(text, &value.text) == *dress)
+                || dress.as_ref().is_some_and(|dress| dress.fits(text, &value.text))
         };
         page.texts(range.clone()).any(|(_, text)| is_it(text)) || is_it(&page.name(range.start))
     };

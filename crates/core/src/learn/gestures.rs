@@ -23,6 +23,7 @@ pub fn understand<'a>(mut steps: Vec<Observed<'a>>, task: &str) -> Vec<Observed<
     for at in 0..steps.len() {
         mark_list(&mut steps, at);
         let step = &mut steps[at];
+        fold_native_list(step);
         step.gesture = step
             .gesture
             .or_else(|| takes_all(step).then_some(Gesture::TakesAll))
@@ -181,6 +182,23 @@ fn mark_list(steps: &mut [Observed], pick: usize) {
         (confirms, Gesture::Confirms),
     ] {
         at.into_iter().for_each(|at| steps[at].gesture = Some(gesture));
+    }
+}
+
+/// Makes a `select` of a click on an entry that the page has drawn for one of the browser's own lists.
+fn fold_native_list(step: &mut Observed) {
+    let (before, after) = (step.before, step.after);
+    let new_value = |list: usize| {
+        let own = &before.nodes[list];
+        before.options(list).next().filter(|_| own.role == "combobox" && !own.reference.is_empty())?;
+        let value = &after.nodes[after.by_reference(&own.reference)?].value;
+        (*value != own.value && name_key(value) == name_key(&step.name)).then(|| (list, value.clone()))
+    };
+    let may_pick = step.is_watched() && step.action == Action::Click && step.gesture.is_none() && !step.name.is_empty();
+    if let Some((list, value)) = (0..before.nodes.len()).filter(|_| may_pick && !step.leaves_page()).find_map(new_value)
+    {
+        step.aim_at(list);
+        (step.action, step.value) = (Action::Select, Some(value));
     }
 }
 

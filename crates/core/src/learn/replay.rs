@@ -51,6 +51,7 @@ pub fn repairs(run: &Run, pages: &[(Snapshot, Option<usize>)], values: &[&str]) 
 
 /// For each workflow whose write the run has shown, a sighting with the signatures and the harmless requests.
 pub fn signatures(run: &Run, pages: &[(Snapshot, Option<usize>)]) -> Vec<Workflow> {
+    let context = super::stage::Context { app: "", task: &run.task, values: &[] };
     let (steps, harmless) = super::understood(run, pages);
     let subject = |at: usize| {
         Some(Subject::Step(steps[at].step.workflow.clone()?, steps[at].step.workflow_step?.checked_sub(1)?))
@@ -62,7 +63,7 @@ pub fn signatures(run: &Run, pages: &[(Snapshot, Option<usize>)]) -> Vec<Workflo
             .clone()
             .filter(|_| steps[at].step.effect.is_some_and(Effect::may_write) && !steps[at].writes.is_empty())?;
         let signatures =
-            steps[at].writes.iter().map(|request| super::signature::of(request, &steps[..=at], &run.task, subject));
+            steps[at].writes.iter().map(|request| super::signature::of(request, &steps[..=at], &context, subject));
         // What was sent on the way was taken for a write, and one replay doesn't show that it was none.
         let own = harmless
             .iter()

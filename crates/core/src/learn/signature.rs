@@ -1,6 +1,7 @@
 //! Learns the signature of a write from the request that made it.
 
 use super::Observed;
+use super::stage::Context;
 use super::traffic::{record_names, searches};
 use crate::memory::signature::{
     Carriage, FEW_FIELDS, Part, ReplyKind, RequestKind, Signature, Subject, carriage, codes_for, is_key, is_word,
@@ -8,7 +9,7 @@ use crate::memory::signature::{
 };
 use crate::page::address::Address;
 use crate::run::{Action, Request};
-use crate::text::same_text;
+use crate::text::{plain, same_text};
 
 /// The steps up to a write whose entries it may send, each with its place among them.
 pub fn entries<'s>(steps: &'s [Observed], task: &str) -> Vec<(usize, &'s str)> {
@@ -23,16 +24,34 @@ pub fn entries<'s>(steps: &'s [Observed], task: &str) -> Vec<(usize, &'s str)> {
 }
 
 /// The names of the records that the steps have chosen: those of the last to choose any, and of its like before it.
-pub fn records(steps: &[Observed], task: &str) -> Vec<String> {
-    let mut chosen =
-        steps.iter().rev().map(|step| (step, record_names(step, task))).filter(|(_, names)| !names.is_empty());
+pub fn records(steps: &[Observed], task: &str, values: &[&str]) -> Vec<String> {
+    let names = |step: &Observed| {
+        let names = record_names(step, task);
+        if names.is_empty() { values_in_row(step, values) } else { names }
+    };
+    let mut chosen = steps.iter().rev().map(|step| (step, names(step))).filter(|(_, names)| !names.is_empty());
     let Some((last, names)) = chosen.next() else { return Vec::new() };
     let alike = chosen.take_while(|(step, _)| step.role == last.role && step.before.url == last.before.url);
     names.into_iter().chain(alike.flat_map(|(_, names)| names)).collect()
 }
 
+/// The task's values that the row of a ticked box or a clicked control shows, perhaps between marks.
+fn values_in_row(step: &Observed, values: &[&str]) -> Vec<String> {
+    let chooses =
+        matches!(step.action, Action::Click | Action::Check) && step.role != "radio" && step.gesture.is_none();
+    let row = step.node.filter(|_| chooses).and_then(|node| step.before.card(node));
+    let row = row.filter(|row| step.before.peers(row.start).len() > 1).unwrap_or_default();
+    let is_shown = |value: &&&str| step.before.texts(row.clone()).any(|(_, text)| plain(text) == plain(value));
+    values.iter().filter(is_shown).map(|&value| value.to_owned()).collect()
+}
+
 /// The signature of a request of the last step. `subject` says which workflow's step each step is.
-pub fn of(request: &Request, steps: &[Observed], task: &str, subject: impl Fn(usize) -> Option<Subject>) -> Signature {
+pub fn of(
+    request: &Request,
+    steps: &[Observed],
+    context: &Context,
+    subject: impl Fn(usize) -> Option<Subject>,
+) -> Signature {
     // A dialog has no page of its own.
     let step = steps.iter().rfind(|step| !step.action.answers_dialog()).unwrap_or(&steps[steps.len() - 1]);
     let (page, codes, sent) = (step.before, &step.step.codes, places(request));
@@ -45,7 +64,7 @@ pub fn of(request: &Request, steps: &[Observed], task: &str, subject: impl Fn(us
         places.dedup();
         Some(places).filter(|places| !places.is_empty())
     };
-    let entries = entries(steps, task);
+    let entries = entries(steps, context.task);
     let part = |&(at, value): &(usize, &str)| {
         let as_text = [Carriage::Whole, Carriage::Among]
             .into_iter()
@@ -65,7 +84,7 @@ pub fn of(request: &Request, steps: &[Observed], task: &str, subject: impl Fn(us
     };
     let mut parts: Vec<Part> = entries.iter().filter_map(part).collect();
 
-    let names = records(steps, task);
+    let names = records(steps, context.task, context.values);
     let looked_up = names.iter().flat_map(|name| codes_for(name, &[], earlier()));
     let keys: Vec<String> = record_keys(page, &names, codes).into_iter().chain(looked_up).collect();
     let is_free = |place: &str| {

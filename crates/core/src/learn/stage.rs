@@ -142,14 +142,15 @@ fn add_write(workflow: &mut Workflow, context: &Context, steps: &[Observed], sta
     };
     let own = stages[stages.len() - 1].0.clone();
     let writes = own.clone().flat_map(|at| steps[at].writes.iter().map(move |request| (at, request)));
-    let signatures = writes.map(|(at, request)| signature::of(request, &steps[..=at], context.task, subject)).collect();
+    let signatures = writes.map(|(at, request)| signature::of(request, &steps[..=at], context, subject)).collect();
     workflow.absorb_traffic(&Workflow { signatures, ..Workflow::default() });
 
     let after = steps[steps.len() - 1].after;
     let Some(write) = steps[own].iter().rfind(|step| step.before.is_tree && after.is_tree) else { return };
     let entered: Vec<&str> = signature::entries(steps, context.task).into_iter().map(|(_, value)| value).collect();
     let earlier: Vec<&Snapshot> = stages.iter().map(|(stage, _)| steps[stage.start].before).collect();
-    let (records, values) = (signature::records(steps, context.task), [&entered, context.values].concat());
+    let (records, values) =
+        (signature::records(steps, context.task, context.values), [&entered, context.values].concat());
     let change = PageChange {
         earlier: &earlier,
         before: write.before,
@@ -235,7 +236,8 @@ fn abstract_step(step: &Observed, found: &StepSlots, values: &[&str], slots: &mu
                 .or_else(|| found.name.as_ref().and_then(|_| page.column(node)))
                 .map(general)
                 .unwrap_or_default(),
-            was_empty: *step.action() == Action::Fill && page.is_tree && own.value.is_empty(),
+            lineage: telling_lineage(page, node),
+            was_empty: matches!(step.action(), Action::Fill | Action::Select) && page.is_tree && own.value.is_empty(),
             position: found.position.filter(|_| label.is_none() && !step.shows_value),
             options: page.options(node).take(MAX_OPTIONS).map(|option| shorten(option, 60)).collect(),
             hints,
@@ -279,6 +281,16 @@ fn abstract_step(step: &Observed, found: &StepSlots, values: &[&str], slots: &mu
         downloads: step.step.download.is_some(),
         ..Step::default()
     }
+}
+
+/// A node's lineage, if that tells it from an element of its role whose name begins with its own.
+fn telling_lineage(page: &Snapshot, node: usize) -> String {
+    let (own, name) = (page.lineage(node), page.name(node));
+    let is_alike = |&other: &usize| {
+        page.nodes[other].role == page.nodes[node].role && name_key(&page.name(other)).starts_with(&name_key(&name))
+    };
+    let is_telling = (0..page.nodes.len()).filter(is_alike).any(|other| page.lineage(other) != own);
+    if is_telling { own } else { String::new() }
 }
 
 /// The names of the other controls of a node's kind that share a word with its own.

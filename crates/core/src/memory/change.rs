@@ -181,12 +181,20 @@ impl PageChange<'_> {
         now.iter().filter(|shape| earlier.iter().all(|then| count(&now, shape) > count(then, shape))).cloned().collect()
     }
 
-    /// Whether the record has left a page that listed it.
+    /// Whether the record has left a page that listed it. Other rows may have its name, and differ by a second value.
     pub fn has_lost_record(&self) -> bool {
-        let lists = |page: &Snapshot| {
-            self.record.is_some_and(|record| page.passages().iter().any(|own| same_text(&own.text, record)))
+        let Some(record) = self.record else { return false };
+        let lists = |page: &Snapshot| page.passages().iter().any(|own| same_text(&own.text, record));
+        let rows = |page: &Snapshot| {
+            let shows =
+                |row: usize, value: &str| page.texts(page.subtree(row)).any(|(_, text)| words(text) == words(value));
+            let rows = (0..page.nodes.len()).filter(|&row| page.nodes[row].role == "row");
+            let (all, own): (Vec<usize>, _) = (rows.collect(), |&&row: &&usize| shows(row, record));
+            (all.len(), all.iter().filter(own).count())
         };
-        self.counterparts().any(|page| lists(page) && page.address().query == self.after.address().query)
-            && !lists(self.after)
+        let is_shorter = |page: &Snapshot| rows(page) == (rows(self.after).0 + 1, rows(self.after).1 + 1);
+        self.counterparts()
+            .any(|page| lists(page) && !lists(self.after) && page.address().query == self.after.address().query)
+            || is_shorter(self.before)
     }
 }

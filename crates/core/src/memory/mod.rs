@@ -9,6 +9,7 @@ mod health;
 mod history;
 mod intent;
 pub mod journal;
+mod layout;
 mod lesson;
 mod listing;
 pub mod place;

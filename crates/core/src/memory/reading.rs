@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::layout::Layout;
 use crate::page::{Snapshot, role};
 use crate::text::{bare_name, name_key, same_text, shorten};
 
@@ -28,6 +29,9 @@ pub struct Reading {
     pub section: String,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub role: String,
+    /// How the label is found where nothing marks it as one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub layout: Option<Layout>,
 }
 
 impl Reading {
@@ -75,7 +79,7 @@ impl Reading {
             });
             found.extend(readings.filter(|own| own.read(page, own.row.map(|row| values[row])).is_some()).take(1));
         }
-        found
+        if found.is_empty() { Self::find_by_layout(page, value, values) } else { found }
     }
 
     /// The place with the one label of the page that passes a test.
@@ -89,7 +93,9 @@ impl Reading {
     /// The value at this place, if the page has one and only one. `row` is the value of the row's slot.
     pub fn read(&self, page: &Snapshot, row: Option<&str>) -> Option<String> {
         let key = name_key(&self.label);
-        if self.is_figure {
+        if let Some(layout) = &self.layout {
+            return self.read_by_layout(layout, page, row);
+        } else if self.is_figure {
             let texts = page.texts(0..page.nodes.len()).filter(|&(node, _)| page.nodes[node].end == node + 1);
             let own = texts.filter(|&(node, _)| row.is_none_or(|row| item_holds(page, node, row)));
             let mut figures = own.filter_map(|(_, text)| figure_in(text)).filter(|(_, label)| name_key(label) == key);
@@ -133,7 +139,7 @@ impl Reading {
     }
 }
 
-fn shown(page: &Snapshot, node: usize) -> &str {
+pub(super) fn shown(page: &Snapshot, node: usize) -> &str {
     let own = &page.nodes[node];
     match own.role.as_str() {
         role if role::is_field(role) => &own.value,

@@ -164,7 +164,8 @@ pub fn record_keys(page: &Snapshot, names: &[String], codes: &[Code]) -> Vec<Str
     names.iter().cloned().chain(page.address().keys()).chain(links).chain(boxes).collect()
 }
 
-/// Whether a place holds one of a record's keys: as it is, as a slug, or after a word as in `issue12`.
+/// Whether a place holds one of a record's keys: as it is, as a slug, at the end of a path, or after a word as in
+/// `issue12`.
 pub fn is_key(sent: &str, keys: &[String]) -> bool {
     let number = |text: &str| {
         Some(text.trim_start_matches(|c: char| c.is_ascii_lowercase() || c == '#').to_owned())
@@ -172,6 +173,7 @@ pub fn is_key(sent: &str, keys: &[String]) -> bool {
     };
     keys.iter().any(|key| {
         same_text(sent, key)
+            || key.contains(char::is_alphabetic) && sent.rsplit_once('/').is_some_and(|(_, last)| same_text(last, key))
             || !words(key).is_empty() && words(sent) == words(key)
             || number(sent).is_some() && number(sent) == number(key)
     })

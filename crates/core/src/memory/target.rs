@@ -44,6 +44,9 @@ pub struct Target {
     /// The dialog, form or heading that the element stands under.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub section: String,
+    /// The roles of the boxes around it, if a look-alike stood in other ones.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub lineage: String,
     /// Which of how many look-alikes it was, from 0, where no row tells them apart.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub position: Option<(usize, usize)>,
@@ -130,6 +133,9 @@ impl Target {
             if ours != theirs {
                 ours.clear();
             }
+        }
+        if self.lineage.is_empty() {
+            self.lineage.clone_from(&other.lineage);
         }
         self.was_empty &= other.was_empty;
         self.add_options(other.options.iter().map(String::as_str));

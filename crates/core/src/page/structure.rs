@@ -227,6 +227,15 @@ impl Snapshot {
         section.map(|section| shorten(bare_name(&self.name(section)), MAX_CAPTION)).unwrap_or_default()
     }
 
+    /// The roles of the boxes around a node, from the inside. A list within a list counts once.
+    pub fn lineage(&self, node: usize) -> String {
+        let mut roles: Vec<&str> = Vec::new();
+        for role in self.ancestors(node).map(|outer| self.nodes[outer].role.as_str()) {
+            roles.extend((role != "generic" && !roles.contains(&role)).then_some(role));
+        }
+        roles.join(" ")
+    }
+
     /// The innermost dialog that is open.
     pub fn dialog(&self) -> Option<usize> {
         (0..self.nodes.len()).rfind(|&index| self.nodes[index].role == "dialog" && self.nodes[index].end > index + 1)

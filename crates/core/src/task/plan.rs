@@ -9,7 +9,7 @@ use crate::text::{list, quote};
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::bind::Binding;
+use super::bind::{Binding, Pattern};
 use super::shortlist::nearest;
 use super::tokens::{self, Shape, Token};
 use super::{Index, Match, Origin};
@@ -332,6 +332,16 @@ fn vocabulary(found: &Match) -> (Vec<u64>, Vec<(String, u64)>) {
     (known, required.unwrap_or_default())
 }
 
+/// Whether the end of a value is a known task, which a word that the lexicon lacks may have joined to this one.
+fn holds_a_task(found: &Match, value: &[Token]) -> bool {
+    let tasks = found.index.entries.iter().filter(|entry| matches!(entry.origin, Origin::Intent(..)));
+    let is_it = |pattern: &Pattern, at: usize| {
+        pattern.tokens.first().is_some_and(|first| first.concept == value[at].concept)
+            && pattern.bind_exactly(&value[at..]).is_some()
+    };
+    value.len() > 3 && tasks.into_iter().any(|entry| (2..value.len()).any(|at| is_it(&entry.pattern, at)))
+}
+
 /// A value without quotes must have its slot's look and hold no second clause, and two values that look alike
 /// must be told apart by the words around them.
 fn check_values(found: &Match, task: &str, tokens: &[Token], binding: &Binding, is_exact: bool) -> Result<(), Gap> {
@@ -383,6 +393,7 @@ fn check_values(found: &Match, task: &str, tokens: &[Token], binding: &Binding, 
         if is_bare && quoted.any(|(other, _)| is_free_text || !was_quoted(*other))
             || !pattern.fits(slot, value)
             || has_label
+            || holds_a_task(found, value)
             || !is_list && value.len() > 1 && stand_ins::is_too_long_for_entry(found, slot)
             || is_list && !stand_ins::are_items_alike(found, slot)
             || !is_exact && (is_wording || is_verb)

@@ -1,9 +1,9 @@
 //! A target with its slots bound for the task at hand.
 
-use super::{Markup, Match};
+use super::{Dress, Markup, Match};
 use crate::lexicon::Words;
 use crate::lexicon::form::Form;
-use crate::memory::{Argument, Source, Target, dress_of};
+use crate::memory::{Argument, Source, Target};
 use crate::page::address;
 use crate::page::role::{self, Family};
 use crate::text::Template;
@@ -44,8 +44,8 @@ impl PartialEq for Reference {
 pub enum Wanted {
     /// Always the same, which may be nothing.
     Fixed(Words),
-    /// The task's value. `dress` is the shape of the example's whole text, where that held more than the value.
-    Bound { value: Words, dress: Option<String>, seen: Words, is_loose: bool },
+    /// The task's value. `dress` is what the example's text held around it, and `other_dress` a looser form of that.
+    Bound { value: Words, dress: Option<Dress>, other_dress: Option<Dress>, seen: Words, is_loose: bool },
     /// The task doesn't say, but the example did this, perhaps by its place in the list.
     Open { seen: Words, rank: Option<i32>, is_from_task: bool },
 }
@@ -57,10 +57,8 @@ impl Wanted {
         match (&argument.source, slot.and_then(|slot| found.values[slot].as_deref())) {
             (Source::Task { template, form }, Some(value)) => Self::Bound {
                 value: Words::of_value(value),
-                dress: template
-                    .wording()
-                    .contains(char::is_alphanumeric)
-                    .then(|| dress_of(&template.render(|_| "\u{fffc}".to_owned()), "\u{fffc}")),
+                dress: Dress::of(template).0,
+                other_dress: Dress::of(template).1,
                 seen: if found.repeats(argument) { seen } else { Words::default() },
                 is_loose: *form == Form::Loose,
             },
@@ -78,7 +76,11 @@ impl BoundTarget {
         Self {
             role: target.role.clone(),
             family: role::family(&target.role),
-            verb: if name.is_some() { fixed(&target.name) } else { Words::default() },
+            verb: if name.is_some() && target.name.wording().contains(char::is_alphanumeric) {
+                fixed(&target.name)
+            } else {
+                Words::default()
+            },
             name: name.unwrap_or_else(|| Wanted::Fixed(fixed(&target.name))),
             caption: Words::of_name(&target.caption),
             section: Words::of_name(&target.section),
@@ -91,6 +93,17 @@ impl BoundTarget {
             reference: Reference(target.hints.reference.clone()),
             markup: Markup::of(&target.hints, target.label()),
         }
+    }
+
+    /// The same with its values in their looser dresses, if any has one.
+    pub fn loosened(&self) -> Option<Self> {
+        let mut loose = self.clone();
+        for wanted in [&mut loose.name].into_iter().chain(&mut loose.row).chain(&mut loose.row_detail) {
+            if let Wanted::Bound { dress, other_dress: other @ Some(_), .. } = wanted {
+                *dress = other.take();
+            }
+        }
+        (loose != *self).then_some(loose)
     }
 
     /// How well a step that was taken, known by its role and name, could be this target: from 0 to 1.
