@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use trodden::{Memory, Meter};
 use trodden_browser::{Browser, BrowserError, Obstacle, Verdict};
+use trodden_core::memory::signature::Subject;
 use trodden_core::policy::{Answer, Permit};
 use trodden_core::run::{Chooser, Effect, MissingElement, ToolCall};
 use trodden_core::task::Clause;
@@ -159,7 +160,13 @@ impl<'a> Session<'a> {
             .iter()
             .map(|(at, signature)| Answer::of(&self.browser.exchanges()[*at].request, signature.as_ref(), entered))
             .collect();
+        // A page may follow its write with requests whose replies say nothing of the values.
+        let carries_values = |at: &usize| {
+            watch.sent[*at].1.iter().flat_map(|own| &own.parts).any(|part| part.subject != Subject::Record)
+        };
+        let of_values = (0..answers.len()).filter(carries_values).map(|at| &answers[at]).min();
         match answers.iter().min()?.clone() {
+            Answer::Plain | Answer::Taught if let Some(stored @ Answer::Stored(_)) = of_values => Some(stored.clone()),
             Answer::Refused(reason) if answers.len() > 1 => Some(Answer::Unclear(reason)),
             answer => Some(answer),
         }

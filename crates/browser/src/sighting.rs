@@ -39,6 +39,9 @@ pub struct Done {
     pub value: Option<String>,
     #[serde(default)]
     pub is_secret: bool,
+    /// Whether a script has changed a field that doesn't have the cursor.
+    #[serde(default)]
+    pub is_by_script: bool,
     /// Whether it is more typing in the field of the deed before.
     #[serde(default)]
     pub goes_on: bool,

@@ -57,6 +57,7 @@ pub struct Watch {
     contexts: HashSet<(String, u64)>,
     current: String,
     deeds: Vec<Deed>,
+    has_typed: bool,
     /// What the open dialog asks.
     question: Option<String>,
     /// The current tab as it was last seen.
@@ -96,7 +97,7 @@ impl Watch {
             json!({"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true}),
         )?;
         let (tabs, owners, contexts, current, deeds, question, last_page) = Default::default();
-        Ok(Self { connection, tabs, owners, contexts, current, deeds, question, last_page, process })
+        Ok(Self { connection, tabs, owners, contexts, current, deeds, has_typed: false, question, last_page, process })
     }
 
     /// How many steps have been seen.
@@ -241,6 +242,9 @@ impl Watch {
         seen.into_iter().for_each(|seen| tab.sightings.note(path.clone(), seen));
         let page = tab.sightings.page().filter(|page| page.url.starts_with("http"));
         let prefix = tab.sightings.prefix(&path);
+        // Where someone has typed with keys, a script that sets a field is the page's own.
+        let deed = deed.filter(|deed| !(deed.is_by_script && self.has_typed));
+        self.has_typed |= deed.as_ref().is_some_and(|deed| deed.action == Action::Fill && !deed.is_by_script);
         match (deed, self.deeds.last_mut()) {
             (None, None) if page.is_some() => self.last_page = page,
             (None, _) if owner == self.current && page.is_some() => self.last_page = page,

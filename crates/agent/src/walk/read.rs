@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use trodden_core::Snapshot;
 use trodden_core::ground::{Miss, row_key};
+use trodden_core::memory::signature::RequestKind;
 use trodden_core::memory::{Listing, Reading};
 use trodden_core::task::Entry;
 use trodden_core::text::{quote, same_text};
@@ -11,6 +12,7 @@ use trodden_core::text::{quote, same_text};
 use super::find::Awaited;
 use super::{Hindrance, Walk};
 use crate::halt::{Step, stop, unfamiliar};
+use crate::session::Session;
 
 fn unread(reading: &Reading) -> Hindrance {
     Hindrance::Doubt(format!("the page has no single value under {}", quote(&reading.label)))
@@ -46,8 +48,29 @@ impl Walk<'_, '_> {
         Ok(())
     }
 
+    /// Waits until the page has fetched what the example's did, or else stays as it is.
+    fn await_data(&mut self) -> Step {
+        let (session, deadline) = (&mut *self.session, Instant::now() + super::find::LIMIT);
+        let has_come = |session: &Session, kind: &RequestKind| {
+            session
+                .browser
+                .caused()
+                .iter()
+                .any(|own| own.request.reply.is_some() && kind.has_address(&own.request, &[]))
+        };
+        while !self.clause.found.phrasing().fetches.iter().all(|kind| has_come(session, kind)) {
+            if Instant::now() > deadline || !session.observe_change()? {
+                let refusal = session.guard.watch().refusals.first().cloned();
+                return refusal
+                    .map_or(Ok(()), |refusal| unfamiliar(format!("the page's data has not come: {refusal}")));
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn read_answer(&mut self) -> Step<String> {
         let clause = self.clause;
+        self.await_data()?;
         let reading = match (clause.readings().first().copied(), &clause.found.phrasing().listing) {
             (_, Some(listing)) => return self.read_list(listing),
             (Some(reading), None) => reading,

@@ -141,6 +141,7 @@ function onInput(target, event) {
   let field = target;
   while (field.isContentEditable && !isEditor(field)) field = field.parentElement;
   if (!field.matches("input, textarea, select") && !isEditor(field)) return;
+  if (field === clickedToggle) return;
   if (isPassword(field)) passwordFields.add(field);
   const [before, now] = [held.get(field), stateOf(field)];
   const isNew = before !== now || (isPassword(field) && event.type === "input");
@@ -152,13 +153,14 @@ function onInput(target, event) {
   if (!field.checkVisibility() && !field.labels?.[0]?.checkVisibility()) return;
   const action = isNativeToggle(field) ? (now ? "check" : "uncheck") : field instanceof HTMLSelectElement ? "select" : "fill";
   const value = isNativeToggle(field) ? undefined : isPassword(field) ? field.value.toWellFormed() : withoutPasswords((typing?.field === field ? typing.taken : "") + now).toWellFormed();
-  const deed = { action, value, isSecret: isPassword(field) };
+  const isByScript = event.isTrusted === false && action !== "select" && focused() !== field && !/^(date|time|month|week|color|range)/.test(field.type);
+  const deed = { action, value, isSecret: isPassword(field), isByScript };
   if (typing?.field === field) report({ deed: { ...deed, goesOn: true } });
   else {
     rewound = { field, value: isNativeToggle(field) ? !now : (before ?? "") };
     reportDeed(field, deed);
     held.set(field, now);
-    typing = isNativeToggle(field) ? undefined : { field, taken: "" };
+    typing = isNativeToggle(field) || isByScript ? undefined : { field, taken: "" };
   }
   if (typing) typing.last = value;
 }
@@ -183,7 +185,16 @@ function onKey(element, event) {
   reportDeed(element, { action: "press", value: (event.ctrlKey ? "Control+" : event.metaKey ? "Meta+" : "") + event.key });
 }
 
+/** A box that has just been clicked. A page may take the tick back and set it by itself, with no event to say so. */
+let clickedToggle;
+
 function onClick(element, event) {
+  if (isNativeToggle(element) && event.isTrusted) {
+    if (element.type === "checkbox") held.set(element, !element.checked);
+    onInput(element, event);
+    clickedToggle = element;
+    return void setTimeout(() => (clickedToggle = undefined));
+  }
   // A pointer's click was reported when it went down, and Enter in a field clicks the form's button by itself.
   const isByKey = event.isTrusted && event.detail === 0 && document.activeElement?.matches("input:not([type=submit], [type=button], [type=image])") !== true;
   const isByScript = !event.isTrusted && document.readyState === "complete" && element.checkVisibility();

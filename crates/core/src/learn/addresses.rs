@@ -8,6 +8,7 @@ use super::slots::{Finder, Named};
 use crate::lexicon::form::Form;
 use crate::lexicon::lexicon;
 use crate::memory::{Argument, Source};
+use crate::page::Snapshot;
 use crate::page::address::{self, Address};
 use crate::text::{Template, find_whole, same_text};
 
@@ -20,6 +21,12 @@ pub(super) fn is_value_of_its_link(step: &Observed, node: usize) -> bool {
     };
     key_of(node)
         .is_some_and(|key| (0..page.nodes.len()).filter(|&other| key_of(other).as_ref() == Some(&key)).count() > 2)
+}
+
+/// Whether a click has brought its element's name into the address.
+pub(super) fn is_value_of_next_address(step: &Observed) -> bool {
+    let has_name = |page: &Snapshot| page.address().pairs().any(|(_, value)| same_text(&value, &step.name));
+    step.name.contains(|own: char| own.is_ascii_digit()) && has_name(step.after) && !has_name(step.before)
 }
 
 impl Finder<'_> {

@@ -214,6 +214,11 @@ impl Route {
                 .as_ref()
                 .filter(|answer| !last_page.lists(answer))
                 .and_then(|answer| Listing::find(last_page, answer)),
+            fetches: steps[..kept]
+                .last()
+                .filter(|_| run.answer.is_some())
+                .map(|last| traffic::fetches(last, &values))
+                .unwrap_or_default(),
             start: steps[..kept]
                 .iter()
                 .rposition(|step| step.signs_in)

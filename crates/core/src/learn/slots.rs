@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Observed;
-use super::addresses::is_value_of_its_link;
+use super::addresses::{is_value_of_its_link, is_value_of_next_address};
 use super::naming::{LONG_NAME, field_name, is_record, slot_name};
 use super::slot_names::{begins_entry, name_after_fields, name_after_widget};
 use crate::lexicon::form::{Form, date_ranges, is_same_figure};
@@ -231,6 +231,8 @@ impl Finder<'_> {
         let is_chance = |span: &Range<usize>| {
             let inside = |outer: &Range<usize>| outer != span && overlaps(outer, span);
             (*step.action() == Action::Select || step.signs_in) && self.task.quotes.iter().any(inside)
+                // A page may ask for a word to be typed, which is the task's verb too.
+                || span.start == 0 && !find_whole(&step.label, typed).is_empty()
                 || step.signs_in && !self.task.words_before(span).take(2).any(|word| lexicon().user_cues.has(word))
         };
         let written = find_whole(self.task.text, typed)
@@ -393,6 +395,7 @@ impl Finder<'_> {
         let text = &name[verb..];
         let is_choice = step.is_choice()
             || is_value_of_its_link(step, node)
+            || is_value_of_next_address(step)
             || step.role == "checkbox"
             || step.action == Action::Drag;
         let is_command =

@@ -241,6 +241,24 @@ pub fn classify<'a>(steps: &mut [Observed<'a>], run: &'a Run, only_asks: bool) -
         .collect()
 }
 
+/// The kinds of request by which a step's page soon fetched data.
+pub fn fetches(step: &Observed, values: &[&str]) -> Vec<RequestKind> {
+    const MAX_FETCHES: usize = 16;
+    let brings_data = |request: &&&Request| {
+        !request.navigates
+            && request.method != SOCKET
+            && request.after_ms < LATE_MS
+            && request.reply.as_ref().is_some_and(|reply| reply.status == 200)
+            && address::site(&request.url) == address::site(&step.before.url)
+    };
+    let mut kinds: Vec<RequestKind> = Vec::new();
+    for request in step.requests.iter().filter(brings_data) {
+        let kind = RequestKind { constants: Vec::new(), ..RequestKind::of(request, values) };
+        kinds.extend((!kinds.contains(&kind) && kinds.len() < MAX_FETCHES).then_some(kind));
+    }
+    kinds
+}
+
 /// Whether a request's reply is a list.
 fn lists(sent: &Sent) -> bool {
     let fields = sent.request.reply.iter().flat_map(|reply| reply.fields.iter().flatten());

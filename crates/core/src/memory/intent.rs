@@ -56,6 +56,9 @@ pub struct Phrasing {
     /// For an answer that is a list or a table, where that stood.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub listing: Option<Listing>,
+    /// For a question, the requests by which its last page fetched its data. Until they are answered, it may show a blank or 0.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fetches: Vec<super::signature::RequestKind>,
     /// The address, without its origin, of the page on which the task began once the run had signed in.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub start: String,

@@ -3,6 +3,7 @@
 use super::{Match, Objection};
 use crate::lexicon::form::Form;
 use crate::lexicon::lexicon;
+use crate::lexicon::wording::quoted_values;
 use crate::memory::{Argument, Reading, Source, Step, Workflow};
 use crate::redact::{NEW_PASSWORD, PASSWORD};
 use crate::run::Action;
@@ -57,7 +58,10 @@ impl Entry {
         let mut objection = None;
         let text = template.try_render(|slot| {
             let argument = &arguments[slot];
-            let is_usual = workflow.signs_in || workflow.constant(slot).is_some() || is_agreed(found, call, slot);
+            let is_usual = workflow.signs_in
+                || workflow.constant(slot).is_some()
+                || is_agreed(found, call, slot)
+                || quoted_values(label).contains(&argument.seen.as_str());
             let value = match &argument.source {
                 Source::Task { form: Form::Added { .. }, .. } => found.value_of(argument),
                 Source::Task { .. } if found.repeats(argument) => Some(argument.seen.clone()),

@@ -3,9 +3,10 @@
 use super::{grammar, reference, stand_ins};
 use crate::lexicon::wording::quoted_values;
 use crate::lexicon::wording::without_courtesies;
-use crate::lexicon::{concept, concepts, is_question, is_record_noun, lexicon};
+use crate::lexicon::{concept, concepts, is_question, is_record_noun, is_stop_word, lexicon};
+use crate::memory::Phrasing;
 
-use crate::text::{list, quote};
+use crate::text::{list, quote, words};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -254,6 +255,7 @@ fn account(index: &Arc<Index>, entry: usize, task: &str, tokens: &[Token], earli
             token.shape != Shape::Quoted
                 && (concepts(text(token)).iter().all(|word| known.contains(word))
                     || lexicon().light_words.has(&text(token).to_lowercase())
+                    || phrasing.answers && lexicon().question_words.has(&text(token).to_lowercase())
                     || lexicon().opens_new.begins(&task[token.range.start..]))
         };
         let unknown: Vec<String> =
@@ -266,6 +268,10 @@ fn account(index: &Arc<Index>, entry: usize, task: &str, tokens: &[Token], earli
             required.iter().find(|(_, word)| free.iter().all(|token| !concepts(text(token)).contains(word)))
         {
             return Err(Gap::Missing(phrasing.outline(), format!("the word {}", quote(word))));
+        } else if let Some(word) =
+            unsaid_deed(&found, &free.iter().flat_map(|token| concepts(text(token))).collect::<Vec<_>>())
+        {
+            return Err(Gap::Missing(phrasing.outline(), format!("the word {}", quote(&word))));
         }
     }
     found.stand_ins = stand_ins::of(&found, free.iter().map(|token| text(token)))?;
@@ -281,6 +287,25 @@ fn account(index: &Arc<Index>, entry: usize, task: &str, tokens: &[Token], earli
             && !pattern.has_word(token)
     };
     Ok(Clause { found, rank: (is_exact, free.len()), may_be_two: !is_exact && tokens.iter().any(is_untaught_joiner) })
+}
+
+/// Wordings of one write may have no word in common, as "rename" and "change the name" don't. A task needs a word of
+/// one of them that says what is done. If it has none, this gives the first such word.
+fn unsaid_deed(found: &Match, given: &[u64]) -> Option<String> {
+    let nouns: Vec<u64> = (0..found.values.len())
+        .filter(|&slot| found.index.memory.names_record(found.phrasing(), slot))
+        .flat_map(|slot| reference::nouns(found, slot))
+        .collect();
+    let tells = |word: &String| {
+        !(is_stop_word(word)
+            || lexicon().light_words.has(word)
+            || lexicon().general_verbs.means(concept(word))
+            || nouns.contains(&concept(word)))
+    };
+    let deeds = |sibling: &Phrasing| words(&sibling.template.wording()).into_iter().filter(tells).collect::<Vec<_>>();
+    let is_said = |deeds: Vec<String>| deeds.is_empty() || deeds.iter().any(|word| given.contains(&concept(word)));
+    let is_unsaid = found.phrasing().writes && !found.siblings().into_iter().map(deeds).any(is_said);
+    deeds(found.phrasing()).into_iter().next().filter(|_| is_unsaid)
 }
 
 /// The words that an intent's route explains, and those without which a task would mean something else.
@@ -299,8 +324,7 @@ fn vocabulary(found: &Match) -> (Vec<u64>, Vec<(String, u64)>) {
         .chain(labels.filter(|label| label.split(' ').count() <= 3));
     let known = wordings.iter().flatten().copied().chain(names.flat_map(concepts)).collect();
 
-    let common =
-        crate::text::words(&phrasing.template.wording()).into_iter().filter(|word| !lexicon().light_words.has(word));
+    let common = words(&phrasing.template.wording()).into_iter().filter(|word| !lexicon().light_words.has(word));
     let common: Vec<(String, u64)> = common
         .map(|word| (concept(&word), word))
         .filter(|(word, _)| wordings.iter().all(|wording| wording.contains(word)))
@@ -353,8 +377,8 @@ fn check_values(found: &Match, task: &str, tokens: &[Token], binding: &Binding, 
     let example = found.phrasing().task();
     let was_quoted = |slot: usize| quoted_values(&example).contains(&found.phrasing().slots[slot].value.as_str());
     let is_announced = |slot: usize, span: &Range<usize>| {
-        let name = concepts(&found.phrasing().slots[slot].name.replace('_', " "));
-        tokens[..span.start].iter().any(|token| name.contains(&token.concept))
+        let name = concept(found.phrasing().slots[slot].name.rsplit('_').next().unwrap_or_default());
+        tokens[..span.start].iter().any(|token| token.concept == name)
     };
     for &(slot, span) in &bound {
         let value = &tokens[span.clone()];
