@@ -33,7 +33,7 @@ fn try_ahead(session: &mut Session, earlier: &[Clause], clause: &Clause) -> Step
         .filter(|step| step.step().action == Action::Fill && step.workflow.may_write());
     let typed: Vec<&str> = typed.filter_map(|step| step.entry.text()).collect();
     if earlier.iter().all(|earlier| earlier.first_write().is_none())
-        || clause.steps.iter().filter_map(|step| step.record()).any(|record| typed.contains(&record))
+        || clause.records().any(|record| typed.contains(&record))
     {
         return Ok(());
     }

@@ -196,9 +196,8 @@ impl<'w, 'a> Walk<'w, 'a> {
         let joins_at = |page: &Snapshot| clause.joins_at(page).filter(|&at| at == 0 || skips);
         // Many pages may share the first step's kind of address, and have another control of its name.
         let has_begun_here = session.page.address().local() == clause.found.phrasing().start;
-        if joins_at(&session.page).is_none_or(|at| at == 0 && !has_begun_here && session.settled_steps > 0)
-            && !is_at_start
-        {
+        let is_misleading = |at: usize| at == 0 && !has_begun_here || clause.has_old_message(&session.page);
+        if joins_at(&session.page).is_none_or(|at| session.settled_steps > 0 && is_misleading(at)) && !is_at_start {
             session.go_to_start()?;
         }
         // An app may open on the page that its user saw last.

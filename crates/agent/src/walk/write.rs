@@ -350,8 +350,11 @@ impl Walk<'_, '_> {
                 self.session.observe_change()?;
             }
         }
-        if self.progress.fields.1 > 0 && self.read_back().is_ok_and(|ending| matches!(ending, Ending::AlreadyMet)) {
-            return Ok(Ending::Written("the record has the values".to_owned()));
+        match (self.progress.fields.1 > 0).then(|| self.read_back()) {
+            Some(Ok(Ending::AlreadyMet)) => return Ok(Ending::Written("the record has the values".to_owned())),
+            Some(Ok(_)) => self.session.note("The fields don't come with the values"),
+            Some(Err(Halt::Stop { reason, .. })) => self.session.note(&format!("The fields can't be read: {reason}")),
+            _ => {}
         }
         stop(match message {
             Some(message) => {

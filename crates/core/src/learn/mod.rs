@@ -146,7 +146,9 @@ impl Route {
         steps.extend(dropped.into_iter().take(MAX_ASIDES));
         let followed = replay::followed(run, outcome);
         let declared = run.calls.first().filter(|_| run.calls.len() == 1 && followed.is_none());
-        let mut found = slots::find(&run.task, &steps, &stages, &known_slots, declared);
+        let last_page = &pages[run.steps.len()].0;
+        let answered = run.answer.as_deref().map(|answer| (last_page, answer));
+        let mut found = slots::find(&run.task, &steps, &stages, &known_slots, declared, answered);
         lists::fold(&mut steps, &mut stages, &mut found);
         induced.filter(|_| declared.is_none()).into_iter().for_each(|induced| induced.name_slots(&mut found.slots));
         let kept = stages.last().map_or(0, |stage| stage.end);
@@ -193,7 +195,6 @@ impl Route {
         let mut outside: Vec<usize> = (if outcome.success { kept } else { 0 }..steps.len()).collect();
         outside.sort_by_key(|&at| steps[at].index);
 
-        let last_page = &pages[run.steps.len()].0;
         for (index, stage) in stages.iter().enumerate().take(calls.len()) {
             calls[index].leads_to = shortcut::address(&steps[stage.end - 1].after.url, &calls[..=index]);
         }

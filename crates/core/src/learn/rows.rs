@@ -10,7 +10,7 @@ use crate::lexicon::{is_record_noun, lexicon, names_a_dismissal};
 use crate::memory::signature::is_key;
 use crate::memory::{Argument, Gesture, Source};
 use crate::page::address::{self, Address};
-use crate::page::role;
+use crate::page::{Snapshot, role};
 use crate::text::{self, name_key, plain};
 
 /// How many other rows a row's texts are compared with.
@@ -48,6 +48,31 @@ impl Finder<'_> {
         let argument = Argument { seen: text.to_owned(), source };
         found.row_detail = Some(Named { name: name.unwrap_or_else(|| "group".to_owned()), argument });
         Some(())
+    }
+
+    /// A question may be answered from a list, and then only the answer's row shows which record it was about.
+    pub(super) fn in_answer_row(&mut self, page: &Snapshot, answer: &str) {
+        let rows = page.texts(0..page.nodes.len()).filter(|(_, text)| text::same_text(text, answer));
+        let rows = rows.filter_map(|(node, _)| page.card(node)).filter(|row| page.peers(row.start).len() > 1);
+        let names = rows.flat_map(|row| {
+            let is_own = move |text: &str, row: &Range<usize>| {
+                let mut others = page.peers(row.start).into_iter().filter(|&other| other != row.start);
+                others.all(|other| page.texts(page.subtree(other)).all(|(_, theirs)| theirs != text))
+            };
+            page.texts(row.clone()).filter(move |(_, text)| !text::same_text(text, answer) && is_own(text, &row))
+        });
+        let spans = names.filter_map(|(node, name)| {
+            let span = text::find_whole(self.task.text, name)
+                .into_iter()
+                .find(|span| span.start > 0 && self.task.is_whole(span))?;
+            Some((span, node))
+        });
+        if let Some((span, node)) = spans.max_by_key(|(span, _)| span.len()) {
+            let name = self.task.noun_for(&span).or_else(|| slot_name(&page.column(node)?));
+            if !self.spans.iter().any(|known| overlaps(known, &span)) {
+                self.slot(span, name);
+            }
+        }
     }
 
     /// A link that shows only its record's number is known by the name in its row.

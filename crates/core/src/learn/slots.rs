@@ -11,7 +11,7 @@ use crate::lexicon::wording::{Shared, Task};
 use crate::lexicon::{is_stop_word, is_vague, lexicon, names_a_write};
 use crate::memory::{Argument, Gesture, Mention, Reading, Source, TaskSlot, place};
 use crate::page::address;
-use crate::page::role;
+use crate::page::{Snapshot, role};
 use crate::redact::placeholder_name;
 use crate::run::{Action, ToolCall};
 use crate::text::{self, Template, bare_name, find_whole, name_key, plain, same_text, words};
@@ -61,13 +61,15 @@ pub(super) struct Finder<'a> {
     is_declared: bool,
 }
 
-/// The steps after the last stage were dropped in cleaning. They may use slots but make none.
+/// The steps after the last stage were dropped in cleaning. They may use slots but make none. `answered` is the
+/// last page with the answer that was read there.
 pub fn find(
     task: &str,
     steps: &[Observed],
     stages: &[Range<usize>],
     known_slots: &[String],
     declared: Option<&ToolCall>,
+    answered: Option<(&Snapshot, &str)>,
 ) -> Found {
     let mut finder = Finder {
         task: Task::new(task),
@@ -128,6 +130,8 @@ pub fn find(
         finder.in_numbered_row(step, &context, &mut found[index]);
         finder.in_group(step, &context, &mut found[index]);
     }
+    finder.is_closed = false;
+    answered.into_iter().for_each(|(page, answer)| finder.in_answer_row(page, answer));
     for pick in (1..kept).filter(|&at| steps[at].gesture == Some(Gesture::Picks)) {
         name_after_widget(&steps[..=pick], &mut found[..=pick], &mut finder.slots);
     }

@@ -15,6 +15,9 @@ use crate::text::{find_whole, plain, same_text};
 /// A request that carries nothing of the task, and comes this long after a step, is the page's own doing.
 const LATE_MS: u32 = 2_500;
 
+/// A click sends its write at once. What follows it after this long, and has none of the entered values, is the page's too.
+const SLOW_MS: u32 = 600;
+
 /// One request, with what the run shows about it.
 struct Sent<'a> {
     step: usize,
@@ -174,8 +177,13 @@ pub fn classify<'a>(steps: &mut [Observed<'a>], run: &'a Run, only_asks: bool) -
         let is_redirected = sent.request.reply.as_ref().is_some_and(|reply| !reply.location.is_empty());
         let is_sent_again = sent.step < main.step && sent.entries.iter().all(|entry| main.entries.contains(entry));
         let is_idle = sent.entries.is_empty() && !sent.request.navigates && !is_main_kind;
-        let is_unrelated =
-            !sent.names_record && (sent.request.method == SOCKET || sent.request.after_ms >= LATE_MS || lists(sent));
+        let is_slow = sent.request.after_ms >= SLOW_MS
+            && !sent.request.declares_a_change()
+            && (steps[sent.step].leaves_page() || !sent.names_record)
+            && !steps[sent.step].action.edits()
+            && steps[sent.step].gesture.is_none();
+        let is_unrelated = is_slow
+            || !sent.names_record && (sent.request.method == SOCKET || sent.request.after_ms >= LATE_MS || lists(sent));
         match () {
             () if std::ptr::eq(sent, main) => writes.push(sent),
             () if is_main_kind && sent.step == main.step && sent.entries.len() < main.entries.len() => {}

@@ -3,7 +3,7 @@
 use super::lexicon;
 use crate::page::Snapshot;
 use crate::page::address::Address;
-use crate::text::name_key;
+use crate::text::{name_key, words};
 
 /// How far apart the numbers of one pager may stand, in nodes.
 const NUMBER_REACH: usize = 8;
@@ -71,6 +71,18 @@ pub fn next_page(page: &Snapshot, number: usize) -> Option<usize> {
         .or_else(|| numbered_page(page, number + 1))
         .or_else(|| commands().rfind(by_address))
         .or_else(|| commands().find(|&node| page.name(node) == "»"))
+        .filter(|&next| !counts_to_the_end(page, next))
+}
+
+/// Whether a text beside a pager's control says that the list's last row is shown, as "21–25 of 25" does.
+fn counts_to_the_end(page: &Snapshot, control: usize) -> bool {
+    let near = control.saturating_sub(2 * NUMBER_REACH)..page.nodes.len().min(control + NUMBER_REACH);
+    page.texts(near).any(|(node, text)| {
+        let numbers: Vec<usize> = words(text).iter().filter_map(|word| word.parse().ok()).collect();
+        let is_range =
+            words(text).len() <= 8 && text.contains(char::is_alphabetic) && page.inside(node, &["row"]).is_none();
+        is_range && matches!(numbers[..], [first, last, all] if first <= last && last == all)
+    })
 }
 
 /// Whether a link keeps a list's address but for one number, which is that of the next page.

@@ -160,6 +160,12 @@ impl Clause {
         }
     }
 
+    /// Whether a page still says of an earlier write what it would say of this clause's.
+    pub fn has_old_message(&self, page: &Snapshot) -> bool {
+        let taught = self.last_write().map_or(&[][..], |write| &self.steps[write].workflow.after.texts);
+        page.passages().iter().any(|own| taught.contains(&sentence_shape(&own.text, &self.values())))
+    }
+
     /// Whether the example's page showed anything after its write, so that it is worth waiting for.
     pub fn expects_proof(&self, write: &BoundStep) -> bool {
         let learned = &write.workflow.after;

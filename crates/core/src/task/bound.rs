@@ -186,6 +186,12 @@ impl Clause {
         self.found.values.iter().flatten().map(String::as_str).chain(entered).collect()
     }
 
+    /// The names of the records that its steps find, and of those whose rows hold its answer.
+    pub fn records(&self) -> impl Iterator<Item = &str> {
+        let rows = self.readings().into_iter().filter_map(|reading| self.found.values[reading.row?].as_deref());
+        self.steps.iter().filter_map(|step| step.record()).chain(rows)
+    }
+
     /// The clause as its phrasing would say it.
     pub fn description(&self) -> String {
         let phrasing = self.found.phrasing();

@@ -2,6 +2,7 @@
 
 use super::{Clause, Match, Objection};
 use crate::memory::Workflow;
+use crate::run::Action;
 use crate::text::quote;
 
 /// What keeps a task from ever ending as done.
@@ -22,7 +23,12 @@ fn has_proof(workflow: &Workflow, clause: &Clause) -> bool {
     !workflow.is_watched
         || is_shown
         || is_answered
-        || clause.steps.iter().any(|step| step.edits() && step.entered().is_some() || step.step().gesture.is_some())
+        || clause.steps.iter().any(|step| {
+            step.edits()
+                && (step.entered().is_some()
+                    || matches!(step.step().action, Action::Check | Action::Uncheck) && step.writes)
+                || step.step().gesture.is_some()
+        })
 }
 
 impl Match {
