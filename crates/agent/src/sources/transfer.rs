@@ -65,9 +65,12 @@ impl Session<'_> {
         self.go_to_start()?;
         policy::barrier(&self.page, &[]).map_or(Ok(()), stop)?;
         let entry = self.enter(task.user.as_ref(), &task.app)?;
+        // To someone who has signed in, the first address may show only a button to go on.
+        self.observe_change()?;
+        let home = self.page.url.clone();
         for borrowed in &task.clauses {
-            if self.steps.len() > 1 {
-                self.go_to_start()?;
+            if self.page.url != home {
+                self.explore(Action::Goto, None, &home, "")?;
             }
             let mut trail = entry.clone();
             if !self.find_way(borrowed, &mut trail)? {
@@ -150,7 +153,7 @@ impl Session<'_> {
         if found.is_err() && self.observe_change()? {
             found = borrowed.finish(&self.page);
         }
-        let (url, first) = (self.page.url.clone(), found.as_ref().err().cloned());
+        let (url, steps, first) = (self.page.url.clone(), trail.len(), found.as_ref().err().cloned());
         let leads: Vec<String> = borrowed.field_leads(&self.page).into_iter().map(|node| self.element(node)).collect();
         for lead in leads.iter().take(if found.is_ok() { 0 } else { MAX_UNFOLDS }) {
             if !self.page.address().same_document(&Address::parse(&url)) {
@@ -160,10 +163,17 @@ impl Session<'_> {
             if let Some(node) = node
                 && self.follow_lead(node, trail)?
             {
+                // A menu may hold the link to the field's form.
+                let is_menu = self.page.address().same_document(&Address::parse(&url));
+                let link =
+                    borrowed.panel_links(&self.page).find(|&link| is_menu && !leads.contains(&self.element(link)));
+                if let Some(link) = link.filter(|_| borrowed.finish(&self.page).is_err()) {
+                    self.follow_lead(link, trail)?;
+                }
                 match borrowed.finish(&self.page) {
                     Ok(finish) => return Ok(finish),
                     Err(lack) => {
-                        trail.pop();
+                        trail.truncate(steps);
                         // A lack that shows only now says more than that its field was hidden.
                         found = if found.as_ref().err() == first.as_ref() { Err(lack) } else { found };
                     }

@@ -26,7 +26,6 @@ struct Way<'w> {
 impl Session<'_> {
     /// Ends on the record's page or on the form, and adds the steps there to the trail.
     pub(super) fn find_way(&mut self, borrowed: &BorrowedClause, trail: &mut Vec<RunStep>) -> Step<bool> {
-        self.observe_change()?;
         let (home, steps) = (self.page.url.clone(), trail.len());
         let mut way = Way { borrowed, trail, visited: vec![home.clone()] };
         let methods: [fn(&mut Self, &mut Way) -> Step<bool>; 4] =

@@ -289,7 +289,12 @@ impl<'w> Walk<'w, '_> {
     /// Notes the record that a step chooses and the values that it enters, which the write must carry.
     fn note_choice(&mut self, current: &Current, node: Option<usize>, value: &str, is_needed: bool) {
         let (step, page) = (current.step, &self.session.page);
-        if let Some((record, node)) = step.record().zip(node).filter(|_| step.chooses_record()) {
+        // Nothing tells a box that chooses a record from one that gives a value, so a write must carry the name of either.
+        let is_chosen = step.chooses_record()
+            || step.workflow.is_watched
+                && step.step().action == Action::Check
+                && step.target.as_ref().is_some_and(|own| own.role == "checkbox");
+        if let Some((record, node)) = step.record().zip(node).filter(|_| is_chosen) {
             let (call, names) = &mut self.progress.records;
             names.retain(|_| *call == step.call);
             // A task may give a record's number, and a link may say more than the task did.

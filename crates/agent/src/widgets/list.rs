@@ -32,7 +32,9 @@ pub fn choose(control: &Control, session: &mut Session) -> Try<()> {
     let choice = Choice { control, closed: session.page.clone(), role: picks.map_or("option", |target| &target.role) };
     let types_first = step.step().action == Action::Fill;
     let is_open = control.node(session).is_some_and(|node| session.page.nodes[node].state.expanded == Some(true));
-    if !types_first && !is_open {
+    // A list's field may take text only while the list is open.
+    let is_locked = control.node(session).is_some_and(|node| session.page.nodes[node].state.is_read_only);
+    if (!types_first || is_locked) && !is_open {
         if let Err(obstacle) = session.act(&Action::Click, control.reference, "")? {
             return Ok(Err(Hindrance::Obstacle(obstacle)));
         }

@@ -21,6 +21,8 @@ function editorAround(field) {
 
 /** The box around the field of a drawn list, which takes its clicks and may show its value on top of it. */
 function frameOfList(field) {
+  // A page may draw its own list on top of the browser's, which still holds the value.
+  if (field instanceof HTMLSelectElement && field.parentElement.offsetHeight < 80) return field.parentElement;
   if (!field.matches("input[readonly], input[role=combobox]")) return undefined;
   const fits = (outer) => outer && outer.offsetHeight < 80 && outer.querySelectorAll("input:not([type=hidden], [aria-hidden=true]), label").length === 1;
   let box = field;

@@ -128,7 +128,8 @@ function labelOf(element, seen) {
   if (tag === "IMG" || tag === "AREA" || (tag === "INPUT" && element.type === "image")) return element.alt;
   if (tag === "OPTION" || tag === "OPTGROUP") return element.label;
   if (tag !== "FORM" && element.labels?.length) {
-    return [...element.labels].map((own) => partOfName(own, seen, !own.checkVisibility())).join(" ");
+    // Where two fields share an id, the first has the labels of both.
+    return [...new Set([...element.labels].map((own) => fold(partOfName(own, seen, !own.checkVisibility()))))].join(" ");
   }
   const captionTag = { FIELDSET: "legend", TABLE: "caption", FIGURE: "figcaption", svg: "title" }[tag];
   const caption = captionTag && element.querySelector(`:scope > ${captionTag}`);

@@ -28,15 +28,21 @@ impl Taught {
                 page(url, posts)
             ),
         });
-        let trodden = Trodden::new();
-        let browser = OpenBrowser::start(&trodden);
+        let mut taught = Self { trodden: Trodden::new(), site, lessons: 0 };
+        taught.teach(task, script, flags);
+        taught
+    }
+
+    pub fn teach(&mut self, task: &str, script: &str, flags: &[&str]) {
+        let Self { trodden, site, lessons } = self;
+        let browser = OpenBrowser::start(trodden);
         let recording = record(
-            &trodden,
+            trodden,
             &[&["--cdp", &browser.endpoint, "--app", "yard", "--task", task, "--check", "true"], flags].concat(),
         );
         drive(&browser.endpoint, false, &format!("page.goto({:?})\n{script}\npage.wait_for_timeout(400)", site.url));
-        finish(&trodden, recording, "\n");
-        Self { lessons: site.posts().len(), trodden, site }
+        finish(trodden, recording, "\n");
+        *lessons = site.posts().len();
     }
 
     pub fn form(controls: &'static str, task: &str, script: &str) -> Self {

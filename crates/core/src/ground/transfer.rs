@@ -7,11 +7,14 @@ use super::{meaning, remedies, sign_in};
 use crate::learn::Route;
 use crate::lexicon::{Words, concept, concepts, is_record_noun, lexicon, names_a_write};
 use crate::memory::{AppMemory, Reading, Shown};
-use crate::page::{Snapshot, address};
+use crate::page::{Snapshot, address, role};
 use crate::redact::{PASSWORD, Redacted, placeholder};
 use crate::run::{Action, Outcome};
 use crate::task::{BorrowedClause, BoundTask, Clause, Field, Index, Objection, Purpose};
-use crate::text::{option_for, quote, same_text, words};
+use crate::text::{name_key, option_for, quote, same_text, words};
+
+/// How many nodes before a field's label the title of its panel may stand.
+const PANEL_REACH: usize = 30;
 
 /// A step of a draft.
 pub struct DraftStep {
@@ -131,9 +134,45 @@ impl BorrowedClause {
         };
         let mut leads: Vec<usize> = meaning::controls(page).filter(edits).collect();
         leads.sort_by_key(|&node| !self.names_subject(&label(page, node)));
-        let others = remedies::disclosures(page).into_iter().chain(remedies::tabs(page));
+        let others = self.panel_links(page).chain(remedies::disclosures(page)).chain(remedies::tabs(page));
         leads.extend(others.filter(|node| !leads.contains(node)).collect::<Vec<_>>());
         leads
+    }
+
+    /// What the task's fields are called. A deed may be the setting of a status.
+    fn field_labels(&self) -> Vec<&str> {
+        match &self.purpose {
+            Purpose::Enter(fields) => fields.iter().flat_map(|field| &field.labels).map(String::as_str).collect(),
+            Purpose::Read(labels) => labels.iter().map(String::as_str).collect(),
+            Purpose::Do(_) => lexicon().state_nouns.iter().collect(),
+        }
+    }
+
+    fn is_field_label(&self, text: &str) -> bool {
+        let theirs = Words::of_label(text, true);
+        self.field_labels().into_iter().any(|label| Words::of_label(label, true).means(&theirs, &self.subject))
+    }
+
+    /// The links that a field names, and the titles of the panels that show a field, which lead to the same record's forms.
+    pub fn panel_links(&self, page: &Snapshot) -> impl Iterator<Item = usize> {
+        let keys = page.address().keys();
+        let other_view = move |node: usize| {
+            let link = address::Address::parse(&page.link(node).filter(|_| !page.name(node).is_empty())?);
+            let is_of_record = !keys.is_empty() && keys.iter().all(|key| link.local().contains(key));
+            (is_of_record && link.path != page.address().path).then_some(link)
+        };
+        let labelled = page.texts(0..page.nodes.len()).filter(|(_, text)| self.is_field_label(text));
+        let is_synonym = |text: &str| self.field_labels().into_iter().all(|label| name_key(label) != name_key(text));
+        // "Reply" may mean what "Comment" does on one app, and send a mail on another.
+        let labelled = labelled.filter(move |&(node, text)| page.nodes[node].role != "link" || !is_synonym(text));
+        labelled.filter_map(move |(node, _)| match (&self.purpose, page.nodes[node].role.as_str()) {
+            // A link can't enter a value by itself, but its address may do a deed.
+            (Purpose::Enter(_), "link") => other_view(node).map(|_| node),
+            // A panel with a field of that name is a form for something else.
+            _ if page.nodes[node..].iter().take(4).any(|next| role::is_field(&next.role)) => None,
+            _ => (node.saturating_sub(PANEL_REACH)..node)
+                .rfind(|&title| other_view(title).is_some_and(|link| link.query == page.address().query)),
+        })
     }
 
     /// The rest of the task on this page, or what the page lacks for it.
@@ -142,13 +181,10 @@ impl BorrowedClause {
             return Err(format!("the page doesn't show that it is about {}", quote(record)));
         }
         let (mut steps, deeds) = match &self.purpose {
-            Purpose::Read(labels) => {
-                let is_wanted = |label: &str| {
-                    labels
-                        .iter()
-                        .any(|known| Words::of_label(known, true).means(&Words::of_label(label, true), &self.subject))
-                };
-                let answer = Reading::only(page, None, is_wanted).and_then(|reading| reading.read(page, None));
+            Purpose::Read(_) => {
+                let reading = Reading::only(page, None, |label| self.is_field_label(label));
+                let answer =
+                    reading.and_then(|reading| reading.read_as_text(page).or_else(|| reading.read(page, None)));
                 return answer.map(Finish::Answer).ok_or("the page has no single value with that meaning".to_owned());
             }
             Purpose::Do(verb) => (vec![self.deed(page, verb)?], Vec::new()),
@@ -177,6 +213,13 @@ impl BorrowedClause {
         let node = node.filter(|&node| !page.nodes[node].state.disabled);
         let node =
             node.ok_or_else(|| format!("the page has no single field for the {}", field.labels[0].replace('_', " ")))?;
+        // A record's page may have a form for something else, whose field of this name holds another value.
+        let shown =
+            Reading::only(page, None, |own| same_text(own, &label(page, node))).and_then(|own| own.read_as_text(page));
+        if shown.is_some_and(|shown| page.nodes[node].role == "combobox" && !same_text(&shown, &page.nodes[node].value))
+        {
+            return Err(format!("the field {} doesn't hold the record's value", quote(&label(page, node))));
+        }
         let options: Vec<&str> = page.options(node).collect();
         match page.nodes[node].role.as_str() {
             "combobox" => option_for(&options, &field.value)

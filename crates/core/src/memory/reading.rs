@@ -90,6 +90,21 @@ impl Reading {
         labels.all(|other| name_key(&other) == name_key(&label)).then_some(Self { label, row, ..Self::default() })
     }
 
+    /// The one value that a link or a plain text shows under this label, whatever fields have the label too.
+    pub fn read_as_text(&self, page: &Snapshot) -> Option<String> {
+        let is_plain = |&node: &usize| {
+            !role::is_field(&page.nodes[node].role) && page.inside(node, &["combobox", "button"]).is_none()
+        };
+        let is_own = |&node: &usize| {
+            !shown(page, node).is_empty()
+                && !shown(page, node).ends_with(':')
+                && label_of(page, node).is_some_and(|label| name_key(&label) == name_key(&self.label))
+        };
+        let mut places = (0..page.nodes.len()).filter(is_plain).filter(is_own);
+        let role = page.nodes[places.next().filter(|_| places.next().is_none())?].role.clone();
+        Self { role, ..self.clone() }.read(page, None)
+    }
+
     /// The value at this place, if the page has one and only one. `row` is the value of the row's slot.
     pub fn read(&self, page: &Snapshot, row: Option<&str>) -> Option<String> {
         let key = name_key(&self.label);

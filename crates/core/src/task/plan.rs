@@ -127,7 +127,9 @@ impl Plan {
         let tokens = tokens::of_task(task);
         let joins = |at: &usize| {
             let word = task[tokens[*at].range.clone()].to_lowercase();
-            (lexicon().joiners.has(&word) || [",", ";", "."].contains(&word.as_str()))
+            (lexicon().joiners.has(&word)
+                || [",", ";", "."].contains(&word.as_str())
+                || is_taught_joiner(indexes, &tokens[*at..]))
                 && tokens[*at].shape != Shape::Quoted
         };
         let mut cuts = (1..tokens.len()).filter(joins).filter(|&at| !joins(&(at - 1)));
@@ -165,6 +167,24 @@ impl Plan {
             .map(|(_, (_, clauses))| Self { clauses, others })
             .ok_or(if is_too_long { Gap::TooLong } else { gap.1 })
     }
+}
+
+/// Whether the first of these tokens is a word that an app's phrasings have between two values, as "and" is in any
+/// language, and the second begins a phrasing.
+fn is_taught_joiner(indexes: &[Arc<Index>], tokens: &[Token]) -> bool {
+    let [word @ Token { shape: Shape::Word, .. }, next, ..] = tokens else { return false };
+    let patterns = || {
+        let entries = indexes.iter().flat_map(|index| &index.entries);
+        entries.filter(|entry| matches!(entry.origin, Origin::Intent(..))).map(|entry| &entry.pattern.tokens)
+    };
+    let is_slot = |token: &Token| matches!(token.shape, Shape::Slot(_));
+    let stands_between = |own: &Vec<Token>| {
+        (1..own.len())
+            .any(|at| own[at].concept == word.concept && is_slot(&own[at - 1]) && own[at..].iter().any(is_slot))
+    };
+    next.is_telling()
+        && patterns().any(|own| own.first().is_some_and(|first| first.concept == next.concept))
+        && patterns().any(stands_between)
 }
 
 /// The phrasings that account for a stretch of a task, best first. There is at least one. Also whether the

@@ -106,4 +106,5 @@ fn record_slot(clause: &Match) -> Option<usize> {
         .find(names)
         .or_else(|| slots.clone().rfind(|&slot| finds(slot)))
         .or_else(|| phrasing.readings.iter().find_map(|reading| reading.row))
+        .or((phrasing.slots.len() == 1).then_some(0))
 }

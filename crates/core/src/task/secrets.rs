@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{BoundTask, Index};
 use crate::lexicon::wording::Task;
-use crate::redact::{PASSWORD, placeholder};
+use crate::redact::{NEW_PASSWORD, PASSWORD, placeholder};
 use crate::text::{find_whole, words};
 
 impl Index {
@@ -14,7 +14,7 @@ impl Index {
         let phrasings = self.memory.intents.values().flat_map(|intent| &intent.phrasings);
         phrasings.map(|phrasing| phrasing.template.wording()).find_map(|wording| {
             let (before, rest) = wording.split_once("{secret:")?;
-            let name = rest.split_once('}').map(|(name, _)| name).filter(|&name| name != PASSWORD)?;
+            let name = rest.split_once('}').map(|(name, _)| name)?;
             let cue = find_whole(task, &words(before).pop()?).pop()?;
             let rest = task[cue.end..].trim_start_matches([' ', ':']);
             let start = task.len() - rest.len();
@@ -25,6 +25,8 @@ impl Index {
             let span = quoted.or(word.map(|word| start..start + word.len()))?;
             let masked = [&task[..span.start], &placeholder(name), &task[span.end..]].concat();
             let is_new = !task[span.clone()].contains("{secret:") && BoundTask::of(self, &masked).is_ok();
+            // A task never gives the password that signs in.
+            let name = if name == PASSWORD { NEW_PASSWORD } else { name };
             is_new.then(|| (masked, (name.to_owned(), task[span].to_owned())))
         })
     }
