@@ -113,13 +113,23 @@ fn attempt(
     if let Err(Halt::Stop { reason, .. }) = ledger.take_turns(&records, request, supervisor) {
         return Ok(unbegun.keep(Report { reason, retryable: true, ..report }, supervisor));
     }
-    let mut session = Session::start(memory, request, origins, supervisor, ledger)?;
+    let owner = request
+        .pool
+        .as_ref()
+        .zip(bound.as_ref())
+        .and_then(|(pool, bound)| pool.owner(memory, request, &report.app, bound));
+    let mut session = Session::start(memory, request, origins, supervisor, ledger, owner)?;
     (session.meter, session.calls, session.tools) = (meter, calls.iter().map(CheckedCall::plain).collect(), tools);
     report.borrowed_from = borrowed_task.as_ref().map(|borrowed_task| borrowed_task.app.clone());
     let mut borrowing = borrowed_task.as_ref().map(Borrowing::new);
     let replayed = bound.map(|bound| {
         let mut replay = Replay(session.adopt(bound));
-        let driven = session.drive(borrowing.as_mut().map_or(&mut replay as &mut dyn Source, |borrowing| borrowing));
+        let mut driven =
+            session.drive(borrowing.as_mut().map_or(&mut replay as &mut dyn Source, |borrowing| borrowing));
+        if driven.as_ref().is_err_and(|halt| may_be_due_to_earlier_task(&session, halt)) {
+            session.note("Trying again in a fresh browser");
+            driven = session.renew().and_then(|()| session.drive(&mut replay));
+        }
         driven.map_err(|halt| session.blame(halt))
     });
     let may_take_over = may_improvise && !session.ledger().may_have_written();
@@ -148,9 +158,23 @@ fn attempt(
         session.note(&format!("The run could not be stored: {error}"));
     }
     // Another request with this key may have written meanwhile, and then "stopped" would be untrue.
-    let Ledger { attempt: own, has_journalled, .. } = &*session.ledger();
+    let (own, has_journalled) = {
+        let ledger = session.ledger();
+        (ledger.attempt.clone(), ledger.has_journalled)
+    };
+    if session.free.is_none() && report.status != Status::Unknown && !report.retryable {
+        session.keep_browser();
+    }
     let stored = (own.is_keyed && !has_journalled).then(|| memory.attempt(&own.key).ok().flatten()).flatten();
     Ok(stored.filter(|stored| stored.writes.len() != own.writes.len()).map_or(report, |stored| repeated(&stored)))
+}
+
+/// An earlier task may have left a filter or a dead session behind.
+fn may_be_due_to_earlier_task(session: &Session, halt: &Halt) -> bool {
+    session.is_warm
+        && !session.ledger().has_journalled
+        && !session.request.is_called_off()
+        && !matches!(halt, Halt::Stop { cause: Cause::Namesakes, .. })
 }
 
 /// The answer to a request whose key names an attempt that has ended, or that has written and not ended.

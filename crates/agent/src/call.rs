@@ -119,6 +119,7 @@ impl Call {
             transfer: Transfer::Never,
             allowance: Allowance::default(),
             connect: Connect::Launch(Launch::default()),
+            pool: None,
             patience: Duration::from_secs(30),
             saves_screenshot: false,
             downloads: self.downloads.as_ref().map_or(Downloads::Nowhere, |folder| {

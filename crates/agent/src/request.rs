@@ -67,6 +67,8 @@ pub struct Request {
     pub transfer: Transfer,
     pub allowance: Allowance,
     pub connect: Connect,
+    /// Where browsers wait between tasks. Without one, each task has a fresh browser.
+    pub pool: Option<crate::Pool>,
     /// How long the app may take to answer a step.
     pub patience: Duration,
     /// Whether the screenshot of a stop is saved as a file too.

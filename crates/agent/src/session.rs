@@ -19,6 +19,7 @@ use crate::guard::Guard;
 use crate::halt::{Step, passing, stop, unfamiliar};
 use crate::ledger::Ledger;
 use crate::mend::Mending;
+use crate::pool::{Lease, Owner, Warm};
 use crate::{Connect, Downloads, Error, Record, Request, Supervisor, Taken};
 
 /// A page that stays as it is for this long has nothing more to show: with no request open, and with one.
@@ -33,6 +34,12 @@ pub struct Session<'a> {
     pub app: String,
     pub task: String,
     pub browser: Browser,
+    origins: Vec<String>,
+    lease: Option<Lease>,
+    /// Whether the browser has done an earlier task.
+    pub is_warm: bool,
+    /// The page that the request's address leads to after signing in, without its origin.
+    pub landing: Option<String>,
     pub downloads: Option<PathBuf>,
     pub guard: Guard,
     pub seen: Page,
@@ -62,36 +69,43 @@ pub struct Session<'a> {
     pub rows: Option<Vec<serde_json::Value>>,
 }
 
+fn connect(request: &Request) -> Result<Browser, BrowserError> {
+    match &request.connect {
+        Connect::Launch(launch) => Browser::launch(launch),
+        Connect::Attach(endpoint) => Browser::attach(endpoint),
+    }
+}
+
 impl<'a> Session<'a> {
-    /// Starts the browser. It may go to these origins.
+    /// Starts the browser, or takes the one that waits for this owner. It may go to these origins.
     pub fn start(
         memory: &'a Memory,
         request: &'a Request,
         origins: Vec<String>,
         supervisor: &'a mut dyn Supervisor,
         ledger: Ledger,
+        owner: Option<Owner>,
     ) -> Result<Self, Error> {
         let (app, task, started) = (ledger.attempt.app.clone(), ledger.attempt.task.clone(), Instant::now());
         let guard = Guard::new(memory.gate(&app)?, ledger);
         guard.watch().may_journal = !supervisor.asks();
-        let mut browser = match &request.connect {
-            Connect::Launch(launch) => Browser::launch(launch)?,
-            Connect::Attach(endpoint) => Browser::attach(endpoint)?,
+        let (lease, warm) = request.pool.as_ref().map(|pool| pool.lend(owner)).unzip();
+        let (is_warm, Warm { browser, landing }) = match warm.flatten() {
+            Some(warm) => (true, warm),
+            None => (false, Warm { browser: connect(request)?, landing: None }),
         };
-        origins.into_iter().for_each(|origin| browser.allow(origin));
-        browser.uploads = request.uploads.clone();
-        browser.hurry_on(request.called_off.clone());
         let downloads = match &request.downloads {
             Downloads::Nowhere => None,
             Downloads::WithMemory => memory.downloads_folder(&app),
             Downloads::In(folder) => Some(folder.clone()),
         };
-        downloads.iter().try_for_each(|folder| browser.download_to(folder))?;
-        let gatekeeper = guard.clone();
-        browser.set_gate(Box::new(move |request, earlier| gatekeeper.judge(request, earlier)));
         let (seen, page, steps, taken, first_exchanges, sign_in, sign_ins, mending, free) = Default::default();
         let secrets = memory.secrets();
-        Ok(Self {
+        let mut session = Self {
+            origins,
+            lease,
+            is_warm,
+            landing,
             request,
             memory,
             secrets,
@@ -118,7 +132,36 @@ impl<'a> Session<'a> {
             settled_steps: 0,
             record: None,
             rows: None,
-        })
+        };
+        session.equip_browser()?;
+        Ok(session)
+    }
+
+    fn equip_browser(&mut self) -> Result<(), BrowserError> {
+        let (browser, gatekeeper) = (&mut self.browser, self.guard.clone());
+        self.origins.iter().for_each(|origin| browser.allow(origin.clone()));
+        browser.uploads = self.request.uploads.clone();
+        browser.hurry_on(self.request.called_off.clone());
+        self.downloads.iter().try_for_each(|folder| browser.download_to(folder))?;
+        browser.set_gate(Box::new(move |request, earlier| gatekeeper.judge(request, earlier)));
+        Ok(())
+    }
+
+    /// Begins again in a fresh browser. Nothing may have been written.
+    pub fn renew(&mut self) -> Step {
+        self.browser = connect(self.request)?;
+        (self.is_warm, self.landing, self.sign_ins, self.settled_steps, self.missing, self.mending) =
+            Default::default();
+        (self.seen, self.page, self.steps, self.taken, self.first_exchanges) = Default::default();
+        Ok(self.equip_browser()?)
+    }
+
+    /// Leaves the browser to the pool, if there is one.
+    pub fn keep_browser(self) {
+        let Self { lease, browser, landing, .. } = self;
+        if let Some(lease) = lease {
+            lease.keep(Warm { browser, landing });
+        }
     }
 
     /// It must not be kept while the browser runs, which needs it for each request.

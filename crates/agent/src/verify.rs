@@ -112,7 +112,7 @@ pub fn verify(memory: &Memory, request: &Request, supervisor: &mut dyn Superviso
         return Err(Error::Request { cause, hint: "`trodden list` shows the apps and their workflows" });
     }
     let ledger = Ledger::new(memory, Attempt { app: app.clone(), ..Attempt::default() });
-    let mut session = Session::start(memory, request, origins(memory, request, &app)?, supervisor, ledger)?;
+    let mut session = Session::start(memory, request, origins(memory, request, &app)?, supervisor, ledger, None)?;
     let (routes, mut walks) = (memory.examples(&app)?, Walks::default());
     let clauses = routes.iter().flat_map(|route| route.sign_in.iter().chain(&route.clauses));
     let places: Vec<(String, usize)> = clauses.flat_map(reach).collect();

@@ -73,6 +73,8 @@ pub struct Connection {
     pub claim: Option<String>,
     /// How many events there have been that may have changed the page.
     pub events: u64,
+    /// How many documents the tabs have begun to show.
+    pub pages: u64,
     pub hurry: crate::hurry::Hurry,
     /// For each call that asks for a reply's body: the session, the paused request and its exchange.
     bodies: HashMap<u64, (String, String, usize)>,
@@ -114,6 +116,7 @@ impl Connection {
             expected,
             claim,
             events: 0,
+            pages: 0,
             hurry: Default::default(),
             bodies: HashMap::new(),
         }
@@ -271,7 +274,9 @@ impl Connection {
             }
             "Page.frameNavigated" => {
                 let frame = &event["frame"];
-                self.traffic.navigated(text(&frame["id"]), text(&frame["loaderId"]), is_top(&frame["id"]));
+                let is_top = is_top(&frame["id"]);
+                self.traffic.navigated(text(&frame["id"]), text(&frame["loaderId"]), is_top);
+                self.pages += u64::from(is_top);
                 self.expected.remove(text(&frame["id"]));
             }
             "Page.frameDetached" => self.traffic.detached(text(&event["frameId"])),

@@ -17,6 +17,7 @@ mod keys;
 mod launch;
 mod log;
 mod look;
+mod rest;
 mod sighting;
 mod traffic;
 mod transport;
@@ -192,7 +193,7 @@ impl Browser {
 impl Drop for Browser {
     fn drop(&mut self) {
         // The browser sends whatever is paused when the connection closes, so each such request is refused first.
-        self.set_gate(Box::new(|request, _| if request.is_safe() { Verdict::Read } else { Verdict::Refuse }));
+        self.refuse_writes();
         let has_answered = self.process.is_some() || self.version().is_ok();
         if self.process.is_some() {
             let _ = self.connection.send("", "Browser.close", json!({}));

@@ -58,6 +58,11 @@ pub struct Traffic {
 }
 
 impl Traffic {
+    /// Keeps only which requests are polls.
+    pub fn forget(&mut self) {
+        *self = Self { polls: std::mem::take(&mut self.polls), gate: self.gate.take(), ..Self::default() };
+    }
+
     pub fn begin_action(&mut self) {
         self.note_polls();
         self.flights.values_mut().for_each(|flight| flight.wait = Wait::No);

@@ -16,6 +16,8 @@ use crate::output;
 use crate::settings::Settings;
 use crate::terminal::{Terminal, step_line};
 
+/// How long a browser waits for the next task of a file.
+pub const IDLE_LIMIT: Duration = Duration::from_secs(600);
 pub const STOPPED: u8 = 3;
 const UNKNOWN: u8 = 4;
 
@@ -92,6 +94,7 @@ impl ActingOptions {
             transfer: Transfer::Never,
             allowance: Allowance::default(),
             connect,
+            pool: None,
             patience: Duration::from_secs(self.timeout),
             saves_screenshot: true,
             downloads: self.downloads.as_ref().map(std::path::absolute).transpose()?.map_or(usual, Downloads::In),

@@ -9,6 +9,7 @@ mod embeddings;
 mod failure;
 mod models;
 mod output;
+mod parallel;
 mod rows;
 mod serving;
 mod settings;

@@ -4,18 +4,20 @@
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::Write;
+use std::ops::ControlFlow;
 use std::path::Path;
 
 use serde_json::{Map, Value};
 use trodden::Memory;
-use trodden_agent::{Goal, Preview, Report, Request, Status, Supervisor, Taken};
+use trodden_agent::{Goal, Pool, Preview, Report, Request, Status, Supervisor, Taken};
 use trodden_core::task::{CheckedCall, Tool};
-use trodden_core::text::{identifier, list, quote, shorten};
+use trodden_core::text::{identifier, list, plain, quote, shorten};
 use trodden_formats::rows;
 
-use crate::acting::{ended, exit_code, preview_code};
+use crate::acting::{IDLE_LIMIT, ended, exit_code, preview_code};
 use crate::failure::{Failure, Result};
 use crate::output::{self, count, printable};
+use crate::parallel;
 use crate::terminal::{Terminal, say};
 
 /// After this many stops in a row for one and the same reason, the cause is not in the rows.
@@ -206,67 +208,107 @@ impl<'a> Batch<'a> {
         File::create(path).and_then(|mut file| file.write_all(&head).map(|()| file)).map_err(|error| bad(&error))
     }
 
-    pub fn run(&self, terminal: &Terminal, results: Option<&Path>, is_json: bool) -> Result {
-        let (plans, mut file) = (self.plans()?, results.map(|path| self.results_file(path)).transpose()?);
-        for (row, reason) in self.rows.iter().zip(&plans).filter_map(|(row, plan)| Some((row, plan.reason.as_ref()?))) {
-            say(&format!("Line {} is left out: {}.\n", row.line, printable(reason)));
-        }
-        let name = self
-            .common
-            .key
-            .clone()
-            .unwrap_or_else(|| self.path.file_name().unwrap_or_default().to_string_lossy().into_owned());
-        let place = [self.common.app.clone(), trodden_core::page::address::origin(&self.common.url)]
+    /// The call of each row that can be called, with that row's index and its key.
+    fn calls(&self, plans: &[Preview]) -> Vec<(usize, &CheckedCall, Option<String>)> {
+        let file_name = || self.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let name = self.common.key.clone().unwrap_or_else(file_name);
+        let [app, origin] = [self.common.app.clone(), trodden_core::page::address::origin(&self.common.url)]
             .map(Option::unwrap_or_default);
-        let (mut reports, mut seen, mut cut) = (Vec::<Report>::new(), HashMap::<String, usize>::new(), None);
-        for (row, plan) in self.rows.iter().zip(plans) {
-            let called_off =
-                self.common.is_called_off().then(|| "it was not tried, since the command was called off".to_owned());
-            let report = match (&row.call, plan.reason.or(cut.clone()).or(called_off)) {
-                (Ok(call), None) => {
-                    let identity = identifier(
-                        'c',
-                        &[&name, &place[0], &place[1], &call.identity(|value| self.memory.secrets().mask(value))],
-                    );
-                    let number = *seen.entry(identity.clone()).and_modify(|number| *number += 1).or_insert(1);
-                    let request = Request {
-                        key: self.tool.writes().then(|| format!("row-{}-{number}", &identity[2..])),
-                        ..self.request(call)
-                    };
-                    let report = trodden_agent::run(
-                        self.memory,
-                        &request,
-                        &mut Quiet(Terminal { check: terminal.check.clone(), ..*terminal }),
-                    )
-                    .map_err(|error| {
-                        Failure::new(
-                            format!("{}:{}: {error}", self.path.display(), row.line),
-                            format!("{}; the same command goes on from there", error.hint().unwrap_or("mend that")),
-                        )
-                    })?;
+        let mut seen = HashMap::<String, usize>::new();
+        let keyed = |at: usize| {
+            let call = self.rows[at].call.as_ref().ok().filter(|_| plans[at].reason.is_none())?;
+            let identity =
+                identifier('c', &[&name, &app, &origin, &call.identity(|value| self.memory.secrets().mask(value))]);
+            let number = *seen.entry(identity.clone()).and_modify(|number| *number += 1).or_insert(1);
+            Some((at, call, self.tool.writes().then(|| format!("row-{}-{number}", &identity[2..]))))
+        };
+        (0..self.rows.len()).filter_map(keyed).collect()
+    }
+
+    /// The cells of a row that name the record which it changes.
+    fn records(&self, row: &Row) -> Vec<String> {
+        let named =
+            self.tool.parameters.iter().zip(&row.cells).filter(|(own, _)| own.names_record && self.tool.writes());
+        let record: Vec<String> = named.map(|(_, cell)| plain(cell)).collect();
+        (!record.is_empty()).then(|| record.join("\n")).into_iter().collect()
+    }
+
+    /// Calls the rows in `workers` browsers, and gives `keep` each row's result in the order of the file.
+    fn call_all(
+        &self,
+        terminal: &Terminal,
+        workers: usize,
+        mut keep: impl FnMut(&Row, &Report) -> std::io::Result<()>,
+    ) -> Result<Vec<Report>> {
+        let (plans, pool) = (self.plans()?, Pool::new(workers, IDLE_LIMIT));
+        let untried = |at: usize, reason: &str| Report {
+            app: plans[at].app.clone(),
+            reason: reason.to_owned(),
+            ..Report::default()
+        };
+        let mut reports: Vec<Option<Report>> =
+            plans.iter().enumerate().map(|(at, plan)| Some(untried(at, plan.reason.as_ref()?))).collect();
+        for (row, report) in self.rows.iter().zip(&reports).filter_map(|(row, report)| Some((row, report.as_ref()?))) {
+            say(&format!("Line {} is left out: {}.\n", row.line, printable(&report.reason)));
+        }
+        let calls = self.calls(&plans);
+        let work = |job: usize| {
+            let (_, call, key) = &calls[job];
+            let request = Request { key: key.clone(), pool: Some(pool.clone()), ..self.request(call) };
+            trodden_agent::run(
+                self.memory,
+                &request,
+                &mut Quiet(Terminal { check: terminal.check.clone(), ..*terminal }),
+            )
+        };
+        let (mut kept, mut same_stops, mut failure) = (0, Vec::<String>::new(), None);
+        let mut keep_ended = |reports: &[Option<Report>]| {
+            while let Some(Some(report)) = reports.get(kept) {
+                keep(&self.rows[kept], report)?;
+                kept += 1;
+            }
+            std::io::Result::Ok(())
+        };
+        let records: Vec<Vec<String>> = calls.iter().map(|(at, ..)| self.records(&self.rows[*at])).collect();
+        parallel::each(&records, workers, work, |job, result| {
+            let (at, line) = (calls[job].0, self.rows[calls[job].0].line);
+            match result {
+                Ok(report) => {
                     let before = if report.repeated { "From before. " } else { "" };
                     say(&format!(
-                        "[{}/{}] Line {}: {before}{}\n",
-                        reports.len() + 1,
+                        "[{}/{}] Line {line}: {before}{}\n",
+                        at + 1,
                         self.rows.len(),
-                        row.line,
                         printable(&report.headline())
                     ));
-                    let is_same = |other: &&Report| other.status == Status::Stopped && other.reason == report.reason;
-                    if report.status == Status::Stopped
-                        && reports.iter().rev().take_while(is_same).count() + 1 == MAX_SAME_STOPS
-                    {
-                        cut = Some(format!(
-                            "it was not tried, since {MAX_SAME_STOPS} rows in turn had stopped for one reason"
-                        ));
-                    }
-                    report
+                    same_stops.retain(|reason| report.status == Status::Stopped && *reason == report.reason);
+                    same_stops.extend((report.status == Status::Stopped).then(|| report.reason.clone()));
+                    reports[at] = Some(report);
+                    failure = failure.take().or(keep_ended(&reports).err().map(Failure::from));
                 }
-                (_, reason) => Report { app: plan.app, reason: reason.unwrap_or_default(), ..Report::default() },
-            };
-            file.iter_mut().try_for_each(|file| file.write_all(&result_line(row, &report)))?;
-            reports.push(report);
-        }
+                Err(error) => {
+                    let hint = format!("{}; the same command goes on from there", error.hint().unwrap_or("mend that"));
+                    failure = Some(Failure::new(format!("{}:{line}: {error}", self.path.display()), hint));
+                }
+            }
+            let is_cut = failure.is_some() || same_stops.len() >= MAX_SAME_STOPS || self.common.is_called_off();
+            if is_cut { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+        failure.map_or(Ok(()), Err)?;
+        let cut = match self.common.is_called_off() {
+            true => "it was not tried, since the command was called off".to_owned(),
+            false => format!("it was not tried, since {MAX_SAME_STOPS} rows in turn had stopped for one reason"),
+        };
+        reports.iter_mut().enumerate().for_each(|(at, report)| _ = report.get_or_insert_with(|| untried(at, &cut)));
+        keep_ended(&reports)?;
+        Ok(reports.into_iter().flatten().collect())
+    }
+
+    pub fn run(&self, terminal: &Terminal, workers: usize, results: Option<&Path>, is_json: bool) -> Result {
+        let mut file = results.map(|path| self.results_file(path)).transpose()?;
+        let keep =
+            |row: &Row, report: &Report| file.iter_mut().try_for_each(|file| file.write_all(&result_line(row, report)));
+        let reports = self.call_all(terminal, workers, keep)?;
         let printed = match is_json {
             true => output::json(
                 &self.rows.iter().zip(&reports).map(|(row, report)| self.json(row, report)).collect::<Vec<_>>(),

@@ -35,10 +35,10 @@ pub struct ServerOptions {
     /// How many browsers may be open at once
     #[arg(long, value_name = "COUNT", default_value_t = 4)]
     max_browsers: usize,
-    /// How long a session waits for its next call before it is closed
+    /// How long a session or a signed-in browser waits for its next call before it is closed
     #[arg(long, value_name = "SECONDS", default_value_t = 600, value_parser = clap::value_parser!(u64).range(1..=86_400))]
     idle_timeout: u64,
-    /// How long an app may take to answer a step, and a check to end
+    /// How long an app may take to answer a step, a check to end, and a task to get a browser
     #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u64).range(1..=3600))]
     timeout: u64,
     /// The largest body of an HTTP request

@@ -4,14 +4,17 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use trodden::Memory;
-use trodden_agent::{Goal, Report, Request, Status};
+use trodden_agent::{Goal, Pool, Report, Request, Status};
 use trodden_core::text::identifier;
 
-use crate::acting::{STOPPED, ended, exit_code, plan, preview_code};
+use crate::acting::{IDLE_LIMIT, STOPPED, ended, exit_code, plan, preview_code};
 use crate::curve::{Chart, draw};
 use crate::failure::{Failure, Result};
 use crate::output::{self, count, printable};
 use crate::terminal::{Terminal, say};
+
+/// How many apps and users of a file keep a browser.
+const MAX_BROWSERS: usize = 4;
 
 /// A line that is a JSON object may differ from the command line in these.
 #[derive(Default, Deserialize)]
@@ -104,6 +107,7 @@ pub fn run(
     let file_name = || path.file_name().unwrap_or_default().to_string_lossy().into_owned();
     let name =
         common.key.clone().unwrap_or_else(file_name) + if common.allowance.uses_memory { "" } else { "/no-memory" };
+    let pool = Pool::new(MAX_BROWSERS, IDLE_LIMIT);
     let (mut rows, mut seen): (Vec<Row>, Vec<&str>) = Default::default();
     for (number, line) in &tasks {
         let url = line.url.as_ref().unwrap_or(&common.url);
@@ -116,7 +120,7 @@ pub fn run(
             1 + seen.iter().filter(|task| **task == line.task).count()
         );
         seen.push(&line.task);
-        let request = Request { key: Some(key), ..line.request(common) };
+        let request = Request { key: Some(key), pool: Some(pool.clone()), ..line.request(common) };
         say(&format!("Task {} of {}: {}\n", rows.len() + 1, tasks.len(), printable(&task)));
         let mut terminal =
             Terminal { check: line.check.clone().or_else(|| terminal.check.clone()), steps: 0, ..*terminal };

@@ -188,6 +188,7 @@ impl Caller {
             // The setting would redirect the downloads of every tab of someone else's browser.
             downloads: if matches!(connect, Connect::Launch(_)) { Downloads::WithMemory } else { Downloads::Nowhere },
             called_off: Arc::default(),
+            pool: Some(self.server.pool.clone()),
             connect,
         }
     }

@@ -22,7 +22,7 @@ use std::time::Duration;
 
 pub use access::{Access, AppAccess, Check};
 use trodden::Memory;
-use trodden_agent::Connect;
+use trodden_agent::{Connect, Pool};
 
 use crate::access::Tenants;
 use crate::sessions::Sessions;
@@ -36,7 +36,7 @@ pub struct Settings {
     /// How long an app may take to answer a step.
     pub patience: Duration,
     pub max_browsers: usize,
-    /// How long a session waits for its next order.
+    /// How long a session waits for its next order, and a browser for its next task.
     pub idle_limit: Duration,
 }
 
@@ -45,6 +45,7 @@ pub struct Server {
     connect: Connect,
     patience: Duration,
     sessions: Sessions,
+    pool: Pool,
     metrics: metrics::Metrics,
 }
 
@@ -52,7 +53,14 @@ impl Server {
     pub fn new(memory: Memory, settings: Settings) -> Arc<Self> {
         let Settings { access, apps, connect, patience, max_browsers, idle_limit } = settings;
         let (tenants, sessions) = (Tenants::new(memory, access, apps), Sessions::new(max_browsers, idle_limit));
-        Arc::new(Self { tenants, connect, patience, sessions, metrics: Default::default() })
+        Arc::new(Self {
+            tenants,
+            connect,
+            patience,
+            sessions,
+            pool: Pool::new(max_browsers, idle_limit),
+            metrics: Default::default(),
+        })
     }
 
     pub fn has_tokens(self: &Arc<Self>) -> trodden::Result<bool> {
@@ -64,7 +72,10 @@ impl Server {
 fn block_on(server: Option<&Server>, work: impl Future<Output = std::io::Result<()>>) -> std::io::Result<()> {
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
     let ended = runtime.block_on(work);
-    server.inspect(|server| server.sessions.close());
+    if let Some(server) = server {
+        server.sessions.close();
+        server.pool.close();
+    }
     // A read of standard input can't be interrupted, so it is not waited for.
     runtime.shutdown_timeout(Duration::from_millis(200));
     ended

@@ -24,6 +24,8 @@ pub struct Sessions {
 struct Browsers {
     count: Mutex<usize>,
     freed: Condvar,
+    /// The tasks that wait for a seat, first come first, and how many have ever come.
+    queue: Mutex<(VecDeque<u64>, u64)>,
 }
 
 /// The right to have one browser open.
@@ -108,8 +110,24 @@ impl Sessions {
         *lock(&self.browsers.count)
     }
 
-    pub fn seat(&self) -> Result<Seat> {
-        let mut count = lock(&self.browsers.count);
+    /// Waits behind the tasks that came earlier. A session may keep its seat for long, so it waits for tasks only.
+    pub fn await_seat(&self, limit: Duration) -> Result<Seat> {
+        let sessions = lock(&self.table).iter().filter(|session| session.is_open()).count();
+        self.seat(if sessions < self.max_browsers { limit } else { Duration::ZERO })
+    }
+
+    fn seat(&self, limit: Duration) -> Result<Seat> {
+        let Browsers { count, freed, queue } = &*self.browsers;
+        let ticket = {
+            let (waiting, tickets) = &mut *lock(queue);
+            *tickets += 1;
+            *waiting.push_back_mut(*tickets)
+        };
+        let must_wait = |count: &mut usize| *count >= self.max_browsers || lock(queue).0.front() != Some(&ticket);
+        let (mut count, _) =
+            freed.wait_timeout_while(lock(count), limit, must_wait).unwrap_or_else(PoisonError::into_inner);
+        lock(queue).0.retain(|&own| own != ticket);
+        freed.notify_all();
         if *count >= self.max_browsers {
             return Err(Fault::new(
                 Kind::Busy,
@@ -144,7 +162,7 @@ impl Sessions {
             }
             return Ok((known.id.clone(), known.ask(Order::Look(None), None)?));
         }
-        let (seat, life) = (self.seat()?, Arc::new(()));
+        let (seat, life) = (self.seat(Duration::ZERO)?, Arc::new(()));
         let ((orders, heard), (shown, views)) = (mpsc::channel(), mpsc::channel());
         let line = Mutex::new(Line { orders: Some(orders), views, keys: Vec::new(), last: Ok(View::default()) });
         let session = Arc::new(Session {

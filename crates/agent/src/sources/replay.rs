@@ -16,7 +16,8 @@ impl Source for Replay {
     fn next(&mut self, session: &mut Session, last: Last) -> Step<Next> {
         let from = if let Last::Ended(index, _) = last { index + 1 } else { 0 };
         let open: Vec<usize> = (from..self.0.len()).filter(|&index| !session.ledger().is_confirmed(index)).collect();
-        if from == 0 {
+        let knows_landing = |&index: &usize| session.landing.as_ref() == Some(&self.0[index].found.phrasing().start);
+        if from == 0 && !(open.len() == 1 && open.iter().all(knows_landing)) {
             session.go_to_start()?;
             open.iter().skip(1).try_for_each(|&index| try_ahead(session, &self.0[..index], &self.0[index]))?;
         }

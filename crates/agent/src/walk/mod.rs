@@ -16,6 +16,9 @@ use crate::halt::{Halt, Step, stop, unfamiliar};
 use crate::hindrance::{Hindrance, Try};
 use crate::session::Session;
 
+/// An address saves nothing in place of fewer clicks, once the page with the first of them has been loaded.
+const MIN_CLICKS: usize = 2;
+
 /// How a clause was carried out.
 #[derive(Clone)]
 pub enum Ending {
@@ -101,7 +104,10 @@ impl<'w, 'a> Walk<'w, 'a> {
     /// The whole clause, from wherever the browser is.
     pub fn run(&mut self) -> Step<Ending> {
         self.signed_in(|walk| {
-            let at = walk.join().and_then(|at| walk.take_shortcut(at))?;
+            let at = match walk.leap()? {
+                Some(at) => at,
+                None => walk.join().and_then(|at| walk.take_shortcut(at))?,
+            };
             walk.follow_all(at)
         })
     }
@@ -213,12 +219,31 @@ impl<'w, 'a> Walk<'w, 'a> {
         }) {
             session.explore(Action::Goto, None, &url, ", where the example began")?;
         }
+        if session.settled_steps == 0 {
+            session.landing.get_or_insert_with(|| session.page.address().local());
+        }
         Ok(joins_at(&session.page).unwrap_or(0))
+    }
+
+    /// In a browser that has signed in before and shows no page yet, opens the farthest address that the route allows.
+    /// Gives the next step, if that was a shortcut and has landed.
+    fn leap(&mut self) -> Step<Option<usize>> {
+        let (clause, session) = (self.clause, &mut *self.session);
+        if !session.is_warm || !session.steps.is_empty() {
+            return Ok(None);
+        }
+        let shortcut = clause.shortcut(0, 1);
+        let local = shortcut.as_ref().map_or(&clause.found.phrasing().start, |own| &own.address);
+        let url = address::resolve(&session.request.url, local).unwrap_or_else(|| session.request.url.clone());
+        session.explore(Action::Goto, None, &url, "")?;
+        Ok(shortcut.filter(|own| clause.has_landed(own, &session.page)).map(|own| own.at))
     }
 
     /// Goes straight to where the clicks from a step have always led, or else comes back. Gives the next step.
     fn take_shortcut(&mut self, from: usize) -> Step<usize> {
-        let Some(shortcut) = self.clause.shortcut(from).filter(|_| self.mode != Mode::Verify) else { return Ok(from) };
+        let Some(shortcut) = self.clause.shortcut(from, MIN_CLICKS).filter(|_| self.mode != Mode::Verify) else {
+            return Ok(from);
+        };
         let session = &mut *self.session;
         let (back, Some(url)) = (session.page.url.clone(), address::resolve(&session.request.url, &shortcut.address))
         else {

@@ -29,6 +29,9 @@ pub struct Call {
     /// Make one call for each row of a CSV or JSON Lines file; the same command goes on where it was cut
     #[arg(long, value_name = "FILE")]
     rows: Option<PathBuf>,
+    /// Do this many rows side by side, each in a browser of its own; rows about one record keep their order
+    #[arg(long, value_name = "COUNT", default_value_t = 1, requires = "rows", conflicts_with_all = ["confirm_writes", "profile", "cdp"], value_parser = clap::value_parser!(u8).range(1..=32))]
+    parallel: u8,
     /// Write each row's result into this CSV file
     #[arg(long, value_name = "FILE", requires = "rows", conflicts_with = "dry_run")]
     results: Option<PathBuf>,
@@ -91,7 +94,7 @@ impl Call {
         let batch = Batch::read(&memory, (&tool, &arguments), (file, self.new_options), request)?;
         match self.acting.dry_run {
             true => batch.preview(settings.json),
-            false => batch.run(&self.acting.terminal(), self.results.as_deref(), settings.json),
+            false => batch.run(&self.acting.terminal(), self.parallel.into(), self.results.as_deref(), settings.json),
         }
     }
 }

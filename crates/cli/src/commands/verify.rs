@@ -38,6 +38,7 @@ pub struct Verify {
 impl Verify {
     pub fn run(self, settings: &Settings) -> Result {
         let request = Request {
+            pool: None,
             goal: Goal::Task(String::new()),
             values: self.set,
             app: self.app,

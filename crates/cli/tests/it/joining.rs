@@ -16,6 +16,7 @@ fn clauses(taught: &Taught, task: &str) -> Vec<String> {
     let arguments = ["run", task, "--app", "yard", "--url", &taught.site.url, "--dry-run", "--json"];
     let result: Value = serde_json::from_slice(&taught.trodden.run(&arguments, "").stdout).unwrap();
 
+    println!("{}", result["reason"]);
     result["plan"].as_array().unwrap().iter().map(|clause| clause["task"].as_str().unwrap().to_owned()).collect()
 }
 

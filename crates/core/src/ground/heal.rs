@@ -156,7 +156,9 @@ fn by_task(step: &BoundStep, target: &Target, page: &Snapshot, wording: &str) ->
     let wanted = Words::of_label(target.label(), false);
     let implied: Vec<u64> = concepts(wording).into_iter().skip(1).collect();
     let means = |label: &String| Words::of_label(label, false).means(&wanted, &implied);
-    let is_it = |&node: &usize| page.nodes[node].role == target.role && meaning::labels(page, node).iter().any(means);
+    let is_it = |&node: &usize| {
+        role::family(&page.nodes[node].role) == Family::Command && meaning::labels(page, node).iter().any(means)
+    };
     meaning::controls(page)
         .filter(|_| role::family(&target.role) == Family::Command && !step.edits())
         .filter(is_it)

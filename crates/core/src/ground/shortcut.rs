@@ -7,9 +7,6 @@ use crate::page::address::{self, Address};
 use crate::run::Action;
 use crate::task::{BoundStep, Clause, Entry};
 
-/// An address saves nothing in place of fewer clicks.
-const MIN_CLICKS: usize = 2;
-
 pub struct Shortcut {
     /// Without an origin.
     pub address: String,
@@ -20,7 +17,7 @@ pub struct Shortcut {
 impl Clause {
     /// The farthest address that two or more runs all came to by clicks that only read, from the step at `from`.
     /// It must hold every value that those clicks used, or it would lead to the example's record.
-    pub fn shortcut(&self, from: usize) -> Option<Shortcut> {
+    pub fn shortcut(&self, from: usize, min_clicks: usize) -> Option<Shortcut> {
         let is_read_here = |step: &BoundStep| {
             self.steps.iter().any(|later| matches!(later.entry, Entry::Read { call, .. } if call == step.call))
         };
@@ -33,7 +30,7 @@ impl Clause {
         };
         let reach = self.steps.iter().take_while(only_leads_on).count();
         let ends_call = |at: &usize| self.steps.get(*at).is_none_or(|next| next.index == 0);
-        (from + MIN_CLICKS..=reach).rev().filter(ends_call).find_map(|at| {
+        (from + min_clicks..=reach).rev().filter(ends_call).find_map(|at| {
             let address = self.address_after(self.steps[at - 1].call)?;
             Some(Shortcut { address, at })
         })

@@ -102,7 +102,7 @@ impl Operation for RunTask {
         let (mut request, mut supervisor) = prepare(caller, &place, goal, self.url, self.check.as_deref())?;
         request.values.extend(self.values);
         request.key = Some(self.key);
-        let _seat = caller.server.sessions.seat()?;
+        let _seat = caller.server.sessions.await_seat(caller.server.patience)?;
         Ok(trodden_agent::run(&place.memory, &request, &mut supervisor)?)
     }
 

@@ -114,7 +114,7 @@ impl Operation for CallTool {
         )?;
         request.values.extend(self.username.map(|user| ("username".to_owned(), user)));
         request.key = self.key;
-        let _seat = caller.server.sessions.seat()?;
+        let _seat = caller.server.sessions.await_seat(caller.server.patience)?;
         Ok(trodden_agent::run(&place.memory, &request, &mut supervisor)?)
     }
 

@@ -1,0 +1,150 @@
+//! Browsers that stay open and signed in between tasks. Each has one owner, and nobody else ever gets it.
+
+use std::hash::{BuildHasher, RandomState};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use trodden::Memory;
+use trodden_browser::Browser;
+use trodden_core::redact::PASSWORD;
+use trodden_core::task::BoundTask;
+
+use crate::{Connect, Request};
+
+/// How often idle browsers are looked over.
+const SWEEP: Duration = Duration::from_millis(500);
+
+/// Dropping its last clone ends its browsers.
+#[derive(Clone)]
+pub struct Pool(Arc<Mutex<Shelf>>);
+
+struct Shelf {
+    /// Longest idle first.
+    idle: Vec<Idle>,
+    lent: usize,
+    limit: usize,
+    salt: RandomState,
+}
+
+/// Whose session a browser holds.
+#[derive(PartialEq)]
+pub(crate) struct Owner {
+    tenant: String,
+    app: String,
+    url: String,
+    /// What is typed to sign in besides the password, and whether the task's runs signed in at all.
+    user: (Vec<String>, bool),
+    /// A hash, so that a request without the password doesn't get the session.
+    password: u64,
+}
+
+struct Idle {
+    owner: Owner,
+    since: Instant,
+    /// It leaves its last page while the task's result is on its way.
+    resting: Option<JoinHandle<Option<Warm>>>,
+}
+
+pub(crate) struct Warm {
+    pub browser: Browser,
+    /// The page that the owner's address led to after signing in, without its origin.
+    pub landing: Option<String>,
+}
+
+/// The right to have one browser open.
+pub(crate) struct Lease {
+    pool: Pool,
+    owner: Option<Owner>,
+}
+
+impl Pool {
+    /// With `limit` browsers open, the longest idle one makes room for a new one.
+    pub fn new(limit: usize, idle_limit: Duration) -> Self {
+        let shelf = Arc::new(Mutex::new(Shelf { idle: Vec::new(), lent: 0, limit, salt: RandomState::new() }));
+        let watched = Arc::downgrade(&shelf);
+        thread::spawn(move || sweep(&watched, idle_limit));
+        Self(shelf)
+    }
+
+    fn shelf(&self) -> MutexGuard<'_, Shelf> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn idle(&self) -> usize {
+        self.shelf().idle.len()
+    }
+
+    /// Ends the idle browsers, and keeps no more.
+    pub fn close(&self) {
+        let mut shelf = self.shelf();
+        (shelf.idle, shelf.limit) = Default::default();
+    }
+
+    /// Only a replay has an owner. A model or a caller may sign in as anyone, and a profile or a running browser is
+    /// the user's own.
+    pub(crate) fn owner(&self, memory: &Memory, request: &Request, app: &str, task: &BoundTask) -> Option<Owner> {
+        let is_private = matches!(&request.connect, Connect::Launch(launch) if launch.profile.is_none());
+        let typed = task.sign_in.iter().flat_map(|clause| &clause.steps).filter_map(|step| step.entry.text());
+        (is_private && !task.clauses.is_empty()).then(|| Owner {
+            tenant: memory.tenant_name().to_owned(),
+            app: app.to_owned(),
+            url: request.url.clone(),
+            user: (typed.map(str::to_owned).collect(), task.clauses.iter().any(|clause| clause.needs_sign_in)),
+            password: self.shelf().salt.hash_one(memory.secrets().get(PASSWORD)),
+        })
+    }
+
+    /// With the owner's idle browser, if it has one that still answers.
+    pub(crate) fn lend(&self, owner: Option<Owner>) -> (Lease, Option<Warm>) {
+        let mut shelf = self.shelf();
+        let own =
+            shelf.idle.iter().rposition(|idle| Some(&idle.owner) == owner.as_ref()).map(|at| shelf.idle.remove(at));
+        shelf.lent += 1;
+        let excess = (shelf.lent + shelf.idle.len()).saturating_sub(shelf.limit).min(shelf.idle.len());
+        let ended: Vec<Idle> = shelf.idle.drain(..excess).collect();
+        drop(shelf);
+        drop(ended);
+        let warm = own.and_then(|mut idle| idle.take()).and_then(|mut warm| warm.browser.wake().ok().map(|()| warm));
+        (Lease { pool: self.clone(), owner }, warm)
+    }
+}
+
+fn sweep(shelf: &Weak<Mutex<Shelf>>, idle_limit: Duration) {
+    while let Some(pool) = shelf.upgrade().map(Pool) {
+        let ended: Vec<Idle> = pool.shelf().idle.extract_if(.., |idle| idle.since.elapsed() > idle_limit).collect();
+        drop((pool, ended));
+        thread::sleep(SWEEP);
+    }
+}
+
+impl Idle {
+    fn take(&mut self) -> Option<Warm> {
+        self.resting.take()?.join().ok()?
+    }
+}
+
+impl Drop for Idle {
+    fn drop(&mut self) {
+        self.take();
+    }
+}
+
+impl Lease {
+    /// Keeps the browser for its owner's next task.
+    pub fn keep(mut self, mut warm: Warm) {
+        // Its gate holds the task's turns on records.
+        warm.browser.refuse_writes();
+        let mut shelf = self.pool.shelf();
+        if let Some(owner) = self.owner.take().filter(|_| shelf.limit > 0) {
+            let resting = thread::spawn(move || warm.browser.rest().ok().map(|()| warm));
+            shelf.idle.push(Idle { owner, since: Instant::now(), resting: Some(resting) });
+        }
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        self.pool.shelf().lent -= 1;
+    }
+}
