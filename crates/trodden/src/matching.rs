@@ -96,8 +96,10 @@ impl Memory {
         let (shortlist, indexes) =
             nearest.filter(|(shortlist, _)| shortlist.is_exact()).map_or_else(|| search(&key.apps), Ok)?;
         drop(reader);
-        let vectors =
-            if reach == Reach::Near && shortlist.is_settled() { Vec::new() } else { self.vectors(shortlist.texts())? };
+        // Embedding takes ten times as long as a suggestion, and improves one only where words find no route.
+        let needs_meaning =
+            if reach == Reach::Near { !shortlist.is_settled() } else { shortlist.is_lost() && !key.is_foreign };
+        let vectors = if needs_meaning { self.vectors(shortlist.texts())? } else { Vec::new() };
         let expectation =
             Arc::new(Expectation::new(&task, shortlist.matches(&vectors), Plan::of(&indexes, &task), key.is_foreign));
 

@@ -26,7 +26,7 @@ const prioritize = (task, title, label) =>
   edit(task, title, `priority = lower('${label}')`, ({ page }) => page.getByLabel("Priority").selectOption({ label }));
 const comment = (task, title, text) =>
   edit(task, title, `exists (select 1 from helpdesk_comment where ticket_id = t.id and text = '${text}')`, ({ page, type }) =>
-    type(page.locator(".inline-group textarea:visible").last(), text));
+    type(page.locator("textarea:visible").last(), text));
 const create = (task, title, project) => ({
   task, proof: ticket(title, "1"),
   async steps(hands) {

@@ -150,9 +150,12 @@ fn offline_next_works_on_words_and_says_so_once() {
         .env_remove("TRODDEN_EMBEDDINGS")
         .env("HOME", trodden.0.path())
         .env("HF_ENDPOINT", format!("http://{closed_port}"));
-    let output = finish(command, &(request("Find order 5") + &request("Look up order 6")));
+    let output = finish(
+        command,
+        &["Find order 5", "Look up order 6", "Where is my parcel?", "Track a purchase"].map(request).concat(),
+    );
     assert_eq!(stderr(&output).matches("by words alone").count(), 1, "{}", stderr(&output));
-    assert_eq!(String::from_utf8_lossy(&output.stdout).matches(r#""action":"fill""#).count(), 2);
+    assert!(String::from_utf8_lossy(&output.stdout).lines().take(2).all(|line| line.contains(r#""action":"fill""#)));
     assert!(stderr(&trodden.run(&["next", "--embeddings", "examples"], "")).starts_with("error: examples/config.json"));
 }
 

@@ -16,7 +16,6 @@ fn clauses(taught: &Taught, task: &str) -> Vec<String> {
     let arguments = ["run", task, "--app", "yard", "--url", &taught.site.url, "--dry-run", "--json"];
     let result: Value = serde_json::from_slice(&taught.trodden.run(&arguments, "").stdout).unwrap();
 
-    println!("{}", result["reason"]);
     result["plan"].as_array().unwrap().iter().map(|clause| clause["task"].as_str().unwrap().to_owned()).collect()
 }
 
@@ -45,7 +44,7 @@ fn a_general_verb_alone_doesn_t_ask_for_a_write_whose_wordings_share_no_word() {
     let page = |url: &str, _: &[String]| match url.strip_prefix("/project/") {
         Some(name) => {
             format!(
-                "<h1>{name}</h1><form method=post><input aria-label='Project name' name=c><button>Send</button></form>"
+                "<h1>{name}</h1><form method=post><input aria-label='Project name' name=c><button>Save</button></form>"
             )
         }
         None => ["Fruit", "Wood"].map(|name| format!("<p><a href=/project/{name}>{name}</a>")).concat(),
@@ -53,6 +52,7 @@ fn a_general_verb_alone_doesn_t_ask_for_a_write_whose_wordings_share_no_word() {
     let script = |old: &str| format!("page.click('text={old}')\npage.fill('input', 'Sand')\npage.click('button')");
     let mut taught = Taught::on(page, "Rename the project 'Fruit' to 'Sand'", &script("Fruit"), &[]);
     taught.teach("Change the name of 'Wood' to 'Sand'", &script("Wood"), &[]);
+
     assert_eq!(clauses(&taught, "Set the name of the project 'Wood' to 'Coal'").len(), 1);
     assert!(clauses(&taught, "Switch the project 'Wood' to 'Coal'").is_empty());
 }

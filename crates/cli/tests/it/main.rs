@@ -20,6 +20,7 @@ mod scripted_pages;
 mod taught;
 mod tools;
 mod transfer;
+mod warm;
 mod widgets;
 mod wordings;
 

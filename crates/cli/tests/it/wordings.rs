@@ -122,8 +122,10 @@ fn recall_names_the_tools_and_gives_the_plan_s_values() {
 #[test]
 fn a_task_that_quotes_one_value_and_leaves_another_bare_is_not_guessed_at() {
     let trodden = helpdesk();
-    for task in ["assign @alice to \"Search is slow\"", "add lable low to ticket \"Search is slow\""] {
+    let unclear = ("assign @alice to \"Search is slow\"", "it is unclear");
+    for (task, reason) in [unclear, ("add lable low to ticket \"Search is slow\"", "needs the word \"comment\"")] {
         let output = crate::finish(trodden.command(&["run", task, "--app", "helpdesk", "--dry-run"]), "");
-        assert!(String::from_utf8_lossy(&output.stdout).starts_with("Would stop: it is unclear"), "{task}");
+        let said = String::from_utf8_lossy(&output.stdout);
+        assert!(said.starts_with("Would stop") && said.contains(reason), "{said}");
     }
 }

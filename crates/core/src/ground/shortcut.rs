@@ -22,10 +22,14 @@ impl Clause {
             self.steps.iter().any(|later| matches!(later.entry, Entry::Read { call, .. } if call == step.call))
         };
         let only_leads_on = |step: &&BoundStep| {
-            step.step().action == Action::Click
+            // What is typed for a form that only reads is in the address too, if that holds every value.
+            let asks = step.workflow.is_watched
+                && !step.workflow.may_write()
+                && matches!(step.step().action, Action::Fill | Action::Press)
+                && step.step().slots().all(|slot| self.call(step).arguments[slot].task_slots().next().is_some());
+            (asks || step.step().action == Action::Click && !step.edits())
                 && !step.step().downloads
                 && !step.writes
-                && !step.edits()
                 && !is_read_here(step)
         };
         let reach = self.steps.iter().take_while(only_leads_on).count();
@@ -57,7 +61,9 @@ impl Clause {
     /// Whether a page is the one that the clicks would have led to.
     pub fn has_landed(&self, shortcut: &Shortcut, page: &Snapshot) -> bool {
         let next = Some(shortcut.at).filter(|&at| at < self.steps.len());
-        Address::parse(&shortcut.address).segments().eq(page.address().segments())
+        let reached = &self.steps[shortcut.at - 1].workflow.after.pattern;
+        (Address::parse(&shortcut.address).segments().eq(page.address().segments())
+            || !reached.contains('*') && self.covers(reached, page))
             && crate::learn::trouble::barrier(page)
                 .is_none_or(|(_, text)| crate::memory::holds_value(text, &self.values()))
             && fit(&self.steps[shortcut.at - 1].workflow.after, page) >= 0.5

@@ -196,7 +196,7 @@ impl Route {
         outside.sort_by_key(|&at| steps[at].index);
 
         for (index, stage) in stages.iter().enumerate().take(calls.len()) {
-            calls[index].leads_to = shortcut::address(&steps[stage.end - 1].after.url, &calls[..=index]);
+            calls[index].leads_to = shortcut::of(&steps[stage.clone()], &calls[..=index]);
         }
         let is_conditional = run.proven
             && workflows.iter().any(Workflow::may_write)

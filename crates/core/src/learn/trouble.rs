@@ -54,15 +54,28 @@ impl<'a> Visit<'a> {
             && (pages_on || self.step.is_some_and(|step| matches!(step.action, Action::Scroll | Action::Press)))
     }
 
-    /// The step in words. A name that holds one of `values` is left out.
+    /// Whether the step only opened another page. A notice there is that page's own, and no answer to the step.
+    fn only_leads_to(&self, next: &Snapshot) -> bool {
+        let is_link = self.node.is_some_and(|node| self.page.nodes[node].role == "link");
+        let opens = |step: &RunStep| {
+            is_link && step.effect != Some(Effect::Write) || matches!(step.action, Action::Goto | Action::Back)
+        };
+        self.step.is_some_and(opens) && self.page.address().path != next.address().path
+    }
+
+    /// The step in words. A name that holds one of `values` is left out, and an element without one goes by its label.
     pub fn doing(&self, values: &[&str]) -> String {
         let Some(step) = self.step else { return String::new() };
         let name = self.node.map(|node| self.page.name(node)).unwrap_or_default();
         let verb = if matches!(step.action, Action::Other(_)) { "an action" } else { step.action.name() };
-        if name.is_empty() || holds_value(&name, values) {
-            verb.to_owned()
-        } else {
-            format!("{verb} {}", quote(&shorten(bare_name(&name), 40)))
+        let Some(node) = self.node else { return verb.to_owned() };
+        let (role, caption) = (&self.page.nodes[node].role, self.page.caption(node));
+        let role = if role::is_control(role) { role } else { "element" };
+        match () {
+            () if holds_value(&name, values) => format!("{verb} the {role} that the task names"),
+            () if !name.is_empty() => format!("{verb} {}", quote(&shorten(bare_name(&name), 40))),
+            () if caption.is_empty() || holds_value(&caption, values) => format!("{verb} an unnamed {role}"),
+            () => format!("{verb} the {role} beside {}", quote(&shorten(&caption, 40))),
         }
     }
 }
@@ -165,7 +178,11 @@ pub fn in_run(visits: &[Visit], values: &[&str], success: bool) -> (Vec<Trouble>
             // An outage that the run got past is not why it failed.
             Some(TroubleKind::Outage) if at + 2 < steps => {}
             Some(kind) => note(kind, before, doing(), before),
-            None if at > 0 && refusal(visits[before].page, visits[at].page, values).is_some() => {
+            None if at > 0
+                && !visits[before].only_leads_to(visits[at].page)
+                && refusal(visits[before].page, visits[at].page, values)
+                    .is_some_and(|text| visits[..before].iter().all(|earlier| !earlier.page.lists(text))) =>
+            {
                 note(TroubleKind::Refused, before, doing(), before)
             }
             None => {}

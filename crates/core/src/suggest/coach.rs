@@ -21,7 +21,7 @@ const HALF_LIFE: f32 = 30.0 * 86_400.0;
 const SPARE_STEPS: usize = 4;
 /// A run that has retraced this many of its own steps is going in circles.
 const REPEATS: usize = 3;
-/// From this many steps, the route of a task that is only roughly similar is worth naming too.
+/// From this many steps, the route of a task that is only roughly similar is worth naming too, and the length is a sign of trouble.
 const LONG_RUN: usize = 15;
 const ROUGHLY: f32 = 0.2;
 
@@ -107,10 +107,23 @@ pub fn advise(
             format!("Run {} failed at a similar task on this page: it {trouble}.", quote(&shorten(lesson.id(), 40)));
         return Some(with_route(warning, "Check the result before going on."));
     }
-    let longest = lessons.iter().copied().filter(is_example).map(steps).max()?;
+    let longest = lessons.iter().copied().filter(is_example).map(steps).max().unwrap_or(0);
     let clauses = expectation.plan.as_ref().map_or(1, |plan| plan.clauses.len());
-    (effort >= 2 * longest * clauses + SPARE_STEPS && success.is_some())
-        .then(|| with_route(format!("A much shorter route is on record than this run's {} steps.", history.length), ""))
+    if effort >= 2 * longest * clauses + SPARE_STEPS && success.is_some() {
+        return Some(with_route(
+            format!("A much shorter route is on record than this run's {} steps.", history.length),
+            "",
+        ));
+    }
+    let of_success = |found: &&Match| found.failure().is_none();
+    let known = expectation.matches.iter().filter(of_success).take(NEAREST).map(steps).max()?;
+    (history.length > LONG_RUN.max(known * clauses + SPARE_STEPS)).then(|| {
+        let warning = format!(
+            "This run has taken {} steps, and the most similar successes took at most {known}.",
+            history.length
+        );
+        with_route(warning, "Read the task again, and see whether the page already has what it asks for.")
+    })
 }
 
 /// The steps that the run keeps repeating, in words.

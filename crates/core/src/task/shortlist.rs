@@ -20,6 +20,8 @@ const COSINE_RANGE: (f32, f32) = (0.2, 0.9);
 const MEANING_SHARE: f32 = 0.35;
 /// From this similarity by words, a task is no paraphrase.
 const SETTLED: f32 = 0.7;
+/// Below this, words have found nothing to go by.
+const LOST: f32 = 0.2;
 
 /// A remembered phrasing that resembles a task.
 #[derive(Clone, Debug)]
@@ -97,6 +99,10 @@ impl Shortlist {
     /// Whether words alone have found the task.
     pub fn is_settled(&self) -> bool {
         self.matches.first().is_some_and(|best| best.similarity >= SETTLED)
+    }
+
+    pub fn is_lost(&self) -> bool {
+        self.matches.first().is_none_or(|best| best.similarity < LOST)
     }
 
     /// The matches, best first. `vectors` are of length 1, one for each of [`Shortlist::texts`], or none.

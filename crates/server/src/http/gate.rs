@@ -99,7 +99,8 @@ impl Gate {
     pub fn metrics(&self) -> String {
         self.server.metrics.text(&[
             ("places_taken", "Places that requests take", ROOM - self.room.available_permits()),
-            ("browsers_open", "Browsers that are open", self.server.sessions.browsers()),
+            ("browsers_open", "Browsers that are at work", self.server.sessions.browsers()),
+            ("browsers_idle", "Browsers that wait for a task, signed in", self.server.pool.idle()),
         ])
     }
 
