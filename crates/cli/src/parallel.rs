@@ -49,7 +49,7 @@ mod tests {
         let records = ["a", "a", "b", "a"].map(|record| vec![record.to_owned()]);
         let (meeting, begun) = (Barrier::new(2), Mutex::new(Vec::new()));
         let work = |job: usize| {
-            if job % 2 == 0 {
+            if job.is_multiple_of(2) {
                 meeting.wait();
             }
             begun.lock().unwrap().push(job);

@@ -16,6 +16,7 @@ fn clauses(taught: &Taught, task: &str) -> Vec<String> {
     let arguments = ["run", task, "--app", "yard", "--url", &taught.site.url, "--dry-run", "--json"];
     let result: Value = serde_json::from_slice(&taught.trodden.run(&arguments, "").stdout).unwrap();
 
+    println!("{task}: {}", result["reason"]);
     result["plan"].as_array().unwrap().iter().map(|clause| clause["task"].as_str().unwrap().to_owned()).collect()
 }
 
@@ -53,7 +54,7 @@ fn a_general_verb_alone_doesn_t_ask_for_a_write_whose_wordings_share_no_word() {
     let mut taught = Taught::on(page, "Rename the project 'Fruit' to 'Sand'", &script("Fruit"), &[]);
     taught.teach("Change the name of 'Wood' to 'Sand'", &script("Wood"), &[]);
 
-    assert_eq!(clauses(&taught, "Set the name of the project 'Wood' to 'Coal'").len(), 1);
+assert_eq!(clauses(&taught, "Set the name of the project 'Wood' to 'Coal'").len(), 1);
     assert!(clauses(&taught, "Switch the project 'Wood' to 'Coal'").is_empty());
 }
 

@@ -11,7 +11,7 @@ pub enum Dress {
     /// The very words of the example.
     Words(String),
     /// Its marks on both sides of the value, whatever words lie beyond them.
-    Marks(Side, Side),
+    Marks(Box<Side>, Box<Side>),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -41,7 +41,7 @@ impl Dress {
         let sides =
             text.split_once(HOLE).map(|(before, after)| (Side::of(before.chars().rev()), Side::of(after.chars())));
         let marks = sides.filter(|(before, after)| text.trim() != HOLE && before.ends_a_name() && after.ends_a_name());
-        let marks = marks.map(|(before, after)| Self::Marks(before, after));
+        let marks = marks.map(|(before, after)| Self::Marks(before.into(), after.into()));
         if text.contains(char::is_alphanumeric) {
             (Some(Self::Words(dress_of(&text, HOLE))), marks)
         } else {
@@ -54,7 +54,7 @@ impl Dress {
         match self {
             Self::Words(words) => dress_of(text, value) == *words,
             Self::Marks(before, after) => find_whole(text, value).into_iter().any(|span| {
-                Side::of(text[..span.start].chars().rev()) == *before && Side::of(text[span.end..].chars()) == *after
+                Side::of(text[..span.start].chars().rev()) == **before && Side::of(text[span.end..].chars()) == **after
             }),
         }
     }
