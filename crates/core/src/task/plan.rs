@@ -320,6 +320,7 @@ fn unsaid_deed(found: &Match, given: &[u64]) -> Option<String> {
         !(is_stop_word(word)
             || lexicon().light_words.has(word)
             || lexicon().general_verbs.means(concept(word))
+            || lexicon().editing.means(concept(word))
             || nouns.contains(&concept(word)))
     };
     let deeds = |sibling: &Phrasing| words(&sibling.template.wording()).into_iter().filter(tells).collect::<Vec<_>>();
