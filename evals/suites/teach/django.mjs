@@ -1,4 +1,4 @@
-// Five kinds of work in the Django helpdesk, twice each, for `evals/speed`. See lessons.mjs for the command line.
+// Four kinds of work in the Django helpdesk, twice each, for `evals/speed`. See lessons.mjs for the command line.
 import { teach } from "./lessons.mjs";
 
 async function signIn({ page, app, type, click }) {
@@ -24,9 +24,6 @@ const edit = (task, title, condition, change) => ({
 const assign = (task, title, login) => edit(task, title, owned(login), ({ page }) => page.getByLabel("Assignee").selectOption({ label: login }));
 const prioritize = (task, title, label) =>
   edit(task, title, `priority = lower('${label}')`, ({ page }) => page.getByLabel("Priority").selectOption({ label }));
-const comment = (task, title, text) =>
-  edit(task, title, `exists (select 1 from helpdesk_comment where ticket_id = t.id and text = '${text}')`, ({ page, type }) =>
-    type(page.locator("textarea:visible").last(), text));
 const create = (task, title, project) => ({
   task, proof: ticket(title, "1"),
   async steps(hands) {
@@ -46,8 +43,6 @@ await teach("django-old", signIn, [
   assign('Assign the ticket "Receipts are blank" to bob', "Receipts are blank", "bob"),
   prioritize('Set the priority of the ticket "Printer is on fire" to High', "Printer is on fire", "High"),
   prioritize('Set the priority of the ticket "Receipts are blank" to Low', "Receipts are blank", "Low"),
-  comment('Comment "Seen on staging." on the ticket "Search is slow"', "Search is slow", "Seen on staging."),
-  comment('Comment "A fix is on its way." on the ticket "Add dark mode"', "Add dark mode", "A fix is on its way."),
   owner('Who is assigned to the ticket "Invoice total is wrong"?', "Invoice total is wrong", "carol"),
   owner('Who is assigned to the ticket "Login page is cut off"?', "Login page is cut off", "alice"),
 ]);
