@@ -1,6 +1,6 @@
 //! Calls and events. One thread does both: events are handled while a call waits for its answer.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use serde::Deserialize;
@@ -76,6 +76,8 @@ pub struct Connection {
     /// How many documents the tabs have begun to show.
     pub pages: u64,
     pub hurry: crate::hurry::Hurry,
+    /// The sessions and contexts that have been sent our script. A new process counts its contexts from the start.
+    pub scripted: HashSet<(String, Option<u64>)>,
     /// For each call that asks for a reply's body: the session, the paused request and its exchange.
     bodies: HashMap<u64, (String, String, usize)>,
 }
@@ -118,6 +120,7 @@ impl Connection {
             events: 0,
             pages: 0,
             hurry: Default::default(),
+            scripted: HashSet::new(),
             bodies: HashMap::new(),
         }
     }
@@ -278,6 +281,10 @@ impl Connection {
                 self.traffic.navigated(text(&frame["id"]), text(&frame["loaderId"]), is_top);
                 self.pages += u64::from(is_top);
                 self.expected.remove(text(&frame["id"]));
+            }
+            "Runtime.executionContextCreated" => {
+                self.scripted.remove(&(session.to_owned(), event["context"]["id"].as_u64()));
+                return Ok(());
             }
             "Page.frameDetached" => self.traffic.detached(text(&event["frameId"])),
             "Page.javascriptDialogOpening" => {

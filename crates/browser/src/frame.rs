@@ -37,7 +37,9 @@ impl Frame {
         let mut world =
             connection.call(&session, "Page.createIsolatedWorld", json!({"frameId": id, "worldName": "trodden"}))?;
         let context = world["executionContextId"].take();
-        connection.send(&session, "Runtime.evaluate", json!({"expression": SCRIPT, "contextId": context}))?;
+        if connection.scripted.insert((session.clone(), context.as_u64())) {
+            connection.send(&session, "Runtime.evaluate", json!({"expression": SCRIPT, "contextId": context}))?;
+        }
         Ok(Self { session, context, owner: None })
     }
 

@@ -49,6 +49,8 @@ pub struct Browser {
     /// The frames of the last look, the tab's own first.
     frames: Vec<frame::Frame>,
     is_cut: bool,
+    /// How many events there had been before the last look.
+    events_seen: u64,
     keeps_tabs: bool,
     pub uploads: Uploads,
     process: Option<launch::Process>,
@@ -78,6 +80,7 @@ impl Browser {
             connection: Connection::new(transport),
             frames: Vec::new(),
             is_cut: false,
+            events_seen: 0,
             keeps_tabs: false,
             uploads: Uploads::Any,
             process,

@@ -57,7 +57,7 @@ impl Browser {
     pub fn look(&mut self) -> Result<Page> {
         let mut attempts = 0;
         loop {
-            (self.frames, self.is_cut) = (Vec::new(), false);
+            (self.frames, self.is_cut, self.events_seen) = (Vec::new(), false, self.connection.events);
             let tab = self.connection.tab()?;
             match Frame::enter(&mut self.connection, &tab.session, &tab.id).and_then(|top| self.read(top, "")) {
                 Ok(seen) => {
@@ -162,6 +162,11 @@ impl Browser {
             }
         }
         Ok(true)
+    }
+
+    /// Whether nothing has happened since the last look, and nothing is about to.
+    pub fn is_as_seen(&mut self) -> bool {
+        !self.has_changed() && self.connection.events == self.events_seen && !is_loading(&self.connection)
     }
 
     /// Whether a document has changed since the last look.

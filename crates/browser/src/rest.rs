@@ -41,7 +41,7 @@ impl Browser {
         let connection = &mut self.connection;
         connection.call(&connection.tab()?.session, "Runtime.evaluate", json!({"expression": "0"}))?;
         connection.traffic.forget();
-        (connection.downloads, connection.expected, connection.chooser) = Default::default();
+        (connection.downloads, connection.expected, connection.chooser, connection.scripted) = Default::default();
         (self.frames, self.is_cut, self.keeps_tabs) = Default::default();
         Ok(())
     }

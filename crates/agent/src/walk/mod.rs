@@ -7,6 +7,8 @@ mod search;
 mod step;
 mod write;
 
+use std::time::Duration;
+
 use trodden_core::page::address;
 use trodden_core::policy::{self, Entered};
 use trodden_core::task::Clause;
@@ -18,6 +20,8 @@ use crate::session::Session;
 
 /// An address saves nothing in place of fewer clicks, once the page with the first of them has been loaded.
 const MIN_CLICKS: usize = 2;
+/// How long a page that a shortcut led to may take to change, before the clicks are taken after all.
+const LAST_TOUCHES: Duration = Duration::from_millis(200);
 
 /// How a clause was carried out.
 #[derive(Clone)]
@@ -236,7 +240,13 @@ impl<'w, 'a> Walk<'w, 'a> {
         let local = shortcut.as_ref().map_or(&clause.found.phrasing().start, |own| &own.address);
         let url = address::resolve(&session.request.url, local).unwrap_or_else(|| session.request.url.clone());
         session.explore(Action::Goto, None, &url, "")?;
-        Ok(shortcut.filter(|own| clause.has_landed(own, &session.page)).map(|own| own.at))
+        let Some(shortcut) = shortcut else { return Ok(None) };
+        // The page's scripts may still be drawing it.
+        let is_early = |session: &Session| !clause.has_landed(&shortcut, &session.page) && session.page.url == url;
+        if is_early(session) && !session.is_asked_to_sign_in(false) && session.browser.await_change(LAST_TOUCHES)? {
+            session.observe()?;
+        }
+        Ok(clause.has_landed(&shortcut, &session.page).then_some(shortcut.at))
     }
 
     /// Goes straight to where the clicks from a step have always led, or else comes back. Gives the next step.

@@ -166,7 +166,9 @@ impl Walk<'_, '_> {
             if signatures.iter().any(|signature| signature.reply.is_some()) {
                 session.browser.await_exchanges(session.request.patience, is_answered)?;
             }
-            session.observe()?;
+            if !session.browser.is_as_seen() {
+                session.observe()?;
+            }
         }
         let mut sent = Sent { at: current.at, before, follows_another, answer: None, is_fresh: false };
         // A page complains of a request that the gate has held back as of any other that failed.

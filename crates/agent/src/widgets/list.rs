@@ -91,10 +91,18 @@ impl Choice<'_> {
         lists::pick(page, &lists::offered(page, &self.closed, self.role), &self.control.step.entry, accepts_part)
     }
 
+    /// Whether the entries are those of a list of the browser's own that the page had before, so that no more are to come.
+    fn is_complete(&self, page: &Snapshot) -> bool {
+        let offered = lists::offered(page, &self.closed, self.role);
+        let is_drawn = |list: usize| self.closed.options(list).eq(offered.iter().map(|&entry| page.name(entry)));
+        offered.len() > 1
+            && (0..self.closed.nodes.len()).filter(|&node| self.closed.nodes[node].role == "combobox").any(is_drawn)
+    }
+
     /// An entry with only part of the name counts once no more entries come.
     fn await_entry(&self, session: &mut Session) -> Step<Result<usize, Miss>> {
         for _ in 0..MAX_LOOKS {
-            if self.pick(&session.page, false).is_ok() || !session.observe_change()? {
+            if self.pick(&session.page, self.is_complete(&session.page)).is_ok() || !session.observe_change()? {
                 break;
             }
         }
