@@ -1,10 +1,20 @@
 //! A name, prepared for quick comparison.
 
+use std::cell::RefCell;
+
+use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use super::lexicon;
 use crate::lexicon::{concept, is_stop_word};
 use crate::text::{bare_name, for_each_word, hash, split_number, words};
+
+const MAX_NAMES: usize = 7_000;
+
+thread_local! {
+    /// An app's pages repeat most of their names. This keeps only hashes, and no text.
+    static NAMES: RefCell<HashMap<u64, Words>> = RefCell::default();
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Words {
@@ -21,9 +31,17 @@ pub struct Words {
 impl Words {
     /// A control's name, without its count or colon.
     pub fn of_name(name: &str) -> Self {
-        let bare = bare_name(name);
-        let uncounted = split_number(bare).map_or(0, |(rest, _)| Self::key_of(rest));
-        Self { text: name.to_owned(), uncounted, ..Self::read(bare) }
+        let read = || {
+            let bare = bare_name(name);
+            Self { uncounted: split_number(bare).map_or(0, |(rest, _)| Self::key_of(rest)), ..Self::read(bare) }
+        };
+        let known = NAMES.with_borrow_mut(|names| {
+            if names.len() >= MAX_NAMES {
+                names.clear();
+            }
+            names.entry(hash(name)).or_insert_with(read).clone()
+        });
+        Self { text: name.to_owned(), ..known }
     }
 
     /// A value, in which every word counts.
