@@ -195,7 +195,10 @@ pub fn in_run(visits: &[Visit], values: &[&str], success: bool) -> (Vec<Trouble>
     }
     if !success && steps > 0 {
         let last = if visits[steps].page.url.is_empty() { steps - 1 } else { steps };
-        note(TroubleKind::WrongEnd, last, visits[steps - 1].doing(values), steps);
+        // A wait or a message to the user is not where a run goes wrong.
+        let is_deed = |visit: &&Visit| visit.step.is_some_and(|step| !matches!(step.action, Action::Other(_)));
+        let doing = visits[..steps].iter().rfind(is_deed).map(|visit| visit.doing(values));
+        note(TroubleKind::WrongEnd, last, doing.unwrap_or_default(), steps);
     }
     (troubles, sound)
 }

@@ -12,6 +12,9 @@ use crate::text::{list, quote, shorten};
 const NEAREST: usize = 5;
 /// A lesson's task must be this similar before its page or its route says anything about this one.
 const CLOSE: f32 = 0.55;
+/// A failure this similar is worth a warning by itself, unless a success is at least this similar.
+const NEARLY_SAME: f32 = 0.65;
+const AKIN: f32 = 0.45;
 /// What the same page, and being the newest, add to a lesson's similarity.
 const SAME_PAGE: f32 = 0.15;
 const RECENCY: f32 = 0.1;
@@ -102,7 +105,10 @@ pub fn advise(
         return None;
     }
     let pattern = address::pattern(&page.url, &[]);
-    if let Some((lesson, trouble)) = failed_here(&lessons, &pattern, history) {
+    let went_wrong_here = |lesson: &Lesson| lesson.troubles.iter().any(|own| address::covers(&own.pattern, &pattern));
+    if history.length > 2 && only_failure(&expectation.matches).is_some_and(went_wrong_here) {
+        return caution(expectation);
+    } else if let Some((lesson, trouble)) = failed_here(&lessons, &pattern) {
         let warning =
             format!("Run {} failed at a similar task on this page: it {trouble}.", quote(&shorten(lesson.id(), 40)));
         return Some(with_route(warning, "Check the result before going on."));
@@ -148,8 +154,24 @@ fn looping(visits: &[Visit], page: &Snapshot) -> Option<String> {
     Some(list(&words))
 }
 
+/// What a run should know before it begins. It is no sign of trouble, so no model need judge it.
+pub fn caution(expectation: &Expectation) -> Option<String> {
+    let lesson = only_failure(&expectation.matches)?;
+    let (run, summary) = (quote(&shorten(lesson.id(), 40)), lesson.summary());
+    Some(format!(
+        "No run has done a task like this one, so check the result before you finish. In run {run}, {summary}"
+    ))
+}
+
+/// The lesson of nearly the same task, if no task that is even akin to it has succeeded.
+fn only_failure(matches: &[Match]) -> Option<&Lesson> {
+    let mut akin = matches.iter().filter(|found| found.similarity >= AKIN);
+    let nearest = matches.first().filter(|found| found.similarity >= NEARLY_SAME)?;
+    nearest.failure().filter(|_| akin.all(|found| found.failure().is_some()))
+}
+
 /// A close failure that went wrong on this page, unless closer tasks succeeded on it.
-fn failed_here<'a>(lessons: &[&'a Match], pattern: &str, history: &History) -> Option<(&'a Lesson, String)> {
+fn failed_here<'a>(lessons: &[&'a Match], pattern: &str) -> Option<(&'a Lesson, String)> {
     let close = lessons.iter().filter(|found| found.similarity >= CLOSE);
     let successes = close.clone().filter(|found| found.failure().is_none()).count();
     let failures = close.filter_map(|found| found.failure());
@@ -158,14 +180,8 @@ fn failed_here<'a>(lessons: &[&'a Match], pattern: &str, history: &History) -> O
             Some((lesson, lesson.troubles.iter().find(|trouble| address::covers(&trouble.pattern, pattern))?))
         })
         .collect();
-    // An ending says little about its page unless it recurs, or nothing speaks against it.
-    let is_telling = |kind: TroubleKind| {
-        if kind == TroubleKind::WrongEnd {
-            successes == 0 && history.length > 2 || here.len() > successes + 1
-        } else {
-            here.len() > successes
-        }
-    };
+    // An ending says little about its page unless it recurs.
+    let is_telling = |kind: TroubleKind| here.len() > successes + usize::from(kind == TroubleKind::WrongEnd);
     here.iter().find(|(_, trouble)| is_telling(trouble.kind)).map(|(lesson, trouble)| (*lesson, trouble.in_words()))
 }
 

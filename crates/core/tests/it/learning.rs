@@ -200,3 +200,24 @@ proptest! {
         prop_assert_eq!(route.phrasing.task(), task);
     }
 }
+
+#[test]
+fn a_lesson_blames_neither_a_standing_banner_nor_a_step_that_does_nothing() {
+    const BANNER: &str = "- alert: Error, the licence could not be checked.\n";
+    let with_banner = |path: &str, tree: &str| page(path, &format!("{BANNER}{tree}"));
+    let (start, end) = (with_banner("/", "- link \"Help\" [ref=h]"), with_banner("/help", "- heading \"Questions\""));
+    let plain = page("/about", "- link \"Home\" [ref=o]");
+    let steps = [
+        step(&start, "click h"),
+        step(&plain, "click o"),
+        step(&start, "click h"),
+        json!({"action": "noop", "page": end}),
+    ];
+    let mut failed = run("Read the guide", &steps, &end);
+    failed["outcome"]["success"] = json!(false);
+    let summary = memory([failed]).lessons[0].summary();
+    assert!(
+        summary.ends_with(r#"after click "Help" without the right result."#) && !summary.contains("error"),
+        "{summary}"
+    );
+}

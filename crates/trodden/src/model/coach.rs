@@ -29,7 +29,7 @@ impl Memory {
         always: bool,
         meter: &mut Meter,
     ) -> Option<String> {
-        let mut advice = sign.clone();
+        let mut advice = sign.clone().or_else(|| coach::caution(expectation).filter(|_| run.steps.is_empty()));
         if self.has_model(Role::Coach) && (always || sign.is_some()) {
             let run = &self.secrets.mask_run(run);
             let page = &run.final_page.as_ref().map(Snapshot::parse).unwrap_or_default();

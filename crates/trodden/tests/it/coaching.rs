@@ -103,3 +103,14 @@ fn advice_repeats_no_password_that_the_run_typed() {
     .unwrap();
     assert!(advice.contains("{secret:PASSWORD}") && !advice.contains("tulip"), "{advice}");
 }
+
+#[test]
+fn a_kind_of_task_that_has_only_failed_is_warned_of_at_its_start() {
+    let (_folder, memory) = empty();
+    let steps = [step(&home(), "click a")];
+    let run = learn(&memory, TASK, &steps, &page("/archive", "- heading \"Archive\""), false);
+    assert!(advice(&memory, &[], &home()).is_some_and(|advice| advice.contains(&run) && advice.contains("Archive")));
+    assert_eq!(advice(&memory, &steps, &page("/elsewhere", "- heading \"Elsewhere\"")), None);
+    succeed(&memory);
+    assert_eq!(advice(&memory, &[], &home()), None);
+}
