@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use crate::lexicon::concepts;
-use crate::memory::{Call, Condition, Source, Status, Workflow};
+use crate::memory::{Call, Condition, Source, Status, Step, Workflow};
 use crate::page::{Snapshot, address};
 use crate::suggest::Expectation;
 use crate::task::{Index, Match, Tool};
@@ -20,6 +20,10 @@ const MAX_TOOLS: usize = 3;
 const SHARPNESS: f32 = 3.5;
 /// A workflow that is less likely to be needed isn't worth its tokens.
 const WORTHWHILE: f32 = 0.02;
+/// The same for a control's name. So many names are given at most, each of up to so many bytes.
+const NAME_WORTHWHILE: f32 = 0.002;
+const MAX_NAMES: usize = 32;
+const LONGEST_NAME: usize = 60;
 /// What a full match of a workflow's own words with the task adds to its chance.
 const OWN_WORDS: f32 = 0.25;
 
@@ -68,7 +72,8 @@ pub fn recall(expectation: &Expectation, page: Option<&Snapshot>, budget: usize)
     let room = budget.saturating_sub(estimate_tokens(&text) + estimate_tokens(&warning));
     let mut candidates = candidates(index, task, (matches, &planned), page);
     // A write whose every word is accounted for needs its own routes, and other writes would only mislead.
-    if planned.iter().any(|found| found.phrasing().writes && Arc::ptr_eq(&found.index, index)) {
+    let is_known_write = planned.iter().any(|found| found.phrasing().writes && Arc::ptr_eq(&found.index, index));
+    if is_known_write {
         let calls = || planned.iter().flat_map(|found| &found.phrasing().calls);
         let is_planned = |workflow: &Workflow| calls().any(|call| call.workflow == workflow.id);
         candidates.retain(|candidate| {
@@ -80,7 +85,12 @@ pub fn recall(expectation: &Expectation, page: Option<&Snapshot>, budget: usize)
         return Recalled::default();
     }
     chosen.sort_by_key(|candidate| candidate.order);
-    text.extend(chosen.iter().map(|candidate| candidate.block.as_str()).chain([warning.as_str()]));
+    text.extend(chosen.iter().map(|candidate| candidate.block.as_str()));
+    if !is_known_write {
+        let room = room - chosen.iter().map(|candidate| candidate.cost).sum::<usize>();
+        text += &other_controls(matches, &chosen, room);
+    }
+    text += &warning;
     Recalled {
         tokens: estimate_tokens(&text),
         workflows: chosen.iter().map(|candidate| candidate.workflow.id.clone()).collect(),
@@ -112,17 +122,47 @@ fn tool_line(tools: &[Tool]) -> String {
     }
 }
 
+/// For each phrasing, the chance that the task goes its way.
+fn shares(matches: &[Match]) -> Vec<f32> {
+    // A task that memory knows well needs its own route and little else.
+    let sharpness = SHARPNESS * (1.0 + matches[0].similarity);
+    let weight =
+        |found: &Match| (sharpness * found.similarity).exp() * if found.failure().is_some() { 0.5 } else { 1.0 };
+    let total: f32 = matches.iter().map(weight).sum();
+    matches.iter().map(|found| weight(found) / total).collect()
+}
+
+/// A line with the controls that similar runs used and no chosen workflow names. A name costs far less than a workflow.
+fn other_controls(matches: &[Match], chosen: &[Candidate], room: usize) -> String {
+    const HEAD: &str = "\nSimilar runs also used: ";
+    fn name(step: &Step) -> Option<&str> {
+        step.target.as_ref()?.name.fixed().filter(|name| name.len() <= LONGEST_NAME && !name_key(name).is_empty())
+    }
+    let told: Vec<String> = chosen.iter().flat_map(|own| &own.workflow.steps).filter_map(name).map(name_key).collect();
+    let mut chances: BTreeMap<String, (&str, f32)> = BTreeMap::new();
+    for (found, share) in matches.iter().zip(shares(matches)) {
+        let detours = found.phrasing().asides.iter().filter(|aside| aside.is_sound).map(|aside| &aside.sighting);
+        let in_use = found.workflows_in_use().filter(|own| own.status() != Status::Stale);
+        let steps = in_use.chain(detours).filter(|own| !own.signs_in).flat_map(|own| &own.steps);
+        let names: BTreeMap<String, &str> = steps.filter_map(name).map(|name| (name_key(name), name)).collect();
+        for (key, name) in names.into_iter().filter(|(key, _)| !told.contains(key)) {
+            chances.entry(key).or_insert((name, 0.0)).1 += share;
+        }
+    }
+    let mut likely: Vec<(&str, f32)> = chances.into_values().filter(|(_, chance)| *chance >= NAME_WORTHWHILE).collect();
+    likely.sort_by(|left, right| right.1.total_cmp(&left.1));
+    let names: Vec<String> = likely.iter().take(MAX_NAMES).map(|(name, _)| quote(name)).collect();
+    let lines = (1..=names.len()).rev().map(|count| format!("{HEAD}{}\n", names[..count].join(", ")));
+    lines.into_iter().find(|line| estimate_tokens(line) <= room).unwrap_or_default()
+}
+
 fn candidates<'a>(
     index: &'a Index,
     task: &str,
     (matches, planned): (&[Match], &[&Match]),
     page: Option<&Snapshot>,
 ) -> Vec<Candidate<'a>> {
-    // A task that memory knows well needs its own route and little else.
-    let sharpness = SHARPNESS * (1.0 + matches[0].similarity);
-    let weight =
-        |found: &Match| (sharpness * found.similarity).exp() * if found.failure().is_some() { 0.5 } else { 1.0 };
-    let total: f32 = matches.iter().map(weight).sum();
+    let shares = shares(matches);
     let mut uses: BTreeMap<&str, Vec<(usize, usize, &Call)>> = BTreeMap::new();
     for (rank, found) in matches.iter().enumerate() {
         for (position, call) in
@@ -143,8 +183,7 @@ fn candidates<'a>(
         let uses = uses.get(workflow.id.as_str()).map_or(&[][..], Vec::as_slice);
         let labels: Vec<&str> = workflow.steps.iter().filter_map(|step| Some(step.target.as_ref()?.label())).collect();
         let own_words = index.coverage(&concepts(&labels.join(" ")), &wanted);
-        let chance =
-            uses.iter().map(|&(rank, ..)| weight(&matches[rank])).sum::<f32>() / total + OWN_WORDS * doubt * own_words;
+        let chance = uses.iter().map(|&(rank, ..)| shares[rank]).sum::<f32>() + OWN_WORDS * doubt * own_words;
         (chance >= WORTHWHILE.max(0.2 - 0.5 * doubt)).then(|| {
             let close: Vec<(&Match, &Call)> = uses
                 .iter()
@@ -182,7 +221,7 @@ fn joins_at(found: &Match, page: &Snapshot) -> usize {
 /// Takes the workflow that tells most that is new for its tokens, until none fits.
 fn choose(mut candidates: Vec<Candidate>, mut room: usize) -> Vec<Candidate> {
     let keys = |workflow: &Workflow| -> Vec<String> {
-        let key = |step: &crate::memory::Step| {
+        let key = |step: &Step| {
             step.target
                 .as_ref()
                 .map(|target| name_key(target.label()))

@@ -193,6 +193,13 @@ impl Match {
         self.index.phrasing(self.entry)
     }
 
+    /// The workflows of its route, but for those that are retired or complete a retired one.
+    pub fn workflows_in_use(&self) -> impl Iterator<Item = &crate::memory::Workflow> {
+        let calls = &self.phrasing().calls;
+        let in_use = (0..calls.len()).filter(|&at| self.index.retired_at(&calls[..=at]).is_none());
+        in_use.filter_map(|at| self.index.memory.workflows.get(&calls[at].workflow))
+    }
+
     /// The lesson that it is of, if it is of a failed run.
     pub fn failure(&self) -> Option<&Lesson> {
         match self.index.entries[self.entry].origin {

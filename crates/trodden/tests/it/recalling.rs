@@ -76,3 +76,15 @@ fn with_a_page_what_lies_behind_is_left_out() {
         assert!(text.contains("Open ticket") && text.contains("Set assignee") && !text.contains("Sign in"), "{text}");
     }
 }
+
+#[test]
+fn a_control_that_no_recalled_workflow_has_is_named_in_one_line() {
+    use crate::deciding::{learn, page, step};
+    let (_folder, memory) = empty();
+    let home = page("/", "- link \"Reports\" [ref=r]\n- link \"Archive\" [ref=a]");
+    let (reports, archive) = (page("/reports", "- heading \"Sales\""), page("/archive", "- heading \"Old sales\""));
+    learn(&memory, "Show the sales figures", &[step(&home, "click r")], &reports, true);
+    learn(&memory, "Show the sales figures of last year", &[step(&home, "click a")], &archive, false);
+    let text = recall(&memory, "Show all sales").text;
+    assert!(text.contains("\"Reports\"") && text.contains("\nSimilar runs also used: \"Archive\"\n"), "{text}");
+}
