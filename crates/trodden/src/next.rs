@@ -10,6 +10,8 @@ use crate::matching::Scope;
 use crate::memory::now;
 use crate::{Error, ErrorKind, Memory, Meter, Result, Situation};
 
+/// What adds less than this to the log odds is left out of an explanation.
+const TELLING: f32 = 0.15;
 /// How many reasons for and against a step an explanation gives.
 const REASONS: usize = 4;
 
@@ -17,7 +19,6 @@ const REASONS: usize = 4;
 #[derive(Clone, Debug, Default)]
 pub struct NextOptions {
     pub(crate) settings: Settings,
-    explains: bool,
     coaches_always: bool,
 }
 
@@ -47,7 +48,7 @@ impl NextOptions {
     /// Whether to say why this step, and what came second.
     #[must_use]
     pub fn explain(self, explains: bool) -> Self {
-        Self { explains, ..self }
+        Self { settings: Settings { explains, ..self.settings }, ..self }
     }
 }
 
@@ -138,7 +139,7 @@ impl Memory {
             step: best.map(|best| best.step + 1),
             finished: decision.is_finished(),
             advice: self.advise(run, (&expectations[0], sign), options.coaches_always, &mut Meter::default()),
-            explanation: options.explains.then(|| explain(&decision, &expectations[0], &page)),
+            explanation: options.settings.explains.then(|| explain(&decision, &expectations[0], &page)),
         })
     }
 
@@ -166,10 +167,32 @@ fn rounded(confidence: f32) -> f32 {
     (confidence * 1000.0).round() / 1000.0
 }
 
+/// What sets the first step most apart from the second, as a sentence. What both have decides nothing.
+fn lead(ranked: &[suggest::Suggestion]) -> Option<String> {
+    let [first, second, ..] = ranked else { return None };
+    let added = |step: &suggest::Suggestion, words: &str| {
+        step.reasons.iter().filter(|(own, _)| *own == words).map(|(_, added)| added).sum::<f32>()
+    };
+    let reasons = first.reasons.iter().filter(|(_, added)| *added > 0.0).map(|(words, _)| (*words, ""));
+    let doubts = second.reasons.iter().filter(|(_, added)| *added < 0.0).map(|(words, _)| (*words, "for the second, "));
+    let mut gaps: Vec<_> = reasons
+        .chain(doubts)
+        .map(|(words, whose)| (added(first, words) - added(second, words), whose, words))
+        .collect();
+    gaps.sort_by(|left, right| right.0.total_cmp(&left.0));
+    let causes: Vec<String> = gaps
+        .iter()
+        .take(3)
+        .filter(|(gap, ..)| *gap > TELLING)
+        .map(|(_, whose, words)| format!("{whose}{words}"))
+        .collect();
+    (!causes.is_empty()).then(|| format!(" What puts the first ahead: {}.", causes.join("; ")))
+}
+
 fn explain(decision: &Decision, expectation: &Expectation, page: &Snapshot) -> Explanation {
     let candidate = |step: &suggest::Suggestion| {
-        let reasons = step.reasons.iter().filter(|(_, weight)| *weight > 0.2);
-        let doubts = step.reasons.iter().rev().filter(|(_, weight)| *weight < -0.2);
+        let reasons = step.reasons.iter().filter(|(_, weight)| *weight > TELLING);
+        let doubts = step.reasons.iter().rev().filter(|(_, weight)| *weight < -TELLING);
         Candidate {
             step: step.in_words(page),
             reference: step.node.map(|node| page.nodes[node].reference.clone()),
@@ -187,14 +210,15 @@ fn explain(decision: &Decision, expectation: &Expectation, page: &Snapshot) -> E
             doubts: doubts.take(REASONS).map(|(words, _)| (*words).to_owned()).collect(),
         }
     };
+    let outcome = match (decision.suggestion(), decision.abstention) {
+        (Some(suggest::Suggestion { doubt: Some(doubt), .. }), _) => {
+            format!("The first candidate is suggested, and is not sure: {doubt}.")
+        }
+        (Some(_), _) => "The first candidate is suggested, and is sure.".to_owned(),
+        (None, why) => format!("There is no suggestion: {}.", why.unwrap_or_default()),
+    };
     Explanation {
-        summary: match (decision.suggestion(), decision.abstention) {
-            (Some(suggest::Suggestion { doubt: Some(doubt), .. }), _) => {
-                format!("The first candidate is suggested, and is not sure: {doubt}.")
-            }
-            (Some(_), _) => "The first candidate is suggested, and is sure.".to_owned(),
-            (None, why) => format!("There is no suggestion: {}.", why.unwrap_or_default()),
-        },
+        summary: outcome + &lead(&decision.ranked).unwrap_or_default(),
         task: expectation
             .plan
             .as_ref()

@@ -2,13 +2,30 @@
 
 use super::weights::{Feature, TABLE};
 
+/// Whom more of something may speak for. Fitting keeps to it, so no explanation says the opposite of what counted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    For,
+    Against,
+    Either,
+}
+
+pub struct Entry {
+    pub feature: Feature,
+    pub side: Side,
+    pub weight: f32,
+    pub words: &'static str,
+}
+
 macro_rules! table {
-    ($($name:ident = $weight:literal, $words:literal;)*) => {
+    ($($name:ident: $side:ident = $weight:literal, $words:literal;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Feature { $($name),* }
 
-        /// Each feature with its weight and its meaning, in the order of the enum.
-        pub const TABLE: &[(Feature, f32, &str)] = &[$((Feature::$name, $weight, $words)),*];
+        /// In the order of the enum.
+        pub const TABLE: &[super::evidence::Entry] = &[$(
+            super::evidence::Entry { feature: Feature::$name, side: super::Side::$side, weight: $weight, words: $words }
+        ),*];
     };
 }
 pub(super) use table;
@@ -35,7 +52,7 @@ pub struct Weights(pub Vec<f32>);
 
 impl Default for Weights {
     fn default() -> Self {
-        Self(TABLE.iter().map(|&(_, weight, _)| weight).collect())
+        Self(TABLE.iter().map(|entry| entry.weight).collect())
     }
 }
 

@@ -8,17 +8,17 @@ impl Markup {
         evidence.add(F::Markup, 1.0);
         evidence.note(F::TagSame, self.tag == found.tag);
         let pairs = [
-            (&self.name, &found.name, F::NameSpelling, F::NameSpellingKnown),
-            (&self.id, &found.id, F::IdLike, F::IdKnown),
-            (&self.field, &found.field, F::FieldLike, F::FieldKnown),
-            (&self.class, &found.class, F::ClassLike, F::ClassKnown),
-            (&self.labels, &found.labels, F::LabelsLike, F::LabelsKnown),
-            (&self.link, &found.link, F::AddressLike, F::AddressKnown),
+            (&self.name, &found.name, F::NameSpelling, Some(F::NameSpellingKnown)),
+            (&self.id, &found.id, F::IdLike, None),
+            (&self.field, &found.field, F::FieldLike, None),
+            (&self.class, &found.class, F::ClassLike, None),
+            (&self.labels, &found.labels, F::LabelsLike, None),
+            (&self.link, &found.link, F::AddressLike, Some(F::AddressKnown)),
         ];
         for (ours, theirs, like, known) in pairs {
             if let Some(likeness) = ours.likeness(theirs) {
                 evidence.add(like, likeness * likeness);
-                evidence.add(known, 1.0);
+                known.into_iter().for_each(|known| evidence.add(known, 1.0));
             }
         }
         let crossed = [self.name.likeness(&found.labels), self.labels.likeness(&found.name)];

@@ -30,7 +30,7 @@ use crate::page::role::Family;
 use crate::task::Dress;
 use crate::task::{BoundTarget, Wanted};
 use crate::text::{self, bare_name, find_whole, same_text};
-pub use evidence::{Evidence, Weights};
+pub use evidence::{Evidence, Side, Weights};
 pub use locate::Miss;
 pub(crate) use place::fit;
 pub use records::{is_whole_list, row_key};
@@ -116,11 +116,7 @@ pub fn ground(scene: &Scene, bound: &BoundTarget, task: &Words, weights: &Weight
     if found.len() > 1 {
         mark_ties(scene, bound, &mut found, best);
     }
-    for (order, grounding) in found.iter_mut().enumerate() {
-        // Agents mostly take the first of several, but that is a habit and no proof, so it comes after the ties.
-        grounding
-            .evidence
-            .note(F::FirstOfSeveral, order == 0 && count > 1.0 && scene.page.is_tree && !grounding.is_tied);
+    for grounding in &mut found {
         grounding.evidence.add(F::Rivals, if bound.markup.is_some() { 0.0 } else { count.ln() });
         grounding.evidence.note(F::OutdoneByExact, grounding.identity < best && bound.markup.is_none());
         grounding.score = weights.score(&grounding.evidence);
@@ -178,11 +174,10 @@ fn compare(scene: &Scene, bound: &BoundTarget, control: &Control, task: &Words) 
         evidence.note(F::MarkupFieldLost, (bound.family == Family::Field) != (control.family == Family::Field));
         ours.compare(theirs, &mut evidence);
     } else {
-        evidence.note(if bound.role == "label" { F::BoxOfLabel } else { F::RoleAkin }, !same_role && same_family);
-        evidence.note(F::RoleDiffers, !same_role && !same_family);
+        evidence.note(F::RoleAkin, !(same_role || same_family && bound.role == "label"));
         if !bound.link.is_empty() && !control.node.href.is_empty() {
             let is_same = address::common_pattern(&bound.link, scene.link(control)) == bound.link;
-            evidence.add(if is_same { F::LinkSame } else { F::LinkDiffers }, 1.0);
+            evidence.note(F::LinkSame, is_same);
         }
     }
     if !same_role && !same_family {
@@ -191,7 +186,7 @@ fn compare(scene: &Scene, bound: &BoundTarget, control: &Control, task: &Words) 
     let twins = scene.twins(control);
     let place = twins.partition_point(|&other| other < control.index);
     if let Some(row) = &bound.row {
-        identity = identity.min(compare_row(scene, row, control, task, (place, twins.len()), &mut evidence)?);
+        identity = identity.min(compare_row(scene, row, control, (place, twins.len()), &mut evidence)?);
     }
     if twins.len() > 1 && scene.page.is_tree {
         evidence.note(
@@ -262,8 +257,7 @@ fn compare_fixed(
         Some(if is_bare { Identity::Exact } else { Identity::Guess })
     } else if likeness >= 0.3 {
         let is_renamed = says_the_same(ours, theirs);
-        evidence.add(F::NameLike, likeness);
-        evidence.add(if is_renamed { F::NameReworded } else { F::NameChanged }, 1.0);
+        evidence.note(F::NameChanged, !is_renamed);
         Some(if is_renamed { Identity::Renamed } else { Identity::Guess })
     } else {
         None
@@ -339,12 +333,11 @@ fn compare_varying(
                     || scene.page.name_without_pictures(control.index).is_some_and(|text| same_text(&text, &value.text))
             };
             let held = holds(name, value, dress.as_ref());
-            evidence.note(F::SeenAgain, seen.is(name));
             if held == Holds::Whole || held == Holds::Words && is_part() {
                 evidence.add(F::ValueIsName, 1.0);
                 return Some(if *is_loose { Identity::Guess } else { Identity::Exact });
             }
-            evidence.add(if held == Holds::Words { F::ValueInName } else { F::ValuePartlyInName }, 1.0);
+            evidence.note(F::ValuePartlyInName, held != Holds::Words);
             evidence.add(F::ValueLikeName, value.likeness(name));
             (share >= 0.5 || seen.is(name)).then_some(Identity::Guess)
         }
@@ -355,10 +348,10 @@ fn compare_varying(
                     && seen.concepts.len().abs_diff(name.concepts.len()) <= seen.concepts.len() / 2
                     && scene.rank(control).is_some_and(|place| has_rank(place, rank))
             });
-            evidence.note(if *is_from_task { F::ExampleOfOtherTask } else { F::ExampleAgain }, is_seen);
+            evidence.note(F::ExampleOfOtherTask, is_seen && *is_from_task);
             evidence.add(F::OpenNameInTask, in_task);
             evidence.note(F::RankSame, is_ranked);
-            evidence.note(if bound.verb.is_empty() { F::OpenName } else { F::OpenNameSameVerb }, !is_seen);
+            evidence.note(F::OpenName, !is_seen && bound.verb.is_empty());
             let is_named_by_task = control.node.role == bound.role
                 && (in_task >= 0.5 || name.shared(task) >= 2 || !bound.verb.is_empty() && name.concepts.len() == 1);
             (is_seen || is_ranked || is_named_by_task).then_some(if is_seen && !is_from_task && rank.is_none() {
@@ -379,7 +372,6 @@ fn compare_row(
     scene: &Scene,
     wanted: &Wanted,
     control: &Control,
-    task: &Words,
     place: (usize, usize),
     evidence: &mut Evidence,
 ) -> Option<Identity> {
@@ -406,7 +398,7 @@ fn compare_row(
             let share = texts.iter().map(|text| value.within(text)).fold(0.0, f32::max);
             match best {
                 Holds::Whole => evidence.add(F::ValueIsRow, 1.0),
-                Holds::Words => evidence.add(F::ValueInRow, 1.0),
+                Holds::Words => {}
                 // Another record's control is never offered for the one that the task names.
                 Holds::Not if share < 0.6 && (place.1 > 1 || !texts.is_empty()) => return None,
                 Holds::Not => evidence.add(F::ValueNotInRow, 1.0),
@@ -418,10 +410,6 @@ fn compare_row(
             let is_ranked = rank.is_some_and(|rank| has_rank(place, rank));
             evidence.add(F::OpenRow, 1.0);
             evidence.note(F::RowSeenAgain, texts.iter().any(|text| text.is(seen)));
-            evidence.add(
-                F::OpenRowInTask,
-                texts.iter().map(|text| text.shared(task).min(3) as f32 * text.within(task) / 2.0).fold(0.0, f32::max),
-            );
             evidence.note(F::RankSame, is_ranked);
             Some(if is_ranked { Identity::Exact } else { Identity::Guess })
         }

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::ballot::{Ballot, Choice, Situation, Source};
 use super::expectation::{Expectation, Move};
 use crate::ground::{Control, Evidence, Feature as F, Identity};
-use crate::lexicon::{Words, concepts, lexicon, names_a_search};
+use crate::lexicon::{Words, concepts, lexicon};
 use crate::page::role::{self, Family};
 use crate::run::Action;
 use crate::task::Match;
@@ -44,12 +44,7 @@ impl Analogies {
                 }
             }
             let own_task = Words::of_value(&phrasing.task());
-            for workflow in phrasing
-                .calls
-                .iter()
-                .filter_map(|call| memory.workflows.get(&call.workflow))
-                .filter(|workflow| !workflow.signs_in)
-            {
+            for workflow in found.workflows_in_use().filter(|workflow| !workflow.signs_in) {
                 for (index, step) in workflow.steps.iter().enumerate() {
                     let is_by_task = |target: &crate::memory::Target| {
                         step.value.is_some()
@@ -68,7 +63,6 @@ impl Analogies {
                             sought: None,
                             values: Vec::new(),
                             place,
-                            support: 0,
                             writes: true,
                             is_trusted: false,
                         };
@@ -88,9 +82,7 @@ impl Analogies {
 pub(super) fn vote<'a>(ballot: &mut Ballot<'a>, expectation: &'a Expectation, situation: &Situation) {
     let scene = situation.scene;
     let mut common = Evidence::default();
-    common.add(if scene.page.is_tree { F::Analogy } else { F::AnalogyInList }, 1.0);
-    common.add(F::AnalogyCrowd, (scene.controls.len().max(1) as f32 / 50.0).ln());
-    common.add(F::AnalogyNearest, expectation.nearest());
+    common.add(F::Analogy, 1.0);
     let common = ballot.keep(common);
     let mut spread: HashMap<u64, f32> = HashMap::default();
     let named = scene.controls.iter().filter(|control| control.name.shared(situation.task) > 0);
@@ -169,20 +161,8 @@ fn click(situation: &Situation, control: &Control, spread: &HashMap<u64, f32>) -
         F::AnalogyWholeName,
         name.within(task) == 1.0 && !find_whole(&task.text, crate::text::bare_name(&name.text)).is_empty(),
     );
-    evidence.add(F::AnalogyUnused, (unused.len() as f32).ln_1p());
     evidence.note(F::AnalogyAllUsed, unused.is_empty() && shared > 0);
-    evidence.note(F::AnalogyUnnamedByTask, shared == 0);
     evidence.add(F::AnalogyRare, unused.iter().map(|concept| 1.0 / spread[*concept]).fold(0.0, f32::max));
-    evidence.add(
-        F::AnalogyNextInTask,
-        situation
-            .unused
-            .iter()
-            .position(|concept| unused.contains(&concept))
-            .map_or(0.0, |place| 0.75_f32.powi(place as i32)),
-    );
-    evidence.add(F::AnalogyLongName, (name.concepts.len() as f32).ln_1p());
-    evidence.note(F::AnalogyNumber, name.text.bytes().all(|byte| byte.is_ascii_digit()));
     evidence.add(F::AnalogyEchoes, echoes);
     evidence.note(
         F::AnalogyEchoesStart,
@@ -193,10 +173,7 @@ fn click(situation: &Situation, control: &Control, spread: &HashMap<u64, f32>) -
     let leads_away = matches!(control.node.role.as_str(), "link" | "tab" | "menuitem");
     evidence.note(F::AnalogyStart, leads_away && history.length == 0);
     evidence.add(F::AnalogyLate, if leads_away { (history.length as f32).ln_1p() } else { 0.0 });
-    evidence.note(F::AnalogyAfterTyping, history.just_typed().is_some());
     evidence.note(F::AnalogyLink, leads_away);
-    evidence.note(F::AnalogyButton, control.node.role == "button");
-    evidence.note(F::AnalogyChoice, matches!(control.family, Family::Toggle | Family::Choice));
     evidence.note(F::AnalogyField, control.family == Family::Field);
     evidence.note(F::AnalogySubmits, submits);
     evidence.note(F::AnalogySubmitsEntry, submits && follows_edit);
@@ -220,23 +197,11 @@ fn fill(situation: &Situation, control: &Control, value: &Words, votes: f32) -> 
     let is_labelled = is_cued || concepts(&before).iter().any(|word| label.concepts.contains(word));
     let mut evidence = Evidence::default();
     evidence.add(F::AnalogyTypes, 1.0);
-    evidence.add(F::AnalogyTypesValue, (votes + 0.02).ln());
+    evidence.add(F::AnalogyTypesValue, (50.0 * votes).ln_1p());
     evidence.note(
         F::AnalogyTypesClicked,
         history.last().is_some_and(|last| last.step.action == Action::Click && last.name.likeness(label) > 0.4),
     );
-    evidence.note(
-        F::AnalogyTypesSearch,
-        history.length == 0 && (control.node.role == "searchbox" || names_a_search(&label.text)),
-    );
     evidence.note(F::AnalogyTypesLabel, is_labelled);
-    evidence.add(
-        F::AnalogyTypesFirst,
-        situation
-            .unused
-            .iter()
-            .position(|concept| value.concepts.contains(concept))
-            .map_or(-1.0, |place| 0.75_f32.powi(place as i32)),
-    );
     evidence
 }

@@ -130,15 +130,14 @@ impl<'a> Ballot<'a> {
         (0..self.choices.len()).filter(|&choice| is_housed[choice]).collect()
     }
 
-    /// Each vote's share of the confidence. They add up to 1.
-    pub fn shares(&self, weights: &Weights) -> Vec<f32> {
-        shares(&self.evidence, self.votes.iter().map(|vote| &vote.parts), weights)
+    /// Each vote's share. They add up to 1.
+    pub(super) fn shares(&self) -> Vec<f32> {
+        shares(&self.scores, self.votes.iter().map(|vote| &vote.parts))
     }
 }
 
-/// The share of each vote, given as the indexes of its evidence.
-pub fn shares<'a>(evidence: &[Evidence], votes: impl Iterator<Item = &'a [usize; 4]>, weights: &Weights) -> Vec<f32> {
-    let parts: Vec<f32> = evidence.iter().map(|evidence| weights.score(evidence)).collect();
+/// The share of each vote, given as indexes into the scores of its parts.
+pub fn shares<'a>(parts: &[f32], votes: impl Iterator<Item = &'a [usize; 4]>) -> Vec<f32> {
     let mut shares: Vec<f32> = votes.map(|vote| vote.iter().map(|&part| parts[part]).sum()).collect();
     let top = shares.iter().copied().fold(f32::MIN, f32::max);
     shares.iter_mut().for_each(|score| *score = (*score - top).exp());
@@ -152,22 +151,11 @@ impl Situation<'_> {
     fn judge(&self, choice: &Choice) -> Evidence {
         let mut evidence = Evidence::default();
         let Choice::Step { action, control, value } = choice else { return evidence };
-        for (feature, own) in [
-            (F::IsFill, Action::Fill),
-            (F::IsSelect, Action::Select),
-            (F::IsPress, Action::Press),
-            (F::IsHover, Action::Hover),
-        ] {
-            evidence.note(feature, *action == own);
-        }
+        evidence.note(F::IsSelect, *action == Action::Select);
         let value = value.as_deref().unwrap_or_default();
         let has_value = |taken: &super::history::Taken| same_text(&taken.value.text, value);
         let Some(control) = control.map(|control| &self.scene.controls[control]) else {
             evidence.add(F::IsAddress, 1.0);
-            evidence.note(
-                F::DoneBefore,
-                self.history.taken.iter().any(|taken| taken.step.action == *action && has_value(taken)),
-            );
             return evidence;
         };
         let (node, name) = (control.node, &control.name);
@@ -177,11 +165,8 @@ impl Situation<'_> {
         };
         let is_same =
             |taken: &super::history::Taken| is_on_it(taken) && taken.step.action == *action && has_value(taken);
-        evidence.add(F::NameInTask, name.within(self.task));
         evidence.add(F::NameInTaskUnused, self.unused_share(name));
-        evidence.note(F::DoneBefore, self.history.taken.iter().any(is_same));
         evidence.note(F::DoneLast, self.history.last().is_some_and(is_same));
-        evidence.note(F::SameElementAsLast, self.history.last().is_some_and(|last| is_on_it(last) && !is_same(last)));
         if action.enters_value() {
             evidence.note(F::AlreadySet, same_text(&node.value, value));
             evidence.note(
@@ -205,17 +190,11 @@ impl Situation<'_> {
         );
         evidence.note(F::FailedBefore, has_failed && last.is_some_and(is_same));
         evidence.note(F::IsLabel, node.role == "label");
-        evidence.note(F::Focused, node.state.focused);
-        evidence.note(F::FillsRequired, action.enters_value() && node.state.required && node.value.is_empty());
-        if let Some(number) = page_number(&name.text) {
-            let current = self.history.taken.iter().rev().find_map(|taken| page_number(&taken.name.text));
+        if let Some((word, number)) = page_number(&name.text).filter(|_| self.scene.page.is_tree) {
+            let mut earlier = self.history.taken.iter().rev().filter_map(|taken| page_number(&taken.name.text));
+            let current = earlier.find(|(other, _)| *other == word).map(|(_, number)| number);
             evidence.note(F::NextPage, number == current.unwrap_or(1) + 1);
             evidence.note(F::PreviousPage, Some(number + 1) == current);
-            evidence.note(
-                F::LastPage,
-                current.is_none()
-                    && self.scene.controls.iter().all(|other| page_number(&other.name.text) <= Some(number)),
-            );
         }
         evidence.note(F::Disabled, node.state.disabled);
         evidence.note(
@@ -235,6 +214,8 @@ impl Situation<'_> {
     }
 }
 
-fn page_number(name: &str) -> Option<u32> {
-    name.get(..5).filter(|start| start.eq_ignore_ascii_case("page ")).and_then(|_| name[5..].parse().ok())
+/// The parts of a name such as "Page 3", in any language.
+fn page_number(name: &str) -> Option<(&str, u32)> {
+    let (word, number) = name.split_once(' ')?;
+    Some((word, number.parse::<u16>().ok()?.into()))
 }

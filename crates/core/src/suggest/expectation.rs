@@ -34,7 +34,6 @@ pub(super) struct Course {
     pub moves: Vec<Move>,
     /// An index into the expectation's places.
     pub end: usize,
-    pub answers: bool,
     pub similarity: f32,
     pub is_planned: bool,
     pub is_failure: bool,
@@ -57,7 +56,6 @@ pub(super) struct Move {
     pub values: Vec<Value>,
     /// An index into the expectation's places.
     pub place: usize,
-    pub support: u32,
     pub writes: bool,
     pub is_trusted: bool,
 }
@@ -158,32 +156,23 @@ impl Expectation {
     }
 
     fn add_version(&mut self, clauses: &[Match], best: f32, is_planned: bool, has_asides: bool, is_former: bool) {
-        let (first, last) = (&clauses[0], &clauses[clauses.len() - 1]);
-        let [similarity, wording, words] =
-            if clauses.len() > 1 { [1.0, 1.0, 0.7] } else { [first.similarity, first.by_wording, first.by_words] };
+        let first = &clauses[0];
+        let [similarity, words] = if clauses.len() > 1 { [1.0, 0.7] } else { [first.similarity, first.by_words] };
         let mut evidence = Evidence::default();
         evidence.add(F::Similarity, similarity);
-        evidence.add(F::SimilaritySquared, similarity * similarity);
-        evidence.add(F::Wording, wording);
         evidence.add(F::SameWords, words);
         evidence.add(F::BehindBest, if similarity >= best { 0.0 } else { 1.0 - similarity / best });
         evidence.note(F::Planned, is_planned);
-        evidence.note(F::SameTemplate, first.is_exact);
         evidence.add(F::Meaning, first.by_meaning.map_or(0.0, |meaning| meaning - first.by_wording));
         evidence.note(F::AsTaken, has_asides && first.failure().is_none());
         evidence.note(F::Cleaned, !has_asides && !first.phrasing().asides.is_empty());
         evidence.add(F::Length, (first.phrasing().calls.len() as f32 + first.phrasing().asides.len() as f32).ln_1p());
         evidence.note(F::FromFailure, first.failure().is_some());
         evidence.note(F::Foreign, self.is_foreign);
-        evidence.add(
-            F::Unbound,
-            first.values.iter().filter(|value| value.is_none()).count() as f32 / first.values.len().max(1) as f32,
-        );
         let mut course = Course {
             evidence,
             moves: Vec::new(),
             end: 0,
-            answers: last.phrasing().answers,
             is_planned: is_planned && !has_asides,
             similarity,
             is_failure: first.failure().is_some(),
@@ -261,7 +250,6 @@ impl Expectation {
             sought,
             values: values(found, call, workflow, step),
             place,
-            support: workflow.support,
             writes: !workflow.signs_in && step.effect.may_write(),
             is_trusted: workflow.status().may_act(),
         }
@@ -278,33 +266,35 @@ fn intern<T: PartialEq>(known: &mut Vec<T>, item: T) -> usize {
 fn values(found: &Match, call: &Call, workflow: &Workflow, step: &Step) -> Vec<Value> {
     let Some(template) = &step.value else { return vec![Value { is_explained: true, ..Value::default() }] };
     let agreed = found.siblings().len() >= 2;
-    let options = |slot: usize| -> Vec<(String, F, bool)> {
+    let options = |slot: usize| -> Vec<(String, Option<F>, bool)> {
         let Some(argument @ Argument { seen, source }) = call.arguments.get(slot) else { return Vec::new() };
         match (source, found.value_of(argument)) {
-            (Source::Secret(name), _) => vec![(placeholder(name), F::ValueConstant, true)],
-            (Source::Task { .. }, Some(value)) if found.repeats(argument) => vec![(value, F::ValueRepeated, true)],
-            (Source::Task { form: Form::Loose, .. }, Some(value)) => vec![(value, F::ValueLoose, false)],
+            (Source::Secret(name), _) => vec![(placeholder(name), None, true)],
+            (Source::Task { .. }, Some(value)) if found.repeats(argument) => {
+                vec![(value, Some(F::ValueRepeated), true)]
+            }
+            (Source::Task { form: Form::Loose, .. }, Some(value)) => vec![(value, Some(F::ValueLoose), false)],
             (Source::Task { template, .. }, Some(value)) if template.wording().contains(char::is_alphanumeric) => {
                 let bare = argument.task_slots().next().and_then(|slot| found.values[slot].clone());
-                [(value, F::ValueDressed, false)]
+                [(value, Some(F::ValueDressed), false)]
                     .into_iter()
-                    .chain(bare.map(|bare| (bare, F::ValueStripped, false)))
+                    .chain(bare.map(|bare| (bare, Some(F::ValueStripped), false)))
                     .collect()
             }
-            (Source::Task { .. }, Some(value)) => vec![(value, F::ValueBound, true)],
+            (Source::Task { .. }, Some(value)) => vec![(value, None, true)],
             // An example's value is never offered for another task's, nor for one that must be read anew.
             (Source::Task { .. } | Source::Read { .. }, _) => Vec::new(),
             _ if workflow.constant(slot).is_some() || agreed || workflow.signs_in => {
-                vec![(seen.clone(), F::ValueConstant, true)]
+                vec![(seen.clone(), None, true)]
             }
-            _ => vec![(seen.clone(), F::ValueUnexplained, step.action == Action::Select)],
+            _ => vec![(seen.clone(), Some(F::ValueUnexplained), step.action == Action::Select)],
         }
     };
     let slots: Vec<usize> = template.slots().collect();
     if let [only] = slots[..] {
-        let value = |(text, feature, is_explained): (String, F, bool)| Value {
+        let value = |(text, feature, is_explained): (String, Option<F>, bool)| Value {
             text: Some(template.render(|_| text.clone())),
-            feature: Some(feature),
+            feature,
             is_explained,
         };
         return options(only).into_iter().map(value).collect();

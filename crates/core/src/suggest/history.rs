@@ -56,8 +56,6 @@ impl<'a> History<'a> {
 pub(super) struct Progress {
     /// The first move after the last one that was taken.
     pub pointer: usize,
-    /// The share of the steps so far that the route explains.
-    pub followed: f32,
     /// How much the last step, and the one before it, resemble each move.
     pub last: Vec<f32>,
     pub before_last: Vec<f32>,
@@ -87,7 +85,7 @@ impl Progress {
         }
         let total = best[moves.len()];
         let pointer = best.iter().position(|&score| score >= total).unwrap_or(0);
-        Self { pointer, followed: total / history.taken.len().max(1) as f32, last, before_last, was_taken }
+        Self { pointer, last, before_last, was_taken }
     }
 }
 

@@ -2,23 +2,30 @@
 //!
 //! Each step of each near route votes for the controls that could be its target. A vote's weight comes from the
 //! task, the place in the route, the conditions and the element; "finished" and "no answer" are voted on in the
-//! same way. Steps are ranked by their share of all votes, and a step's confidence comes from that share and from
-//! how far the routes agree.
+//! same way. A ranker then takes the few steps with most votes, adds what the app's runs usually do and where each
+//! element stands, and gives each step its confidence.
 
 mod analogy;
 mod ballot;
 pub mod coach;
 mod count;
 mod expectation;
+mod habits;
 mod history;
 pub mod outline;
+mod ranker;
 pub mod recall;
 mod routes;
+mod signals;
+mod tally;
 
 pub use ballot::{Ballot, Choice, shares};
 pub use count::count;
 pub use expectation::Expectation;
 pub use history::{History, Taken};
+pub use ranker::{Ranker, Split, Tree};
+pub use signals::{SIGNALS, Signal, Signals};
+pub use tally::Tally;
 
 use self::ballot::Situation;
 use crate::ground::{Evidence, Feature as F, Scene, Weights};
@@ -51,6 +58,8 @@ pub struct Settings {
     pub precision: f32,
     pub weights: Weights,
     pub ablation: Option<Ablation>,
+    /// Whether each suggestion gets its reasons.
+    pub explains: bool,
 }
 
 impl Settings {
@@ -61,7 +70,7 @@ impl Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { precision: DEFAULT_PRECISION, weights: Weights::default(), ablation: None }
+        Self { precision: DEFAULT_PRECISION, weights: Weights::default(), ablation: None, explains: false }
     }
 }
 
@@ -98,9 +107,7 @@ pub struct Suggestion {
     /// The run whose route speaks most for it, and how many routes do.
     pub run: String,
     pub routes: usize,
-    /// What its confidence was worked out from.
-    pub standing: Evidence,
-    /// The features of its best vote, each with its meaning and what it added, largest first.
+    /// If they were asked for, all that counted, each in words and with what it added to the log odds. Largest first.
     pub reasons: Vec<(&'static str, f32)>,
 }
 
@@ -131,12 +138,7 @@ pub fn scene<'a>(expectations: &[&Expectation], page: &'a Snapshot) -> Scene<'a>
 }
 
 /// Every vote on the next step. The first expectation is the app's own.
-pub fn ballot<'a>(
-    expectations: &[&'a Expectation],
-    history: &History,
-    scene: &Scene,
-    settings: &Settings,
-) -> Ballot<'a> {
+pub fn tally<'a>(expectations: &[&'a Expectation], history: &History, scene: &Scene, settings: &Settings) -> Tally<'a> {
     let task = &expectations[0].task;
     let is_used = |concept: &u64| {
         history
@@ -154,16 +156,9 @@ pub fn ballot<'a>(
         settings,
     };
     let mut ballot = Ballot::new(&settings.weights);
-    let repeats = |(index, taken): (usize, &Taken)| {
-        history.taken[..index]
-            .iter()
-            .any(|earlier| earlier.name.is(&taken.name) && earlier.step.action == taken.step.action)
-    };
     let mut evidence = Evidence::default();
     evidence.add(F::NoAnswer, 1.0);
-    evidence.add(F::NoAnswerNearest, expectations[0].nearest());
     evidence.add(F::NoAnswerLate, (history.length as f32).ln_1p());
-    evidence.note(F::NoAnswerRepeats, history.taken.iter().enumerate().any(repeats));
     evidence.note(
         if scene.controls.first().is_some_and(|control| scene.markup(control).is_some()) {
             F::NoAnswerMarkup
@@ -181,12 +176,12 @@ pub fn ballot<'a>(
     if let Some(expectation) = widest.filter(|_| matches!(settings.ablation, None | Some(Ablation::NoConditions))) {
         analogy::vote(&mut ballot, expectation, &situation);
     }
-    ballot
+    Tally::new(ballot, expectations[0], &situation)
 }
 
 pub fn decide(expectations: &[&Expectation], history: &History, page: &Snapshot, settings: &Settings) -> Decision {
     let scene = scene(expectations, page);
-    let mut decision = count(&ballot(expectations, history, &scene, settings), &scene, settings);
+    let mut decision = count(&tally(expectations, history, &scene, settings), &scene, settings);
     if expectations.iter().all(|expectation| expectation.nearest() < UNRELATED) {
         decision = Decision {
             abstention: Some("memory knows no task like this one"),

@@ -94,7 +94,6 @@ fn fit(place: &Place, expectation: &Expectation, situation: &Situation) -> Evide
         );
         let likeness =
             if ours == theirs { 1.0 } else { from_start.max(from_end) as f32 / ours.len().max(theirs.len()) as f32 };
-        evidence.note(F::PatternSame, likeness == 1.0);
         evidence.add(F::PatternLike, likeness);
         evidence.note(F::PatternDiffers, ours.len() != theirs.len());
     }
@@ -162,6 +161,7 @@ impl<'a> Voter<'a, '_> {
                     similarity: route.similarity,
                     identity: grounding.identity,
                     is_tied: grounding.is_tied,
+
                     is_own: !route.is_failure
                         && (step.aside.is_none() || step.home.is_some() && !step.writes)
                         && !self.expectation.is_foreign,
@@ -200,7 +200,6 @@ impl<'a> Voter<'a, '_> {
         let is_inside = moves.get(position).is_some_and(|step| step.step > 0);
         evidence.note(F::Start, position == 0 && history.length == 0);
         evidence.add(F::FollowsLast, follows);
-        evidence.add(F::FollowsLastNear, follows * self.route.similarity);
         evidence.add(
             F::FollowsBeforeLast,
             (1.0 - follows) * position.checked_sub(1).map_or(0.0, |before| progress.before_last[before]),
@@ -218,22 +217,13 @@ impl<'a> Voter<'a, '_> {
                     .map_or(f32::from(u8::from(history.length == 1)), |before| progress.before_last[before]),
         );
         evidence.add(F::FollowsLastInStage, if is_inside { follows } else { 0.0 });
-        evidence.note(F::JoinsInside, is_inside && follows < 0.5);
-        evidence.note(F::AtPointer, position == progress.pointer);
         evidence.note(F::Behind, position < progress.pointer);
-        evidence.add(F::RouteFollowed, progress.followed);
-        evidence.add(F::Skips, log_count(position.saturating_sub(progress.pointer)));
         if let Some(step) = moves.get(position) {
-            evidence.add(F::Support, log_count(step.support.saturating_sub(1) as usize));
             evidence.note(F::Detour, step.aside.is_some() && !route.is_failure);
             evidence.note(F::Unsound, step.aside == Some(false));
-            evidence.add(F::WritesForOtherTask, if step.writes { 1.0 - route.similarity } else { 0.0 });
         } else {
             evidence.add(F::Finished, 1.0);
             evidence.add(F::FinishedNear, route.similarity);
-            evidence.add(F::FinishedAfterLast, follows);
-            evidence.note(F::FinishedAnswer, route.answers);
-            evidence.note(F::FinishedAtOnce, history.length == 0 && position > 0);
         }
     }
 
@@ -250,9 +240,9 @@ impl<'a> Voter<'a, '_> {
         let listed = |value: &Value| {
             Some(Value { text: Some(option_for(&options, value.text.as_deref()?)?.to_owned()), ..value.clone() })
         };
-        let named = control.and_then(|control| scene.named_option(&scene.controls[control], self.situation.task)).map(
-            |option| Value { text: Some(option.to_owned()), feature: Some(F::ValueNamedOption), is_explained: false },
-        );
+        let named = control
+            .and_then(|control| scene.named_option(&scene.controls[control], self.situation.task))
+            .map(|option| Value { text: Some(option.to_owned()), feature: None, is_explained: false });
         step.values.iter().filter_map(listed).chain(named).collect()
     }
 }

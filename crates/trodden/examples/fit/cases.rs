@@ -6,7 +6,7 @@ use super::trial::{self, Pool};
 use serde_json::Value;
 use trodden::{Embeddings, Memory};
 use trodden_core::ground::Evidence;
-use trodden_core::suggest::{self, Choice, History, Settings, coach};
+use trodden_core::suggest::{self, Choice, History, Settings, Signals, coach};
 use trodden_core::text::hash;
 use trodden_core::{Redacted, RunStep, Secrets, Snapshot, redact};
 
@@ -24,6 +24,9 @@ pub struct Case {
     pub is_right: Vec<bool>,
     /// The choices that are steps.
     pub steps: Vec<usize>,
+    /// The steps that the ranker chose among, each with whether it is right.
+    pub contenders: Vec<(Signals, bool)>,
+    pub app: u64,
     pub is_scored: bool,
     pub weight: f32,
 }
@@ -121,7 +124,9 @@ impl Set {
             let (page, node) = step.snapshot();
             let history = History::new(&earlier);
             let (decision, expectations) = memory.decide(recorded.run.app(), &run.task, &history, &page, settings)?;
-            advised = advised.or(coach::advise(&expectations[0], &history, &page, 0, decision.is_finished()));
+            advised = advised
+                .or(coach::advise(&expectations[0], &history, &page, 0, decision.is_finished()))
+                .or_else(|| coach::caution(&expectations[0]));
             let right =
                 node.map(|node| page.nodes[node].reference.as_str()).into_iter().chain(references(&json["also_right"]));
             if success {
@@ -160,7 +165,7 @@ impl Set {
         let (decision, expectations) = memory.decide(run.app(), &run.run().task, history, page, settings)?;
         let expectations: Vec<&suggest::Expectation> = expectations.iter().map(AsRef::as_ref).collect();
         let scene = suggest::scene(&expectations, page);
-        let ballot = suggest::ballot(&expectations, history, &scene, settings);
+        let suggest::Tally { ballot, contenders, .. } = suggest::tally(&expectations, history, &scene, settings);
         let is_step = |action: &trodden_core::Action, node: Option<usize>, value: Option<&str>| {
             let Truth::Step(step, right) = &truth else { return false };
             trial::is_operation(action, value, step)
@@ -187,19 +192,6 @@ impl Set {
             best.is_some_and(|best| best.doubt.is_none()),
             best.is_some_and(|best| is_step(&best.action, best.node, best.value.as_deref())),
         );
-        if let Some(best) = best {
-            // Whether the best step is right is a ballot of two choices, which fits the weights of confidence.
-            let (evidence, votes) =
-                (vec![Evidence::default(), best.standing.clone()], vec![(0, [0; 4]), (1, [1, 0, 0, 0])]);
-            self.cases.push(Case {
-                evidence,
-                votes,
-                is_right: vec![!is_hit, is_hit],
-                steps: Vec::new(),
-                is_scored: false,
-                weight,
-            });
-        }
         let is_scored = matches!(&truth, Truth::Step(_, right) if !right.is_empty());
         match &truth {
             Truth::Step(step, right) if is_scored => {
@@ -211,14 +203,6 @@ impl Set {
                 ]
                 .into_iter()
                 .for_each(|(name, holds)| self.count(name, holds));
-                let is_confident = best.is_some_and(|best| best.confidence >= 0.73);
-                self.misses.extend(best.filter(|_| is_confident).and_then(|best| {
-                    Some(format!("held back {} {is_hit}: {} ({})", run.id(), best.in_words(page), best.doubt?))
-                }));
-                self.count("confident", is_confident);
-                if is_confident {
-                    self.count("confident right", is_hit);
-                }
                 if is_sure {
                     self.count("sure right", is_hit);
                 }
@@ -257,7 +241,18 @@ impl Set {
         }
         let steps = ballot.steps();
         let votes = ballot.votes.iter().map(|vote| (vote.choice, vote.parts)).collect();
-        self.cases.push(Case { evidence: ballot.evidence, votes, is_right: right, steps, is_scored, weight });
+        let (contenders, app) =
+            (contenders.iter().map(|own| (own.signals, right[own.choice])).collect(), hash(run.app()));
+        self.cases.push(Case {
+            evidence: ballot.evidence,
+            votes,
+            is_right: right,
+            steps,
+            contenders,
+            app,
+            is_scored,
+            weight,
+        });
         Ok(())
     }
 }

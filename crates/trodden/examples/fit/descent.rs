@@ -2,8 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use trodden_core::ground::{Feature, Weights};
-use trodden_core::suggest::shares;
+use trodden_core::ground::{Feature, Side, TABLE, Weights};
+use trodden_core::suggest;
 
 use crate::cases::{Case, Set};
 
@@ -11,6 +11,8 @@ const ROUNDS: i32 = 150;
 const RATE: f32 = 0.08;
 /// Each weight is pulled towards its value in the table, so that one that the runs say little about stays put.
 const PULL: f32 = 3.0;
+/// A feature with a side counts at least this much, so that it still breaks a tie.
+const LEAST: f32 = 0.2;
 /// The weights of markup are left as they are. A few hundred redesigned elements are too few to fit thirty weights.
 const HELD: RangeInclusive<usize> = Feature::MarkupNameSame as usize..=Feature::Resized as usize;
 
@@ -32,15 +34,25 @@ pub fn fit(sets: &[Set], start: &Weights) -> Weights {
             let step = (mean[index] / (1.0 - 0.9_f32.powi(round)))
                 / ((variance[index] / (1.0 - 0.99_f32.powi(round))).sqrt() + 1e-3);
             *weight += RATE * (1.0 - round as f32 / ROUNDS as f32 * 0.9) * step;
+            *weight = match TABLE[index].side {
+                Side::For => weight.max(LEAST),
+                Side::Against => weight.min(-LEAST),
+                Side::Either => *weight,
+            };
         }
     }
     weights
 }
 
+fn shares(case: &Case, weights: &Weights) -> Vec<f32> {
+    let scores: Vec<f32> = case.evidence.iter().map(|evidence| weights.score(evidence)).collect();
+    suggest::shares(&scores, case.votes.iter().map(|(_, parts)| parts))
+}
+
 fn gradient<'a>(cases: impl Iterator<Item = &'a (&'a Case, f32)>, weights: &Weights) -> Vec<f32> {
     let mut gradient = vec![0.0; weights.0.len()];
     for (case, weight) in cases {
-        let shares = shares(&case.evidence, case.votes.iter().map(|(_, parts)| parts), weights);
+        let shares = shares(case, weights);
         let right: f32 = case
             .votes
             .iter()
@@ -64,7 +76,7 @@ fn gradient<'a>(cases: impl Iterator<Item = &'a (&'a Case, f32)>, weights: &Weig
 pub fn accuracy(set: &Set, weights: &Weights) -> f32 {
     let is_right = |case: &&Case| {
         let mut totals = vec![0.0; case.is_right.len()];
-        let shares = shares(&case.evidence, case.votes.iter().map(|(_, parts)| parts), weights);
+        let shares = shares(case, weights);
         case.votes.iter().zip(shares).for_each(|((choice, _), share)| totals[*choice] += share);
         case.steps
             .iter()

@@ -335,3 +335,16 @@ fn a_run_finds_its_tool_among_more_than_it_is_compared_with() {
     }
     assert_eq!(memory.apps().unwrap()[0].intents, 169);
 }
+
+#[test]
+fn an_explanation_names_what_sets_the_first_step_apart() {
+    let (_folder, memory) = empty();
+    let form = |state: &str| page("/", &format!("- link \"Reports\" [ref=r]{state}\n- link \"Archive\" [ref=a]"));
+    for (link, path) in [("click r", "/reports"), ("click a", "/archive")] {
+        learn(&memory, "Show the sales figures", &[step(&form(""), link)], &page(path, "- heading \"Sales\""), true);
+    }
+    let explanation = ask(&memory, "desk", "Show the sales figures", &[], &form(" [disabled]")).explanation.unwrap();
+    assert_eq!(explanation.candidates[0].reference.as_deref(), Some("a"));
+    assert_eq!(explanation.candidates[1].doubts[0], "it is disabled");
+    assert!(explanation.summary.contains("ahead: for the second, it is disabled"), "{}", explanation.summary);
+}
