@@ -11,8 +11,8 @@ super::evidence::table! {
     BehindBest: Against = -1.11, "another remembered task is nearer";
     Planned: For = 0.41, "the route accounts for every word of the task";
     Meaning: For = 2.04, "the task is nearer in meaning than in words";
-    AsTaken: Either = -1.14, "its run votes twice, here with its detours";
-    Cleaned: Either = -0.91, "its run votes twice, here without its detours";
+    AsTaken: Against = -1.14, "its run took detours";
+    Cleaned: Against = -0.91, "its run took detours";
     Length: Either = 0.27, "its route has many steps";
     Detour: Either = 0.78, "the step was part of a detour";
     Unsound: Against = -1.29, "its run had already gone wrong";

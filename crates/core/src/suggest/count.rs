@@ -59,6 +59,8 @@ fn reasons(tally: &Tally, contender: &Contender, settings: &Settings) -> Vec<(&'
     let of_ranker =
         SIGNALS.iter().map(|own| (if credits[own.signal] > 0.0 { own.reason } else { own.doubt }, credits[own.signal]));
     let mut reasons: Vec<_> = TABLE.iter().map(|entry| entry.words).zip(added).chain(of_ranker).collect();
+    // Features with the same words are one reason.
+    reasons.dedup_by(|later, first| (later.0 == first.0).then(|| first.1 += later.1).is_some());
     reasons.retain(|(_, added)| *added != 0.0);
     reasons.sort_by(|left, right| right.1.total_cmp(&left.1));
     reasons

@@ -60,6 +60,12 @@ pub(super) struct Move {
     pub is_trusted: bool,
 }
 
+impl Move {
+    pub fn signs_in(&self) -> bool {
+        self.home.iter().any(|(id, _)| self.index.memory.workflows.get(id).is_some_and(|own| own.signs_in))
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub(super) struct Value {
     pub text: Option<String>,

@@ -45,7 +45,8 @@ impl<'a> Habits<'a> {
             let versions = expectation.routes.chunk_by(|left, right| left.run == right.run);
             let followers = versions.map(|own| &own[own.len() - 1].moves).map(|moves| match &last {
                 Some(last) => moves.windows(2).filter(|pair| is_last(last, &pair[0])).map(|pair| &pair[1]).collect(),
-                None => moves.first().into_iter().collect::<Vec<_>>(),
+                // A run may begin signed in already.
+                None => moves.first().into_iter().chain(moves.iter().find(|step| !step.signs_in())).collect::<Vec<_>>(),
             });
             followers.filter(|steps| !steps.is_empty()).collect()
         };
