@@ -253,7 +253,9 @@ impl Connection {
                 return Err(BrowserError::Crashed);
             }
             "Fetch.requestPaused" if !is_reply(event) => {
-                let is_sent = self.traffic.admits(session, event, is_top(&event["frameId"]));
+                // The browser's own session holds a request a second time, and only its id shows that it is the same.
+                let is_sent = session.is_empty() && event["networkId"].is_null()
+                    || self.traffic.admits(session, event, is_top(&event["frameId"]));
                 self.resume(session, text(&event["requestId"]), is_sent)?;
             }
             "Runtime.bindingCalled" if event["name"] == SOCKET_BINDING => return self.gate_message(session, event),

@@ -94,6 +94,11 @@ impl Browser {
             "Target.setAutoAttach",
             json!({"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true}),
         )?;
+        if self.process.is_some() {
+            // A shared worker may be connected to the network before its own session asks to hold its requests.
+            let patterns = ["XHR", "Fetch"].map(|kind| json!({"resourceType": kind}));
+            connection.call("", "Fetch.enable", json!({"patterns": patterns}))?;
+        }
         let unique = std::time::SystemTime::now().duration_since(std::time::UNIX_EPOCH).unwrap_or_default().as_nanos();
         let mut target = json!({"url": format!("about:blank#trodden-{unique}")});
         connection.claim = target["url"].as_str().map(str::to_owned);
