@@ -42,7 +42,7 @@ super::evidence::table! {
     CaptionSame: For = 0.42, "the text beside it is the same";
     CaptionDiffers: Against = -0.66, "the text beside it is different";
     Unnamed: For = 1.09, "it has no name, like the remembered one";
-    RoleAkin: Against = -0.70, "it has a related role";
+    RoleAkin: Against = -0.70, "it has another role";
     LinkSame: For = 0.93, "it leads to the same page";
     SectionSame: For = 0.20, "it stands in the same section";
     PositionSame: For = 0.57, "it has the same place among its look-alikes";
