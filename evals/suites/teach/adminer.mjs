@@ -38,6 +38,7 @@ async function save(hands, values) {
 const fact = (...row) => `select count(*) from facts where (kind, record, field, value) = ('${row.join("', '")}')`;
 
 const customer = (task, name, email, city) => ({
+  tool: "add_customer", set: { name, email, city },
   task, proof: fact("customers", email, "city", city),
   async steps(hands) {
     await rows(hands, "customers");
@@ -47,6 +48,7 @@ const customer = (task, name, email, city) => ({
 });
 
 const price = (task, name, sku, price) => ({
+  tool: "set_price", set: { product: name, price },
   task, proof: fact("products", sku, "price", price),
   async steps(hands) {
     await find(hands, "products", "name", name);
@@ -56,6 +58,7 @@ const price = (task, name, sku, price) => ({
 });
 
 const status = (task, number, status) => ({
+  tool: "set_order_status", set: { order: number, status },
   task, proof: fact("orders", number, "status", status),
   async steps(hands) {
     await find(hands, "orders", "number", number);
@@ -65,6 +68,7 @@ const status = (task, number, status) => ({
 });
 
 const coupon = (task, code) => ({
+  tool: "delete_coupon", set: { code },
   task, proof: `select count(*) = 0 from facts where kind = 'coupons' and record = '${code}'`,
   async steps(hands) {
     await find(hands, "coupons", "code", code);
@@ -74,6 +78,7 @@ const coupon = (task, code) => ({
 });
 
 const column = (task, table, name, type) => ({
+  tool: "add_column", set: { table, column: name, type },
   task, proof: fact("column", table, name, type),
   async steps(hands) {
     await structure(hands, table);
@@ -88,6 +93,7 @@ const column = (task, table, name, type) => ({
 });
 
 const index = (task, table, name, type) => ({
+  tool: "add_index", set: { table, column: name, type },
   task, proof: fact("index", table, name, type === "UNIQUE" ? "unique" : "plain"),
   async steps(hands) {
     await structure(hands, table);
@@ -99,7 +105,10 @@ const index = (task, table, name, type) => ({
   },
 });
 
-const stock = (task, name, sku, answer) => ({ task, answer, proof: fact("products", sku, "stock", answer), steps: (hands) => find(hands, "products", "name", name) });
+const stock = (task, name, sku, answer) => ({
+  tool: "get_stock", set: { product: name },
+  task, answer, proof: fact("products", sku, "stock", answer), steps: (hands) => find(hands, "products", "name", name),
+});
 
 await teach("adminer", signIn, [
   customer("Add the customer Maya Lindqvist from Uppsala with the email maya.lindqvist@example.test", "Maya Lindqvist", "maya.lindqvist@example.test", "Uppsala"),

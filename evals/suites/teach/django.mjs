@@ -1,4 +1,5 @@
-// Four kinds of work in the Django helpdesk, twice each, for `evals/speed`. See lessons.mjs for the command line.
+// Four kinds of work in the Django helpdesk, twice each, for `evals/speed`, and four more as typed lessons only.
+// See lessons.mjs for the command line.
 import { teach } from "./lessons.mjs";
 
 async function signIn({ page, app, type, click }) {
@@ -21,10 +22,16 @@ const edit = (task, title, condition, change) => ({
     await save(hands);
   },
 });
-const assign = (task, title, login) => edit(task, title, owned(login), ({ page }) => page.getByLabel("Assignee").selectOption({ label: login }));
-const prioritize = (task, title, label) =>
-  edit(task, title, `priority = lower('${label}')`, ({ page }) => page.getByLabel("Priority").selectOption({ label }));
+const assign = (task, title, login) => ({
+  tool: "assign_ticket", set: { title, assignee: login },
+  ...edit(task, title, owned(login), ({ page }) => page.getByLabel("Assignee").selectOption({ label: login })),
+});
+const prioritize = (task, title, label) => ({
+  tool: "set_priority", set: { title, priority: label },
+  ...edit(task, title, `priority = lower('${label}')`, ({ page }) => page.getByLabel("Priority").selectOption({ label })),
+});
 const create = (task, title, project) => ({
+  tool: "create_ticket", set: { title, project },
   task, proof: ticket(title, "1"),
   async steps(hands) {
     await link(hands, "Tickets");
@@ -34,7 +41,46 @@ const create = (task, title, project) => ({
     await save(hands);
   },
 });
-const owner = (task, title, answer) => ({ task, answer, proof: ticket(title, owned(answer)), steps: (hands) => link(hands, "Tickets") });
+const owner = (task, title, answer) => ({
+  tool: "get_assignee", set: { title },
+  task, answer, proof: ticket(title, owned(answer)), steps: (hands) => link(hands, "Tickets"),
+});
+const close = (titles) => ({
+  tool: "close_tickets", set: { titles },
+  proof: `select count(*) = ${titles.length} from helpdesk_ticket where status = 'closed' and title in ('${titles.join("', '")}')`,
+  async steps(hands) {
+    await link(hands, "Tickets");
+    for (const title of titles) await hands.click(hands.page.getByRole("row", { name: title }).getByRole("checkbox"));
+    await hands.page.getByLabel("Action").selectOption({ label: "Close selected tickets" });
+    await hands.click(hands.page.getByRole("button", { name: "Go" }));
+  },
+});
+const remove = (title) => ({
+  tool: "delete_ticket", set: { title },
+  proof: `select count(*) = 0 from helpdesk_ticket where title = '${title}'`,
+  async steps(hands) {
+    for (const name of ["Tickets", title, "Delete"]) await link(hands, name);
+    await hands.click(hands.page.getByRole("button", { name: "Yes, I'm sure" }));
+  },
+});
+const list = (project, status, titles) => ({
+  tool: "list_tickets", set: { project, status }, answer: JSON.stringify(titles),
+  proof: `select count(*) = ${titles.length} from helpdesk_ticket
+    where status = lower('${status}') and project_id = (select id from helpdesk_project where name = '${project}')`,
+  async steps(hands) {
+    for (const name of ["Tickets", project, status]) await link(hands, name);
+  },
+});
+const createProject = (name) => ({
+  tool: "create_project", set: { name },
+  proof: `select count(*) from helpdesk_project where name = '${name}'`,
+  async steps(hands) {
+    await link(hands, "Projects");
+    await hands.click(hands.page.locator(".object-tools .addlink"));
+    await hands.type(hands.page.getByLabel("Name"), name);
+    await save(hands);
+  },
+});
 
 await teach("django-old", signIn, [
   create('File a ticket titled "Printer is on fire" in the website project', "Printer is on fire", "website"),
@@ -45,4 +91,8 @@ await teach("django-old", signIn, [
   prioritize('Set the priority of the ticket "Receipts are blank" to Low', "Receipts are blank", "Low"),
   owner('Who is assigned to the ticket "Invoice total is wrong"?', "Invoice total is wrong", "carol"),
   owner('Who is assigned to the ticket "Login page is cut off"?', "Login page is cut off", "alice"),
+  close(["Search is slow", "Export invoices as CSV"]),
+  remove("Footer links are broken"),
+  list("mobile", "Open", ["Login page is cut off", "Add dark mode", "App crashes on startup"]),
+  createProject("intranet"),
 ]);

@@ -28,6 +28,7 @@ async function settings(hands, project, section) {
 const fact = (...row) => `select count(*) from facts where (record, field, cast(value as text)) = ('${row.join("', '")}')`;
 
 const create = (task, title, description) => ({
+  tool: "create_project", set: { title, description },
   task, proof: fact(title, "description", description),
   async steps(hands) {
     await button(hands, "Create Project");
@@ -39,6 +40,7 @@ const create = (task, title, description) => ({
 });
 
 const rename = (task, project, title) => ({
+  tool: "rename_project", set: { project, title },
   task, proof: fact(project, "title", title),
   async steps(hands) {
     await settings(hands, project);
@@ -48,6 +50,7 @@ const rename = (task, project, title) => ({
 });
 
 const instruct = (task, project, text) => ({
+  tool: "set_instructions", set: { project, instructions: text },
   task, proof: fact(project, "instructions", text),
   async steps(hands) {
     await settings(hands, project, "Annotation");
@@ -57,6 +60,7 @@ const instruct = (task, project, text) => ({
 });
 
 const label = (task, project, name) => ({
+  tool: "add_label", set: { project, label: name },
   task, proof: fact(project, "label", name),
   async steps(hands) {
     await settings(hands, project, "Labeling Interface");
@@ -68,6 +72,7 @@ const label = (task, project, name) => ({
 });
 
 const annotate = (task, project, id, choice) => ({
+  tool: "label_task", set: { project, task_id: id, label: choice },
   task, proof: fact(project, `task ${id}`, choice),
   async steps(hands) {
     await open(hands, project);
@@ -78,6 +83,7 @@ const annotate = (task, project, id, choice) => ({
 });
 
 const remove = (task, project) => ({
+  tool: "delete_project", set: { project },
   task, proof: `select count(*) = 0 from facts where record = '${project}'`,
   async steps(hands) {
     await settings(hands, project, "Danger Zone");
@@ -87,7 +93,10 @@ const remove = (task, project) => ({
   },
 });
 
-const count = (task, project, answer) => ({ task, answer, proof: fact(project, "tasks", answer), steps: (hands) => open(hands, project) });
+const count = (task, project, answer) => ({
+  tool: "count_tasks", set: { project },
+  task, answer, proof: fact(project, "tasks", answer), steps: (hands) => open(hands, project),
+});
 
 await teach("label-studio", signIn, [
   create('Create the project "Delivery Notes" with the description "Notes left by couriers"', "Delivery Notes", "Notes left by couriers"),

@@ -34,6 +34,7 @@ async function openContact(hands, name) {
 const fact = (...row) => `select count(*) from facts where (kind, record, field, value) = ('${row.join("', '")}')`;
 
 const contact = (task, first, last, email) => ({
+  tool: "add_contact", set: { first_name: first, last_name: last, email },
   task, proof: fact("contact", email, "name", `${first} ${last}`),
   async steps(hands) {
     await section(hands, "Contacts");
@@ -46,6 +47,7 @@ const contact = (task, first, last, email) => ({
 });
 
 const member = (task, name, email, group) => ({
+  tool: "add_to_group", set: { contact: name, group },
   task, proof: fact("group", group, "member", email),
   async steps(hands) {
     await openContact(hands, name);
@@ -55,6 +57,7 @@ const member = (task, name, email, group) => ({
 });
 
 const move = (task, subject, folder) => ({
+  tool: "move_message", set: { subject, folder: folder.split("/").pop() },
   task, proof: fact("message", subject, "folder", folder),
   async steps(hands) {
     await search(hands, subject);
@@ -66,6 +69,7 @@ const move = (task, subject, folder) => ({
 });
 
 const folder = (task, name, parent) => ({
+  tool: "create_folder", set: { name, parent },
   task, proof: fact("folder", `${parent}/${name}`, "exists", "yes"),
   async steps(hands) {
     await settings(hands, "Folders");
@@ -78,6 +82,7 @@ const folder = (task, name, parent) => ({
 });
 
 const response = (task, name, text) => ({
+  tool: "create_response", set: { name, text },
   task, proof: fact("response", name, "text", text),
   async steps(hands) {
     await settings(hands, "Responses");
@@ -89,6 +94,7 @@ const response = (task, name, text) => ({
 });
 
 const signature = (task, email, text) => ({
+  tool: "set_signature", set: { identity: email, signature: text },
   task, proof: fact("identity", email, "signature", text),
   async steps(hands) {
     await settings(hands, "Identities");
@@ -98,7 +104,10 @@ const signature = (task, email, text) => ({
   },
 });
 
-const phone = (task, name, email, answer) => ({ task, answer, proof: fact("contact", email, "tel", answer), steps: (hands) => openContact(hands, name) });
+const phone = (task, name, email, answer) => ({
+  tool: "get_phone", set: { contact: name },
+  task, answer, proof: fact("contact", email, "tel", answer), steps: (hands) => openContact(hands, name),
+});
 
 await teach("roundcube", signIn, [
   contact("Add the contact Maya Lindqvist with the email maya.lindqvist@fjordline.test", "Maya", "Lindqvist", "maya.lindqvist@fjordline.test"),

@@ -39,6 +39,7 @@ async function confirm(hands, name) {
 }
 
 const rename = (task, chart, name) => ({
+  tool: "rename_chart", set: { chart, name },
   task, proof: `select count(*) from slices where slice_name = '${name}'`,
   async steps(hands) {
     await find(hands, "Charts", chart);
@@ -49,6 +50,7 @@ const rename = (task, chart, name) => ({
 });
 
 const remove = (task, chart) => ({
+  tool: "delete_chart", set: { chart },
   task, proof: `select count(*) = 0 from slices where slice_name = '${chart}'`,
   async steps(hands) {
     await find(hands, "Charts", chart);
@@ -59,6 +61,7 @@ const remove = (task, chart) => ({
 });
 
 const owner = (task, dashboard, person) => ({
+  tool: "add_owner", set: { dashboard, owner: person },
   task,
   proof: `select count(*) from dashboard_user join dashboards d on d.id = dashboard_id join ab_user u on u.id = user_id
           where dashboard_title = '${dashboard}' and first_name || ' ' || last_name = '${person}'`,
@@ -75,6 +78,7 @@ const owner = (task, dashboard, person) => ({
 });
 
 const publish = (task, dashboard) => ({
+  tool: "publish_dashboard", set: { dashboard },
   task, proof: `select published from dashboards where dashboard_title = '${dashboard}'`,
   async steps(hands) {
     await find(hands, "Dashboards", dashboard);
@@ -86,6 +90,7 @@ const publish = (task, dashboard) => ({
 });
 
 const slug = (task, dashboard, slug) => ({
+  tool: "set_slug", set: { dashboard, slug },
   task, proof: `select count(*) from dashboards where dashboard_title = '${dashboard}' and slug = '${slug}'`,
   async steps(hands) {
     await find(hands, "Dashboards", dashboard);
@@ -96,6 +101,7 @@ const slug = (task, dashboard, slug) => ({
 });
 
 const layer = (task, name, description) => ({
+  tool: "create_layer", set: { name, description },
   task, proof: `select count(*) from annotation_layer where name = '${name}' and descr = '${description}'`,
   async steps(hands) {
     await list(hands, "Annotation Layers");
@@ -107,6 +113,7 @@ const layer = (task, name, description) => ({
 });
 
 const dataset = (task, chart, answer) => ({
+  tool: "get_dataset", set: { chart },
   task, answer, proof: `select count(*) from slices join tables t on t.id = datasource_id where slice_name = '${chart}' and 'main.' || table_name = '${answer}'`,
   steps: (hands) => find(hands, "Charts", chart),
 });
