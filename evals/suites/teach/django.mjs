@@ -59,7 +59,8 @@ const remove = (title) => ({
   tool: "delete_ticket", set: { title },
   proof: `select count(*) = 0 from helpdesk_ticket where title = '${title}'`,
   async steps(hands) {
-    for (const name of ["Tickets", title, "Delete"]) await link(hands, name);
+    for (const name of ["Tickets", title]) await link(hands, name);
+    await hands.click(hands.page.locator(".submit-row .deletelink"));
     await hands.click(hands.page.getByRole("button", { name: "Yes, I'm sure" }));
   },
 });
