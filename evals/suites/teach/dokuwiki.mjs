@@ -26,6 +26,7 @@ async function findUser(hands, field, text) {
 const fact = (...row) => `select count(*) from facts where (kind, record, field, value) = ('${row.join("', '")}')`;
 
 const user = (task, login, name, mail, password) => ({
+  tool: "add_user", set: { login, name, email: mail, new_password: password },
   task, proof: fact("user", login, "mail", mail),
   async steps(hands) {
     await admin(hands, "Benutzerverwaltung");
@@ -36,6 +37,7 @@ const user = (task, login, name, mail, password) => ({
 });
 
 const join = (task, login, group) => ({
+  tool: "add_to_group", set: { login, group },
   task, proof: fact("user", login, "group", group),
   async steps(hands) {
     await findUser(hands, "userid", login);
@@ -48,6 +50,7 @@ const join = (task, login, group) => ({
 });
 
 const remove = (task, name, login) => ({
+  tool: "delete_user", set: { name },
   task, proof: `select count(*) = 0 from facts where kind = 'user' and record = '${login}'`,
   async steps(hands) {
     await findUser(hands, "username", name);
@@ -57,6 +60,7 @@ const remove = (task, name, login) => ({
 });
 
 const grant = (task, namespace, group, level) => ({
+  tool: "grant_access", set: { namespace, group, level },
   task, proof: fact("rule", `${namespace}:*`, `@${group}`, LEVELS[level]),
   async steps(hands) {
     await admin(hands, "Zugangsverwaltung");
@@ -69,6 +73,7 @@ const grant = (task, namespace, group, level) => ({
 });
 
 const revoke = (task, namespace, group) => ({
+  tool: "revoke_access", set: { namespace, group },
   task, proof: `select count(*) = 0 from facts where (kind, record, field) = ('rule', '${namespace}:*', '@${group}')`,
   async steps(hands) {
     await admin(hands, "Zugangsverwaltung");
@@ -78,6 +83,7 @@ const revoke = (task, namespace, group) => ({
 });
 
 const write = (task, id, text) => ({
+  tool: "create_page", set: { page: id, text },
   task, proof: fact("page", id, "text", text),
   async steps(hands) {
     await hands.type(hands.page.locator("#qsearch__in"), id);
@@ -88,7 +94,11 @@ const write = (task, id, text) => ({
   },
 });
 
-const mail = (task, login, answer) => ({ task, answer, proof: fact("user", login, "mail", answer), steps: (hands) => findUser(hands, "userid", login) });
+const mail = (task, login, answer) => ({
+  tool: "get_email", set: { login },
+  task, answer, proof: fact("user", login, "mail", answer),
+  steps: (hands) => findUser(hands, "userid", login),
+});
 
 await teach("dokuwiki", signIn, [
   user("Lege den Benutzer lkrause mit dem Namen Lena Krause, der E-Mail lena.krause@acme.test und dem Passwort Start-4711-lk an", "lkrause", "Lena Krause", "lena.krause@acme.test", "Start-4711-lk"),
