@@ -30,6 +30,7 @@ async function choose({ page, click }, option) {
 const holds = (key, val) => `select count(*) from variable where key = '${key}' and val = '${val}'`;
 
 const create = (task, key, val) => ({
+  tool: "create_variable", set: { key, value: val },
   task, proof: holds(key, val),
   async steps(hands) {
     await menu(hands, "Admin", "Variables");
@@ -39,6 +40,7 @@ const create = (task, key, val) => ({
 });
 
 const change = (task, key, val) => ({
+  tool: "set_variable", set: { key, value: val },
   task, proof: holds(key, val),
   async steps(hands) {
     await menu(hands, "Admin", "Variables");
@@ -48,6 +50,7 @@ const change = (task, key, val) => ({
 });
 
 const resize = (task, pool, slots) => ({
+  tool: "set_pool_slots", set: { pool, slots },
   task, proof: `select count(*) from slot_pool where pool = '${pool}' and slots = ${slots}`,
   async steps(hands) {
     await menu(hands, "Admin", "Pools");
@@ -57,6 +60,7 @@ const resize = (task, pool, slots) => ({
 });
 
 const connect = (task, id, type, host, port) => ({
+  tool: "add_connection", set: { connection: id, type, host, port },
   task, proof: `select count(*) from connection where (conn_id, conn_type, host, port) = ('${id}', lower('${type}'), '${host}', ${port})`,
   async steps(hands) {
     await menu(hands, "Admin", "Connections");
@@ -68,11 +72,13 @@ const connect = (task, id, type, host, port) => ({
 });
 
 const pause = (task, dag) => ({
+  tool: "pause_dag", set: { dag },
   task, proof: `select is_paused from dag where dag_id = '${dag}'`,
   steps: (hands) => hands.click(row(hands, dag).locator(".switch")),
 });
 
 const grant = (task, login, role) => ({
+  tool: "add_role", set: { user: login, role },
   task,
   proof: `select count(*) = 2 from ab_user_role join ab_user u on u.id = user_id join ab_role r on r.id = role_id where username = '${login}' and name in ('Viewer', '${role}')`,
   async steps(hands) {
@@ -85,6 +91,7 @@ const grant = (task, login, role) => ({
 });
 
 const host = (task, id, answer) => ({
+  tool: "get_connection_host", set: { connection: id },
   task, answer, proof: `select count(*) from connection where conn_id = '${id}' and host = '${answer}'`,
   async steps(hands) {
     await menu(hands, "Admin", "Connections");
