@@ -24,9 +24,21 @@ const MAX_KEY: usize = 200;
 /// Does a task, or stops and hands over. An error means that nothing was done.
 pub fn run(memory: &Memory, request: &Request, supervisor: &mut dyn Supervisor) -> Result<Report, Error> {
     origin(&request.url)?;
+    if let Goal::Program(call) = &request.goal {
+        return crate::interpreter::call(memory, request, call, false, supervisor);
+    }
     let declared = crate::secrets::declared(memory, request)?;
     let (memory, request) = declared.as_ref().map_or((memory, request), |(memory, request)| (memory, request));
     attempt(memory, request, Reading::of(memory, request)?, supervisor, None)
+}
+
+/// Calls a program up to its first write, which is checked and never sent. It is done if that write was right.
+pub fn rehearse(memory: &Memory, request: &Request, supervisor: &mut dyn Supervisor) -> Result<Report, Error> {
+    let Goal::Program(call) = &request.goal else {
+        let hint = "teach it with `trodden record --tool`, or walk its workflows with `trodden verify`";
+        return Err(Error::Request { cause: "the tool has no program to rehearse".to_owned(), hint });
+    };
+    crate::interpreter::call(memory, &Request { key: None, ..request.clone() }, call, true, supervisor)
 }
 
 /// The same, with every step chosen by a guide. The rules that bind a model bind it too.
@@ -178,7 +190,7 @@ fn may_be_due_to_earlier_task(session: &Session, halt: &Halt) -> bool {
 }
 
 /// The answer to a request whose key names an attempt that has ended, or that has written and not ended.
-fn repeated(attempt: &Attempt) -> Report {
+pub fn repeated(attempt: &Attempt) -> Report {
     let unended = || Report {
         status: Status::Unknown,
         reason: format!(
@@ -195,13 +207,14 @@ fn repeated(attempt: &Attempt) -> Report {
 }
 
 /// The attempt that the request's key names, or a new one.
-fn attempt_for(memory: &Memory, request: &Request, app: String, task: String) -> Result<Attempt, Error> {
+pub fn attempt_for(memory: &Memory, request: &Request, app: String, task: String) -> Result<Attempt, Error> {
     limits::check_name(&app).and_then(|()| limits::check_task(&task)).map_err(trodden::Error::from)?;
     let at = jiff::Timestamp::now();
     let calls = match &request.goal {
         Goal::Calls { calls, .. } => {
             calls.iter().map(|call| call.identity(|value| memory.secrets().mask(value))).collect()
         }
+        Goal::Program(call) => call.identity(memory),
         _ => String::new(),
     };
     let Some(key) = &request.key else {

@@ -102,12 +102,9 @@ impl Call {
     /// An error means that nothing was done. A wrong argument is one, and no browser is started for it.
     pub fn run(&self, memory: &Memory) -> Result<Report, Error> {
         let app = self.app.clone().map_or_else(|| crate::place::origin(&self.url), Ok)?;
-        let (app, tool) = memory.find_tool(Some(&app), &self.tool)?;
+        let (app, tool) = memory.callable(Some(&app), &self.tool)?;
         let request = Request {
-            goal: Goal::Calls {
-                calls: vec![memory.check_call(&tool, &self.arguments, self.takes_new_options)?],
-                wording: None,
-            },
+            goal: Goal::of(memory.typed_call(&tool, &self.arguments, self.takes_new_options)?, None),
             values: self.username.iter().map(|user| ("username".to_owned(), user.clone())).collect(),
             app: Some(app),
             url: self.url.clone(),

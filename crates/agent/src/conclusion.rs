@@ -14,7 +14,7 @@ use crate::free::{Backing, Claim, FreeSteps};
 use crate::halt::{Cause, Halt, Step};
 use crate::session::Session;
 use crate::walk::Ending;
-use crate::{Handover, Report, Status};
+use crate::{Handover, Report, Status, Supervisor};
 
 impl Session<'_> {
     /// Fills in the report before anything that can fail. `drafts` are the runs that a borrowed task has proven.
@@ -156,7 +156,10 @@ impl Session<'_> {
         (report.model_calls, report.model_tokens) = (self.meter.usage.calls, self.meter.usage.tokens);
         let kept = report.run.iter().zip(&picture).try_for_each(|(run, picture)| memory.keep_screenshot(run, picture));
         if let Some((page, picture)) = report.page.as_mut().zip(picture) {
-            page.screenshot = self.save(&picture, report.run.as_ref().unwrap_or(&report.key));
+            let file = memory.screenshot_file(&self.app, report.run.as_ref().unwrap_or(&report.key));
+            page.screenshot = file
+                .filter(|_| self.request.saves_screenshot)
+                .and_then(|file| save_picture(file, &picture, self.supervisor));
         }
         // An address that the app has answered a task at is the app's own.
         let is_at_home = !self.request.is_remote && (report.status == Status::Done || is_new_app && !report.retryable);
@@ -200,19 +203,16 @@ impl Session<'_> {
         }
         drafts.into_iter().map(|draft| Run { at: run.at, outcome: run.outcome, ..draft }).collect()
     }
+}
 
-    fn save(&mut self, picture: &[u8], run: &str) -> Option<PathBuf> {
-        let path = self.memory.screenshot_file(&self.app, run).filter(|_| self.request.saves_screenshot)?;
-        let folder = path.parent()?.to_owned();
-        let mut folders = std::fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
-        let saved = folders.recursive(true).create(&folder).and_then(|()| std::fs::write(&path, picture));
-        saved
-            .map_err(|error| self.note(&format!("The screenshot could not be saved in {}: {error}", folder.display())))
-            .ok()
-            .map(|()| path)
-    }
+pub fn save_picture(path: PathBuf, picture: &[u8], supervisor: &mut dyn Supervisor) -> Option<PathBuf> {
+    let folder = path.parent()?.to_owned();
+    let mut folders = std::fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
+    let saved = folders.recursive(true).create(&folder).and_then(|()| std::fs::write(&path, picture));
+    let note = |error| supervisor.note(&format!("The screenshot could not be saved in {}: {error}", folder.display()));
+    saved.map_err(note).ok().map(|()| path)
 }
 
 fn answer(endings: &[Ending]) -> Option<String> {

@@ -84,13 +84,23 @@ impl Pool {
     /// Only a replay has an owner. A model or a caller may sign in as anyone, and a profile or a running browser is
     /// the user's own.
     pub(crate) fn owner(&self, memory: &Memory, request: &Request, app: &str, task: &BoundTask) -> Option<Owner> {
-        let is_private = matches!(&request.connect, Connect::Launch(launch) if launch.profile.is_none());
         let typed = task.sign_in.iter().flat_map(|clause| &clause.steps).filter_map(|step| step.entry.text());
-        (is_private && !task.clauses.is_empty()).then(|| Owner {
+        let user = (typed.map(str::to_owned).collect(), task.clauses.iter().any(|clause| clause.needs_sign_in));
+        self.owner_named(memory, request, app, user).filter(|_| !task.clauses.is_empty())
+    }
+
+    pub(crate) fn owner_named(
+        &self,
+        memory: &Memory,
+        request: &Request,
+        app: &str,
+        user: (Vec<String>, bool),
+    ) -> Option<Owner> {
+        matches!(&request.connect, Connect::Launch(launch) if launch.profile.is_none()).then(|| Owner {
             tenant: memory.tenant_name().to_owned(),
             app: app.to_owned(),
             url: request.url.clone(),
-            user: (typed.map(str::to_owned).collect(), task.clauses.iter().any(|clause| clause.needs_sign_in)),
+            user,
             password: self.shelf().salt.hash_one(memory.secrets().get(PASSWORD)),
         })
     }

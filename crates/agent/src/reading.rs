@@ -55,6 +55,7 @@ impl Reading {
                     if request.allowance.uses_memory { bound } else { Err(Objection::NoSteps) },
                 )
             }
+            Goal::Program(_) => return refused("a program chooses its own steps", "call it, or give a task in words"),
             Goal::Workflow(id) => {
                 let (app, bound) = memory.bind_workflow(id, &request.values)?;
                 (
@@ -135,7 +136,7 @@ impl Reading {
     /// The tools that the task is read as. A single workflow is none.
     pub fn tools(&self, request: &Request) -> Vec<String> {
         match &request.goal {
-            Goal::Workflow(_) => Vec::new(),
+            Goal::Workflow(_) | Goal::Program(_) => Vec::new(),
             Goal::Calls { calls, .. } => calls.iter().map(|call| call.tool.name().to_owned()).collect(),
             Goal::Task(_) => {
                 let clauses = self.bound.iter().flat_map(|bound| &bound.clauses);
@@ -174,6 +175,9 @@ fn prepared(
 
 /// What a request would do. No browser is started and nothing is stored.
 pub fn preview(memory: &Memory, request: &Request) -> Result<Preview, Error> {
+    if let Goal::Program(call) = &request.goal {
+        return crate::interpreter::preview(memory, call);
+    }
     let declared = crate::secrets::declared(memory, request)?;
     let (memory, request) = declared.as_ref().map_or((memory, request), |(memory, request)| (memory, request));
     let mut reading = Reading::of(memory, request)?;

@@ -11,20 +11,21 @@ use trodden_core::text::{Template, find_whole, quote, shorten};
 use trodden_core::{Action, Outcome, Run, RunStep};
 
 use crate::place::origin;
-use crate::{Connect, Error, Supervisor, Taken};
+use crate::{Connect, Error, Lesson, Supervisor, Taken};
 
 /// How often a recording asks whether it should end, and how long it then waits for the last page.
 const TICK: Duration = Duration::from_millis(50);
 const LAST_PAGE: Duration = Duration::from_millis(400);
 
 /// A run that has been seen and has no outcome yet.
-pub struct Recording(Run);
+pub struct Recording(Run, Option<trodden_tool::Recording>);
 
 /// Watches until `is_over` says so, or the tabs are closed. A launched browser opens `url` for a person, and in an
 /// attached one every tab is watched. `is_over` may ask for the run so far.
 pub fn record(
     memory: &Memory,
     (task, app): (&str, Option<String>),
+    lesson: Option<&Lesson>,
     (connect, url): (&Connect, &str),
     supervisor: &mut dyn Supervisor,
     mut is_over: impl FnMut(&dyn Fn() -> Run) -> bool,
@@ -36,9 +37,12 @@ pub fn record(
             hint: "say what will be done, with its values",
         });
     }
+    let declared = lesson.map(Lesson::declared);
     let (mut watch, by) = match connect {
-        Connect::Launch(launch) => (origin(url).and_then(|_| Ok(Watch::launch(launch, url)?))?, Some(Chooser::Person)),
-        Connect::Attach(endpoint) => (Watch::attach(endpoint)?, None),
+        Connect::Launch(launch) => {
+            (origin(url).and_then(|_| Ok(Watch::launch(launch, url, declared)?))?, Some(Chooser::Person))
+        }
+        Connect::Attach(endpoint) => (Watch::attach(endpoint, declared)?, None),
     };
     let mut is_open = watch.follow(TICK)?;
     supervisor.note("Recording. When the task is done, press Enter here or close its tabs.");
@@ -74,7 +78,16 @@ pub fn record(
         let _ = watch.follow(LAST_PAGE);
     }
     tell(&watch, watch.count(), supervisor);
-    Ok(Recording(run_of(&watch)))
+    let run = run_of(&watch);
+    let lost = |cause: String| Error::Request {
+        cause: format!("a step may have been lost, so nothing is stored: {cause}"),
+        hint: "record it again",
+    };
+    if lesson.is_some() && watch.count() >= limits::MAX_STEPS {
+        return Err(lost(format!("a recording has at most {} steps", limits::MAX_STEPS)));
+    }
+    let example = lesson.map(|lesson| lesson.example(&mut watch, is_open)).transpose();
+    Ok(Recording(run, example.map_err(|error| lost(error.to_string()))?))
 }
 
 /// A step with no value, which may be a secret that only the redactor will know for one.
@@ -153,7 +166,12 @@ impl Recording {
     /// Says which tool it shows, and with which values.
     #[must_use]
     pub fn declaring(self, call: Option<ToolCall>) -> Self {
-        Self(Run { calls: call.into_iter().collect(), ..self.0 })
+        Self(Run { calls: call.into_iter().collect(), ..self.0 }, self.1)
+    }
+
+    /// The tool's example, which holds secrets.
+    pub fn take_example(&mut self) -> Option<trodden_tool::Recording> {
+        self.1.take()
     }
 
     /// Whether its task asks for an answer.

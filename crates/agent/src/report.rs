@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use trodden::Proposal;
+use trodden_tool::StopKind;
+use trodden_tool::proof::{Change, Ground};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -28,6 +30,17 @@ pub struct Report {
     pub record: Option<Record>,
     /// Why it stopped, or what shows that it is done.
     pub reason: String,
+    /// How a tool's program was run.
+    pub route: Option<Route>,
+    /// Why its write is believed.
+    pub proof: Option<Ground>,
+    /// What the record showed before and after.
+    pub changes: Vec<Change>,
+    /// What kind of stop it was, and where.
+    pub stop: Option<Stopped>,
+    /// In a rehearsal, the write that passed the gate.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub request: Option<HeldRequest>,
     pub steps: usize,
     pub model_calls: usize,
     pub model_tokens: usize,
@@ -54,6 +67,33 @@ pub struct Report {
     pub page: Option<Handover>,
     /// What a task in unknown words may mean, best first.
     pub proposals: Vec<Proposal>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Route {
+    /// By its steps.
+    Page,
+    /// By its reads alone.
+    Request,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Stopped {
+    pub kind: StopKind,
+    /// The number of the program's step, from 1. Nothing before the first and after the last.
+    pub step: Option<usize>,
+    /// The records or options that could have been meant.
+    pub candidates: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct HeldRequest {
+    pub method: String,
+    /// Without its query, which is among the fields.
+    pub url: String,
+    /// Without tokens.
+    pub fields: serde_json::Map<String, serde_json::Value>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

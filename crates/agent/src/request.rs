@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use trodden::{Meter, Proposal};
+use trodden::{Meter, ProgramCall, Proposal, TypedCall};
 use trodden_browser::{Endpoint, Launch, Uploads};
 use trodden_core::task::CheckedCall;
 
@@ -21,6 +21,17 @@ pub enum Goal {
         calls: Vec<CheckedCall>,
         wording: Option<String>,
     },
+    /// A call of a tool's program.
+    Program(ProgramCall),
+}
+
+impl Goal {
+    pub fn of(call: TypedCall, wording: Option<String>) -> Self {
+        match call {
+            TypedCall::Program(call) => Self::Program(call),
+            TypedCall::Learned(call) => Self::Calls { calls: vec![call], wording },
+        }
+    }
 }
 
 /// When a task that the app's own memory doesn't know may be done after other apps' workflows.

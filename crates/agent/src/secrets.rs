@@ -4,6 +4,7 @@ use data_encoding::BASE32_NOPAD;
 use hmac::{Hmac, KeyInit, Mac};
 use sha1::Sha1;
 use trodden::Memory;
+use trodden_core::Secrets;
 use trodden_core::redact::{ONE_TIME_CODE, PASSWORD, secret_field_name};
 use trodden_core::text::quote;
 
@@ -36,20 +37,20 @@ fn one_time_code(seed: &str, now: i64) -> Option<String> {
     Some(format!("{:06}", (u32::from_be_bytes(*word) & 0x7fff_ffff) % 1_000_000))
 }
 
+/// A secret's value, or why there is none.
+pub fn secret(secrets: &Secrets, name: &str) -> Result<String, String> {
+    match (secrets.get(name), secrets.get(TOTP_SEED).filter(|_| name == ONE_TIME_CODE)) {
+        (Some(secret), _) => Ok(secret.to_owned()),
+        (None, Some(seed)) => one_time_code(seed, jiff::Timestamp::now().as_second()).ok_or_else(|| {
+            format!("the secret {TOTP_SEED} is not Base32; give the key that an authenticator app would take")
+        }),
+        (None, None) => Err(missing_secret(name)),
+    }
+}
+
 impl Session<'_> {
     pub fn secret(&self, name: &str) -> Step<String> {
-        match (self.secrets.get(name), self.secrets.get(TOTP_SEED).filter(|_| name == ONE_TIME_CODE)) {
-            (Some(secret), _) => Ok(secret.to_owned()),
-            (None, Some(seed)) => one_time_code(seed, jiff::Timestamp::now().as_second()).map_or_else(
-                || {
-                    stop(format!(
-                        "the secret {TOTP_SEED} is not Base32; give the key that an authenticator app would take"
-                    ))
-                },
-                Ok,
-            ),
-            (None, None) => stop(missing_secret(name)),
-        }
+        secret(self.secrets, name).or_else(stop)
     }
 
     /// A secret goes only to the app's own origins, and a password only into a field that hides it.

@@ -69,7 +69,7 @@ pub struct Session<'a> {
     pub rows: Option<Vec<serde_json::Value>>,
 }
 
-fn connect(request: &Request) -> Result<Browser, BrowserError> {
+pub fn connect(request: &Request) -> Result<Browser, BrowserError> {
     match &request.connect {
         Connect::Launch(launch) => Browser::launch(launch),
         Connect::Attach(endpoint) => Browser::attach(endpoint),
@@ -143,7 +143,7 @@ impl<'a> Session<'a> {
         browser.uploads = self.request.uploads.clone();
         browser.hurry_on(self.request.called_off.clone());
         self.downloads.iter().try_for_each(|folder| browser.download_to(folder))?;
-        browser.set_gate(Box::new(move |request, earlier| gatekeeper.judge(request, earlier)));
+        browser.set_gate(Box::new(move |own, earlier| gatekeeper.judge(&own.request, earlier)));
         Ok(())
     }
 

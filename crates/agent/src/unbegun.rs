@@ -36,7 +36,7 @@ impl Unbegun<'_> {
         let has_unread_words = match &self.request.goal {
             Goal::Task(_) => self.is_unknown,
             Goal::Calls { wording, .. } => wording.is_some(),
-            Goal::Workflow(_) => false,
+            Goal::Workflow(_) | Goal::Program(_) => false,
         };
         if redact::speaks_of_a_secret(self.task) {
             task = redact::placeholder("TASK");

@@ -10,18 +10,28 @@ use crate::ledger::Ledger;
 use crate::place::{app_of, origins, unknown_app};
 use crate::session::Session;
 use crate::walk::{Mode, Walk};
-use crate::{Error, Request, Supervisor};
+use crate::{Error, Goal, Pool, Request, StopKind, Supervisor};
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Verification {
     pub app: String,
-    /// False if a workflow broke, or a walk stopped for another reason than a missing record.
+    /// False if a tool failed its rehearsal, a workflow broke, or a walk stopped for another reason than a missing record.
     pub ok: bool,
+    /// Those that have a program.
+    pub tools: Vec<VerifiedTool>,
     pub workflows: Vec<Verified>,
     /// The walks that stopped through no fault of a workflow.
     pub stops: Vec<Stop>,
     /// The tasks that memory has and can never run to done.
     pub not_ready: Vec<trodden::Readiness>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct VerifiedTool {
+    pub name: String,
+    /// It is `unchecked` if the record or the option that it was tried with is gone, or the app was away.
+    pub result: Finding,
+    pub reason: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -105,18 +115,66 @@ impl Session<'_> {
     }
 }
 
-/// Walks an app's routes with their examples' values. The browser blocks every request that writes, but a sign-in's.
+/// Rehearses an app's programs, and walks the routes that have none. Nothing leaves that writes, but a sign-in.
 pub fn verify(memory: &Memory, request: &Request, supervisor: &mut dyn Supervisor) -> Result<Verification, Error> {
     let app = app_of(memory, request)?;
-    if let Some(cause) = unknown_app(memory, &app)? {
+    let calls = memory.programs_to_verify(&app)?;
+    if let Some(cause) = unknown_app(memory, &app)?.filter(|_| calls.is_empty()) {
         return Err(Error::Request { cause, hint: "`trodden list` shows the apps and their workflows" });
     }
+    let has_program = |route: &BoundTask| {
+        let name = route.clauses.first().and_then(|clause| clause.found.tool_name());
+        name.is_some_and(|name| calls.iter().any(|call| call.program.answers_to(name)))
+    };
+    let routes =
+        || Ok::<_, Error>(memory.examples(&app)?.into_iter().filter(|route| !has_program(route)).collect::<Vec<_>>());
+    let mut verification = match routes()? {
+        own if own.is_empty() && !calls.is_empty() => {
+            Verification { app: app.clone(), ok: true, ..Verification::default() }
+        }
+        own => walk_routes(memory, request, (own, routes()?), supervisor)?,
+    };
+    verification.not_ready.retain(|_| !verification.workflows.is_empty());
+    let pool = Some(Pool::new(1, request.patience));
+    for call in calls {
+        let name = call.program.tool.clone();
+        supervisor.note(&format!("Rehearsing: {}", call.in_words(memory)));
+        let report = crate::rehearse(
+            memory,
+            &Request { goal: Goal::Program(call), pool: pool.clone(), ..request.clone() },
+            supervisor,
+        )?;
+        let result = match report.stop.map(|stop| stop.kind) {
+            None => Finding::Grounded,
+            Some(
+                StopKind::NoRecord
+                | StopKind::Namesakes
+                | StopKind::NoOption
+                | StopKind::Argument
+                | StopKind::Outage
+                | StopKind::Secret,
+            ) => Finding::Unchecked,
+            Some(_) => Finding::Broken,
+        };
+        verification.ok &= result == Finding::Grounded;
+        verification.tools.push(VerifiedTool { name, result, reason: report.reason });
+    }
+    Ok(verification)
+}
+
+/// Walks routes with their examples' values. A walk uses its route up, so they are given twice.
+fn walk_routes(
+    memory: &Memory,
+    request: &Request,
+    (routes, walked): (Vec<BoundTask>, Vec<BoundTask>),
+    supervisor: &mut dyn Supervisor,
+) -> Result<Verification, Error> {
+    let (app, mut walks) = (app_of(memory, request)?, Walks::default());
     let ledger = Ledger::new(memory, Attempt { app: app.clone(), ..Attempt::default() });
     let mut session = Session::start(memory, request, origins(memory, request, &app)?, supervisor, ledger, None)?;
-    let (routes, mut walks) = (memory.examples(&app)?, Walks::default());
     let clauses = routes.iter().flat_map(|route| route.sign_in.iter().chain(&route.clauses));
     let places: Vec<(String, usize)> = clauses.flat_map(reach).collect();
-    if memory.examples(&app)?.into_iter().all(|route| session.survey(route, &mut walks)) {
+    if walked.into_iter().all(|route| session.survey(route, &mut walks)) {
         // An example's record may be gone, and then any record that its workflow has found will do.
         for route in routes.iter().filter(|route| route.clauses[0].first_write().is_some()) {
             let found = |workflow: &str| {
@@ -154,5 +212,5 @@ pub fn verify(memory: &Memory, request: &Request, supervisor: &mut dyn Superviso
     let has = |finding: Finding| workflows.iter().any(|workflow| workflow.result == finding);
     let ok = walks.stops.is_empty() && !has(Finding::Broken) && (has(Finding::Grounded) || has(Finding::Healed));
     let not_ready = memory.readiness(&app)?.into_iter().filter(|task| !task.ready).collect();
-    Ok(Verification { not_ready, app, ok, workflows, stops: walks.stops })
+    Ok(Verification { not_ready, app, ok, tools: Vec::new(), workflows, stops: walks.stops })
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 use trodden_core::Action;
 
 use crate::frame::Frame;
-use crate::{Browser, BrowserError, Obstacle, Result, keys};
+use crate::{Browser, BrowserError, Obstacle, Result, Verdict, keys};
 
 /// How long a file chooser may take to open.
 const OPENING: Duration = Duration::from_secs(3);
@@ -35,6 +35,14 @@ pub struct Facts {
     pub origin: String,
     /// Whether it is a list of the browser's own.
     pub is_native_list: bool,
+    pub is_multiple: bool,
+    /// The label and the code of each option of such a list.
+    pub options: Vec<(String, String)>,
+    pub is_file: bool,
+    /// The text of a field that shows it.
+    pub value: Option<String>,
+    /// The beginning of what it shows, be that a text or a field's value.
+    pub shown: String,
     /// The names of the months in the page's language, in full and short.
     pub months: Vec<Vec<String>>,
 }
@@ -74,7 +82,7 @@ impl Browser {
             Action::Check | Action::Uncheck => self.click(element()?),
             Action::Hover => self.aim(element()?, true).and_then(|point| self.mouse("mouseMoved", point)),
             Action::Press => self.press(reference, value),
-            Action::Upload => self.upload(element()?, value),
+            Action::Upload => self.give_files(element()?, &[value.to_owned()]),
             Action::Goto => self.open(value),
             Action::Back => self.back(),
             Action::Scroll => {
@@ -89,6 +97,58 @@ impl Browser {
             Action::Dialog => self.answer(!value.eq_ignore_ascii_case("dismiss"), ""),
             Action::Other(name) => Err(Obstacle::Unsupported(format!("the action {name:?} can't be replayed")).into()),
         }
+    }
+
+    /// Clicks while some keys are held, as in `Control+Shift`. `Right` among them is the other button.
+    pub fn click_with(&mut self, reference: &str, held: &str) -> Result<()> {
+        self.connection.traffic.begin_action();
+        let (Point { x, y }, session) = (self.aim(reference, true)?, self.connection.tab()?.session);
+        let modifiers = held.split('+').filter_map(keys::modifier).fold(0, |all, own| all | own);
+        let button = if held.contains("Right") { "right" } else { "left" };
+        let event = |kind: &str| json!({"type": kind, "x": x, "y": y, "button": button, "clickCount": 1, "modifiers": modifiers});
+        self.mouse("mouseMoved", Point { x, y })?;
+        self.connection.send(&session, "Input.dispatchMouseEvent", event("mousePressed"))?;
+        delivered(self.connection.call(&session, "Input.dispatchMouseEvent", event("mouseReleased")))
+    }
+
+    /// Moves the pointer off whatever it has opened by resting there.
+    pub fn park_pointer(&mut self) -> Result<()> {
+        self.mouse("mouseMoved", Point { x: f64::from(crate::connection::VIEWPORT.0 - 1), y: 0.0 })
+    }
+
+    /// Chooses options of a list of the browser's own by their codes, even if the page draws its own list over it.
+    pub fn choose(&mut self, reference: &str, codes: &[String]) -> Result<()> {
+        self.connection.traffic.begin_action();
+        let (frame, own) = self.resolve(reference)?;
+        delivered(frame.ask::<()>(&mut self.connection, "chooseCodes", json!([own, codes])))
+    }
+
+    /// Enters a text where the cursor is.
+    pub fn insert(&mut self, text: &str) -> Result<()> {
+        let session = self.connection.tab()?.session;
+        delivered(self.connection.call(&session, "Input.insertText", json!({"text": text})))
+    }
+
+    /// Gives files to a field for them, or to the chooser that a click on another element opens.
+    pub fn give_files(&mut self, reference: &str, paths: &[String]) -> Result<()> {
+        self.connection.traffic.begin_action();
+        let files = paths.iter().map(|path| self.uploads.file(path).map_err(Obstacle::Unsupported));
+        let files = files.collect::<std::result::Result<Vec<_>, _>>()?;
+        let (session, node) = if self.facts(reference)?.is_file {
+            let (frame, own) = self.resolve(reference)?;
+            let node = frame.describe(&mut self.connection, "element", own)?["backendNodeId"].take();
+            (frame.session, node)
+        } else {
+            self.connection.chooser = None;
+            self.click(reference)?;
+            self.connection.wait(OPENING, |connection| connection.chooser.is_some())?;
+            self.connection.chooser.take().ok_or_else(|| Obstacle::Unsupported("it asks for no file".to_owned()))?
+        };
+        delivered(self.connection.call(
+            &session,
+            "DOM.setFileInputFiles",
+            json!({"files": files, "backendNodeId": node}),
+        ))
     }
 
     /// Brings an element into view, and checks that it is visible, still, enabled and uncovered.
@@ -258,26 +318,16 @@ impl Browser {
         delivered(self.connection.call(&session, "Input.dispatchKeyEvent", up))
     }
 
-    fn upload(&mut self, reference: &str, path: &str) -> Result<()> {
-        let file = self.uploads.file(path).map_err(Obstacle::Unsupported)?;
-        self.connection.chooser = None;
-        self.click(reference)?;
-        self.connection.wait(OPENING, |connection| connection.chooser.is_some())?;
-        let (session, node) =
-            self.connection.chooser.take().ok_or_else(|| Obstacle::Unsupported("it asks for no file".to_owned()))?;
-        delivered(self.connection.call(
-            &session,
-            "DOM.setFileInputFiles",
-            json!({"files": [file], "backendNodeId": node}),
-        ))
-    }
-
     fn open(&mut self, url: &str) -> Result<()> {
         if !self.connection.traffic.allows(url) {
             return Err(Obstacle::Unsupported("its address is not on an allowed origin".to_owned()).into());
         }
+        // Some apps take a request that names no page of theirs for a forged one.
+        let mut pages =
+            self.exchanges().iter().filter(|own| own.request.navigates && own.verdict != Some(Verdict::Refuse));
+        let referrer = pages.next_back().map(|own| own.whole.address().to_owned()).unwrap_or_default();
         let session = self.connection.tab()?.session;
-        match self.connection.call(&session, "Page.navigate", json!({"url": url})) {
+        match self.connection.call(&session, "Page.navigate", json!({"url": url, "referrer": referrer})) {
             Ok(answer) => match answer["errorText"].as_str() {
                 // A download, a refused origin and an error page with no body are no failure to connect.
                 None | Some("net::ERR_ABORTED" | "net::ERR_HTTP_RESPONSE_CODE_FAILURE") => Ok(()),

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use trodden_core::text::without_lone_surrogates;
 
-use crate::log::{self, Verdict};
+use crate::log::{self, MAX_REPLY_BYTES, Verdict};
 use crate::traffic::Traffic;
 use crate::transport::Transport;
 use crate::{BrowserError, Result};
@@ -45,7 +45,7 @@ pub struct Tab {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Message {
-    id: Option<u64>,
+    pub id: Option<u64>,
     #[serde(default)]
     pub method: String,
     #[serde(default)]
@@ -76,10 +76,12 @@ pub struct Connection {
     /// How many documents the tabs have begun to show.
     pub pages: u64,
     pub hurry: crate::hurry::Hurry,
+    /// How much longer than others the call under way may take.
+    pub grace: Duration,
     /// The sessions and contexts that have been sent our script. A new process counts its contexts from the start.
     pub scripted: HashSet<(String, Option<u64>)>,
-    /// For each call that asks for a reply's body: the session, the paused request and its exchange.
-    bodies: HashMap<u64, (String, String, usize)>,
+    /// For each call that asks for a reply's body: the session, the request if it is paused, and its exchange.
+    bodies: HashMap<u64, (String, Option<String>, usize)>,
 }
 
 pub fn text(value: &Value) -> &str {
@@ -90,11 +92,14 @@ pub fn text(value: &Value) -> &str {
 pub fn network_calls(is_gated: bool) -> [(&'static str, Value); 2] {
     let gated = ["Document", "XHR", "Fetch", "Ping", "Other"].map(|kind| json!({"resourceType": kind}));
     // The body of a reply that the page never reads can only be had while the reply is paused.
-    let replies = ["XHR", "Fetch"].map(|kind| json!({"resourceType": kind, "requestStage": "Response"}));
+    let replies = ["Document", "XHR", "Fetch"].map(|kind| json!({"resourceType": kind, "requestStage": "Response"}));
     let patterns: Vec<Value> = gated.into_iter().filter(|_| is_gated).chain(replies).collect();
     [
         ("Fetch.enable", json!({"patterns": patterns})),
-        ("Network.enable", json!({"maxTotalBufferSize": 0, "maxResourceBufferSize": 0, "maxPostDataSize": 1 << 22})),
+        (
+            "Network.enable",
+            json!({"maxTotalBufferSize": 2 * MAX_REPLY_BYTES, "maxResourceBufferSize": MAX_REPLY_BYTES, "maxPostDataSize": 1 << 22}),
+        ),
     ]
 }
 
@@ -120,6 +125,7 @@ impl Connection {
             events: 0,
             pages: 0,
             hurry: Default::default(),
+            grace: Duration::ZERO,
             scripted: HashSet::new(),
             bodies: HashMap::new(),
         }
@@ -141,7 +147,7 @@ impl Connection {
 
     /// A page answers nothing while its dialog is open, so that ends the wait.
     pub fn call(&mut self, session: &str, method: &str, parameters: Value) -> Result<Value> {
-        let (id, deadline) = (self.send(session, method, parameters)?, Instant::now() + CALL_LIMIT);
+        let (id, deadline) = (self.send(session, method, parameters)?, Instant::now() + CALL_LIMIT + self.grace);
         let refused = |message: String| BrowserError::Refused { method: method.to_owned(), message };
         while Instant::now() < deadline {
             match self.receive(deadline)? {
@@ -194,19 +200,32 @@ impl Connection {
         let (request, traffic) = (text(&event["requestId"]), &mut self.traffic);
         if let Some((session, paused, exchange)) = id.and_then(|id| self.bodies.remove(&id)) {
             traffic.log.add_body(exchange, event);
-            return self.resume(&session, &paused, true);
+            return paused.map_or(Ok(()), |paused| self.resume(&session, &paused, true));
         }
         match method.as_str() {
             "Fetch.requestPaused" if is_reply(event) => {
-                traffic.log.answer(text(&event["networkId"]), &event["responseStatusCode"], None);
-                let exchange = traffic.log.index(text(&event["networkId"])).filter(|_| log::has_readable_body(event));
+                let id = text(&event["networkId"]);
+                if traffic.log.index(id).is_some() {
+                    // Only a pause shows the bytes of a Blob, and those of a large body.
+                    traffic.log.begin(id, &event["request"], event["resourceType"] == "Document");
+                }
+                traffic.log.answer(id, &event["responseStatusCode"], None);
+                let exchange = traffic.log.index(id).filter(|_| log::has_readable_body(event));
                 let Some(exchange) = exchange else { return self.resume(session, request, true) };
+                traffic.log.expect_body(id, &event["responseHeaders"]);
                 let call = self.send(session, "Fetch.getResponseBody", json!({"requestId": request}))?;
-                self.bodies.insert(call, (session.clone(), request.to_owned(), exchange));
+                self.bodies.insert(call, (session.clone(), Some(request.to_owned()), exchange));
             }
             "Network.requestWillBeSent" => traffic.started(session, request, text(&event["type"]), event),
-            "Network.responseReceived" => traffic.answered(request, &event["response"]["status"]),
-            "Network.loadingFinished" | "Network.loadingFailed" => traffic.ended(request),
+            "Network.responseReceived" => traffic.answered(request, &event["response"]),
+            "Network.loadingFinished" | "Network.loadingFailed" => {
+                let unread = traffic.log.lacking_body(request);
+                traffic.ended(request);
+                if let Some(exchange) = unread {
+                    let call = self.send(session, "Network.getResponseBody", json!({"requestId": request}))?;
+                    self.bodies.insert(call, (session.clone(), None, exchange));
+                }
+            }
             "Network.webSocketCreated" => traffic.log.open_socket(request, text(&event["url"])),
             "Network.webSocketFrameReceived" => {
                 traffic.log.receive_message(request, text(&event["response"]["payloadData"]), traffic.action_start);

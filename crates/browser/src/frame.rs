@@ -11,6 +11,9 @@ const SCRIPT: &str = concat!(
     include_str!("script/roles.js"),
     include_str!("script/tree.js"),
     include_str!("script/actions.js"),
+    include_str!("script/locators.js"),
+    include_str!("script/calendar.js"),
+    include_str!("script/reading.js"),
     "})()"
 );
 

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 /// Each named key with its Windows key code, which the protocol uses on every system, and what it types.
-const NAMED: [(&str, u8, &str); 14] = [
+const NAMED: [(&str, u8, &str); 16] = [
     ("Enter", 13, "\r"),
     ("Tab", 9, ""),
     ("Escape", 27, ""),
@@ -18,10 +18,12 @@ const NAMED: [(&str, u8, &str); 14] = [
     ("ArrowUp", 38, ""),
     ("ArrowRight", 39, ""),
     ("ArrowDown", 40, ""),
+    ("Insert", 45, ""),
+    ("F2", 113, ""),
 ];
 const SHIFT: u8 = 8;
 
-fn modifier(name: &str) -> Option<u8> {
+pub fn modifier(name: &str) -> Option<u8> {
     match name.trim().to_lowercase().as_str() {
         "alt" | "option" => Some(1),
         "control" | "ctrl" => Some(2),

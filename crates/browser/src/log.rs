@@ -7,11 +7,27 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::Value;
 use trodden_core::run::{Reply, Request, SOCKET, fields_of};
+use trodden_tool::traffic as whole;
 
 use crate::connection::text;
 
 /// A longer reply is not read.
-const MAX_REPLY_BYTES: usize = 2 << 20;
+pub const MAX_REPLY_BYTES: usize = 16 << 20;
+/// Of a longer one, a run keeps no fields.
+const MAX_FIELD_BYTES: usize = 2 << 20;
+/// The request headers that the browser sets, and no script can. So it is with those that begin with `sec-`.
+const BROWSERS_HEADERS: [&str; 10] = [
+    "accept-encoding",
+    "accept-language",
+    "cache-control",
+    "content-length",
+    "cookie",
+    "origin",
+    "pragma",
+    "referer",
+    "upgrade-insecure-requests",
+    "user-agent",
+];
 
 /// What the gate makes of a request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,7 +40,11 @@ pub enum Verdict {
 
 #[derive(Clone, Debug)]
 pub struct Exchange {
+    /// As a run keeps it.
     pub request: Request,
+    pub whole: whole::Exchange,
+    /// Whether the reply has come to its end, or never will.
+    pub has_ended: bool,
     /// Nothing until the gate has seen it.
     pub verdict: Option<Verdict>,
     /// Whether no reply will come any more.
@@ -38,13 +58,15 @@ pub struct Log {
     pub acted: Instant,
     /// The exchange of each request that has not ended, and the address of each socket.
     open: HashMap<String, usize>,
+    /// The media type of each exchange's reply, until its body has been read.
+    media: HashMap<usize, String>,
     sockets: HashMap<String, String>,
 }
 
 impl Default for Log {
     fn default() -> Self {
-        let (exchanges, open, sockets) = Default::default();
-        Self { exchanges, is_prompted: false, acted: Instant::now(), open, sockets }
+        let (exchanges, open, media, sockets) = Default::default();
+        Self { exchanges, is_prompted: false, acted: Instant::now(), open, media, sockets }
     }
 }
 
@@ -56,24 +78,39 @@ fn header<'a>(headers: &'a Value, name: &str) -> &'a str {
     of_object.chain(of_list).find(|(own, _)| own.eq_ignore_ascii_case(name)).map_or("", |(_, value)| value)
 }
 
+fn is_data(media: &str) -> bool {
+    media.contains("/json") || media.contains("+json") || media.starts_with("text/plain")
+}
+
+fn is_readable(media: &str) -> bool {
+    is_data(media) || ["html", "xml", "javascript"].iter().any(|kind| media.contains(kind))
+}
+
 /// Whether the body of a paused reply is worth reading, and sure to end.
 pub fn has_readable_body(paused: &Value) -> bool {
     let (media, length) =
         (header(&paused["responseHeaders"], "content-type"), header(&paused["responseHeaders"], "content-length"));
-    let is_data = media.contains("/json") || media.contains("+json") || media.starts_with("text/plain");
     // A reply of no stated length may be a stream, which pages open with GET.
-    let ends =
-        length.parse().map_or(paused["request"]["method"] != "GET" && media.contains("json"), |length: usize| {
-            length <= MAX_REPLY_BYTES
-        });
-    is_data && ends && !(300..400).contains(&paused["responseStatusCode"].as_u64().unwrap_or(300))
+    let is_no_stream = media.contains("html") || paused["request"]["method"] != "GET" && media.contains("json");
+    let ends = length.parse().map_or(is_no_stream, |length: usize| length <= MAX_REPLY_BYTES);
+    is_readable(media) && ends && !(300..400).contains(&paused["responseStatusCode"].as_u64().unwrap_or(300))
+}
+
+fn scripts_headers(request: &Value, navigates: bool) -> Vec<(String, String)> {
+    let all = request["headers"].as_object().into_iter().flatten();
+    let all = all.map(|(name, value)| (name.to_lowercase(), text(value).to_owned()));
+    let is_scripts = |name: &str| !name.starts_with("sec-") && !BROWSERS_HEADERS.contains(&name);
+    all.filter(|(name, _)| if navigates { name == "content-type" } else { is_scripts(name) }).collect()
 }
 
 impl Log {
-    fn add(&mut self, request: Request) -> usize {
+    fn add(&mut self, request: Request, body: &str) -> usize {
         let after_ms = self.acted.elapsed().as_millis().try_into().unwrap_or(u32::MAX);
         let request = Request { unprompted: !self.is_prompted, after_ms, ..request };
-        self.exchanges.push(Exchange { request, verdict: None, has_failed: false });
+        let (method, url, navigates) = (request.method.clone(), request.url.clone(), request.navigates);
+        let whole = whole::Request { method, url, navigates, body: body.to_owned(), headers: Vec::new() };
+        let whole = whole::Exchange { request: whole, reply: None };
+        self.exchanges.push(Exchange { request, whole, has_ended: false, verdict: None, has_failed: false });
         self.exchanges.len() - 1
     }
 
@@ -83,11 +120,23 @@ impl Log {
         let body: Vec<u8> = parts.flat_map(|part| STANDARD.decode(text(&part["bytes"])).unwrap_or_default()).collect();
         let at = self.open.get(id).copied().unwrap_or_else(|| {
             let (method, url) = (text(&request["method"]).to_owned(), text(&request["url"]).to_owned());
-            self.add(Request { method, url, navigates, ..Request::default() })
+            self.add(Request { method, url, navigates, ..Request::default() }, "")
         });
         self.open.insert(id.to_owned(), at);
-        if self.exchanges[at].request.fields.is_empty() {
-            self.exchanges[at].request.fields = fields_of(header(&request["headers"], "content-type"), &body);
+        let Exchange { request: kept, whole, .. } = &mut self.exchanges[at];
+        if kept.fields.is_empty() {
+            kept.fields = fields_of(header(&request["headers"], "content-type"), &body);
+        }
+        // A redirect is reported under the same id.
+        if request["url"] == *whole.request.url && request["method"] == *whole.request.method {
+            for (name, value) in scripts_headers(request, navigates) {
+                if whole.request.header(&name).is_none() {
+                    whole.request.headers.push((name, value));
+                }
+            }
+            if body.len() > whole.request.body.len() {
+                whole.request.body = whole::body_text(&body);
+            }
         }
         at
     }
@@ -99,23 +148,56 @@ impl Log {
     /// Notes an answer. Only the first one's status counts, and only the last redirect's address.
     pub fn answer(&mut self, id: &str, status: &Value, location: Option<&str>) {
         let Some(at) = self.index(id) else { return };
-        let status = status.as_u64().unwrap_or(0) as u16;
-        let reply = self.exchanges[at].request.reply.get_or_insert_with(|| Reply { status, ..Reply::default() });
-        location.into_iter().for_each(|location| location.clone_into(&mut reply.location));
+        let (status, exchange) = (status.as_u64().unwrap_or(0) as u16, &mut self.exchanges[at]);
+        let reply = exchange.request.reply.get_or_insert_with(|| Reply { status, ..Reply::default() });
+        let whole = exchange.whole.reply.get_or_insert_with(|| whole::Reply { status, ..whole::Reply::default() });
+        if let Some(location) = location {
+            location.clone_into(&mut reply.location);
+            whole.location = Some(location.to_owned());
+        }
+    }
+
+    /// Notes what kind of body a reply has.
+    pub fn expect_body(&mut self, id: &str, headers: &Value) {
+        let media = header(headers, "content-type");
+        if let Some(at) = self.index(id).filter(|at| is_readable(media) && self.exchanges[*at].whole.body().is_empty())
+        {
+            self.media.insert(at, media.to_owned());
+        }
+    }
+
+    /// The exchange of a request whose reply has a body that is worth reading and hasn't been read.
+    pub fn lacking_body(&self, id: &str) -> Option<usize> {
+        self.index(id).filter(|at| self.media.contains_key(at))
     }
 
     /// Takes the protocol's answer to a call for a reply's body.
-    pub fn add_body(&mut self, exchange: usize, body: &Value) {
-        let Some((text, reply)) = body["body"].as_str().zip(self.exchanges[exchange].request.reply.as_mut()) else {
+    pub fn add_body(&mut self, at: usize, body: &Value) {
+        let (media, Some(exchange)) = (self.media.remove(&at).unwrap_or_default(), self.exchanges.get_mut(at)) else {
             return;
         };
-        let bytes = if body["base64Encoded"] == true { STANDARD.decode(text).unwrap_or_default() } else { text.into() };
-        reply.fields = Some(fields_of("", &bytes));
+        exchange.has_ended = true;
+        let (Some(text), Some(reply), Some(whole)) =
+            (body["body"].as_str(), exchange.request.reply.as_mut(), exchange.whole.reply.as_mut())
+        else {
+            return;
+        };
+        whole.body = if body["base64Encoded"] == true {
+            let charset = media.split_once("charset=").map_or("", |(_, label)| label.trim_matches('"'));
+            let encoding = encoding_rs::Encoding::for_label(charset.as_bytes()).unwrap_or(encoding_rs::UTF_8);
+            encoding.decode(&STANDARD.decode(text).unwrap_or_default()).0.into_owned()
+        } else {
+            text.to_owned()
+        };
+        if is_data(&media) && !exchange.request.navigates && whole.body.len() <= MAX_FIELD_BYTES {
+            reply.fields = Some(fields_of("", whole.body.as_bytes()));
+        }
     }
 
     pub fn end(&mut self, id: &str) {
         if let Some(at) = self.open.remove(id) {
             self.exchanges[at].has_failed = self.exchanges[at].request.reply.is_none();
+            self.exchanges[at].has_ended |= !self.media.contains_key(&at);
         }
     }
 
@@ -129,7 +211,8 @@ impl Log {
     }
 
     pub fn send_message(&mut self, url: String, message: &str) -> usize {
-        self.add(Request { method: SOCKET.to_owned(), url, fields: message_fields(message), ..Request::default() })
+        let fields = message_fields(message);
+        self.add(Request { method: SOCKET.to_owned(), url, fields, ..Request::default() }, message)
     }
 
     /// A message that comes in is the reply to the oldest one of this step that has none.
@@ -143,6 +226,8 @@ impl Log {
         };
         if let Some(sent) = self.exchanges[since..].iter_mut().find(is_waiting) {
             sent.request.reply = Some(Reply { fields: Some(message_fields(message)), ..Reply::default() });
+            let body = message.trim_start_matches(|c: char| c.is_ascii_digit()).to_owned();
+            (sent.whole.reply, sent.has_ended) = (Some(whole::Reply { status: 200, location: None, body }), true);
         }
     }
 }

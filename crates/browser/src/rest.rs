@@ -11,7 +11,7 @@ const LEAVE_LIMIT: Duration = Duration::from_secs(3);
 impl Browser {
     /// Takes the gate away. From now on, only requests with a safe method are sent.
     pub fn refuse_writes(&mut self) {
-        self.set_gate(Box::new(|request, _| if request.is_safe() { Verdict::Read } else { Verdict::Refuse }));
+        self.set_gate(Box::new(|own, _| if own.request.is_safe() { Verdict::Read } else { Verdict::Refuse }));
     }
 
     /// Leaves the app's pages, so that none of their scripts runs on, and forgets all but what the browser itself keeps.

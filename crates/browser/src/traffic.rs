@@ -19,7 +19,7 @@ const BODY_LIMIT: Duration = Duration::from_millis(400);
 
 /// Decides about a request, given the exchanges before it. The request waits only while this runs, so none is left
 /// waiting for a disconnect to let it go.
-pub type Gate = Box<dyn FnMut(&Request, &[Exchange]) -> Verdict + Send>;
+pub type Gate = Box<dyn FnMut(&Exchange, &[Exchange]) -> Verdict + Send>;
 
 #[derive(Clone, Copy)]
 enum Wait {
@@ -52,6 +52,9 @@ pub struct Traffic {
     pub page_status: u16,
     /// What the current action typed, or the ones before it on this page.
     pub typed: Vec<String>,
+    /// The address of a read that the caller is making itself, and the ids of all such. They are not the page's.
+    pub own_read: Option<String>,
+    own_reads: HashSet<String>,
     flights: HashMap<String, Flight>,
     /// The kinds of request that the page holds open by itself, perhaps for minutes.
     polls: HashSet<String>,
@@ -103,7 +106,10 @@ impl Traffic {
         let request = &event["request"];
         if event["redirectResponse"].is_object() {
             return self.log.answer(id, &event["redirectResponse"]["status"], request["url"].as_str());
-        } else if !text(&request["url"]).starts_with("http") {
+        } else if !text(&request["url"]).starts_with("http") || self.own_reads.contains(id) {
+            return;
+        } else if self.log.index(id).is_none() && self.own_read.take_if(|url| request["url"] == **url).is_some() {
+            self.own_reads.insert(id.to_owned());
             return;
         }
         let (is_fetch, is_document) = (matches!(resource, "XHR" | "Fetch"), resource == "Document");
@@ -130,8 +136,9 @@ impl Traffic {
         self.flights.insert(id.to_owned(), Flight { session, frame, loader, kind, began, is_prompted, wait });
     }
 
-    pub fn answered(&mut self, id: &str, status: &Value) {
-        self.log.answer(id, status, None);
+    pub fn answered(&mut self, id: &str, response: &Value) {
+        self.log.answer(id, &response["status"], None);
+        self.log.expect_body(id, &response["headers"]);
         if let Some(flight) =
             self.flights.get_mut(id).filter(|flight| flight.kind.is_some() && !matches!(flight.wait, Wait::No))
         {
@@ -178,6 +185,8 @@ impl Traffic {
     /// Asks the gate once, so a redirect goes as its request did.
     pub fn judge(&mut self, exchange: usize) -> Verdict {
         let (earlier, [own, ..]) = self.log.exchanges.split_at_mut(exchange) else { return Verdict::Refuse };
-        *own.verdict.get_or_insert_with(|| self.gate.as_mut().map_or(Verdict::Read, |gate| gate(&own.request, earlier)))
+        let verdict =
+            own.verdict.unwrap_or_else(|| self.gate.as_mut().map_or(Verdict::Read, |gate| gate(own, earlier)));
+        *own.verdict.insert(verdict)
     }
 }

@@ -1,27 +1,32 @@
 //! Watching a browser that someone else drives. No request is held, no dialog is answered, and a reply waits only
 //! while its body is read.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::time::{Duration, Instant};
 
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use trodden_core::run::Request;
+use trodden_core::page::address::origin;
+use trodden_core::run::{Request, SOCKET};
 use trodden_core::{Action, Page, RunStep};
+use trodden_tool::{Recording, traffic as whole};
 
 use crate::connection::{Connection, network_calls, text};
+use crate::evidence::{self, Declared, Evidence};
 use crate::sighting::{Done, News, Sightings};
-use crate::{BrowserError, Launch, Result, launch};
+use crate::{BrowserError, Launch, Result, Screen, launch};
 
 const WORLD: &str = "trodden-watch";
 const BINDING: &str = "troddenHears";
 const SCRIPT: &str = concat!(
-    "(() => { globalThis.trodden?.stopWatching();",
+    "globalThis.trodden?.stopWatching?.();",
     include_str!("script/roles.js"),
     include_str!("script/tree.js"),
     include_str!("script/actions.js"),
     include_str!("script/watch.js"),
-    "})()"
 );
+/// How long a page may take to answer a question after the recording.
+const ANSWER_LIMIT: Duration = Duration::from_secs(20);
 /// A page that goes back this soon after a deed does so by its own script.
 const BY_SCRIPT: Duration = Duration::from_millis(500);
 
@@ -62,12 +67,15 @@ pub struct Watch {
     question: Option<String>,
     /// The current tab as it was last seen.
     pub last_page: Option<Page>,
+    /// What a tool's example needs besides the steps.
+    evidence: Option<Evidence>,
+    scripts: BTreeSet<String>,
     process: Option<launch::Process>,
 }
 
 impl Watch {
     /// Opens an address in a new browser.
-    pub fn launch(launch: &Launch, url: &str) -> Result<Self> {
+    pub fn launch(launch: &Launch, url: &str, declared: Option<Declared>) -> Result<Self> {
         let (process, transport) = launch.start()?;
         let mut connection = Connection::new(transport);
         let mut target = json!({"url": url});
@@ -81,23 +89,37 @@ impl Watch {
         if !context.is_null() {
             target["browserContextId"] = context;
         }
-        let mut watch = Self::new(connection, Some(process))?;
+        let mut watch = Self::new(connection, Some(process), declared)?;
         watch.connection.send("", "Target.createTarget", target).map(|_| watch)
     }
 
     /// Watches every tab of a running browser.
-    pub fn attach(endpoint: &crate::Endpoint) -> Result<Self> {
-        Self::new(Connection::new(Box::new(endpoint.connect()?)), None)
+    pub fn attach(endpoint: &crate::Endpoint, declared: Option<Declared>) -> Result<Self> {
+        Self::new(Connection::new(Box::new(endpoint.connect()?)), None, declared)
     }
 
-    fn new(mut connection: Connection, process: Option<launch::Process>) -> Result<Self> {
+    fn new(mut connection: Connection, process: Option<launch::Process>, declared: Option<Declared>) -> Result<Self> {
         connection.send(
             "",
             "Target.setAutoAttach",
             json!({"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true}),
         )?;
         let (tabs, owners, contexts, current, deeds, question, last_page) = Default::default();
-        Ok(Self { connection, tabs, owners, contexts, current, deeds, has_typed: false, question, last_page, process })
+        let evidence = declared.map(Evidence::new);
+        Ok(Self {
+            connection,
+            tabs,
+            owners,
+            contexts,
+            current,
+            deeds,
+            has_typed: false,
+            question,
+            last_page,
+            evidence,
+            scripts: BTreeSet::new(),
+            process,
+        })
     }
 
     /// How many steps have been seen.
@@ -124,6 +146,67 @@ impl Watch {
     fn requests(&self, range: std::ops::Range<usize>) -> Vec<Request> {
         let exchanges = self.connection.traffic.log.exchanges.iter().take(range.end).skip(range.start);
         exchanges.map(|exchange| exchange.request.clone()).collect()
+    }
+
+    /// The events and the whole exchanges so far. An error means that a step may have been lost.
+    pub fn recording(&self) -> Result<Recording> {
+        let exchanges = self.connection.traffic.log.exchanges.iter().map(|own| own.whole.clone()).collect();
+        let recording = self.evidence.as_ref().map_or_else(|| Ok(Recording::default()), Evidence::recording)?;
+        Ok(Recording { exchanges, ..recording })
+    }
+
+    /// Whether a page or a request that may write has not been answered yet.
+    pub fn awaits_reply(&self) -> bool {
+        let since = &self.connection.traffic.log.exchanges[self.connection.traffic.action_start..];
+        since.iter().any(|own| !own.has_ended && own.whole.reply.is_none() && own.request.method != SOCKET)
+    }
+
+    /// The addresses of the scripts that the current tab's origin has served.
+    pub fn scripts(&self) -> Vec<String> {
+        let own = self.last_page.as_ref().and_then(|page| origin(&page.url));
+        self.scripts.iter().filter(|address| origin(address) == own).cloned().collect()
+    }
+
+    /// The current tab as it is drawn.
+    pub fn screen(&mut self) -> Result<Screen> {
+        self.ask("screen", &json!([]))
+    }
+
+    /// The values of its cookies and its storage.
+    pub fn tokens(&mut self) -> Result<Vec<String>> {
+        self.ask("tokens", &json!([]))
+    }
+
+    /// Sends a request from the current tab.
+    pub fn fetch(&mut self, request: &whole::Request) -> Result<whole::Exchange> {
+        self.connection.traffic.own_read = Some(request.url.clone());
+        let reply = self.ask("send", &json!([request, ANSWER_LIMIT.as_millis() as u64 / 2]))?;
+        Ok(crate::read::exchange(request, reply))
+    }
+
+    fn ask<T: DeserializeOwned>(&mut self, function: &str, arguments: &Value) -> Result<T> {
+        let frame = self.tabs.get(&self.current).ok_or(BrowserError::Closed)?.id.clone();
+        let world = self.call("Page.createIsolatedWorld", json!({"frameId": frame, "worldName": WORLD}))?;
+        let call = json!({
+            "expression": format!("trodden.{function}(...{arguments})"),
+            "contextId": world["executionContextId"],
+            "returnByValue": true,
+            "awaitPromise": true,
+        });
+        let value = self.call("Runtime.evaluate", call)?["result"]["value"].take();
+        serde_json::from_value(value).map_err(|error| BrowserError::Script(error.to_string()))
+    }
+
+    fn call(&mut self, method: &str, parameters: Value) -> Result<Value> {
+        let (id, deadline) = (self.connection.send(&self.current, method, parameters)?, Instant::now() + ANSWER_LIMIT);
+        while Instant::now() < deadline {
+            match self.connection.overhear(ANSWER_LIMIT)? {
+                Some(answer) if answer.id == Some(id) => return Ok(answer.result),
+                Some(event) => drop(self.handle(&event.session_id, &event.method, &event.result)?),
+                None => {}
+            }
+        }
+        Err(BrowserError::TimedOut)
     }
 
     /// Takes in what happens until nothing has for `quiet`, or for four times as long at most. False once the browser
@@ -170,6 +253,11 @@ impl Watch {
                 self.contexts.extend(event["executionContextId"].as_u64().map(|context| (session.to_owned(), context)));
                 serde_json::from_str(text(&event["payload"])).into_iter().for_each(|news| self.hear(&owner, news));
             }
+            ("Runtime.bindingCalled", _) if event["name"] == evidence::BINDING => {
+                if let Some(evidence) = &mut self.evidence {
+                    evidence.hear(text(&event["payload"]), self.connection.traffic.log.exchanges.len());
+                }
+            }
             ("Page.frameRequestedNavigation", Some(tab)) if event["disposition"] == "currentTab" => {
                 tab.has_asked = true
             }
@@ -186,12 +274,17 @@ impl Watch {
                     (true, typed) => (Action::Prompt, typed),
                     (false, _) => (Action::Dialog, "dismiss"),
                 };
+                self.witness(&action, value, self.connection.traffic.log.exchanges.len());
                 let (value, question) = (Some(value.to_owned()), self.question.take());
                 self.add(&owner, RunStep { action, value, question, ..RunStep::default() });
             }
             ("Page.downloadWillBegin", _) => {
                 let name = event["suggestedFilename"].as_str().map(str::to_owned);
                 self.deeds.last_mut().into_iter().for_each(|deed| deed.step.download.clone_from(&name));
+                self.evidence.iter_mut().for_each(Evidence::note_download);
+            }
+            ("Network.requestWillBeSent", _) if event["type"] == "Script" => {
+                self.scripts.insert(text(&event["request"]["url"]).to_owned());
             }
             ("Network.webSocketFrameSent", _) => {
                 let log = &mut self.connection.traffic.log;
@@ -212,13 +305,17 @@ impl Watch {
             }
             self.tabs.insert(session.to_owned(), Tab { id: text(&target["targetId"]).to_owned(), ..Tab::default() });
         }
+        let more = self.evidence.as_ref().map(Evidence::script).unwrap_or_default();
+        let failure = format!("{}(JSON.stringify({{failure: String(error)}}))", evidence::BINDING);
+        let script = format!("try {{ (() => {{ {SCRIPT}\n{more} }})() }} catch (error) {{ {failure} }}");
         let calls = [
             ("Page.enable", json!({})),
             ("Runtime.enable", json!({})),
             ("Runtime.addBinding", json!({"name": BINDING, "executionContextName": WORLD})),
+            ("Runtime.addBinding", json!({"name": evidence::BINDING, "executionContextName": WORLD})),
             (
                 "Page.addScriptToEvaluateOnNewDocument",
-                json!({"source": SCRIPT, "worldName": WORLD, "runImmediately": true}),
+                json!({"source": script, "worldName": WORLD, "runImmediately": true}),
             ),
             ("Target.setAutoAttach", json!({"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true})),
         ];
@@ -274,6 +371,14 @@ impl Watch {
         }
     }
 
+    /// Notes a step that the browser reports, and no page.
+    fn witness(&mut self, action: &Action, value: &str, first_exchange: usize) {
+        let address = self.last_page.as_ref().map(|page| page.url.clone()).unwrap_or_default();
+        if let Some(evidence) = &mut self.evidence {
+            evidence.note_browser_step(action, value, address, first_exchange);
+        }
+    }
+
     fn add(&mut self, owner: &str, step: RunStep) -> &mut Deed {
         self.tabs.get_mut(owner).into_iter().for_each(|tab| tab.has_deed = true);
         owner.clone_into(&mut self.current);
@@ -295,6 +400,7 @@ impl Watch {
         };
         let since = tab.exchanges_before.max(self.deeds.last().map_or(0, |last| last.first_exchange));
         if let Some((action, value)) = step {
+            self.witness(&action, value.as_deref().unwrap_or_default(), since);
             self.add(owner, RunStep { page, action, value, ..RunStep::default() }).first_exchange = since;
         }
         self.connection.traffic.log.is_prompted &= owner != self.current;

@@ -8,7 +8,8 @@ use std::time::Duration;
 
 use signal_hook::consts::{SIGINT, SIGTERM};
 use trodden::Memory;
-use trodden_agent::{Allowance, Connect, Downloads, Goal, Preview, Report, Request, Status, Transfer};
+use trodden_agent::{Allowance, Change, Connect, Downloads, Goal, Preview, Report, Request, Status, Transfer};
+use trodden_core::text::{quote, shorten};
 
 use crate::browser::BrowserOptions;
 use crate::failure::Result;
@@ -139,6 +140,11 @@ fn summary(report: &Report) -> Vec<String> {
     facts.extend(report.record.iter().map(|record| {
         ("new record", record.number.iter().chain(&record.address).cloned().collect::<Vec<_>>().join("  "))
     }));
+    for Change { field, before, after } in &report.changes {
+        let side = |text: &Option<String>| text.as_ref().map_or("nothing".to_owned(), |text| quote(&shorten(text, 60)));
+        facts.push(("changed", format!("{field}: {} to {}", side(before), side(after))));
+    }
+    facts.extend(report.stop.iter().filter_map(|stop| Some(("at step", stop.step?.to_string()))));
     facts.extend(report.proposals.iter().map(|proposal| ("did you mean", proposal.task.clone())));
     if report.status != Status::Done {
         facts.extend(

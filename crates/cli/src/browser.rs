@@ -10,7 +10,7 @@ use crate::settings::Settings;
 /// They may hold a hosted browser's key.
 pub const VARIABLES: [&str; 2] = ["TRODDEN_CDP", "TRODDEN_CDP_HEADER"];
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "The browser")]
 pub struct BrowserOptions {
     /// The program to launch [default: the first Chromium or Chrome on PATH]

@@ -15,6 +15,7 @@ mod serving;
 mod settings;
 mod shell;
 mod stream;
+mod teaching;
 mod terminal;
 
 use std::process::ExitCode;

@@ -8,9 +8,8 @@ use std::ops::ControlFlow;
 use std::path::Path;
 
 use serde_json::{Map, Value};
-use trodden::Memory;
+use trodden::{Callable, Memory, Slot, TypedCall};
 use trodden_agent::{Goal, Pool, Preview, Report, Request, Status, Supervisor, Taken};
-use trodden_core::task::{CheckedCall, Tool};
 use trodden_core::text::{identifier, list, plain, quote, shorten};
 use trodden_formats::rows;
 
@@ -26,7 +25,8 @@ const RESULT_COLUMNS: [&str; 6] = ["status", "reason", "answer", "record number"
 
 pub struct Batch<'a> {
     memory: &'a Memory,
-    tool: &'a Tool,
+    tool: &'a Callable,
+    parameters: Vec<Slot>,
     path: &'a Path,
     common: Request,
     rows: Vec<Row>,
@@ -37,7 +37,7 @@ struct Row {
     /// Each parameter's cell, with secrets masked.
     cells: Vec<String>,
     /// Or what is wrong with the row.
-    call: std::result::Result<CheckedCall, String>,
+    call: std::result::Result<TypedCall, String>,
 }
 
 /// A row's steps would bury the progress, so only its questions and its check reach the terminal.
@@ -65,10 +65,11 @@ impl<'a> Batch<'a> {
     /// `fixed` are the arguments that every row has.
     pub fn read(
         memory: &'a Memory,
-        (tool, fixed): (&'a Tool, &Map<String, Value>),
+        (tool, fixed): (&'a Callable, &Map<String, Value>),
         (path, takes_new_options): (&'a Path, bool),
         common: Request,
     ) -> Result<Self> {
+        let parameters = tool.parameters();
         let hint =
             format!("give CSV with a header, or JSON Lines; {} takes {}", tool.name(), tool.parameters_in_words());
         let bad = |cause: &dyn std::fmt::Display| Failure::new(format!("{}: {cause}", path.display()), &hint);
@@ -86,8 +87,7 @@ impl<'a> Batch<'a> {
         columns.dedup();
         let is_given =
             |at: usize| columns.iter().copied().chain(fixed.keys()).any(|name| tool.parameter_named(name) == Some(at));
-        let lacking: Vec<_> =
-            (0..tool.parameters.len()).filter(|&at| !is_given(at)).map(|at| &tool.parameters[at]).collect();
+        let lacking: Vec<_> = (0..parameters.len()).filter(|&at| !is_given(at)).map(|at| &parameters[at]).collect();
         let others: Vec<String> = columns
             .iter()
             .filter(|name| tool.parameter_named(name).is_none())
@@ -98,13 +98,9 @@ impl<'a> Batch<'a> {
             _ if columns.is_empty() => {}
             // One of the other columns may be meant for it.
             Some(lacked) if !others.is_empty() => {
-                return Err(bad(&format!(
-                    "no column is for {}, and {} can't be placed",
-                    lacked.name.current,
-                    list(&others)
-                )));
+                return Err(bad(&format!("no column is for {}, and {} can't be placed", lacked.name, list(&others))));
             }
-            Some(lacked) => return Err(bad(&format!("no column is for {}", lacked.name.current))),
+            Some(lacked) => return Err(bad(&format!("no column is for {}", lacked.name))),
             None if !others.is_empty() => {
                 say(&format!("note: no parameter takes {}, which is left out\n", printable(&list(&others))))
             }
@@ -127,24 +123,21 @@ impl<'a> Batch<'a> {
                     .rfind(|(name, cell)| tool.parameter_named(name) == Some(at) && !cell.is_null());
                 memory.secrets().mask(&own.map(|(_, cell)| trodden_core::text::of_json(cell)).unwrap_or_default())
             };
-            let cells = (0..tool.parameters.len()).map(cell).collect();
+            let cells = (0..parameters.len()).map(cell).collect();
             Row {
                 line,
                 cells,
                 call: arguments.and_then(|given| {
-                    memory.check_call(tool, &given, takes_new_options).map_err(|error| error.to_string())
+                    memory.typed_call(tool, &given, takes_new_options).map_err(|error| error.to_string())
                 }),
             }
         };
-        Ok(Self { memory, tool, path, common, rows: read.into_iter().map(row).collect() })
+        let rows = read.into_iter().map(row).collect();
+        Ok(Self { memory, tool, parameters, path, common, rows })
     }
 
-    fn request(&self, call: &CheckedCall) -> Request {
-        Request {
-            goal: Goal::Calls { calls: vec![call.clone()], wording: None },
-            retries_stop: true,
-            ..self.common.clone()
-        }
+    fn request(&self, call: &TypedCall) -> Request {
+        Request { goal: Goal::of(call.clone(), None), retries_stop: true, ..self.common.clone() }
     }
 
     fn plans(&self) -> Result<Vec<Preview>> {
@@ -161,7 +154,7 @@ impl<'a> Batch<'a> {
 
     /// A result with the line of its row, and that row's cells.
     fn json(&self, row: &Row, result: &impl serde::Serialize) -> Value {
-        let names = self.tool.parameters.iter().map(|own| own.name.current.clone());
+        let names = self.parameters.iter().map(|own| own.name.clone());
         let cells = || {
             names
                 .zip(&row.cells)
@@ -169,12 +162,7 @@ impl<'a> Batch<'a> {
                 .map(|(name, cell)| (name, cell.as_str().into()))
                 .collect()
         };
-        let arguments = row
-            .call
-            .as_ref()
-            .ok()
-            .and_then(|call| self.memory.proposal_of(std::slice::from_ref(call)).call)
-            .map_or_else(cells, |call| call.arguments);
+        let arguments = row.call.as_ref().map_or_else(|_| cells(), |call| call.arguments(self.memory));
         output::with(&output::with(result, "line", &row.line), "arguments", &arguments)
     }
 
@@ -202,14 +190,14 @@ impl<'a> Batch<'a> {
         if path.canonicalize().is_ok_and(|own| self.path.canonicalize().is_ok_and(|rows| own == rows)) {
             return Err(bad(&"the results would replace the rows"));
         }
-        let names = self.tool.parameters.iter().map(|own| own.name.current.as_str());
+        let names = self.parameters.iter().map(|own| own.name.as_str());
         let head = [rows::TABLE_START.as_bytes(), &rows::line(["line"].into_iter().chain(names).chain(RESULT_COLUMNS))]
             .concat();
         File::create(path).and_then(|mut file| file.write_all(&head).map(|()| file)).map_err(|error| bad(&error))
     }
 
     /// The call of each row that can be called, with that row's index and its key.
-    fn calls(&self, plans: &[Preview]) -> Vec<(usize, &CheckedCall, Option<String>)> {
+    fn calls(&self, plans: &[Preview]) -> Vec<(usize, &TypedCall, Option<String>)> {
         let file_name = || self.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let name = self.common.key.clone().unwrap_or_else(file_name);
         let [app, origin] = [self.common.app.clone(), trodden_core::page::address::origin(&self.common.url)]
@@ -217,8 +205,7 @@ impl<'a> Batch<'a> {
         let mut seen = HashMap::<String, usize>::new();
         let keyed = |at: usize| {
             let call = self.rows[at].call.as_ref().ok().filter(|_| plans[at].reason.is_none())?;
-            let identity =
-                identifier('c', &[&name, &app, &origin, &call.identity(|value| self.memory.secrets().mask(value))]);
+            let identity = identifier('c', &[&name, &app, &origin, &call.identity(self.memory)]);
             let number = *seen.entry(identity.clone()).and_modify(|number| *number += 1).or_insert(1);
             Some((at, call, self.tool.writes().then(|| format!("row-{}-{number}", &identity[2..]))))
         };
@@ -227,8 +214,7 @@ impl<'a> Batch<'a> {
 
     /// The cells of a row that name the record which it changes.
     fn records(&self, row: &Row) -> Vec<String> {
-        let named =
-            self.tool.parameters.iter().zip(&row.cells).filter(|(own, _)| own.names_record && self.tool.writes());
+        let named = self.parameters.iter().zip(&row.cells).filter(|(own, _)| own.names_record && self.tool.writes());
         let record: Vec<String> = named.map(|(_, cell)| plain(cell)).collect();
         (!record.is_empty()).then(|| record.join("\n")).into_iter().collect()
     }

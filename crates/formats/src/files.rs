@@ -7,6 +7,11 @@ use walkdir::WalkDir;
 
 /// A file itself, whatever its name; or the run files below a folder, in the order of their names.
 pub fn run_files(path: &Path) -> io::Result<Vec<PathBuf>> {
+    files_below(path, is_run_file)
+}
+
+/// A file itself, whatever its name; or the wanted files below a folder, in the order of their names.
+pub fn files_below(path: &Path, is_wanted: impl Fn(&Path) -> bool) -> io::Result<Vec<PathBuf>> {
     if !path.metadata()?.is_dir() {
         return Ok(vec![path.to_owned()]);
     }
@@ -16,7 +21,7 @@ pub fn run_files(path: &Path) -> io::Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for entry in visible {
         match entry {
-            Ok(entry) if entry.file_type().is_file() && is_run_file(entry.path()) => files.push(entry.into_path()),
+            Ok(entry) if entry.file_type().is_file() && is_wanted(entry.path()) => files.push(entry.into_path()),
             Ok(_) => {}
             Err(error) if error.loop_ancestor().is_some() => {}
             // Opening it reports the cause, and the other files are still read.

@@ -18,7 +18,7 @@ pub mod workflow;
 
 use std::io::Read;
 
-pub use files::run_files;
+pub use files::{files_below, run_files};
 pub use import::playwright_mcp::Transcript;
 pub use import::{Entry, Given};
 use trodden_core::Run;

@@ -15,6 +15,7 @@ mod migrate;
 mod packing;
 mod pool;
 mod postgres;
+mod programs;
 mod reader;
 mod sqlite;
 mod tls;
@@ -27,6 +28,7 @@ use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 pub use error::StoreError;
+pub use programs::{StoredProgram, Version, masked_program};
 pub use reader::{AppCounts, AppRevision, Reader, RunHead, RunRow};
 pub use tokens::Token;
 pub use turns::Hold;

@@ -47,6 +47,7 @@ impl Memory {
         let mut edit = Edit::begin(self, writer, &head.app)?;
         let before = Forgotten::all_of(&edit.memory, 1);
         edit.writer.delete_run(id)?;
+        self.forget_versions(&mut edit.writer, &head.app, id)?;
         edit.rebuild(&route.items())?;
         let mut derived = route.workflows.iter().map(|workflow| &workflow.id).chain([&route.intent]);
         derived.try_for_each(|item| edit.forget_rulings(item))?;
@@ -56,7 +57,8 @@ impl Memory {
         let forgotten = before.except(&edit.memory);
         // The journal and the origins are derived from no run, so an app that has either stays.
         let is_in_use = edit.writer.has_attempts(&head.app)? || !edit.writer.origins(&head.app)?.is_empty();
-        if !is_in_use && edit.writer.run_ids(Some(&head.app))?.is_empty() {
+        let has_tools = !crate::programs::kept_in(&edit.writer, &head.app)?.is_empty();
+        if !is_in_use && !has_tools && edit.writer.run_ids(Some(&head.app))?.is_empty() {
             edit.writer.delete_app(&head.app)?;
             edit.writer.commit()?;
         } else {

@@ -36,6 +36,8 @@ pub struct Imported {
     pub known: usize,
     /// The workflows now in memory.
     pub workflows: usize,
+    /// The files that held a tool or a sign-in, each with what it changed.
+    pub programs: Vec<crate::Revised>,
     /// The apps that gained runs.
     pub apps: BTreeSet<String>,
     /// The names of the secrets that were masked.
@@ -129,10 +131,18 @@ impl Memory {
             total_bytes: None,
             report: &mut progress,
         };
-        let (copies, paths): (Vec<&Path>, Vec<&Path>) =
-            paths.iter().map(AsRef::as_ref).partition(|path| crate::files::is_copy(path));
-        copies.iter().try_for_each(|folder| self.restore_files(folder, &mut import.imported))?;
-        let files: Vec<PathBuf> = paths.iter().flat_map(|path| import.files(path)).collect();
+        let mut files: Vec<PathBuf> = Vec::new();
+        for path in paths.iter().map(AsRef::as_ref) {
+            let programs = crate::programs::program_files(path);
+            if crate::files::is_copy(path) {
+                self.restore_files(path, &mut import.imported)?;
+            } else if programs.is_empty() {
+                files.extend(import.files(path));
+            } else if path.is_dir() {
+                files.extend(trodden_formats::run_files(path).unwrap_or_default());
+            }
+            programs.iter().try_for_each(|(file, text)| import.program(file, text))?;
+        }
         import.total_bytes = files
             .iter()
             .map(|file| file.metadata().ok().filter(|found| found.is_file()).map(|found| found.len()))
@@ -168,6 +178,15 @@ impl Imported {
 }
 
 impl Import<'_> {
+    fn program(&mut self, file: &Path, text: &str) -> Result<()> {
+        match self.memory.learn_program(text) {
+            Ok(revised) => self.imported.programs.push(revised),
+            Err(error) if error.kind() == crate::ErrorKind::Store => return Err(error),
+            Err(error) => self.skip(&file.display().to_string(), 0, error.to_string()),
+        }
+        Ok(())
+    }
+
     fn files(&mut self, path: &Path) -> Vec<PathBuf> {
         let reason = match trodden_formats::run_files(path) {
             _ if path == Path::new("-") => return vec![path.to_owned()],

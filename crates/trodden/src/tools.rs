@@ -8,8 +8,9 @@ use trodden_core::run::limits;
 use trodden_core::task::{self, CheckedCall};
 use trodden_core::text::{cosine, list, overlap, quote, shorten};
 
+use crate::programs::{Kept, kept_in};
 use crate::revision::Edit;
-use crate::{Error, ErrorKind, Memory, Result};
+use crate::{Error, ErrorKind, Memory, Result, State};
 
 /// How many names an error offers.
 const OFFERED_NAMES: usize = 12;
@@ -37,6 +38,8 @@ pub struct Tool {
     pub destructive: bool,
     /// Whether a call of it can end as done.
     pub ready: bool,
+    /// How far its program has been tested. A tool that is put together from runs at each call has none.
+    pub state: Option<State>,
     /// What keeps it from being ready, each with its cure.
     pub problems: Vec<String>,
     /// The names that it has had, which still work.
@@ -59,7 +62,11 @@ impl Tool {
             app: app.to_owned(),
             description: tool.description(),
             parameters: json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false}),
-            result: result_schema(tool),
+            result: result_schema(
+                tool.listing().map(|listing| listing.columns.iter().map(|(_, name)| name.clone()).collect()),
+                (tool.phrasing().answers, tool.downloads(), tool.writes()),
+            ),
+            state: None,
             writes: tool.writes(),
             destructive: tool.may_destroy(),
             ready: tool.is_ready(),
@@ -69,26 +76,52 @@ impl Tool {
             since: tool.names().since,
         }
     }
+
+    fn of_program(Kept { program, stored }: &Kept) -> Self {
+        let result = &program.result;
+        let columns =
+            if result.columns.is_empty() { vec![String::new()] } else { result.columns.keys().cloned().collect() };
+        let answers = !result.answer.is_empty() || !result.columns.is_empty();
+        Self {
+            name: program.tool.clone(),
+            app: program.app.clone(),
+            description: program.description.clone(),
+            parameters: program.arguments_schema(),
+            result: result_schema(
+                result.rows.as_ref().map(|_| columns),
+                (answers, result.download, program.may_write()),
+            ),
+            writes: program.may_write(),
+            destructive: program.may_destroy(),
+            ready: program.problems.is_empty(),
+            state: Some(stored.state),
+            problems: program.problems.clone(),
+            former_names: program.former_names.clone(),
+            start: program.start.literal().filter(|start| start.starts_with('/')).unwrap_or("/").to_owned(),
+            since: stored.versions.first().map_or(0, |first| first.at),
+        }
+    }
 }
 
-fn result_schema(tool: &task::Tool) -> Value {
+/// A list of plain values has one column, with no name.
+fn result_schema(columns: Option<Vec<String>>, (answers, downloads, writes): (bool, bool, bool)) -> Value {
     let text = json!({"type": "string"});
     let mut properties = json!({
         "status": {"type": "string", "enum": ["done", "stopped", "unknown"]},
         "reason": {"type": "string", "description": "Why it stopped, or what shows that it is done."},
     });
-    if let Some(listing) = tool.listing() {
-        let cells: Map<String, Value> = listing.columns.iter().map(|(_, name)| (name.clone(), text.clone())).collect();
+    if let Some(columns) = columns {
+        let cells: Map<String, Value> = columns.into_iter().map(|name| (name, text.clone())).collect();
         let row = if cells.contains_key("") { text.clone() } else { json!({"type": "object", "properties": cells}) };
         properties["rows"] = json!({"type": ["array", "null"], "items": row});
-    } else if tool.phrasing().answers {
+    } else if answers {
         properties["answer"] = json!({"type": ["string", "null"]});
     }
-    if tool.downloads() {
+    if downloads {
         properties["downloads"] =
             json!({"type": "array", "items": text, "description": "The paths of the files that the app sent."});
     }
-    if tool.writes() {
+    if writes {
         let part = json!({"type": ["string", "null"]});
         properties["record"] = json!({"type": ["object", "null"], "properties": {"address": part, "number": part}, "description": "The record that it made, if the app showed one."});
         properties["key"] = json!({"type": "string", "description": "The name of the attempt, by which an unknown outcome is resolved."});
@@ -102,7 +135,14 @@ impl Memory {
         let (app, reader) = (app.map(|app| self.app_named(app)).transpose()?, self.reader()?);
         let mut tools = Vec::new();
         for known in reader.apps()?.iter().filter(|known| app.as_ref().is_none_or(|app| *app == known.app)) {
-            tools.extend(self.index(&reader, &known.app)?.tools().iter().map(|tool| Tool::of(&known.app, tool)));
+            let programs = kept_in(&reader, &known.app)?;
+            let learned = self.index(&reader, &known.app)?.tools();
+            let learned =
+                learned.iter().filter(|tool| !programs.iter().any(|kept| kept.program.answers_to(tool.name())));
+            let mut own: Vec<Tool> =
+                programs.iter().map(Tool::of_program).chain(learned.map(|tool| Tool::of(&known.app, tool))).collect();
+            own.sort_by(|left, right| left.name.cmp(&right.name));
+            tools.extend(own);
         }
         Ok(tools)
     }
@@ -128,7 +168,10 @@ impl Memory {
 
     /// The tool that has or had a name. Without `app`, only one app may have such a tool.
     pub fn tool(&self, app: Option<&str>, name: &str) -> Result<Tool> {
-        self.find_tool(app, name).map(|(app, tool)| Tool::of(&app, &tool))
+        match self.kept(app, name)? {
+            Some(kept) => Ok(Tool::of_program(&kept)),
+            None => self.find_tool(app, name).map(|(app, tool)| Tool::of(&app, &tool)),
+        }
     }
 
     /// The tool that a stored run has taught.
@@ -204,6 +247,9 @@ impl Memory {
 
     /// Gives a tool another name. Its former names keep working.
     pub fn rename_tool(&self, app: Option<&str>, tool: &str, new_name: &str) -> Result<Tool> {
+        if let Some(Kept { program, .. }) = self.kept(app, tool)? {
+            return self.rename_program(&program, new_name).and_then(|()| self.tool(Some(&program.app), new_name));
+        }
         self.change_names(app, tool, new_name, |names, others| {
             let is_free = others.iter().all(|other| !other.name.answers_to(new_name));
             is_free.then(|| names.name.change_to(new_name)).ok_or_else(|| taken("tool", new_name))
@@ -212,6 +258,10 @@ impl Memory {
 
     /// Gives one of a tool's parameters another name. Its former names keep working.
     pub fn rename_parameter(&self, app: Option<&str>, tool: &str, parameter: &str, new_name: &str) -> Result<Tool> {
+        if let Some(Kept { program, .. }) = self.kept(app, tool)? {
+            self.rename_programs_parameter(&program, parameter, new_name)?;
+            return self.tool(Some(&program.app), tool);
+        }
         let hint = format!("it takes {}", self.find_tool(app, tool)?.1.parameters_in_words());
         self.change_names(app, tool, new_name, |names, _| {
             let position = |name: &str| names.parameters.iter().position(|own| own.name.answers_to(name));

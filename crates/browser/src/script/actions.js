@@ -16,7 +16,8 @@ function elementAt(x, y) {
 /** The code editor that takes its keys through this hidden field, if it is such a field. */
 function editorAround(field) {
   const clip = tagOf(field) === "TEXTAREA" && field.parentElement?.getBoundingClientRect();
-  return clip && clip.height <= 4 && clip.width <= 8 ? field.parentElement.parentElement : undefined;
+  if (clip && clip.height <= 4 && clip.width <= 8) return field.parentElement.parentElement;
+  return clip && field.offsetWidth <= 12 && field.checkVisibility() ? field.parentElement : undefined;
 }
 
 /** The box around the field of a drawn list, which takes its clicks and may show its value on top of it. */
@@ -157,6 +158,15 @@ function choose(ref, label) {
   return announce(list), true;
 }
 
+/** Chooses the options with these codes. A list of several choices keeps those that it has. */
+function chooseCodes(ref, codes) {
+  const list = elements.get(ref);
+  list.focus();
+  if (!codes.length) list.selectedIndex = -1;
+  for (const code of codes) [...list.options].find((option) => option.value === code).selected = true;
+  announce(list);
+}
+
 function monthNames() {
   const named = (language, month) => Array.from({ length: 12 }, (_, index) => new Date(2001, index, 15).toLocaleString(language, { month }));
   const languages = [document.documentElement.lang.replace("_", "-"), navigator.language].filter((language) => /^[a-z]{2,3}(-[a-z]{2,4})?$/i.test(language));
@@ -174,7 +184,12 @@ function codes() {
 function facts(ref) {
   const element = elements.get(ref);
   if (!element?.isConnected) return null;
-  return { isPassword: isPassword(element), isChecked: isChecked(element), origin: origin, isNativeList: element instanceof HTMLSelectElement, months: monthNames() };
+  const options = [...(element.options ?? [])].filter((option) => !option.disabled).map((option) => [fold(option.label).toWellFormed(), option.value.toWellFormed()]);
+  const value = isPassword(element) || !isTextField(element) || editorAround(element) ? null : String(valueOf(element)).toWellFormed();
+  const inner = element.matches("input, select") ? element : element.querySelector("input:not([type=hidden])");
+  const shown = fold((inner && valueOf(inner)) || element.innerText).slice(0, 200).toWellFormed();
+  const kinds = { isPassword: isPassword(element), isNativeList: element instanceof HTMLSelectElement, isMultiple: element.multiple === true, isFile: element.type === "file" };
+  return { ...kinds, isChecked: isChecked(element) || element.ariaPressed === "true", origin: origin, months: monthNames(), options, value, shown };
 }
 
 /** Resolves once the document is parsed and has been still for a moment, or is plainly never still. */
@@ -197,7 +212,7 @@ function conceal(texts) {
 }
 
 globalThis.trodden = {
-  conceal, look, takeSuspect, aim, throughFrame, guard, endGuard, prepareFill, holdsText, choose, facts, still, codes,
+  conceal, look, takeSuspect, aim, throughFrame, guard, endGuard, prepareFill, holdsText, choose, chooseCodes, facts, still, codes,
   nextFrame: () => nextFrame().then(() => {}),
   blur: () => void focused()?.blur(),
   element: (ref) => elements.get(ref),

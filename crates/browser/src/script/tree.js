@@ -136,7 +136,7 @@ function visit(element, parent, budget) {
   if (icon && role === "generic") return void parent.children.push({ ...node, role: "img", name: icon, states: [], ref: hasArea && refOf(element) });
   if (role === "img" && !name && (parent.isClickable || !node.isClickable)) return;
 
-  const takesText = (/^(INPUT|TEXTAREA)$/.test(tag) && !/^(button|checkbox|radio)$/.test(role)) || isEditor(element);
+  const takesText = (/^(INPUT|TEXTAREA)$/.test(tag) && !/^(checkbox|radio)$/.test(element.type) && role !== "button") || isEditor(element);
   const isInline = role === "generic" && !name && style.display === "inline" && [...element.childNodes].every((child) => child.nodeType === Node.TEXT_NODE);
   const isOwnTarget = node.isClickable && !parent.isClickable;
   const into = !isShown || (isInline && !isOwnTarget && !shadowOf(element) && !tag.includes("-") && tag !== "SLOT") ? parent : node;

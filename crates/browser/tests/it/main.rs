@@ -224,7 +224,7 @@ fn a_request_leaves_only_past_the_gate_and_tabs_stay_on_their_origins() {
     }
     visit.step(Action::Goto, "", &visit.origin.clone());
     for (verdict, posts) in [(Verdict::Refuse, 0), (Verdict::Write, 1)] {
-        visit.browser.set_gate(Box::new(move |request, _| if request.is_safe() { Verdict::Read } else { verdict }));
+        visit.browser.set_gate(Box::new(move |own, _| if own.request.is_safe() { Verdict::Read } else { verdict }));
         visit.step(Action::Click, "Send", "");
         assert_eq!((visit.browser.caused()[0].verdict, visit.posts().len()), (Some(verdict), posts));
     }

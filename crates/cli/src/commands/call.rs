@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
 use serde_json::{Map, Value};
+use trodden::{Callable, Memory};
 use trodden_agent::Goal;
-use trodden_core::task::Tool;
 
 use crate::acting::{ActingOptions, setting};
 use crate::failure::{Failure, Result};
@@ -49,10 +49,10 @@ pub struct Call {
 }
 
 /// A name that is set several times gives a list, and so does a JSON array for a parameter that takes one.
-fn arguments(tool: &Tool, settings: Vec<(String, String)>) -> Map<String, Value> {
+pub fn arguments(tool: &Callable, settings: Vec<(String, String)>) -> Map<String, Value> {
     let mut arguments = Map::new();
     for (name, text) in settings {
-        let is_list = tool.parameter_named(&name).is_some_and(|at| tool.parameters[at].is_list);
+        let is_list = tool.parameter_named(&name).is_some_and(|at| tool.parameters()[at].is_list);
         let value = serde_json::from_str(&text)
             .ok()
             .filter(|value: &Value| is_list && value.is_array())
@@ -66,17 +66,19 @@ fn arguments(tool: &Tool, settings: Vec<(String, String)>) -> Map<String, Value>
     arguments
 }
 
+/// The tool with this name, of the app that is named or else of the one at the address.
+pub fn tool_at(memory: &Memory, app: Option<String>, url: &str, name: &str) -> Result<(String, Callable)> {
+    let origin = trodden_core::page::address::origin(url);
+    if origin.is_none() && !url.is_empty() {
+        return Err(Failure::new("--url is no web address", "give it whole, as in https://desk.example.com/admin/"));
+    }
+    Ok(memory.callable(app.or(origin).as_deref(), name)?)
+}
+
 impl Call {
     pub fn run(mut self, settings: &Settings) -> Result {
         let (memory, url) = (settings.open()?, self.url.unwrap_or_default());
-        let origin = trodden_core::page::address::origin(&url);
-        if origin.is_none() && !url.is_empty() {
-            return Err(Failure::new(
-                "--url is no web address",
-                "give it whole, as in https://desk.example.com/admin/",
-            ));
-        }
-        let (app, tool) = memory.find_tool(self.app.or(origin).as_deref(), &self.tool)?;
+        let (app, tool) = tool_at(&memory, self.app, &url, &self.tool)?;
         // As with `run`, it says who signs in, unless the tool has such a parameter.
         let user =
             self.set.extract_if(.., |(name, _)| name == "username" && tool.parameter_named(name).is_none()).last();
@@ -85,10 +87,7 @@ impl Call {
             self.acting.request(Goal::Calls { calls: Vec::new(), wording: None }, Some(app), url, settings)?;
         request.values.extend(self.username.map(|user| ("username".to_owned(), user)).or(user));
         let Some(file) = &self.rows else {
-            request.goal = Goal::Calls {
-                calls: vec![memory.check_call(&tool, &arguments, self.new_options)?],
-                wording: self.wording,
-            };
+            request.goal = Goal::of(memory.typed_call(&tool, &arguments, self.new_options)?, self.wording);
             return self.acting.carry_out(&memory, &request, settings);
         };
         let batch = Batch::read(&memory, (&tool, &arguments), (file, self.new_options), request)?;

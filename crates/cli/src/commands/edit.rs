@@ -2,20 +2,23 @@ use std::io::{IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use trodden::ErrorKind;
+use trodden::{ErrorKind, Memory, Revised};
 
 use crate::failure::{Failure, Result};
 use crate::output::{self, printable};
 use crate::settings::{SECRET_PREFIX, Settings};
 
-/// Change a workflow's description and steps as text, in $VISUAL or $EDITOR
+/// Change a tool's program, or a workflow's description and steps, as text, in $VISUAL or $EDITOR
 ///
 /// The text is checked and its secrets are masked when the editor ends. It becomes a new version, and
 /// `trodden history` can restore the old one.
 #[derive(clap::Args)]
 pub struct Edit {
-    /// A workflow's id, or the start of one
+    /// A tool's name, `_sign_in`, or a workflow's id or the start of one
     id: String,
+    /// The app whose tool it is [default: the only one with such a tool]
+    #[arg(long, value_name = "APP")]
+    app: Option<String>,
     /// Print the text, and change nothing
     #[arg(long, conflicts_with = "from")]
     print: bool,
@@ -26,34 +29,25 @@ pub struct Edit {
 
 impl Edit {
     pub fn run(self, settings: &Settings) -> Result {
-        let memory = settings.open()?;
-        let (text, before) = (memory.workflow_text(&self.id)?, memory.history(&self.id)?.len());
-        let workflow = match &self.from {
-            _ if self.print && settings.json => return output::json(&serde_json::json!({"text": text})),
-            _ if self.print => return output::lines(text.lines()),
-            Some(file) => memory.edit(&self.id, &read(file)?)?,
-            None => {
-                let mut file = tempfile::Builder::new().prefix("trodden-").suffix(".toml").tempfile()?;
-                file.write_all(text.as_bytes())?;
-                loop {
-                    open_editor(file.path())?;
-                    match memory.edit(&self.id, &read(file.path())?) {
-                        Ok(workflow) => break workflow,
-                        Err(error) if error.kind() == ErrorKind::Invalid && wants_another_try(&error) => {}
-                        Err(error) => {
-                            // The editor's file may hold a secret, so only a masked copy outlives the command.
-                            std::fs::write(file.path(), memory.secrets().mask(&read(file.path())?))?;
-                            let (_, kept) = file.keep().map_err(|error| error.error)?;
-                            let cure = error.hint().unwrap_or("correct the text");
-                            return Err(Failure::new(
-                                error.to_string(),
-                                format!("{cure}; yours is in {}, for --from", kept.display()),
-                            ));
-                        }
-                    }
-                }
-            }
-        };
+        let (memory, app) = (settings.open()?, self.app.as_deref());
+        let program = super::show::program_text(&memory, app, &self.id)?;
+        let text = program.clone().map_or_else(|| memory.workflow_text(&self.id), Ok)?;
+        if self.print {
+            return if settings.json {
+                output::json(&serde_json::json!({"text": text}))
+            } else {
+                output::lines(text.lines())
+            };
+        } else if program.is_some() {
+            let revised = self.change(&memory, &text, |text| memory.edit_program(app, &self.id, text))?;
+            return if settings.json {
+                output::json(&revised)
+            } else {
+                output::lines(revision_lines(&revised, "Saved as"))
+            };
+        }
+        let before = memory.history(&self.id)?.len();
+        let workflow = self.change(&memory, &text, |text| memory.edit(&self.id, text))?;
         let history = memory.history(&workflow.id)?;
         let line = match history.last().and_then(|entry| entry.version).filter(|_| history.len() > before) {
             Some(version) => format!("Saved as version {version} of {}: {}", workflow.id, workflow.description),
@@ -61,6 +55,46 @@ impl Edit {
         };
         if settings.json { output::json(&workflow) } else { output::lines([line]) }
     }
+
+    /// Has the user change a text, and saves it.
+    fn change<T>(&self, memory: &Memory, text: &str, save: impl Fn(&str) -> trodden::Result<T>) -> Result<T> {
+        if let Some(file) = &self.from {
+            return Ok(save(&read(file)?)?);
+        }
+        let mut file = tempfile::Builder::new().prefix("trodden-").suffix(".toml").tempfile()?;
+        file.write_all(text.as_bytes())?;
+        loop {
+            open_editor(file.path())?;
+            match save(&read(file.path())?) {
+                Ok(saved) => return Ok(saved),
+                Err(error) if error.kind() == ErrorKind::Invalid && wants_another_try(&error) => {}
+                Err(error) => {
+                    // The editor's file may hold a secret, so only a masked copy outlives the command.
+                    std::fs::write(file.path(), memory.secrets().mask(&read(file.path())?))?;
+                    let (_, kept) = file.keep().map_err(|error| error.error)?;
+                    let cure = error.hint().unwrap_or("correct the text");
+                    return Err(Failure::new(
+                        error.to_string(),
+                        format!("{cure}; yours is in {}, for --from", kept.display()),
+                    ));
+                }
+            }
+        }
+    }
+}
+
+/// What has changed in a program. A first version is not repeated.
+pub fn revision_lines(
+    Revised { app, name, version, difference, dropped_checks, .. }: &Revised,
+    deed: &str,
+) -> Vec<String> {
+    if difference.is_empty() {
+        return vec![format!("{name} of {app} is unchanged.")];
+    }
+    let mut lines = vec![format!("{deed} version {version} of {name} of {app}.")];
+    lines.extend(difference.iter().filter(|_| *version > 1).map(|line| format!("  {line}")));
+    lines.extend(dropped_checks.iter().map(|check| format!("It checks less than before: {check}.")));
+    lines
 }
 
 fn read(file: &Path) -> Result<String> {

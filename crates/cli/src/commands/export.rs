@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use super::list::note_if_unknown;
@@ -16,7 +16,7 @@ pub struct Export {
     #[arg(long, value_name = "APP")]
     app: Option<String>,
     /// Write into this folder, a file for each app [default: print one app's]
-    #[arg(long, value_name = "FOLDER", required_if_eq("format", "files"))]
+    #[arg(long, value_name = "FOLDER", required_if_eq_any([("format", "files"), ("format", "tools")]))]
     out: Option<PathBuf>,
 }
 
@@ -26,6 +26,8 @@ enum Format {
     Runs,
     /// The whole memory as readable files; `learn FOLDER` restores it
     Files,
+    /// A file for each tool's program and each sign-in; `learn FOLDER` takes them in
+    Tools,
     /// Agent Workflow Memory's text
     Awm,
     /// An Agent Skill
@@ -54,6 +56,12 @@ impl Export {
                 memory.export_files(app.as_deref(), &folder)?;
                 return written(&[folder], settings);
             }
+            (Format::Tools, folder) => {
+                return match memory.export_programs(app.as_deref())?.as_slice() {
+                    [] => Err(Failure::new("no tool has a program", "teach one with `trodden record --tool NAME`")),
+                    files => written(&write_all(&folder.clone().unwrap_or_default(), files)?, settings),
+                };
+            }
             (Format::Awm, _) => trodden::Export::Awm,
             (Format::Skill, _) => trodden::Export::Skill,
             (Format::Playwright, _) => trodden::Export::Playwright,
@@ -71,25 +79,21 @@ impl Export {
                 format!("memory has {} apps", apps.len()),
                 "name one with --app, or a folder with --out",
             )),
-            (Some(folder), _) => {
-                let write = |file: &trodden::Exported| {
-                    let path = folder.join(&file.path);
-                    let done = path
-                        .parent()
-                        .map_or(Ok(()), std::fs::create_dir_all)
-                        .and_then(|()| std::fs::write(&path, &file.text));
-                    done.map_err(|error| {
-                        Failure::new(
-                            format!("{}: {error}", path.display()),
-                            "give --out a folder that you may write to",
-                        )
-                    })
-                    .map(|()| path)
-                };
-                written(&files.iter().map(write).collect::<Result<Vec<_>>>()?, settings)
-            }
+            (Some(folder), _) => written(&write_all(&folder, &files)?, settings),
         }
     }
+}
+
+fn write_all(folder: &Path, files: &[trodden::Exported]) -> Result<Vec<PathBuf>> {
+    let write = |file: &trodden::Exported| {
+        let path = folder.join(&file.path);
+        let done =
+            path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(&path, &file.text));
+        let failure =
+            |error| Failure::new(format!("{}: {error}", path.display()), "give --out a folder that you may write to");
+        done.map_err(failure).map(|()| path.clone())
+    };
+    files.iter().map(write).collect()
 }
 
 fn written(paths: &[PathBuf], settings: &Settings) -> Result {

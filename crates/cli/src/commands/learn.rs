@@ -4,6 +4,7 @@ use std::process::ExitCode;
 use indicatif::{ProgressBar, ProgressStyle};
 use trodden::{Imported, LearnOptions, Memory, Remark, Role};
 
+use super::edit::revision_lines;
 use super::list::{not_ready, readiness_lines, workflow_table};
 use crate::failure::{Failure, Result};
 use crate::models::ModelOptions;
@@ -16,7 +17,7 @@ const SHOWN_APPS: usize = 8;
 pub const REFUTED: &str = "claimed success on a page with an error, and taught nothing";
 const SHOWN_WARNINGS: usize = 50;
 
-/// Learn workflows from recorded runs
+/// Learn workflows from recorded runs, and tools from their files
 ///
 /// A run that can't be read is skipped and named; the rest is kept, and the exit code is 1. Passwords, tokens
 /// and the value of each TRODDEN_SECRET_<NAME> variable are masked before anything is stored. With --model, a judge
@@ -24,7 +25,7 @@ const SHOWN_WARNINGS: usize = 50;
 #[derive(clap::Args)]
 pub struct Learn {
     /// Runs as JSON Lines or a JSON array, plain, .gz or .xz; a file of browser-use, Chrome Recorder, Selenium IDE,
-    /// Playwright, Playwright MCP, Mind2Web or AWM; a folder of such files; or - for standard input
+    /// Playwright, Playwright MCP, Mind2Web or AWM; a tool's .toml; a folder of such files; or - for standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// The task of a file that has none, or only a title
@@ -36,12 +37,20 @@ pub struct Learn {
     /// Your word on how they ended, unless a run has an `outcome` of its own
     #[arg(long, value_parser = ["success", "failure"])]
     outcome: Option<String>,
+    /// Show how the tools in the files differ from the stored ones, and store nothing
+    #[arg(long)]
+    dry_run: bool,
     #[command(flatten)]
     models: ModelOptions,
 }
 
 impl Learn {
     pub fn run(self, settings: &Settings) -> Result {
+        if self.dry_run {
+            let revised = settings.open()?.compare_programs(&self.files)?;
+            let lines = revised.iter().flat_map(|own| revision_lines(own, "It would make"));
+            return if settings.json { output::json(&revised) } else { output::lines(lines) };
+        }
         let memory = self.models.attach(settings.open()?, settings, &[Role::Judge, Role::Learn], false)?;
         let bar = ProgressBar::no_length();
         let options = self.task.iter().fold(LearnOptions::default(), |options, task| options.task(task));
@@ -98,6 +107,10 @@ fn warn(word: &str, skipped: &[Remark]) {
 }
 
 fn summary(memory: &Memory, imported: &Imported, settings: &Settings) -> Result<Vec<String>> {
+    let programs: Vec<String> = imported.programs.iter().flat_map(|own| revision_lines(own, "Learned")).collect();
+    if !programs.is_empty() && imported.runs + imported.known == 0 {
+        return Ok(programs);
+    }
     let mut facts = vec![match imported.runs {
         0 => "Learned no new run.".to_owned(),
         runs => format!("Learned {} with {}.", count(runs, "run"), count(imported.steps, "step")),
@@ -115,7 +128,7 @@ fn summary(memory: &Memory, imported: &Imported, settings: &Settings) -> Result<
         imported.secrets.len(),
         format!("Masked: {}.", imported.secrets.iter().cloned().collect::<Vec<_>>().join(", ")),
     );
-    let mut lines = vec![facts.join(" ")];
+    let mut lines = [vec![facts.join(" ")], programs].concat();
 
     let apps: Vec<_> = memory.apps()?.into_iter().filter(|app| imported.apps.contains(&app.app)).collect();
     let room = SHOWN_WORKFLOWS / apps.len().clamp(1, SHOWN_APPS);

@@ -2,7 +2,7 @@
 
 mod app;
 mod audit;
-mod call;
+pub mod call;
 mod completions;
 mod copy;
 mod doctor;
@@ -18,6 +18,7 @@ mod next;
 mod prune;
 mod recall;
 mod record;
+pub mod rehearse;
 mod report;
 mod resolve;
 mod ruling;
@@ -27,7 +28,7 @@ mod share;
 mod show;
 mod tenant;
 mod token;
-mod tools;
+pub mod tools;
 mod verify;
 
 use crate::failure::Result;
@@ -43,6 +44,7 @@ pub enum Command {
     Next(next::Next),
     Tools(tools::Tools),
     Call(Box<call::Call>),
+    Rehearse(rehearse::Rehearse),
     Rename(tools::Rename),
     Run(Box<run::Run>),
     Resolve(resolve::Resolve),
@@ -80,6 +82,7 @@ impl Command {
             Self::Run(command) => command.run(settings),
             Self::Tools(command) => command.run(settings),
             Self::Call(command) => command.run(settings),
+            Self::Rehearse(command) => command.run(settings),
             Self::Rename(command) => command.run(settings),
             Self::Resolve(command) => command.run(settings),
             Self::Record(command) => command.run(settings),

@@ -1,3 +1,5 @@
+use std::io::IsTerminal;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
@@ -6,11 +8,14 @@ use std::time::Duration;
 use serde_json::json;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use trodden::Memory;
+use trodden_agent::Lesson;
 use trodden_core::memory::RESERVED_PARAMETERS;
 use trodden_core::run::ToolCall;
 use trodden_core::task::said_by_names;
-use trodden_core::text::{composed, find_whole, same_text};
+use trodden_core::text::composed;
 use trodden_core::{Evidence, Outcome};
+use trodden_tool::recording::Control;
+use trodden_tool::{Recording, compile};
 
 use super::learn::REFUTED;
 use crate::acting::setting;
@@ -18,6 +23,7 @@ use crate::browser::BrowserOptions;
 use crate::failure::{Failure, Result};
 use crate::output::{self, count};
 use crate::settings::Settings;
+use crate::teaching::{self, Teaching};
 use crate::terminal::{Terminal, say};
 
 /// Record a person in a new browser, or any agent in a running one, and learn the run
@@ -33,9 +39,18 @@ pub struct Record {
     /// Declare the tool that it shows, such as assign_ticket, so that nothing is guessed from the task's words
     #[arg(long, value_name = "NAME")]
     tool: Option<String>,
-    /// One of the tool's parameters, with the value that this recording uses
+    /// One of the tool's parameters, with the value that this recording uses; give it once for each item of a list
     #[arg(long, value_name = "NAME=VALUE", value_parser = setting, requires = "tool")]
     set: Vec<(String, String)>,
+    /// Rehearse the tool afterwards with this value; the other parameters keep the example's
+    #[arg(long = "try", value_name = "NAME=VALUE", value_parser = setting, requires = "tool")]
+    trial: Vec<(String, String)>,
+    /// Put this example in place of the tool's program and the app's sign-in, and don't add to them
+    #[arg(long, requires = "tool")]
+    replace: bool,
+    /// Save the whole example as JSON, to report a fault of the compiler; the file holds passwords and tokens
+    #[arg(long, value_name = "FILE", requires = "tool", hide = true)]
+    save_example: Option<PathBuf>,
     /// The page to open for a person
     #[arg(long, required_unless_present = "cdp", conflicts_with = "cdp")]
     url: Option<String>,
@@ -101,52 +116,84 @@ impl Keyboard {
 }
 
 /// Checked before anything is recorded, since a mistake in it would waste the recording.
-fn declaration(tool: String, values: Vec<(String, String)>, task: Option<&str>) -> Result<ToolCall> {
-    Memory::check_tool_name(&tool)?;
-    let mut call = ToolCall { tool, ..ToolCall::default() };
-    for (name, value) in values.into_iter().map(|(name, value)| (name, composed(value.trim().to_owned()))) {
-        Memory::check_tool_name(&name)?;
-        let (cause, cure) = match () {
-            () if RESERVED_PARAMETERS.contains(&name.as_str()) => ("is a name that every call has", "choose another"),
-            () if value.is_empty() => ("has no value", "give the one that this recording uses"),
-            () if call.arguments.contains_key(&name) => ("is set twice", "give a list as one value, with commas"),
-            () if call.arguments.values().any(|other| same_text(other, &value)) => (
-                "has the same value as another parameter",
-                "use different values, so that each can be told by where it goes",
-            ),
-            () if task.is_some_and(|task| find_whole(task, &value).is_empty()) => {
-                ("has a value that the task doesn't hold", "put it into --task, or leave --task out")
-            }
-            () => {
-                call.arguments.insert(name, value);
-                continue;
-            }
-        };
-        return Err(Failure::new(format!("{name} {cause}"), cure));
+fn lesson(tool: &str, options: &Record) -> Result<Lesson> {
+    Memory::check_tool_name(tool)?;
+    let description = options.task.clone().unwrap_or_default();
+    let mut lesson = Lesson { tool: tool.to_owned(), description, answer: options.answer.clone(), ..Lesson::default() };
+    for (name, value) in options.set.iter().map(|(name, value)| (name, composed(value.trim().to_owned()))) {
+        Memory::check_tool_name(name)?;
+        if RESERVED_PARAMETERS.contains(&name.as_str()) {
+            return Err(Failure::new(format!("{name} is a name that every call has"), "choose another"));
+        } else if value.is_empty() {
+            return Err(Failure::new(format!("{name} has no value"), "give the one that this recording uses"));
+        }
+        lesson.arguments.entry(name.clone()).or_default().push(value);
     }
-    Ok(call)
+    match options.trial.iter().find(|(name, _)| !lesson.arguments.contains_key(name)) {
+        Some((name, _)) => {
+            Err(Failure::new(format!("--try names {name}, which is no parameter"), "declare it with --set"))
+        }
+        None => Ok(lesson),
+    }
+}
+
+/// The call as a run keeps it, with a placeholder for each value that was typed into a password field.
+fn declaration(lesson: &Lesson, example: Option<&Recording>) -> ToolCall {
+    let typed = example.iter().flat_map(|own| &own.events);
+    let passwords: Vec<&String> =
+        typed.filter(|own| own.element.control == Control::Password).map(|own| &own.value).collect();
+    let open = lesson.arguments.iter().filter(|(_, values)| !values.iter().any(|value| passwords.contains(&value)));
+    ToolCall {
+        tool: lesson.tool.clone(),
+        arguments: open.map(|(name, values)| (name.clone(), values.join(", "))).collect(),
+    }
 }
 
 impl Record {
     pub fn run(mut self, settings: &Settings) -> Result {
+        let unwatched = self.browser.clone();
         self.browser.headed = true;
-        let declared = self.tool.map(|tool| declaration(tool, self.set, self.task.as_deref())).transpose()?;
-        let task = self.task.or_else(|| declared.as_ref().map(said_by_names)).unwrap_or_default();
+        let lesson = self.tool.as_ref().map(|tool| lesson(tool, &self)).transpose()?;
+        let task = self
+            .task
+            .clone()
+            .or_else(|| lesson.as_ref().map(|own| said_by_names(&declaration(own, None))))
+            .unwrap_or_default();
         let (memory, connect, keyboard) = (settings.open()?, self.browser.connect(settings)?, Keyboard::listen()?);
-        let mut terminal = Terminal { check: self.check, ..Terminal::default() };
+        let mut terminal = Terminal { check: self.check.clone(), ..Terminal::default() };
         let is_over = |_: &dyn Fn() -> _| keyboard.is_signalled() || keyboard.lines.try_recv().is_ok();
         let place = (&connect, self.url.as_deref().unwrap_or_default());
-        let recording = trodden_agent::record(&memory, (&task, self.app), place, &mut terminal, is_over)?;
+        let mut recording =
+            trodden_agent::record(&memory, (&task, self.app.clone()), lesson.as_ref(), place, &mut terminal, is_over)?;
 
-        let recording = recording.declaring(declared);
-        let asked = || recording.is_question().then(|| keyboard.ask("What is the answer, as the page shows it?"))?;
-        let answer = self.answer.or_else(asked).filter(|answer| !answer.is_empty());
+        let example = recording.take_example();
+        let memory = example.iter().fold(memory, teaching::with_passwords);
+        let recording = recording.declaring(lesson.as_ref().map(|own| declaration(own, example.as_ref())));
+        let only_reads = |example: &Recording| {
+            std::io::stdin().is_terminal()
+                && compile(example).program.writes.values().all(|own| own.request.method_and_address().0 == "GET")
+        };
+        let is_question =
+            self.answer.is_none() && (recording.is_question() || example.as_ref().is_some_and(only_reads));
+        let asked = || is_question.then(|| keyboard.ask("What is the answer, as the page shows it?"))?;
+        let answer = self.answer.clone().or_else(asked).filter(|answer| !answer.is_empty());
         let by_check = terminal.verdict(&json!({"task": memory.secrets().mask(&task), "answer": answer}));
         let by_person = by_check.map_or_else(|| keyboard.has_succeeded(), |_| None);
         let verdicts = [(by_check, Evidence::Check), (by_person, Evidence::Person)];
         let outcome =
             verdicts.into_iter().find_map(|(success, evidence)| Some(Outcome { success: success?, evidence }));
-        let learned = memory.learn(recording.ended(answer, outcome)?)?;
+        let learned = memory.learn(recording.ended(answer.clone(), outcome)?)?;
+        if let Some(example) = example.filter(|_| outcome.is_none_or(|own| own.success)) {
+            let example = Recording { app: learned.app.clone(), answer, ..example };
+            if let Some(file) = &self.save_example {
+                std::fs::write(file, serde_json::to_vec_pretty(&example).map_err(std::io::Error::from)?)?;
+            }
+            let teaching = Teaching { memory: &memory, learned: &learned, example: &example, replaces: self.replace };
+            let ask = |question: &str| {
+                (std::io::stdin().is_terminal() && !settings.json).then(|| keyboard.ask(question)).flatten()
+            };
+            return teaching.finish(self.trial, &ask, (self.url, unwatched), settings);
+        }
         let used = memory.show_run(&learned.id)?.route;
         let readiness = memory.readiness(&learned.app)?.into_iter().filter(|_| learned.success && !learned.is_refuted);
         let readiness = readiness

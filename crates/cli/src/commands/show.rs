@@ -1,4 +1,4 @@
-use trodden::{ConditionDetails, ErrorKind, RunSummary, WorkflowDetails};
+use trodden::{ConditionDetails, ErrorKind, Memory, RunSummary, WorkflowDetails};
 
 use crate::failure::{Failure, Result};
 use crate::output::{self, count};
@@ -6,16 +6,29 @@ use crate::settings::Settings;
 
 const SHOWN_ELEMENTS: usize = 6;
 
-/// Show a workflow with its steps, conditions and the runs behind it, or a run with its lesson
+/// Show a tool's program, a workflow with its steps, conditions and the runs behind it, or a run with its lesson
 #[derive(clap::Args)]
 pub struct Show {
-    /// A workflow's id or the start of one, or a run's id
+    /// A tool's name, `_sign_in`, a workflow's id or the start of one, or a run's id
     id: String,
+    /// The app whose tool it is [default: the only one with such a tool]
+    #[arg(long, value_name = "APP")]
+    app: Option<String>,
 }
 
 impl Show {
     pub fn run(self, settings: &Settings) -> Result {
         let memory = settings.open()?;
+        if let Some(text) = program_text(&memory, self.app.as_deref(), &self.id)? {
+            let tool = memory
+                .tool(self.app.as_deref(), &self.id)
+                .map_or_else(|_| serde_json::json!({}), |tool| serde_json::json!(tool));
+            return if settings.json {
+                output::json(&output::with(&tool, "text", &text))
+            } else {
+                output::lines(text.lines())
+            };
+        }
         match memory.show(&self.id) {
             Ok(workflow) => {
                 let mut not_ready = super::list::not_ready(&memory, &workflow.summary.app)?;
@@ -34,6 +47,18 @@ impl Show {
                 run => output::lines(run_lines(&run)),
             },
         }
+    }
+}
+
+/// Nothing if the name is that of no program.
+pub fn program_text(memory: &Memory, app: Option<&str>, name: &str) -> Result<Option<String>> {
+    match memory.program_text(app, name) {
+        Err(error)
+            if error.kind() == ErrorKind::NotFound && name != trodden::SIGN_IN && memory.tool(app, name).is_err() =>
+        {
+            Ok(None)
+        }
+        text => Ok(Some(text?)),
     }
 }
 

@@ -44,7 +44,7 @@ impl Tools {
         }
         note_if_unknown(&memory, app.as_deref())?;
         let of_app = |tools: &[Tool]| {
-            let row = |tool: &Tool| vec![signature(tool), effect(tool).to_owned(), tool.description.clone()];
+            let row = |tool: &Tool| vec![signature(tool), effect(tool), tool.description.clone()];
             let problems = tools.iter().flat_map(|tool| {
                 tool.problems.iter().map(|problem| format!("  {} is not ready: {problem}", tool.name))
             });
@@ -89,11 +89,12 @@ pub fn signature(tool: &Tool) -> String {
     format!("{}({})", tool.name, names.join(", "))
 }
 
-fn effect(tool: &Tool) -> &'static str {
-    match (tool.ready, tool.writes) {
-        (false, _) => "not ready",
-        (true, true) => "writes",
-        (true, false) => "reads",
+fn effect(tool: &Tool) -> String {
+    let effect = if tool.writes { "writes" } else { "reads" };
+    match tool.state {
+        _ if !tool.ready => "not ready".to_owned(),
+        Some(state) => format!("{effect}, {state:?}").to_lowercase(),
+        None => effect.to_owned(),
     }
 }
 
@@ -115,7 +116,7 @@ fn show(tool: &Tool, settings: &Settings) -> Result {
             name.clone(),
             if is_required { "required" } else { "optional" }.to_owned(),
             kind(schema),
-            format!("such as {}", schema["examples"][0]),
+            schema["examples"].get(0).map(|example| format!("such as {example}")).unwrap_or_default(),
         ]
     };
     let mut lines = vec![format!("{} of {} ({})", signature(tool), tool.app, effect(tool)), tool.description.clone()];

@@ -12,6 +12,7 @@ mod live;
 mod models;
 mod namesakes;
 mod outages;
+mod programs;
 mod project;
 mod recording;
 mod redesigns;

@@ -16,13 +16,13 @@ pub fn helpdesk() -> Trodden {
 
 impl Trodden {
     /// What a command that must fail says.
-    fn error(&self, arguments: &[&str]) -> String {
+    pub fn error(&self, arguments: &[&str]) -> String {
         let output = self.run(arguments, "");
         assert_eq!(output.status.code(), Some(1), "{}", stderr(&output));
         stderr(&output)
     }
 
-    fn file(&self, name: &str, text: &str) -> String {
+    pub fn file(&self, name: &str, text: &str) -> String {
         std::fs::write(self.0.path().join(name), text).unwrap();
         self.0.path().join(name).to_str().unwrap().to_owned()
     }

@@ -283,6 +283,9 @@ impl Route {
     pub fn standing(&self) -> Standing {
         match self.reported {
             Some(own @ (Standing::Stopped | Standing::Unknown)) if self.verdicts.is_empty() => own,
+            Some(Standing::Succeeded) if self.verdicts.is_empty() && self.phrasing.calls.is_empty() => {
+                Standing::Succeeded
+            }
             _ if self.is_inconclusive => Standing::Unjudged,
             _ if self.outcome.success && !self.is_refuted => Standing::Succeeded,
             _ => Standing::Failed,

@@ -20,6 +20,7 @@ use crate::text::identifier;
 
 pub use fields::{NEW_PASSWORD, ONE_TIME_CODE, PASSWORD, by_label, names_a_user, secret_field_name};
 pub use personal::mask_personal_data;
+pub use requests::looks_random;
 pub use shown::shows_secret;
 pub use unread::{password_like_words, speaks_of_a_secret};
 

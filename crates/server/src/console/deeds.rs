@@ -39,7 +39,7 @@ pub fn try_task(caller: &Caller, fields @ Fields { app, text, .. }: &Fields) -> 
 pub fn on_tool(caller: &Caller, fields @ Fields { id, app, deed, text, which, values, .. }: &Fields) -> Result<Reply> {
     let (memory, own) = (&caller.memory, fields.only_app());
     if deed == "preview" {
-        let known = memory.find_tool(own, id)?.1;
+        let known = memory.callable(own, id)?.1;
         let given = values.iter().filter(|(name, _)| known.parameter_named(name).is_some());
         let given: Vec<(String, &str)> =
             given.map(|(name, value)| (format!("{VALUE}{name}"), value.as_str())).collect();

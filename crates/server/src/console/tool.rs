@@ -2,9 +2,8 @@
 
 use maud::{Markup, html};
 use serde_json::{Map, Value};
-use trodden::Tool;
+use trodden::{Callable, Slot, Tool};
 use trodden_agent::Goal;
-use trodden_core::task::{self, Kind, Parameter};
 use trodden_core::text::of_json;
 
 use super::fields::VALUE;
@@ -22,10 +21,12 @@ pub fn draw(caller: &Caller, fields: &Fields) -> Result<Page> {
 
 /// `refusal` is why the new name in `fields` was not taken.
 pub fn with_refusal(caller: &Caller, fields: &Fields, refusal: Option<&Fault>) -> Result<Page> {
-    let (app, learned) = caller.memory.find_tool(fields.only_app(), &fields.id)?;
+    let (app, learned) = caller.memory.callable(fields.only_app(), &fields.id)?;
     let tool = caller.memory.tool(Some(&app), &fields.id)?;
     let calls = tools::calls_of(&tool, &tallies::runs_of(caller, &app)?);
-    let texts: Vec<String> = learned.parameters.iter().map(|parameter| text_for(parameter, fields)).collect();
+    let (parameters, schemas) = (learned.parameters(), &tool.parameters["properties"]);
+    let texts: Vec<String> =
+        parameters.iter().enumerate().map(|(at, own)| text_for(&learned, at, &schemas[&own.name], fields)).collect();
     let body = html! {
         p.crumbs { (parts::app_link(&app)) " › tool" }
         h1 { (tool.name) " " (tools::readiness(&tool)) @if tool.writes { " " span.badge.plain { "writes" } } }
@@ -35,7 +36,7 @@ pub fn with_refusal(caller: &Caller, fields: &Fields, refusal: Option<&Fault>) -
             div {
                 h2 { "Preview a call" }
                 form.card.stack method="post" {
-                    @for (parameter, text) in learned.parameters.iter().zip(&texts) { (input(parameter, text)) }
+                    @for (parameter, text) in parameters.iter().zip(&texts) { (input(parameter, &schemas[&parameter.name], text)) }
                     div.actions { button.primary name="deed" value="preview" { "Preview" } span.quiet { "Nothing is run." } }
                 }
                 (preview(caller, (&tool, &learned), &texts).unwrap_or_else(|fault| problem(&fault)))
@@ -46,60 +47,59 @@ pub fn with_refusal(caller: &Caller, fields: &Fields, refusal: Option<&Fault>) -
                 @if !calls.is_empty() {
                     ul.card.rows { @for run in calls.iter().take(SHOWN_CALLS) { li { (parts::run_link(&run.id, &run.task)) " " (parts::standing(run.standing)) } } }
                 }
-                p.actions { a href=(parts::address("/run", &[("id", &learned.phrasing().run)])) { "The run that taught it" } }
+                @if let Callable::Learned(learned) = &learned {
+                    p.actions { a href=(parts::address("/run", &[("id", &learned.phrasing().run)])) { "The run that taught it" } }
+                }
                 (parts::if_writer(caller, names(&tool, &learned, refusal.map(|fault| (fields, fault)))))
             }
         }
+        @if let Callable::Program(program) = &learned { h2 { "Its program" } pre.card { (program.to_string()) } }
     };
     Ok(Page { title: tool.name.clone(), section: "/", body })
 }
 
 /// What the form has for a parameter: its first example until it has been sent. A list has an item a line.
-fn text_for(parameter: &Parameter, Fields { deed, values, .. }: &Fields) -> String {
-    match parameter.examples.first().map(|example| parameter.typed(example)) {
-        _ if deed == "preview" => values
-            .iter()
-            .find(|(name, _)| parameter.name.answers_to(name))
-            .map(|(_, text)| text.clone())
-            .unwrap_or_default(),
+fn text_for(tool: &Callable, at: usize, schema: &Value, Fields { deed, values, .. }: &Fields) -> String {
+    match schema["examples"].get(0) {
+        _ if deed == "preview" => {
+            let given = values.iter().find(|(name, _)| tool.parameter_named(name) == Some(at));
+            given.map(|(_, text)| text.clone()).unwrap_or_default()
+        }
         Some(Value::Array(items)) => items.iter().map(of_json).collect::<Vec<_>>().join("\n"),
-        example => example.as_ref().map(of_json).unwrap_or_default(),
+        example => example.map(of_json).unwrap_or_default(),
     }
 }
 
-fn input(parameter: &Parameter, text: &str) -> Markup {
-    let (name, is_required) = (format!("{VALUE}{}", parameter.name.current), parameter.is_required);
+fn input(parameter: &Slot, schema: &Value, text: &str) -> Markup {
+    let (name, is_required) = (format!("{VALUE}{}", parameter.name), parameter.is_required);
     html! {
         label {
-            span { strong { (parameter.name.current) } span.quiet { @if parameter.is_list { " (one a line)" } @if !is_required { " (optional)" } } }
-            @match &parameter.kind {
+            span { strong { (parameter.name) } span.quiet { @if parameter.is_list { " (one a line)" } @if !is_required { " (optional)" } } }
+            @match schema["enum"].as_array() {
                 _ if parameter.is_list || text.contains('\n') => textarea name=(name) rows="3" required[is_required] { (text) },
-                Kind::Choice(options) => select name=(name) required[is_required] {
+                Some(options) => select name=(name) required[is_required] {
                     @if !is_required { option value="" { "Leave it as it is" } }
-                    @for option in options { option value=(option) selected[option == text] { (option) } }
+                    @for option in options.iter().map(of_json) { option value=(option) selected[option == text] { (option) } }
                 },
-                Kind::Date => input type="date" name=(name) value=(text) required[is_required];,
-                _ => input name=(name) value=(text) required[is_required];,
+                None if schema["format"] == "date" => input type="date" name=(name) value=(text) required[is_required];,
+                None => input name=(name) value=(text) required[is_required];,
             }
         }
     }
 }
 
-fn preview(caller: &Caller, (tool, learned): (&Tool, &task::Tool), texts: &[String]) -> Result<Markup> {
-    let argument = |(parameter, text): (&Parameter, &String)| {
-        (
-            parameter.name.current.clone(),
-            if parameter.is_list { text.lines().collect() } else { Value::from(text.as_str()) },
-        )
+fn preview(caller: &Caller, (tool, learned): (&Tool, &Callable), texts: &[String]) -> Result<Markup> {
+    let argument = |(parameter, text): (Slot, &String)| {
+        (parameter.name, if parameter.is_list { text.lines().collect() } else { Value::from(text.as_str()) })
     };
-    let arguments: Map<String, Value> = learned.parameters.iter().zip(texts).map(argument).collect();
-    let call = caller.memory.check_call(learned, &arguments, false)?;
+    let arguments: Map<String, Value> = learned.parameters().into_iter().zip(texts).map(argument).collect();
+    let call = caller.memory.typed_call(learned, &arguments, false)?;
     let known = caller.memory.origins(&tool.app)?.first().map(|origin| format!("{origin}{}", tool.start));
     let url = caller.start_of(tool)?.or(known).unwrap_or_else(|| format!("https://your-app.example{}", tool.start));
-    let code = snippets::all(tool, &call.arguments(), &url);
+    let code = snippets::all(tool, &call.arguments(&caller.memory), &url);
     Ok(html! {
         h2 { "The plan" }
-        (plan::draw(&plan::preview(caller, &tool.app, Goal::Calls { calls: vec![call], wording: None })?))
+        (plan::draw(&plan::preview(caller, &tool.app, Goal::of(call, None))?))
         h2 { "Copy it" }
         p.quiet { "A click selects the whole text." @if tool.writes { " Give each new request a key of its own. Sent again with its key, it writes nothing twice." } }
         div.card.attention {
@@ -108,7 +108,7 @@ fn preview(caller: &Caller, (tool, learned): (&Tool, &task::Tool), texts: &[Stri
     })
 }
 
-fn names(tool: &Tool, learned: &task::Tool, refused: Option<(&Fields, &Fault)>) -> Markup {
+fn names(tool: &Tool, learned: &Callable, refused: Option<(&Fields, &Fault)>) -> Markup {
     let form = |parameter: &str, name: &str| {
         let refused = refused.filter(|(fields, _)| fields.which == parameter);
         html! {
@@ -124,7 +124,7 @@ fn names(tool: &Tool, learned: &task::Tool, refused: Option<(&Fields, &Fault)>) 
         div.card {
             @if let Some((_, fault)) = refused { (problem(fault)) }
             (form("", &tool.name))
-            @for parameter in &learned.parameters { (form(&parameter.name.current, &parameter.name.current)) }
+            @for parameter in &learned.parameters() { (form(&parameter.name, &parameter.name)) }
             p.quiet { "Former names keep working" @if !tool.former_names.is_empty() { ": " (tool.former_names.join(", ")) } "." }
         }
     }

@@ -50,6 +50,7 @@ pub(super) fn prepare(
     let task = match &goal {
         Goal::Task(task) => Some(task.clone()),
         Goal::Calls { calls, .. } => Some(trodden_core::task::said_together(calls)),
+        Goal::Program(call) => Some(call.in_words(&place.memory)),
         Goal::Workflow(_) => None,
     };
     let task = task.map(|task| place.memory.secrets().mask(&task));

@@ -90,9 +90,9 @@ impl Operation for CallTool {
 
     fn perform(self, caller: &Caller) -> Result<Report> {
         let app = caller.app_for(self.app, self.url.as_deref())?;
-        let (app, learned) = caller.memory.find_tool(app.as_deref(), &self.tool)?;
+        let (app, learned) = caller.memory.callable(app.as_deref(), &self.tool)?;
         let tool = caller.memory.tool(Some(&app), &self.tool)?;
-        let call = caller.memory.check_call(&learned, &self.arguments, self.new_options)?;
+        let call = caller.memory.typed_call(&learned, &self.arguments, self.new_options)?;
         let lacks = |cause: &str, hint: &str| Fault::new(Kind::Invalid, cause, hint);
         if tool.writes && self.key.is_none() {
             return Err(lacks(
@@ -105,13 +105,8 @@ impl Operation for CallTool {
             lacks("the server doesn't know where this app is", "give the address of the page to begin at")
         })?;
         let place = caller.place(Some(&app), &url)?;
-        let (mut request, mut supervisor) = prepare(
-            caller,
-            &place,
-            Goal::Calls { calls: vec![call], wording: self.wording },
-            url,
-            self.check.as_deref(),
-        )?;
+        let (mut request, mut supervisor) =
+            prepare(caller, &place, Goal::of(call, self.wording), url, self.check.as_deref())?;
         request.values.extend(self.username.map(|user| ("username".to_owned(), user)));
         request.key = self.key;
         let _seat = caller.server.sessions.await_seat(caller.server.patience)?;

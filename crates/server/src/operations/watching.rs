@@ -49,6 +49,7 @@ impl Operation for Watch {
             let recording = trodden_agent::record(
                 &memory,
                 (&self.task, self.app),
+                None,
                 (&Connect::Attach(Endpoint { address: self.cdp, headers: self.headers }), ""),
                 &mut Unattended::default(),
                 is_over,

@@ -10,7 +10,7 @@ use crate::{Memory, Result};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Leak {
     pub tenant: String,
-    /// `run`, `workflow` or `attempt`.
+    /// `run`, `workflow`, `tool` or `attempt`.
     pub kind: &'static str,
     pub id: String,
     #[serde(skip)]
@@ -72,6 +72,9 @@ impl Memory {
             }
         }
         for known in apps {
+            for (name, stored) in self.reader()?.programs(&known.app)? {
+                compare("tool", &name, json(&stored), json(&stored.masked(&self.secrets)));
+            }
             for workflow in self
                 .index(&self.reader()?, &known.app)?
                 .memory

@@ -18,6 +18,7 @@ impl Memory {
             match *kind {
                 "run" => self.mask_stored_run(id)?,
                 "workflow" => self.mask_history(id)?,
+                "tool" => self.mask_programs()?,
                 _ => {
                     let mut writer = self.writer()?;
                     if let Some(attempt) = writer.attempt(id)? {
@@ -66,6 +67,16 @@ impl Memory {
         }
         edit.commit()?;
         self.remove_screenshot(run.app(), id)
+    }
+
+    fn mask_programs(&self) -> Result<()> {
+        let mut writer = self.writer()?;
+        for known in writer.apps()? {
+            for (name, stored) in writer.programs(&known.app)? {
+                writer.set_program(&known.app, &name, &stored, &self.secrets)?;
+            }
+        }
+        Ok(writer.commit()?)
     }
 
     fn mask_history(&self, id: &str) -> Result<()> {

@@ -1,0 +1,224 @@
+//! Each kind of step. A control is given its goal, and the value that it then holds decides.
+
+use jiff::civil::Date;
+use trodden_browser::{BrowserError, Facts, Obstacle};
+use trodden_core::Action as Input;
+use trodden_tool::program::{Action, Escape, Locator, Step, Template};
+use trodden_tool::{Scope, Stop, StopKind, letters, named_by, quote, quote_all};
+
+use super::steps::{Attempt, attempt};
+use super::visit::{TICK, Visit};
+use super::{OrStop, Outcome};
+
+/// Enough for twenty years, month by month.
+const MAX_TURNS: usize = 240;
+
+fn hindered(kind: StopKind, reason: impl Into<String>) -> Attempt {
+    Ok(Err(Stop::new(kind, reason)))
+}
+
+impl Visit<'_> {
+    pub fn act(&mut self, step: &Step, hovers: &[Step], scope: &Scope) -> Outcome {
+        let text = || scope.text(&step.value, Escape::None);
+        match step.action {
+            Action::Goto => self.go_to(&scope.address(&step.value)?),
+            Action::Route => self.browser.route(&scope.address(&step.value)?).or_stop(),
+            Action::Back => self.browser.act(&Input::Back, None, "").or_stop(),
+            Action::Dialog => self.answer_dialog(&Input::Dialog, &text()?),
+            Action::Prompt => self.answer_dialog(&Input::Prompt, &text()?),
+            Action::Type => self.browser.insert(&text()?).or_stop(),
+            Action::Pick => self.pick(&text()?, step.frame),
+            Action::Press if step.on.is_empty() => self.browser.act(&Input::Press, None, &text()?).or_stop(),
+            _ => self.on_element(step, hovers, scope, &mut |visit, element| visit.act_on(element, step, scope)),
+        }
+    }
+
+    fn act_on(&mut self, element: &str, step: &Step, scope: &Scope) -> Attempt {
+        let facts = match self.browser.facts(element) {
+            Ok(facts) => facts,
+            Err(error) => return attempt(Err(error)),
+        };
+        self.note_default(step, &facts, scope);
+        let text = || scope.text(&step.value, Escape::None);
+        let mut input = |action: Input, value: &str| attempt(self.browser.act(&action, Some(element), value));
+        match step.action {
+            Action::Fill => self.fill(element, &facts, step, &text()?),
+            Action::Select => self.select(element, &facts, &scope.texts(&step.value)?),
+            Action::Check if facts.is_checked == (text()? == "true") => Ok(Ok(())),
+            Action::Click if !step.value.0.is_empty() => attempt(self.browser.click_with(element, &text()?)),
+            Action::Dblclick => input(Input::DoubleClick, ""),
+            Action::Hover => input(Input::Hover, ""),
+            Action::Press => input(Input::Press, &text()?),
+            Action::Drag => self.drag(step, scope),
+            Action::Upload => {
+                let path = |name: String| self.paths.get(&name).cloned().unwrap_or(name);
+                let paths: Vec<String> = scope.texts(&step.value)?.into_iter().map(path).collect();
+                attempt(self.browser.give_files(element, &paths))
+            }
+            _ => input(Input::Click, ""),
+        }
+    }
+
+    /// Notes a parameter whose field, or the control that has just opened its list, shows its value already.
+    fn note_default(&mut self, step: &Step, facts: &Facts, scope: &Scope) {
+        let opener = std::mem::replace(&mut self.last_shown, facts.shown.clone());
+        let shown = if step.action == Action::Click { &opener } else { &facts.shown };
+        for hole in step.templates().flat_map(Template::holes) {
+            if scope.arguments.get(&hole.name).is_some_and(|values| letters(&values.concat()) == letters(shown)) {
+                self.scope.left_alone.push(hole.name.clone());
+            }
+        }
+    }
+
+    /// A page that doesn't ask this time needs no answer.
+    fn answer_dialog(&mut self, action: &Input, value: &str) -> Outcome {
+        if self.browser.dialog().is_none() {
+            self.browser.idle(self.quiet()).or_stop()?;
+        }
+        if self.browser.dialog().is_some() { self.browser.act(action, None, value).or_stop() } else { Ok(()) }
+    }
+
+    /// A text is put in at once, and key by key where that doesn't hold.
+    fn fill(&mut self, element: &str, facts: &Facts, step: &Step, text: &str) -> Attempt {
+        if let Some(secret) = step.value.holes().find_map(|hole| hole.name.strip_prefix("@secret.")) {
+            return self.fill_secret(element, facts, secret, text);
+        }
+        match self.browser.act(&Input::Fill, Some(element), text) {
+            Err(BrowserError::Obstacle(Obstacle::NotEditable)) if let Some(date) = self.date_of(&step.value) => {
+                self.browser.act(&Input::Click, Some(element), "").or_stop()?;
+                return self.pick(&date, step.frame).map(Ok);
+            }
+            Err(error) => return attempt(Err(error)),
+            Ok(()) => {}
+        }
+        // A field may put its own marks into a text, or take the text out as a tag.
+        let held =
+            |visit: &mut Self| visit.browser.facts(element).ok().and_then(|facts| facts.value).map(|own| letters(&own));
+        let wanted = letters(text);
+        if held(self).is_some_and(|own| {
+            !own.contains(&wanted) && (own.is_empty() || wanted.contains(&own) || own.len() == wanted.len())
+        }) {
+            attempt(self.browser.type_keys(element, text))?.ok();
+            if held(self).is_some_and(|own| !own.is_empty() && own.len() < wanted.len() && wanted.starts_with(&own)) {
+                return Err(Stop::new(
+                    StopKind::Argument,
+                    format!("the field keeps only the beginning of {}", quote(text)),
+                ));
+            }
+        }
+        if !step.sends.is_empty() {
+            self.browser.leave(element).or_stop()?;
+        }
+        Ok(Ok(()))
+    }
+
+    fn date_of(&self, value: &Template) -> Option<String> {
+        let date = self.scope.arguments.get(&value.only_hole()?.name)?.first()?;
+        date.parse::<Date>().is_ok().then(|| date.clone())
+    }
+
+    /// A secret goes only to an allowed origin, and a password only into a field that hides it.
+    fn fill_secret(&mut self, element: &str, facts: &Facts, name: &str, text: &str) -> Attempt {
+        if !self.browser.allows(&facts.origin) {
+            let reason = format!(
+                "the field for the secret {name} is in a frame of {}, which is not allowed; allow it with --allow-origin",
+                facts.origin
+            );
+            return Err(Stop::new(StopKind::Secret, reason));
+        } else if name == trodden_core::redact::PASSWORD && !facts.is_password {
+            return Err(Stop::new(StopKind::Secret, "the field for the password would show it"));
+        } else if name != trodden_core::redact::ONE_TIME_CODE {
+            return attempt(self.browser.act(&Input::Fill, Some(element), text));
+        }
+        // With a box for each digit, the page moves on to the next box by itself.
+        attempt(self.browser.type_keys(element, text))
+    }
+
+    fn select(&mut self, element: &str, facts: &Facts, values: &[String]) -> Attempt {
+        let mut codes = Vec::new();
+        for value in values.iter().filter(|value| !value.is_empty()).flat_map(|value| value.lines()) {
+            let mut named = named_by(value, &facts.options, |(label, _)| label);
+            if named.is_empty() {
+                named = facts.options.iter().filter(|(_, code)| code == value).collect();
+            }
+            named.dedup_by_key(|(_, code)| code);
+            let [(_, code)] = named.as_slice() else {
+                let labels: Vec<String> = facts.options.iter().map(|(label, _)| label.clone()).collect();
+                let (kind, count) = if named.is_empty() {
+                    (StopKind::NoOption, "no option")
+                } else {
+                    (StopKind::Namesakes, "several options")
+                };
+                return Ok(Err(Stop::new(
+                    kind,
+                    format!("it has {count} {}; it offers {}", quote(value), quote_all(&labels)),
+                )
+                .among(labels)));
+            };
+            self.scope.chosen.insert(value.to_owned(), code.clone());
+            self.gatekeeper.watch().scope.chosen.insert(value.to_owned(), code.clone());
+            codes.push(code.clone());
+        }
+        if codes.is_empty() && !facts.is_multiple {
+            codes.extend(facts.options.iter().map(|(_, code)| code.clone()).find(String::is_empty));
+        }
+        attempt(self.browser.choose(element, &codes))
+    }
+
+    fn drag(&mut self, step: &Step, scope: &Scope) -> Attempt {
+        let only = |visit: &mut Self, locators: &[Locator]| {
+            Ok(<[String; 1]>::try_from(visit.locate(locators, step.frame, scope)?).ok())
+        };
+        match only(self, &step.onto)?.zip(only(self, &step.on)?) {
+            Some(([onto], [element])) => attempt(self.browser.act(&Input::Drag, Some(&element), &onto)),
+            None => hindered(StopKind::Element, "the place to drop it is not on the page"),
+        }
+    }
+
+    /// Turns the open calendar to the month, learning what each of its controls does by trying it, and clicks the day.
+    fn pick(&mut self, date: &str, in_frame: bool) -> Outcome {
+        let fails = |why: &str| Stop::new(StopKind::Element, format!("can't pick {date}: {why}"));
+        let day: Date = date.parse().map_err(|_| fails("it is no date"))?;
+        let wanted = 12 * i32::from(day.year()) + i32::from(day.month()) - 1;
+        // By how many months each control has turned it, and the last one tried with the month before.
+        let (mut turns, mut last): (Vec<Option<i32>>, Option<(usize, i32)>) = Default::default();
+        for _ in 0..MAX_TURNS {
+            self.browser.idle(TICK).or_stop()?;
+            self.settle()?;
+            let calendars = self.browser.calendars(in_frame).or_stop()?;
+            let Some(first) = calendars.first() else { continue };
+            let mut turners: Vec<&String> = Vec::new();
+            for turner in calendars.iter().flat_map(|own| &own.turners) {
+                if !turners.contains(&turner) {
+                    turners.push(turner);
+                }
+            }
+            turns.resize(turners.len(), None);
+            if let Some((turn, month)) = last.take().and_then(|(at, month)| Some((turns.get_mut(at)?, month))) {
+                *turn = Some(first.month - month);
+            }
+            if let Some(shown) = calendars.iter().find(|own| own.month == wanted) {
+                let element =
+                    shown.days.get(day.day() as usize - 1).ok_or_else(|| fails("its month has no such day"))?;
+                if attempt(self.browser.act(&Input::Click, Some(element), ""))?.is_ok() {
+                    return Ok(());
+                }
+                continue;
+            }
+            let away = wanted - first.month;
+            let nearer = (0..turns.len())
+                .filter_map(|at| Some(((away - turns[at]?).abs(), at)))
+                .min()
+                .filter(|(left, _)| *left < away.abs());
+            // The controls that go back mostly come first.
+            let untried =
+                if away > 0 { turns.iter().rposition(Option::is_none) } else { turns.iter().position(Option::is_none) };
+            let turner =
+                nearer.map(|(_, at)| at).or(untried).ok_or_else(|| fails("its calendar doesn't turn to that month"))?;
+            if attempt(self.browser.act(&Input::Click, Some(turners[turner]), ""))?.is_ok() {
+                last = Some((turner, first.month));
+            }
+        }
+        Err(fails("no calendar offers that day"))
+    }
+}

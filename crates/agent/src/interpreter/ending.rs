@@ -1,0 +1,228 @@
+//! The end of a call: its status, the outside check, the journal, and the run that the console shows.
+
+use std::time::Instant;
+
+use trodden::{Memory, ProgramCall};
+use trodden_core::memory::journal::mask_json;
+use trodden_core::run::{RunReport, Standing};
+use trodden_core::{Evidence, Outcome as Verdict, Page, Run, Snapshot, redact};
+use trodden_tool::program::{Escape, State, Template};
+use trodden_tool::proof::{Change, Ground};
+use trodden_tool::{Stop, StopKind};
+
+use super::Outcome;
+use super::visit::{End, Visit};
+use crate::attempt::writes_of;
+use crate::report::{HeldRequest, Route, Stopped};
+use crate::{Handover, Record, Report, Request, Status, Supervisor};
+
+pub struct Ending<'a> {
+    pub memory: &'a Memory,
+    pub request: &'a Request,
+    pub call: &'a ProgramCall,
+    pub is_rehearsal: bool,
+    pub started: Instant,
+}
+
+impl Ending<'_> {
+    pub fn before_any_step(&self, mut report: Report, stop: &Stop, supervisor: &mut dyn Supervisor) -> Report {
+        self.note_stop(&mut report, stop, None);
+        if let Err(error) = self.keep_run(&mut report, None) {
+            supervisor.note(&format!("The run could not be stored: {error}"));
+        }
+        report
+    }
+
+    pub fn after(&self, mut visit: Visit, outcome: Outcome<End>, mut report: Report) -> Report {
+        visit.gatekeeper.watch().due.clear();
+        let has_written = match outcome {
+            Ok(end) => {
+                self.note_end(&mut report, end, &visit);
+                true
+            }
+            Err(stop) => self.note_failure(&mut report, stop, &mut visit),
+        };
+        (report.steps, report.taken) = (visit.taken.len(), std::mem::take(&mut visit.taken));
+        report.route = Some(if self.call.program.steps.is_empty() { Route::Request } else { Route::Page });
+        self.ask_check(&mut report, &mut visit);
+        // The call is over, so a store that fails now must not hide how it ended.
+        if let Err(error) = self.keep(&mut report, &mut visit, has_written) {
+            visit.supervisor.note(&format!("The run could not be stored: {error}"));
+        }
+        if report.status != Status::Unknown && !report.retryable {
+            visit.keep_browser();
+        }
+        report
+    }
+
+    fn mask(&self, text: &str) -> String {
+        self.memory.secrets().mask_page_text(&Run::default(), text)
+    }
+
+    fn note_stop(&self, report: &mut Report, stop: &Stop, step: Option<usize>) {
+        (report.reason, report.retryable) = (self.mask(&stop.reason), stop.kind == StopKind::Outage);
+        let candidates = stop.candidates.iter().map(|own| self.mask(own)).collect();
+        report.stop = Some(Stopped { kind: stop.kind, step, candidates });
+    }
+
+    fn note_end(&self, report: &mut Report, end: End, visit: &Visit) {
+        let (result, scope) = (&self.call.program.result, &visit.scope);
+        report.status = Status::Done;
+        let (proof, changes, answer) = match end {
+            End::Done { proof, changes, answer } => (proof, changes, answer),
+            End::AlreadySo => {
+                (report.proof, report.reason) =
+                    (Some(Ground::Read), "it was already so, and nothing was written".to_owned());
+                return;
+            }
+            End::Rehearsed(request) => {
+                let fields = scope
+                    .checked_fields(&request)
+                    .into_iter()
+                    .map(|(name, value)| (name, self.mask(&value).into()))
+                    .collect();
+                report.reason = format!("{} passed the gate, and was not sent", request.in_words());
+                report.request =
+                    Some(HeldRequest { method: request.method.clone(), url: self.mask(request.path()), fields });
+                return;
+            }
+        };
+        let reason = match proof {
+            Some(Ground::Read) => "the app shows it when it is read again",
+            Some(Ground::Reply) => "the app answered as in the example",
+            Some(Ground::Message) => "the page shows it as in the example",
+            None if result.download => "the file was saved",
+            None => "the answer was read where the example's was",
+        };
+        let mask = |text: Option<String>| text.map(|text| self.mask(&text));
+        let masked = |Change { field, before, after }| Change { field, before: mask(before), after: mask(after) };
+        (report.reason, report.proof, report.changes) =
+            (reason.to_owned(), proof, changes.into_iter().map(masked).collect());
+        (report.answer, report.rows) = (mask(answer.text), answer.rows);
+        report.rows.iter_mut().flatten().for_each(|row| mask_json(row, &|text| self.mask(text)));
+        let part = |template: &Option<Template>| mask(scope.text(template.as_ref()?, Escape::None).ok());
+        report.record = Some(Record { address: part(&result.address), number: part(&result.key) })
+            .filter(|own| own.address.is_some() || own.number.is_some());
+        let saved = visit.browser.downloads().iter().filter(|download| download.is_complete);
+        report.downloads = saved.filter_map(|download| Some(visit.downloads.as_ref()?.join(&download.name))).collect();
+    }
+
+    /// A stop after a write is only a stop if the app has answered for every part that left. Says whether any was made.
+    fn note_failure(&self, report: &mut Report, stop: Stop, visit: &mut Visit) -> bool {
+        let (sent, writes) = (visit.sent(), &self.call.program.writes);
+        self.note_stop(report, &stop, visit.step);
+        if sent.is_empty() || stop.kind == StopKind::Rejected {
+            return false;
+        }
+        let has_all = writes.iter().all(|(name, write)| write.optional || sent.iter().any(|(own, _)| own == name));
+        let is_answered_alike = sent.iter().all(|(name, own)| writes[name].status == Some(own.status()));
+        report.retryable = false;
+        if stop.kind != StopKind::Unproven {
+            let parts: Vec<String> = sent.iter().map(|(_, own)| own.request.in_words()).collect();
+            report.reason = format!("{}; before that, {} was sent", report.reason, self.mask(&parts.join(" and ")));
+        }
+        if has_all || !is_answered_alike {
+            report.status = Status::Unknown;
+        }
+        true
+    }
+
+    fn ask_check(&self, report: &mut Report, visit: &mut Visit) {
+        let verdict =
+            (report.status != Status::Stopped && !self.is_rehearsal).then(|| visit.supervisor.check(report)).flatten();
+        match (verdict, report.status) {
+            (Some(true), _) => {
+                (report.status, report.verified, report.reason, report.stop) =
+                    (Status::Done, true, "the check passed".to_owned(), None)
+            }
+            (Some(false), Status::Done) => {
+                report.reason = format!("the check failed, although {}", report.reason);
+                // The app and the check disagree about a write, and only a person can say which is right.
+                report.status = if visit.sent().is_empty() { Status::Stopped } else { Status::Unknown };
+            }
+            _ => {}
+        }
+    }
+
+    fn keep(&self, report: &mut Report, visit: &mut Visit, has_written: bool) -> trodden::Result<()> {
+        let settled =
+            if report.status == Status::Unknown { Ok(()) } else { visit.gatekeeper.ledger().settle(has_written) };
+        report.writes = writes_of(visit.gatekeeper.ledger().attempt.masked(self.memory.secrets()).attempt());
+        let page = (report.status != Status::Done && !self.request.is_called_off())
+            .then(|| visit.browser.look().ok())
+            .flatten();
+        let kept = self.keep_run(report, page.clone()).and_then(|()| self.keep_picture(report, visit, page.as_ref()));
+        let state = if self.is_rehearsal { State::Rehearsed } else { State::Proven };
+        let has_shown = report.status == Status::Done
+            && (self.is_rehearsal || self.call.program.writes.is_empty() || !visit.sent().is_empty());
+        let noted = if has_shown { self.memory.note_state(self.call, state) } else { Ok(()) };
+        // An address at which the app has answered a call is the app's own.
+        let is_at_home = !self.request.is_remote && report.status == Status::Done;
+        let housed = if is_at_home { self.memory.settle_app(&report.app, &self.request.url) } else { Ok(()) };
+        let is_refused = report.stop.as_ref().is_some_and(|stop| stop.kind == StopKind::Rejected);
+        let stays_free = report.status == Status::Stopped
+            && report.writes.is_empty()
+            && (report.retryable || is_refused || self.request.retries_stop);
+        let closed = if stays_free {
+            Ok(())
+        } else {
+            visit.gatekeeper.ledger().close(serde_json::to_value(&*report).unwrap_or_default())
+        };
+        settled.and(closed).and(kept).and(noted).and(housed)
+    }
+
+    /// A call teaches nothing, and has a page only if it didn't succeed.
+    fn keep_run(&self, report: &mut Report, final_page: Option<Page>) -> trodden::Result<()> {
+        let standing = match report.status {
+            Status::Done => Standing::Succeeded,
+            Status::Stopped => Standing::Stopped,
+            Status::Unknown => Standing::Unknown,
+        };
+        let millis = self.started.elapsed().as_millis().try_into().unwrap_or(u32::MAX);
+        let tools = vec![self.call.program.tool.clone()];
+        let run = Run {
+            app: Some(report.app.clone()),
+            task: self.call.in_words(self.memory),
+            at: Some(jiff::Timestamp::now()),
+            outcome: Some(Verdict {
+                success: report.status == Status::Done,
+                evidence: if report.verified { Evidence::Check } else { Evidence::Claim },
+            }),
+            inconclusive: true,
+            report: Some(RunReport {
+                standing,
+                reason: report.reason.clone(),
+                tools,
+                millis,
+                model_calls: 0,
+                missing: None,
+                proposals: Vec::new(),
+            }),
+            final_page,
+            ..Run::default()
+        };
+        let page = redact(run.clone(), self.memory.secrets()).ok().and_then(|run| run.run().final_page.clone());
+        report.page = page.map(|page| Handover { url: page.url, title: page.title, tree: page.tree, screenshot: None });
+        if !self.is_rehearsal {
+            report.run = Some(self.memory.learn(run.into())?.id);
+        }
+        Ok(())
+    }
+
+    /// Nothing can be masked in a picture but the secrets that are known.
+    fn keep_picture(&self, report: &mut Report, visit: &mut Visit, page: Option<&Page>) -> trodden::Result<()> {
+        let Some(page) = page else { return Ok(()) };
+        visit.browser.keep_tabs();
+        if self.memory.masks_personal_data()? || redact::shows_secret(&Snapshot::parse(page), "") {
+            return Ok(());
+        }
+        let secrets: Vec<&str> = self.memory.secrets().values().collect();
+        let (Ok(picture), Some(run), Some(page)) = (visit.browser.screenshot(&secrets), &report.run, &mut report.page)
+        else {
+            return Ok(());
+        };
+        let file = self.memory.screenshot_file(&report.app, run).filter(|_| self.request.saves_screenshot);
+        page.screenshot = file.and_then(|file| crate::conclusion::save_picture(file, &picture, visit.supervisor));
+        self.memory.keep_screenshot(run, &picture)
+    }
+}

@@ -1,0 +1,165 @@
+//! The program's own reads, sent from the signed-in page, and the answer that they give.
+
+use std::time::Instant;
+
+use trodden_tool::program::{Rows, Template};
+use trodden_tool::result::{self, Answer};
+use trodden_tool::traffic::{Exchange, Reply, Request};
+use trodden_tool::{Reading, Stop, StopKind};
+
+use super::gatekeeper::traffic;
+use super::visit::{TICK, Visit};
+use super::{OrStop, Outcome};
+
+impl Visit<'_> {
+    pub fn overhear(&mut self) -> Outcome {
+        self.scope.overhear(&traffic(self.browser.exchanges()))
+    }
+
+    /// Whether the page has sent all the tokens that the reads need.
+    pub fn has_tokens(&mut self) -> bool {
+        let program = self.scope.program.clone();
+        let tokens = || {
+            program
+                .reads
+                .values()
+                .flat_map(|read| read.templates())
+                .flat_map(Template::holes)
+                .filter(|hole| hole.root() == "@token")
+        };
+        self.overhear().is_ok() && tokens().all(|hole| self.scope.given.contains_key(&hole.name))
+    }
+
+    fn is_ready_for(&self, name: &str, insists: bool) -> bool {
+        let read = &self.scope.program.reads[name];
+        let is_at_hand = |hole: &trodden_tool::program::Hole| match hole.root() {
+            "@token" => insists || self.scope.given.contains_key(&hole.name),
+            root if self.scope.program.reads.contains_key(root) && hole.name.contains('.') => {
+                self.scope.readings.contains_key(root)
+            }
+            _ => true,
+        };
+        read.is_own() && self.scope.can_read(read) && read.templates().flat_map(Template::holes).all(is_at_hand)
+    }
+
+    /// Makes the reads that the steps and the writes need. One that needs a token which the page has yet to send waits,
+    /// unless a write is next. Then the record is read anew, so that what is kept is what the app has now.
+    pub fn read_ahead(&mut self, is_before_write: bool) -> Outcome {
+        self.overhear()?;
+        let program = self.scope.program.clone();
+        let has_written = !self.gatekeeper.watch().sent.is_empty();
+        let is_kept = |name: &String| {
+            program.writes.values().any(|write| {
+                write.kept.as_ref() == Some(name)
+                    || write
+                        .fields
+                        .iter()
+                        .flatten()
+                        .flat_map(|(_, own)| own.templates())
+                        .any(|own| own.uses(name) && !program.reads[name].find)
+            })
+        };
+        let proof_by = |name: &String| program.proofs.iter().find(|proof| proof.read.as_ref() == Some(name));
+        for (name, read) in program.reads.iter().filter(|(name, _)| program.reads_first(name)) {
+            let is_baseline = proof_by(name).is_some();
+            // A record that a write has made has no earlier state.
+            let is_of_new_record = has_written && is_baseline && !is_kept(name);
+            let only_counts = proof_by(name).is_some_and(|proof| proof.rows == Some(Rows::More));
+            let is_due = match self.scope.readings.contains_key(name) {
+                true => {
+                    is_before_write
+                        && (is_kept(name) && !(has_written && is_baseline) || is_baseline && !has_written && !read.find)
+                }
+                false => !is_of_new_record && (is_before_write || !only_counts),
+            };
+            if is_due && self.is_ready_for(name, is_before_write) {
+                self.read(name)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn read(&mut self, name: &str) -> Outcome {
+        if self.scope.program.reads[name].find {
+            let (browser, limit) = (&mut self.browser, self.request.patience);
+            return self.scope.read(name, &mut |request| browser.fetch(request, limit).or_stop());
+        }
+        let reading = self.look(name)?;
+        self.scope.readings.insert(name.to_owned(), reading);
+        Ok(())
+    }
+
+    /// What a read gives now, wherever it is from.
+    pub fn look(&mut self, name: &str) -> Outcome<Reading> {
+        let read = self.scope.program.reads[name].clone();
+        self.overhear()?;
+        if read.is_screen() {
+            let screen = self.browser.screen().or_stop()?;
+            let reply = Some(Reply { status: 200, location: None, body: screen.markup });
+            return self.go_on_from(name, &Exchange { request: Request::get(&screen.address), reply });
+        } else if read.overheard {
+            return Ok(self.scope.readings.get(name).cloned().unwrap_or_default());
+        }
+        let (browser, limit) = (&mut self.browser, self.request.patience);
+        self.scope.look(name, &mut |request| browser.fetch(request, limit).or_stop())
+    }
+
+    /// The rest of a list whose first page the page has shown or asked for.
+    fn go_on_from(&mut self, name: &str, first: &Exchange) -> Outcome<Reading> {
+        let (browser, limit) = (&mut self.browser, self.request.patience);
+        self.scope.program.reads[name]
+            .go_on_from(&self.scope, first, &mut |request| browser.fetch(request, limit).or_stop())
+    }
+
+    /// What the page has yet to fetch or to draw is waited for.
+    pub fn answer(&mut self) -> Outcome<Answer> {
+        let (program, deadline) = (self.scope.program.clone(), Instant::now() + self.quiet());
+        let is_needed = |name: &&String| {
+            program.result.rows.as_ref() == Some(name)
+                || program.result.templates().any(|own| program.depends_on(own, name))
+        };
+        let needed: Vec<&String> = program.reads.keys().filter(is_needed).collect();
+        let is_from_page = needed.iter().any(|name| !program.reads[*name].is_own());
+        loop {
+            let answer = needed
+                .iter()
+                .try_for_each(|name| self.read_for_result(name))
+                .and_then(|()| result::answer(&self.scope));
+            let is_empty = answer.as_ref().is_ok_and(|own| own.rows.as_ref().is_some_and(Vec::is_empty));
+            let lacks_file = program.result.download && !self.browser.downloads().iter().any(|own| own.is_complete);
+            let is_late = Instant::now() > deadline;
+            match answer {
+                Ok(_) if lacks_file && is_late => return Err(Stop::new(StopKind::Read, "the app sent no file")),
+                Ok(answer) if !lacks_file && (!is_empty || !is_from_page || is_late) => return Ok(answer),
+                Err(stop) if !is_from_page || is_late => return Err(stop),
+                _ => self.browser.idle(TICK).or_stop().and_then(|()| self.settle())?,
+            }
+        }
+    }
+
+    fn read_for_result(&mut self, name: &str) -> Outcome {
+        let program = self.scope.program.clone();
+        let read = &program.reads[name];
+        if read.is_screen() {
+            let reading = self.look(name)?;
+            let reading = if read.find { read.only(&self.scope, reading, &self.scope.used_of(name))? } else { reading };
+            self.scope.readings.insert(name.to_owned(), reading);
+        } else if read.overheard {
+            self.overhear()?;
+            let is_list = |own: &&&Exchange| {
+                read.rows.is_some()
+                    && !read.find
+                    && own.request.is_safe()
+                    && self.scope.is_at(&read.request, &own.request)
+            };
+            if let Some(first) = traffic(self.browser.exchanges()).iter().rfind(is_list).map(|own| (*own).clone()) {
+                let reading = self.go_on_from(name, &first)?;
+                self.scope.readings.insert(name.to_owned(), reading);
+            }
+        } else if self.scope.can_read(read) && !(read.find && self.scope.readings.contains_key(name)) {
+            self.overhear()?;
+            self.read(name)?;
+        }
+        Ok(())
+    }
+}

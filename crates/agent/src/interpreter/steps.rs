@@ -1,0 +1,273 @@
+//! The steps in order: each waits for its element, acts, and waits for what it sets off.
+
+use std::time::Instant;
+
+use trodden_browser::{BrowserError, Obstacle, Verdict};
+use trodden_tool::program::{Action, Locator, Step, Template};
+use trodden_tool::{Scope, Stop, StopKind, quote, quote_all};
+
+use super::visit::{TICK, Visit};
+use super::{OrStop, Outcome, stop_for};
+
+/// How many lines of a page a stop quotes.
+const QUOTED_LINES: usize = 4;
+const MAX_ALERTS: usize = 4;
+
+impl Visit<'_> {
+    pub fn take_steps(&mut self) -> Outcome {
+        let program = self.scope.program.clone();
+        let mut first = 0;
+        for group in program.steps.chunk_by(|left, right| left.each == right.each) {
+            let list = group[0].each.as_deref();
+            for item in 0..list.map_or(1, |list| self.scope.arguments.get(list).map_or(0, Vec::len)) {
+                for at in first..first + group.len() {
+                    self.step = Some(at + 1);
+                    self.take_in_task(&program.steps, at, list.map(|list| (list, item)))?;
+                    if self.gatekeeper.watch().rehearsed.is_some() {
+                        return Ok(());
+                    }
+                }
+            }
+            first += group.len();
+        }
+        Ok(())
+    }
+
+    fn take_in_task(&mut self, steps: &[Step], at: usize, item: Option<(&str, usize)>) -> Outcome {
+        let (step, program) = (&steps[at], self.scope.program.clone());
+        let is_left_out = |locators: &[Locator]| {
+            !locators.is_empty() && locators.iter().all(|own| !own.texts().all(|own| self.scope.can_fill(own)))
+        };
+        if !self.scope.can_fill(&step.value) || is_left_out(&step.on) {
+            return Ok(());
+        }
+        // A dialog stops the page, so what its answer sets off is prepared by the step that opens it.
+        let dialogs = steps[at + 1..].iter().take_while(|next| matches!(next.action, Action::Dialog | Action::Prompt));
+        let sends: Vec<String> = [step].into_iter().chain(dialogs).flat_map(|own| own.sends.clone()).collect();
+        let writes = sends.iter().any(|name| !program.writes[name].optional);
+        if self.browser.dialog().is_none() {
+            self.read_ahead(!sends.is_empty())?;
+            if writes || program.writes.is_empty() && at == 0 {
+                self.prepare_write(writes)?;
+            }
+            self.gatekeeper.watch().due.extend(sends);
+        }
+        self.give_secrets(step)?;
+        let scope = item.map_or_else(|| self.scope.clone(), |(list, item)| self.scope.narrowed(list, item));
+        self.gatekeeper.watch().held.clear();
+        self.take(steps, at, &scope)?;
+        if self.browser.dialog().is_none() && !step.sends.is_empty() { self.await_writes() } else { Ok(()) }
+    }
+
+    fn prepare_write(&mut self, writes: bool) -> Outcome {
+        let program = self.scope.program.clone();
+        for name in program.proofs.iter().flat_map(|proof| &proof.read).filter(|name| program.reads[*name].is_screen())
+        {
+            let reading = self.look(name)?;
+            self.scope.readings.entry(name.clone()).or_insert(reading);
+        }
+        (self.lines_before, self.alerts) = (self.browser.lines().or_stop()?, Vec::new());
+        let (task, is_first) = {
+            let ledger = self.gatekeeper.ledger();
+            (ledger.attempt.task.clone(), !ledger.has_journalled)
+        };
+        match writes && is_first && !self.is_rehearsal() && !self.supervisor.allows(&task) {
+            true => Err(Stop::new(StopKind::Declined, "a write was not confirmed")),
+            false => Ok(()),
+        }
+    }
+
+    /// One step of a tool or of the sign-in. A hover is only made when the element after it needs one.
+    pub fn take(&mut self, steps: &[Step], at: usize, scope: &Scope) -> Outcome {
+        let step = &steps[at];
+        if step.action == Action::Hover && at + 1 < steps.len() {
+            return Ok(());
+        } else if self.request.is_called_off() && self.gatekeeper.watch().sent.is_empty() {
+            return Err(stop_for(BrowserError::CalledOff));
+        }
+        let first_hover = steps[..at].iter().rposition(|own| own.action != Action::Hover).map_or(0, |other| other + 1);
+        self.gatekeeper.watch().scope = scope.clone();
+        let first_exchange = self.browser.exchanges().len();
+        self.act(step, &steps[first_hover..at], scope)?;
+        self.note_step(step.in_words(&|template| scope.in_words(template)), !step.sends.is_empty());
+        let expects_dialog =
+            steps.get(at + 1).is_some_and(|next| matches!(next.action, Action::Dialog | Action::Prompt));
+        self.settle_with_dialogs(expects_dialog)?;
+        self.await_replies(&step.awaits, first_exchange, scope)
+    }
+
+    /// A notice is acknowledged, since it has no other answer. A question that the example never met is told no.
+    pub fn settle_with_dialogs(&mut self, expects_dialog: bool) -> Outcome {
+        for _ in 0..MAX_ALERTS {
+            self.settle()?;
+            let Some(dialog) = self.browser.dialog().cloned().filter(|_| !expects_dialog) else { return Ok(()) };
+            let answer = if dialog.kind == "beforeunload" { "accept" } else { "dismiss" };
+            self.browser.act(&trodden_core::Action::Dialog, None, answer).or_stop()?;
+            if matches!(dialog.kind.as_str(), "confirm" | "prompt") {
+                let reason = format!(
+                    "the page asked a question that the example never met, and was told no: {}",
+                    quote(&dialog.message)
+                );
+                return Err(Stop::new(StopKind::Dialog, reason));
+            }
+            self.alerts.push(dialog.message);
+        }
+        Err(Stop::new(StopKind::Dialog, "the page keeps opening dialogs"))
+    }
+
+    /// A page that has the reply already doesn't ask again, so one that never comes is no failure.
+    fn await_replies(&mut self, awaits: &[Template], first: usize, scope: &Scope) -> Outcome {
+        if awaits.is_empty() || self.browser.dialog().is_some() {
+            return Ok(());
+        }
+        let are_asked = |exchanges: &[trodden_browser::Exchange]| {
+            awaits
+                .iter()
+                .all(|template| exchanges[first..].iter().any(|own| scope.is_like(template, &own.whole.request)))
+        };
+        let limit = self.quiet() / 2;
+        self.browser.await_exchanges(limit, are_asked).or_stop()?;
+        let are_answered = |exchanges: &[trodden_browser::Exchange]| {
+            let mut awaited = exchanges[first..]
+                .iter()
+                .filter(|own| awaits.iter().any(|template| scope.is_like(template, &own.whole.request)));
+            awaited.all(|own| own.has_ended || own.verdict == Some(Verdict::Refuse))
+        };
+        self.browser.await_exchanges(self.request.patience, are_answered).or_stop()?;
+        self.settle()
+    }
+
+    fn await_writes(&mut self) -> Outcome {
+        let (program, deadline) = (self.scope.program.clone(), Instant::now() + self.quiet());
+        loop {
+            let (missing, held) = {
+                let watch = self.gatekeeper.watch();
+                let missing = watch.due.iter().find(|name| !program.writes[*name].optional).cloned();
+                (missing.filter(|_| watch.rehearsed.is_none()), watch.held.clone())
+            };
+            let Some(missing) = missing else { return Ok(()) };
+            let write = &program.writes[&missing].request;
+            if let Some((request, mismatches)) =
+                held.iter().find(|(request, own)| !own.is_empty() && self.scope.is_like(write, request))
+            {
+                let fields: Vec<String> = mismatches.iter().map(ToString::to_string).collect();
+                return Err(Stop::new(
+                    StopKind::Held,
+                    format!("{} was held, since {}", request.in_words(), fields.join("; ")),
+                ));
+            } else if Instant::now() > deadline {
+                let others: Vec<String> = held.iter().map(|(request, _)| request.in_words()).collect();
+                let others = if others.is_empty() {
+                    String::new()
+                } else {
+                    format!("; it tried {}, which the tool doesn't have", others.join(", "))
+                };
+                let reason =
+                    format!("the page didn't send {}{others}{}", self.scope.in_words(write), self.what_the_page_says());
+                return Err(Stop::new(if held.is_empty() { StopKind::NotSent } else { StopKind::Held }, reason));
+            }
+            self.browser.idle(TICK).or_stop()?;
+            self.settle_with_dialogs(false)?;
+        }
+    }
+
+    /// The lines that have appeared since the last step that writes.
+    pub fn new_lines(&mut self) -> Vec<String> {
+        let shown =
+            self.browser.notices().unwrap_or_default().into_iter().chain(self.browser.lines().unwrap_or_default());
+        let mut new = self.alerts.clone();
+        for line in shown.filter(|line| !self.lines_before.contains(line)) {
+            if !new.iter().any(|own| own.contains(&line)) {
+                new.push(line);
+            }
+        }
+        new
+    }
+
+    pub fn what_the_page_says(&mut self) -> String {
+        let mut lines = self.new_lines();
+        lines.truncate(QUOTED_LINES);
+        if lines.is_empty() { String::new() } else { format!("; the page says {}", quote_all(&lines)) }
+    }
+
+    pub fn locate(&mut self, locators: &[Locator], in_frame: bool, scope: &Scope) -> Outcome<Vec<String>> {
+        let filled: Vec<_> = locators.iter().filter_map(|own| scope.locator(own).ok()).collect();
+        self.browser.locate(&filled, in_frame).or_stop()
+    }
+
+    /// Tries an action on a step's element until it is done, the page has nothing more to show, or the time is up.
+    pub fn on_element(
+        &mut self,
+        step: &Step,
+        hovers: &[Step],
+        scope: &Scope,
+        act: &mut dyn FnMut(&mut Self, &str) -> Attempt,
+    ) -> Outcome {
+        let (started, mut busy_at) = (Instant::now(), Instant::now());
+        loop {
+            // A later locator may fit something else on a page that has yet to draw the element.
+            let count = if busy_at.elapsed() > self.quiet() / 10 { step.on.len() } else { step.on.len().min(1) };
+            let (found, exchanges) =
+                (self.locate(&step.on[..count], step.frame, scope)?, self.browser.exchanges().len());
+            let hindrance = match found.as_slice() {
+                [] => Stop::new(StopKind::Element, "it is not on the page"),
+                [only] => match act(self, only)? {
+                    Ok(()) => return Ok(()),
+                    Err(hindrance) => hindrance,
+                },
+                several => {
+                    self.browser.park_pointer().or_stop()?;
+                    Stop::new(StopKind::Element, format!("the page has {} of them", several.len()))
+                }
+            };
+            for hover in hovers {
+                if let [only] = self.locate(&hover.on, hover.frame, scope)?.as_slice() {
+                    attempt(self.browser.act(&trodden_core::Action::Hover, Some(only), ""))?.ok();
+                    self.settle()?;
+                }
+            }
+            // A long list may draw only the rows in view.
+            let is_of_a_value = step.on.iter().flat_map(Locator::texts).any(|own| own.literal().is_none());
+            let may_scroll = found.is_empty() && is_of_a_value && busy_at.elapsed() > self.quiet() / 4;
+            let has_scrolled = may_scroll && self.browser.scroll_on(step.frame).or_stop()?;
+            if started.elapsed() > self.request.patience || busy_at.elapsed() > self.quiet() && !has_scrolled {
+                let reason =
+                    format!("can't {}: {}", step.in_words(&|template| scope.in_words(template)), hindrance.reason);
+                return Err(self.outage().unwrap_or(Stop { reason, ..hindrance }));
+            }
+            self.browser.idle(TICK).or_stop()?;
+            self.settle_with_dialogs(false)?;
+            if self.browser.exchanges().len() > exchanges && !has_scrolled && started.elapsed() < self.quiet() {
+                busy_at = Instant::now();
+            }
+        }
+    }
+
+    /// A failure of the app, on the present page, that the page hasn't got over.
+    fn outage(&self) -> Option<Stop> {
+        let exchanges = self.browser.exchanges();
+        let since = &exchanges[exchanges.iter().rposition(|own| own.request.navigates).unwrap_or(0)..];
+        let is_last_try = |at: usize| since[at + 1..].iter().all(|later| later.request.url != since[at].request.url);
+        let is_failure = |at: &usize| {
+            matches!(since[*at].whole.status(), 429 | 500 | 502..=504)
+                && since[*at].request.url.starts_with(&self.scope.origin)
+        };
+        let failed = &since[(0..since.len()).filter(is_failure).find(|at| is_last_try(*at))?].whole;
+        Some(Stop::new(
+            StopKind::Outage,
+            format!("the app answered {} with status {}", failed.request.in_words(), failed.status()),
+        ))
+    }
+}
+
+/// The inner error is what was in the way. Nothing was done then, so it may be tried again.
+pub type Attempt = Outcome<Outcome>;
+
+pub fn attempt(acted: Result<(), BrowserError>) -> Attempt {
+    match acted {
+        Ok(()) => Ok(Ok(())),
+        Err(BrowserError::Obstacle(Obstacle::Unsupported(reason))) => Err(Stop::new(StopKind::Element, reason)),
+        Err(obstacle @ (BrowserError::Obstacle(_) | BrowserError::Refused { .. })) => Ok(Err(stop_for(obstacle))),
+        Err(error) => Err(stop_for(error)),
+    }
+}

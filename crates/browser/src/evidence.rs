@@ -1,0 +1,120 @@
+//! The events of a tool's example, as `evidence.js` reports them.
+
+use serde::{Deserialize, Serialize};
+use trodden_tool::Recording;
+use trodden_tool::program::Action;
+use trodden_tool::recording::{Element, Event};
+
+use crate::{BrowserError, Result};
+
+pub const BINDING: &str = "troddenWitnesses";
+const SCRIPT: &str = concat!(
+    include_str!("script/locators.js"),
+    include_str!("script/calendar.js"),
+    include_str!("script/reading.js"),
+    include_str!("script/evidence.js"),
+);
+
+/// What the teacher has declared, so that the page can say where it stands.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Declared {
+    /// Every spelling of every value.
+    pub values: Vec<String>,
+    /// The names of the parameters that are true or false.
+    pub booleans: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum News {
+    Event(Box<Event>),
+    Amendment(Amendment),
+    Notice(String),
+    Failure(String),
+}
+
+/// The last event has gone on, or has turned out to be another.
+#[derive(Deserialize)]
+struct Amendment {
+    action: Option<Action>,
+    value: Option<String>,
+    element: Option<Box<Element>>,
+    onto: Option<Box<Element>>,
+}
+
+pub struct Evidence {
+    declared: Declared,
+    events: Vec<Event>,
+    notices: Vec<(usize, String)>,
+    failure: Option<String>,
+}
+
+impl Evidence {
+    pub fn new(declared: Declared) -> Self {
+        Self { declared, events: Vec::new(), notices: Vec::new(), failure: None }
+    }
+
+    pub fn script(&self) -> String {
+        format!("const declared = {};\n{SCRIPT}", serde_json::json!(self.declared))
+    }
+
+    /// `exchanges` is how many there have been.
+    pub fn hear(&mut self, payload: &str, exchanges: usize) {
+        match serde_json::from_str(payload).unwrap_or_else(|error| News::Failure(error.to_string())) {
+            News::Event(event) => self.events.push(Event { first_exchange: exchanges, ..*event }),
+            News::Amendment(amendment) => self.amend(amendment),
+            News::Notice(text) => self.notices.push((self.events.len(), text)),
+            News::Failure(cause) => drop(self.failure.get_or_insert(cause)),
+        }
+    }
+
+    fn amend(&mut self, Amendment { action, value, element, onto }: Amendment) {
+        let clicks = self.events.iter().rev().take_while(|event| event.action == Action::Click).count();
+        if action.is_some() && clicks == 0 {
+            return;
+        } else if action == Some(Action::Dblclick) && clicks > 1 {
+            self.events.pop();
+        }
+        let Some(last) = self.events.last_mut() else { return };
+        last.action = action.unwrap_or(last.action);
+        last.onto = onto.map(|own| *own);
+        if let Some(element) = element.filter(|_| last.action == Action::Click) {
+            last.element = *element;
+        }
+        if let Some(value) = value.filter(|_| last.action == Action::Fill) {
+            last.value = value;
+        }
+    }
+
+    pub fn note_browser_step(
+        &mut self,
+        action: &trodden_core::Action,
+        value: &str,
+        address: String,
+        first_exchange: usize,
+    ) {
+        let action = match action {
+            trodden_core::Action::Goto => Action::Goto,
+            trodden_core::Action::Back => Action::Back,
+            trodden_core::Action::Prompt => Action::Prompt,
+            _ => Action::Dialog,
+        };
+        let first_exchange = first_exchange.max(self.events.last().map_or(0, |last| last.first_exchange));
+        self.events.push(Event { action, value: value.to_owned(), address, first_exchange, ..Event::default() });
+    }
+
+    pub fn note_download(&mut self) {
+        if let Some(last) = self.events.last_mut() {
+            last.downloads = true;
+        }
+    }
+
+    pub fn recording(&self) -> Result<Recording> {
+        match &self.failure {
+            Some(cause) => Err(BrowserError::Script(cause.clone())),
+            None => {
+                Ok(Recording { events: self.events.clone(), notices: self.notices.clone(), ..Recording::default() })
+            }
+        }
+    }
+}

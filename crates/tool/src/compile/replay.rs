@@ -1,0 +1,104 @@
+//! The program is run on its own recording. What doesn't come out as it was recorded is a problem.
+
+use std::sync::Arc;
+
+use super::Draft;
+use crate::gate::compare;
+use crate::program::{File, Kind};
+use crate::read::Reading;
+use crate::scope::{NOW, Scope, USERNAME};
+use crate::text::quote;
+
+impl Draft<'_> {
+    /// A call with the example's arguments, before any read.
+    pub(super) fn scope(&self) -> Scope {
+        let mut scope = Scope::new(Arc::default(), &self.example.origin, Default::default());
+        for known in self.known.iter().filter(|known| !known.is_key()) {
+            scope.arguments.entry(known.hole.clone()).or_default().push(known.value.clone());
+        }
+        scope.given.insert(NOW.to_owned(), self.example.recording.ended.to_string());
+        scope.given.insert(USERNAME.to_owned(), self.example.username.clone());
+        scope
+    }
+
+    pub(super) fn check_on_its_example(&mut self) {
+        let mut scope = Scope { program: Arc::new(self.program.clone()), ..self.scope() };
+        let mut problems = Vec::new();
+        for (name, read) in &self.program.reads {
+            let reading = match self.example.seen.get(self.read_from[name]).filter(|_| !read.is_screen()) {
+                Some(_) if scope.list_of(read).is_some() => {
+                    let items = self.known.iter().filter_map(|known| {
+                        let field = known.hole.strip_prefix(&format!("{name}."))?;
+                        let mut item = crate::Item::default();
+                        item.fields.set(field, vec![known.value.clone()]);
+                        Some(item)
+                    });
+                    Ok(Reading { items: items.collect(), others: Vec::new() })
+                }
+                Some(seen) => read.filtered(&scope, read.items(seen.document())),
+                None => read.filtered(&scope, read.items(&self.example.screen)),
+            };
+            let is_one = read.find && scope.list_of(read).is_none();
+            match reading.and_then(|own| if is_one { read.only(&scope, own, &scope.used_of(name)) } else { Ok(own) }) {
+                Ok(reading) => drop(scope.readings.insert(name.clone(), reading)),
+                Err(stop) => problems.push(format!(
+                    "on the example itself, {}; record it on a record whose name is its own",
+                    stop.reason
+                )),
+            }
+        }
+        for ((name, write), at) in self.program.writes.iter().zip(self.writes()) {
+            let list =
+                self.program.steps.iter().find(|step| step.sends.contains(name)).and_then(|step| step.each.as_ref());
+            let scope = list.map_or_else(|| scope.clone(), |list| scope.narrowed(list, 0));
+            let request = self.example.seen[at].request();
+            let is_chosen = |field: &str| {
+                write
+                    .fields
+                    .iter()
+                    .flatten()
+                    .any(|(own, source)| own == field && source.to_string().contains(":chosen}"))
+            };
+            match compare(&scope, write, request) {
+                Ok(mismatches) => {
+                    let fields = mismatches.iter().filter(|own| !is_chosen(&own.field));
+                    problems.extend(fields.map(|own| {
+                        format!(
+                            "the example's own write would be held for its field {}; edit its source",
+                            quote(&own.field)
+                        )
+                    }));
+                }
+                Err(stop) => problems.push(format!("on the example itself, {}", stop.reason)),
+            }
+        }
+        for (name, parameter) in &self.program.parameters {
+            let is_applied = self
+                .program
+                .steps
+                .iter()
+                .flat_map(|step| step.templates())
+                .chain([&self.program.start])
+                .chain(self.program.result.templates())
+                .any(|own| self.program.depends_on(own, name));
+            if !is_applied {
+                let value = if parameter.kind == Kind::Secret {
+                    String::new()
+                } else {
+                    format!(" {}", quote(&parameter.example.join(", ")))
+                };
+                problems.push(format!(
+                    "no step enters or picks the value{value} of {name}; declare it as the page shows it"
+                ));
+            }
+        }
+        let is_lost = |step: &crate::program::Step| step.on.is_empty() && step.action.needs_element();
+        if let Some(at) = self.program.steps.iter().position(is_lost) {
+            problems.push(format!("nothing tells the element of step {} from the others; give it a locator", at + 1));
+        }
+        problems.into_iter().for_each(|problem| self.problem(problem));
+        if let Err(flaw) = File::parse(&self.program.to_string()) {
+            self.problem(flaw.cause);
+        }
+    }
+}

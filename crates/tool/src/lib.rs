@@ -1,0 +1,30 @@
+//! A tool is a program, compiled from one example.
+//!
+//! [`compile`] turns a [`Recording`] into a [`Program`]. At a call, a [`Scope`] holds the arguments and what the
+//! program's reads have given. [`gate::rule`] says whether a request of the page may leave, and [`proof`] whether the
+//! record shows the write afterwards.
+//!
+//! Everything here is a pure function: no I/O, no clock, and no human language.
+//!
+//! This crate is internal to Trodden, and its interface may change in any version.
+
+mod compile;
+mod fields;
+pub mod gate;
+pub mod program;
+pub mod proof;
+mod read;
+pub mod recording;
+pub mod result;
+mod scope;
+mod stop;
+mod text;
+pub mod traffic;
+
+pub use compile::{Compiled, compile, further_pages, reads_to_repeat, spellings};
+pub use program::{Program, SignIn};
+pub use read::{Fetch, Item, Reading};
+pub use recording::Recording;
+pub use scope::{Likeness, NOW, Scope, USERNAME};
+pub use stop::{Stop, StopKind};
+pub use text::{letters, named_by, quote, quote_all};

@@ -1,0 +1,73 @@
+//! What a program needs and does, as far as its text shows.
+
+use super::{Expected, Program, Proof, Read, Rows, Source, Step, Template};
+
+impl Program {
+    pub fn templates(&self) -> impl Iterator<Item = &Template> {
+        (self.parameters.values().flat_map(|parameter| &parameter.default))
+            .chain([&self.start])
+            .chain(self.reads.values().flat_map(Read::templates))
+            .chain(self.steps.iter().flat_map(Step::templates))
+            .chain(self.passes.iter().chain(self.writes.values()).flat_map(Expected::templates))
+            .chain(self.proofs.iter().flat_map(Proof::templates))
+            .chain(self.result.templates())
+    }
+
+    /// Whether a template takes a value from a parameter or a read, by itself or through reads.
+    pub fn depends_on(&self, template: &Template, name: &str) -> bool {
+        template.holes().any(|hole| {
+            let read = self.reads.get(hole.root()).filter(|_| hole.name.contains('.'));
+            hole.root() == name || read.is_some_and(|read| read.templates().any(|own| self.depends_on(own, name)))
+        })
+    }
+
+    /// Whether a write, or the way to it, needs a read. Any other is made after the steps.
+    pub fn reads_first(&self, name: &str) -> bool {
+        let expected = || self.writes.values().chain(&self.passes);
+        let named = expected()
+            .flat_map(|own| &own.kept)
+            .chain(self.proofs.iter().flat_map(|own| &own.read))
+            .chain(&self.record);
+        let templates = self.steps.iter().flat_map(Step::templates).chain(expected().flat_map(Expected::templates));
+        let is_for_result = self.result.templates().any(|own| own.uses(name));
+        self.reads[name].find && (self.writes.is_empty() || !is_for_result)
+            || templates.chain(self.proofs.iter().flat_map(Proof::templates)).any(|own| self.depends_on(own, name))
+            || named
+                .into_iter()
+                .any(|own| own == name || self.reads[own].templates().any(|own| self.depends_on(own, name)))
+    }
+
+    /// Whether a parameter says which record is written.
+    pub fn names_record(&self, parameter: &str) -> bool {
+        let reads = self
+            .record
+            .iter()
+            .chain(self.writes.values().flat_map(|own| &own.kept))
+            .flat_map(|own| self.reads[own].templates());
+        reads.chain(self.writes.values().map(|own| &own.request)).any(|own| self.depends_on(own, parameter))
+    }
+
+    /// A task that sends nothing may still change what the browser keeps.
+    pub fn may_write(&self) -> bool {
+        !self.writes.is_empty() || !self.proofs.is_empty()
+    }
+
+    /// Whether it may change or remove what a record holds, and doesn't only add.
+    pub fn may_destroy(&self) -> bool {
+        let only_adds = |proof: &Proof| {
+            let is_of_new_record = proof
+                .read
+                .iter()
+                .flat_map(|own| self.reads[own].request.holes())
+                .any(|hole| self.reads.get(hole.root()).is_some_and(|own| own.overheard));
+            proof.rows == Some(Rows::More)
+                || is_of_new_record
+                || !proof.shows.is_empty() && proof.shows.values().all(|own| matches!(own, Source::Added { .. }))
+        };
+        !self.writes.is_empty() && !self.proofs.iter().all(only_adds)
+    }
+
+    pub fn answers_to(&self, name: &str) -> bool {
+        self.tool == name || self.former_names.iter().any(|former| former == name)
+    }
+}

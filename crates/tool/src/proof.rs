@@ -1,0 +1,177 @@
+//! The proof: the record is read again, and must show what was asked and nothing else.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::gate::Check;
+use crate::program::{Program, Proof, Rows};
+use crate::read::{Document, Item, Reading};
+use crate::scope::{Likeness, SENT, Scope};
+use crate::stop::Stop;
+use crate::text::{fits_name, quote};
+use crate::traffic::Exchange;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Change {
+    pub field: String,
+    pub before: Option<String>,
+    pub after: Option<String>,
+}
+
+/// Why a write is believed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Ground {
+    /// The record was read again.
+    Read,
+    Reply,
+    Message,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Finding {
+    /// With what has changed, and the row that is new.
+    Proven(Vec<Change>, Option<Box<Item>>),
+    /// The record is as it was.
+    Unchanged,
+    /// It has changed, and not as asked.
+    Differs(String),
+}
+
+impl Proof {
+    pub fn ground(&self, program: &Program) -> Ground {
+        match self.read.as_ref().map(|read| &program.reads[read]) {
+            Some(read) if read.is_own() => Ground::Read,
+            Some(read) if read.overheard => Ground::Reply,
+            _ => Ground::Message,
+        }
+    }
+
+    /// `before` is empty where nothing was read beforehand.
+    pub fn judge(&self, scope: &Scope, before: &Reading, after: &Reading) -> Result<Finding, Stop> {
+        match self.rows {
+            Some(Rows::Gone) => Ok(self.gone(scope, before, after)),
+            Some(Rows::More) => Ok(self.more(scope, before, after)),
+            None => self.shown(scope, before, after),
+        }
+    }
+
+    fn names(&self, scope: &Scope) -> String {
+        let filter = self.read.iter().flat_map(|read| scope.program.reads[read].filter.values());
+        filter.map(|template| scope.in_words(template)).collect::<Vec<_>>().join(", ")
+    }
+
+    fn gone(&self, scope: &Scope, before: &Reading, after: &Reading) -> Finding {
+        let name = self.read.as_deref().unwrap_or_default();
+        if after.items.is_empty() && !before.items.is_empty() {
+            let change = Change { field: name.to_owned(), before: Some(self.names(scope)), after: None };
+            Finding::Proven(vec![change], None)
+        } else if after.items.len() == before.items.len() {
+            Finding::Unchanged
+        } else {
+            Finding::Differs("only some of the records are gone".to_owned())
+        }
+    }
+
+    fn more(&self, scope: &Scope, before: &Reading, after: &Reading) -> Finding {
+        if after.items.len() <= before.items.len() {
+            let has_grown = after.others.len() > before.others.len();
+            let differs =
+                || Finding::Differs(format!("there is a new row, but it isn't {}", quote(&self.names(scope))));
+            return if has_grown { differs() } else { Finding::Unchanged };
+        }
+        let new = after.items.iter().find(|item| before.items.iter().all(|old| old.fields != item.fields));
+        let change =
+            Change { field: self.read.clone().unwrap_or_default(), before: None, after: Some(self.names(scope)) };
+        Finding::Proven(vec![change], new.cloned().map(Box::new))
+    }
+
+    /// What the item lacks of `shows`, and the fields that those speak of.
+    fn check<'a>(&self, scope: &'a Scope, before: &'a Item, after: &Item) -> Result<Check<'a>, Stop> {
+        let mut check = Check::new(scope, after.fields.clone(), before, Likeness::Shown);
+        let asked = self.shows.iter().filter(|(_, source)| source.templates().iter().all(|own| scope.can_fill(own)));
+        check.all(asked)?;
+        Ok(check)
+    }
+
+    fn shown(&self, scope: &Scope, before: &Reading, after: &Reading) -> Result<Finding, Stop> {
+        if after.items.is_empty() || !before.items.is_empty() && before.items.len() != after.items.len() {
+            return Ok(Finding::Differs("the record can't be read any more".to_owned()));
+        }
+        let (mut changes, mut faults, mut is_unchanged) = (Vec::new(), Vec::new(), true);
+        for (at, now) in after.items.iter().enumerate() {
+            let old = before.items.get(at);
+            let served = Item { options: now.options.clone(), ..old.unwrap_or(now).clone() };
+            let check = self.check(scope, &served, now)?;
+            faults.extend(check.mismatches.iter().map(ToString::to_string));
+            let Some(old) = old else {
+                is_unchanged = false;
+                continue;
+            };
+            for field in old.fields.differing(&now.fields) {
+                let is_asked = check.claimed.contains(field);
+                if !is_asked && self.may_change.iter().any(|own| fits_name(&scope.name(own), field)) {
+                    continue;
+                }
+                let (before, after) = (old.shown(field), now.shown(field));
+                if !is_asked {
+                    faults.push(format!("{field} has changed too, from {} to {}", quote(&before), quote(&after)));
+                }
+                is_unchanged = false;
+                changes.push(Change { field: field.to_owned(), before: Some(before), after: Some(after) });
+            }
+        }
+        Ok(match faults.is_empty() {
+            true => Finding::Proven(changes, None),
+            false if is_unchanged => Finding::Unchanged,
+            false => Finding::Differs(faults.join("; ")),
+        })
+    }
+}
+
+/// Whether the reads show the record as asked before anything is written. That needs a proof of every argument.
+pub fn is_already_so(scope: &Scope) -> Result<bool, Stop> {
+    let program = &scope.program;
+    let is_written = |name: &&String| {
+        let sources = program.writes.values().flat_map(|write| write.fields.iter().flatten());
+        sources.flat_map(|(_, source)| source.templates()).any(|template| program.depends_on(template, name))
+    };
+    let finds_record = |name: &String| {
+        program.record.iter().any(|read| program.reads[read].templates().any(|own| program.depends_on(own, name)))
+    };
+    let is_shown =
+        |name: &String| program.proofs.iter().flat_map(Proof::templates).any(|own| program.depends_on(own, name));
+    let is_about_the_request = program.proofs.iter().flat_map(Proof::templates).any(|own| own.uses(SENT));
+    if program.proofs.is_empty()
+        || is_about_the_request
+        || !scope.arguments.keys().filter(is_written).all(|name| is_shown(name) || finds_record(name))
+    {
+        return Ok(false);
+    }
+    for proof in &program.proofs {
+        let reading = proof.read.as_ref().and_then(|read| scope.readings.get(read));
+        let Some(reading) = reading.filter(|_| proof.rows.is_none() && proof.ground(program) == Ground::Read) else {
+            return Ok(false);
+        };
+        if !matches!(proof.judge(scope, reading, reading)?, Finding::Proven(..)) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+/// Whether a write's reply is of another kind than in the example: an error, or a page where that was a redirect.
+pub fn is_refusal(example: Option<u16>, status: u16) -> bool {
+    (400..500).contains(&status) && example != Some(status) || status == 200 && matches!(example, Some(300..400))
+}
+
+/// The texts of a reply that is data, which is where an app says why it refused.
+pub fn words_of(exchange: &Exchange) -> Vec<String> {
+    let document = Document::of(exchange);
+    if document.html.is_some() {
+        return Vec::new();
+    }
+    let fields = crate::fields::Fields::of_json(document.json());
+    let said = fields.pairs().filter(|(_, text)| text.contains(' '));
+    said.map(|(_, text)| crate::text::fold(text)).collect()
+}

@@ -1,0 +1,195 @@
+//! A reply as a tree: HTML for CSS selectors, and JSON for JSONPath. The data in a page's scripts counts as its JSON.
+
+use std::cell::OnceCell;
+
+use scraper::{ElementRef, Html, Selector};
+use serde_json::Value;
+use serde_json_path::JsonPath;
+
+use super::{Item, form, script};
+use crate::fields::Fields;
+use crate::program::Place;
+use crate::text::fold;
+use crate::traffic::{Exchange, decoded};
+
+/// The attribute that stands for the address which a reply came from.
+pub const ADDRESS: &str = "@address";
+/// The elements that run on within a line of text.
+const INLINE: [&str; 17] = [
+    "a", "abbr", "b", "bdi", "code", "em", "font", "i", "mark", "s", "small", "span", "strong", "sub", "sup", "u",
+    "wbr",
+];
+
+pub struct Document {
+    pub address: String,
+    pub html: Option<Html>,
+    json: OnceCell<Value>,
+    forms: OnceCell<Vec<Item>>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Node<'a> {
+    Element(ElementRef<'a>),
+    Json(&'a Value),
+}
+
+pub fn check_selector(selector: &str) -> Result<(), String> {
+    if selector.starts_with('$') {
+        JsonPath::parse(selector).map(drop).map_err(|error| format!("{selector:?} is no JSONPath: {error}"))
+    } else {
+        Selector::parse(selector).map(drop).map_err(|_| format!("{selector:?} is no CSS selector"))
+    }
+}
+
+pub fn element_text(element: ElementRef) -> String {
+    let mut text = String::new();
+    let mut unread = vec![Some(*element)];
+    while let Some(next) = unread.pop() {
+        let Some(node) = next else {
+            text.push(' ');
+            continue;
+        };
+        match node.value() {
+            scraper::Node::Text(own) => text.push_str(own),
+            scraper::Node::Element(own)
+                if !matches!(own.name(), "script" | "style" | "template" | "noscript" | "select" | "textarea") =>
+            {
+                if !INLINE.contains(&own.name()) {
+                    text.push(' ');
+                    unread.push(None);
+                }
+                unread.extend(node.children().rev().map(Some));
+            }
+            _ => {}
+        }
+    }
+    fold(&text)
+}
+
+/// The text that some markup shows.
+pub fn html_text(markup: &str) -> String {
+    if markup.contains(['<', '&']) { element_text(Html::parse_fragment(markup).root_element()) } else { fold(markup) }
+}
+
+impl Document {
+    pub fn of(exchange: &Exchange) -> Self {
+        Self::new(exchange.address(), exchange.body())
+    }
+
+    pub fn new(address: &str, body: &str) -> Self {
+        let (address, json, forms) = (address.to_owned(), OnceCell::new(), OnceCell::new());
+        // Some servers put a line before their JSON, so that no other site can load it as a script.
+        match serde_json::from_str(body.trim_start_matches(")]}'").trim_start_matches(',')) {
+            Ok(value) => Self { address, html: None, json: script::opened(value).into(), forms },
+            Err(_) if body.trim().is_empty() => Self { address, html: None, json, forms },
+            Err(_) => Self { address, html: Some(Html::parse_document(body)), json, forms },
+        }
+    }
+
+    pub fn json(&self) -> &Value {
+        self.json.get_or_init(|| self.html.as_ref().map_or(Value::Null, script::data_of_page))
+    }
+
+    pub fn forms(&self) -> &[Item] {
+        self.forms.get_or_init(|| form::forms_of(self))
+    }
+
+    pub fn root(&self) -> Option<Node<'_>> {
+        match &self.html {
+            Some(html) => Some(Node::Element(html.root_element())),
+            None if self.json().is_null() => None,
+            None => Some(Node::Json(self.json())),
+        }
+    }
+
+    pub fn select(&self, selector: &str) -> Vec<Node<'_>> {
+        if let Ok(path) = JsonPath::parse(selector) {
+            return path.query(self.json()).all().into_iter().map(Node::Json).collect();
+        }
+        match (&self.html, Selector::parse(selector)) {
+            (Some(html), Ok(selector)) => html.select(&selector).map(Node::Element).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn values(&self, node: &Node, place: &Place) -> Vec<String> {
+        let texts = match node {
+            _ if place.attribute == ADDRESS => {
+                vec![format!("/{}", self.address.splitn(4, '/').nth(3).unwrap_or_default())]
+            }
+            Node::Json(_) => node.fields().matching(&place.at),
+            Node::Element(element) => {
+                let value = |element: ElementRef| match place.attribute.as_str() {
+                    "" => Some(element_text(element)),
+                    name => element.attr(name).map(str::to_owned),
+                };
+                match Selector::parse(&place.at) {
+                    Ok(selector) => element.select(&selector).filter_map(value).collect(),
+                    Err(_) if place.at.is_empty() => value(*element).into_iter().collect(),
+                    Err(_) => Vec::new(),
+                }
+            }
+        };
+        texts.iter().filter_map(|text| place.part_of(text)).collect()
+    }
+}
+
+impl Place {
+    pub fn is_in_address(&self) -> bool {
+        matches!(self.attribute.as_str(), "href" | "action" | "formaction" | "src" | ADDRESS)
+    }
+
+    pub fn part_of(&self, text: &str) -> Option<String> {
+        let (_, rest) = text.split_once(&self.after)?;
+        let part = rest.split_once(&self.before).filter(|_| !self.before.is_empty()).map_or(rest, |(part, _)| part);
+        Some(match self.is_in_address() {
+            true if self.after.ends_with('=') => decoded(&part.replace('+', " ")),
+            true if !self.after.is_empty() || !self.before.is_empty() => decoded(part),
+            _ if self.after.is_empty() && self.before.is_empty() => part.to_owned(),
+            _ => part.trim().to_owned(),
+        })
+    }
+}
+
+impl Node<'_> {
+    /// An object's members, or a table row's cells under their headings.
+    pub fn fields(&self) -> Fields {
+        let row = match self {
+            Self::Json(value) => return Fields::of_json(value),
+            Self::Element(row) if row.value().name() == "tr" || row.attr("role") == Some("row") => row,
+            Self::Element(element) => {
+                let mut fields = Fields::default();
+                if element.value().name() != "html" {
+                    fields.set("text", vec![element_text(*element)]);
+                }
+                return fields;
+            }
+        };
+        let (mut fields, headings) = (Fields::default(), headings(*row));
+        for (at, cell) in row.child_elements().enumerate() {
+            let heading = headings.get(at).filter(|heading| !heading.is_empty() && !fields.has(heading));
+            fields.set(&heading.cloned().unwrap_or_else(|| (at + 1).to_string()), vec![element_text(cell)]);
+        }
+        fields
+    }
+}
+
+/// The texts of a table's first row, if that is a row of headings as wide as this one.
+fn headings(row: ElementRef) -> Vec<String> {
+    let is_row = |element: &ElementRef| element.value().name() == "tr" || element.attr("role") == Some("row");
+    let is_table = |element: &ElementRef| {
+        element.value().name() == "table" || matches!(element.attr("role"), Some("grid" | "table" | "treegrid"))
+    };
+    let is_heading = |cell: ElementRef| cell.value().name() == "th" || cell.attr("role") == Some("columnheader");
+    let table = row.ancestors().filter_map(ElementRef::wrap).find(is_table);
+    match table.and_then(|table| table.descendent_elements().find(is_row)) {
+        Some(first)
+            if first != row
+                && first.child_elements().count() == row.child_elements().count()
+                && first.child_elements().last().is_some_and(is_heading) =>
+        {
+            first.child_elements().map(element_text).collect()
+        }
+        _ => Vec::new(),
+    }
+}

@@ -1,0 +1,83 @@
+//! Finding a record, following a list to its end, and giving a result.
+
+use serde_json::json;
+use trodden_tool::StopKind;
+use trodden_tool::result::answer;
+
+use crate::call;
+
+fn find(request: &str, rows: &str, field: &str, key: &str) -> String {
+    format!(
+        "[parameters.name]\n[reads.row]\nrequest = \"GET {request}\"\nrows = \"{rows}\"\nfind = true\nwhere = {{ {field} = \"{{name}}\" }}
+        [result]\nanswer = [\"{{row.{key}}}\"]"
+    )
+}
+
+fn found(text: &str, name: &str, app: &dyn Fn(&str) -> String) -> Result<String, (StopKind, Vec<String>)> {
+    let answered = call(text, json!({"name": name}), app).and_then(|scope| answer(&scope));
+    answered.map(|own| own.text.unwrap()).map_err(|stop| (stop.kind, stop.candidates))
+}
+
+#[test]
+fn a_record_is_the_only_row_with_its_whole_name_on_all_pages_whatever_the_pager_says() {
+    let app = |address: &str| {
+        let (rows, pager) = match address {
+            "/" => ("<tr><td>Pump<td>1<tr><td>Valve<td>2", "<a href='?seite=2'>Weiter</a>"),
+            _ => ("<tr><td>Pump 2<td>3<tr><td>Valve<td>4", "<a href='?seite=1'>Zurück</a>"),
+        };
+        format!("<table><tr><th>Name<th>No{rows}</table>{pager}")
+    };
+    let text = find("/", "tr", "Name", "No");
+    assert_eq!(["Pump", "pump 2"].map(|name| found(&text, name, &app).unwrap()), ["1", "3"]);
+    assert_eq!(
+        found(&text, "Valve", &app),
+        Err((StopKind::Namesakes, vec!["Valve (2)".to_owned(), "Valve (4)".to_owned()]))
+    );
+    let (kind, candidates) = found(&text, "Pum", &app).unwrap_err();
+    assert_eq!((kind, &candidates[..2]), (StopKind::NoRecord, &["Pump".to_owned(), "Pump 2".to_owned()][..]));
+}
+
+#[test]
+fn a_list_of_data_is_followed_by_its_own_counter_and_stops_if_it_has_none() {
+    let app = |address: &str| {
+        let page: usize = address.split_once("p=").map_or(0, |(_, page)| page.parse().unwrap());
+        json!((0..5).skip(2 * page).take(2).map(|id| json!({"id": id, "name": format!("n{id}")})).collect::<Vec<_>>())
+            .to_string()
+    };
+    assert_eq!(found(&find("/?size=2&p=0", "$[*]", "name", "id"), "n4", &app), Ok("4".to_owned()));
+    assert_eq!(found(&find("/?size=2", "$[*]", "name", "id"), "n0", &app), Err((StopKind::PartialList, Vec::new())));
+}
+
+#[test]
+fn an_argument_stays_text_in_an_address() {
+    let app = |address: &str| json!([{"name": "a&b=/c#", "id": address}]).to_string();
+    assert_eq!(
+        found(&find("/{name}?q={name}", "$[*]", "name", "id"), "a&b=/c#", &app).unwrap(),
+        "/a%26b%3D%2Fc%23?q=a%26b%3D%2Fc%23"
+    );
+    assert_eq!(found(&find("/x/{name}/y", "$[*]", "name", "id"), "..", &app).unwrap_err().0, StopKind::Argument);
+}
+
+#[test]
+fn each_row_can_be_opened_and_read_and_no_rows_are_an_empty_list() {
+    let text = r#"
+        [parameters.town]
+        [reads.list]
+        request = "GET /people?town={town}"
+        rows = "$[*]"
+        [reads.person]
+        request = "GET /people/{list.id}"
+        each = "list"
+        values = { phone = { at = "dd" } }
+        [result]
+        rows = "list"
+        columns = { name = "{list.name}", phone = "{person.phone}" }"#;
+    let app = |address: &str| match address.rsplit_once('/').unwrap().1 {
+        "people?town=Ayr" => json!([{"id": 4, "name": "Ann"}, {"id": 5, "name": "Bo"}]).to_string(),
+        "people?town=Ely" => "[]".to_owned(),
+        id => format!("<dl><dt>Phone<dd>555-{id}</dl>"),
+    };
+    let rows = |town: &str| json!(answer(&call(text, json!({"town": town}), &app).unwrap()).unwrap().rows);
+    assert_eq!(rows("Ayr"), json!([{"name": "Ann", "phone": "555-4"}, {"name": "Bo", "phone": "555-5"}]));
+    assert_eq!(rows("Ely"), json!([]));
+}

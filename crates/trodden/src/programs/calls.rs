@@ -1,0 +1,196 @@
+//! A tool as its callers see it, whether it is a program or is put together from runs at each call.
+
+use std::sync::Arc;
+
+use serde_json::{Map, Value};
+use trodden_core::task::{self, CheckedCall};
+use trodden_core::text::{identifier, list};
+use trodden_tool::Program;
+use trodden_tool::program::{Arguments, Kind, Parameter};
+
+use crate::{Error, ErrorKind, Memory, Result};
+
+#[doc(hidden)]
+#[derive(Clone, Debug)]
+pub enum Callable {
+    Program(Arc<Program>),
+    Learned(task::Tool),
+}
+
+/// A call whose arguments have passed its tool's schema.
+#[doc(hidden)]
+#[derive(Clone, Debug)]
+pub enum TypedCall {
+    Program(ProgramCall),
+    Learned(CheckedCall),
+}
+
+#[doc(hidden)]
+#[derive(Clone, Debug)]
+pub struct ProgramCall {
+    pub program: Arc<Program>,
+    pub arguments: Arguments,
+}
+
+/// What a form or a file needs to know of a parameter.
+#[doc(hidden)]
+pub struct Slot {
+    pub name: String,
+    pub is_required: bool,
+    pub is_list: bool,
+    pub names_record: bool,
+}
+
+#[doc(hidden)]
+impl Callable {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Program(program) => &program.tool,
+            Self::Learned(tool) => tool.name(),
+        }
+    }
+
+    pub fn writes(&self) -> bool {
+        match self {
+            Self::Program(program) => program.may_write(),
+            Self::Learned(tool) => tool.writes(),
+        }
+    }
+
+    pub fn parameter_named(&self, name: &str) -> Option<usize> {
+        match self {
+            Self::Program(program) => program.parameter_named(name),
+            Self::Learned(tool) => tool.parameter_named(name),
+        }
+    }
+
+    pub fn parameters(&self) -> Vec<Slot> {
+        match self {
+            Self::Program(program) => {
+                let slot = |(name, own): (&String, &Parameter)| Slot {
+                    name: name.clone(),
+                    is_required: own.is_required(),
+                    is_list: own.list,
+                    names_record: program.names_record(name),
+                };
+                program.parameters.iter().map(slot).collect()
+            }
+            Self::Learned(tool) => {
+                let slot = |own: &task::Parameter| Slot {
+                    name: own.name.current.clone(),
+                    is_required: own.is_required,
+                    is_list: own.is_list,
+                    names_record: own.names_record,
+                };
+                tool.parameters.iter().map(slot).collect()
+            }
+        }
+    }
+
+    /// Such as "title, and may take due".
+    pub fn parameters_in_words(&self) -> String {
+        let names = |is_required: bool| {
+            list(
+                &self
+                    .parameters()
+                    .into_iter()
+                    .filter(|own| own.is_required == is_required)
+                    .map(|own| own.name)
+                    .collect::<Vec<_>>(),
+            )
+        };
+        match (names(true).as_str(), names(false).as_str()) {
+            ("", "") => "no values".to_owned(),
+            (required, "") => required.to_owned(),
+            ("", optional) => format!("any of {optional}"),
+            (required, optional) => format!("{required}, and may take {optional}"),
+        }
+    }
+}
+
+#[doc(hidden)]
+impl TypedCall {
+    /// Equal for the same tool with the same values, whatever either is called.
+    pub fn identity(&self, memory: &Memory) -> String {
+        match self {
+            Self::Program(call) => call.identity(memory),
+            Self::Learned(call) => call.identity(|value| memory.secrets().mask(value)),
+        }
+    }
+
+    /// As the tool's schema has them, with secrets masked.
+    pub fn arguments(&self, memory: &Memory) -> Map<String, Value> {
+        match self {
+            Self::Program(call) => {
+                call.masked(memory).map(|(name, own, values)| (name.clone(), own.typed(&values))).collect()
+            }
+            Self::Learned(call) => {
+                memory.proposal_of(std::slice::from_ref(call)).call.map(|own| own.arguments).unwrap_or_default()
+            }
+        }
+    }
+}
+
+#[doc(hidden)]
+impl ProgramCall {
+    fn masked<'a>(&'a self, memory: &'a Memory) -> impl Iterator<Item = (&'a String, &'a Parameter, Vec<String>)> {
+        self.arguments.iter().map(move |(name, values)| {
+            let parameter = &self.program.parameters[name];
+            let mask = |value: &String| match parameter.kind {
+                Kind::Secret => trodden_core::redact::placeholder(&name.to_uppercase()),
+                _ => memory.secrets().mask(value),
+            };
+            (name, parameter, values.iter().map(mask).collect())
+        })
+    }
+
+    pub fn identity(&self, memory: &Memory) -> String {
+        let value = |(name, _, values): (&String, _, Vec<String>)| {
+            format!("{:?}={values:?}", self.program.parameters.get_index_of(name))
+        };
+        let tool = self.program.former_names.first().unwrap_or(&self.program.tool);
+        identifier('c', &[tool, &self.masked(memory).map(value).collect::<Vec<_>>().join("\n")])
+    }
+
+    /// The tool's description with these values.
+    pub fn in_words(&self, memory: &Memory) -> String {
+        let fill = |words: String, (name, _, values): (&String, _, Vec<String>)| {
+            let (hole, values) = (format!("{{{name}}}"), values.join(", "));
+            if words.contains(&hole) { words.replace(&hole, &values) } else { format!("{words}; {name} {values}") }
+        };
+        let description =
+            if self.program.description.is_empty() { &self.program.tool } else { &self.program.description };
+        self.masked(memory).fold(description.clone(), fill)
+    }
+}
+
+#[doc(hidden)]
+impl Memory {
+    /// A tool with its app. A program comes before what runs have taught under the same name.
+    pub fn callable(&self, app: Option<&str>, name: &str) -> Result<(String, Callable)> {
+        match self.kept(app, name)? {
+            Some(kept) => Ok((kept.program.app.clone(), Callable::Program(kept.program))),
+            None => self.find_tool(app, name).map(|(app, tool)| (app, Callable::Learned(tool))),
+        }
+    }
+
+    /// A list may have gained options since a tool's runs. A program reads them at the call.
+    pub fn typed_call(
+        &self,
+        tool: &Callable,
+        given: &Map<String, Value>,
+        takes_new_options: bool,
+    ) -> Result<TypedCall> {
+        match tool {
+            Callable::Learned(tool) => self.check_call(tool, given, takes_new_options).map(TypedCall::Learned),
+            Callable::Program(program) => match program.check_arguments(given) {
+                Ok(arguments) => Ok(TypedCall::Program(ProgramCall { program: Arc::clone(program), arguments })),
+                Err(wrong) => Err(Error::new(
+                    ErrorKind::Invalid,
+                    self.secrets.mask(&wrong.0),
+                    format!("it takes {}", tool.parameters_in_words()),
+                )),
+            },
+        }
+    }
+}

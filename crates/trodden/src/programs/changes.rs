@@ -1,0 +1,230 @@
+//! The ways in which a program changes: by an example, an edit, a new name, or a return to an earlier version.
+
+use serde::Serialize;
+use trodden_core::memory::RESERVED_PARAMETERS;
+use trodden_core::text::quote;
+use trodden_store::{StoredProgram, Version, masked_program};
+use trodden_tool::program::File;
+use trodden_tool::{Compiled, Program};
+
+use super::{Kept, SIGN_IN, kept_in, parse, stored_in};
+use crate::{Error, ErrorKind, HistoryEntry, Memory, Result};
+
+/// What a change did to a program, or would do.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Revised {
+    /// Its app.
+    pub app: String,
+    /// The tool's name, or `_sign_in`.
+    pub name: String,
+    /// The number of its last version, from 1.
+    pub version: usize,
+    /// The lines that went and came, as a unified diff. Empty if nothing has changed.
+    pub difference: Vec<String>,
+    /// The checks that the version before made and this one doesn't.
+    pub dropped_checks: Vec<String>,
+}
+
+fn difference(old: &str, new: &str) -> Vec<String> {
+    let lines = similar::TextDiff::from_lines(old, new).unified_diff().context_radius(1).to_string();
+    lines.lines().map(str::to_owned).collect()
+}
+
+fn dropped_checks(old: &str, new: &str) -> Vec<String> {
+    match (parse(old), parse(new)) {
+        (Ok(File::Tool(old)), Ok(File::Tool(new))) => new.dropped_checks(&old),
+        _ => Vec::new(),
+    }
+}
+
+fn taken(what: &str, name: &str) -> Error {
+    Error::new(ErrorKind::Conflict, format!("another {what} has or had the name {}", quote(name)), "choose another")
+}
+
+impl Memory {
+    /// The whole program of a tool, or of the sign-in for the name `_sign_in`.
+    pub fn program_text(&self, app: Option<&str>, name: &str) -> Result<String> {
+        Ok(self.stored(app, name)?.2.text().to_owned())
+    }
+
+    /// Makes a text the next version of a program. A mistake in it is an error that names the line.
+    pub fn edit_program(&self, app: Option<&str>, name: &str, text: &str) -> Result<Revised> {
+        let (app, name, _) = self.stored(app, name)?;
+        let file = parse(text)?;
+        let is_same = match &file {
+            File::Tool(program) => program.tool == name,
+            File::SignIn(_) => name == SIGN_IN,
+        };
+        if !is_same || file.app() != app {
+            let cure =
+                "keep its first lines; `trodden rename` gives it another name, and `trodden learn` takes a new one";
+            return Err(Error::new(
+                ErrorKind::Invalid,
+                format!("the text is not that of {name} of {}", quote(&app)),
+                cure,
+            ));
+        }
+        self.put(text, "edited", false)
+    }
+
+    /// Makes a new version that is the same as an earlier one, counted from 1.
+    pub fn restore_program(&self, app: Option<&str>, name: &str, version: usize) -> Result<Revised> {
+        let (_, name, stored) = self.stored(app, name)?;
+        let missing = || {
+            Error::new(
+                ErrorKind::NotFound,
+                format!("{name} has no version {version}"),
+                format!("it has 1 to {}", stored.versions.len()),
+            )
+        };
+        let text = &version.checked_sub(1).and_then(|at| stored.versions.get(at)).ok_or_else(missing)?.text;
+        match (parse(text)?, parse(stored.text())) {
+            (File::Tool(old), Ok(File::Tool(now))) if old.tool != now.tool => self.put(
+                &Program { tool: now.tool, former_names: now.former_names, ..*old }.to_string(),
+                "restored",
+                false,
+            ),
+            _ => self.put(text, "restored", false),
+        }
+    }
+
+    /// Stores a file's text as the next version of the program that it names.
+    pub(super) fn put(&self, text: &str, event: &str, is_dry_run: bool) -> Result<Revised> {
+        let file = parse(text)?;
+        parse(&masked_program(text, &self.secrets)).map_err(|error| error.about("with its secrets masked"))?;
+        trodden_core::run::limits::check_name(file.app())?;
+        let (app, mut writer) = (file.app(), self.writer()?);
+        let (name, old) = match &file {
+            File::SignIn(_) => (SIGN_IN, stored_in(&writer, app, SIGN_IN)?),
+            File::Tool(program) => {
+                if let Some(own) = program.parameters.keys().find(|own| RESERVED_PARAMETERS.contains(&own.as_str())) {
+                    return Err(Error::new(
+                        ErrorKind::Invalid,
+                        format!("{own} is a name that every call has"),
+                        "choose another",
+                    ));
+                }
+                let is_same =
+                    |kept: &Kept| kept.program.answers_to(&program.tool) || program.answers_to(&kept.program.tool);
+                let mut same: Vec<Kept> = kept_in(&writer, app)?.into_iter().filter(is_same).collect();
+                if same.len() > 1 {
+                    return Err(taken("tool", &program.tool));
+                }
+                let old = same.pop();
+                if let Some(renamed) = old.as_ref().filter(|old| old.program.tool != program.tool) {
+                    writer.delete_program(app, &renamed.program.tool)?;
+                }
+                (program.tool.as_str(), old.map(|old| old.stored))
+            }
+        };
+        let (old, version) =
+            (old.unwrap_or_default(), Version { text: text.to_owned(), event: event.to_owned(), ..Version::default() });
+        let new = self.add_version(&mut writer, (app, name), old.clone(), version)?;
+        if !is_dry_run {
+            writer.commit()?;
+        }
+        Ok(Revised {
+            app: app.to_owned(),
+            name: name.to_owned(),
+            version: new.versions.len(),
+            difference: difference(old.text(), new.text()),
+            dropped_checks: dropped_checks(old.text(), new.text()),
+        })
+    }
+
+    /// A program's versions, oldest first. The `steps` of each are the lines of its text.
+    pub fn program_history(&self, app: Option<&str>, name: &str) -> Result<Vec<HistoryEntry>> {
+        let versions = self.stored(app, name)?.2.versions;
+        let entry = |(at, version): (usize, &Version)| {
+            let before = at.checked_sub(1).map(|before| versions[before].text.as_str());
+            let dropped = before
+                .into_iter()
+                .flat_map(|old| dropped_checks(old, &version.text))
+                .map(|own| format!("checks less: {own}"));
+            HistoryEntry {
+                event: version.event.clone(),
+                at: jiff::Timestamp::from_second(version.at).ok().map(|at| at.to_string()),
+                version: Some(at + 1),
+                run: version.run.clone(),
+                changes: before.into_iter().flat_map(|old| difference(old, &version.text)).chain(dropped).collect(),
+                steps: version.text.lines().map(str::to_owned).collect(),
+            }
+        };
+        Ok(versions.iter().enumerate().map(entry).collect())
+    }
+
+    /// Keeps what an example has compiled to, and gives the tool's name. A second example adds to its tool. One that
+    /// shows another task makes another tool, unless it `replaces` the first.
+    #[doc(hidden)]
+    pub fn teach(&self, Compiled { mut program, sign_in }: Compiled, run: &str, replaces: bool) -> Result<String> {
+        let (app, mut writer) = (program.app.clone(), self.writer()?);
+        let version = |text: String| Version { text, event: "recorded".to_owned(), at: 0, run: Some(run.to_owned()) };
+        let signs_in = stored_in(&writer, &app, SIGN_IN)?;
+        if let Some(sign_in) = sign_in.filter(|_| replaces || signs_in.is_none()) {
+            // All the app's tools share it, so it doesn't go when one example is forgotten.
+            let version = Version { run: None, ..version(sign_in.to_string()) };
+            self.add_version(&mut writer, (&app, SIGN_IN), signs_in.unwrap_or_default(), version)?;
+        }
+        let (others, mut stored) = (kept_in(&writer, &app)?, StoredProgram::default());
+        if let Some(first) = others.iter().find(|kept| kept.program.answers_to(&program.tool)) {
+            let merged = first.program.with_example(&program).filter(|_| program.problems.is_empty());
+            match merged {
+                _ if replaces || !first.program.problems.is_empty() => {
+                    (program.tool, program.former_names) =
+                        (first.program.tool.clone(), first.program.former_names.clone());
+                    stored = first.stored.clone();
+                }
+                Some(merged) if merged == *first.program => return Ok(writer.commit().map(|()| merged.tool)?),
+                Some(merged) => (program, stored) = (merged, first.stored.clone()),
+                None => {
+                    let mut names = (2..).map(|number| format!("{}_{number}", program.tool));
+                    program.tool =
+                        names.find(|name| others.iter().all(|kept| !kept.program.answers_to(name))).unwrap_or_default();
+                }
+            }
+        }
+        self.add_version(&mut writer, (&app, &program.tool), stored, version(program.to_string()))?;
+        writer.commit()?;
+        Ok(program.tool)
+    }
+
+    pub(crate) fn rename_program(&self, old: &Program, new_name: &str) -> Result<()> {
+        Self::check_tool_name(new_name)?;
+        let is_other = |tool: &crate::Tool| {
+            tool.name != old.tool && (tool.name == new_name || tool.former_names.iter().any(|own| own == new_name))
+        };
+        if self.tools(Some(&old.app))?.iter().any(is_other) {
+            return Err(taken("tool", new_name));
+        }
+        let mut former_names = old.former_names.clone();
+        former_names.push(old.tool.clone());
+        former_names.retain(|own| own != new_name);
+        self.put_renamed(old, &Program { tool: new_name.to_owned(), former_names, ..old.clone() })
+    }
+
+    pub(crate) fn rename_programs_parameter(&self, old: &Program, parameter: &str, new_name: &str) -> Result<()> {
+        Self::check_tool_name(new_name)?;
+        let names: Vec<String> = old.parameters.keys().cloned().collect();
+        let hint = format!("it takes {}", trodden_core::text::list(&names));
+        let missing =
+            || Error::new(ErrorKind::NotFound, format!("{} has no parameter {}", old.tool, quote(parameter)), hint);
+        let at = old.parameter_named(parameter).ok_or_else(missing)?;
+        let is_free =
+            old.parameter_named(new_name).is_none_or(|other| other == at) && !RESERVED_PARAMETERS.contains(&new_name);
+        let renamed =
+            old.rename_parameter(&names[at], new_name).filter(|_| is_free && !old.reads.contains_key(new_name));
+        self.put_renamed(old, &renamed.ok_or_else(|| taken("parameter", new_name))?)
+    }
+
+    /// A new name changes nothing that was tested.
+    fn put_renamed(&self, old: &Program, new: &Program) -> Result<()> {
+        let state = stored_in(&self.reader()?, &old.app, &old.tool)?.unwrap_or_default().state;
+        self.put(&new.to_string(), "renamed", false)?;
+        let mut writer = self.writer()?;
+        if let Some(stored) = stored_in(&writer, &new.app, &new.tool)? {
+            writer.set_program(&new.app, &new.tool, &StoredProgram { state, ..stored }, &self.secrets)?;
+        }
+        Ok(writer.commit()?)
+    }
+}
