@@ -174,7 +174,8 @@ fn attempt(
         let ledger = session.ledger();
         (ledger.attempt.clone(), ledger.has_journalled)
     };
-    if session.free.is_none() && report.status != Status::Unknown && !report.retryable {
+    // What a stop has left half done must not reach the next task.
+    if session.free.is_none() && report.status == Status::Done {
         session.keep_browser();
     }
     let stored = (own.is_keyed && !has_journalled).then(|| memory.attempt(&own.key).ok().flatten()).flatten();

@@ -119,6 +119,7 @@ impl Call {
             pool: None,
             patience: Duration::from_secs(30),
             saves_screenshot: false,
+            keeps_pages: false,
             downloads: self.downloads.as_ref().map_or(Downloads::Nowhere, |folder| {
                 Downloads::In(std::path::absolute(folder).unwrap_or_else(|_| folder.clone()))
             }),

@@ -14,7 +14,7 @@ use crate::free::{Backing, Claim, FreeSteps};
 use crate::halt::{Cause, Halt, Step};
 use crate::session::Session;
 use crate::walk::Ending;
-use crate::{Handover, Report, Status, Supervisor};
+use crate::{Goal, Handover, Report, Status, Supervisor};
 
 impl Session<'_> {
     /// Fills in the report before anything that can fail. `drafts` are the runs that a borrowed task has proven.
@@ -150,9 +150,15 @@ impl Session<'_> {
         report.writes = writes_of(&self.ledger().attempt.masked(self.secrets).attempt().clone());
         run.report = Some(self.run_report(report));
         let is_new_app = memory.app_index(&self.app).is_err();
+        let is_plain_call = matches!(self.request.goal, Goal::Calls { wording: None, .. })
+            && self.free.is_none()
+            && run.repairs.is_empty();
         let learned = self.runs_to_learn(run, drafts).into_iter().try_for_each(|run| {
             memory.learn_attempt(run, &mut self.meter).map(|learned| report.run = Some(learned.id))
         });
+        let drops_pages = is_plain_call && report.status == Status::Done && !self.request.keeps_pages;
+        let learned =
+            learned.and_then(|()| if drops_pages { memory.drop_pages_of(report.run.as_slice()) } else { Ok(()) });
         (report.model_calls, report.model_tokens) = (self.meter.usage.calls, self.meter.usage.tokens);
         let kept = report.run.iter().zip(&picture).try_for_each(|(run, picture)| memory.keep_screenshot(run, picture));
         if let Some((page, picture)) = report.page.as_mut().zip(picture) {

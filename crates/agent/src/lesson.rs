@@ -107,8 +107,10 @@ fn credentials(recording: &Recording) -> Vec<String> {
     };
     let mut found = Vec::new();
     for exchange in &recording.exchanges {
+        let fields = exchange.request.fields();
+        // A form may say which of its fields has set it off.
         for (name, value) in
-            exchange.request.fields().pairs().filter(|(_, value)| !matches!(*value, "" | "true" | "false"))
+            fields.pairs().filter(|(_, own)| !matches!(*own, "" | "true" | "false") && !fields.has(own))
         {
             let is_named = by_label(name.rsplit('.').next().unwrap_or(name)).is_some();
             let is_random = value.len() >= 10

@@ -37,6 +37,9 @@ pub(crate) struct Owner {
     user: (Vec<String>, bool),
     /// A hash, so that a request without the password doesn't get the session.
     password: u64,
+    /// The tool and the parameters that are given. An app may keep a filter or a choice of company in its session, and
+    /// only the same work is sure to set the same things again.
+    work: Vec<String>,
 }
 
 struct Idle {
@@ -86,7 +89,9 @@ impl Pool {
     pub(crate) fn owner(&self, memory: &Memory, request: &Request, app: &str, task: &BoundTask) -> Option<Owner> {
         let typed = task.sign_in.iter().flat_map(|clause| &clause.steps).filter_map(|step| step.entry.text());
         let user = (typed.map(str::to_owned).collect(), task.clauses.iter().any(|clause| clause.needs_sign_in));
-        self.owner_named(memory, request, app, user).filter(|_| !task.clauses.is_empty())
+        let steps = task.clauses.iter().flat_map(|clause| &clause.steps);
+        let work = steps.map(|step| step.workflow.id.clone()).collect();
+        self.owner_named(memory, request, app, user, work).filter(|_| !task.clauses.is_empty())
     }
 
     pub(crate) fn owner_named(
@@ -95,12 +100,14 @@ impl Pool {
         request: &Request,
         app: &str,
         user: (Vec<String>, bool),
+        work: Vec<String>,
     ) -> Option<Owner> {
         matches!(&request.connect, Connect::Launch(launch) if launch.profile.is_none()).then(|| Owner {
             tenant: memory.tenant_name().to_owned(),
             app: app.to_owned(),
             url: request.url.clone(),
             user,
+            work,
             password: self.shelf().salt.hash_one(memory.secrets().get(PASSWORD)),
         })
     }
@@ -147,7 +154,7 @@ impl Lease {
         warm.browser.refuse_writes();
         let mut shelf = self.pool.shelf();
         if let Some(owner) = self.owner.take().filter(|_| shelf.limit > 0) {
-            let resting = thread::spawn(move || warm.browser.rest().ok().map(|()| warm));
+            let resting = thread::spawn(move || warm.browser.rest().unwrap_or(false).then_some(warm));
             shelf.idle.push(Idle { owner, since: Instant::now(), resting: Some(resting) });
         }
     }

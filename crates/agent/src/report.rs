@@ -36,6 +36,12 @@ pub struct Report {
     pub proof: Option<Ground>,
     /// What the record showed before and after.
     pub changes: Vec<Change>,
+    /// Each request of a tool's program that has left to write, in order.
+    pub sent: Vec<SentRequest>,
+    /// The requests of its last step that the gate kept back.
+    pub held: Vec<String>,
+    /// The parameters that no request showed, so that they were checked only on the page.
+    pub unseen: Vec<String>,
     /// What kind of stop it was, and where.
     pub stop: Option<Stopped>,
     /// In a rehearsal, the write that passed the gate.
@@ -85,6 +91,14 @@ pub struct Stopped {
     pub step: Option<usize>,
     /// The records or options that could have been meant.
     pub candidates: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct SentRequest {
+    /// Its method and its path.
+    pub request: String,
+    /// Nothing if the app gave no answer.
+    pub status: Option<u16>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -84,6 +84,8 @@ pub struct Request {
     pub patience: Duration,
     /// Whether the screenshot of a stop is saved as a file too.
     pub saves_screenshot: bool,
+    /// Whether a typed call that succeeds is stored with its pages.
+    pub keeps_pages: bool,
     pub downloads: Downloads,
     /// Once it is set, no step is begun, and the run ends as soon as it has seen to a write that is on its way.
     pub called_off: Arc<AtomicBool>,

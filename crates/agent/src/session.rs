@@ -299,7 +299,7 @@ impl<'a> Session<'a> {
         for (at, step) in self.steps.iter_mut().enumerate() {
             let own = exchanges[bound(at)..bound(at + 1).max(bound(at))]
                 .iter()
-                .filter(|own| own.verdict != Some(Verdict::Refuse));
+                .filter(|own| own.verdict != Some(Verdict::Refuse) && !own.whole.request.is_asset);
             step.requests = Some(own.map(|own| own.request.clone()).collect());
         }
     }

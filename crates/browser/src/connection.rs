@@ -13,7 +13,7 @@ use crate::transport::Transport;
 use crate::{BrowserError, Result};
 
 pub const VIEWPORT: (u32, u32) = (1280, 900);
-/// The binding through which `sockets.js` asks the gate.
+/// The binding through which `channels.js` asks the gate.
 const SOCKET_BINDING: &str = "troddenSends";
 const CALL_LIMIT: Duration = Duration::from_secs(20);
 
@@ -76,6 +76,8 @@ pub struct Connection {
     /// How many documents the tabs have begun to show.
     pub pages: u64,
     pub hurry: crate::hurry::Hurry,
+    /// Whether the browser or its profile outlives the connection.
+    pub is_lasting: bool,
     /// How much longer than others the call under way may take.
     pub grace: Duration,
     /// The sessions and contexts that have been sent our script. A new process counts its contexts from the start.
@@ -90,7 +92,7 @@ pub fn text(value: &Value) -> &str {
 
 /// The calls that make a session report its requests and their replies. With `is_gated`, it waits for a verdict on each.
 pub fn network_calls(is_gated: bool) -> [(&'static str, Value); 2] {
-    let gated = ["Document", "XHR", "Fetch", "Ping", "Other"].map(|kind| json!({"resourceType": kind}));
+    let gated = [json!({"urlPattern": "*"})];
     // The body of a reply that the page never reads can only be had while the reply is paused.
     let replies = ["Document", "XHR", "Fetch"].map(|kind| json!({"resourceType": kind, "requestStage": "Response"}));
     let patterns: Vec<Value> = gated.into_iter().filter(|_| is_gated).chain(replies).collect();
@@ -125,6 +127,7 @@ impl Connection {
             events: 0,
             pages: 0,
             hurry: Default::default(),
+            is_lasting: false,
             grace: Duration::ZERO,
             scripted: HashSet::new(),
             bodies: HashMap::new(),
@@ -228,7 +231,7 @@ impl Connection {
             }
             "Network.webSocketCreated" => traffic.log.open_socket(request, text(&event["url"])),
             "Network.webSocketFrameReceived" => {
-                traffic.log.receive_message(request, text(&event["response"]["payloadData"]), traffic.action_start);
+                traffic.log.receive_message(request, &log::message_text(&event["response"]), traffic.action_start);
             }
             _ => {}
         }
@@ -336,7 +339,7 @@ impl Connection {
         Ok(())
     }
 
-    /// Tells `sockets.js` whether a message that it holds may be sent.
+    /// Tells `channels.js` whether a message that it holds may be sent.
     fn gate_message(&mut self, session: &str, event: &Value) -> Result<()> {
         let held: Value = serde_json::from_str(text(&event["payload"])).unwrap_or_default();
         let exchange = self.traffic.log.send_message(text(&held["url"]).to_owned(), text(&held["text"]));
@@ -351,7 +354,28 @@ impl Connection {
         .map(drop)
     }
 
-    /// A new tab or frame waits until it is watched, so that not even its first request escapes the gate.
+    /// The calls that put a document or a worker behind the gate.
+    fn gate_calls(&self, is_document: bool) -> Vec<(&'static str, Value)> {
+        let script = format!("({})({})", include_str!("script/channels.js"), self.is_lasting);
+        let mut calls = Vec::from(network_calls(true));
+        calls.push(("Network.setBypassServiceWorker", json!({"bypass": self.is_lasting})));
+        calls.push(("Runtime.enable", json!({})));
+        calls.push(("Runtime.addBinding", json!({"name": SOCKET_BINDING})));
+        if is_document {
+            calls.push(("Page.enable", json!({})));
+            calls.push(("Page.addScriptToEvaluateOnNewDocument", json!({"source": script})));
+            calls.push(("Page.setInterceptFileChooserDialog", json!({"enabled": true})));
+        } else {
+            calls.push(("Runtime.evaluate", json!({"expression": script})));
+        }
+        calls.push((
+            "Target.setAutoAttach",
+            json!({"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true}),
+        ));
+        calls
+    }
+
+    /// A new tab, frame or worker waits until it is watched, so that not even its first request escapes the gate.
     /// The other tabs of an attached browser are let go untouched.
     fn attached(&mut self, parent: &str, event: &Value) -> Result<()> {
         let (target, session) = (&event["targetInfo"], text(&event["sessionId"]).to_owned());
@@ -362,19 +386,7 @@ impl Connection {
             || !parent.is_empty()
             || matches!(text(&target["type"]), "service_worker" | "shared_worker")
                 && self.traffic.allows(text(&target["url"]).trim_start_matches("blob:"));
-        let mut calls = Vec::new();
-        calls.extend(network_calls(true).into_iter().filter(|_| is_ours));
-        if is_tab || is_ours && target["type"] == "iframe" {
-            calls.push(("Page.enable", json!({})));
-            calls.push(("Runtime.enable", json!({})));
-            calls.push(("Runtime.addBinding", json!({"name": SOCKET_BINDING})));
-            calls.push(("Page.addScriptToEvaluateOnNewDocument", json!({"source": include_str!("script/sockets.js")})));
-            calls.push(("Page.setInterceptFileChooserDialog", json!({"enabled": true})));
-            calls.push((
-                "Target.setAutoAttach",
-                json!({"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true}),
-            ));
-        }
+        let mut calls = if is_ours { self.gate_calls(is_tab || target["type"] == "iframe") } else { Vec::new() };
         if is_tab {
             let (width, height) = VIEWPORT;
             calls.push((
@@ -382,6 +394,7 @@ impl Connection {
                 json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false}),
             ));
             calls.push(("Emulation.setFocusEmulationEnabled", json!({"enabled": true})));
+            calls.push(("Page.setPrerenderingAllowed", json!({"isAllowed": false})));
             self.tabs.push(Tab { id: text(&target["targetId"]).to_owned(), session: session.clone() });
             if let Some(announced) = self.expected.remove("") {
                 self.expected.insert(text(&target["targetId"]).to_owned(), announced);

@@ -58,6 +58,8 @@ pub struct Browser {
     /// How many events there had been before the last look.
     events_seen: u64,
     keeps_tabs: bool,
+    /// The origin, and what its pages had stored once they were signed in.
+    fresh_storage: serde_json::Value,
     pub uploads: Uploads,
     process: Option<launch::Process>,
 }
@@ -88,6 +90,7 @@ impl Browser {
             is_cut: false,
             events_seen: 0,
             keeps_tabs: false,
+            fresh_storage: serde_json::Value::Null,
             uploads: Uploads::Any,
             process,
         }
@@ -95,6 +98,7 @@ impl Browser {
 
     fn open_tab(&mut self, is_private: bool) -> Result<()> {
         let connection = &mut self.connection;
+        connection.is_lasting = !is_private;
         connection.call(
             "",
             "Target.setAutoAttach",
@@ -208,18 +212,14 @@ impl Drop for Browser {
     fn drop(&mut self) {
         // The browser sends whatever is paused when the connection closes, so each such request is refused first.
         self.refuse_writes();
-        let has_answered = self.process.is_some() || self.version().is_ok();
+        self.keeps_tabs &= self.process.is_none();
+        let has_left = !self.connection.is_lasting || self.leave_pages().is_ok();
         if self.process.is_some() {
             let _ = self.connection.send("", "Browser.close", json!({}));
-            return;
-        }
-        for tab in self.connection.tabs.clone() {
-            let _ = if self.keeps_tabs && has_answered {
-                let leave = json!({"expression": "globalThis[Symbol.for('trodden')]?.leave()"});
-                self.connection.call(&tab.session, "Runtime.evaluate", leave)
-            } else {
-                self.connection.call("", "Target.closeTarget", json!({"targetId": tab.id}))
-            };
+        } else if !self.keeps_tabs || !has_left {
+            for tab in self.connection.tabs.clone() {
+                let _ = self.connection.call("", "Target.closeTarget", json!({"targetId": tab.id}));
+            }
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Finding elements by a program's locators. The refs serve until the next search.
 
+use std::collections::HashMap;
+
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -34,6 +36,17 @@ impl Browser {
             }
         }
         Ok(all)
+    }
+
+    /// The values of the named controls that a person can set.
+    pub fn controls(&mut self, in_frame: bool) -> Result<HashMap<String, Vec<String>>> {
+        let found = self.ask_frames::<Vec<(String, Vec<String>)>>(in_frame, "controls", &json!([]))?;
+        Ok(found.into_iter().flat_map(|(_, own)| own).collect())
+    }
+
+    /// Gives the control with a name these values. False if there is no such control.
+    pub fn restore(&mut self, name: &str, values: &[String], in_frame: bool) -> Result<bool> {
+        Ok(self.ask_frames::<bool>(in_frame, "restore", &json!([name, values]))?.iter().any(|(_, is_done)| *is_done))
     }
 
     /// Scrolls every box by one screen. False if all are at their ends.

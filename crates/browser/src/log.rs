@@ -108,7 +108,7 @@ impl Log {
         let after_ms = self.acted.elapsed().as_millis().try_into().unwrap_or(u32::MAX);
         let request = Request { unprompted: !self.is_prompted, after_ms, ..request };
         let (method, url, navigates) = (request.method.clone(), request.url.clone(), request.navigates);
-        let whole = whole::Request { method, url, navigates, body: body.to_owned(), headers: Vec::new() };
+        let whole = whole::Request { method, url, navigates, body: body.to_owned(), ..Default::default() };
         let whole = whole::Exchange { request: whole, reply: None };
         self.exchanges.push(Exchange { request, whole, has_ended: false, verdict: None, has_failed: false });
         self.exchanges.len() - 1
@@ -160,8 +160,8 @@ impl Log {
     /// Notes what kind of body a reply has.
     pub fn expect_body(&mut self, id: &str, headers: &Value) {
         let media = header(headers, "content-type");
-        if let Some(at) = self.index(id).filter(|at| is_readable(media) && self.exchanges[*at].whole.body().is_empty())
-        {
+        let is_unread = |whole: &whole::Exchange| whole.body().is_empty() && !whole.request.is_asset;
+        if let Some(at) = self.index(id).filter(|at| is_readable(media) && is_unread(&self.exchanges[*at].whole)) {
             self.media.insert(at, media.to_owned());
         }
     }
@@ -229,6 +229,15 @@ impl Log {
             let body = message.trim_start_matches(|c: char| c.is_ascii_digit()).to_owned();
             (sent.whole.reply, sent.has_ended) = (Some(whole::Reply { status: 200, location: None, body }), true);
         }
+    }
+}
+
+/// The protocol gives a binary frame, whose opcode is 2, in Base64.
+pub fn message_text(frame: &Value) -> String {
+    let payload = text(&frame["payloadData"]);
+    match STANDARD.decode(payload) {
+        Ok(bytes) if frame["opcode"] == 2 => String::from_utf8_lossy(&bytes).into_owned(),
+        _ => payload.to_owned(),
     }
 }
 

@@ -101,6 +101,14 @@ impl Traffic {
         values.map(|value| value.to_lowercase()).any(|value| self.typed.iter().any(|typed| value.contains(typed)))
     }
 
+    /// Whether an image, a script or the like may be a way to tell the app something, or is a link that is followed ahead.
+    fn may_carry_data(&self, request: &Value) -> bool {
+        let url = text(&request["url"]);
+        let has_typed = || self.typed.iter().any(|typed| address::decode(url).to_lowercase().contains(typed));
+        request["headers"].to_string().contains("prefetch")
+            || self.log.is_prompted && (url.contains('?') || has_typed())
+    }
+
     /// `resource` is the protocol's type of the request, and `event` says which frame it is of.
     pub fn started(&mut self, session: &str, id: &str, resource: &str, event: &Value) {
         let request = &event["request"];
@@ -113,8 +121,14 @@ impl Traffic {
             return;
         }
         let (is_fetch, is_document) = (matches!(resource, "XHR" | "Fetch"), resource == "Document");
-        let is_logged = is_fetch || is_document || matches!(resource, "Ping" | "Other") && request["method"] != "GET";
+        let is_asset = !is_fetch && !is_document && request["method"] == "GET";
+        let is_logged = !is_asset || self.may_carry_data(request);
         let exchange = is_logged.then(|| self.log.begin(id, request, is_document));
+        if let Some(at) = exchange.filter(|_| is_asset) {
+            // A form's redirect is reported under the form's id.
+            let own = &mut self.log.exchanges[at].whole.request;
+            own.is_asset = own.method == "GET" && !own.navigates;
+        }
         let loader = text(&event["loaderId"]).to_owned();
         if let Some(known) = self.flights.get_mut(id) {
             known.loader.push_str(if known.loader.is_empty() { &loader } else { "" });
@@ -123,13 +137,13 @@ impl Traffic {
         let url = Address::parse(text(&request["url"]));
         let kind = is_fetch.then(|| format!("{} {}{}", text(&request["method"]), url.origin, url.path));
         // A worker's script has no loader, and its end is reported to the worker.
-        let is_asset = matches!(resource, "Script" | "Stylesheet") && !loader.is_empty();
+        let is_code = matches!(resource, "Script" | "Stylesheet") && !loader.is_empty();
         let (began, is_prompted) = (Instant::now(), self.log.is_prompted);
         let wait = match exchange.map(|at| &self.log.exchanges[at].request) {
             Some(request) if is_document || is_fetch && self.carries_value(request) => Wait::Always,
             _ if kind.as_ref().is_some_and(|kind| self.polls.contains(kind)) => Wait::No,
             _ if is_fetch && !is_prompted => Wait::Until(began + LOAD_LIMIT),
-            _ if is_fetch || is_asset => Wait::Until(began + SIDE_LIMIT),
+            _ if is_fetch || is_code => Wait::Until(began + SIDE_LIMIT),
             _ => return,
         };
         let (session, frame) = (session.to_owned(), text(&event["frameId"]).to_owned());

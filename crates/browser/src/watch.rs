@@ -13,6 +13,7 @@ use trodden_tool::{Recording, traffic as whole};
 
 use crate::connection::{Connection, network_calls, text};
 use crate::evidence::{self, Declared, Evidence};
+use crate::log::message_text;
 use crate::sighting::{Done, News, Sightings};
 use crate::{BrowserError, Launch, Result, Screen, launch};
 
@@ -145,7 +146,7 @@ impl Watch {
 
     fn requests(&self, range: std::ops::Range<usize>) -> Vec<Request> {
         let exchanges = self.connection.traffic.log.exchanges.iter().take(range.end).skip(range.start);
-        exchanges.map(|exchange| exchange.request.clone()).collect()
+        exchanges.filter(|own| !own.whole.request.is_asset).map(|exchange| exchange.request.clone()).collect()
     }
 
     /// The events and the whole exchanges so far. An error means that a step may have been lost.
@@ -158,7 +159,8 @@ impl Watch {
     /// Whether a page or a request that may write has not been answered yet.
     pub fn awaits_reply(&self) -> bool {
         let since = &self.connection.traffic.log.exchanges[self.connection.traffic.action_start..];
-        since.iter().any(|own| !own.has_ended && own.whole.reply.is_none() && own.request.method != SOCKET)
+        let is_awaited = |own: &&crate::Exchange| own.request.method != SOCKET && !own.whole.request.is_asset;
+        since.iter().filter(is_awaited).any(|own| !own.has_ended && own.whole.reply.is_none())
     }
 
     /// The addresses of the scripts that the current tab's origin has served.
@@ -288,7 +290,7 @@ impl Watch {
             }
             ("Network.webSocketFrameSent", _) => {
                 let log = &mut self.connection.traffic.log;
-                log.send_message(log.socket_url(text(&event["requestId"])), text(&event["response"]["payloadData"]));
+                log.send_message(log.socket_url(text(&event["requestId"])), &message_text(&event["response"]));
             }
             _ => {}
         }

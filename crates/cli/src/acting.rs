@@ -45,6 +45,9 @@ pub struct ActingOptions {
     /// Where files that the app sends are saved [default: a folder beside the store]
     #[arg(long, value_name = "FOLDER")]
     downloads: Option<PathBuf>,
+    /// Store the pages of a typed call that succeeds, as those of one that stops always are
+    #[arg(long)]
+    keep_pages: bool,
     #[command(flatten)]
     browser: BrowserOptions,
 }
@@ -98,6 +101,7 @@ impl ActingOptions {
             pool: None,
             patience: Duration::from_secs(self.timeout),
             saves_screenshot: true,
+            keeps_pages: self.keep_pages,
             downloads: self.downloads.as_ref().map(std::path::absolute).transpose()?.map_or(usual, Downloads::In),
             called_off,
         })

@@ -47,6 +47,9 @@ pub struct ServerOptions {
     /// A name under which the server is reached over HTTP, besides localhost and addresses; it needs tokens
     #[arg(long, value_name = "NAME")]
     host_name: Vec<String>,
+    /// Store the pages of a typed call that succeeds, as those of one that stops always are
+    #[arg(long)]
+    keep_pages: bool,
     #[command(flatten)]
     browser: BrowserOptions,
     #[command(flatten)]
@@ -119,6 +122,7 @@ impl ServerOptions {
             apps: config.apps.into_iter().map(of_app).collect::<Result<_>>()?,
             connect: self.browser.connect(settings)?,
             patience,
+            keeps_pages: self.keep_pages,
             max_browsers: self.max_browsers,
             idle_limit: Duration::from_secs(self.idle_timeout),
         };

@@ -51,7 +51,7 @@ impl Settings {
         Ok(Memory::place_in_words(&self.store()?))
     }
 
-    fn store(&self) -> Result<PathBuf> {
+    pub fn store(&self) -> Result<PathBuf> {
         let default = || dirs::data_dir().map(|folder| folder.join("trodden").join("memory.db"));
         self.store
             .clone()

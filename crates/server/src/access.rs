@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::Value;
 use trodden::{Memory, Right};
@@ -59,6 +60,8 @@ pub struct Caller {
     pub token: Option<String>,
     /// Whether it is the process that started the server.
     pub is_owner: bool,
+    /// It is set when the caller no longer waits for the answer.
+    pub given_up: Arc<AtomicBool>,
 }
 
 impl Access {
@@ -119,7 +122,14 @@ impl Caller {
     /// A caller of the server's own tenant, with every right.
     pub fn local(server: &Arc<Server>) -> Self {
         let memory = server.tenants.memory(server.tenants.own.tenant_name());
-        Self { server: Arc::clone(server), memory, rights: Right::ALL.to_vec(), token: None, is_owner: false }
+        Self {
+            server: Arc::clone(server),
+            memory,
+            rights: Right::ALL.to_vec(),
+            token: None,
+            is_owner: false,
+            given_up: Arc::default(),
+        }
     }
 
     /// Whoever has this token. With none, it is a local caller if the store has never had tokens and `may_be_open`.
@@ -143,9 +153,14 @@ impl Caller {
                     rights: token.rights,
                     token: Some(token.id),
                     is_owner: false,
+                    given_up: Arc::default(),
                 })
             }
         }
+    }
+
+    pub fn has_given_up(&self) -> bool {
+        self.given_up.load(Ordering::Relaxed)
     }
 
     pub fn needs(&self, right: Right) -> Result<()> {
@@ -185,9 +200,10 @@ impl Caller {
             allowance: Allowance::default(),
             patience: self.server.patience,
             saves_screenshot: false,
+            keeps_pages: self.server.keeps_pages,
             // The setting would redirect the downloads of every tab of someone else's browser.
             downloads: if matches!(connect, Connect::Launch(_)) { Downloads::WithMemory } else { Downloads::Nowhere },
-            called_off: Arc::default(),
+            called_off: Arc::clone(&self.given_up),
             pool: Some(self.server.pool.clone()),
             connect,
         }

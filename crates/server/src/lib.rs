@@ -15,6 +15,7 @@ pub mod mcp;
 mod metrics;
 mod operations;
 pub mod pipe;
+mod retries;
 mod sessions;
 
 use std::sync::Arc;
@@ -35,6 +36,8 @@ pub struct Settings {
     pub connect: Connect,
     /// How long an app may take to answer a step.
     pub patience: Duration,
+    /// Whether a typed call that succeeds is stored with its pages.
+    pub keeps_pages: bool,
     pub max_browsers: usize,
     /// How long a session waits for its next order, and a browser for its next task.
     pub idle_limit: Duration,
@@ -44,20 +47,24 @@ pub struct Server {
     tenants: Tenants,
     connect: Connect,
     patience: Duration,
+    keeps_pages: bool,
     sessions: Sessions,
+    retries: retries::Retries,
     pool: Pool,
     metrics: metrics::Metrics,
 }
 
 impl Server {
     pub fn new(memory: Memory, settings: Settings) -> Arc<Self> {
-        let Settings { access, apps, connect, patience, max_browsers, idle_limit } = settings;
+        let Settings { access, apps, connect, patience, keeps_pages, max_browsers, idle_limit } = settings;
         let (tenants, sessions) = (Tenants::new(memory, access, apps), Sessions::new(max_browsers, idle_limit));
         Arc::new(Self {
             tenants,
             connect,
             patience,
+            keeps_pages,
             sessions,
+            retries: Default::default(),
             pool: Pool::new(max_browsers, idle_limit),
             metrics: Default::default(),
         })

@@ -80,10 +80,8 @@ impl Engine for Sqlite {
     }
 
     fn back_up(&self, format: usize) -> Result<()> {
-        let (partial, backup) = (
-            self.0.with_added_extension("partial-backup"),
-            self.0.with_added_extension(format!("format-{format}.backup")),
-        );
+        let (partial, backup) =
+            (self.0.with_added_extension("partial-backup"), crate::backups::path_of(&self.0, format));
         let write = || -> std::result::Result<(), Box<dyn std::error::Error>> {
             create_private(&partial)?.set_len(0)?;
             self.open()?.execute("VACUUM INTO ?", [partial.to_string_lossy()])?;

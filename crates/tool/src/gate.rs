@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::fields::{Fields, same_values};
-use crate::program::{Escape, Expected, Format, Source, Template};
+use crate::program::{Escape, Expected, Format, Kind, Source, Template};
 use crate::read::{Item, is_submitted};
 use crate::scope::{Likeness, Scope};
 use crate::stop::Stop;
@@ -52,7 +52,9 @@ pub fn rule(scope: &Scope, due: &[String], request: &Request) -> Result<Ruling, 
         None => scope.is_like(&pass.request, request) && !request.declares_a_change(),
         Some(_) => compare(scope, pass, request).is_ok_and(|mismatches| mismatches.is_empty()),
     };
-    let only_reads = request.is_safe() && !program.writes.values().any(|write| has_marks_of(scope, write, request));
+    let may_write = program.writes.values().any(|write| has_marks_of(scope, write, request))
+        || request.is_asset && !written_by(scope, request).is_empty();
+    let only_reads = request.is_safe() && !may_write;
     Ok(if only_reads || program.passes.iter().any(passes) { Ruling::Read } else { Ruling::Hold(nearest) })
 }
 
@@ -67,6 +69,20 @@ fn has_marks_of(scope: &Scope, write: &Expected, request: &Request) -> bool {
         _ => true,
     };
     scope.is_like(&write.request, request) && write.fields.iter().flatten().all(is_there)
+}
+
+/// The parameters whose values a request has for fields, but for those that only name the record.
+pub fn written_by<'a>(scope: &'a Scope, request: &Request) -> Vec<&'a String> {
+    let (program, fields, segments) = (&scope.program, request.fields(), request.segments());
+    let sent: Vec<String> = fields.pairs().map(|(_, value)| value.to_owned()).chain(segments).collect();
+    let is_sent = |name: &&String| {
+        let has_text = scope.arguments[*name].iter().all(|value| !value.is_empty());
+        has_text && scope.is_among(&Template::hole(name), &sent, Likeness::Sent).unwrap_or(false)
+    };
+    let is_written = |name: &&String| {
+        !program.writes.is_empty() && !program.names_record(name) && program.parameters[*name].kind != Kind::Boolean
+    };
+    scope.arguments.keys().filter(is_written).filter(is_sent).collect()
 }
 
 /// Every way in which a request differs from what the program expects.
@@ -125,7 +141,7 @@ impl<'a> Check<'a> {
     /// A name may have holes. With `*` it stands for the fields of a new row, where its source is a value.
     pub fn all<'s>(&mut self, sources: impl Iterator<Item = (&'s String, &'s Source)>) -> Result<(), Stop> {
         let mut named: Vec<(String, &Source)> = sources.map(|(name, source)| (self.scope.name(name), source)).collect();
-        named.sort_by_key(|(_, source)| **source == Source::Kept);
+        named.sort_by_key(|(_, source)| source.is_served());
         let is_of_row = |(name, source): &(String, &Source)| name.contains('*') && matches!(source, Source::Values(_));
         let (of_row, others): (Vec<_>, Vec<_>) = named.into_iter().partition(is_of_row);
         self.new_row(&of_row)?;
@@ -136,10 +152,16 @@ impl<'a> Check<'a> {
         let is_left_out = source.templates().iter().any(|template| !self.scope.can_fill(template));
         match source {
             Source::Token | Source::Derived => self.claimed.extend(self.unclaimed(pattern)),
-            Source::Kept => {
+            Source::Kept | Source::Default => {
                 let is_known = |name: &String| name == pattern || self.served.fields.has(name);
-                let names: Vec<String> = self.unclaimed(pattern).into_iter().filter(is_known).collect();
-                names.iter().for_each(|name| self.keep(name));
+                for name in self.unclaimed(pattern).into_iter().filter(is_known).collect::<Vec<_>>() {
+                    let by_page = self.scope.changed_by_page.get(&name).filter(|_| *source == Source::Default);
+                    if by_page.is_some_and(|values| same_values(values, self.actual.get(&name))) {
+                        self.claimed.insert(name);
+                    } else {
+                        self.keep(&name);
+                    }
+                }
             }
             _ if is_left_out => self.unclaimed(pattern).iter().for_each(|name| self.keep(name)),
             _ => self.value(pattern, source)?,
@@ -149,9 +171,14 @@ impl<'a> Check<'a> {
 
     fn keep(&mut self, name: &str) {
         self.claimed.insert(name.to_owned());
-        if !same_values(self.actual.get(name), self.served.fields.get(name)) {
-            self.note(name, format!("the app's own {}", quote_all(self.served.fields.get(name))));
+        if same_values(self.actual.get(name), self.served.fields.get(name)) {
+            return;
+        } else if !self.served.hidden.contains(name) {
+            return self.note(name, format!("the app's own {}", quote_all(self.served.fields.get(name))));
         }
+        // A hidden field may hold a token, which no message may show.
+        let (expected, sent) = ("the app's own".to_owned(), "another value".to_owned());
+        self.mismatches.push(Mismatch { field: name.to_owned(), expected, sent });
     }
 
     /// A form with a row for each entry numbers its fields. These must all be in one row, which the app served blank.

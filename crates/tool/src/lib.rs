@@ -13,15 +13,17 @@ mod fields;
 pub mod gate;
 pub mod program;
 pub mod proof;
+pub mod put_back;
 mod read;
 pub mod recording;
+pub mod reply;
 pub mod result;
 mod scope;
 mod stop;
 mod text;
 pub mod traffic;
 
-pub use compile::{Compiled, compile, further_pages, reads_to_repeat, spellings};
+pub use compile::{Compiled, compile, further_pages, reads_to_repeat, recorded_writes, spellings};
 pub use program::{Program, SignIn};
 pub use read::{Fetch, Item, Reading};
 pub use recording::Recording;

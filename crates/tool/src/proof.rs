@@ -5,11 +5,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::gate::Check;
 use crate::program::{Program, Proof, Rows};
-use crate::read::{Document, Item, Reading};
+use crate::read::{Item, Reading};
 use crate::scope::{Likeness, SENT, Scope};
 use crate::stop::Stop;
 use crate::text::{fits_name, quote};
-use crate::traffic::Exchange;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Change {
@@ -30,12 +29,12 @@ pub enum Ground {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Finding {
-    /// With what has changed, and the row that is new.
-    Proven(Vec<Change>, Option<Box<Item>>),
+    /// With what has changed.
+    Proven(Vec<Change>),
     /// The record is as it was.
     Unchanged,
-    /// It has changed, and not as asked.
-    Differs(String),
+    /// It is not as asked. With its changes, if a field that was written is among them.
+    Differs(String, Vec<Change>),
 }
 
 impl Proof {
@@ -63,27 +62,34 @@ impl Proof {
 
     fn gone(&self, scope: &Scope, before: &Reading, after: &Reading) -> Finding {
         let name = self.read.as_deref().unwrap_or_default();
-        if after.items.is_empty() && !before.items.is_empty() {
-            let change = Change { field: name.to_owned(), before: Some(self.names(scope)), after: None };
-            Finding::Proven(vec![change], None)
-        } else if after.items.len() == before.items.len() {
+        let differs = |why: &str| Finding::Differs(why.to_owned(), Vec::new());
+        let keys = |item: &Item| scope.used_of(name).iter().map(|field| item.values(field)).collect::<Vec<_>>();
+        let is_renamed =
+            |old: &Item| !keys(old).concat().is_empty() && after.others.iter().any(|row| keys(row) == keys(old));
+        if after.items.len() == before.items.len() {
             Finding::Unchanged
+        } else if !after.items.is_empty() {
+            differs("only some of the records are gone")
+        } else if after.path != before.path || after.others.is_empty() && before.others.len() > before.items.len() {
+            differs("the list can't be read any more")
+        } else if before.items.iter().any(is_renamed) {
+            differs("the record is still there, under another name")
         } else {
-            Finding::Differs("only some of the records are gone".to_owned())
+            Finding::Proven(vec![Change { field: name.to_owned(), before: Some(self.names(scope)), after: None }])
         }
     }
 
     fn more(&self, scope: &Scope, before: &Reading, after: &Reading) -> Finding {
         if after.items.len() <= before.items.len() {
             let has_grown = after.others.len() > before.others.len();
-            let differs =
-                || Finding::Differs(format!("there is a new row, but it isn't {}", quote(&self.names(scope))));
+            let differs = || {
+                Finding::Differs(format!("there is a new row, but it isn't {}", quote(&self.names(scope))), Vec::new())
+            };
             return if has_grown { differs() } else { Finding::Unchanged };
         }
-        let new = after.items.iter().find(|item| before.items.iter().all(|old| old.fields != item.fields));
         let change =
             Change { field: self.read.clone().unwrap_or_default(), before: None, after: Some(self.names(scope)) };
-        Finding::Proven(vec![change], new.cloned().map(Box::new))
+        Finding::Proven(vec![change])
     }
 
     /// What the item lacks of `shows`, and the fields that those speak of.
@@ -96,9 +102,9 @@ impl Proof {
 
     fn shown(&self, scope: &Scope, before: &Reading, after: &Reading) -> Result<Finding, Stop> {
         if after.items.is_empty() || !before.items.is_empty() && before.items.len() != after.items.len() {
-            return Ok(Finding::Differs("the record can't be read any more".to_owned()));
+            return Ok(Finding::Differs("the record can't be read any more".to_owned(), Vec::new()));
         }
-        let (mut changes, mut faults, mut is_unchanged) = (Vec::new(), Vec::new(), true);
+        let (mut changes, mut faults, mut is_unchanged, mut has_arrived) = (Vec::new(), Vec::new(), true, false);
         for (at, now) in after.items.iter().enumerate() {
             let old = before.items.get(at);
             let served = Item { options: now.options.clone(), ..old.unwrap_or(now).clone() };
@@ -117,20 +123,20 @@ impl Proof {
                 if !is_asked {
                     faults.push(format!("{field} has changed too, from {} to {}", quote(&before), quote(&after)));
                 }
-                is_unchanged = false;
+                (is_unchanged, has_arrived) = (false, has_arrived || is_asked);
                 changes.push(Change { field: field.to_owned(), before: Some(before), after: Some(after) });
             }
         }
         Ok(match faults.is_empty() {
-            true => Finding::Proven(changes, None),
+            true => Finding::Proven(changes),
             false if is_unchanged => Finding::Unchanged,
-            false => Finding::Differs(faults.join("; ")),
+            false => Finding::Differs(faults.join("; "), if has_arrived { changes } else { Vec::new() }),
         })
     }
 }
 
 /// Whether the reads show the record as asked before anything is written. That needs a proof of every argument.
-pub fn is_already_so(scope: &Scope) -> Result<bool, Stop> {
+pub fn is_already_so(scope: &Scope) -> bool {
     let program = &scope.program;
     let is_written = |name: &&String| {
         let sources = program.writes.values().flat_map(|write| write.fields.iter().flatten());
@@ -141,37 +147,28 @@ pub fn is_already_so(scope: &Scope) -> Result<bool, Stop> {
     };
     let is_shown =
         |name: &String| program.proofs.iter().flat_map(Proof::templates).any(|own| program.depends_on(own, name));
+    let unseen = program.unseen();
     let is_about_the_request = program.proofs.iter().flat_map(Proof::templates).any(|own| own.uses(SENT));
     if program.proofs.is_empty()
         || is_about_the_request
-        || !scope.arguments.keys().filter(is_written).all(|name| is_shown(name) || finds_record(name))
+        || !(scope.arguments.keys().filter(|name| is_written(name) || unseen.contains(name)))
+            .all(|name| is_shown(name) || finds_record(name))
     {
-        return Ok(false);
+        return false;
     }
-    for proof in &program.proofs {
+    let holds_already = |proof: &Proof| {
         let reading = proof.read.as_ref().and_then(|read| scope.readings.get(read));
-        let Some(reading) = reading.filter(|_| proof.rows.is_none() && proof.ground(program) == Ground::Read) else {
-            return Ok(false);
-        };
-        if !matches!(proof.judge(scope, reading, reading)?, Finding::Proven(..)) {
-            return Ok(false);
-        }
-    }
-    Ok(true)
+        let reading = reading.filter(|_| proof.rows.is_none() && proof.ground(program) == Ground::Read);
+        reading.is_some_and(|own| matches!(proof.judge(scope, own, own), Ok(Finding::Proven(_))))
+    };
+    program.proofs.iter().all(holds_already)
 }
 
-/// Whether a write's reply is of another kind than in the example: an error, or a page where that was a redirect.
-pub fn is_refusal(example: Option<u16>, status: u16) -> bool {
-    (400..500).contains(&status) && example != Some(status) || status == 200 && matches!(example, Some(300..400))
-}
-
-/// The texts of a reply that is data, which is where an app says why it refused.
-pub fn words_of(exchange: &Exchange) -> Vec<String> {
-    let document = Document::of(exchange);
-    if document.html.is_some() {
-        return Vec::new();
-    }
-    let fields = crate::fields::Fields::of_json(document.json());
-    let said = fields.pairs().filter(|(_, text)| text.contains(' '));
-    said.map(|(_, text)| crate::text::fold(text)).collect()
+/// Whether the app, read again, shows what becomes of a parameter.
+pub fn is_read_back(program: &Program, parameter: &str) -> bool {
+    let shows = |proof: &Proof| {
+        let filter = proof.read.iter().flat_map(|read| program.reads[read].filter.values());
+        proof.templates().chain(filter).any(|own| program.depends_on(own, parameter))
+    };
+    program.proofs.iter().any(|proof| proof.ground(program) == Ground::Read && shows(proof))
 }

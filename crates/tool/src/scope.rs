@@ -52,6 +52,8 @@ pub struct Scope {
     pub sent: Vec<Request>,
     /// The parameters whose control showed their value before the step for them.
     pub left_alone: Vec<String>,
+    /// The controls in view that the page has changed since the steps began, each with what it holds now.
+    pub changed_by_page: HashMap<String, Vec<String>>,
 }
 
 impl Scope {
@@ -283,7 +285,8 @@ impl Scope {
         let mut readings = self.readings.clone();
         for (name, reading) in &mut readings {
             if name == list || self.program.reads[name].each.as_deref() == Some(list) {
-                *reading = Reading { items: reading.items.get(at).cloned().into_iter().collect(), others: Vec::new() };
+                *reading =
+                    Reading { items: reading.items.get(at).cloned().into_iter().collect(), ..Reading::default() };
             }
         }
         Self { readings, ..self.clone() }
@@ -338,6 +341,8 @@ impl Scope {
                 reading.items.resize_with(1, Item::default);
             }
             all.items.extend(reading.items);
+            all.others.extend(reading.others);
+            all.path = reading.path;
         }
         Ok(all)
     }

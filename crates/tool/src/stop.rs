@@ -34,6 +34,8 @@ pub enum StopKind {
     NotSent,
     /// The app refused the write, and the record is as it was.
     Rejected,
+    /// The app took the write, and the record is not as asked, or a part of the write was held.
+    Differs,
     /// The write was sent, and the record doesn't show it.
     Unproven,
     SignIn,

@@ -2,6 +2,7 @@
 
 use std::io::Read;
 
+use flate2::read::{GzDecoder, ZlibDecoder};
 use futures_util::FutureExt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -27,6 +28,9 @@ pub struct Request {
     /// Whether it loads a page.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub navigates: bool,
+    /// Whether it loads an image, a script or the like, whose reply is no data.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_asset: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -51,11 +55,10 @@ pub struct Exchange {
 
 /// A body as text, unpacked if it is packed.
 pub fn body_text(bytes: &[u8]) -> String {
-    let mut unpacked = String::new();
-    match flate2::read::GzDecoder::new(bytes).read_to_string(&mut unpacked) {
-        Ok(_) => unpacked,
-        Err(_) => String::from_utf8_lossy(bytes).into_owned(),
-    }
+    let unpacked = |decoder: &mut dyn Read| std::io::read_to_string(decoder).ok().filter(|text| !text.is_empty());
+    unpacked(&mut GzDecoder::new(bytes))
+        .or_else(|| unpacked(&mut ZlibDecoder::new(bytes)))
+        .unwrap_or_else(|| String::from_utf8_lossy(bytes).into_owned())
 }
 
 pub fn decoded(text: &str) -> String {

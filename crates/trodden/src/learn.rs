@@ -111,8 +111,13 @@ impl Memory {
 }
 
 fn is_stored(reader: &trodden_store::Reader, run: &Redacted, digest: &str) -> Result<bool> {
+    // Less may have been masked when it was stored.
+    let is_masked_alike = || -> Result<bool> {
+        let stored = reader.run(run.id())?.map(|stored| redact(stored, &Secrets::default())).transpose()?;
+        Ok(stored.is_some_and(|stored| stored.digest() == digest))
+    };
     match reader.head(run.id())? {
-        Some(head) if head.digest != digest => Err(Error::new(
+        Some(head) if head.digest != digest && !is_masked_alike()? => Err(Error::new(
             ErrorKind::Conflict,
             format!("a run with the id {} is already stored, with other content", quote(run.id())),
             "give this run another id, or forget the stored one first",

@@ -52,6 +52,9 @@ impl Memory {
     #[doc(hidden)]
     pub fn place_in_words(store: &Path) -> String {
         let place = store.to_string_lossy();
+        if trodden_store::is_keyword_string(store) && !place.contains("://") {
+            return "postgres://…".to_owned();
+        }
         let Some((scheme, rest)) = place.split_once("://") else { return place.into_owned() };
         let is_unclear = rest.rfind('@').is_some_and(|at| rest[..at].contains('?'));
         format!(

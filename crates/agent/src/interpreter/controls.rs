@@ -106,6 +106,9 @@ impl Visit<'_> {
                 ));
             }
         }
+        if held(self).is_some_and(|own| !own.contains(&wanted)) {
+            self.was_taken_out.push(element.to_owned());
+        }
         if !step.sends.is_empty() {
             self.browser.leave(element).or_stop()?;
         }

@@ -8,13 +8,15 @@ use trodden_core::run::{RunReport, Standing};
 use trodden_core::{Evidence, Outcome as Verdict, Page, Run, Snapshot, redact};
 use trodden_tool::program::{Escape, State, Template};
 use trodden_tool::proof::{Change, Ground};
+use trodden_tool::reply::Reception;
 use trodden_tool::{Stop, StopKind};
 
 use super::Outcome;
+use super::read_back::Sent;
 use super::visit::{End, Visit};
 use crate::attempt::writes_of;
-use crate::report::{HeldRequest, Route, Stopped};
-use crate::{Handover, Record, Report, Request, Status, Supervisor};
+use crate::report::{HeldRequest, Route, SentRequest, Stopped};
+use crate::{Handover, Record, Report, Request, Status, Supervisor, Written};
 
 pub struct Ending<'a> {
     pub memory: &'a Memory,
@@ -42,6 +44,8 @@ impl Ending<'_> {
             }
             Err(stop) => self.note_failure(&mut report, stop, &mut visit),
         };
+        self.note_writes(&mut report, &visit);
+        let has_entered = visit.step.is_some() || !visit.sent().is_empty();
         (report.steps, report.taken) = (visit.taken.len(), std::mem::take(&mut visit.taken));
         report.route = Some(if self.call.program.steps.is_empty() { Route::Request } else { Route::Page });
         self.ask_check(&mut report, &mut visit);
@@ -49,7 +53,8 @@ impl Ending<'_> {
         if let Err(error) = self.keep(&mut report, &mut visit, has_written) {
             visit.supervisor.note(&format!("The run could not be stored: {error}"));
         }
-        if report.status != Status::Unknown && !report.retryable {
+        // What a stop has left half done must not reach the next call.
+        if report.status == Status::Done && !self.is_rehearsal || !has_entered && !report.retryable {
             visit.keep_browser();
         }
         report
@@ -68,8 +73,8 @@ impl Ending<'_> {
     fn note_end(&self, report: &mut Report, end: End, visit: &Visit) {
         let (result, scope) = (&self.call.program.result, &visit.scope);
         report.status = Status::Done;
-        let (proof, changes, answer) = match end {
-            End::Done { proof, changes, answer } => (proof, changes, answer),
+        let (proof, answer) = match end {
+            End::Done { proof, answer } => (proof, answer),
             End::AlreadySo => {
                 (report.proof, report.reason) =
                     (Some(Ground::Read), "it was already so, and nothing was written".to_owned());
@@ -95,9 +100,7 @@ impl Ending<'_> {
             None => "the answer was read where the example's was",
         };
         let mask = |text: Option<String>| text.map(|text| self.mask(&text));
-        let masked = |Change { field, before, after }| Change { field, before: mask(before), after: mask(after) };
-        (report.reason, report.proof, report.changes) =
-            (reason.to_owned(), proof, changes.into_iter().map(masked).collect());
+        (report.reason, report.proof) = (reason.to_owned(), proof);
         (report.answer, report.rows) = (mask(answer.text), answer.rows);
         report.rows.iter_mut().flatten().for_each(|row| mask_json(row, &|text| self.mask(text)));
         let part = |template: &Option<Template>| mask(scope.text(template.as_ref()?, Escape::None).ok());
@@ -107,24 +110,42 @@ impl Ending<'_> {
         report.downloads = saved.filter_map(|download| Some(visit.downloads.as_ref()?.join(&download.name))).collect();
     }
 
-    /// A stop after a write is only a stop if the app has answered for every part that left. Says whether any was made.
+    /// Every request that wrote or may have been meant to, and what has changed.
+    fn note_writes(&self, report: &mut Report, visit: &Visit) {
+        let mask = |text: &Option<String>| text.as_ref().map(|text| self.mask(text));
+        let masked =
+            |own: &Change| Change { field: own.field.clone(), before: mask(&own.before), after: mask(&own.after) };
+        report.changes = visit.known.changes.iter().map(masked).collect();
+        let part = |own: &Sent| SentRequest {
+            request: self.mask(&own.exchange.request.in_words()),
+            status: Some(own.exchange.status()).filter(|status| *status != 0),
+        };
+        report.sent = visit.sent().iter().map(part).collect();
+        report.held = visit.gatekeeper.watch().held.iter().map(|(request, _)| self.mask(&request.in_words())).collect();
+        report.held.dedup();
+        let unseen = self.call.program.unseen().into_iter().filter(|name| self.call.arguments.contains_key(*name));
+        report.unseen = unseen.cloned().collect();
+    }
+
+    /// A stop after a write is only a stop if it is known what came of every part that left. Says whether any was made.
     fn note_failure(&self, report: &mut Report, stop: Stop, visit: &mut Visit) -> bool {
-        let (sent, writes) = (visit.sent(), &self.call.program.writes);
         self.note_stop(report, &stop, visit.step);
-        if sent.is_empty() || stop.kind == StopKind::Rejected {
+        let taken: Vec<Sent> = visit.sent().into_iter().filter(|own| !visit.known.refused.contains(&own.at)).collect();
+        if taken.is_empty() {
             return false;
         }
-        let has_all = writes.iter().all(|(name, write)| write.optional || sent.iter().any(|(own, _)| own == name));
-        let is_answered_alike = sent.iter().all(|(name, own)| writes[name].status == Some(own.status()));
         report.retryable = false;
-        if stop.kind != StopKind::Unproven {
-            let parts: Vec<String> = sent.iter().map(|(_, own)| own.request.in_words()).collect();
-            report.reason = format!("{}; before that, {} was sent", report.reason, self.mask(&parts.join(" and ")));
+        if stop.kind != StopKind::Unproven && !visit.known.have_arrived {
+            let parts: Vec<String> = taken.iter().map(|own| own.exchange.request.in_words()).collect();
+            report.reason = format!("{}; but {} was sent", report.reason, self.mask(&parts.join(" and ")));
         }
-        if has_all || !is_answered_alike {
+        let is_part = !visit.has_sent_all() || stop.kind == StopKind::Rejected;
+        let is_known =
+            visit.known.have_arrived || is_part && taken.iter().all(|own| own.reception == Reception::AsInExample);
+        if !is_known {
             report.status = Status::Unknown;
         }
-        true
+        stop.kind != StopKind::Rejected || taken.iter().any(|own| !own.is_optional)
     }
 
     fn ask_check(&self, report: &mut Report, visit: &mut Visit) {
@@ -148,7 +169,7 @@ impl Ending<'_> {
         let settled =
             if report.status == Status::Unknown { Ok(()) } else { visit.gatekeeper.ledger().settle(has_written) };
         report.writes = writes_of(visit.gatekeeper.ledger().attempt.masked(self.memory.secrets()).attempt());
-        let page = (report.status != Status::Done && !self.request.is_called_off())
+        let page = ((report.status != Status::Done || self.request.keeps_pages) && !self.request.is_called_off())
             .then(|| visit.browser.look().ok())
             .flatten();
         let kept = self.keep_run(report, page.clone()).and_then(|()| self.keep_picture(report, visit, page.as_ref()));
@@ -163,6 +184,10 @@ impl Ending<'_> {
         let stays_free = report.status == Status::Stopped
             && report.writes.is_empty()
             && (report.retryable || is_refused || self.request.retries_stop);
+        // An app that answers as in the example, and says why nothing has changed, may be waiting for an approval.
+        if stays_free && is_refused && visit.sent().iter().all(|own| own.reception == Reception::AsInExample) {
+            report.writes.push(Written { write: self.call.in_words(self.memory), confirmed: false });
+        }
         let closed = if stays_free {
             Ok(())
         } else {
@@ -171,7 +196,7 @@ impl Ending<'_> {
         settled.and(closed).and(kept).and(noted).and(housed)
     }
 
-    /// A call teaches nothing, and has a page only if it didn't succeed.
+    /// A call teaches nothing, and has a page only if it didn't succeed, or if that is asked for.
     fn keep_run(&self, report: &mut Report, final_page: Option<Page>) -> trodden::Result<()> {
         let standing = match report.status {
             Status::Done => Standing::Succeeded,
@@ -202,6 +227,7 @@ impl Ending<'_> {
             ..Run::default()
         };
         let page = redact(run.clone(), self.memory.secrets()).ok().and_then(|run| run.run().final_page.clone());
+        let page = page.filter(|_| report.status != Status::Done);
         report.page = page.map(|page| Handover { url: page.url, title: page.title, tree: page.tree, screenshot: None });
         if !self.is_rehearsal {
             report.run = Some(self.memory.learn(run.into())?.id);
@@ -211,7 +237,7 @@ impl Ending<'_> {
 
     /// Nothing can be masked in a picture but the secrets that are known.
     fn keep_picture(&self, report: &mut Report, visit: &mut Visit, page: Option<&Page>) -> trodden::Result<()> {
-        let Some(page) = page else { return Ok(()) };
+        let Some(page) = page.filter(|_| report.status != Status::Done) else { return Ok(()) };
         visit.browser.keep_tabs();
         if self.memory.masks_personal_data()? || redact::shows_secret(&Snapshot::parse(page), "") {
             return Ok(());

@@ -1,8 +1,9 @@
 //! The gate as the browser meets it: it asks the program about each request, and journals a write before it leaves.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use trodden_browser::{Exchange, Gate, Verdict};
+use trodden_browser::{BrowserError, Exchange, Gate, Verdict};
 use trodden_tool::gate::{self, Mismatch, Ruling};
 use trodden_tool::program::Template;
 use trodden_tool::traffic::Request;
@@ -28,6 +29,8 @@ pub struct Watch {
     /// The writes that may leave, each once.
     pub due: Vec<String>,
     pub is_rehearsal: bool,
+    /// Once it is set, no first write leaves.
+    pub called_off: Arc<AtomicBool>,
     /// The name and the exchange of each write that has left.
     pub sent: Vec<(String, usize)>,
     /// The write that a rehearsal has found right.
@@ -104,6 +107,9 @@ impl Gatekeeper {
                 watch.rehearsed.get_or_insert_with(|| request.clone());
             }
             return Ok(Verdict::Refuse);
+        }
+        if watch.sent.is_empty() && watch.called_off.load(Ordering::Relaxed) {
+            return Err(super::stop_for(BrowserError::CalledOff));
         }
         let mut ledger = self.ledger();
         ledger.open().map_err(stop_of)?;

@@ -5,6 +5,7 @@
 
 mod controls;
 mod ending;
+mod form;
 mod gatekeeper;
 mod read_back;
 mod reads;

@@ -3,9 +3,10 @@
 use std::time::{Duration, Instant};
 
 use trodden_tool::program::Proof;
-use trodden_tool::proof::{Change, Finding, Ground, is_refusal, words_of};
+use trodden_tool::proof::{Change, Finding, Ground, is_read_back};
+use trodden_tool::reply::{Reaction, Reception, words_of};
 use trodden_tool::traffic::Exchange;
-use trodden_tool::{Likeness, Stop, StopKind, quote_all};
+use trodden_tool::{Likeness, Stop, StopKind, gate, quote_all};
 
 use super::visit::Visit;
 use super::{OrStop, Outcome};
@@ -13,83 +14,213 @@ use super::{OrStop, Outcome};
 /// The pause between two readings grows from the first to the second.
 const PAUSES: (Duration, Duration) = (Duration::from_millis(100), Duration::from_secs(2));
 
+/// A write that has left.
+pub struct Sent {
+    pub name: String,
+    /// The number of its exchange.
+    pub at: usize,
+    pub exchange: Exchange,
+    pub reception: Reception,
+    pub is_optional: bool,
+}
+
 impl Visit<'_> {
-    /// Each write that has left, with its name.
-    pub fn sent(&self) -> Vec<(String, Exchange)> {
-        let sent = self.gatekeeper.watch().sent.clone();
-        sent.into_iter().map(|(name, at)| (name, self.browser.exchanges()[at].whole.clone())).collect()
+    pub fn sent(&self) -> Vec<Sent> {
+        let of = |(name, at): (String, usize)| {
+            let (write, exchange) = (&self.scope.program.writes[&name], self.browser.exchanges()[at].whole.clone());
+            Sent { reception: write.reception(&self.scope, &exchange), is_optional: write.optional, name, at, exchange }
+        };
+        self.gatekeeper.watch().sent.clone().into_iter().map(of).collect()
     }
 
-    /// The weakest ground among the proofs, and what has changed.
-    pub fn read_back(&mut self) -> Outcome<(Option<Ground>, Vec<Change>)> {
-        let (program, started, mut pause) = (self.scope.program.clone(), Instant::now(), PAUSES.0);
-        self.scope.sent = self.sent().into_iter().map(|(_, own)| own.request).collect();
+    fn needed(&self) -> Vec<Sent> {
+        self.sent().into_iter().filter(|own| !own.is_optional).collect()
+    }
+
+    pub fn has_sent_all(&self) -> bool {
+        let sent = self.sent();
+        self.scope.program.writes.iter().all(|(name, write)| write.optional || sent.iter().any(|own| own.name == *name))
+    }
+
+    /// The weakest ground among the proofs.
+    fn ground(&self) -> Option<Ground> {
+        self.scope.program.proofs.iter().map(|proof| proof.ground(&self.scope.program)).max()
+    }
+
+    /// Whatever has gone wrong with the page once every write has left, the record says what came of them.
+    pub fn read_back_after(&mut self, stop: Stop) -> Outcome<Option<Ground>> {
+        let is_last = self.scope.program.steps.iter().skip(self.step.unwrap_or(0)).all(|step| step.sends.is_empty());
+        let is_readable = self.ground() == Some(Ground::Read) && !self.request.is_called_off();
+        if self.needed().is_empty() || !self.has_sent_all() || !is_last || !is_readable || stop.kind == StopKind::Held {
+            return Err(self.refusal().unwrap_or(stop));
+        }
+        self.read_back()
+            .map_err(|later| if matches!(later.kind, StopKind::Rejected | StopKind::Differs) { later } else { stop })
+    }
+
+    pub fn read_back(&mut self) -> Outcome<Option<Ground>> {
+        let (started, mut busy_at, mut pause) = (Instant::now(), Instant::now(), PAUSES.0);
+        self.scope.sent = self.sent().into_iter().map(|own| own.exchange.request).collect();
         loop {
-            let findings = program.proofs.iter().map(|proof| self.finding(proof)).collect::<Outcome<Vec<_>>>();
-            let (mut changes, mut faults, mut is_unchanged) = (Vec::new(), Vec::new(), true);
-            match findings {
-                Ok(findings) => {
-                    for finding in findings {
-                        is_unchanged &= finding == Finding::Unchanged;
-                        match finding {
-                            Finding::Proven(own, _) => changes.extend(own),
-                            Finding::Unchanged => faults.push("the app doesn't show it".to_owned()),
-                            Finding::Differs(fault) => faults.push(fault),
-                        }
-                    }
-                }
-                Err(stop) => (faults, is_unchanged) = (vec![stop.reason], false),
-            }
-            if faults.is_empty() {
-                return Ok((program.proofs.iter().map(|proof| proof.ground(&program)).max(), changes));
-            } else if is_unchanged && let Some(stop) = self.refusal() {
+            let (finding, count) = (self.finding_of_all(), self.browser.exchanges().len());
+            let has_parts = self.needed().len() > 1;
+            if let Some(stop) = (has_parts || finding == Finding::Unchanged).then(|| self.refusal()).flatten() {
                 return Err(stop);
-            } else if started.elapsed() > if is_unchanged { self.request.patience } else { self.quiet() } {
-                faults.dedup();
-                let reason = format!("the write was sent, but {}{}", faults.join("; "), self.what_the_page_says());
-                return Err(Stop::new(StopKind::Unproven, reason));
+            }
+            match finding {
+                Finding::Proven(changes) => return self.conclude(changes),
+                Finding::Differs(fault, changes) if started.elapsed() > self.quiet() => {
+                    return Err(self.unproven(&fault, changes));
+                }
+                Finding::Unchanged
+                    if busy_at.elapsed() > self.quiet()
+                        && let Some(stop) = self.turned_down() =>
+                {
+                    return Err(stop);
+                }
+                Finding::Unchanged if started.elapsed() > self.request.patience => {
+                    return Err(self.unproven("the app doesn't show it", Vec::new()));
+                }
+                _ => {}
             }
             self.browser.idle(pause).or_stop()?;
             self.settle_with_dialogs(false)?;
+            if self.follows_a_job(count) {
+                busy_at = Instant::now();
+            }
             pause = (2 * pause).min(PAUSES.1);
         }
     }
 
-    fn finding(&mut self, proof: &Proof) -> Outcome<Finding> {
-        let program = self.scope.program.clone();
-        let is_answered_alike =
-            |(name, own): &(String, Exchange)| program.writes[name].status.is_none_or(|status| status == own.status());
-        let Some(name) = &proof.read else {
-            let (message, notices) = (proof.message.clone().unwrap_or_default(), self.new_lines());
-            let is_said =
-                self.scope.is_among(&message, &notices, Likeness::Loose)? && self.sent().iter().all(is_answered_alike);
-            return Ok(if is_said { Finding::Proven(Vec::new(), None) } else { Finding::Unchanged });
+    /// Whether the page has lately asked for something that it never did before the write.
+    fn follows_a_job(&self, since: usize) -> bool {
+        let (exchanges, first) = (self.browser.exchanges(), self.sent().first().map_or(0, |own| own.at));
+        let is_new =
+            |own: &Exchange| exchanges[..first].iter().all(|old| old.whole.request.path() != own.request.path());
+        exchanges[since..].iter().any(|own| !own.whole.request.is_asset && is_new(&own.whole))
+    }
+
+    /// The proofs hold. That is all, unless a part that they don't speak of has gone astray.
+    fn conclude(&mut self, changes: Vec<Change>) -> Outcome<Option<Ground>> {
+        let (needed, program) = (self.needed(), self.scope.program.clone());
+        let is_unproven = |name: &&String| !is_read_back(&program, name);
+        let is_astray = |own: &&Sent| {
+            own.reception == Reception::Open
+                && gate::written_by(&self.scope, &own.exchange.request).iter().any(is_unproven)
         };
-        let read = &program.reads[name];
-        if read.overheard && !self.sent().iter().all(is_answered_alike) {
-            return Ok(Finding::Unchanged);
-        } else if proof.shows.is_empty() && proof.rows.is_none() {
-            return Ok(Finding::Proven(Vec::new(), None));
+        if let Some(open) = needed.iter().find(is_astray).filter(|_| needed.len() > 1) {
+            return Err(
+                self.unproven(&format!("nothing shows what came of {}", open.exchange.request.in_words()), Vec::new())
+            );
         }
-        let before = self.scope.readings.get(name).filter(|_| !read.overheard).cloned().unwrap_or_default();
+        (self.known.have_arrived, self.known.changes) = (true, changes);
+        let held = self.gatekeeper.watch().held.clone();
+        let is_to_app =
+            |url: &str| needed.iter().any(|own| url.split('/').nth(2) == own.exchange.request.url.split('/').nth(2));
+        for (request, _) in held.iter().filter(|(request, _)| is_to_app(&request.url) && !request.is_asset) {
+            let is_carried = |name: &&String| {
+                needed.iter().any(|own| gate::written_by(&self.scope, &own.exchange.request).contains(name))
+            };
+            if let Some(name) =
+                gate::written_by(&self.scope, request).into_iter().find(|name| is_unproven(name) && !is_carried(name))
+            {
+                let reason =
+                    format!("{} was held, since the tool doesn't have it, and it carried {name}", request.in_words());
+                return Err(Stop::new(StopKind::Differs, reason));
+            }
+        }
+        Ok(self.ground())
+    }
+
+    fn unproven(&mut self, fault: &str, changes: Vec<Change>) -> Stop {
+        let is_answered = self.needed().iter().all(|own| own.reception != Reception::Open);
+        self.known.have_arrived = is_answered && !changes.is_empty() && self.ground() == Some(Ground::Read);
+        self.known.changes = changes;
+        let kind = if self.known.have_arrived { StopKind::Differs } else { StopKind::Unproven };
+        Stop::new(kind, format!("the write was sent, but {fault}{}", self.what_the_app_says()))
+    }
+
+    fn finding_of_all(&mut self) -> Finding {
+        let (program, mut changes, mut faults, mut is_unchanged) =
+            (self.scope.program.clone(), Vec::new(), Vec::new(), true);
+        for proof in &program.proofs {
+            let finding = self.finding(proof).unwrap_or_else(|stop| Finding::Differs(stop.reason, Vec::new()));
+            is_unchanged &= finding == Finding::Unchanged;
+            match finding {
+                Finding::Proven(own) => changes.extend(own),
+                Finding::Unchanged => faults.push("the app doesn't show all of it".to_owned()),
+                Finding::Differs(fault, own) => {
+                    faults.push(fault);
+                    changes.extend(own);
+                }
+            }
+        }
+        faults.dedup();
+        match faults.is_empty() {
+            true => Finding::Proven(changes),
+            false if is_unchanged => Finding::Unchanged,
+            false => Finding::Differs(faults.join("; "), changes),
+        }
+    }
+
+    fn finding(&mut self, proof: &Proof) -> Outcome<Finding> {
+        let (program, needed) = (self.scope.program.clone(), self.needed());
+        let as_bare = |holds: bool| if holds { Finding::Proven(Vec::new()) } else { Finding::Unchanged };
+        if proof.ground(&program) != Ground::Read && needed.iter().any(|own| own.reception != Reception::AsInExample) {
+            return Ok(Finding::Unchanged);
+        }
+        let Some(name) = &proof.read else {
+            let (message, lines) = (proof.message.clone().unwrap_or_default(), self.new_lines());
+            return self.scope.is_among(&message, &lines, Likeness::Loose).map(as_bare);
+        };
+        if proof.shows.is_empty() && proof.rows.is_none() {
+            let reaction = self.reaction();
+            return Ok(as_bare(
+                !needed.last().is_some_and(|own| program.writes[&own.name].has_other_notice(&self.scope, &reaction)),
+            ));
+        }
+        let before =
+            self.scope.readings.get(name).filter(|_| !program.reads[name].overheard).cloned().unwrap_or_default();
         let after = self.look(name)?;
         proof.judge(&self.scope, &before, &after)
     }
 
-    /// The app has answered every write with an error, or with the form again.
-    pub fn refusal(&mut self) -> Option<Stop> {
-        let (program, sent) = (self.scope.program.clone(), self.sent());
-        let needed: Vec<_> = sent.iter().filter(|(name, _)| !program.writes[name].optional).collect();
-        let (_, last) = needed
-            .last()
-            .filter(|_| needed.iter().all(|(name, own)| is_refusal(program.writes[name].status, own.status())))?;
-        let said = match (self.what_the_page_says(), words_of(last)) {
-            (page, words) if page.is_empty() && !words.is_empty() => format!("; it says {}", quote_all(&words)),
-            (page, _) => page,
-        };
-        Some(Stop::new(
-            StopKind::Rejected,
-            format!("the app refused {} with status {}{said}", last.request.in_words(), last.status()),
-        ))
+    fn reaction(&mut self) -> Reaction {
+        let mut notices = self.browser.notices().unwrap_or_default();
+        notices.retain(|notice| !self.lines_before.contains(notice));
+        notices.extend(self.alerts.clone());
+        Reaction { notices, has_new_lines: !self.new_lines().is_empty(), stays: self.stays_on_form() }
+    }
+
+    /// The record is as it was, and the app has said something that it didn't say in the example.
+    fn turned_down(&mut self) -> Option<Stop> {
+        let (needed, reaction) = (self.needed(), self.reaction());
+        let last = needed.last().filter(|_| self.ground() == Some(Ground::Read))?;
+        if !self.scope.program.writes[&last.name].is_turned_down(&self.scope, &last.exchange, &reaction) {
+            return None;
+        }
+        self.known.refused = vec![last.at];
+        let reason = format!("the app has not taken {}, and the record is as it was", last.exchange.request.in_words());
+        Some(Stop::new(StopKind::Rejected, reason + &self.what_the_app_says()))
+    }
+
+    /// The app has answered a write with an error or with the form again, and every other one as in the example.
+    fn refusal(&mut self) -> Option<Stop> {
+        let (refused, others): (Vec<Sent>, Vec<Sent>) =
+            self.needed().into_iter().partition(|own| own.reception == Reception::Refused);
+        let last =
+            &refused.last().filter(|_| others.iter().all(|own| own.reception == Reception::AsInExample))?.exchange;
+        self.known.refused = refused.iter().map(|own| own.at).collect();
+        let reason = format!("the app refused {} with status {}", last.request.in_words(), last.status());
+        Some(Stop::new(StopKind::Rejected, reason + &self.what_the_app_says()))
+    }
+
+    /// In its reply to a write, if that was unlike the example's, and on the page.
+    fn what_the_app_says(&mut self) -> String {
+        let unlike = self.needed().into_iter().rfind(|own| own.reception != Reception::AsInExample);
+        let (lines, mut words) = (self.new_lines(), unlike.map(|own| words_of(&own.exchange)).unwrap_or_default());
+        words.retain(|own| !lines.iter().any(|line| line.contains(own)));
+        let replied = if words.is_empty() { String::new() } else { format!("; it says {}", quote_all(&words)) };
+        replied + &self.what_the_page_says()
     }
 }

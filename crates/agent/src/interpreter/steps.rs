@@ -3,7 +3,9 @@
 use std::time::Instant;
 
 use trodden_browser::{BrowserError, Obstacle, Verdict};
+use trodden_tool::gate::Mismatch;
 use trodden_tool::program::{Action, Locator, Step, Template};
+use trodden_tool::traffic::Request;
 use trodden_tool::{Scope, Stop, StopKind, quote, quote_all};
 
 use super::visit::{TICK, Visit};
@@ -45,18 +47,47 @@ impl Visit<'_> {
         let dialogs = steps[at + 1..].iter().take_while(|next| matches!(next.action, Action::Dialog | Action::Prompt));
         let sends: Vec<String> = [step].into_iter().chain(dialogs).flat_map(|own| own.sends.clone()).collect();
         let writes = sends.iter().any(|name| !program.writes[name].optional);
+        let narrowed = |scope: &Scope| item.map_or_else(|| scope.clone(), |(list, item)| scope.narrowed(list, item));
         if self.browser.dialog().is_none() {
             self.read_ahead(!sends.is_empty())?;
+            self.note_controls(step)?;
+            if writes {
+                self.check_unseen(steps, at, &narrowed(&self.scope))?;
+            }
             if writes || program.writes.is_empty() && at == 0 {
                 self.prepare_write(writes)?;
             }
             self.gatekeeper.watch().due.extend(sends);
         }
         self.give_secrets(step)?;
-        let scope = item.map_or_else(|| self.scope.clone(), |(list, item)| self.scope.narrowed(list, item));
+        let (scope, count) = (narrowed(&self.scope), self.gatekeeper.watch().sent.len());
+        let Err(stop) = self.take_and_send(steps, at, &scope) else { return Ok(()) };
+        let is_untouched = self.gatekeeper.watch().sent.len() == count && step.action.needs_element();
+        let Some((write, _, mismatches)) = self.held_write().filter(|_| is_untouched) else { return Err(stop) };
+        if self.put_back(steps, at, &write, &mismatches, &scope) != Ok(true) {
+            return Err(stop);
+        }
+        self.note_controls(step)?;
+        self.lines_before = self.browser.lines().or_stop()?;
+        let again = self.take_and_send(steps, at, &narrowed(&self.scope));
+        let has_sent = self.gatekeeper.watch().sent.len() > count;
+        again.map_err(|second| if has_sent { second } else { stop })
+    }
+
+    fn take_and_send(&mut self, steps: &[Step], at: usize, scope: &Scope) -> Outcome {
         self.gatekeeper.watch().held.clear();
-        self.take(steps, at, &scope)?;
-        if self.browser.dialog().is_none() && !step.sends.is_empty() { self.await_writes() } else { Ok(()) }
+        self.take(steps, at, scope)?;
+        if self.browser.dialog().is_none() && !steps[at].sends.is_empty() { self.await_writes() } else { Ok(()) }
+    }
+
+    /// The write that is due and was held, with the request and its wrong fields.
+    fn held_write(&self) -> Option<(String, Request, Vec<Mismatch>)> {
+        let (watch, writes) = (self.gatekeeper.watch(), &self.scope.program.writes);
+        let name = watch.due.iter().find(|name| !writes[*name].optional)?;
+        let is_it = |(request, own): &&(Request, Vec<Mismatch>)| {
+            !own.is_empty() && self.scope.is_like(&writes[name].request, request)
+        };
+        watch.held.iter().rfind(is_it).map(|(request, mismatches)| (name.clone(), request.clone(), mismatches.clone()))
     }
 
     fn prepare_write(&mut self, writes: bool) -> Outcome {
@@ -67,6 +98,8 @@ impl Visit<'_> {
             self.scope.readings.entry(name.clone()).or_insert(reading);
         }
         (self.lines_before, self.alerts) = (self.browser.lines().or_stop()?, Vec::new());
+        self.lines_before.extend(self.browser.notices().or_stop()?);
+        self.form_address = self.browser.address().or_stop()?;
         let (task, is_first) = {
             let ledger = self.gatekeeper.ledger();
             (ledger.attempt.task.clone(), !ledger.has_journalled)
@@ -103,6 +136,7 @@ impl Visit<'_> {
             let Some(dialog) = self.browser.dialog().cloned().filter(|_| !expects_dialog) else { return Ok(()) };
             let answer = if dialog.kind == "beforeunload" { "accept" } else { "dismiss" };
             self.browser.act(&trodden_core::Action::Dialog, None, answer).or_stop()?;
+            self.alerts.push(dialog.message.clone());
             if matches!(dialog.kind.as_str(), "confirm" | "prompt") {
                 let reason = format!(
                     "the page asked a question that the example never met, and was told no: {}",
@@ -110,7 +144,6 @@ impl Visit<'_> {
                 );
                 return Err(Stop::new(StopKind::Dialog, reason));
             }
-            self.alerts.push(dialog.message);
         }
         Err(Stop::new(StopKind::Dialog, "the page keeps opening dialogs"))
     }
@@ -147,9 +180,7 @@ impl Visit<'_> {
             };
             let Some(missing) = missing else { return Ok(()) };
             let write = &program.writes[&missing].request;
-            if let Some((request, mismatches)) =
-                held.iter().find(|(request, own)| !own.is_empty() && self.scope.is_like(write, request))
-            {
+            if let Some((_, request, mismatches)) = self.held_write() {
                 let fields: Vec<String> = mismatches.iter().map(ToString::to_string).collect();
                 return Err(Stop::new(
                     StopKind::Held,

@@ -45,16 +45,33 @@ pub struct Visit<'a> {
     pub alerts: Vec<String>,
     /// What the last step's element showed before that step.
     pub last_shown: String,
+    /// The address of the page from which the last write was sent.
+    pub form_address: String,
+    /// What each named control held when it was first seen.
+    pub first_controls: HashMap<String, Vec<String>>,
+    /// The fields that have taken their text out, as those for tags do.
+    pub was_taken_out: Vec<String>,
+    pub known: Known,
     pub is_warm: bool,
     origins: Vec<String>,
     lease: Option<Lease>,
+}
+
+/// What has been found out about the writes that were sent.
+#[derive(Default)]
+pub struct Known {
+    /// The exchanges of those that the app has not taken.
+    pub refused: Vec<usize>,
+    /// Whether the record shows that they have arrived, as asked or not, and what has changed in it.
+    pub have_arrived: bool,
+    pub changes: Vec<Change>,
 }
 
 /// How a visit has ended well.
 pub enum End {
     Rehearsed(Sent),
     AlreadySo,
-    Done { proof: Option<Ground>, changes: Vec<Change>, answer: Answer },
+    Done { proof: Option<Ground>, answer: Answer },
 }
 
 impl<'a> Visit<'a> {
@@ -70,7 +87,8 @@ impl<'a> Visit<'a> {
         let named = request.values.iter().find(|(name, _)| name == "username").map(|(_, user)| user);
         let username = named.or(sign_in.as_ref().map(|own| &own.username)).cloned().unwrap_or_default();
         let owner = request.pool.as_ref().and_then(|pool| {
-            pool.owner_named(memory, request, &program.app, (vec![username.clone()], sign_in.is_some()))
+            let work = [&program.tool].into_iter().chain(scope.arguments.keys()).cloned().collect();
+            pool.owner_named(memory, request, &program.app, (vec![username.clone()], sign_in.is_some()), work)
         });
         scope.given.extend([
             (USERNAME.to_owned(), username),
@@ -113,6 +131,10 @@ impl<'a> Visit<'a> {
             lines_before,
             alerts,
             last_shown: String::new(),
+            form_address: String::new(),
+            first_controls: HashMap::new(),
+            was_taken_out: Vec::new(),
+            known: Known::default(),
             is_warm,
             origins,
             lease,
@@ -126,17 +148,21 @@ impl<'a> Visit<'a> {
         self.read_ahead(false)?;
         self.take_turns()?;
         gate::check_options(&self.scope)?;
-        if !self.is_rehearsal() && is_already_so(&self.scope)? {
+        if !self.is_rehearsal() && is_already_so(&self.scope) {
             return Ok(End::AlreadySo);
         }
         let walked = self.take_steps();
         if let Some(request) = self.gatekeeper.watch().rehearsed.take() {
             return Ok(End::Rehearsed(request));
         }
-        walked?;
-        self.step = None;
-        let (proof, changes) = self.read_back()?;
-        Ok(End::Done { proof, changes, answer: self.answer()? })
+        let proof = match walked {
+            Ok(()) => {
+                self.step = None;
+                self.read_back()?
+            }
+            Err(stop) => self.read_back_after(stop)?,
+        };
+        Ok(End::Done { proof, answer: self.answer()? })
     }
 
     pub fn is_rehearsal(&self) -> bool {
@@ -154,6 +180,7 @@ impl<'a> Visit<'a> {
         if let Some(folder) = &self.downloads {
             self.browser.download_to(folder).or_stop()?;
         }
+        self.gatekeeper.watch().called_off = self.request.called_off.clone();
         self.gatekeeper.watch().scope = self.scope.clone();
         self.browser.set_gate(self.gatekeeper.gate());
         Ok(())
@@ -187,6 +214,7 @@ impl<'a> Visit<'a> {
         self.go_to(&url)?;
         self.note_step(format!("goto {url}"), false);
         self.sign_in_if_asked()?;
+        self.browser.note_fresh_storage();
         let program = self.scope.program.clone();
         let goes_elsewhere =
             program.steps.first().is_some_and(|first| first.action == trodden_tool::program::Action::Goto);
@@ -270,7 +298,7 @@ impl<'a> Visit<'a> {
     pub fn renew(&mut self) -> Outcome {
         self.supervisor.note("Trying again in a fresh browser");
         self.browser = connect(self.request).or_stop()?;
-        (self.is_warm, self.taken, self.step, self.scope.readings) = Default::default();
+        (self.is_warm, self.taken, self.step, self.scope.readings, self.first_controls) = Default::default();
         self.scope.given.retain(|name, _| !name.starts_with("@token."));
         self.gatekeeper.watch().due.clear();
         Ok(())

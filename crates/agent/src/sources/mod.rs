@@ -71,7 +71,14 @@ impl Session<'_> {
                     let mut walk = Walk::new(self, &clauses[index], Mode::Do);
                     walk.later = &clauses[index + 1..];
                     let ending = walk.run()?;
-                    self.ledger().settle(matches!(ending, Ending::Written(_)))?;
+                    // A store that is away now leaves the write unresolved in the journal, and must not hide that it was made.
+                    let settled = self.ledger().settle(matches!(ending, Ending::Written(_)));
+                    match settled {
+                        Err(error) if index + 1 == clauses.len() => {
+                            self.note(&format!("The journal can't be kept: {error}"))
+                        }
+                        settled => settled?,
+                    }
                     let write = self.steps.iter_mut().rfind(|step| step.effect.is_some_and(Effect::may_write));
                     if let (Some(write), Ending::Written(proof)) = (write, &ending) {
                         write.proof = Some(proof.clone());

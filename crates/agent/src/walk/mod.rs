@@ -225,6 +225,9 @@ impl<'w, 'a> Walk<'w, 'a> {
         }
         if session.settled_steps == 0 {
             session.landing.get_or_insert_with(|| session.page.address().local());
+            if !session.is_asked_to_sign_in(false) {
+                session.browser.note_fresh_storage();
+            }
         }
         Ok(joins_at(&session.page).unwrap_or(0))
     }

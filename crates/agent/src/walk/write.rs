@@ -10,6 +10,8 @@ use trodden_core::policy::{self, Aftermath, Answer, Expected, Guess, Permit};
 use trodden_core::task::BoundStep;
 use trodden_core::text::quote;
 use trodden_core::{Action, Snapshot};
+use trodden_tool::put_back::changed_meanwhile;
+use trodden_tool::traffic::{Exchange, Request};
 
 use super::step::Current;
 use super::{Ending, Hindrance, Mode, Try, Walk};
@@ -44,7 +46,9 @@ impl Walk<'_, '_> {
             reached => reached.transpose()?,
         };
         if !std::mem::replace(&mut current.is_allowed, true) {
+            self.take_turn_on_form()?;
             self.session.journal(&format!("{step}, for: {}", clause.description()))?;
+            self.keep_others_changes()?;
         }
         // A list may have been drawn again while the element was brought into view or the user was asked.
         if self.session.browser.has_changed() {
@@ -86,6 +90,36 @@ impl Walk<'_, '_> {
         };
         self.session.permit(permit, true);
         Ok(Ok(()))
+    }
+
+    /// The reply that gave the page of a record's form.
+    fn loaded_form(&self) -> Option<Exchange> {
+        let is_page =
+            |own: &&trodden_browser::Exchange| own.request.navigates && own.whole.address() == self.session.page.url;
+        let loaded = self.session.browser.exchanges().iter().rfind(is_page)?;
+        let is_edited =
+            !self.progress.records.1.is_empty() && self.progress.fields.0 > 0 && self.progress.write.is_none();
+        (is_edited && loaded.request.is_safe() && loaded.whole.body().contains("<form")).then(|| loaded.whole.clone())
+    }
+
+    /// Two tasks may name one record in two ways, but they come to the same form.
+    fn take_turn_on_form(&mut self) -> Step {
+        self.loaded_form().map_or(Ok(()), |form| self.session.take_turns(&[form.address()]))
+    }
+
+    /// A form sends all its fields, so it is given what others have stored since it was loaded.
+    fn keep_others_changes(&mut self) -> Step {
+        let Some(loaded) = self.loaded_form() else { return Ok(()) };
+        let browser = &mut self.session.browser;
+        let again = browser.fetch(&Request::get(loaded.address()), self.session.request.patience)?;
+        for (name, then, now) in changed_meanwhile(&loaded, &again) {
+            if browser.controls(false)?.get(&name) == Some(&then)
+                && !self.clause.values().iter().any(|own| then == [*own])
+            {
+                browser.restore(&name, &now, false)?;
+            }
+        }
+        Ok(())
     }
 
     /// The controls of a write's workflow that were taken on a guess.

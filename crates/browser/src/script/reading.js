@@ -51,6 +51,33 @@ function tokens() {
   return [...cookies, ...Object.values(localStorage), ...Object.values(sessionStorage)].map((value) => value.toWellFormed());
 }
 
+/** The named controls that a person can set. */
+const settable = () => descendants(document).filter((own) => own.matches("input[name], select[name], textarea[name]") && !/^(hidden|password|file|submit|button|image|reset)$/.test(own.type));
+const isTicked = (control) => /^(checkbox|radio)$/.test(control.type);
+
+/** What a form would send for each of them. */
+function controls() {
+  const found = new Map();
+  for (const control of settable()) {
+    const chosen = control.matches("select") ? [...control.selectedOptions] : isTicked(control) && !control.checked ? [] : [control];
+    found.set(control.name, [...(found.get(control.name) ?? []), ...chosen.map((own) => own.value.toWellFormed())]);
+  }
+  return [...found];
+}
+
+/** Gives the controls with a name these values. False if there are none, or several that each hold a text. */
+function restore(name, values) {
+  const named = settable().filter((control) => control.name === name);
+  if (!named.length || (named.length > 1 && !named.every(isTicked))) return false;
+  for (const control of named) {
+    if (isTicked(control)) control.checked = values.includes(control.value);
+    else if (control.matches("select")) [...control.options].forEach((option) => (option.selected = values.includes(option.value)));
+    else control.value = values[0] ?? "";
+    announce(control);
+  }
+  return true;
+}
+
 function route(address) {
   const [oldURL, oldHash] = [location.href, location.hash];
   history.pushState(null, "", address);
@@ -58,4 +85,4 @@ function route(address) {
   if (location.hash !== oldHash) dispatchEvent(new HashChangeEvent("hashchange", { oldURL, newURL: location.href }));
 }
 
-Object.assign(globalThis.trodden, { route, send, screen, notices, lines, tokens, address: () => location.href });
+Object.assign(globalThis.trodden, { route, send, controls, restore, screen, notices, lines, tokens, address: () => location.href });

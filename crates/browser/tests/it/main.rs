@@ -231,3 +231,66 @@ fn a_request_leaves_only_past_the_gate_and_tabs_stay_on_their_origins() {
     assert_eq!(visit.posts(), ["POST /sent text="]);
     assert!(!visit.requests.lock().unwrap().iter().any(|request| request.contains("away")));
 }
+
+/// A server whose socket keeps each message's text.
+fn socket_server() -> (String, Arc<Mutex<Vec<String>>>) {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let (address, heard) = (format!("ws://{}/", listener.local_addr().unwrap()), Arc::<Mutex<Vec<String>>>::default());
+    let log = Arc::clone(&heard);
+    std::thread::spawn(move || {
+        for stream in listener.incoming() {
+            let (mut socket, log) = (tungstenite::accept(stream.unwrap()).unwrap(), Arc::clone(&log));
+            std::thread::spawn(move || {
+                while let Ok(message) = socket.read() {
+                    log.lock().unwrap().push(message.to_text().unwrap().to_owned());
+                }
+            });
+        }
+    });
+    (address, heard)
+}
+
+#[test]
+fn every_way_of_sending_shows_its_content_to_the_gate() {
+    let (address, heard) = socket_server();
+    let page = format!(
+        r#"<button onclick="go()">Go</button><script>
+        const open = (way, wrap) => `const s = new WebSocket('{address}'); s.onopen = () => ['no', 'yes'].forEach((w) => s.send(${{wrap}}(w + ' ${{way}}')))`;
+        const script = (code) => URL.createObjectURL(new Blob([code], {{type: 'text/javascript'}}));
+        async function go() {{
+          new Worker(script(open('worker', '')));
+          new SharedWorker(script(open('shared', '')));
+          new Worker(script(`new Worker('${{script(open('nested', ''))}}')`));
+          new Function(open('blob', '((text) => new Blob([text]))'))();
+          const writer = (await new WebSocketStream('{address}').opened).writable.getWriter();
+          ['no', 'yes'].forEach((word) => writer.write(word + ' stream'));
+          const post = (body) => fetch(new Request('/sent', {{method: 'POST', body}}).clone()).catch(() => {{}});
+          new Image().src = '/sent?no+image';
+          document.head.append(Object.assign(document.createElement('link'), {{rel: 'prefetch', href: '/sent/no+ahead'}}));
+          navigator.sendBeacon('/sent', new Blob(['no beacon']));
+          post(' '.repeat(5 << 20) + 'no large');
+          post(await new Response(new Blob(['no packed']).stream().pipeThrough(new CompressionStream('deflate'))).blob());
+        }}</script>"#
+    );
+    let mut visit = Visit::to(&[("/", &page)]);
+    let says = |own: &trodden_browser::Exchange, words: &str| {
+        own.whole.request.body.contains(words) || own.whole.request.url.contains(&words.replace(' ', "+"))
+    };
+    visit.browser.set_gate(Box::new(move |own, _| if says(own, "no ") { Verdict::Refuse } else { Verdict::Read }));
+    visit.step(Action::Click, "Go", "");
+    let (sockets, others) =
+        (["blob", "nested", "shared", "stream", "worker"], ["image", "ahead", "beacon", "large", "packed"]);
+    let unheld = |all: &[trodden_browser::Exchange]| {
+        let is_held =
+            |way: &&str| all.iter().any(|own| own.verdict == Some(Verdict::Refuse) && says(own, &format!("no {way}")));
+        sockets.into_iter().chain(others).filter(|way| !is_held(way)).collect::<Vec<_>>()
+    };
+    let is_over = |all: &[_]| unheld(all).is_empty() && heard.lock().unwrap().len() >= sockets.len();
+    visit.browser.await_exchanges(Duration::from_secs(15), is_over).unwrap();
+    heard.lock().unwrap().sort();
+    assert_eq!(
+        (unheld(visit.browser.exchanges()), heard.lock().unwrap().clone()),
+        (vec![], sockets.map(|way| format!("yes {way}")).to_vec())
+    );
+    assert!(!visit.requests.lock().unwrap().iter().any(|request| request.contains("/sent")));
+}

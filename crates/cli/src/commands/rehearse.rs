@@ -72,6 +72,7 @@ impl TrialOptions {
             connect: self.browser.connect(settings)?,
             patience: Duration::from_secs(self.timeout),
             saves_screenshot: false,
+            keeps_pages: false,
             downloads: Downloads::Nowhere,
             called_off: Default::default(),
         })

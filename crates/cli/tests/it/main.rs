@@ -24,6 +24,7 @@ mod transfer;
 mod warm;
 mod widgets;
 mod wordings;
+mod writes;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};

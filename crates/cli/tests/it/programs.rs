@@ -9,7 +9,7 @@ use crate::live::{App, OpenBrowser, PASSWORD, Site};
 use crate::recording::{drive, record};
 
 /// Records a script as a tool's example. Gives the exit code, and the JSON that `record` printed.
-fn teach(trodden: &Trodden, declared: &[&str], script: &str) -> (Option<i32>, Value) {
+pub fn teach(trodden: &Trodden, declared: &[&str], script: &str) -> (Option<i32>, Value) {
     let browser = OpenBrowser::start(trodden);
     let mut recording =
         record(trodden, &[&["--cdp", &browser.endpoint, "--check", "true", "--tool"], declared].concat());
@@ -19,7 +19,7 @@ fn teach(trodden: &Trodden, declared: &[&str], script: &str) -> (Option<i32>, Va
     (output.status.code(), serde_json::from_slice(&output.stdout).unwrap_or_default())
 }
 
-fn pick(json: &Value, pointers: &[&str]) -> Value {
+pub fn pick(json: &Value, pointers: &[&str]) -> Value {
     pointers.iter().map(|pointer| json.pointer(pointer).cloned().unwrap_or_default()).collect()
 }
 
@@ -153,7 +153,7 @@ fn an_edit_is_checked_and_told_and_an_older_file_rolls_it_back() {
 }
 
 /// The last value that was posted to an address for a field.
-fn posted(posts: &[String], address: &str, field: &str) -> Option<String> {
+pub fn posted(posts: &[String], address: &str, field: &str) -> Option<String> {
     let body = posts.iter().rev().find_map(|post| post.strip_prefix(address)?.strip_prefix(' '))?;
     let values = body.split('&').filter_map(|pair| pair.strip_prefix(field)?.strip_prefix('='));
     Some(values.collect::<Vec<_>>().join(" ").replace("%2C", ","))

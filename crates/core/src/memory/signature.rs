@@ -13,7 +13,7 @@ use crate::text::{same_text, shorten, words};
 
 /// A body of no more fields than this says only what is done. A longer one repeats a whole record.
 pub const FEW_FIELDS: usize = 4;
-const FEW_REPLY_FIELDS: usize = 6;
+pub(crate) const FEW_REPLY_FIELDS: usize = 6;
 /// How many words of a long value are looked for.
 const COMPARED_WORDS: usize = 60;
 

@@ -2,6 +2,7 @@
 
 mod echo;
 mod fields;
+mod links;
 mod patterns;
 mod personal;
 mod requests;

@@ -47,6 +47,8 @@ const PATTERNS: &[Pattern] = patterns! {
         ["/callback?code=Splx~lOBeZQQYbYS6WxSbIA&state=x", "/coupons?code=WINTER-2027"];
     "API_KEY", false, r#"(?i-u:api[ _-]?key|secret[ _-]?(?:access[ _-]?)?key|client[ _-]?secret|(?:access|auth|api)[ _-]?token)\\?["']?(?: ?[:=] ?| is )\\?["']?([A-Za-z0-9_+/-]{16,}=*)"#,
         ["api_key: 0123456789~abcdef0123", "API key: not set"];
+    "PASSWORD", false, r#"[{,] ?\\*"[\w.-]*(?i-u:passw(?:or)?d|pwd|secret)\\*" ?: ?\\*"([^"\\\s][^"\\]*)"#,
+        [r#"{\"db_password\": \"hun~ter two\"}"#, r#"textbox "Password": "dots""#];
     "PASSWORD", true, r#"(?i-u:\b(?:password|passphrase|passcode))(?: ?[:=] ?| (?:is |to |of |as )?)(?:"([^"\s][^"\n]*)"|'([^'\s][^'\n]*)'|“([^”\n]+)”|`([^`\n]+)`|([^\s"']*[0-9!@$%^&*_#][^\s"']*[^\s"'.,;)]|[^\s"']{3,}[0-9!@$%^&*_#]))"#,
         ["Sign in with the password hun~ter22.", r#"Reset the password of bob: fill "Password:" with "it", and the password is wrong."#];
 };

@@ -1,11 +1,13 @@
 //! Requests hold what no page shows: tokens, hashed passwords, other records. Only their outline is kept.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 use super::{fields, placeholder, placeholder_name};
-use crate::page::Snapshot;
+use crate::memory::signature::{FEW_REPLY_FIELDS, is_error};
+use crate::page::{Snapshot, address};
 use crate::run::{Fields, Request, Run};
 use crate::text::find_whole;
 
@@ -13,13 +15,21 @@ use crate::text::find_whole;
 const REPLY_FIELDS: usize = 150;
 const REPLY_VALUE: usize = 120;
 
-static WORD: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[A-Za-z0-9_+~-]{10,}={0,2}").expect("a fixed pattern"));
+/// A longer word in a reply to a write is no verdict, as `ok` and `created` are.
+const VERDICT: usize = 12;
+
+static WORD: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"token\.[0-9]+|[A-Za-z0-9_+~-]{10,}={0,2}").expect("a fixed pattern"));
 
 /// Puts a number in place of each token. Equal tokens get equal numbers, so a record's key can still be followed
-/// from a reply into a request.
+/// from a reply into a request. They are counted anew each time, so masking twice gives what masking once does.
 struct Tokens {
-    /// The task, and what the run typed and its pages showed. A word that stands there is no hidden token.
+    /// The task, and what the run typed and its pages showed, in lower case. A word that stands there is no hidden token.
     public: String,
+    /// The addresses that the run asked for.
+    addresses: String,
+    /// What its requests carried before any reply had it.
+    sent: HashSet<String>,
     known: Vec<String>,
 }
 
@@ -32,21 +42,44 @@ impl Tokens {
         format!("token.{}", at + 1)
     }
 
+    fn is_public(&self, text: &str) -> bool {
+        self.public.contains(&text.to_lowercase())
+    }
+
     fn mask(&mut self, text: &mut String) {
         let masked = WORD.replace_all(text, |found: &regex::Captures| match &found[0] {
-            word if looks_random(word) && !self.public.contains(word) => self.number(word),
+            word if is_mask(word) || looks_random(word) && !self.is_public(word) => self.number(word),
             word => word.to_owned(),
         });
         *text = masked.into_owned();
     }
 
-    fn mask_fields(&mut self, fields: &mut Fields) {
-        for (name, value) in fields.iter_mut().filter(|(_, value)| !value.is_empty() && !is_mask(value)) {
-            match fields::by_label(name.rsplit('.').next().unwrap_or(name)) {
-                _ if matches!(value.as_str(), "true" | "false") => {}
-                Some(_) if !self.public.contains(value.as_str()) => *value = self.number(value),
-                _ => self.mask(value),
-            }
+    fn mask_field(&mut self, name: &str, value: &mut String, is_hidden: bool) {
+        if matches!(value.as_str(), "" | "true" | "false" | "…") || placeholder_name(value).is_some() {
+            return;
+        }
+        let is_named = fields::by_label(name.rsplit('.').next().unwrap_or(name)).is_some();
+        match (is_hidden || is_named) && !self.is_public(value) {
+            true => *value = self.number(value),
+            false => self.mask(value),
+        }
+    }
+
+    /// A page may send back what a reply gave it.
+    fn mask_request(&mut self, fields: &mut Fields) {
+        for (name, value) in fields {
+            self.mask_field(name, value, self.known.contains(value));
+            self.sent.insert(value.clone());
+        }
+    }
+
+    /// Of what no page showed, only a key that the run asked for stays, and what the app said to a write.
+    fn mask_reply(&mut self, fields: &mut Fields, is_answer: bool) {
+        for (name, value) in fields {
+            let is_said = value.contains(' ') || value.len() <= VERDICT && !value.contains(char::is_numeric);
+            let is_key = || !find_whole(&self.addresses, value).is_empty();
+            let is_hidden = !(is_answer && is_said || is_error(name) || self.sent.contains(value) || is_key());
+            self.mask_field(name, value, is_hidden);
         }
     }
 }
@@ -88,7 +121,10 @@ pub fn mask(run: &mut Run, pages: &[(Snapshot, Option<usize>)]) {
     let shown = run.pages().flatten().flat_map(|page| [page.url.as_str(), &page.tree]);
     let public =
         shown.chain(typed.iter().map(String::as_str)).chain([run.task.as_str()]).collect::<Vec<_>>().join("\n");
-    let (mut tokens, task) = (Tokens { public, known: Vec::new() }, run.task.clone());
+    let all = run.requests.iter().chain(run.steps.iter().flat_map(|step| step.requests.iter().flatten()));
+    let addresses = all.map(|request| address::decode(&request.url)).collect::<Vec<_>>().join("\n");
+    let mut tokens = Tokens { public: public.to_lowercase(), addresses, sent: HashSet::new(), known: Vec::new() };
+    let task = run.task.clone();
     let is_own = |value: &str| {
         let holds_quoted =
             || crate::lexicon::wording::quoted_values(&task).iter().any(|own| !find_whole(value, own).is_empty());
@@ -107,10 +143,16 @@ pub fn mask(run: &mut Run, pages: &[(Snapshot, Option<usize>)]) {
             hidden.for_each(|(_, value)| *value = placeholder(name));
         }
         tokens.mask(&mut request.url);
-        tokens.mask_fields(&mut request.fields);
+        tokens.mask_request(&mut request.fields);
+        let is_write = !request.is_safe() && !request.unprompted && secret.is_none();
         if let Some(reply) = &mut request.reply {
             tokens.mask(&mut reply.location);
-            reply.fields.iter_mut().for_each(|fields| tokens.mask_fields(fields));
+            for fields in reply.fields.iter_mut() {
+                let names_record =
+                    |(_, value): &(String, String)| is_own(value) && !find_whole(&task, value).is_empty();
+                let is_answer = is_write && fields.len() <= FEW_REPLY_FIELDS && !fields.iter().any(names_record);
+                tokens.mask_reply(fields, is_answer);
+            }
         }
     };
     run.requests.iter_mut().for_each(|request| mask_request(request, None));

@@ -82,6 +82,7 @@ pub fn scrub(run: &mut Run, declared: &Secrets) -> Vec<String> {
                 .map(|secret| secret.name.clone()),
         );
     });
+    super::links::mask(run);
     super::requests::mask(run, &pages);
     masked.into_iter().collect()
 }

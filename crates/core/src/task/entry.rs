@@ -45,13 +45,7 @@ impl Entry {
         let label = step.target.as_ref().map_or("", |target| target.label());
         let first = template.slots().next().map(|slot| &arguments[slot]);
         match first.map(|argument| &argument.source) {
-            // The password that signs in is never the one that a new user gets.
-            Some(Source::Secret(name))
-                if name == PASSWORD && !workflow.signs_in && !lexicon().current_password.is_in(label) =>
-            {
-                return Ok(Self::Secret(NEW_PASSWORD.to_owned()));
-            }
-            Some(Source::Secret(name)) => return Ok(Self::Secret(name.clone())),
+            Some(Source::Secret(name)) => return Ok(Self::Secret(workflow.secret_for(name, label).to_owned())),
             Some(Source::Read { call, reading }) => return Ok(Self::Read { call: *call, reading: reading.clone() }),
             _ => {}
         }
@@ -151,5 +145,13 @@ impl Entry {
             Self::Text(text) | Self::Option { label: text, .. } => Some(text),
             _ => None,
         }
+    }
+}
+
+impl Workflow {
+    /// The secret that goes into a field with this label. The password that signs in is never the one that a new user gets.
+    pub fn secret_for<'a>(&self, name: &'a str, label: &str) -> &'a str {
+        let is_new = name == PASSWORD && !self.signs_in && !lexicon().current_password.is_in(label);
+        if is_new { NEW_PASSWORD } else { name }
     }
 }

@@ -160,3 +160,25 @@ proptest! {
         prop_assert_eq!((twice.run(), twice.digest()), (once.run(), once.digest()));
     }
 }
+
+#[test]
+fn of_a_reply_and_of_a_link_nothing_is_kept_that_no_page_showed_and_no_request_asked_for() {
+    let record =
+        [("id", "7358"), ("name", "Oak"), ("env.0.value", "purple-dish"), ("pin2", "48213"), ("note", "tiger lily")];
+    let tree = "- heading \"Oak\"\n- link \"Feed\" [ref=e1]:\n  - /url: /feed?key=qwhzkvmxbnrtplsdjfgycaue&sort=last_changed_first
+- text: https://hooks.test/services/zqwhzkvmxbnrtplsdjfgycau\n- button \"Save\" [ref=e2]";
+    let mut save = step(&page("/trees", tree), "click e2");
+    save["requests"] = json!([
+        {"method": "GET", "url": "http://app.test/trees/7358", "reply": {"status": 200, "fields": record}},
+        {"method": "PUT", "url": "http://app.test/trees/7358", "fields": [record[4], ("do", "prune")], "reply": {"status": 200, "fields": [("state", "queued")]}},
+    ]);
+    let once = stored(run("Prune 'Oak'", &[save], &page("/trees", tree)));
+    for secret in ["purple", "48213", "tiger", "qwhzk"] {
+        assert!(!once.contains(secret), "{secret} in {once}");
+    }
+    assert!(
+        [r#""id","7358""#, "prune", "queued", "last_changed_first"].iter().all(|kept| once.contains(kept)),
+        "{once}"
+    );
+    assert_eq!(stored(serde_json::from_str(&once).unwrap()), once);
+}

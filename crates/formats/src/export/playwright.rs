@@ -11,11 +11,12 @@ fn literal(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }
 
-fn value(workflow: &Workflow, template: &Template) -> String {
+/// `label` is that of the step's element.
+fn value(workflow: &Workflow, template: &Template, label: &str) -> String {
     let part = |part: &Part| match *part {
         Part::Text(ref text) => literal(text),
         Part::Slot(slot) if workflow.slots[slot].is_secret => {
-            format!("secret({})", literal(&workflow.slots[slot].name))
+            format!("secret({})", literal(workflow.secret_for(&workflow.slots[slot].name, label)))
         }
         Part::Slot(slot) => {
             match workflow.constant(slot).or(workflow.slots[slot].usual.as_deref().filter(|_| workflow.signs_in)) {
@@ -32,8 +33,9 @@ fn line(workflow: &Workflow, step: &Step) -> String {
         let name = target
             .name
             .fixed()
-            .map_or_else(|| value(workflow, &target.name), |name| literal(trodden_core::text::bare_name(name)));
-        let row = target.row.map(|row| format!(", row={}", value(workflow, &Template::slot(row)))).unwrap_or_default();
+            .map_or_else(|| value(workflow, &target.name, ""), |name| literal(trodden_core::text::bare_name(name)));
+        let row =
+            target.row.map(|row| format!(", row={}", value(workflow, &Template::slot(row), ""))).unwrap_or_default();
         let beside =
             if target.caption.is_empty() { String::new() } else { format!(", beside={}", literal(&target.caption)) };
         let place = target
@@ -43,7 +45,8 @@ fn line(workflow: &Workflow, step: &Step) -> String {
         format!("element(page, {}, {name}{row}{beside}){}", literal(&target.role), place.unwrap_or_default())
     };
     let element = step.target.as_ref().map(describe);
-    let given = step.value.as_ref().map(|given| value(workflow, given)).unwrap_or_default();
+    let label = step.target.as_ref().map(|target| target.label()).unwrap_or_default();
+    let given = step.value.as_ref().map(|given| value(workflow, given, &label)).unwrap_or_default();
     match (&step.action, element) {
         (Action::Select, Some(element)) => format!("choose({element}, {given})"),
         (Action::Upload, Some(element)) => format!("{element}.set_input_files({given})"),

@@ -122,10 +122,16 @@ impl Learned {
         };
         let [url, key, new_options] =
             RESERVED_PARAMETERS.map(|name| arguments.shift_remove(name).filter(|value| !value.is_null()));
-        let key = key.or_else(|| tool.writes.then(|| format!("a-{}", crate::sessions::random_name()).into()));
-        let report = report(
-            json!({"tool": tool.name, "app": tool.app, "arguments": arguments, "url": url, "key": key, "new_options": new_options.unwrap_or_else(|| false.into())}),
-        )?;
+        let input = json!({"tool": tool.name, "app": tool.app, "arguments": arguments, "url": url, "key": key, "new_options": new_options.unwrap_or_else(|| false.into())});
+        let with_key = |key: &str| {
+            let mut input = input.clone();
+            input["key"] = key.into();
+            report(input)
+        };
+        let report = match key.is_none() && tool.writes {
+            true => self.caller.server.retries.in_turn(&self.caller, &input.to_string(), with_key)?,
+            false => report(input.clone())?,
+        };
         let mut typed = JsonObject::clone(&object(json!(report)));
         typed.retain(|name, _| tool.result["properties"].get(name).is_some());
         let mut result = CallToolResult::success(vec![ContentBlock::text(words::result(&report))]);

@@ -2,6 +2,7 @@
 
 mod learned;
 mod notebook;
+mod waiting;
 mod wrap;
 mod wrapped;
 
@@ -72,10 +73,8 @@ impl Tools {
             Some(request) => request.extensions.get::<Caller>().cloned(),
             None => Some(Caller::local(&self.server)),
         };
-        Ok(Learned {
-            caller: caller.ok_or_else(|| ErrorData::internal_error("the request has no caller", None))?,
-            prefix: "",
-        })
+        let caller = caller.ok_or_else(|| ErrorData::internal_error("the request has no caller", None))?;
+        Ok(Learned { caller, prefix: "" })
     }
 
     fn offered(&self) -> impl Iterator<Item = &'static Definition> {
@@ -124,14 +123,18 @@ impl ServerHandler for Tools {
         context: RequestContext<RoleServer>,
     ) -> std::result::Result<CallToolResponse, ErrorData> {
         let (learned, arguments) = (self.learned(&context)?, call.arguments.unwrap_or_default());
-        match self.offered().find(|operation| operation.name == call.name) {
-            Some(operation) => Ok(reply(operation.call_apart(learned.caller, arguments.into(), Form::Words).await)),
-            None => learned
-                .call(&call.name, arguments)
-                .await
-                .map(|(response, _)| response)
-                .ok_or_else(|| ErrorData::invalid_params("there is no such tool", None)),
-        }
+        let given_up = Arc::clone(&learned.caller.given_up);
+        let work = async {
+            match self.offered().find(|operation| operation.name == call.name) {
+                Some(operation) => {
+                    Some(reply(operation.call_apart(learned.caller, arguments.into(), Form::Words).await))
+                }
+                None => learned.call(&call.name, arguments).await.map(|(response, _)| response),
+            }
+        };
+        waiting::attend(&context, given_up, work)
+            .await
+            .ok_or_else(|| ErrorData::invalid_params("there is no such tool", None))
     }
 }
 

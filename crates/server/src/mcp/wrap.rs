@@ -17,6 +17,7 @@ use trodden_formats::Transcript;
 
 use super::learned::Learned;
 use super::notebook::{FinishTask, Notebook, StateTask};
+use super::waiting::attend;
 use super::wrapped::Relay;
 use super::{introduction, over_stdio, reply, tool};
 use crate::Server;
@@ -129,8 +130,10 @@ impl Proxy {
         Ok(result)
     }
 
-    async fn run(&self, input: Value) -> Result<String> {
-        let json = operations::named("run")?.call_apart(self.caller.clone()?, input, Form::Json).await?;
+    async fn run(&self, input: Value, context: &RequestContext<RoleServer>) -> Result<String> {
+        let caller = Caller { given_up: Arc::default(), ..self.caller.clone()? };
+        let given_up = Arc::clone(&caller.given_up);
+        let json = attend(context, given_up, operations::named("run")?.call_apart(caller, input, Form::Json)).await?;
         let report: Report = serde_json::from_str(&json).map_err(|_| Fault::crashed())?;
         self.note(&report).await;
         Ok(operations::words::result(&report))
@@ -144,7 +147,7 @@ impl Proxy {
     }
 
     fn learned(&self) -> Option<Learned> {
-        Some(Learned { caller: self.caller.clone().ok()?, prefix: "trodden_" })
+        Some(Learned { caller: Caller { given_up: Arc::default(), ..self.caller.clone().ok()? }, prefix: "trodden_" })
     }
 }
 
@@ -214,11 +217,12 @@ impl ServerHandler for Proxy {
         Ok(reply(match call.name.as_ref() {
             "trodden_task" => self.write(|notebook| notebook.begin(operations::read(input)?)).await,
             "trodden_finish" => self.write(|notebook| notebook.finish(operations::read(input)?)).await,
-            "trodden_run" => self.run(input).await,
+            "trodden_run" => self.run(input, &context).await,
             name => {
+                let arguments = call.arguments.clone().unwrap_or_default();
                 if let Some(learned) = self.learned()
                     && let Some((response, report)) =
-                        learned.call(name, call.arguments.clone().unwrap_or_default()).await
+                        attend(&context, Arc::clone(&learned.caller.given_up), learned.call(name, arguments)).await
                 {
                     if let Some(report) = &report {
                         self.note(report).await;

@@ -57,6 +57,23 @@ pub(super) fn prepare(
     Ok((caller.request(place, goal, url), Unattended { check: place.access.check(check)?, task }))
 }
 
+/// A request whose key is in use waits for the first, and then gets its result.
+pub(super) fn carry_out(
+    caller: &Caller,
+    place: &Place,
+    request: &Request,
+    supervisor: &mut Unattended,
+) -> Result<Report> {
+    let mut work = || {
+        let _seat = caller.server.sessions.await_seat(caller.server.patience)?;
+        Ok(trodden_agent::run(&place.memory, request, supervisor)?)
+    };
+    match &request.key {
+        Some(key) => caller.server.retries.in_turn(caller, key, |_| work()),
+        None => work(),
+    }
+}
+
 /// Do a whole task from memory, in a browser of its own. Try this first: it takes one call, and it stops before its
 /// first write unless it knows the whole task. The status is `done`, `stopped`, or `unknown` if a write's result
 /// could not be seen. After `unknown`, tell the user, and don't do the task another way.
@@ -103,8 +120,7 @@ impl Operation for RunTask {
         let (mut request, mut supervisor) = prepare(caller, &place, goal, self.url, self.check.as_deref())?;
         request.values.extend(self.values);
         request.key = Some(self.key);
-        let _seat = caller.server.sessions.await_seat(caller.server.patience)?;
-        Ok(trodden_agent::run(&place.memory, &request, &mut supervisor)?)
+        carry_out(caller, &place, &request, &mut supervisor)
     }
 
     fn in_words(report: &Report) -> Option<String> {

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use trodden::Tool;
 use trodden_agent::{Goal, Report};
 
-use super::browsing::prepare;
+use super::browsing::{carry_out, prepare};
 use super::{Operation, Right, words};
 use crate::access::Caller;
 use crate::fault::{Fault, Kind, Result};
@@ -109,8 +109,7 @@ impl Operation for CallTool {
             prepare(caller, &place, Goal::of(call, self.wording), url, self.check.as_deref())?;
         request.values.extend(self.username.map(|user| ("username".to_owned(), user)));
         request.key = self.key;
-        let _seat = caller.server.sessions.await_seat(caller.server.patience)?;
-        Ok(trodden_agent::run(&place.memory, &request, &mut supervisor)?)
+        carry_out(caller, &place, &request, &mut supervisor)
     }
 
     fn in_words(report: &Report) -> Option<String> {

@@ -33,7 +33,8 @@ impl Draft<'_> {
         let has_constants = changed.iter().any(is_sent_constant);
         let is_incidental = |name: &str| {
             let is_bookkeeping = |value: &String| {
-                self.example.is_clock(value) || *value == self.example.username || self.example.is_token(value)
+                let is_user = !value.is_empty() && *value == self.example.username;
+                is_user || self.example.is_clock(value) || self.example.is_token(value)
             };
             unsteady.contains(&name) || after.hidden.contains(name) || after.fields.get(name).iter().any(is_bookkeeping)
         };

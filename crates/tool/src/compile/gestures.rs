@@ -70,6 +70,10 @@ fn add(gestures: &mut Vec<Event>, mut event: Event, values: &[&str]) {
                 event.standing.extend(earlier.standing);
                 (event.element, event.hovered) = (earlier.element, earlier.hovered);
             }
+            // A key that opens a cell's editor is the first of the text.
+            if gestures.last().is_some_and(|last| last.action == Action::Press && last.value == event.element.before) {
+                event.element.before.clear();
+            }
         }
         (Action::Select, _) => drop(gestures.pop_if(|last| last.action == Action::Select && is_on_same(last))),
         // A button has opened the chooser of a field that nobody sees.

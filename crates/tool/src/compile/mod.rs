@@ -12,6 +12,7 @@ mod gestures;
 mod keys;
 mod parameters;
 mod proofs;
+mod receptions;
 mod replay;
 mod requests;
 mod rows;
@@ -30,6 +31,7 @@ use indexmap::IndexMap;
 use crate::program::{Program, Read, SignIn, is_name};
 use crate::proof::Ground;
 use crate::recording::Recording;
+use crate::scope::Scope;
 use crate::traffic::Request;
 use example::Example;
 use requests::Verdict;
@@ -54,6 +56,13 @@ pub fn compile(recording: &Recording) -> Compiled {
     draft.drop_unused_reads();
     draft.check_on_its_example();
     Compiled { program: draft.program, sign_in }
+}
+
+/// The example's writes as the gate meets them: the call with its reads made, the write's name, and the request.
+pub fn recorded_writes(recording: &Recording) -> Vec<(Scope, String, Request)> {
+    let (sign_in, task) = sign_in::split(recording);
+    let example = Example::new(recording, task, sign_in.as_ref().map_or("", |own| &own.username));
+    Draft::of(&example).recorded_writes()
 }
 
 /// The reads that show what the example changed, if they are made again. Made twice, they also show which of their
@@ -121,6 +130,8 @@ impl<'a> Draft<'a> {
         draft.add_writes();
         draft.add_steps();
         draft.add_proofs();
+        draft.add_receptions();
+        draft.allow_defaults();
         draft.add_result();
         draft
     }

@@ -152,6 +152,11 @@ impl Draft<'_> {
         kept.into_iter().chain(others.into_iter().filter(|own| own.is_keyed)).filter_map(offer).collect()
     }
 
+    /// The exchanges that gave those.
+    pub(super) fn changed_replies(&self) -> Vec<usize> {
+        self.changed_records().iter().map(|offer| offer.at).collect()
+    }
+
     /// If the app could not be read after the example, the record's form is taken to show what is put into it.
     fn assumed(&self) -> Option<Offer> {
         let write = self.program.writes.values().last().filter(|_| self.example.afterwards.is_empty())?;
@@ -297,17 +302,9 @@ impl Draft<'_> {
         })
     }
 
-    /// What the page announced after a gesture, and not before.
-    fn notice_after(&self, first_exchange: usize) -> Option<Template> {
-        let recording = self.example.recording;
-        let events = recording.events.iter().take_while(|event| event.first_exchange <= first_exchange).count();
-        let is_new = |text: &String| !recording.notices.iter().any(|(count, own)| *count < events && own == text);
-        let (_, text) = recording.notices.iter().rfind(|(count, text)| *count >= events && is_new(text))?;
-        Some(with_holes(text, &self.known.iter().collect::<Vec<_>>()))
-    }
-
     fn message(&self, last: usize) -> Option<Proof> {
-        Some(Proof { message: Some(self.notice_after(last)?), ..Proof::default() })
+        let message = with_holes(self.notices_after(last).next_back()?, &self.known.iter().collect::<Vec<_>>());
+        Some(Proof { message: Some(message), ..Proof::default() })
     }
 
     /// A task that sends nothing has only the page.

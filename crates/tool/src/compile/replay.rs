@@ -8,6 +8,7 @@ use crate::program::{File, Kind};
 use crate::read::Reading;
 use crate::scope::{NOW, Scope, USERNAME};
 use crate::text::quote;
+use crate::traffic::Request;
 
 impl Draft<'_> {
     /// A call with the example's arguments, before any read.
@@ -21,7 +22,8 @@ impl Draft<'_> {
         scope
     }
 
-    pub(super) fn check_on_its_example(&mut self) {
+    /// The call once it has made its reads, and what is wrong with those.
+    fn read_example(&self) -> (Scope, Vec<String>) {
         let mut scope = Scope { program: Arc::new(self.program.clone()), ..self.scope() };
         let mut problems = Vec::new();
         for (name, read) in &self.program.reads {
@@ -33,7 +35,7 @@ impl Draft<'_> {
                         item.fields.set(field, vec![known.value.clone()]);
                         Some(item)
                     });
-                    Ok(Reading { items: items.collect(), others: Vec::new() })
+                    Ok(Reading { items: items.collect(), ..Reading::default() })
                 }
                 Some(seen) => read.filtered(&scope, read.items(seen.document())),
                 None => read.filtered(&scope, read.items(&self.example.screen)),
@@ -47,11 +49,25 @@ impl Draft<'_> {
                 )),
             }
         }
-        for ((name, write), at) in self.program.writes.iter().zip(self.writes()) {
-            let list =
-                self.program.steps.iter().find(|step| step.sends.contains(name)).and_then(|step| step.each.as_ref());
+        (scope, problems)
+    }
+
+    /// Each write's name and recorded request, with the call as it is just then.
+    pub(super) fn recorded_writes(&self) -> Vec<(Scope, String, Request)> {
+        let (scope, _) = self.read_example();
+        let of_write = |(name, at): (&String, usize)| {
+            let step = self.program.steps.iter().find(|step| step.sends.contains(name));
+            let list = step.and_then(|step| step.each.as_ref());
             let scope = list.map_or_else(|| scope.clone(), |list| scope.narrowed(list, 0));
-            let request = self.example.seen[at].request();
+            (scope, name.clone(), self.example.seen[at].request().clone())
+        };
+        self.program.writes.keys().zip(self.writes()).map(of_write).collect()
+    }
+
+    pub(super) fn check_on_its_example(&mut self) {
+        let (_, mut problems) = self.read_example();
+        for (scope, name, request) in self.recorded_writes() {
+            let write = &self.program.writes[&name];
             let is_chosen = |field: &str| {
                 write
                     .fields
@@ -59,7 +75,7 @@ impl Draft<'_> {
                     .flatten()
                     .any(|(own, source)| own == field && source.to_string().contains(":chosen}"))
             };
-            match compare(&scope, write, request) {
+            match compare(&scope, write, &request) {
                 Ok(mismatches) => {
                     let fields = mismatches.iter().filter(|own| !is_chosen(&own.field));
                     problems.extend(fields.map(|own| {

@@ -311,8 +311,10 @@ impl Draft<'_> {
                 && (self.carries_any(*at) || self.known.is_empty())
         };
         let possible: Vec<(usize, &Seen)> = self.example.task().filter(is_possible).collect();
-        let rank = |(_, seen): &&(usize, &Seen)| {
-            (!seen.request().is_safe(), seen.gesture, seen.is_redirected() || !seen.gives_data())
+        let rank = |(at, seen): &&(usize, &Seen)| {
+            let has_content = self.carried(*at, true).into_iter().any(|own| self.is_content(own));
+            let is_telling = !seen.request().is_asset || has_content;
+            (!seen.request().is_safe(), is_telling, seen.gesture, seen.is_redirected() || !seen.gives_data())
         };
         super::best(&possible, rank).map(|(at, _)| *at)
     }

@@ -86,7 +86,7 @@ fn in_json<'a>(value: &'a Value, path: &str, known: &Known, found: &mut Vec<Sigh
                     .filter(|(name, _)| {
                         Hole::can_name(name)
                             && !fields.is_list(name)
-                            && !name.split('.').any(|part| part == known.value && part.parse::<usize>().is_err())
+                            && !name.split('.').any(|part| known.is_in(part) && part.parse::<usize>().is_err())
                     })
                     .filter_map(|(name, text)| Some((name, wanted(text, known)?)));
                 if let Some((name, wanted)) = super::best(showing, |(name, own)| {

@@ -1,5 +1,6 @@
 //! The part of a recording that signs in. It ends with the form that took a password which was not declared.
 
+use super::Draft;
 use super::example::{Task, origin_of};
 use super::steps::MAX_LOCATORS;
 use crate::program::{Action, Locator, SignIn, Step, Template};
@@ -7,7 +8,26 @@ use crate::recording::{Control, Event, Recording};
 use crate::scope::USERNAME;
 
 const PASSWORD: &str = "@secret.PASSWORD";
+const NEW_PASSWORD: &str = "@secret.NEW_PASSWORD";
 const ONE_TIME_CODE: &str = "@secret.ONE_TIME_CODE";
+
+impl Draft<'_> {
+    /// The secret for a password field of the task. The one that signs in goes only into a field that asks for it again:
+    /// once, and alone or beside another password.
+    pub(super) fn password(&self, at: usize) -> Template {
+        let is_password = |event: &&Event| event.action == Action::Fill && event.element.control == Control::Password;
+        let (example, own) = (self.example, &self.example.gestures[at]);
+        let before_task = example.recording.events.iter().filter(|event| event.first_exchange < example.first);
+        let signs_in = before_task.filter(is_password).any(|event| event.value == own.value);
+        let beside = || {
+            (0..example.gestures.len()).filter(|other| *other != at && example.gestures[*other].address == own.address)
+        };
+        let others: Vec<&Event> = beside().map(|other| &example.gestures[other]).filter(is_password).collect();
+        let is_alone = beside().all(|other| example.gestures[other].action != Action::Fill);
+        let asks_again = is_alone || !others.is_empty() && others.iter().all(|other| other.value != own.value);
+        Template::hole(if signs_in && asks_again { PASSWORD } else { NEW_PASSWORD })
+    }
+}
 
 pub fn split(recording: &Recording) -> (Option<SignIn>, Task) {
     let is_declared = |event: &Event| recording.arguments.values().flatten().any(|value| *value == event.value);
@@ -17,6 +37,10 @@ pub fn split(recording: &Recording) -> (Option<SignIn>, Task) {
         return (None, Task::default());
     };
     let mut end = end_of_form(recording, password);
+    // A form that takes arguments, and ends the example, is the task itself: it gives someone a password.
+    if end == events.len() && recording.answer.is_none() && events[..end].iter().any(is_declared) {
+        return (None, Task::default());
+    }
     let code = one_time_code(recording, end);
     if let Some(code) = code {
         end = end_of_form(recording, code);

@@ -198,7 +198,7 @@ impl Draft<'_> {
                 (step.action, step.on) = (Action::Type, Vec::new());
                 with_holes(typed, &entered)
             }
-            (Action::Fill, None) if gesture.element.control == Control::Password => Template::hole("@secret.PASSWORD"),
+            (Action::Fill, None) if gesture.element.control == Control::Password => self.password(at),
             (Action::Fill, Some(known)) if is_masked(gesture, known) => known.template(Format::Plain),
             (Action::Fill | Action::Prompt, _) => self
                 .joined(&gesture.value)

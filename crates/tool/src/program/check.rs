@@ -135,15 +135,18 @@ impl Program {
     }
 
     fn check_expected(&self, expected: &Expected) -> Checked {
-        self.knows(expected.templates())?;
+        self.knows(expected.templates().chain(&expected.says))?;
         check_request(&expected.request)?;
         require(
             !expected.request.to_string().contains('?'),
             "the query belongs in `fields`, with names such as \"?id\"",
         )?;
         expected.kept.iter().try_for_each(|read| self.has_read(read))?;
-        let keeps = expected.fields.iter().flatten().any(|(_, source)| *source == Source::Kept);
-        require(!keeps || expected.kept.is_some(), "`{@kept}` needs `kept`, the read that has those values")
+        let keeps = expected.fields.iter().flatten().any(|(_, source)| source.is_served());
+        require(
+            !keeps || expected.kept.is_some(),
+            "`{@kept}` and `{@default}` need `kept`, the read that has those values",
+        )
     }
 
     fn check_proof(&self, proof: &Proof) -> Checked {
@@ -166,8 +169,12 @@ impl Program {
             };
             let old_source = |field: &str| old.fields.as_ref().and_then(|fields| fields.get(field));
             for (field, source) in new.fields.iter().flatten() {
-                if source.is_open() && old_source(field) != Some(source) {
+                if old_source(field) == Some(source) {
+                    continue;
+                } else if source.is_open() {
                     dropped.push(format!("the field {field} of the write {name} may hold anything"));
+                } else if *source == Source::Default {
+                    dropped.push(format!("the page may change the field {field} of the write {name}"));
                 }
             }
             if new.request != old.request && Source::one(new.request.clone()).is_open() {

@@ -282,9 +282,18 @@ pub struct Locator<T = Template> {
 pub struct Expected {
     /// Its method and its address, without the query.
     pub request: Template,
-    /// How the app answered in the example.
+    /// How the app answered in the example: with this status,
     #[serde(default, skip_serializing_if = "is_default")]
     pub status: Option<u16>,
+    /// with these members of its reply set or empty,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub flags: IndexMap<String, bool>,
+    /// and with these words, in the reply or on the page.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub says: Vec<Template>,
+    /// Whether the page then left the form.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub moves_on: bool,
     /// Whether the task is done without it too, as without a draft that a later write supersedes.
     #[serde(default, skip_serializing_if = "is_default")]
     pub optional: bool,

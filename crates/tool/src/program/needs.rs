@@ -47,6 +47,17 @@ impl Program {
         reads.chain(self.writes.values().map(|own| &own.request)).any(|own| self.depends_on(own, parameter))
     }
 
+    /// The parameters that no write shows, as when its body is encrypted. Only the page can vouch for them.
+    pub fn unseen(&self) -> Vec<&String> {
+        let is_seen = |name: &str| {
+            let names = self.writes.values().flat_map(|write| write.fields.iter().flat_map(|own| own.keys()));
+            let names: Vec<Template> = names.filter_map(|own| Template::try_from(own.clone()).ok()).collect();
+            let expected = self.writes.values().chain(&self.passes).filter(|own| own.fields.is_some());
+            expected.flat_map(Expected::templates).chain(&names).any(|own| self.depends_on(own, name))
+        };
+        self.parameters.keys().filter(|name| !self.writes.is_empty() && !is_seen(name)).collect()
+    }
+
     /// A task that sends nothing may still change what the browser keeps.
     pub fn may_write(&self) -> bool {
         !self.writes.is_empty() || !self.proofs.is_empty()

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::Template;
 
 const KEPT: &str = "@kept";
+const DEFAULT: &str = "@default";
 const TOKEN: &str = "@token";
 const DERIVED: &str = "@derived";
 
@@ -14,6 +15,8 @@ const DERIVED: &str = "@derived";
 pub enum Source {
     /// What the app served for this record and this field.
     Kept,
+    /// In the form for a new record: what the app served, or what the page has put there because of a step.
+    Default,
     /// Whatever the page has now.
     Token,
     /// The page's script computes it.
@@ -53,7 +56,7 @@ impl Source {
 
     pub fn templates(&self) -> Vec<&Template> {
         match self {
-            Self::Kept | Self::Token | Self::Derived => Vec::new(),
+            Self::Kept | Self::Default | Self::Token | Self::Derived => Vec::new(),
             Self::Values(templates) => templates.iter().collect(),
             Self::Added { item, to } => [item].into_iter().chain(to).collect(),
             Self::Removed(item) => vec![item],
@@ -63,6 +66,11 @@ impl Source {
     /// Whether the gate lets any value pass.
     pub fn is_unchecked(&self) -> bool {
         matches!(self, Self::Token | Self::Derived)
+    }
+
+    /// Whether it takes its value from the read that the write names in `kept`.
+    pub fn is_served(&self) -> bool {
+        matches!(self, Self::Kept | Self::Default)
     }
 
     pub fn is_constant(&self) -> bool {
@@ -79,6 +87,7 @@ impl TryFrom<Written> for Source {
                 let template = Template::try_from(text)?;
                 match template.only_hole().map(|hole| hole.name.as_str()) {
                     Some(KEPT) => Self::Kept,
+                    Some(DEFAULT) => Self::Default,
                     Some(TOKEN) => Self::Token,
                     Some(DERIVED) => Self::Derived,
                     _ => Self::one(template),
@@ -99,6 +108,7 @@ impl From<Source> for Written {
     fn from(source: Source) -> Self {
         match source {
             Source::Kept => Self::One(Template::hole(KEPT).into()),
+            Source::Default => Self::One(Template::hole(DEFAULT).into()),
             Source::Token => Self::One(Template::hole(TOKEN).into()),
             Source::Derived => Self::One(Template::hole(DERIVED).into()),
             Source::Values(templates) => match templates.as_slice() {

@@ -25,6 +25,10 @@ impl Program {
                 write.kept.iter().map(|read| ("  keeps", format!("the other fields of {}", self.source(read)))),
             );
         }
+        let unseen: Vec<&str> = self.unseen().into_iter().map(String::as_str).collect();
+        if !unseen.is_empty() {
+            lines.push(("  unseen", format!("no request shows {}, so only the page is checked", unseen.join(", "))));
+        }
         lines.extend(self.passes.iter().map(|pass| ("only reads", pass.request.to_string())));
         lines.extend(self.proofs.iter().map(|proof| ("proof", self.proof_in_words(proof))));
         let given = self.result.answer.iter().chain(self.result.columns.values()).map(Template::to_string);

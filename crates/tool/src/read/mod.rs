@@ -2,6 +2,7 @@
 
 mod document;
 mod form;
+mod pager;
 mod paging;
 mod script;
 
@@ -45,6 +46,8 @@ pub struct Reading {
     pub items: Vec<Item>,
     /// The rows that its filter left out.
     pub others: Vec<Item>,
+    /// Where its redirects ended, if it had any. That may be a page that asks to sign in.
+    pub path: Option<String>,
 }
 
 impl Item {
@@ -102,7 +105,7 @@ impl Read {
 
     fn follow(&self, scope: &Scope, first: Request, fetch: &mut Fetch) -> Result<Reading, Stop> {
         let (mut queue, mut asked) = (VecDeque::from([(first.clone(), 1)]), vec![first]);
-        let (mut items, mut seen) = (Vec::<Item>::new(), HashSet::new());
+        let (mut items, mut seen, mut path) = (Vec::<Item>::new(), HashSet::new(), None);
         while let Some((request, number)) = queue.pop_front() {
             let exchange = fetch(&request)?;
             if exchange.status() >= 400 || exchange.reply.is_none() {
@@ -110,6 +113,9 @@ impl Read {
                     Some(stop) if number == 1 || stop.kind == StopKind::Outage => return Err(stop),
                     _ => continue,
                 }
+            }
+            if number == 1 && Request::get(exchange.address()).path() != request.path() {
+                path = Some(Request::get(exchange.address()).path().to_owned());
             }
             let document = Document::of(&exchange);
             let page = self.items(&document);
@@ -135,7 +141,7 @@ impl Read {
                 return Err(Stop::new(StopKind::PartialList, reason));
             }
         }
-        self.filtered(scope, items)
+        Ok(Reading { path, ..self.filtered(scope, items)? })
     }
 
     /// A row that fits exactly is found before those that differ in letter case.

@@ -4,6 +4,7 @@ use scraper::ElementRef;
 use serde_json::Value;
 use url::Url;
 
+use super::pager::{addresses_of, shows_more};
 use super::{Document, Node, element_text};
 use crate::fields::Fields;
 use crate::stop::{Stop, StopKind};
@@ -27,7 +28,13 @@ pub fn next_pages(page: &Place, rows: &str) -> Result<Vec<Request>, Stop> {
     let mut addresses = linked(page, &own, rows);
     addresses.extend(named_in_json(page.document.json(), &own));
     addresses.retain(|address| address.origin() == own.origin());
-    if !addresses.is_empty() || page.document.html.is_some() {
+    if addresses.is_empty() && page.number == 1 && shows_more(page.document, rows) {
+        let reason = format!(
+            "the list at {} has further pages, which only its script can turn to; teach the tool with the app's search",
+            page.request.in_words()
+        );
+        return Err(Stop::new(StopKind::PartialList, reason));
+    } else if !addresses.is_empty() || page.document.html.is_some() {
         let is_posted = page.request.method != "GET";
         let request = |address: &Url| match is_posted {
             true => Request::get(address.as_str()),
@@ -58,13 +65,11 @@ pub fn next_page(request: &Request, document: &Document, number: usize) -> Optio
 fn linked(page: &Place, own: &Url, rows: &str) -> Vec<Url> {
     let element = |node: Node<'_>| if let Node::Element(element) = node { Some(element.id()) } else { None };
     let rows: Vec<_> = page.document.select(rows).into_iter().filter_map(element).collect();
-    let links = page.document.select("a[href], link[rel~=next]").into_iter().filter_map(|node| {
-        let Node::Element(link) = node else { return None };
-        let mut address = own.join(link.attr("href")?).ok()?;
-        address.set_fragment(None);
-        Some((link, address))
-    });
-    let links: Vec<(ElementRef, Url)> = links.filter(|(_, address)| address != own).collect();
+    let mut links: Vec<(ElementRef, Url)> = Vec::new();
+    for node in page.document.select("a, button, input, link[rel~=next], [onclick], [role=button], [role=link]") {
+        let Node::Element(control) = node else { continue };
+        links.extend(addresses_of(control, own).into_iter().filter(|other| other != own).map(|other| (control, other)));
+    }
     let passing = |test: &LinkTest| {
         links.iter().filter(|(link, address)| test(*link, address)).map(|(_, address)| address.clone()).collect()
     };

@@ -61,7 +61,7 @@ fn post(path: &str, media: &str, body: &str) -> Request {
         url: format!("{ORIGIN}{path}"),
         headers,
         body: body.to_owned(),
-        navigates: false,
+        ..Request::default()
     }
 }
 
@@ -109,11 +109,12 @@ fn the_proof_needs_what_was_asked_and_nothing_else() {
         let after = scope.look("before", &mut |request| Ok(answer(request, &shop(town, clerk)))).unwrap();
         scope.program.proofs[0].judge(&scope, &scope.readings["before"], &after).unwrap()
     };
-    let Finding::Proven(changes, _) = finding("Ayr", "2") else { panic!() };
+    let Finding::Proven(changes) = finding("Ayr", "2") else { panic!() };
     assert_eq!(json!(changes), json!([{"field": "clerk", "before": "Ann", "after": "Bo"}]));
     assert_eq!(finding("Ayr", "1"), Finding::Unchanged);
-    assert_eq!(finding("Ely", "2"), Finding::Differs(r#"town has changed too, from "Ayr" to "Ely""#.to_owned()));
-    assert_eq!([is_already_so(&scope), is_already_so(&assigning("ann"))], [Ok(false), Ok(true)]);
+    let Finding::Differs(fault, changes) = finding("Ely", "2") else { panic!() };
+    assert_eq!((fault.as_str(), changes.len()), (r#"town has changed too, from "Ayr" to "Ely""#, 2));
+    assert_eq!([is_already_so(&scope), is_already_so(&assigning("ann"))], [false, true]);
 }
 
 #[test]

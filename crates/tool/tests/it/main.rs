@@ -1,7 +1,9 @@
 mod compiling;
 mod files;
 mod gating;
+mod mutating;
 mod reading;
+mod replying;
 
 use std::sync::Arc;
 

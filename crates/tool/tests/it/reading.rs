@@ -38,6 +38,32 @@ fn a_record_is_the_only_row_with_its_whole_name_on_all_pages_whatever_the_pager_
 }
 
 #[test]
+fn a_pager_that_is_no_link_is_followed_by_its_address_or_else_stops_the_call() {
+    let outcome = |pager: &str| {
+        let app = |address: &str| match address {
+            "/" => format!("<table><tr><th>Name<th>No<tr><td>Pump<td>1<tr><td>Hose<td>2</table>{pager}"),
+            _ => "<table><tr><th>Name<th>No<tr><td>Pump<td>3</table>".to_owned(),
+        };
+        found(&find("/", "tr", "Name", "No"), "Pump", &app).map_err(|(kind, _)| kind)
+    };
+    for pager in ["<button onclick=\"go('?s=2')\">Dalej</button>", "<form><button name=s value=2>Dalej</button></form>"]
+    {
+        assert_eq!(outcome(pager), Err(StopKind::Namesakes), "{pager}");
+    }
+    for pager in [
+        "<nav>Strona 1 z 2 <button>Dalej</button></nav>",
+        "<p><b>1</b> <a href=#>2</a></p>",
+        "<p>1–2 / 3 <button disabled>‹</button> <button>›</button></p>",
+        "<nav><button disabled>Wstecz</button> <button>Dalej</button></nav>",
+    ] {
+        assert_eq!(outcome(pager), Err(StopKind::PartialList), "{pager}");
+    }
+    for other in ["<nav>Strona 1 z 1 <button>Menu</button></nav>", "<p>Od 1 maja 2027 <button>Zmień</button></p>"] {
+        assert_eq!(outcome(other), Ok("1".to_owned()), "{other}");
+    }
+}
+
+#[test]
 fn a_list_of_data_is_followed_by_its_own_counter_and_stops_if_it_has_none() {
     let app = |address: &str| {
         let page: usize = address.split_once("p=").map_or(0, |(_, page)| page.parse().unwrap());

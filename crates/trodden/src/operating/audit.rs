@@ -10,7 +10,7 @@ use crate::{Memory, Result};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Leak {
     pub tenant: String,
-    /// `run`, `workflow`, `tool` or `attempt`.
+    /// `run`, `workflow`, `tool`, `attempt` or `backup`.
     pub kind: &'static str,
     pub id: String,
     #[serde(skip)]
@@ -24,12 +24,15 @@ fn json(value: &impl Serialize) -> String {
 }
 
 /// The names of the secrets that stand masked more often in the second text.
-fn newly_masked(stored: &str, masked: &str) -> Vec<String> {
+pub(super) fn newly_masked(stored: &str, masked: &str) -> Vec<String> {
     let mut names: Vec<&str> =
         masked.split("{secret:").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0)).collect();
     names.sort_unstable();
     names.dedup();
     names.retain(|name| masked.matches(&placeholder(name)).count() > stored.matches(&placeholder(name)).count());
+    if masked.matches("token.").count() > stored.matches("token.").count() && !names.contains(&"TOKEN") {
+        names.push("TOKEN");
+    }
     names.into_iter().map(str::to_owned).collect()
 }
 

@@ -1,6 +1,7 @@
 //! What whoever runs a store does to it: across tenants, and never through the API.
 
 mod audit;
+mod backups;
 mod remasking;
 mod retention;
 mod sharing;
@@ -32,7 +33,7 @@ impl Memory {
             Error::new(kind, cause, "name a new file, in a folder that you may write to")
                 .about(Self::place_in_words(file))
         };
-        if file.exists() || file.to_string_lossy().contains("://") {
+        if file.exists() || Self::place_in_words(file).contains("://") {
             return Err(unusable(
                 ErrorKind::Conflict,
                 if file.exists() { "it exists already" } else { "a backup is a file; use `copy` for a database" }

@@ -13,18 +13,20 @@ impl Memory {
     /// What was learned from them stays.
     pub fn drop_pages(&self, before: i64) -> Result<usize> {
         let ids = self.reader()?.runs_with_pages(before)?;
-        for batch in ids.chunks(BATCH) {
-            let mut writer = self.writer()?;
-            for id in batch {
-                if let Some((run, route)) = writer.run(id)?.zip(writer.route(id)?) {
-                    let route = Route { bare: route.bare.or(Some(route.outcome.success)), ..route };
-                    writer.drop_pages(&redact(run.without_pages(), &Secrets::default())?, &route)?;
-                }
-            }
-            writer.commit()?;
-        }
+        ids.chunks(BATCH).try_for_each(|batch| self.drop_pages_of(batch))?;
         self.store.erase_remains()?;
         Ok(ids.len())
+    }
+
+    pub fn drop_pages_of(&self, runs: &[String]) -> Result<()> {
+        let mut writer = self.writer()?;
+        for id in runs {
+            if let Some((run, route)) = writer.run(id)?.zip(writer.route(id)?) {
+                let route = Route { bare: route.bare.or(Some(route.outcome.success)), ..route };
+                writer.drop_pages(&redact(run.without_pages(), &Secrets::default())?, &route)?;
+            }
+        }
+        Ok(writer.commit()?)
     }
 
     /// Erases all that this tenant has, its journal too, and revokes its tokens.

@@ -137,3 +137,24 @@ fn the_store_of_each_released_format_opens_whole() {
     assert!(recalled(&memory).contains("VPN is down"));
     assert_eq!(memory.learn_files(&[example("gitea")], &Default::default(), |_| {}).unwrap().runs, 12);
 }
+
+#[test]
+fn an_upgrade_s_backup_is_audited_and_masked_and_still_opens() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = folder.path().join("memory.db");
+    std::fs::write(&store, zstd::decode_all(&include_bytes!("stores/format-1.db.zst")[..]).unwrap()).unwrap();
+    let memory = Memory::open(&store).unwrap().with_secret("LATE", "Search is slow");
+    let found = |masks| {
+        memory.audit_backups(&store, masks).unwrap().into_iter().flat_map(|leak| leak.secrets).collect::<Vec<_>>()
+    };
+    assert_eq!([found(false), found(true), found(false)], [vec!["LATE"], vec!["LATE"], vec![]]);
+    let backup = Memory::open(folder.path().join("memory.db.format-1.backup")).unwrap();
+    let texts: Vec<String> = runs(&backup).iter().map(trodden::Run::to_json).collect();
+    assert!(texts.len() == runs(&memory).len() && !texts.concat().contains("Search is slow"));
+}
+
+#[test]
+fn a_string_of_keywords_is_refused_as_a_store_and_never_shown() {
+    let error = Memory::open("host=db user=me password=tiger-lily").err().unwrap().to_string();
+    assert!(error.contains("not a URL") && !error.contains("tiger"), "{error}");
+}

@@ -1,0 +1,43 @@
+//! A request that comes again because its caller gave up waiting. It waits for the first, and then gets that one's result.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use crate::access::Caller;
+use crate::sessions::random_name;
+
+/// How long a result that nobody has heard is kept for the same request.
+const KEPT: Duration = Duration::from_secs(600);
+
+#[derive(Default)]
+pub struct Retries(Mutex<HashMap<(String, String), Arc<Mutex<Unheard>>>>);
+
+/// The key of the last such request, and when it ended, unless its caller is known to have had the result.
+#[derive(Default)]
+struct Unheard(Option<(String, Instant)>);
+
+impl Retries {
+    /// Does some work when no equal request of the tenant is under way. It is given the key of an equal one that was
+    /// under way when it came, or whose caller has given up, and else a new key.
+    pub fn in_turn<T>(&self, caller: &Caller, request: &str, work: impl FnOnce(&str) -> T) -> T {
+        let name = (caller.memory.tenant_name().to_owned(), request.to_owned());
+        let entry = {
+            let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+            let is_recent = |own: &Mutex<Unheard>| {
+                own.try_lock().is_ok_and(|own| own.0.as_ref().is_some_and(|(_, at)| at.elapsed() < KEPT))
+            };
+            all.retain(|_, own| Arc::strong_count(own) > 1 || is_recent(own));
+            Arc::clone(all.entry(name).or_default())
+        };
+        let mut unheard = entry.lock().unwrap_or_else(PoisonError::into_inner);
+        let key = unheard.0.take().map_or_else(|| format!("a-{}", random_name()), |(key, _)| key);
+        let result = work(&key);
+        // The map and this call each hold the entry once.
+        let is_awaited = Arc::strong_count(&entry) > 2;
+        if is_awaited || caller.has_given_up() {
+            unheard.0 = Some((key, Instant::now()));
+        }
+        result
+    }
+}

@@ -1,0 +1,102 @@
+//! How the app answered each write of the example, and which of its forms was that for a new record.
+
+use serde_json::Value;
+
+use super::Draft;
+use super::values::with_holes;
+use crate::program::{Action, Part, Source, Template};
+use crate::reply::{envelope, flags_of, is_sentence};
+
+impl Draft<'_> {
+    pub(super) fn add_receptions(&mut self) {
+        for (index, at) in self.writes().into_iter().enumerate() {
+            let seen = &self.example.seen[at];
+            let is_value = |member: &Value| {
+                let text = member.as_str().map_or_else(|| member.to_string(), str::to_owned);
+                !member.is_boolean() && self.known.iter().any(|known| known.format_of(&text).is_some())
+            };
+            let is_record = |object: &Value| object.as_object().is_some_and(|members| members.values().any(is_value));
+            let mut members = envelope(seen.document().json(), &is_record);
+            members.retain(|name, _| !self.known.iter().any(|known| known.is_in(name)));
+            let replied = members.values().filter_map(|own| own.as_str()).filter(|text| is_sentence(text));
+            let mut says: Vec<Template> = replied.chain(self.notices_after(at)).map(|text| self.said(text)).collect();
+            says.dedup();
+            let (flags, moves_on) = (flags_of(&members), self.moves_on(at));
+            let write = &mut self.program.writes[index];
+            (write.flags, write.says, write.moves_on) = (flags, says, moves_on);
+        }
+    }
+
+    /// What the page announced after the gesture that set an exchange off, and not before.
+    pub(super) fn notices_after(&self, exchange: usize) -> impl DoubleEndedIterator<Item = &str> {
+        let recording = self.example.recording;
+        let events = recording.events.iter().take_while(|event| event.first_exchange <= exchange).count();
+        let is_new = move |text: &String| !recording.notices.iter().any(|(count, own)| *count < events && own == text);
+        recording
+            .notices
+            .iter()
+            .filter(move |(count, text)| *count >= events && is_new(text))
+            .map(|(_, text)| text.as_str())
+    }
+
+    /// A number in it may be a count, a time or a key, and stands for any other.
+    fn said(&self, text: &str) -> Template {
+        let mut template = Template::default();
+        for part in with_holes(text, &self.known.iter().collect::<Vec<_>>()).0 {
+            let Part::Text(text) = part else {
+                template.0.push(Part::Any);
+                continue;
+            };
+            for (at, piece) in text.split(char::is_numeric).enumerate() {
+                if at > 0 && template.0.last() != Some(&Part::Any) {
+                    template.0.push(Part::Any);
+                }
+                template.push_text(piece);
+            }
+        }
+        template
+    }
+
+    /// Whether the page went to another address, or no longer held what was last typed.
+    fn moves_on(&self, at: usize) -> bool {
+        let (example, Some(gesture)) = (self.example, self.example.seen[at].gesture) else { return false };
+        let (own, next) = (&example.gestures[gesture], example.gestures.get(gesture + 1));
+        let has_left =
+            !own.element.in_frame && *next.map_or(&example.recording.address, |next| &next.address) != own.address;
+        let typed = example.gestures[..=gesture]
+            .iter()
+            .rfind(|other| other.action == Action::Fill && other.address == own.address);
+        let is_emptied = |text: &str| {
+            !example.screen.select("output").iter().any(|field| field.fields().pairs().any(|(_, own)| own == text))
+        };
+        has_left
+            || next.is_none()
+                && !example.recording.screen.is_empty()
+                && typed.is_some_and(|typed| is_emptied(&typed.value))
+    }
+
+    /// A new record has nothing to keep. Its form may choose a default by what was entered, as a customer's currency.
+    pub(super) fn allow_defaults(&mut self) {
+        let changed = self.changed_replies();
+        let program = &self.program;
+        let is_blank_form = |name: &String| {
+            let read = &program.reads[name];
+            let is_of_no_record = program.parameters.keys().all(|own| !program.depends_on(&read.request, own));
+            !read.form.is_empty() && is_of_no_record && !changed.contains(&self.read_from[name])
+        };
+        let blank: Vec<String> = program.reads.keys().filter(|name| is_blank_form(name)).cloned().collect();
+        if program.may_destroy() || self.example.afterwards.is_empty() {
+            return;
+        }
+        for write in
+            self.program.writes.values_mut().filter(|own| own.kept.as_ref().is_some_and(|own| blank.contains(own)))
+        {
+            write
+                .fields
+                .iter_mut()
+                .flatten()
+                .filter(|(_, own)| **own == Source::Kept)
+                .for_each(|(_, own)| *own = Source::Default);
+        }
+    }
+}

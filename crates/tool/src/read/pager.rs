@@ -1,0 +1,87 @@
+//! The controls that turn a list's pages, whatever they are labelled.
+
+use scraper::ElementRef;
+use url::Url;
+
+use super::{Document, Node, element_text};
+
+const CONTROLS: &str = "a, button, input[type=button], input[type=submit], [role=button], [role=link]";
+
+fn around(element: ElementRef<'_>) -> impl Iterator<Item = ElementRef<'_>> {
+    element.ancestors().filter_map(ElementRef::wrap)
+}
+
+fn link_of(control: ElementRef<'_>) -> Option<&str> {
+    control.attr("href").filter(|href| !href.starts_with('#') && !href.starts_with("javascript:"))
+}
+
+/// Where a control leads: by its link, by the form that it asks with, or by an address of this page in its script.
+pub fn addresses_of(control: ElementRef, page: &Url) -> Vec<Url> {
+    let mut addresses: Vec<Url> = match link_of(control) {
+        Some(href) => page.join(href).into_iter().collect(),
+        None => {
+            let texts = control.value().attrs().flat_map(|(_, value)| value.split(['\'', '"', '`']));
+            let named = texts.filter(|text| text.contains('?')).filter_map(|text| page.join(text).ok());
+            named.chain(asked_by(control, page)).filter(|other| other.path() == page.path()).collect()
+        }
+    };
+    addresses.iter_mut().for_each(|address| address.set_fragment(None));
+    addresses
+}
+
+/// The address that a button of a form without other controls asks for.
+fn asked_by(button: ElementRef, page: &Url) -> Option<Url> {
+    let form = around(button).find(|outer| outer.value().name() == "form")?;
+    let submits = button.value().name() == "button" || button.attr("type") == Some("submit");
+    if !submits || !form.attr("method").is_none_or(|method| method.eq_ignore_ascii_case("get")) {
+        return None;
+    }
+    let hidden = form.descendent_elements().filter(|own| own.attr("type") == Some("hidden"));
+    let fields = hidden.chain([button]).filter_map(|own| Some((own.attr("name")?, own.attr("value")?)));
+    let mut address = page.join(form.attr("action").unwrap_or_default()).ok()?;
+    address.query_pairs_mut().clear().extend_pairs(fields);
+    Some(address)
+}
+
+fn numbers_in<'a>(texts: impl Iterator<Item = &'a str>) -> Vec<usize> {
+    texts.flat_map(|text| text.split(|c: char| !c.is_alphanumeric())).filter_map(|word| word.parse().ok()).collect()
+}
+
+fn is_disabled(control: ElementRef) -> bool {
+    control.attr("disabled").is_some() || control.attr("aria-disabled") == Some("true")
+}
+
+/// Whether a list's first page has a control for the second that is no link.
+pub fn shows_more(document: &Document, rows: &str) -> bool {
+    let elements = |selector: &str| {
+        let nodes = document.select(selector).into_iter();
+        nodes
+            .filter_map(|node| if let Node::Element(element) = node { Some(element) } else { None })
+            .collect::<Vec<_>>()
+    };
+    let (rows, controls) = (elements(rows), elements(CONTROLS));
+    let is_in_row =
+        |control| around(control).any(|outer| rows.contains(&outer) && outer.child_elements().nth(1).is_some());
+    let turns_page = |control: ElementRef| {
+        let Some(pager) = around(control).find(|outer| outer.text().count() > control.text().count()) else {
+            return false;
+        };
+        let numbers = numbers_in(pager.text());
+        // As in "1 / 4" and "1 – 20 / 75".
+        let counts_more =
+            matches!(numbers[..], [1, pages] if pages > 1) || matches!(numbers[..], [1, last, all] if all > last);
+        let asks_for_second =
+            numbers_in(control.value().attrs().filter(|(name, _)| *name != "class").map(|(_, value)| value))
+                .contains(&2);
+        let is_in_nav =
+            around(control).any(|outer| outer.value().name() == "nav" || outer.attr("role") == Some("navigation"));
+        let earlier = pager.descendent_elements().take_while(|own| *own != control);
+        let has_no_way_back = earlier.filter(|own| controls.contains(own)).last().is_some_and(is_disabled);
+        if element_text(control) == "2" {
+            return numbers.starts_with(&[1, 2]);
+        }
+        counts_more && (asks_for_second || is_in_nav || has_no_way_back) || is_in_nav && has_no_way_back
+    };
+    let is_scripted = |control: &&ElementRef| link_of(**control).is_none() && !is_disabled(**control);
+    !rows.is_empty() && controls.iter().filter(is_scripted).any(|control| !is_in_row(*control) && turns_page(*control))
+}
