@@ -224,7 +224,9 @@ pub fn attempt_for(memory: &Memory, request: &Request, app: String, task: String
     };
     let unusable =
         |cause: String| Err(Error::Request { cause, hint: "give each request a key of its own, such as a job's id" });
-    match memory.attempt(key)? {
+    // A key whose write the app refused is free, for other values too.
+    let is_used = |known: &Attempt| known.is_forgotten || known.result.is_some() || !known.writes.is_empty();
+    match memory.attempt(key)?.filter(is_used) {
         _ if key.trim().is_empty() || key.len() > MAX_KEY => unusable(format!("a key has 1 to {MAX_KEY} characters")),
         _ if memory
             .secrets()

@@ -5,7 +5,7 @@ use std::time::Duration;
 use trodden::Memory;
 use trodden_browser::Watch;
 use trodden_core::page::role;
-use trodden_core::redact::{NEW_PASSWORD, PASSWORD, placeholder, secret_field_name};
+use trodden_core::redact::{NEW_PASSWORD, PASSWORD, Secrets, placeholder, placeholder_name, secret_field_name};
 use trodden_core::run::{Chooser, ToolCall, limits};
 use trodden_core::text::{Template, find_whole, quote, shorten};
 use trodden_core::{Action, Outcome, Run, RunStep};
@@ -159,7 +159,12 @@ fn without_passwords(run: Run, steps: Vec<(RunStep, bool)>) -> Run {
         Template::cut(&task, find_whole(&task, value).into_iter().map(|span| (span, 0)).collect())
             .render(|_| mask.clone())
     });
-    Run { steps, task, ..run }
+    // A later page may show it.
+    let mut secrets = Secrets::default();
+    for (value, mask) in typed.iter().filter(|(value, _)| value.len() > 5) {
+        secrets.declare(placeholder_name(mask).unwrap_or(PASSWORD), value);
+    }
+    secrets.mask_run(&Run { steps, task, ..run })
 }
 
 impl Recording {

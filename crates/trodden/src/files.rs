@@ -153,6 +153,9 @@ impl Memory {
                 let file = format!("{own}/workflows/{}-{}.toml", workflow.id, slug(&workflow.description, 50));
                 write(&draft.join(file), &(head + text.split_once("\n\n").map_or(&text, |(_, body)| body)))?;
             }
+            for (name, stored) in reader.programs(&known.app)? {
+                write(&draft.join(format!("{own}/tools/{name}.toml")), stored.text())?;
+            }
             let changes = index
                 .memory
                 .workflows

@@ -148,6 +148,10 @@ fn an_edit_is_checked_and_told_and_an_older_file_rolls_it_back() {
     let history = trodden.json(&["history", "poke", "--restore", "2"]);
     let events: Vec<&Value> = history.as_array().unwrap().iter().map(|entry| &entry["event"]).collect();
     assert_eq!(json!(events), json!(["learned", "edited", "learned", "renamed", "renamed", "restored"]));
+    let (copy, folder) = (Trodden::new(), trodden.0.path().join("all").display().to_string());
+    trodden.text(&["export", "--format", "files", "--out", &folder]);
+    copy.text(&["learn", &folder]);
+    assert_eq!(copy.text(&["show", "poke"]), trodden.text(&["show", "poke"]));
     trodden.text(&["forget", "--tool", "poke"]);
     assert_eq!(trodden.json(&["tools"]), json!([]));
 }

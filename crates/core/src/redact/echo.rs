@@ -2,12 +2,24 @@
 
 use std::ops::Range;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_NO_PAD;
+
 use crate::page::escape;
 use crate::text::same_letter;
 
 /// Where a secret stands in a text: in any letter case, percent-encoded once or twice, or escaped for JSON,
-/// Python, YAML or HTML.
+/// Python, YAML or HTML. A long one is found in Base64 too.
 pub fn find(text: &str, secret: &str) -> Vec<Range<usize>> {
+    let (mut found, encoded) = (spelled_out(text, secret), STANDARD_NO_PAD.encode(secret));
+    if secret.len() >= super::scrub::SHORT {
+        found.extend(text.match_indices(&encoded).map(|(at, _)| at..at + encoded.len()));
+        found.sort_by_key(|range| range.start);
+    }
+    found
+}
+
+fn spelled_out(text: &str, secret: &str) -> Vec<Range<usize>> {
     let secret = secret.split_whitespace().collect::<Vec<_>>().join(" ");
     let Some(first) = secret.chars().next() else { return Vec::new() };
     let mut found: Vec<Range<usize>> = Vec::new();

@@ -30,7 +30,13 @@ struct Tokens {
     addresses: String,
     /// What its requests carried before any reply had it.
     sent: HashSet<String>,
+    /// The last name and the value of each field of its replies so far.
+    served: HashSet<(String, String)>,
     known: Vec<String>,
+}
+
+fn last_name(name: &str) -> &str {
+    name.rsplit('.').next().unwrap_or(name)
 }
 
 impl Tokens {
@@ -58,17 +64,26 @@ impl Tokens {
         if matches!(value.as_str(), "" | "true" | "false" | "…") || placeholder_name(value).is_some() {
             return;
         }
-        let is_named = fields::by_label(name.rsplit('.').next().unwrap_or(name)).is_some();
+        let is_named = fields::by_label(last_name(name)).is_some();
         match (is_hidden || is_named) && !self.is_public(value) {
             true => *value = self.number(value),
             false => self.mask(value),
         }
     }
 
+    fn is_key(&self, value: &str) -> bool {
+        !find_whole(&self.addresses, value).is_empty()
+    }
+
+    fn note_served(&mut self, fields: &Fields) {
+        self.served.extend(fields.iter().map(|(name, value)| (last_name(name).to_owned(), value.clone())));
+    }
+
     /// A page may send back what a reply gave it.
     fn mask_request(&mut self, fields: &mut Fields) {
         for (name, value) in fields {
-            self.mask_field(name, value, self.known.contains(value));
+            let is_echo = self.served.contains(&(last_name(name).to_owned(), value.clone())) && !self.is_key(value);
+            self.mask_field(name, value, is_echo || self.known.contains(value));
             self.sent.insert(value.clone());
         }
     }
@@ -77,8 +92,8 @@ impl Tokens {
     fn mask_reply(&mut self, fields: &mut Fields, is_answer: bool) {
         for (name, value) in fields {
             let is_said = value.contains(' ') || value.len() <= VERDICT && !value.contains(char::is_numeric);
-            let is_key = || !find_whole(&self.addresses, value).is_empty();
-            let is_hidden = !(is_answer && is_said || is_error(name) || self.sent.contains(value) || is_key());
+            let is_hidden =
+                !(is_answer && is_said || is_error(name) || self.sent.contains(value) || self.is_key(value));
             self.mask_field(name, value, is_hidden);
         }
     }
@@ -119,11 +134,23 @@ pub fn mask(run: &mut Run, pages: &[(Snapshot, Option<usize>)]) {
     }
     let typed: Vec<String> = run.steps.iter().filter_map(|step| step.value.clone()).collect();
     let shown = run.pages().flatten().flat_map(|page| [page.url.as_str(), &page.tree]);
-    let public =
-        shown.chain(typed.iter().map(String::as_str)).chain([run.task.as_str()]).collect::<Vec<_>>().join("\n");
+    let codes =
+        run.steps.iter().flat_map(|step| &step.codes).map(|own| own.code.as_str()).filter(|code| !looks_random(code));
+    let public = shown
+        .chain(codes)
+        .chain(typed.iter().map(String::as_str))
+        .chain([run.task.as_str()])
+        .collect::<Vec<_>>()
+        .join("\n");
     let all = run.requests.iter().chain(run.steps.iter().flat_map(|step| step.requests.iter().flatten()));
     let addresses = all.map(|request| address::decode(&request.url)).collect::<Vec<_>>().join("\n");
-    let mut tokens = Tokens { public: public.to_lowercase(), addresses, sent: HashSet::new(), known: Vec::new() };
+    let mut tokens = Tokens {
+        public: public.to_lowercase(),
+        addresses,
+        sent: HashSet::new(),
+        served: HashSet::new(),
+        known: Vec::new(),
+    };
     let task = run.task.clone();
     let is_own = |value: &str| {
         let holds_quoted =
@@ -133,6 +160,11 @@ pub fn mask(run: &mut Run, pages: &[(Snapshot, Option<usize>)]) {
             && (!find_whole(&task, value).is_empty() || holds_quoted())
     };
     let mut mask_request = |request: &mut Request, secret: Option<&str>| {
+        let replied = request.reply.as_ref().and_then(|reply| reply.fields.clone()).unwrap_or_default();
+        // A write of a whole record carries what the app had before.
+        if request.fields.len() > FEW_REPLY_FIELDS {
+            tokens.note_served(&replied);
+        }
         outline(request, is_own);
         // A page may hash or split a secret before it sends it, so only what was typed in the open stays.
         if let Some(name) = secret.filter(|_| !request.is_safe()) {
@@ -144,6 +176,7 @@ pub fn mask(run: &mut Run, pages: &[(Snapshot, Option<usize>)]) {
         }
         tokens.mask(&mut request.url);
         tokens.mask_request(&mut request.fields);
+        tokens.note_served(&replied);
         let is_write = !request.is_safe() && !request.unprompted && secret.is_none();
         if let Some(reply) = &mut request.reply {
             tokens.mask(&mut reply.location);

@@ -12,7 +12,7 @@ use crate::run::{Action, Run, RunStep};
 use crate::text::{joins, same_text, word_ranges};
 
 /// A secret shorter than this turns up by chance, so only its new appearances are echoes.
-const SHORT: usize = 8;
+pub const SHORT: usize = 8;
 const CUE_REACH: usize = 3;
 
 struct Secret {

@@ -34,9 +34,9 @@ fn a_password_is_masked_in_every_spelling_and_place() {
     run["task"] = json!("Sign in as ada, cörrect h&rse\"9");
     run["steps"][1]["thought"] = json!("I type Cörrect H&rse\"9");
     run["steps"][2]["error"] = json!("fill(\"c\\u00f6rrect h&rse\\\"9\") timed out");
-    run["meta"] = json!({"log": ["cörrect h&rse\"9"], "db_password": "other"});
+    run["meta"] = json!({"log": ["cörrect h&rse\"9"], "db_password": "other", "sent": "Y8O2cnJlY3QgaCZyc2UiOQ=="});
     let stored = stored(run).to_lowercase();
-    assert!(!stored.contains("rrect") && !stored.contains("other"), "{stored}");
+    assert!(!stored.contains("rrect") && !stored.contains("y8o2") && !stored.contains("other"), "{stored}");
     assert!(stored.contains("sign in as ada, {secret:password}"));
 }
 

@@ -90,6 +90,9 @@ impl Draft<'_> {
                 .filter(|name| is_incidental(name) && !after.hidden.contains(*name) || unsteady.contains(name))
                 .map(for_any_index),
         );
+        let sources = self.program.writes.values().flat_map(|own| own.fields.iter().flatten());
+        let tokens = sources.filter(|(name, source)| **source == Source::Token && after.hidden.contains(*name));
+        may_change.extend(tokens.map(|(name, _)| name.clone()));
         let mut may_change: Vec<String> =
             may_change.iter().map(|name| in_any_row(&self.with_key(&self.without_arguments(name)))).collect();
         may_change.sort();

@@ -17,7 +17,8 @@ impl Draft<'_> {
             };
             let is_record = |object: &Value| object.as_object().is_some_and(|members| members.values().any(is_value));
             let mut members = envelope(seen.document().json(), &is_record);
-            members.retain(|name, _| !self.known.iter().any(|known| known.is_in(name)));
+            members
+                .retain(|name, _| seen.document().html.is_none() && !self.known.iter().any(|known| known.is_in(name)));
             let replied = members.values().filter_map(|own| own.as_str()).filter(|text| is_sentence(text));
             let mut says: Vec<Template> = replied.chain(self.notices_after(at)).map(|text| self.said(text)).collect();
             says.dedup();

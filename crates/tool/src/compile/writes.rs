@@ -204,7 +204,9 @@ impl Draft<'_> {
 /// A name around its first number, if marks set that off.
 pub fn numbered(name: &str) -> Option<(&str, &str, &str)> {
     let (start, rest) = name.split_at(name.find(|c: char| c.is_ascii_digit())?);
-    let (number, end) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
+    // Where points don't part the name, one may stand within the number, as in a row that is put between two others.
+    let is_of_number = |c: char| c.is_ascii_digit() || c == '.' && !start.ends_with('.');
+    let (number, end) = rest.split_at(rest[..rest.find(|c| !is_of_number(c))?].trim_end_matches('.').len());
     let is_mark = |c: char| !c.is_alphanumeric();
     (start.ends_with(is_mark) && end.starts_with(is_mark)).then_some((start, number, end))
 }
