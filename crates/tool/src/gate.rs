@@ -96,6 +96,7 @@ pub fn compare(scope: &Scope, expected: &Expected, request: &Request) -> Result<
     let served = expected.kept.as_ref().and_then(|read| scope.item(read)).unwrap_or(&empty);
     let mut check = Check::new(scope, request.fields(), served, Likeness::Sent);
     let sources = expected.fields.as_ref().unwrap_or(&no_sources);
+    check.sends_all = sources.values().any(Source::is_served);
     check.all(sources.iter())?;
     check.rest();
     mismatches.extend(check.mismatches);
@@ -108,13 +109,15 @@ pub(crate) struct Check<'a> {
     actual: Fields,
     served: &'a Item,
     likeness: Likeness,
+    /// Whether the request repeats fields that haven't changed, so that one which it lacks may be cleared.
+    sends_all: bool,
     pub claimed: HashSet<String>,
     pub mismatches: Vec<Mismatch>,
 }
 
 impl<'a> Check<'a> {
     pub fn new(scope: &'a Scope, actual: Fields, served: &'a Item, likeness: Likeness) -> Self {
-        Self { scope, actual, served, likeness, claimed: HashSet::new(), mismatches: Vec::new() }
+        Self { scope, actual, served, likeness, sends_all: false, claimed: HashSet::new(), mismatches: Vec::new() }
     }
 
     fn note(&mut self, field: &str, expected: String) {
@@ -206,6 +209,13 @@ impl<'a> Check<'a> {
                 && (same_values(self.actual.get(name), &[]) || alike.any(is_copy))
         };
         let spare: Vec<String> = self.actual.names().filter(is_spare).map(str::to_owned).collect();
+        let is_whole_copy = |name: &String| {
+            let Some(copy) = name.strip_prefix(start).and_then(|rest| rest.strip_suffix(end)) else { return true };
+            let blank = self.served.fields.pairs().filter(|(_, value)| !value.is_empty());
+            let mut ends = blank.filter_map(|(own, _)| own.strip_prefix(start)?.strip_prefix(&number));
+            ends.all(|own| own.starts_with(char::is_numeric) || self.actual.has(&format!("{start}{copy}{own}")))
+        };
+        let spare: Vec<String> = spare.into_iter().filter(is_whole_copy).collect();
         self.claimed.extend(spare);
         Ok(())
     }
@@ -251,7 +261,7 @@ impl<'a> Check<'a> {
         if !is_of_object || self.actual.has(name) {
             false
         } else if self.served.fields.has(name) {
-            as_served().unwrap_or(false)
+            !self.sends_all && as_served().unwrap_or(false)
         } else {
             source.templates().iter().any(is_default)
         }

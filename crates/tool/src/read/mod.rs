@@ -121,7 +121,8 @@ impl Read {
             let page = self.items(&document);
             let count = page.len();
             let print = |item: &Item| format!("{:?}", item.fields);
-            let new: Vec<Item> = page.into_iter().filter(|item| !seen.contains(&print(item))).collect();
+            let is_new = |item: &Item| !seen.contains(&print(item)) && !items.iter().any(|old| self.is_copy(item, old));
+            let new: Vec<Item> = page.into_iter().filter(is_new).collect();
             seen.extend(new.iter().map(print));
             let place = paging::Place { request: &request, document: &document, number, rows: count, new: new.len() };
             if let Some(rows) = self.rows.as_ref().filter(|_| !self.one_page && !new.is_empty()) {
@@ -142,6 +143,12 @@ impl Read {
             }
         }
         Ok(Reading { path, ..self.filtered(scope, items)? })
+    }
+
+    /// Whether a row of a later page is an earlier one again, without its key. A wrong guess at a page may give such rows.
+    fn is_copy(&self, row: &Item, earlier: &Item) -> bool {
+        let lacks_values = !self.values.is_empty() && self.values.keys().all(|name| row.fields.get(name).is_empty());
+        lacks_values && row.fields.differing(&earlier.fields).iter().all(|name| self.values.contains_key(*name))
     }
 
     /// A row that fits exactly is found before those that differ in letter case.
