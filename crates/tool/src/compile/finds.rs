@@ -68,7 +68,10 @@ impl<'a> Draft<'a> {
         for (at, seen) in example.task().filter(|(at, seen)| *at < end && seen.has_reply()) {
             let since = picks.iter().copied().find(|pick| *pick > at).unwrap_or(known.since.max(at + 1));
             for sighting in sightings(seen.document(), known) {
-                let keys = self.keys(seen, &sighting, since, known);
+                let mut keys = self.keys(seen, &sighting, since, known);
+                // Another record that happens to have the value only shows how the app spells it.
+                let is_spelling = |key: &Key| key.field == sighting.field && known.format_of(&key.value).is_some();
+                keys.retain(|key| !is_spelling(key) || self.is_in_later_address(&key.value, since));
                 leads.push(Lead { at, sighting, since, keys });
             }
         }
