@@ -68,7 +68,7 @@ def till():
         server.shutdown()
 
 
-@pytest.mark.parametrize(("mode", "is_http"), [("legacy", False), ("auto", True)])
+@pytest.mark.parametrize(("mode", "is_http"), [("auto", False), ("auto", True), ("legacy", True)])
 def test_a_cancelled_call_writes_nothing_and_a_retry_gets_the_first_result(till, mode, is_http):
     async def cancel_at(client, request, payee):
         till.delays, till.asked = {request: 3}, []

@@ -138,7 +138,7 @@ function placeIn(outer, element) {
     parts.unshift(tagName(own) + (alike.length > 1 ? `:nth-of-type(${alike.indexOf(own) + 1})` : ""));
     if (!own.parentElement) break;
   }
-  return parts.join(" > ");
+  return parts.join(" > ") || "html";
 }
 
 /** The ways to name an element, from the one that is least likely to change. */

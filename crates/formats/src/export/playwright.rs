@@ -46,7 +46,7 @@ fn line(workflow: &Workflow, step: &Step) -> String {
     };
     let element = step.target.as_ref().map(describe);
     let label = step.target.as_ref().map(|target| target.label()).unwrap_or_default();
-    let given = step.value.as_ref().map(|given| value(workflow, given, &label)).unwrap_or_default();
+    let given = step.value.as_ref().map(|given| value(workflow, given, label)).unwrap_or_default();
     match (&step.action, element) {
         (Action::Select, Some(element)) => format!("choose({element}, {given})"),
         (Action::Upload, Some(element)) => format!("{element}.set_input_files({given})"),

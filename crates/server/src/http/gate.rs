@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use axum::body::{Body, HttpBody};
+use axum::body::{Body, Bytes, HttpBody};
 use axum::extract::{Request, State};
 use axum::http::{HeaderMap, HeaderName, header};
 use axum::middleware::Next;
@@ -13,6 +13,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use super::Options;
 use crate::access::Caller;
 use crate::fault::{Fault, Kind, Result};
+use crate::mcp::{Abandonment, Calls};
 use crate::{Server, apart};
 
 /// The room for requests under way. Each takes one place, and one more for each whole MiB of its body.
@@ -30,6 +31,7 @@ pub struct Gate {
     may_be_open: bool,
     room: Arc<Semaphore>,
     health_room: Arc<Semaphore>,
+    calls: Calls,
 }
 
 fn text(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
@@ -51,10 +53,10 @@ fn size(body: &Body, limit: usize) -> Result<usize> {
     if size > limit { Err(too_large(limit)) } else { Ok(size) }
 }
 
-async fn read(body: Body, limit: usize) -> Result<Body> {
+async fn read(body: Body, limit: usize) -> Result<Bytes> {
     size(&body, limit)?;
     match tokio::time::timeout(BODY_LIMIT, axum::body::to_bytes(body, limit)).await {
-        Ok(Ok(bytes)) => Ok(bytes.into()),
+        Ok(Ok(bytes)) => Ok(bytes),
         _ => Err(too_large(limit)),
     }
 }
@@ -62,7 +64,7 @@ async fn read(body: Body, limit: usize) -> Result<Body> {
 impl Gate {
     pub fn new(server: &Arc<Server>, options: Options, may_be_open: bool) -> Arc<Self> {
         let [room, health_room] = [ROOM, HEALTH_ROOM].map(|places| Arc::new(Semaphore::new(places)));
-        Arc::new(Self { server: Arc::clone(server), options, may_be_open, room, health_room })
+        Arc::new(Self { server: Arc::clone(server), options, may_be_open, room, health_room, calls: Calls::default() })
     }
 
     /// A page in the user's browser can reach loopback too: under its own name, or from its own origin.
@@ -118,9 +120,9 @@ impl Gate {
         self.check_source(&parts.headers)?;
         let path = parts.uri.path();
         let (body, places) = if path == "/metrics" {
-            (Body::empty(), Vec::new())
+            (Bytes::new(), Vec::new())
         } else if path == "/healthz" {
-            (Body::empty(), vec![take(&self.health_room, 1)?])
+            (Bytes::new(), vec![take(&self.health_room, 1)?])
         } else if path.starts_with("/v1/") || path == "/mcp" {
             // The console has a cookie, which these routes don't take.
             let bearer = text(&parts.headers, header::AUTHORIZATION)
@@ -133,9 +135,17 @@ impl Gate {
             // Nobody is known yet, so a form that comes slowly holds no place.
             (read(body, MAX_FORM_BYTES).await?, vec![take(&self.room, 1)?])
         };
-        let request = Request::from_parts(parts, body);
-        // A caller that hangs up doesn't stop its operation, so the places are held until that ends.
-        tokio::spawn(async move { (next.run(request).await, places).0 }).await.map_err(|_| Fault::crashed())
+        // In MCP, hanging up is a way to cancel.
+        let mut abandonment = Abandonment(None);
+        if let Some(caller) = parts.extensions.get::<Caller>().filter(|_| parts.uri.path() == "/mcp") {
+            self.calls.hear(caller, &body);
+            abandonment.0 = Some(Arc::clone(&caller.given_up));
+        }
+        let request = Request::from_parts(parts, body.into());
+        // A caller that hangs up doesn't end its operation at once, so the places are held until that ends.
+        let response = tokio::spawn(async move { (next.run(request).await, places).0 }).await;
+        abandonment.0.take();
+        response.map_err(|_| Fault::crashed())
     }
 }
 

@@ -18,6 +18,7 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use schemars::generate::SchemaSettings;
 use schemars::{Schema, SchemaGenerator};
+pub(crate) use waiting::{Abandonment, Calls};
 pub use wrap::wrap;
 
 use self::learned::Learned;
