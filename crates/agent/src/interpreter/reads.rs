@@ -62,8 +62,7 @@ impl Visit<'_> {
         let proof_by = |name: &String| program.proofs.iter().find(|proof| proof.read.as_ref() == Some(name));
         for (name, read) in program.reads.iter().filter(|(name, _)| program.reads_first(name)) {
             let is_baseline = proof_by(name).is_some();
-            // A record that a write has made has no earlier state.
-            let is_of_new_record = has_written && is_baseline && !is_kept(name);
+            let is_of_new_record = (has_written || program.reads_new_record(name)) && is_baseline && !is_kept(name);
             let only_counts = proof_by(name).is_some_and(|proof| proof.rows == Some(Rows::More));
             let is_due = match self.scope.readings.contains_key(name) {
                 true => {

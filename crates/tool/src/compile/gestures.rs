@@ -70,6 +70,10 @@ fn add(gestures: &mut Vec<Event>, mut event: Event, values: &[&str]) {
                 event.standing.extend(earlier.standing);
                 (event.element, event.hovered) = (earlier.element, earlier.hovered);
             }
+            // A click on a tag in the field's own box only put the cursor there, and the tag is the example's.
+            if let Some(click) = gestures.last_mut().filter(|last| is_in_box_of(last, &event)) {
+                click.element = event.element.clone();
+            }
             // A key that opens a cell's editor is the first of the text.
             if gestures.last().is_some_and(|last| last.action == Action::Press && last.value == event.element.before) {
                 event.element.before.clear();
@@ -84,6 +88,15 @@ fn add(gestures: &mut Vec<Event>, mut event: Event, values: &[&str]) {
         _ => {}
     }
     gestures.push(event);
+}
+
+fn is_in_box_of(click: &Event, fill: &Event) -> bool {
+    let (locators, label) = (&click.element.locators, fill.element.names.first());
+    let is_plain = click.element.control == Control::Other && locators.iter().all(|own| own.role.is_none());
+    click.action == Action::Click
+        && is_plain
+        && is_list(fill)
+        && locators.iter().any(|own| own.has.is_some() && own.has.as_ref() == label)
 }
 
 /// The field of a drawn list may show its options only after a click.

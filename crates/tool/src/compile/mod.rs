@@ -10,6 +10,7 @@ mod example;
 mod finds;
 mod gestures;
 mod keys;
+mod locators;
 mod parameters;
 mod proofs;
 mod receptions;

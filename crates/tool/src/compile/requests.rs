@@ -212,7 +212,7 @@ impl Draft<'_> {
                 .any(|other| verdicts[other] == Verdict::Held && !is_same_path(other) && self.carries_content(other));
             if verdicts[at] == Verdict::Held
                 && was_read
-                && own.gives_data()
+                && (own.gives_data() || own.exchange.reply.is_none())
                 && !own.request().navigates
                 && has_other_write
             {

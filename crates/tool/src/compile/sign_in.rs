@@ -2,7 +2,7 @@
 
 use super::Draft;
 use super::example::{Task, origin_of};
-use super::steps::MAX_LOCATORS;
+use super::locators::MAX_LOCATORS;
 use crate::program::{Action, Locator, SignIn, Step, Template};
 use crate::recording::{Control, Event, Recording};
 use crate::scope::USERNAME;

@@ -1,16 +1,13 @@
 //! The example's gestures with their values swapped.
 
-use std::convert::Infallible;
-
 use super::parameters::{enters, is_masked, is_named};
 use super::requests::Verdict;
-use super::values::{Known, with_holes, with_wildcards};
+use super::values::{Known, with_holes};
 use super::{Draft, best};
-use crate::program::{Action, Format, Kind, Locator, Part, Step, Template, plain_number};
+use crate::program::{Action, Format, Kind, Part, Step, Template, plain_number};
 use crate::recording::{Control, Element, Event};
-use crate::text::{fold, quote};
+use crate::text::quote;
 
-pub const MAX_LOCATORS: usize = 5;
 const MAX_AWAITS: usize = 3;
 
 impl Draft<'_> {
@@ -221,77 +218,6 @@ impl Draft<'_> {
         first
     }
 
-    /// If one locator holds an argument, all must, since any other would give the example's element.
-    fn locators(&self, element: &Element, known: &[&Known], must_hold: bool) -> Vec<Locator> {
-        let shows_choice = !matches!(element.control, Control::Other | Control::Radio | Control::Toggle);
-        let arguments: Vec<&Known> = known.iter().copied().filter(|own| !own.is_key()).collect();
-        let is_of_choice = |own: &&Locator<String>| {
-            shows_choice
-                && own.name.iter().chain(&own.text).any(|text| {
-                    !element.before.is_empty() && text.contains(&fold(&element.before))
-                        || !element.text.is_empty() && text.contains(&element.text)
-                })
-        };
-        let mut found: Vec<Locator> = Vec::new();
-        for locator in element.locators.iter().filter(|own| !is_of_choice(own)) {
-            let text = |text: &String| Ok::<_, Infallible>(shown(text, &arguments));
-            let Ok(own) = locator.try_map(|selector| Ok(selector_with_holes(selector, known)), text);
-            found.push(own);
-        }
-        let wild: Vec<Locator> = found
-            .iter()
-            .filter_map(|own| own.try_map(|own| Ok::<_, Infallible>(own.clone()), |own| Ok(with_wildcards(own))).ok())
-            .collect();
-        let wild: Vec<Locator> = wild.into_iter().filter(|own| !found.contains(own)).take(2).collect();
-        let holds_argument = |own: &Locator| {
-            own.texts().flat_map(Template::holes).any(|hole| arguments.iter().any(|own| own.hole == hole.name))
-        };
-        let is_whole = |own: &Locator| own.texts().any(|own| own.only_hole().is_some());
-        if found.iter().any(|own| holds_argument(own) && (must_hold || is_whole(own))) {
-            found.retain(|own| own.texts().any(|own| own.literal().is_none()));
-        }
-        let shows_other_value = |own: &Locator| {
-            own.has
-                .iter()
-                .filter_map(Template::literal)
-                .any(|text| self.known.iter().any(|known| !known.is_key() && known.is_shown_in(text)))
-        };
-        found.retain(|own| !self.has_records_data(own) && !shows_other_value(own));
-        // The words around a value may be the example's own.
-        found.sort_by_key(|own| {
-            own.has
-                .iter()
-                .chain(&own.name)
-                .chain(&own.text)
-                .any(|own| own.literal().is_none() && own.only_hole().is_none())
-        });
-        found.truncate(MAX_LOCATORS - wild.len());
-        found.extend(wild);
-        found
-    }
-
-    /// Whether a locator names the element by something else that the example's row held.
-    fn has_records_data(&self, locator: &Locator) -> bool {
-        let finds = self.program.reads.iter().filter(|(_, read)| read.find && read.rows.is_some());
-        let is_records = |text: &str| {
-            finds.clone().any(|(name, read)| {
-                let rows = self.example.task().flat_map(|(_, seen)| read.items(seen.document()));
-                let own = self.rows_of(read, &self.example.seen[self.read_from[name]]);
-                let field = own
-                    .iter()
-                    .flat_map(|row| row.fields.pairs())
-                    .find(|(_, value)| *value == text)
-                    .map(|(field, _)| field);
-                field.is_some_and(|field| {
-                    rows.into_iter().any(|row| {
-                        row.fields.get(field).iter().any(|other| other != text && !other.is_empty() && other != field)
-                    })
-                })
-            })
-        };
-        locator.has.is_some() && locator.name.iter().chain(&locator.text).filter_map(Template::literal).any(is_records)
-    }
-
     fn sends(&self, gesture: usize) -> Vec<String> {
         let named = self.writes().into_iter().zip(self.program.writes.keys());
         named.filter(|(at, _)| self.example.seen[*at].gesture == Some(gesture)).map(|(_, name)| name.clone()).collect()
@@ -371,33 +297,6 @@ fn addition<'a>(before: &str, now: &'a str) -> Option<(&'static str, &'a str)> {
     let is_own_word = |typed: &str| !before.is_empty() && !typed.trim().is_empty();
     let added = after.or_else(|| now.trim_end().strip_suffix(before).map(|typed| ("Control+Home", typed)));
     added.filter(|(_, typed)| is_own_word(typed))
-}
-
-/// A text as a page shows it, in which a value's spelling is the page's own.
-fn shown(text: &str, known: &[&Known]) -> Template {
-    let mut template = with_holes(text, known);
-    for part in &mut template.0 {
-        match part {
-            Part::Hole(hole) if matches!(hole.format, Format::Lower | Format::Upper | Format::Html | Format::Point) => {
-                hole.format = Format::Plain
-            }
-            _ => {}
-        }
-    }
-    template
-}
-
-/// Only what stands in quotes is data.
-fn selector_with_holes(selector: &str, known: &[&Known]) -> Template {
-    let mut template = Template::default();
-    for (at, piece) in selector.split('"').enumerate() {
-        template.push_text(if at == 0 { "" } else { "\"" });
-        template.append(
-            &if at % 2 == 1 { with_holes(piece, known) } else { Template::text(piece) },
-            crate::program::Escape::None,
-        );
-    }
-    template
 }
 
 /// What the field held before shows how it wants a date or a number, where the example's own value doesn't.

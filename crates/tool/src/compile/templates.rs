@@ -79,8 +79,9 @@ impl Draft<'_> {
 
     fn query(&self, at: usize, query: &str) -> Template {
         let mut template = Template::default();
-        for (index, pair) in query.split('&').enumerate() {
-            template.push_text(if index == 0 { "" } else { "&" });
+        // Older apps part their fields with semicolons.
+        for piece in query.split_inclusive(['&', ';']) {
+            let pair = piece.trim_end_matches(['&', ';']);
             let (name, text) = query_pairs(pair).pop().unwrap_or_default();
             match (self.asked(at, &name, &text), pair.split_once('=')) {
                 (value, Some((name, _))) if value.literal().is_none() => {
@@ -89,6 +90,7 @@ impl Draft<'_> {
                 }
                 _ => template.push_text(pair),
             }
+            template.push_text(&piece[pair.len()..]);
         }
         template
     }

@@ -37,6 +37,12 @@ impl Program {
                 .any(|own| own == name || self.reads[own].templates().any(|own| self.depends_on(own, name)))
     }
 
+    /// Whether a read is of the record that a write makes, which has no earlier state.
+    pub fn reads_new_record(&self, name: &str) -> bool {
+        let is_reply = |read: &Read| read.overheard && self.writes.values().any(|write| write.request == read.request);
+        self.reads[name].request.holes().any(|hole| self.reads.get(hole.root()).is_some_and(is_reply))
+    }
+
     /// Whether a parameter says which record is written.
     pub fn names_record(&self, parameter: &str) -> bool {
         let reads = self
