@@ -9,11 +9,13 @@ use trodden_core::redact;
 use trodden_core::run::limits;
 use trodden_core::task::{CheckedCall, Clause};
 use trodden_core::text::quote;
+use trodden_tool::StopKind;
 
 use crate::halt::{Cause, Halt};
 use crate::ledger::{Ledger, blocked_by};
 use crate::place::{origin, origins};
 use crate::reading::Reading;
+use crate::report::Stopped;
 use crate::session::Session;
 use crate::sources::{Source, caller::Caller, model::Model, replay::Replay, transfer::Borrowing};
 use crate::unbegun::Unbegun;
@@ -25,7 +27,7 @@ const MAX_KEY: usize = 200;
 pub fn run(memory: &Memory, request: &Request, supervisor: &mut dyn Supervisor) -> Result<Report, Error> {
     origin(&request.url)?;
     if let Goal::Program(call) = &request.goal {
-        return crate::interpreter::call(memory, request, call, false, supervisor);
+        return crate::interpreter::run(memory, request, std::slice::from_ref(call), supervisor);
     }
     let declared = crate::secrets::declared(memory, request)?;
     let (memory, request) = declared.as_ref().map_or((memory, request), |(memory, request)| (memory, request));
@@ -38,7 +40,7 @@ pub fn rehearse(memory: &Memory, request: &Request, supervisor: &mut dyn Supervi
         let hint = "teach it with `trodden record --tool`, or walk its workflows with `trodden verify`";
         return Err(Error::Request { cause: "the tool has no program to rehearse".to_owned(), hint });
     };
-    crate::interpreter::call(memory, &Request { key: None, ..request.clone() }, call, true, supervisor)
+    crate::interpreter::rehearse(memory, request, call, supervisor)
 }
 
 /// The same, with every step chosen by a guide. The rules that bind a model bind it too.
@@ -67,6 +69,19 @@ fn attempt(
         return Ok(repeated(&attempt));
     } else if guide.is_none() {
         reading.widen(memory, request, Some(supervisor))?;
+    }
+    if guide.is_none() && !reading.programs.is_empty() {
+        let request = &Request { retries_stop: request.retries_stop || reading.may_improvise, ..request.clone() };
+        let report = crate::interpreter::run(memory, request, &reading.programs, supervisor)?;
+        if !reading.may_improvise || !has_lost_its_way(&report) {
+            return Ok(Report {
+                model_calls: reading.meter.usage.calls,
+                model_tokens: reading.meter.usage.tokens,
+                ..report
+            });
+        }
+        (reading.bound, reading.calls) = (Err(report.reason), Vec::new());
+        supervisor.note("The model takes over, since the tool no longer fits the app");
     }
     let mut report = Report {
         app: attempt.app.clone(),
@@ -180,6 +195,12 @@ fn attempt(
     }
     let stored = (own.is_keyed && !has_journalled).then(|| memory.attempt(&own.key).ok().flatten()).flatten();
     Ok(stored.filter(|stored| stored.writes.len() != own.writes.len()).map_or(report, |stored| repeated(&stored)))
+}
+
+/// Whether a program has stopped, with nothing sent, at a page that isn't as it expects.
+fn has_lost_its_way(report: &Report) -> bool {
+    let is_lost = |own: &Stopped| matches!(own.kind, StopKind::Element | StopKind::Read | StopKind::NotSent);
+    report.writes.is_empty() && report.sent.is_empty() && report.stop.as_ref().is_some_and(is_lost)
 }
 
 /// An earlier task may have left a filter or a dead session behind.

@@ -1,7 +1,7 @@
 //! From a request to bound steps, with no browser. Words are read by the first of these that fits: a known phrasing, a
 //! wording that has been proven, a model, another app's workflows, or a proposal that someone confirms.
 
-use trodden::{Interpretation, Memory, Meter, Proposal, Role};
+use trodden::{Interpretation, Memory, Meter, ProgramCall, Proposal, Role};
 use trodden_core::task::{BorrowedTask, BoundTask, CheckedCall, Clause, Objection, said_together};
 
 use crate::place::{app_of, unknown_app};
@@ -16,6 +16,8 @@ pub struct Reading {
     pub bound: Result<BoundTask, String>,
     /// What the task's words were taken to mean, if no run had them.
     pub calls: Vec<CheckedCall>,
+    /// The calls that it is, if each of their tools has a program. Those are then run in place of `bound`.
+    pub programs: Vec<ProgramCall>,
     /// What they may mean, best first.
     pub guesses: Vec<Vec<CheckedCall>>,
     /// For a task that only other apps know. Its steps are bound once a scout has been there.
@@ -73,8 +75,14 @@ impl Reading {
                 (app, task, if wording.is_some() { calls.clone() } else { Vec::new() }, bound)
             }
         };
+        let programs = match &request.goal {
+            Goal::Task(task) if request.allowance.uses_memory => {
+                memory.program_calls(&app, &memory.calls_in(&app, task)?.unwrap_or_default())?
+            }
+            _ => Vec::new(),
+        };
         // A person's word on a workflow binds a model too.
-        let is_retired = matches!(bound, Err(Objection::Unfit(trodden::Status::Retired, ..)));
+        let is_retired = programs.is_empty() && matches!(bound, Err(Objection::Unfit(trodden::Status::Retired, ..)));
         let may_improvise = matches!(request.goal, Goal::Task(_)) && memory.has_model(Role::Act) && !is_retired;
         if !request.allowance.uses_memory && !may_improvise {
             return refused("without memory, a task needs a model", "name one with --model");
@@ -86,6 +94,7 @@ impl Reading {
             task,
             bound,
             calls,
+            programs,
             guesses: Vec::new(),
             borrowed_task: None,
             meter,
@@ -129,6 +138,8 @@ impl Reading {
 
     fn take(&mut self, memory: &Memory, request: &Request, calls: Vec<CheckedCall>) -> Result<(), Error> {
         self.bound = prepared(memory, request, &self.app, memory.bind_calls(&self.app, &calls)?)?;
+        self.programs = memory.program_calls(&self.app, &calls)?;
+        self.programs.iter_mut().for_each(|call| call.wording = Some(self.task.clone()));
         (self.calls, self.guesses) = (calls, Vec::new());
         Ok(())
     }
@@ -176,12 +187,16 @@ fn prepared(
 /// What a request would do. No browser is started and nothing is stored.
 pub fn preview(memory: &Memory, request: &Request) -> Result<Preview, Error> {
     if let Goal::Program(call) = &request.goal {
-        return crate::interpreter::preview(memory, call);
+        return crate::interpreter::preview(memory, std::slice::from_ref(call));
     }
     let declared = crate::secrets::declared(memory, request)?;
     let (memory, request) = declared.as_ref().map_or((memory, request), |(memory, request)| (memory, request));
     let mut reading = Reading::of(memory, request)?;
     reading.widen(memory, request, None)?;
+    if !reading.programs.is_empty() {
+        let preview = crate::interpreter::preview(memory, &reading.programs)?;
+        return Ok(Preview { model_calls: reading.meter.usage.calls, ..preview });
+    }
     let (proposals, Reading { app, bound, borrowed_task, may_improvise, meter, .. }) =
         (reading.proposals(memory), reading);
     let mask = |text: String| memory.secrets().mask(&text);

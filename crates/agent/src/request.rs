@@ -28,7 +28,7 @@ pub enum Goal {
 impl Goal {
     pub fn of(call: TypedCall, wording: Option<String>) -> Self {
         match call {
-            TypedCall::Program(call) => Self::Program(call),
+            TypedCall::Program(call) => Self::Program(ProgramCall { wording, ..call }),
             TypedCall::Learned(call) => Self::Calls { calls: vec![call], wording },
         }
     }

@@ -1,8 +1,6 @@
 //! The secrets that steps enter, and the fields that may have them.
 
-use data_encoding::BASE32_NOPAD;
-use hmac::{Hmac, KeyInit, Mac};
-use sha1::Sha1;
+use totp_rs::{Builder, Secret};
 use trodden::Memory;
 use trodden_core::Secrets;
 use trodden_core::redact::{ONE_TIME_CODE, PASSWORD, secret_field_name};
@@ -30,11 +28,9 @@ pub fn declared(memory: &Memory, request: &Request) -> Result<Option<(Memory, Re
 
 /// The six digits of RFC 6238 for a time in seconds since 1970. Nothing if the seed is not Base32.
 fn one_time_code(seed: &str, now: i64) -> Option<String> {
-    let key = BASE32_NOPAD.decode(seed.replace([' ', '=', '-'], "").to_uppercase().as_bytes()).ok()?;
-    let digest =
-        Hmac::<Sha1>::new_from_slice(&key).ok()?.chain_update((now / 30).to_be_bytes()).finalize().into_bytes();
-    let word = digest[usize::from(digest[19] & 0xf)..].first_chunk()?;
-    Some(format!("{:06}", (u32::from_be_bytes(*word) & 0x7fff_ffff) % 1_000_000))
+    let key = Secret::try_from_base32(seed.replace([' ', '=', '-'], "").to_uppercase()).ok()?;
+    // Many apps give shorter keys than the standard asks for.
+    Some(Builder::new().with_secret(key).build_noncompliant().generate(now.unsigned_abs()).to_string())
 }
 
 /// A secret's value, or why there is none.

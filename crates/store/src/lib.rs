@@ -13,6 +13,7 @@ mod copy;
 mod engine;
 mod error;
 mod migrate;
+mod notes;
 mod packing;
 mod pool;
 mod postgres;
@@ -30,6 +31,7 @@ use std::sync::{Mutex, PoisonError};
 
 pub use backups::Backup;
 pub use error::StoreError;
+pub use notes::Note;
 pub use programs::{StoredProgram, Version, masked_program};
 pub use reader::{AppCounts, AppRevision, Reader, RunHead, RunRow};
 pub use tokens::Token;

@@ -414,6 +414,10 @@ pub(crate) fn token_in(exchange: &Exchange, name: &str) -> Option<String> {
     {
         return Some(token);
     }
+    // A form's token may be spent by sending it, as every app does that renews its tokens at a sign-in.
+    if exchange.request.navigates && !exchange.request.is_safe() {
+        return None;
+    }
     let fields = exchange.request.fields();
     let sent = fields.get(name).first().or(fields.get(&format!("?{name}")).first());
     exchange.request.header(name).map(str::to_owned).or(sent.cloned())

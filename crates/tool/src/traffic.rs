@@ -162,7 +162,7 @@ impl Exchange {
 }
 
 /// A file stands for its name, but a script's Blob, which browsers name "blob", for its content.
-fn multipart(media: &str, body: &str) -> Option<Vec<(String, String)>> {
+pub fn multipart(media: &str, body: &str) -> Option<Vec<(String, String)>> {
     let whole = futures_util::stream::iter([Ok::<_, std::convert::Infallible>(body.to_owned())]);
     let mut parts = multer::Multipart::new(whole, multer::parse_boundary(media).ok()?);
     let mut fields = Vec::new();

@@ -18,6 +18,12 @@ impl Memory {
         Ok(BoundTask::of(&index, &composed(task.trim().to_owned())))
     }
 
+    /// The calls that a task says word for word.
+    #[doc(hidden)]
+    pub fn calls_in(&self, app: &str, task: &str) -> Result<Option<Vec<CheckedCall>>> {
+        Ok(self.index(&self.reader()?, app)?.calls_in(&composed(task.trim().to_owned())))
+    }
+
     /// If a task gives a secret where a known phrasing has one: this memory with that secret, and the task without it.
     #[doc(hidden)]
     pub fn take_secret(&self, app: &str, task: &str) -> Result<Option<(Self, String)>> {

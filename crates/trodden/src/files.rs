@@ -1,7 +1,7 @@
 //! The whole memory as a folder of readable files, for review in version control, and back.
 //!
 //! All that is learned follows from the runs in their order, so the folder holds those and what no run says: when
-//! each was learned, what a model proposed, what people did to workflows, what tools are called, and the origins.
+//! each was learned, what a model proposed, what people did to workflows, what tools are called, the notes and the origins.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -15,7 +15,7 @@ use trodden_formats::export::{skill, slug};
 
 use crate::origins::no_such_app;
 use crate::revision::Edit;
-use crate::{Error, ErrorKind, Imported, Memory, Remark, Result, Run};
+use crate::{Error, ErrorKind, Imported, Memory, Note, Remark, Result, Run};
 
 const INDEX: &str = "trodden-memory.json";
 const FORMAT: u32 = 1;
@@ -33,6 +33,8 @@ struct App {
     runs: Vec<Learning>,
     /// By workflow.
     changes: BTreeMap<String, Vec<Change>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    notes: Vec<Note>,
 }
 
 /// How a run was learned, beyond what it says itself.
@@ -162,7 +164,8 @@ impl Memory {
                 .values()
                 .map(|workflow| (workflow.id.clone(), workflow.own_changes().cloned().collect::<Vec<_>>()));
             let changes = changes.filter(|(_, changes)| !changes.is_empty()).collect();
-            contents.apps.push(App { origins: reader.origins(&known.app)?, app: known.app, runs, changes });
+            let (origins, notes) = (reader.origins(&known.app)?, reader.notes(&known.app)?);
+            contents.apps.push(App { origins, app: known.app, runs, changes, notes });
         }
         write(&draft.join(INDEX), &pretty(&contents))?;
         remove(&apps)?;
@@ -187,7 +190,10 @@ impl Memory {
         mask_json(&mut json, &|text| self.secrets.mask(text));
         let Contents { apps, .. } = serde_json::from_value(json)
             .map_err(|error| unusable(&index, format!("it is not as `export` wrote it (line {})", error.line())))?;
-        for App { app, origins, runs, changes } in apps {
+        for App { app, origins, runs, changes, notes } in apps {
+            for note in notes {
+                self.add_note(&app, note.page.as_deref(), &note.text)?;
+            }
             let mut unlinked = Vec::new();
             for learning in runs {
                 let path = folder.join(&learning.file);

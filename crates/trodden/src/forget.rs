@@ -58,7 +58,8 @@ impl Memory {
         // The journal and the origins are derived from no run, so an app that has either stays.
         let is_in_use = edit.writer.has_attempts(&head.app)? || !edit.writer.origins(&head.app)?.is_empty();
         let has_tools = !crate::programs::kept_in(&edit.writer, &head.app)?.is_empty();
-        if !is_in_use && !has_tools && edit.writer.run_ids(Some(&head.app))?.is_empty() {
+        let has_notes = !edit.writer.notes(&head.app)?.is_empty();
+        if !is_in_use && !has_tools && !has_notes && edit.writer.run_ids(Some(&head.app))?.is_empty() {
             edit.writer.delete_app(&head.app)?;
             edit.writer.commit()?;
         } else {

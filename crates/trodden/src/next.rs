@@ -138,7 +138,7 @@ impl Memory {
             workflow: best.map(|best| best.workflow.clone()),
             step: best.map(|best| best.step + 1),
             finished: decision.is_finished(),
-            advice: self.advise(run, (&expectations[0], sign), options.coaches_always, &mut Meter::default()),
+            advice: self.advise((run, &[]), (&expectations[0], sign), options.coaches_always, &mut Meter::default()),
             explanation: options.settings.explains.then(|| explain(&decision, &expectations[0], &page)),
         })
     }

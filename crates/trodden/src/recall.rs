@@ -3,9 +3,10 @@
 use serde::Serialize;
 use trodden_core::Snapshot;
 use trodden_core::suggest::recall;
+use trodden_core::text::estimate_tokens;
 
 use crate::matching::{Reach, Scope};
-use crate::{Memory, Result};
+use crate::{Memory, Result, notes};
 
 /// What to recall from, and how much.
 #[derive(Clone, Debug)]
@@ -60,7 +61,7 @@ pub struct Recalled {
 }
 
 impl Memory {
-    /// The workflows that a task is likely to need, each whole, and the lesson of a similar run that failed.
+    /// The app's notes, the workflows that a task is likely to need, each whole, and the lesson of a similar run that failed.
     pub fn recall(&self, task: &str, options: &RecallOptions) -> Result<Recalled> {
         let app = options.app.as_deref().map(|app| self.app_named(app)).transpose()?;
         let mut expectation =
@@ -68,12 +69,16 @@ impl Memory {
         if let Some(app) = app.as_deref().filter(|_| expectation.matches.is_empty()) {
             expectation = self.expectation_within(Reach::Near, Scope::AllBut(app), task)?;
         }
-        let recalled = recall::recall(&expectation, options.page.as_ref(), options.budget);
+        let nearest = expectation.matches.first().map(|best| best.index.memory.app.clone());
+        let notes = app.or(nearest).map(|app| self.notes(&app)).transpose()?.unwrap_or_default();
+        let notes = notes::in_words(&notes, options.page.as_ref(), options.budget / 2);
+        let taken = estimate_tokens(&notes);
+        let recalled = recall::recall(&expectation, options.page.as_ref(), options.budget - taken);
         Ok(Recalled {
-            text: recalled.text,
+            text: notes + &recalled.text,
             workflows: recalled.workflows,
             tools: recalled.tools,
-            tokens: recalled.tokens,
+            tokens: taken + recalled.tokens,
         })
     }
 }

@@ -268,6 +268,10 @@ impl Session<'_> {
         step.effect = if was_sent && !only_looks { Some(Effect::Write) } else { (!says_so).then_some(Effect::Read) };
         self.record(step, &words);
         self.observe()?;
+        // A list may search only after a pause in the typing.
+        if searches && edits && self.browser.caused().is_empty() && self.browser.dialog().is_none() {
+            self.observe_change()?;
+        }
         // A dialog may slide away long after its button was pressed.
         let is_in_dialog = |page: &Snapshot, node: usize| page.inside(node, &["dialog"]).is_some();
         let button = pressed.filter(|&node| before.nodes[node].role == "button" && is_in_dialog(&before, node));

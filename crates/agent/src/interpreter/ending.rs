@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use trodden::{Memory, ProgramCall};
-use trodden_core::memory::journal::mask_json;
+use trodden_core::memory::journal::{Attempt, mask_json};
 use trodden_core::run::{RunReport, Standing};
 use trodden_core::{Evidence, Outcome as Verdict, Page, Run, Snapshot, redact};
 use trodden_tool::program::{Escape, State, Template};
@@ -21,12 +21,18 @@ use crate::{Handover, Record, Report, Request, Status, Supervisor, Written};
 pub struct Ending<'a> {
     pub memory: &'a Memory,
     pub request: &'a Request,
-    pub call: &'a ProgramCall,
+    /// All of the request's, and the place of the one under way.
+    pub calls: &'a [ProgramCall],
+    pub at: usize,
     pub is_rehearsal: bool,
     pub started: Instant,
 }
 
-impl Ending<'_> {
+impl<'a> Ending<'a> {
+    pub fn call(&self) -> &'a ProgramCall {
+        &self.calls[self.at]
+    }
+
     pub fn before_any_step(&self, mut report: Report, stop: &Stop, supervisor: &mut dyn Supervisor) -> Report {
         self.note_stop(&mut report, stop, None);
         if let Err(error) = self.keep_run(&mut report, None) {
@@ -35,7 +41,7 @@ impl Ending<'_> {
         report
     }
 
-    pub fn after(&self, mut visit: Visit, outcome: Outcome<End>, mut report: Report) -> Report {
+    pub fn after(&self, mut visit: Visit, outcome: Outcome<End>, mut report: Report) -> (Report, Attempt) {
         visit.gatekeeper.watch().due.clear();
         let has_written = match outcome {
             Ok(end) => {
@@ -46,18 +52,24 @@ impl Ending<'_> {
         };
         self.note_writes(&mut report, &visit);
         let has_entered = visit.step.is_some() || !visit.sent().is_empty();
-        (report.steps, report.taken) = (visit.taken.len(), std::mem::take(&mut visit.taken));
-        report.route = Some(if self.call.program.steps.is_empty() { Route::Request } else { Route::Page });
+        report.taken.append(&mut visit.taken);
+        report.steps = report.taken.len();
+        report.route = Some(if self.call().program.steps.is_empty() { Route::Request } else { Route::Page });
         self.ask_check(&mut report, &mut visit);
         // The call is over, so a store that fails now must not hide how it ended.
         if let Err(error) = self.keep(&mut report, &mut visit, has_written) {
             visit.supervisor.note(&format!("The run could not be stored: {error}"));
         }
+        let attempt = visit.gatekeeper.ledger().attempt.clone();
         // What a stop has left half done must not reach the next call.
         if report.status == Status::Done && !self.is_rehearsal || !has_entered && !report.retryable {
             visit.keep_browser();
         }
-        report
+        (report, attempt)
+    }
+
+    fn is_last(&self) -> bool {
+        self.at + 1 == self.calls.len()
     }
 
     fn mask(&self, text: &str) -> String {
@@ -71,7 +83,7 @@ impl Ending<'_> {
     }
 
     fn note_end(&self, report: &mut Report, end: End, visit: &Visit) {
-        let (result, scope) = (&self.call.program.result, &visit.scope);
+        let (result, scope) = (&self.call().program.result, &visit.scope);
         report.status = Status::Done;
         let (proof, answer) = match end {
             End::Done { proof, answer } => (proof, answer),
@@ -101,13 +113,15 @@ impl Ending<'_> {
         };
         let mask = |text: Option<String>| text.map(|text| self.mask(&text));
         (report.reason, report.proof) = (reason.to_owned(), proof);
-        (report.answer, report.rows) = (mask(answer.text), answer.rows);
+        let answers: Vec<String> = report.answer.take().into_iter().chain(mask(answer.text)).collect();
+        (report.answer, report.rows) =
+            ((!answers.is_empty()).then(|| answers.join("; ")), answer.rows.or(report.rows.take()));
         report.rows.iter_mut().flatten().for_each(|row| mask_json(row, &|text| self.mask(text)));
         let part = |template: &Option<Template>| mask(scope.text(template.as_ref()?, Escape::None).ok());
-        report.record = Some(Record { address: part(&result.address), number: part(&result.key) })
-            .filter(|own| own.address.is_some() || own.number.is_some());
+        let record = Some(Record { address: part(&result.address), number: part(&result.key) });
+        report.record = record.filter(|own| own.address.is_some() || own.number.is_some()).or(report.record.take());
         let saved = visit.browser.downloads().iter().filter(|download| download.is_complete);
-        report.downloads = saved.filter_map(|download| Some(visit.downloads.as_ref()?.join(&download.name))).collect();
+        report.downloads.extend(saved.filter_map(|download| Some(visit.downloads.as_ref()?.join(&download.name))));
     }
 
     /// Every request that wrote or may have been meant to, and what has changed.
@@ -115,16 +129,16 @@ impl Ending<'_> {
         let mask = |text: &Option<String>| text.as_ref().map(|text| self.mask(text));
         let masked =
             |own: &Change| Change { field: own.field.clone(), before: mask(&own.before), after: mask(&own.after) };
-        report.changes = visit.known.changes.iter().map(masked).collect();
+        report.changes.extend(visit.known.changes.iter().map(masked));
         let part = |own: &Sent| SentRequest {
             request: self.mask(&own.exchange.request.in_words()),
             status: Some(own.exchange.status()).filter(|status| *status != 0),
         };
-        report.sent = visit.sent().iter().map(part).collect();
+        report.sent.extend(visit.sent().iter().map(part));
         report.held = visit.gatekeeper.watch().held.iter().map(|(request, _)| self.mask(&request.in_words())).collect();
         report.held.dedup();
-        let unseen = self.call.program.unseen().into_iter().filter(|name| self.call.arguments.contains_key(*name));
-        report.unseen = unseen.cloned().collect();
+        let unseen = self.call().program.unseen().into_iter().filter(|name| self.call().arguments.contains_key(*name));
+        report.unseen.extend(unseen.cloned());
     }
 
     /// A stop after a write is only a stop if it is known what came of every part that left. Says whether any was made.
@@ -149,8 +163,9 @@ impl Ending<'_> {
     }
 
     fn ask_check(&self, report: &mut Report, visit: &mut Visit) {
-        let verdict =
-            (report.status != Status::Stopped && !self.is_rehearsal).then(|| visit.supervisor.check(report)).flatten();
+        let verdict = (report.status != Status::Stopped && !self.is_rehearsal && self.is_last())
+            .then(|| visit.supervisor.check(report))
+            .flatten();
         match (verdict, report.status) {
             (Some(true), _) => {
                 (report.status, report.verified, report.reason, report.stop) =
@@ -175,8 +190,8 @@ impl Ending<'_> {
         let kept = self.keep_run(report, page.clone()).and_then(|()| self.keep_picture(report, visit, page.as_ref()));
         let state = if self.is_rehearsal { State::Rehearsed } else { State::Proven };
         let has_shown = report.status == Status::Done
-            && (self.is_rehearsal || self.call.program.writes.is_empty() || !visit.sent().is_empty());
-        let noted = if has_shown { self.memory.note_state(self.call, state) } else { Ok(()) };
+            && (self.is_rehearsal || self.call().program.writes.is_empty() || !visit.sent().is_empty());
+        let noted = if has_shown { self.memory.note_state(self.call(), state) } else { Ok(()) };
         // An address at which the app has answered a call is the app's own.
         let is_at_home = !self.request.is_remote && report.status == Status::Done;
         let housed = if is_at_home { self.memory.settle_app(&report.app, &self.request.url) } else { Ok(()) };
@@ -186,9 +201,10 @@ impl Ending<'_> {
             && (report.retryable || is_refused || self.request.retries_stop);
         // An app that answers as in the example, and says why nothing has changed, may be waiting for an approval.
         if stays_free && is_refused && visit.sent().iter().all(|own| own.reception == Reception::AsInExample) {
-            report.writes.push(Written { write: self.call.in_words(self.memory), confirmed: false });
+            report.writes.push(Written { write: self.call().in_words(self.memory), confirmed: false });
         }
-        let closed = if stays_free {
+        let goes_on = report.status == Status::Done && !self.is_last() || report.retryable;
+        let closed = if stays_free || goes_on {
             Ok(())
         } else {
             visit.gatekeeper.ledger().close(serde_json::to_value(&*report).unwrap_or_default())
@@ -196,7 +212,7 @@ impl Ending<'_> {
         settled.and(closed).and(kept).and(noted).and(housed)
     }
 
-    /// A call teaches nothing, and has a page only if it didn't succeed, or if that is asked for.
+    /// A call teaches nothing but its wording, and has a page only if it didn't succeed, or if that is asked for.
     fn keep_run(&self, report: &mut Report, final_page: Option<Page>) -> trodden::Result<()> {
         let standing = match report.status {
             Status::Done => Standing::Succeeded,
@@ -204,16 +220,19 @@ impl Ending<'_> {
             Status::Unknown => Standing::Unknown,
         };
         let millis = self.started.elapsed().as_millis().try_into().unwrap_or(u32::MAX);
-        let tools = vec![self.call.program.tool.clone()];
+        let tools = vec![self.call().program.tool.clone()];
+        let wording = self.call().wording.clone().filter(|_| report.status == Status::Done && self.is_last());
         let run = Run {
             app: Some(report.app.clone()),
-            task: self.call.in_words(self.memory),
+            calls: self.calls.iter().filter(|_| wording.is_some()).map(|call| call.plain(self.memory)).collect(),
+            inconclusive: wording.is_none(),
+            final_page: final_page.filter(|_| wording.is_none()),
+            task: wording.unwrap_or_else(|| self.call().in_words(self.memory)),
             at: Some(jiff::Timestamp::now()),
             outcome: Some(Verdict {
                 success: report.status == Status::Done,
                 evidence: if report.verified { Evidence::Check } else { Evidence::Claim },
             }),
-            inconclusive: true,
             report: Some(RunReport {
                 standing,
                 reason: report.reason.clone(),
@@ -223,7 +242,6 @@ impl Ending<'_> {
                 missing: None,
                 proposals: Vec::new(),
             }),
-            final_page,
             ..Run::default()
         };
         let page = redact(run.clone(), self.memory.secrets()).ok().and_then(|run| run.run().final_page.clone());

@@ -13,7 +13,7 @@ use super::{OrStop, Outcome};
 
 impl Visit<'_> {
     pub fn overhear(&mut self) -> Outcome {
-        self.scope.overhear(&traffic(self.browser.exchanges()))
+        self.scope.overhear(&traffic(self.browser.exchanges().get(self.session_from..).unwrap_or_default()))
     }
 
     /// Whether the page has sent all the tokens that the reads need.

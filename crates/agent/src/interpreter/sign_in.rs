@@ -69,6 +69,8 @@ impl Visit<'_> {
                 self.gatekeeper.watch().signing_in.iter_mut().for_each(|own| own.typed.extend(typed.clone()));
                 self.lines_before = self.browser.lines().or_stop()?;
             }
+            self.session_from = self.browser.exchanges().len();
+            self.scope.given.retain(|name, _| !name.starts_with("@token."));
             match self.take(steps, at, &self.scope.clone()) {
                 Err(stop) if stop.kind == StopKind::Element => return Err(self.not_signed_in(&stop.reason)),
                 taken => taken?,

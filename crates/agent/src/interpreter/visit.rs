@@ -53,6 +53,8 @@ pub struct Visit<'a> {
     pub was_taken_out: Vec<String>,
     pub known: Known,
     pub is_warm: bool,
+    /// The first exchange of the last step that signed in. An app renews its tokens there.
+    pub session_from: usize,
     origins: Vec<String>,
     lease: Option<Lease>,
 }
@@ -82,7 +84,7 @@ impl<'a> Visit<'a> {
         origins: Vec<String>,
         supervisor: &'a mut dyn Supervisor,
     ) -> Result<Self, Error> {
-        let (memory, request, program) = (ending.memory, ending.request, &ending.call.program);
+        let (memory, request, program) = (ending.memory, ending.request, &ending.call().program);
         let sign_in = memory.sign_in(&program.app)?;
         let named = request.values.iter().find(|(name, _)| name == "username").map(|(_, user)| user);
         let username = named.or(sign_in.as_ref().map(|own| &own.username)).cloned().unwrap_or_default();
@@ -136,6 +138,7 @@ impl<'a> Visit<'a> {
             was_taken_out: Vec::new(),
             known: Known::default(),
             is_warm,
+            session_from: 0,
             origins,
             lease,
         })
@@ -300,6 +303,7 @@ impl<'a> Visit<'a> {
         self.browser = connect(self.request).or_stop()?;
         (self.is_warm, self.taken, self.step, self.scope.readings, self.first_controls) = Default::default();
         self.scope.given.retain(|name, _| !name.starts_with("@token."));
+        self.session_from = 0;
         self.gatekeeper.watch().due.clear();
         Ok(())
     }

@@ -261,9 +261,7 @@ impl<'w> Walk<'w, '_> {
         let start = self.progress.starts.last().filter(|_| is_of_write);
         let other_record =
             start.and_then(|start| clause.doubt(Some(at), start)).and_then(|_| clause.doubt(Some(at), page));
-        other_record
-            .or_else(|| clause.other_screen(step, page, node?))
-            .or_else(|| clause.other_field(page, node.filter(|_| step.edits())?))
+        other_record.or_else(|| clause.other_screen(step, page, node?))
     }
 
     /// How the clause ends if this step must not be taken, or need not be.

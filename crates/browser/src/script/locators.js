@@ -156,8 +156,9 @@ const WAYS = [
     const alike = start ? descendants(document).filter((other) => other.matches(css) && isInView(other)) : [];
     return alike.includes(element) ? [{ css, last: alike.length - alike.indexOf(element) }] : [];
   },
-  (element) => {
-    const code = element.matches("button, [type=checkbox], [type=radio], [type=submit]") ? attribute(element, "value") : "";
+  // The label around a radio button says which it is, and another label has another value.
+  (element, { row } = {}) => {
+    const code = element.matches("button, [type=checkbox], [type=radio], [type=submit]") && !(row === "label" && element.type === "radio") ? attribute(element, "value") : "";
     const own = tagName(element) + attribute(element, "name");
     return attribute(element, "name") ? [{ css: own + code }, { css: own }] : [];
   },
@@ -233,7 +234,7 @@ function locatorsOf(element, values, apartFrom) {
   const isOfRecord = roleOf(element) === "gridcell" && !textsWith(element, values).length;
   const choice = (opensList(element) || isOfRecord) && fold(shownText(element));
   const showsChoice = ({ name, text, css }) => choice && ([name, text].some((own) => own?.includes(choice)) || css?.includes(`"${choice}"`));
-  const checked = (ways, scope) => ways.flatMap((way) => way(element).filter((own) => !showsChoice(own)).map((own) => ({ within, ...scope, ...own })).find(givesIt) ?? []);
+  const checked = (ways, scope) => ways.flatMap((way) => way(element, scope).filter((own) => !showsChoice(own)).map((own) => ({ within, ...scope, ...own })).find(givesIt) ?? []);
   const inRow = ({ row, texts } = { texts: [] }) => {
     const place = () => [row === element ? {} : { css: placeIn(row, element) }];
     return texts.flatMap((has) => checked([...WAYS, ...WEAK_WAYS, place], { row: kindOf(row), has }));

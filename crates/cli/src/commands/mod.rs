@@ -15,6 +15,7 @@ mod learn;
 mod list;
 mod mcp;
 mod next;
+mod note;
 mod prune;
 mod recall;
 mod record;
@@ -42,6 +43,7 @@ pub enum Command {
     Show(show::Show),
     Recall(recall::Recall),
     Next(next::Next),
+    Note(note::Note),
     Tools(tools::Tools),
     Call(Box<call::Call>),
     Rehearse(rehearse::Rehearse),
@@ -79,6 +81,7 @@ impl Command {
             Self::Show(command) => command.run(settings),
             Self::Recall(command) => command.run(settings),
             Self::Next(command) => command.run(settings),
+            Self::Note(command) => command.run(settings),
             Self::Run(command) => command.run(settings),
             Self::Tools(command) => command.run(settings),
             Self::Call(command) => command.run(settings),

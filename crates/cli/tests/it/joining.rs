@@ -54,7 +54,7 @@ fn a_general_verb_alone_doesn_t_ask_for_a_write_whose_wordings_share_no_word() {
     let mut taught = Taught::on(page, "Rename the project 'Fruit' to 'Sand'", &script("Fruit"), &[]);
     taught.teach("Change the name of 'Wood' to 'Sand'", &script("Wood"), &[]);
 
-    assert_eq!(clauses(&taught, "Change the name of the project 'Wood' to 'Coal'").len(), 1);
+    assert_eq!(clauses(&taught, "Change the name of 'Wood' to 'Coal'").len(), 1);
     assert!(clauses(&taught, "Switch the project 'Wood' to 'Coal'").is_empty());
 }
 

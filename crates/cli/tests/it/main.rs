@@ -11,6 +11,7 @@ mod layouts;
 mod live;
 mod models;
 mod namesakes;
+mod notes;
 mod outages;
 mod programs;
 mod project;

@@ -79,6 +79,12 @@ page.get_by_role('button', name='Save', exact=True).click()",
     );
     assert_eq!(call("Add dark mode", "nobody")["stop"]["kind"], "no_option");
 
+    // Words give typed calls, and a wording that one has proven is remembered.
+    let values = ["--set", "title=Add dark mode", "--set", "to=alice", "--wording", "Let alice have \"Add dark mode\""];
+    assert_eq!(trodden.signed_in(&[&["call", "assign", "--url", &app.url], &values[..]].concat()).1["status"], "done");
+    let (_, said) = trodden.signed_in(&["run", "Let bob have \"Add dark mode\"", "--url", &app.url]);
+    assert_eq!((pick(&said, &["/status", "/proof"]), owner()), (json!(["done", "read"]), "bob".to_owned()), "{said}");
+
     // A program that expects another request than the page sends is broken, and writes nothing.
     let text = copy.text(&["edit", "assign", "--print"]);
     copy.text(&[

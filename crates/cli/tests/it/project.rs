@@ -11,12 +11,12 @@ const ARROWS: [(&str, &[&str]); 10] = [
     ("trodden-cli", &["trodden-server"]),
     ("trodden-server", &["trodden-agent"]),
     ("trodden-agent", &["trodden", "trodden-browser"]),
-    ("trodden-browser", &["trodden-core", "trodden-tool"]),
+    ("trodden-browser", &["trodden-core"]),
     ("trodden", &["trodden-store", "trodden-formats", "trodden-models"]),
     ("trodden-models", &["trodden-core"]),
-    ("trodden-store", &["trodden-core", "trodden-tool"]),
+    ("trodden-store", &["trodden-core"]),
     ("trodden-formats", &["trodden-core"]),
-    ("trodden-core", &[]),
+    ("trodden-core", &["trodden-tool"]),
     ("trodden-tool", &[]),
 ];
 

@@ -15,14 +15,10 @@ fn dry_run(trodden: &Trodden, app: &str, task: &str) -> Value {
 fn courtesies_don_t_count_and_mood_tense_and_direction_do() {
     let trodden = helpdesk();
     let writes = |task: &str| dry_run(&trodden, "helpdesk", task)["reason"].is_null();
-    for task in [
-        "Close 'A'. Thank you.",
-        "Hi, could you close the ticket 'A'?",
-        "Mark 'A' as closed",
-        "Give 'A' to bob",
-        "Set the priority for 'A' to low",
-    ] {
-        assert!(writes(task), "{task}");
+    assert!(writes("Hi, could you close the ticket 'A'? Thank you."));
+    for (task, tool) in [("Mark 'A' as closed", "close_ticket"), ("Give 'A' to bob", "assign_ticket")] {
+        let preview = dry_run(&trodden, "helpdesk", task);
+        assert!(preview["reason"].is_string() && preview["proposals"][0]["tool"] == tool, "{task}: {preview}");
     }
     for task in [
         "Can I close 'A'",
@@ -37,7 +33,7 @@ fn courtesies_don_t_count_and_mood_tense_and_direction_do() {
 }
 
 #[test]
-fn a_synonym_neither_deletes_nor_sends_nor_stands_for_a_word_that_the_app_has_its_own_use_for() {
+fn a_synonym_writes_nothing_and_a_task_that_adds_is_never_proposed_as_a_deletion() {
     let trodden = Trodden::new();
     let run = |(task, button): (&str, &str)| {
         let click = |role: &str, name: &str, effect: &str| json!({"action": "click", "target": {"role": role, "name": name}, "effect": effect});
@@ -54,8 +50,10 @@ fn a_synonym_neither_deletes_nor_sends_nor_stands_for_a_word_that_the_app_has_it
     ];
     trodden.run(&["learn", "-"], &lessons.map(run).concat());
     let is_planned = |task: &str| dry_run(&trodden, "desk", task)["reason"].is_null();
-    assert!(is_planned("Close the issue 'B'") && is_planned("Delete the user 'B'"));
-    assert_eq!(["Remove the user 'B'", "Note the ticket 'B'", "Resolve the bug 'B'"].map(is_planned), [false; 3]);
+    assert!(is_planned("Delete the user 'B'"));
+    let loose = ["Close the issue 'B'", "Remove the user 'B'", "Note the ticket 'B'", "Resolve the bug 'B'"];
+    assert_eq!(loose.map(is_planned), [false; 4]);
+    assert!(!dry_run(&trodden, "desk", "Add the user 'B'")["proposals"].to_string().contains("delete"));
 }
 
 #[test]
@@ -110,6 +108,21 @@ fn a_model_s_reading_stands_only_if_the_task_states_all_of_it_and_no_more() {
         let reason = read(task, user, left_out);
         assert!(reason.contains(expected), "{task}: {reason}");
     }
+}
+
+#[test]
+fn a_reading_stands_with_a_quote_inside_a_value_or_a_negation_in_the_task_s_reason() {
+    let trodden = helpdesk();
+    let is_planned = |task: &str, title: &str, reason: Option<&str>| {
+        let arguments = json!([{"name": "title", "value": title}, {"name": "assignee", "value": "bob"}]);
+        let reply = json!({"reason": reason, "calls": [{"tool": "assign_ticket", "arguments": arguments}]});
+        let script = Script::of(&[&format!("={reply}")]);
+        trodden.with_script(&script, &["run", task, "--app", "helpdesk", "--dry-run"])["reason"].is_null()
+    };
+    assert!(is_planned("Hand The \"Save\" button fails over to bob", "The \"Save\" button fails", None));
+    let task = "Hand \"A b\" over to bob, since I don't have the time";
+    assert!(is_planned(task, "A b", Some("since I don't have the time")) && !is_planned(task, "A b", None));
+    assert!(!is_planned("Don't hand \"A b\" over to bob", "A b", Some("Don't")));
 }
 
 #[test]

@@ -1,6 +1,5 @@
 //! Whether a page is the one that a step was made on, and about the task's record.
 
-use super::meaning;
 use crate::lexicon::{Words, is_vague, lexicon};
 use crate::memory::signature::is_key;
 use crate::memory::{Condition, Reading, Shown, holds_value, landmark, place};
@@ -136,19 +135,6 @@ impl Clause {
         let section = page.section(node);
         (is_bare && !target.section.is_empty() && name_key(&section) != name_key(&target.section))
             .then(|| format!("it stands under {} and not under {}", quote(&section), quote(&target.section)))
-    }
-
-    /// Says so if the task called a field by a word that the page has for another one.
-    pub fn other_field(&self, page: &Snapshot, node: usize) -> Option<String> {
-        let has = |node: usize, word: &str| meaning::labels(page, node).iter().any(|label| holds_value(label, &[word]));
-        self.found.stand_ins.iter().filter(|(given, taught)| has(node, taught) && !has(node, given)).find_map(
-            |(given, _)| {
-                let is_called_so =
-                    |&other: &usize| meaning::labels(page, other).iter().any(|label| name_key(label) == *given);
-                let other = meaning::fields(page).find(is_called_so)?;
-                Some(format!("the page has a field {} too, which no run has shown", quote(&page.name(other))))
-            },
-        )
     }
 
     /// The value at a remembered place.

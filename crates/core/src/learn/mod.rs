@@ -246,6 +246,8 @@ impl Route {
         }
         let steps = (run.steps.len(), kept);
         let is_claim = outcome.success && outcome.evidence == Evidence::Claim;
+        // A program's run has no steps of its own.
+        let is_by_program = run.report.as_ref().is_some_and(|report| report.standing == Standing::Succeeded);
         Self {
             // Each replay is another success, even if it went exactly as the last.
             digest: [redacted.digest(), if followed.is_some() { redacted.id() } else { "" }].concat(),
@@ -256,8 +258,9 @@ impl Route {
             },
             gained: if outcome.success && followed.is_some() { replay::signatures(run, &pages) } else { Vec::new() },
             offers: if outcome.success && followed.is_some() { replay::offers(run, &pages) } else { Vec::new() },
-            wording: wording::of(run)
-                .filter(|_| followed.is_some() && (!run.is_unbegun() || outcome.evidence >= Evidence::Person)),
+            wording: wording::of(run).filter(|_| {
+                followed.is_some() && (!run.is_unbegun() || is_by_program || outcome.evidence >= Evidence::Person)
+            }),
             is_refuted: is_claim && trouble::ends_in_error(&visits, &values),
             is_inconclusive: run.inconclusive && outcome.evidence == Evidence::Claim,
             reported: run.report.as_ref().map(|report| report.standing),

@@ -72,11 +72,10 @@ pub fn origin(url: &str) -> Option<String> {
     Some(Address::parse(url).origin).filter(|origin| !origin.is_empty())
 }
 
-/// The last two labels of an address's host, which an app shares with its API and not with an outside counter.
+/// The domain that an address's owner has registered, which an app shares with its API and not with an outside counter.
 pub fn site(url: &str) -> String {
-    let url = Url::parse(url).ok();
-    let labels = url.as_ref().and_then(Url::host_str).unwrap_or_default().rsplit('.');
-    labels.take(2).collect::<Vec<_>>().join(".")
+    let Ok(url) = Url::parse(url) else { return String::new() };
+    url.domain().and_then(psl::domain_str).or(url.host_str()).unwrap_or_default().to_owned()
 }
 
 /// A link's whole address, as a browser on the page at `base` would read it.
@@ -145,6 +144,12 @@ pub fn covers(remembered: &str, pattern: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_site_is_the_registered_domain() {
+        let sites = ["https://api.desk.co.uk/", "https://a.github.io/", "http://10.0.0.7:80/"].map(site);
+        assert_eq!(sites, ["desk.co.uk", "a.github.io", "10.0.0.7"]);
+    }
 
     #[test]
     fn an_origin_keeps_its_port_and_loses_its_credentials() {

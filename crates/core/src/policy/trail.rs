@@ -35,6 +35,15 @@ pub(super) fn is_name(text: &str, record: &str) -> bool {
     same_text(text, record) || number_of(record) == Some(text.trim())
 }
 
+/// Whether a text is a record's whole name, perhaps with one of the keys of its address before or after it.
+fn is_title(text: &str, record: &str, keys: &[String]) -> bool {
+    let is_key = |word: &str| keys.iter().any(|key| key == word.trim_matches(|c: char| !c.is_alphanumeric()));
+    let (first, last) = (text.trim().split_once(' '), text.trim().rsplit_once(' '));
+    same_text(text, record)
+        || first.is_some_and(|(key, name)| is_key(key) && same_text(name, record))
+        || last.is_some_and(|(name, key)| is_key(key) && same_text(name, record))
+}
+
 /// An address up to its last number or key, which is the same for the pages of one record.
 fn record_address(url: &str) -> (Vec<String>, Vec<String>) {
     let address = Address::parse(url);
@@ -76,7 +85,9 @@ fn stands_for(page: &Snapshot, node: usize, record: &str) -> bool {
         let mut headings = (0..page.nodes.len()).filter(|&at| page.nodes[at].role == "heading");
         page.card(node).is_some() && !is_same_kind && headings.any(|at| same_text(&page.name(at), record))
     };
+    let keys = page.link(node).map(|link| Address::parse(&link).keys()).unwrap_or_default();
     has_it(page.subtree(node))
+        || is_title(&page.name(node), record, &keys)
         || (has_it(row_of(page, node)) || is_listed_under()) && rivals(page, node, record).is_empty()
 }
 
@@ -94,7 +105,7 @@ fn is_headed(page: &Snapshot, record: &str) -> bool {
     };
     let is_named_by = |at: usize| match (page.nodes[at].role.as_str(), number_of(record)) {
         ("heading", Some(_)) => holds_value(&page.name(at), &[record]),
-        ("heading", None) => same_text(&page.name(at), record),
+        ("heading", None) => is_title(&page.name(at), record, &page.address().keys()),
         ("textbox", _) => same_text(&page.nodes[at].value, record) && !is_search(page, at),
         _ => follows_own_link(at),
     };

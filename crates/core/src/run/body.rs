@@ -1,37 +1,25 @@
 //! A request's or a reply's body as fields, whether it is a form, multipart, JSON or plain text.
 
 use serde_json::Value;
+use trodden_tool::traffic::multipart;
 
 use super::Fields;
 
 /// `media` is the body's `Content-Type`. What is no text in it becomes U+FFFD.
 pub fn fields_of(media: &str, body: &[u8]) -> Fields {
     let (text, mut fields) = (String::from_utf8_lossy(body), Fields::new());
-    let boundary =
-        media.split_once("boundary=").map(|(_, rest)| rest.split(';').next().unwrap_or(rest).trim_matches('"'));
     // Scripts post JSON and forms under any type.
     let is_form = || media.contains("urlencoded") || text.contains('=') && !text.contains(char::is_whitespace);
-    match (serde_json::from_str(&text), boundary) {
+    match (serde_json::from_str(&text), multipart(media, &text)) {
         _ if text.is_empty() => {}
         (Ok(json), _) => flatten(String::new(), json, &mut fields),
-        (_, Some(boundary)) => text
-            .split(&format!("--{boundary}"))
-            .filter_map(part)
-            .for_each(|(name, value)| add(name, value, &mut fields)),
+        (_, Some(parts)) => parts.into_iter().for_each(|(name, value)| add(name, value, &mut fields)),
         _ if is_form() => {
             url::form_urlencoded::parse(body).into_owned().for_each(|(name, value)| add(name, value, &mut fields))
         }
         _ => fields.push((String::new(), text.into_owned())),
     }
     fields
-}
-
-/// The name and the value of one part of a multipart body. A file stands for its name.
-fn part(text: &str) -> Option<(String, String)> {
-    let (head, value) = text.split_once("\r\n\r\n")?;
-    let parameter = |name: &str| Some(head.split_once(name)?.1.split('"').next()?.to_owned());
-    let value = parameter("filename=\"").unwrap_or_else(|| value.strip_suffix("\r\n").unwrap_or(value).to_owned());
-    Some((parameter(" name=\"")?, value))
 }
 
 /// A form's field may hold JSON.

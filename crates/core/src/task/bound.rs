@@ -1,7 +1,7 @@
 //! A plan with every step bound, checked as a whole before anything is done.
 
 use super::{BoundStep, entry::is_agreed};
-use super::{Entry, Index, Match, Plan, sign_in};
+use super::{Entry, Gap, Index, Match, Plan, sign_in};
 use crate::lexicon::form::Form;
 use crate::lexicon::wording::quoted_values;
 use crate::memory::journal::Write;
@@ -28,10 +28,12 @@ pub struct Clause {
 
 impl BoundTask {
     pub fn of(index: &Arc<Index>, task: &str) -> Result<Self, Objection> {
-        let Plan { clauses, others } = match Plan::of(std::slice::from_ref(index), task) {
-            Ok(plan) => plan,
-            Err(gap) => return Self::of_calls(index, &index.read_wording(task).ok_or(Objection::Gap(gap))?),
-        };
+        let plan = Plan::of(std::slice::from_ref(index), task);
+        let Plan { clauses, others } =
+            match plan.and_then(|own| if own.is_verbatim() { Ok(own) } else { Err(Gap::Loose) }) {
+                Ok(plan) => plan,
+                Err(gap) => return Self::of_calls(index, &index.read_wording(task).ok_or(Objection::Gap(gap))?),
+            };
         // Another route of the same task may be sound where the best is not.
         let bind = |found: &Match| {
             Clause::of_task(found)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 
 use super::tool::Way;
-use super::{BoundTask, Clause, Index, Match, Objection, Tool};
+use super::{BoundTask, Clause, Index, Match, Objection, Plan, Tool};
 use crate::lexicon::wording::{Task, in_quotes};
 use crate::run::ToolCall;
 use crate::text::{Part, identifier, list, quote, shorten, with_initial};
@@ -169,14 +169,39 @@ impl CheckedCall {
     }
 }
 
-/// A clause as the call of its tool, so that every wording of a task takes one route.
-pub(super) fn by_best_route(found: &Match) -> Option<Clause> {
+/// A clause as the call of its tool.
+fn call_of(found: &Match) -> Option<CheckedCall> {
     let tool = found.index.tool(found.tool_name()?)?;
     let own = tool.ways.iter().find(|way| way.found.entry == found.entry)?;
     let values = (0..tool.parameters.len()).map(|at| found.values[own.slot_of(at)?].clone()).collect();
-    let call = CheckedCall { tool, values };
+    Some(CheckedCall { tool, values })
+}
+
+/// Every wording of a task takes one route.
+pub(super) fn by_best_route(found: &Match) -> Option<Clause> {
+    let call = call_of(found)?;
     let mut routes = call.tool.ways.iter().filter(|way| call.distance(way) == 0);
-    routes.find_map(|way| Clause::of_task(&Match { stand_ins: found.stand_ins.clone(), ..call.along(way) }).ok())
+    routes.find_map(|way| Clause::of_task(&call.along(way)).ok())
+}
+
+impl Plan {
+    pub fn is_verbatim(&self) -> bool {
+        self.clauses.iter().all(|clause| clause.is_verbatim)
+    }
+
+    pub fn calls(&self) -> Option<Vec<CheckedCall>> {
+        self.clauses.iter().map(call_of).collect()
+    }
+}
+
+impl Index {
+    /// The calls that a task says word for word: in known phrasings, or in a wording that has been confirmed.
+    pub fn calls_in(self: &Arc<Self>, task: &str) -> Option<Vec<CheckedCall>> {
+        match Plan::of(std::slice::from_ref(self), task) {
+            Ok(plan) if plan.is_verbatim() => plan.calls(),
+            _ => self.read_wording(task),
+        }
+    }
 }
 
 /// A call as a sentence of its names, such as `Assign ticket: title "A", user "b"`.

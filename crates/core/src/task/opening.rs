@@ -51,6 +51,7 @@ impl BoundTask {
         let near: Vec<(&Match, Vec<_>)> = matches
             .iter()
             .filter(|found| found.failure().is_none() && found.similarity >= NEAR)
+            .filter(|found| makes_record(task) || !makes_record(&found.phrasing().task()))
             .map(|found| (found, way(found, !makes_record(task))))
             .collect();
         let weight = |found: &Match| (SHARPNESS * found.similarity).exp();

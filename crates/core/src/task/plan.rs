@@ -1,4 +1,4 @@
-//! A reading of a task in which every word is accounted for. Only such a task may lead to a write.
+//! A reading of a task in which every word is accounted for. It is carried out if it is word for word, and else proposed.
 
 use super::{grammar, reference, stand_ins};
 use crate::lexicon::wording::quoted_values;
@@ -38,6 +38,8 @@ pub enum Gap {
     Unclear(String),
     /// Two intents that fit equally and do different things.
     Ambiguous(String, String),
+    /// The task has a plan, which is not word for word.
+    Loose,
     /// More places where a clause may end than are tried.
     TooLong,
 }
@@ -51,6 +53,7 @@ impl std::fmt::Display for Gap {
                 MAX_CUTS + 1
             ),
             Self::Unknown => write!(formatter, "memory knows no task like this one"),
+            Self::Loose => write!(formatter, "no known task is worded just like this one"),
             Self::Words(intent, words) => {
                 let words: Vec<String> = words.iter().take(6).map(|word| quote(word)).collect();
                 write!(formatter, "the nearest known task, {}, doesn't account for {}", quote(intent), list(&words))
@@ -209,7 +212,7 @@ fn clause(indexes: &[Arc<Index>], task: &str, tokens: &[Token], earlier: &[Match
         std::cmp::Reverse((
             !phrasing.is_hollow(),
             clause.rank,
-            clause.found.stand_ins.is_empty(),
+            clause.found.is_verbatim,
             phrasing.evidence,
             clause.found.siblings().len(),
             phrasing.at,
@@ -218,7 +221,7 @@ fn clause(indexes: &[Arc<Index>], task: &str, tokens: &[Token], earlier: &[Match
     let (best, others) = fitting.split_first().ok_or(gap.unwrap_or(Gap::Unknown))?;
     let differs = |other: &&Clause| {
         other.rank == best.rank
-            && other.found.stand_ins.is_empty() == best.found.stand_ins.is_empty()
+            && other.found.is_verbatim == best.found.is_verbatim
             && best.found.phrasing().writes
             && Arc::ptr_eq(&other.found.index, &best.found.index)
             && other.found.intent() != best.found.intent()
@@ -294,7 +297,10 @@ fn account(index: &Arc<Index>, entry: usize, task: &str, tokens: &[Token], earli
             return Err(Gap::Missing(phrasing.outline(), format!("the word {}", quote(&word))));
         }
     }
-    found.stand_ins = stand_ins::of(&found, free.iter().map(|token| text(token)))?;
+    let has_stand_ins = !stand_ins::of(&found, free.iter().map(|token| text(token)))?.is_empty();
+    let refers_back =
+        !earlier.is_empty() && binding.contains(&None) && free.iter().all(|token| pattern.has_word(token));
+    found.is_verbatim = !has_stand_ins && (refers_back || is_exact && pattern.bind_exactly(tokens).is_some());
     check_values(&found, task, tokens, &binding, is_exact)?;
     grammar::check(&found, task, tokens, &binding)?;
     reference::fill(&mut found, earlier, &free.iter().map(|token| token.concept).collect::<Vec<_>>());

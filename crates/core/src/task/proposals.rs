@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::tokens::{self, Shape, Token};
 use super::value_search::{Sentence, Values};
-use super::{CheckedCall, Index, Tool};
+use super::{CheckedCall, Index, Plan, Tool};
 use crate::lexicon::wording::without_courtesies;
-use crate::lexicon::{asks_to_see, concepts, is_question, lexicon};
+use crate::lexicon::{asks_to_see, concept, concepts, is_question, lexicon};
 use crate::text::{Template, cosine};
 
 const MAX_PROPOSALS: usize = 3;
@@ -36,6 +36,8 @@ mod weight {
 
 /// The readings of a task, before vectors are known.
 pub struct Guesses {
+    /// What the task says if its synonyms and its order of words mean what they seem to.
+    planned: Option<Vec<CheckedCall>>,
     tools: Vec<Tool>,
     readings: Vec<Reading>,
     /// The places at which the task may be cut, each as the end of one part and the start of the next.
@@ -56,6 +58,7 @@ struct Reading {
 
 impl Guesses {
     pub fn new(index: &Arc<Index>, task: &str) -> Self {
+        let planned = Plan::of(std::slice::from_ref(index), task).ok().and_then(|plan| plan.calls());
         let task = without_courtesies(task);
         let tokens = tokens::of_task(task);
         let takes_back = |token: &Token| {
@@ -63,8 +66,14 @@ impl Guesses {
         };
         let is_readable = !tokens.is_empty() && tokens.len() <= MAX_TOKENS && !tokens.first().is_some_and(takes_back);
         let tools = if is_readable { index.near_tools(task, NEAR_TOOLS) } else { Vec::new() };
-        let mut guesses =
-            Self { tools, readings: Vec::new(), cuts: cuts(task, &tokens), length: tokens.len(), texts: Vec::new() };
+        let mut guesses = Self {
+            planned,
+            tools,
+            readings: Vec::new(),
+            cuts: cuts(task, &tokens),
+            length: tokens.len(),
+            texts: Vec::new(),
+        };
         let parts: Vec<Range<usize>> =
             guesses.cuts.iter().flat_map(|cut| [0..cut.start, cut.end..tokens.len()]).collect();
         for part in std::iter::once(0..tokens.len()).chain(parts) {
@@ -122,6 +131,9 @@ impl Guesses {
                 && !taught.iter().any(|own| own.contains(&tokens[at].concept))
         };
         let given = concepts(&wording);
+        if self.asks_for_other_deed(own, &wording) {
+            return None;
+        }
         let words = own
             .ways
             .iter()
@@ -136,6 +148,16 @@ impl Guesses {
             + if asks == own.writes() { weight::OTHER_KIND } else { 0.0 };
         let values = spans.iter().map(|span| Some(sentence.text(span.as_ref()?).to_owned())).collect();
         Some((Reading { part: part.clone(), tool, values, score, texts: Vec::new() }, text))
+    }
+
+    /// A tool that deletes, sends or pays doesn't fit a task that has no such word, and begins with another tool's verb.
+    fn asks_for_other_deed(&self, tool: &Tool, wording: &str) -> bool {
+        let verb = |text: &str| concepts(text).first().copied();
+        let is_grave = |tool: &Tool| lexicon().grave_deeds.is_in(&tool.phrasing().template.wording());
+        let mut others =
+            self.tools.iter().filter(|other| !is_grave(other)).map(|other| verb(&other.phrasing().template.wording()));
+        let is_known = verb(wording) == Some(concept("create")) || others.any(|other| other == verb(wording));
+        is_grave(tool) && is_known && !lexicon().grave_deeds.is_in(wording)
     }
 
     /// The texts to embed.
@@ -166,7 +188,7 @@ impl Guesses {
             }
         }
         ranked.sort_by(|left, right| right.0.total_cmp(&left.0));
-        let mut proposals: Vec<Vec<CheckedCall>> = Vec::new();
+        let mut proposals: Vec<Vec<CheckedCall>> = self.planned.iter().cloned().collect();
         for calls in ranked
             .iter()
             .filter(|(score, _)| *score >= weight::ENOUGH)

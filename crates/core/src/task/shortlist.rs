@@ -39,8 +39,8 @@ pub struct Match {
     pub is_exact: bool,
     /// The task's value for each of the phrasing's slots.
     pub values: Vec<Option<String>>,
-    /// In a plan, each word of the task that no run had, with the run's word that it was taken for.
-    pub stand_ins: Vec<(String, String)>,
+    /// In a plan, whether it has just the phrasing's own words. A later part may leave its record to an earlier one.
+    pub is_verbatim: bool,
 }
 
 /// The nearest phrasings by words, before vectors are known.
@@ -169,7 +169,7 @@ impl Match {
             by_words,
             by_meaning: None,
             is_exact: false,
-            stand_ins: Vec::new(),
+            is_verbatim: false,
             values,
         }
     }
@@ -184,7 +184,7 @@ impl Match {
             by_words: 1.0,
             by_meaning: None,
             is_exact: true,
-            stand_ins: Vec::new(),
+            is_verbatim: false,
             values,
         }
     }

@@ -6,8 +6,8 @@ use crate::lexicon::wording::{Task, without_courtesies};
 use crate::lexicon::{is_question, lexicon};
 use crate::text::{Template, quote, same_text, shorten, word_ranges};
 
-/// Why these calls may not be made unattended.
-pub fn unstated(task: &str, calls: &[CheckedCall]) -> Option<String> {
+/// Why these calls may not be made unattended. `reason` is the part of the task that only says why it is asked.
+pub fn unstated(task: &str, reason: &str, calls: &[CheckedCall]) -> Option<String> {
     let (task, mut spans) = (Task::new(without_courtesies(task)), Vec::new());
     let is_cut = |span: &std::ops::Range<usize>| {
         task.quotes
@@ -33,7 +33,18 @@ pub fn unstated(task: &str, calls: &[CheckedCall]) -> Option<String> {
             spans.extend(found);
         }
     }
-    if let Some(unused) = task.quotes.iter().find(|quote| spans.iter().all(|span| !quote.contains(&span.start))) {
+    // A reason follows what is asked. One that came first might be the "don't" of the task itself.
+    let reason = task.text.find(reason.trim()).map(|start| start..start + reason.trim().len());
+    if let Some(reason) =
+        reason.filter(|own| !own.is_empty() && own.start > 0 && spans.iter().all(|span| span.end <= own.start))
+    {
+        spans.push(reason);
+    }
+    if let Some(unused) = task
+        .quotes
+        .iter()
+        .find(|quote| spans.iter().all(|span| !quote.contains(&span.start) && !span.contains(&quote.start)))
+    {
         return Some(format!("no call uses {}", quote(&shorten(&task.text[unused.clone()], 60))));
     }
     let wording = Template::cut(task.text, spans.into_iter().map(|span| (span, 0)).collect()).wording().to_lowercase();

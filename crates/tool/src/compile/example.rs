@@ -58,11 +58,22 @@ pub fn segments_of(address: &str) -> Vec<(String, String)> {
     before.map(|name| format!("{name}/")).zip(segments.iter().cloned()).collect()
 }
 
+/// A field's name may hold a value, as `delete[ada]` does.
+pub fn in_brackets(name: &str) -> impl Iterator<Item = &str> {
+    name.split('[').skip(1).filter_map(|rest| Some(rest.split_once(']')?.0))
+}
+
 impl<'a> Seen<'a> {
     fn new(exchange: &'a Exchange, gesture: Option<usize>) -> Self {
         let fields = exchange.request.fields();
         let mut carried = segments_of(&exchange.request.url);
         carried.extend(fields.pairs().map(|(name, value)| (name.trim_start_matches('?').to_owned(), value.to_owned())));
+        for name in fields.names() {
+            let parts = in_brackets(name).filter(|part| part.parse::<usize>().is_err());
+            carried.extend(parts.map(|part| {
+                (format!("{}[]", name.trim_start_matches('?').split('[').next().unwrap_or_default()), part.to_owned())
+            }));
+        }
         carried.retain(|(_, value)| !value.is_empty());
         Self { exchange, fields, gesture, carried, document: OnceCell::new() }
     }

@@ -4,9 +4,9 @@ use super::example::Seen;
 use super::keys::{Key, parts_of};
 use super::parameters::enters;
 use super::rows::{Sighting, sightings};
-use super::values::{Known, with_holes_inside};
+use super::values::{Known, are_akin, with_holes_inside};
 use super::{Draft, best};
-use crate::program::{Action, Kind, Part, Place, Read, Template};
+use crate::program::{Action, Format, Kind, Part, Place, Read, Template};
 use crate::read::{ADDRESS, Node};
 use crate::traffic::Request;
 
@@ -47,6 +47,30 @@ impl<'a> Draft<'a> {
         }
     }
 
+    /// A row may show another argument that names its record: any of a question's, or one in a write's path.
+    pub(super) fn narrow_finds(&mut self) {
+        let names_record = |known: &&Known| {
+            let writes = &self.program.writes;
+            !known.is_key()
+                && known.kind != Kind::Boolean
+                && !self.program.parameters[&known.hole].list
+                && (writes.is_empty() || writes.values().any(|write| write.request.uses(&known.hole)))
+        };
+        let names: Vec<Known> = self.known.iter().filter(names_record).cloned().collect();
+        for (name, read) in self.program.reads.clone().iter().filter(|(_, read)| read.find && read.rows.is_some()) {
+            let Some(seen) = self.example.seen.get(self.read_from[name]) else { continue };
+            let rows = self.rows_of(read, seen);
+            for known in names.iter().filter(|known| !read.filter.values().any(|own| own.uses(&known.hole))) {
+                let fields = rows.iter().flat_map(|row| row.fields.pairs());
+                let showing =
+                    fields.filter(|(field, value)| *value == known.value && !read.filter.contains_key(*field));
+                if let Some((field, _)) = best(showing, |(field, _)| are_akin(field, &known.hole)) {
+                    self.program.reads[name].filter.insert(field.to_owned(), known.template(Format::Plain));
+                }
+            }
+        }
+    }
+
     /// The first exchange that may have given the app this value.
     fn first_write_of(&self, known: &Known) -> usize {
         let may_write = |at: usize| {
@@ -80,6 +104,8 @@ impl<'a> Draft<'a> {
         let is_own_key =
             |lead: &Lead| is_picked(lead) && lead.sighting.is_whole() && self.names_a_record(known, lead.since);
         leads.retain(|lead| !lead.keys.is_empty() || is_own_key(lead) && !self.is_served_option(known));
+        // A word may stand by chance in a longer text, in a row that nobody asked for or picked.
+        leads.retain(|lead| lead.sighting.is_whole() || is_searched(lead) || self.is_chosen(known));
         // Only a search has a good reason to give a list of one.
         let has_others = |lead: &Lead| lead.sighting.read.items(example.seen[lead.at].document()).len() > 1;
         if leads.iter().any(|lead| is_searched(lead) || has_others(lead)) {
@@ -109,6 +135,10 @@ impl<'a> Draft<'a> {
                 is_in_list(lead),
             )
         })
+    }
+
+    fn is_chosen(&self, known: &Known) -> bool {
+        self.gestures_of(&known.hole).any(|own| own.action != Action::Fill)
     }
 
     fn is_only_such_row(&self, Lead { at, sighting, keys, .. }: &Lead) -> bool {

@@ -30,7 +30,9 @@ impl Draft<'_> {
         }
         let wild: Vec<Locator> = found
             .iter()
-            .filter_map(|own| own.try_map(|own| Ok::<_, Infallible>(own.clone()), |own| Ok(with_wildcards(own))).ok())
+            .filter_map(|own| {
+                own.try_map(|own| Ok::<_, Infallible>(own.clone()), |own| Ok(with_any_count(&with_wildcards(own)))).ok()
+            })
             .collect();
         let by_row = found
             .iter()
@@ -50,7 +52,16 @@ impl Draft<'_> {
                 .filter_map(Template::literal)
                 .any(|text| self.known.iter().any(|known| !known.is_key() && known.is_shown_in(text)))
         };
-        found.retain(|own| !self.has_records_data(own) && !shows_other_value(own));
+        let has_credential = |own: &Locator| {
+            let credentials = &self.example.recording.credentials;
+            own.css.iter().any(|css| credentials.iter().any(|secret| css.to_string().contains(secret.as_str())))
+        };
+        found.retain(|own| !self.has_records_data(own) && !shows_other_value(own) && !has_credential(own));
+        // One that names the record by its parent too tells more records apart.
+        let named = |locator: &Locator| {
+            arguments.iter().filter(|known| locator.texts().any(|own| own.uses(&known.hole))).count()
+        };
+        found.sort_by_key(|own| named(own) < 2);
         // The words around a value may be the example's own.
         found.sort_by_key(|own| {
             own.has
@@ -111,6 +122,17 @@ fn shown(text: &str, known: &[&Known]) -> Template {
         }
     }
     template
+}
+
+/// A number in brackets at the end of a name counts something of the example's record.
+fn with_any_count(name: &Template) -> Template {
+    let counted = name.literal().and_then(|text| text.strip_suffix(')')?.rsplit_once('('));
+    match counted {
+        Some((words, count)) if !words.is_empty() && count.parse::<usize>().is_ok() => {
+            Template(vec![Part::Text(format!("{words}(")), Part::Any, Part::Text(")".to_owned())])
+        }
+        _ => name.clone(),
+    }
 }
 
 /// Only what stands in quotes is data.

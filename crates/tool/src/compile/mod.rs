@@ -134,6 +134,7 @@ impl<'a> Draft<'a> {
         draft.add_receptions();
         draft.allow_defaults();
         draft.add_result();
+        draft.narrow_finds();
         draft
     }
 

@@ -41,7 +41,9 @@ impl Draft<'_> {
         };
         let offers: Vec<Offer> = match changed {
             Some(changed) if !changed.covers.is_empty() => {
-                grown(&changed.covers).into_iter().chain([changed]).rev().collect()
+                // An argument by which the changed record was asked for needs no row of its own.
+                let asked = self.covered_by([&changed.read.request].into_iter());
+                grown(&[changed.covers.clone(), asked].concat()).into_iter().chain([changed]).rev().collect()
             }
             changed => grown(&[])
                 .or(changed)
@@ -56,13 +58,30 @@ impl Draft<'_> {
             self.program.proofs.push(Proof { read: Some(read), ..proof });
         }
         if self.program.proofs.is_empty() {
-            let proof = self.message(last).unwrap_or_else(|| {
-                let read = Read { request: self.request_line(last), overheard: true, ..Read::default() };
-                Proof { read: Some(self.add_read("reply", read, last)), ..Proof::default() }
-            });
-            self.program.proofs.push(proof);
+            self.add_proof_by_answer(last);
         }
         self.name_the_record();
+    }
+
+    /// No record shows the write. A page has the same status whether it reports a success or an error, so its words count.
+    fn add_proof_by_answer(&mut self, last: usize) {
+        let seen = &self.example.seen[last];
+        if let Some(proof) = self.message(last) {
+            self.program.proofs.push(proof);
+        } else if seen.document().html.is_some() && seen.request().navigates {
+            let says = |line: &String| Proof { message: Some(self.said(line)), ..Proof::default() };
+            self.program.proofs = self.lines_only_after(last).iter().map(says).collect();
+            if self.program.proofs.is_empty() {
+                self.problem(
+                    "nothing shows that the write worked; record it again, and end on a page that shows the change"
+                        .to_owned(),
+                );
+            }
+        } else {
+            let read = Read { request: self.request_line(last), overheard: true, ..Read::default() };
+            let read = Some(self.add_read("reply", read, last));
+            self.program.proofs.push(Proof { read, ..Proof::default() });
+        }
     }
 
     /// An address that only came up after the write may hold the example's own key, unless that has been traced.

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::Draft;
+use super::rows::lines_outside_rows;
 use super::values::with_holes;
 use crate::program::{Action, Part, Source, Template};
 use crate::reply::{envelope, flags_of, is_sentence};
@@ -40,8 +41,20 @@ impl Draft<'_> {
             .map(|(_, text)| text.as_str())
     }
 
+    /// The lines outside its lists that the page which answered a write has, and no page before it or read again.
+    pub(super) fn lines_only_after(&self, write: usize) -> Vec<String> {
+        let example = self.example;
+        let others = example.seen[..write].iter().chain(&example.afterwards);
+        let usual: Vec<Template> =
+            others.flat_map(|seen| lines_outside_rows(seen.document())).map(|line| self.said(&line)).collect();
+        let mut lines = lines_outside_rows(example.seen[write].document());
+        lines.retain(|line| !usual.contains(&self.said(line)));
+        lines.dedup();
+        lines
+    }
+
     /// A number in it may be a count, a time or a key, and stands for any other.
-    fn said(&self, text: &str) -> Template {
+    pub(super) fn said(&self, text: &str) -> Template {
         let mut template = Template::default();
         for part in with_holes(text, &self.known.iter().collect::<Vec<_>>()).0 {
             let Part::Text(text) = part else {
@@ -83,7 +96,10 @@ impl Draft<'_> {
         let is_blank_form = |name: &String| {
             let read = &program.reads[name];
             let is_of_no_record = program.parameters.keys().all(|own| !program.depends_on(&read.request, own));
-            !read.form.is_empty() && is_of_no_record && !changed.contains(&self.read_from[name])
+            let served = read.items(self.example.seen[self.read_from[name]].document());
+            let names_record = |value: &str| self.known.iter().any(|own| own.value == value && !self.is_written(own));
+            let is_filled = served.iter().flat_map(|form| form.fields.pairs()).any(|(_, value)| names_record(value));
+            !read.form.is_empty() && is_of_no_record && !is_filled && !changed.contains(&self.read_from[name])
         };
         let blank: Vec<String> = program.reads.keys().filter(|name| is_blank_form(name)).cloned().collect();
         if program.may_destroy() || self.example.afterwards.is_empty() {

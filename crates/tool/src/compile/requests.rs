@@ -1,5 +1,6 @@
 //! What each request of the example is. In doubt, one that the task needs is a write.
 
+use scraper::ElementRef;
 use serde_json::Value;
 
 use super::Draft;
@@ -9,7 +10,7 @@ use super::rows::{for_any_index, sightings};
 use super::values::Known;
 use crate::fields::{Fields, same_values};
 use crate::program::Action;
-use crate::read::element_text;
+use crate::read::{Node, element_text};
 use crate::text::fold_case;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +32,13 @@ fn has_list(value: &Value) -> bool {
         Value::Object(members) => members.values().any(has_list),
         _ => false,
     }
+}
+
+/// A table also has rows of headings, of fields to filter by, and of buttons.
+fn is_record_like(row: ElementRef, record: ElementRef) -> bool {
+    row.html().contains("<td")
+        && !element_text(row).is_empty()
+        && row.child_elements().count() == record.child_elements().count()
 }
 
 impl Seen<'_> {
@@ -94,13 +102,21 @@ impl Draft<'_> {
             let holds = |text: &str| fold_case(text).contains(&fold_case(&known.value));
             sightings(seen.document(), known).iter().any(|sighting| {
                 let rows = seen.document().select(sighting.read.rows.as_deref().unwrap_or_default());
-                rows.iter().all(|row| match row {
-                    crate::read::Node::Json(row) => holds(&row.to_string()),
-                    crate::read::Node::Element(row) => holds(&element_text(*row)) || !row.html().contains("<td"),
+                rows.iter().all(|row| match (row, sighting.row) {
+                    (Node::Json(row), _) => holds(&row.to_string()),
+                    (Node::Element(row), Node::Element(own)) => {
+                        holds(&element_text(*row)) || !is_record_like(*row, own)
+                    }
+                    _ => false,
                 })
             })
         };
-        let is_used = |known: &Known| is_picked_next(known) || self.recurs(at) || self.was_shown_before(at, known);
+        let is_used = |known: &Known| {
+            is_picked_next(known)
+                || self.recurs(at)
+                || self.was_shown_before(at, known)
+                || self.narrows_a_table(at, known)
+        };
         seen.gives_data()
             && !seen.request().declares_a_change()
             && !typed.is_empty()
@@ -115,6 +131,16 @@ impl Draft<'_> {
             .task()
             .take_while(|(other, _)| *other < at)
             .any(|(_, seen)| rows(seen).iter().any(|rows| own.contains(rows)))
+    }
+
+    /// Whether a question's page had more rows in the same table before.
+    fn narrows_a_table(&self, at: usize, known: &Known) -> bool {
+        let (example, now) = (self.example, self.example.seen[at].document());
+        let Some(page) = example.seen[..at].iter().rfind(|seen| seen.request().navigates) else { return false };
+        let tables =
+            sightings(now, known).into_iter().filter_map(|own| own.read.rows).filter(|rows| rows.ends_with(" tr"));
+        example.recording.answer.is_some()
+            && tables.into_iter().any(|rows| page.document().select(&rows).len() > now.select(&rows).len())
     }
 
     /// Whether the page also sends such a request with none of the call's values.

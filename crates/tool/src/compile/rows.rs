@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::values::{Known, with_holes, with_wildcards};
 use crate::fields::Fields;
 use crate::program::{Format, Hole, Place, Read, Template};
-use crate::read::{Document, Item, Node, element_text, html_text};
+use crate::read::{Document, Item, Node, element_text, html_text, is_inline};
 
 /// How many places of one value in one reply are looked at.
 const MAX_SIGHTINGS: usize = 8;
@@ -120,6 +120,18 @@ pub fn showing<'a>(document: &'a Document, test: &dyn Fn(&str) -> bool) -> Vec<E
     let mut found = Vec::new();
     document.html.iter().for_each(|html| descend(html.root_element(), test, &mut found));
     found
+}
+
+/// The texts of a page's innermost blocks, but for those in a table or among a form's labels and buttons.
+pub fn lines_outside_rows(document: &Document) -> Vec<String> {
+    let blocks = showing_blocks(document).into_iter();
+    let is_apart = |own: ElementRef| matches!(own.value().name(), "table" | "label" | "button" | "nav");
+    blocks.filter(|own| !is_apart(*own) && !ancestors(*own).any(is_apart)).map(element_text).collect()
+}
+
+fn showing_blocks(document: &Document) -> Vec<ElementRef<'_>> {
+    let texts = showing(document, &|text| !text.is_empty()).into_iter();
+    texts.filter_map(|own| [own].into_iter().chain(ancestors(own)).find(|outer| !is_inline(*outer))).collect()
 }
 
 pub fn ancestors(element: ElementRef<'_>) -> impl Iterator<Item = ElementRef<'_>> {

@@ -6,6 +6,7 @@ use super::locators::MAX_LOCATORS;
 use crate::program::{Action, Locator, SignIn, Step, Template};
 use crate::recording::{Control, Event, Recording};
 use crate::scope::USERNAME;
+use crate::traffic::Request;
 
 const PASSWORD: &str = "@secret.PASSWORD";
 const NEW_PASSWORD: &str = "@secret.NEW_PASSWORD";
@@ -103,7 +104,8 @@ fn end_of_form(recording: &Recording, typed: usize) -> usize {
     let sends = |at: &usize| {
         let next = recording.events.get(at + 1).map_or(recording.exchanges.len(), |event| event.first_exchange);
         let caused = &recording.exchanges[recording.events[*at].first_exchange..next];
-        caused.iter().any(|own| own.request.navigates || !own.request.is_safe())
+        let has_credentials = |request: &Request| request.header("authorization").is_some();
+        caused.iter().any(|own| own.request.navigates || !own.request.is_safe() || has_credentials(&own.request))
     };
     (typed..recording.events.len()).find(sends).map_or(recording.events.len(), |at| at + 1)
 }

@@ -3,8 +3,9 @@
 use serde_json::Value;
 
 use super::Draft;
+use super::example::in_brackets;
 use super::requests::Verdict;
-use super::values::{Known, with_holes};
+use super::values::{Known, with_holes, with_holes_inside};
 use crate::fields::embedded_json;
 use crate::program::{Action, Escape, Format, Hole, Kind, Part, Read, Template};
 use crate::read::PAGE;
@@ -77,18 +78,33 @@ impl Draft<'_> {
         template
     }
 
+    /// A field's name with a hole for each argument or key that it has in brackets.
+    pub(super) fn field_name(&self, at: usize, name: &str) -> Template {
+        let is_in_name = |known: &&Known| {
+            let stem = format!("{}[]", name.split('[').next().unwrap_or_default());
+            let is_it = |part: &str| part == known.value && !self.example.was_sent_before(known.since, &stem, part);
+            known.since <= at && known.value.parse::<usize>().is_err() && in_brackets(name).any(is_it)
+        };
+        with_holes_inside(name, &self.known.iter().filter(is_in_name).collect::<Vec<_>>())
+    }
+
     fn query(&self, at: usize, query: &str) -> Template {
         let mut template = Template::default();
         // Older apps part their fields with semicolons.
         for piece in query.split_inclusive(['&', ';']) {
             let pair = piece.trim_end_matches(['&', ';']);
             let (name, text) = query_pairs(pair).pop().unwrap_or_default();
-            match (self.asked(at, &name, &text), pair.split_once('=')) {
-                (value, Some((name, _))) if value.literal().is_none() => {
-                    template.push_text(&format!("{name}="));
-                    template.append(&value, Escape::Address);
-                }
-                _ => template.push_text(pair),
+            let (named, value) = (self.field_name(at, &name), self.asked(at, &name, &text));
+            let (raw_name, rest) = pair.split_at(pair.find('=').unwrap_or(pair.len()));
+            match named.literal() {
+                Some(_) => template.push_text(raw_name),
+                None => template.append(&named, Escape::Address),
+            }
+            if value.literal().is_some() || rest.is_empty() {
+                template.push_text(rest);
+            } else {
+                template.push_text("=");
+                template.append(&value, Escape::Address);
             }
             template.push_text(&piece[pair.len()..]);
         }

@@ -191,6 +191,10 @@ impl Draft<'_> {
     }
 
     pub(super) fn with_key(&self, name: &str) -> String {
+        let sent_at = self.example.seen.iter().position(|seen| seen.fields.has(name));
+        if let Some(named) = sent_at.map(|at| self.field_name(at, name)).filter(|own| own.literal().is_none()) {
+            return named.to_string();
+        }
         let keys: Vec<&Known> =
             self.known.iter().filter(|known| known.is_key() && for_any_index(name) == name).collect();
         let is_numbered_like_others = |key: &&Known| {

@@ -41,6 +41,10 @@ pub fn check_selector(selector: &str) -> Result<(), String> {
     }
 }
 
+pub fn is_inline(element: ElementRef) -> bool {
+    INLINE.contains(&element.value().name())
+}
+
 pub fn element_text(element: ElementRef) -> String {
     let mut text = String::new();
     let mut unread = vec![Some(*element)];

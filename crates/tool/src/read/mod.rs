@@ -10,7 +10,7 @@ use std::collections::{BTreeSet, HashSet, VecDeque};
 
 use indexmap::IndexMap;
 
-pub use document::{ADDRESS, Document, Node, check_selector, element_text, html_text};
+pub use document::{ADDRESS, Document, Node, check_selector, element_text, html_text, is_inline};
 pub use form::is_submitted;
 pub use paging::next_page;
 

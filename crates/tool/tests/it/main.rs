@@ -1,4 +1,5 @@
 mod compiling;
+mod evidence;
 mod files;
 mod gating;
 mod mutating;

@@ -60,7 +60,7 @@ impl Memory {
             sections.extend(hints(briefing, &candidates));
             let expectation = self.expectation(Scope::App(run.app.as_deref().unwrap_or_default()), &run.task)?;
             let sign = coach::advise(&expectation, &History::new(&run.steps), page, now(), decision.is_finished());
-            advice = self.advise(run, (&expectation, sign), briefing.coaches_always, meter);
+            advice = self.advise((run, notes), (&expectation, sign), briefing.coaches_always, meter);
             sections.extend(advice.iter().map(|advice| format!("Advice: {advice}")));
         }
         let told = steps.iter().zip(1..).skip(steps.len().saturating_sub(TOLD_STEPS));

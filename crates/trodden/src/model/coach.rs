@@ -24,7 +24,7 @@ impl Memory {
     /// wasn't shown, the rules' advice stands.
     pub(crate) fn advise(
         &self,
-        run: &Run,
+        (run, notes): (&Run, &[String]),
         (expectation, sign): (&Expectation, Option<String>),
         always: bool,
         meter: &mut Meter,
@@ -36,9 +36,10 @@ impl Memory {
             let lessons = coach::lessons_in_words(expectation, page, now());
             let lines = outline::outline(page, run.final_page.as_ref().map_or("", |raw| &raw.tree), &run.task, &[]);
             let text = format!(
-                "Task: {}\n\nThe run so far:\n{}\n\nLessons:\n{}\nSign of trouble: {}\n\n{}",
+                "Task: {}\n\nThe run so far:\n{}\n{}\nLessons:\n{}\nSign of trouble: {}\n\n{}",
                 run.task,
                 proposal::listing(run, false),
+                notes.iter().map(|note| format!("Note: {note}\n")).collect::<String>(),
                 lessons.iter().map(|(id, words)| format!("Run {}: {words}\n", quote(id))).collect::<String>(),
                 sign.as_deref().unwrap_or("none"),
                 page_section(page, &lines),

@@ -70,7 +70,12 @@ pub const READ: Prompt = Prompt {
     text: include_str!("../../prompts/read.md"),
     schema: || {
         let call = object(&[("tool", of("string")), ("arguments", named_values())]);
-        object(&[("explanation", of("string")), ("left_out", text_or_null()), ("calls", list_of(call))])
+        object(&[
+            ("explanation", of("string")),
+            ("left_out", text_or_null()),
+            ("reason", text_or_null()),
+            ("calls", list_of(call)),
+        ])
     },
 };
 

@@ -24,6 +24,7 @@ pub enum Interpretation {
 #[derive(Deserialize)]
 struct Reply {
     left_out: Option<String>,
+    reason: Option<String>,
     #[serde(default)]
     calls: Vec<Asked>,
 }
@@ -86,7 +87,7 @@ impl Memory {
             return Ok(Interpretation::NoCalls(None));
         }
         let (opening, text) = (tool_section(&tools), format!("Task: {masked}"));
-        let Reply { left_out, calls } = self.ask(&prompts::READ, &Run::default(), (&opening, &text), meter)?;
+        let Reply { left_out, reason, calls } = self.ask(&prompts::READ, &Run::default(), (&opening, &text), meter)?;
         let left_out = left_out
             .filter(|part| !part.trim().is_empty())
             .map(|part| format!("the tools can't express {}", quote(&shorten(&part, 200))));
@@ -100,7 +101,7 @@ impl Memory {
         };
         Ok(match calls.iter().map(check).collect::<std::result::Result<Vec<_>, _>>() {
             Ok(calls) if calls.is_empty() || left_out.is_some() => Interpretation::NoCalls(left_out),
-            Ok(calls) => match unstated(&masked, &calls) {
+            Ok(calls) => match unstated(&masked, &reason.unwrap_or_default(), &calls) {
                 Some(doubt) => Interpretation::Doubtful(calls, doubt),
                 None => Interpretation::Calls(calls),
             },

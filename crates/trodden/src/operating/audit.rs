@@ -10,7 +10,7 @@ use crate::{Memory, Result};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Leak {
     pub tenant: String,
-    /// `run`, `workflow`, `tool`, `attempt` or `backup`.
+    /// `run`, `workflow`, `tool`, `note`, `attempt` or `backup`.
     pub kind: &'static str,
     pub id: String,
     #[serde(skip)]
@@ -77,6 +77,9 @@ impl Memory {
         for known in apps {
             for (name, stored) in self.reader()?.programs(&known.app)? {
                 compare("tool", &name, json(&stored), json(&stored.masked(&self.secrets)));
+            }
+            for note in self.reader()?.notes(&known.app)? {
+                compare("note", &format!("{} {}", known.app, note.id), json(&note), json(&note.masked(&self.secrets)));
             }
             for workflow in self
                 .index(&self.reader()?, &known.app)?

@@ -18,7 +18,7 @@ impl Memory {
             match *kind {
                 "run" => self.mask_stored_run(id)?,
                 "workflow" => self.mask_history(id)?,
-                "tool" => self.mask_programs()?,
+                "tool" | "note" => self.mask_programs_and_notes()?,
                 _ => {
                     let mut writer = self.writer()?;
                     if let Some(attempt) = writer.attempt(id)? {
@@ -69,9 +69,11 @@ impl Memory {
         self.remove_screenshot(run.app(), id)
     }
 
-    fn mask_programs(&self) -> Result<()> {
+    fn mask_programs_and_notes(&self) -> Result<()> {
         let mut writer = self.writer()?;
         for known in writer.apps()? {
+            let notes = writer.notes(&known.app)?;
+            writer.set_notes(&known.app, &notes, &self.secrets)?;
             for (name, stored) in writer.programs(&known.app)? {
                 writer.set_program(&known.app, &name, &stored, &self.secrets)?;
             }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
+use trodden_core::run::ToolCall;
 use trodden_core::task::{self, CheckedCall};
 use trodden_core::text::{identifier, list};
 use trodden_tool::Program;
@@ -30,6 +31,8 @@ pub enum TypedCall {
 pub struct ProgramCall {
     pub program: Arc<Program>,
     pub arguments: Arguments,
+    /// The new words that were taken to mean it. They are remembered once it is proven.
+    pub wording: Option<String>,
 }
 
 /// What a form or a file needs to know of a parameter.
@@ -144,6 +147,12 @@ impl ProgramCall {
         })
     }
 
+    /// As a run keeps it.
+    pub fn plain(&self, memory: &Memory) -> ToolCall {
+        let arguments = self.masked(memory).map(|(name, _, values)| (name.clone(), values.join(", ")));
+        ToolCall { tool: self.program.tool.clone(), arguments: arguments.collect() }
+    }
+
     pub fn identity(&self, memory: &Memory) -> String {
         let value = |(name, _, values): (&String, _, Vec<String>)| {
             format!("{:?}={values:?}", self.program.parameters.get_index_of(name))
@@ -174,6 +183,19 @@ impl Memory {
         }
     }
 
+    /// The same calls of programs, if each of their tools has one that takes these arguments.
+    pub fn program_calls(&self, app: &str, calls: &[CheckedCall]) -> Result<Vec<ProgramCall>> {
+        let mut found = Vec::new();
+        for call in calls {
+            let Some(program) = self.kept(Some(app), call.tool.name())?.map(|kept| kept.program) else {
+                return Ok(Vec::new());
+            };
+            let Ok(arguments) = program.check_arguments(&call.arguments()) else { return Ok(Vec::new()) };
+            found.push(ProgramCall { program, arguments, wording: None });
+        }
+        Ok(found)
+    }
+
     /// A list may have gained options since a tool's runs. A program reads them at the call.
     pub fn typed_call(
         &self,
@@ -184,7 +206,9 @@ impl Memory {
         match tool {
             Callable::Learned(tool) => self.check_call(tool, given, takes_new_options).map(TypedCall::Learned),
             Callable::Program(program) => match program.check_arguments(given) {
-                Ok(arguments) => Ok(TypedCall::Program(ProgramCall { program: Arc::clone(program), arguments })),
+                Ok(arguments) => {
+                    Ok(TypedCall::Program(ProgramCall { program: Arc::clone(program), arguments, wording: None }))
+                }
                 Err(wrong) => Err(Error::new(
                     ErrorKind::Invalid,
                     self.secrets.mask(&wrong.0),

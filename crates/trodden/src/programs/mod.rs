@@ -86,14 +86,14 @@ impl Memory {
             let example = program.parameters.iter().map(|(name, own)| (name.clone(), own.example.clone()));
             let mut arguments: Arguments = example.filter(|(_, values)| !values.is_empty()).collect();
             arguments.extend(stored.tried.into_iter().filter(|(name, _)| program.parameters.contains_key(name)));
-            ProgramCall { program, arguments }
+            ProgramCall { program, arguments, wording: None }
         };
         Ok(kept_in(&self.reader()?, app)?.into_iter().map(call).collect())
     }
 
     /// Notes how far a call has got, unless the tool has changed since. A rehearsal on the example shows nothing new.
     #[doc(hidden)]
-    pub fn note_state(&self, ProgramCall { program, arguments }: &ProgramCall, state: State) -> Result<()> {
+    pub fn note_state(&self, ProgramCall { program, arguments, .. }: &ProgramCall, state: State) -> Result<()> {
         let is_example =
             !arguments.is_empty() && arguments.iter().all(|(name, values)| program.parameters[name].example == *values);
         let current = |reader: &Reader| {
@@ -184,7 +184,7 @@ impl Memory {
 }
 
 /// Makes the app if it is new, and tells those who watch it that it has changed.
-fn touch(writer: &mut Writer, app: &str) -> Result<()> {
+pub(crate) fn touch(writer: &mut Writer, app: &str) -> Result<()> {
     let words = writer.words(app)?;
     Ok(writer.revise(app, &words).map(drop)?)
 }

@@ -1,0 +1,156 @@
+//! The calls of one request, in order and under one key.
+
+use std::time::Instant;
+
+use trodden::{Memory, ProgramCall};
+use trodden_core::memory::journal::{Attempt, Write};
+use trodden_tool::program::{Kind, Template};
+use trodden_tool::{Scope, Stop, StopKind};
+
+use super::ending::Ending;
+use super::visit::Visit;
+use crate::attempt::{attempt_for, repeated, writes_of};
+use crate::ledger::{Ledger, blocked_by};
+use crate::place::{origin, origins};
+use crate::{Error, Goal, Planned, Preview, Report, Request, Status, Supervisor, Taken};
+
+/// A memory that masks the calls' secret arguments too.
+fn with_secrets_of(memory: &Memory, calls: &[ProgramCall]) -> Memory {
+    let mut memory = memory.clone();
+    for call in calls {
+        for (name, values) in
+            call.arguments.iter().filter(|(name, _)| call.program.parameters[*name].kind == Kind::Secret)
+        {
+            memory = memory.with_secret(&format!("argument_{name}"), &values.concat());
+        }
+    }
+    memory
+}
+
+fn refusal(call: &ProgramCall) -> Option<String> {
+    let problems = &call.program.problems;
+    (!problems.is_empty()).then(|| format!("{} is not ready: {}", call.program.tool, problems.join("; ")))
+}
+
+/// An error means that nothing was done.
+pub fn run(
+    memory: &Memory,
+    request: &Request,
+    calls: &[ProgramCall],
+    supervisor: &mut dyn Supervisor,
+) -> Result<Report, Error> {
+    let memory = &with_secrets_of(memory, calls);
+    let task = match &request.goal {
+        Goal::Task(task) => memory.secrets().mask(task),
+        _ => calls[0].in_words(memory),
+    };
+    let mut attempt = attempt_for(memory, request, calls[0].program.app.clone(), task)?;
+    if attempt.result.is_some() || attempt.is_unresolved() {
+        return Ok(repeated(&attempt));
+    }
+    let mut report =
+        Report { app: attempt.app.clone(), key: attempt.key.clone(), writes: writes_of(&attempt), ..Report::default() };
+    let open: Vec<usize> =
+        (0..calls.len()).filter(|at| attempt.writes.iter().all(|write| write.clause != *at)).collect();
+    if open.is_empty() {
+        return Ok(Report {
+            status: Status::Done,
+            reason: "its writes were made before".to_owned(),
+            repeated: true,
+            ..report
+        });
+    }
+    for &at in open[1..].iter().filter(|at| can_be_tried_ahead(calls, **at)) {
+        let tried = rehearse(memory, request, &calls[at], supervisor)?;
+        if tried.status != Status::Done {
+            return Ok(Report { key: report.key, writes: report.writes, ..tried });
+        }
+    }
+    for at in open {
+        let ending = Ending { memory, request, calls, at, is_rehearsal: false, started: Instant::now() };
+        (report, attempt) = visit(&ending, attempt, report, supervisor)?;
+        if report.status != Status::Done {
+            break;
+        }
+    }
+    Ok(report)
+}
+
+/// Whether a call writes, and to no record that an earlier one may have given its name.
+fn can_be_tried_ahead(calls: &[ProgramCall], at: usize) -> bool {
+    let is_written = |value: &String| {
+        let writes = |call: &ProgramCall| {
+            call.arguments.iter().any(|(name, own)| own.contains(value) && !call.program.names_record(name))
+        };
+        calls[..at].iter().any(|call| call.program.may_write() && writes(call))
+    };
+    calls[at].program.may_write() && !calls[at].arguments.values().flatten().any(is_written)
+}
+
+/// Calls a program up to its first write, which is checked and never sent.
+pub fn rehearse(
+    memory: &Memory,
+    request: &Request,
+    call: &ProgramCall,
+    supervisor: &mut dyn Supervisor,
+) -> Result<Report, Error> {
+    let (calls, request) = (std::slice::from_ref(call), &Request { key: None, ..request.clone() });
+    let memory = &with_secrets_of(memory, calls);
+    let attempt = attempt_for(memory, request, call.program.app.clone(), call.in_words(memory))?;
+    let report = Report { app: attempt.app.clone(), key: attempt.key.clone(), ..Report::default() };
+    let ending = Ending { memory, request, calls, at: 0, is_rehearsal: true, started: Instant::now() };
+    Ok(visit(&ending, attempt, report, supervisor)?.0)
+}
+
+/// One call, which adds to the report and to the attempt of those before it.
+fn visit(
+    ending: &Ending,
+    attempt: Attempt,
+    report: Report,
+    supervisor: &mut dyn Supervisor,
+) -> Result<(Report, Attempt), Error> {
+    let (memory, request, call) = (ending.memory, ending.request, ending.call());
+    let (origins, report) = (origins(memory, request, &attempt.app)?, Report { status: Status::Stopped, ..report });
+    let (signature, description) = (call.identity(memory), call.in_words(memory));
+    let write = Write { clause: ending.at, signature, description, is_free: false, is_confirmed: false };
+    let blocker = memory.blocker(&attempt, &write)?.filter(|_| !ending.is_rehearsal);
+    let blocker = blocker.map(|other| Stop::new(StopKind::Declined, blocked_by(&other)));
+    if let Some(stop) = refusal(call).map(|reason| Stop::new(StopKind::NotReady, reason)).or(blocker) {
+        return Ok((ending.before_any_step(report, &stop, supervisor), attempt));
+    }
+    let mut ledger = Ledger::new(memory, attempt.clone());
+    ledger.turn_to(write);
+    let scope = Scope::new(call.program.clone(), &origin(&request.url)?, call.arguments.clone());
+    let mut visit = match Visit::begin(ending, scope, ledger, origins, supervisor) {
+        Err(error) if !attempt.writes.is_empty() => {
+            return Ok((Report { reason: error.to_string(), retryable: true, ..report }, attempt));
+        }
+        begun => begun?,
+    };
+    let mut outcome = visit.run();
+    if outcome.as_ref().is_err_and(|stop| visit.may_be_due_to_earlier_call(stop)) {
+        outcome = visit.renew().and_then(|()| visit.run());
+    }
+    Ok(ending.after(visit, outcome, report))
+}
+
+/// The steps of some calls with their values.
+pub fn preview(memory: &Memory, calls: &[ProgramCall]) -> Result<Preview, Error> {
+    let (memory, app) = (&with_secrets_of(memory, calls), &calls[0].program.app);
+    let taken = |step: String, writes: bool| Taken { step: memory.secrets().mask(&step), writes, ..Taken::default() };
+    let mut plan = Vec::new();
+    if let Some(sign_in) = memory.sign_in(app)? {
+        let steps = sign_in.steps.iter().map(|step| taken(step.in_words(&Template::to_string), false)).collect();
+        plan.push(Planned { task: "Sign in, if the app asks".to_owned(), steps });
+    }
+    for call in calls {
+        let (program, scope) = (&call.program, Scope::new(call.program.clone(), "", call.arguments.clone()));
+        let show = |template: &Template| scope.in_words(template);
+        let asked = program.reads.values().filter(|read| read.find || program.steps.is_empty());
+        let reads = asked.map(|read| taken(format!("read {}", show(&read.request)), false));
+        let steps = program.steps.iter().filter(|step| step.templates().all(|own| scope.can_fill(own)));
+        let steps = reads.chain(steps.map(|step| taken(step.in_words(&show), !step.sends.is_empty()))).collect();
+        plan.push(Planned { task: call.in_words(memory), steps });
+    }
+    Ok(Preview { app: app.clone(), plan, reason: calls.iter().find_map(refusal), ..Preview::default() })
+}

@@ -1,0 +1,74 @@
+//! Small made-up examples, each with the one piece of evidence that decides a part of its program.
+
+use serde_json::{Value, json};
+use trodden_tool::{Compiled, compile};
+
+const APP: &str = "http://127.0.0.1:9";
+
+fn event(action: &str, value: &str, control: &str, locator: Value, first_exchange: usize) -> Value {
+    let element = json!({"id": locator.to_string(), "control": control, "locators": [locator]});
+    json!({"action": action, "value": value, "address": format!("{APP}/"), "element": element, "first_exchange": first_exchange})
+}
+
+fn click(name: &str, first_exchange: usize) -> Value {
+    event("click", "", "other", json!({"role": "button", "name": name}), first_exchange)
+}
+
+fn fill(name: &str, value: &str, first_exchange: usize) -> Value {
+    event("fill", value, "text", json!({"role": "textbox", "name": name}), first_exchange)
+}
+
+fn page(form: &str, markup: &str) -> Value {
+    let (method, media) = (if form.is_empty() { "GET" } else { "POST" }, "application/x-www-form-urlencoded");
+    json!({"method": method, "url": format!("{APP}/"), "navigates": true, "headers": [["content-type", media]], "body": form,
+        "reply": {"status": 200, "body": markup}})
+}
+
+fn data(path: &str, reply: Value) -> Value {
+    json!({"method": "GET", "url": format!("{APP}{path}"), "headers": [["authorization", "Basic YWRhOnMzY3JldA=="]],
+        "reply": {"status": 200, "body": reply.to_string()}})
+}
+
+fn compiled(arguments: Value, events: &[Value], exchanges: &[Value], answer: Option<&str>) -> Compiled {
+    let recording = json!({"tool": "work", "app": "desk", "address": format!("{APP}/"), "arguments": arguments,
+        "events": events, "exchanges": exchanges, "answer": answer});
+    compile(&serde_json::from_value(recording).unwrap())
+}
+
+#[test]
+fn a_page_proves_a_write_by_its_words_and_never_by_its_status() {
+    let form = r#"<h1>People</h1><form method="post"><input name="login"></form>"#;
+    let answered = |markup: &str| {
+        let exchanges = [page("", form), page("login=ada", markup)];
+        compiled(json!({"login": ["ada"]}), &[fill("Login", "ada", 1), click("Add", 1)], &exchanges, None).program
+    };
+    let proven = answered(&format!("<div>1 person <b>added</b></div>{form}"));
+    assert_eq!(proven.proofs[0].message.as_ref().unwrap().to_string(), "{*} person added");
+    assert!(answered(form).problems[0].starts_with("nothing shows that the write worked"));
+}
+
+#[test]
+fn a_key_in_a_field_s_name_is_traced() {
+    let row = |name: &str, login: &str| {
+        format!(r#"<tr><td><input type="checkbox" name="drop[{login}]"></td><td>{name}</td></tr>"#)
+    };
+    let list =
+        format!(r#"<form method="post"><table>{}{}</table></form>"#, row("Ada King", "aking"), row("Bo Lund", "blund"));
+    let tick = event("check", "true", "toggle", json!({"row": "tr", "has": "Bo Lund", "role": "checkbox"}), 1);
+    let exchanges = [page("", &list), page("drop%5Bblund%5D=on", "<p>Dropped.</p>")];
+    let program = compiled(json!({"name": ["Bo Lund"]}), &[tick, click("Drop", 1)], &exchanges, None).program;
+    assert!(program.writes["write"].fields.as_ref().unwrap().contains_key("drop[{by_name.key}]"), "{program}");
+}
+
+#[test]
+fn a_sign_in_may_post_nothing_and_a_question_s_row_has_all_its_arguments() {
+    let password = event("fill", "s3cret", "password", json!({"css": "input"}), 0);
+    let events = [fill("User", "ada", 0), password, click("Sign in", 0), fill("Filter", "mail", 1), click("Go", 1)];
+    let rows = json!([{"site": "north", "name": "mail", "size": 71}, {"site": "south", "name": "mail.old", "size": 5}]);
+    let exchanges = [data("/me", json!({})), data("/boxes?name=mail", rows)];
+    let Compiled { program, sign_in } =
+        compiled(json!({"site": ["north"], "box": ["mail"]}), &events, &exchanges, Some("71"));
+    assert_eq!(sign_in.unwrap().steps.len(), 3);
+    let find = program.reads.values().find(|read| read.find).unwrap();
+    assert!(find.filter.contains_key("site") && find.filter.contains_key("name"), "{program}");
+}
