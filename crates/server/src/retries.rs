@@ -10,8 +10,10 @@ use crate::sessions::random_name;
 /// How long a result that nobody has heard is kept for the same request.
 const KEPT: Duration = Duration::from_secs(600);
 
+type TenantAndRequest = (String, String);
+
 #[derive(Default)]
-pub struct Retries(Mutex<HashMap<(String, String), Arc<Mutex<Unheard>>>>);
+pub struct Retries(Mutex<HashMap<TenantAndRequest, Arc<Mutex<Unheard>>>>);
 
 /// The key of the last such request, and when it ended, unless its caller is known to have had the result.
 #[derive(Default)]

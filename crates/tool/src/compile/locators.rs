@@ -58,10 +58,12 @@ impl Draft<'_> {
         };
         found.retain(|own| !self.has_records_data(own) && !shows_other_value(own) && !has_credential(own));
         // One that names the record by its parent too tells more records apart.
-        let named = |locator: &Locator| {
-            arguments.iter().filter(|known| locator.texts().any(|own| own.uses(&known.hole))).count()
+        let has_two_arguments = |locator: &Locator| {
+            let holes = locator.texts().flat_map(Template::holes);
+            let named: Vec<&Hole> = holes.filter(|hole| arguments.iter().any(|own| own.hole == hole.name)).collect();
+            named.iter().any(|own| own.name != named[0].name)
         };
-        found.sort_by_key(|own| named(own) < 2);
+        found.sort_by_key(|own| !has_two_arguments(own));
         // The words around a value may be the example's own.
         found.sort_by_key(|own| {
             own.has

@@ -78,9 +78,10 @@ impl Draft<'_> {
                 );
             }
         } else {
-            let read = Read { request: self.request_line(last), overheard: true, ..Read::default() };
+            let mut read = Read { request: self.request_line(last), overheard: true, ..Read::default() };
+            let shows = self.codes_in_reply(last, &mut read);
             let read = Some(self.add_read("reply", read, last));
-            self.program.proofs.push(Proof { read, ..Proof::default() });
+            self.program.proofs.push(Proof { read, shows, ..Proof::default() });
         }
     }
 

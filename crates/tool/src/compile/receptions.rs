@@ -2,10 +2,12 @@
 
 use serde_json::Value;
 
-use super::Draft;
 use super::rows::lines_outside_rows;
 use super::values::with_holes;
-use crate::program::{Action, Part, Source, Template};
+use super::{Draft, Sources};
+use crate::fields::Fields;
+use crate::program::{Action, Part, Place, Read, Source, Template};
+use crate::read::element_text;
 use crate::reply::{envelope, flags_of, is_sentence};
 
 impl Draft<'_> {
@@ -51,6 +53,26 @@ impl Draft<'_> {
         lines.retain(|line| !usual.contains(&self.said(line)));
         lines.dedup();
         lines
+    }
+
+    /// What a script may tell a success by: a reply's text, or the single words and the bits among its data.
+    pub(super) fn codes_in_reply(&self, write: usize, read: &mut Read) -> Sources {
+        let document = self.example.seen[write].document();
+        let is_bit = |text: &str| matches!(text, "0" | "1");
+        if let Some(html) = &document.html {
+            read.values.insert("text".to_owned(), Place::default());
+            return [("text".to_owned(), Source::one(self.said(&element_text(html.root_element()))))].into();
+        }
+        let is_code = |(name, text): &(&str, &str)| {
+            let is_word = !text.is_empty() && text.chars().all(char::is_alphabetic);
+            !name.contains('.') && (is_word || is_bit(text) && document.json().is_number())
+        };
+        let (fields, known) = (Fields::of_json(document.json()), self.known.iter().collect::<Vec<_>>());
+        fields
+            .pairs()
+            .filter(is_code)
+            .map(|(name, text)| (name.to_owned(), Source::one(with_holes(text, &known))))
+            .collect()
     }
 
     /// A number in it may be a count, a time or a key, and stands for any other.

@@ -48,6 +48,18 @@ fn a_page_proves_a_write_by_its_words_and_never_by_its_status() {
 }
 
 #[test]
+fn a_reply_that_is_the_only_proof_must_have_the_example_s_codes() {
+    let shown = |body: &str| {
+        let post = json!({"method": "POST", "url": format!("{APP}/add"), "body": r#"{"login":"ada"}"#,
+            "reply": {"status": 200, "body": body}});
+        let program =
+            compiled(json!({"login": ["ada"]}), &[fill("Login", "ada", 0), click("Add", 0)], &[post], None).program;
+        program.proofs[0].templates().map(ToString::to_string).collect::<Vec<_>>()
+    };
+    assert_eq!([shown("OK"), shown(r#"{"state": "ok", "took": 17}"#), shown("1")], [["OK"], ["ok"], ["1"]]);
+}
+
+#[test]
 fn a_key_in_a_field_s_name_is_traced() {
     let row = |name: &str, login: &str| {
         format!(r#"<tr><td><input type="checkbox" name="drop[{login}]"></td><td>{name}</td></tr>"#)

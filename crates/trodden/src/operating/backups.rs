@@ -58,8 +58,8 @@ impl Memory {
                 mask_json(&mut masked, &|text| changes.get(text).map_or(text, String::as_str).to_owned());
             }
             None => {
-                let text = self.secrets.mask_page_text(&Run::default(), &stored.to_string());
-                if text != stored.to_string() {
+                let text = stored.to_string();
+                if self.secrets.mask_page_text(&Run::default(), &text) != text {
                     mask_json(&mut masked, &|text| self.secrets.mask_page_text(&Run::default(), text));
                 }
             }
