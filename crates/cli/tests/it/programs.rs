@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::Trodden;
 use crate::live::{App, OpenBrowser, PASSWORD, Site};
+use crate::models::Script;
 use crate::recording::{drive, record};
 
 /// Records a script as a tool's example. Gives the exit code, and the JSON that `record` printed.
@@ -84,6 +85,23 @@ page.get_by_role('button', name='Save', exact=True).click()",
     assert_eq!(trodden.signed_in(&[&["call", "assign", "--url", &app.url], &values[..]].concat()).1["status"], "done");
     let (_, said) = trodden.signed_in(&["run", "Let bob have \"Add dark mode\"", "--url", &app.url]);
     assert_eq!((pick(&said, &["/status", "/proof"]), owner()), (json!(["done", "read"]), "bob".to_owned()), "{said}");
+
+    // Of two calls under one key, the second is rehearsed before the first writes.
+    let both = |second: &str| {
+        let assign = |title: &str, to: &str| json!({"tool": "assign", "arguments": [{"name": "title", "value": title}, {"name": "to", "value": to}]});
+        let script =
+            Script::of(&[&format!("={}", json!({"calls": [assign("Add dark mode", "alice"), assign(second, "bob")]}))]);
+        trodden.with_script(
+            &script,
+            &["run", &format!("alice gets \"Add dark mode\", bob \"{second}\""), "--url", &app.url],
+        )
+    };
+    assert_eq!(
+        (pick(&both("No such title"), &["/stop/kind", "/writes"]), owner()),
+        (json!(["no_record", []]), "bob".to_owned())
+    );
+    assert_eq!(pick(&both("Search is slow"), &["/status", "/writes/1/confirmed"]), json!(["done", true]));
+    assert_eq!(call("Add dark mode", "bob")["status"], "done");
 
     // A program that expects another request than the page sends is broken, and writes nothing.
     let text = copy.text(&["edit", "assign", "--print"]);
