@@ -4,10 +4,11 @@
 
 use std::sync::{Arc, LazyLock};
 
-use trodden_core::suggest::outline;
-use trodden_core::task::{BoundTask, Index, Shortlist};
-use trodden_core::{Action, AppMemory, Page, Route, Run, RunStep, Secrets, Snapshot, redact};
+use trodden_advice::suggest::outline;
+use trodden_advice::task::{BoundTask, Index, Shortlist};
+use trodden_advice::{AppMemory, Route};
 use trodden_formats::{Given, read_entries};
+use trodden_page::{Action, Page, Run, RunStep, Secrets, Snapshot, redact};
 
 static PARSER: LazyLock<String> = LazyLock::new(|| std::env::var("PARSER").unwrap_or_default());
 static DESK: LazyLock<Arc<Index>> = LazyLock::new(|| learn(runs(include_bytes!("../../examples/helpdesk.jsonl.xz"))));

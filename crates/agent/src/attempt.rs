@@ -3,12 +3,12 @@
 use std::hash::{BuildHasher, RandomState};
 
 use trodden::Memory;
-use trodden_core::lexicon::{is_question, wording::quoted_values};
-use trodden_core::memory::journal::{Attempt, Write};
-use trodden_core::redact;
-use trodden_core::run::limits;
-use trodden_core::task::{CheckedCall, Clause};
-use trodden_core::text::quote;
+use trodden_advice::lexicon::is_question;
+use trodden_advice::task::{CheckedCall, Clause};
+use trodden_page::journal::{Attempt, Write};
+use trodden_page::redact;
+use trodden_page::run::limits;
+use trodden_page::text::{quote, quoted_values};
 use trodden_tool::StopKind;
 
 use crate::halt::{Cause, Halt};
@@ -17,7 +17,9 @@ use crate::place::{origin, origins};
 use crate::reading::Reading;
 use crate::report::Stopped;
 use crate::session::Session;
-use crate::sources::{Source, caller::Caller, model::Model, replay::Replay, transfer::Borrowing};
+use crate::sources::caller::Caller;
+use crate::sources::model::Model;
+use crate::sources::replay::Replay;
 use crate::unbegun::Unbegun;
 use crate::{Error, Goal, Guide, Report, Request, Status, Supervisor, Written};
 
@@ -93,7 +95,7 @@ fn attempt(
         ..Report::default()
     };
     let tools = reading.tools(request);
-    let Reading { bound, borrowed_task, may_improvise, calls, guesses, meter, task, is_unknown, .. } = reading;
+    let Reading { bound, may_improvise, calls, guesses, meter, task, is_unknown, .. } = reading;
     let unbegun = Unbegun { memory, request, task: &task, is_unknown, tools: &tools, guesses: &guesses };
     // What a model wrote is no clause of the task, and a model may read it otherwise now. Nobody can tell what is left then.
     let is_elsewhere = |write: &Write| {
@@ -117,7 +119,7 @@ fn attempt(
     };
     let mut ledger = Ledger::new(memory, attempt);
     let clauses = bound.as_ref().map_or(&[][..], |bound| &bound.clauses);
-    let count = borrowed_task.as_ref().map_or(clauses.len(), |borrowed_task| borrowed_task.clauses.len());
+    let count = clauses.len();
     if count > 0 && (0..count).all(|clause| ledger.is_confirmed(clause)) {
         return Ok(Report {
             status: Status::Done,
@@ -147,12 +149,9 @@ fn attempt(
         .and_then(|(pool, bound)| pool.owner(memory, request, &report.app, bound));
     let mut session = Session::start(memory, request, origins, supervisor, ledger, owner)?;
     (session.meter, session.calls, session.tools) = (meter, calls.iter().map(CheckedCall::plain).collect(), tools);
-    report.borrowed_from = borrowed_task.as_ref().map(|borrowed_task| borrowed_task.app.clone());
-    let mut borrowing = borrowed_task.as_ref().map(Borrowing::new);
     let replayed = bound.map(|bound| {
         let mut replay = Replay(session.adopt(bound));
-        let mut driven =
-            session.drive(borrowing.as_mut().map_or(&mut replay as &mut dyn Source, |borrowing| borrowing));
+        let mut driven = session.drive(&mut replay);
         if driven.as_ref().is_err_and(|halt| may_be_due_to_earlier_task(&session, halt)) {
             session.note("Trying again in a fresh browser");
             driven = session.renew().and_then(|()| session.drive(&mut replay));
@@ -167,11 +166,7 @@ fn attempt(
         (Some(Err(Halt::Stop { reason, cause: Cause::Task | Cause::Workflow(_) | Cause::Unfamiliar })), _)
             if may_take_over =>
         {
-            session.note(&format!(
-                "The model takes over, since memory {}",
-                if borrowed_task.is_some() { "can't find the way" } else { &reason }
-            ));
-            report.borrowed_from = None;
+            session.note(&format!("The model takes over, since memory {reason}"));
             let settled = session.ledger().settle(false);
             settled.map_err(Halt::from).and_then(|()| session.drive(&mut Model::after(Some(reason))))
         }
@@ -179,9 +174,7 @@ fn attempt(
     };
     let ended = ended.map_err(|halt| session.blame(halt));
     // The task is over, so a store that fails now must not hide how it ended.
-    if let Err(error) =
-        session.conclude(ended, count, borrowing.map(Borrowing::proven_runs).unwrap_or_default(), &mut report)
-    {
+    if let Err(error) = session.conclude(ended, count, &mut report) {
         session.note(&format!("The run could not be stored: {error}"));
     }
     // Another request with this key may have written meanwhile, and then "stopped" would be untrue.

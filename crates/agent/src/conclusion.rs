@@ -2,12 +2,11 @@
 
 use std::path::PathBuf;
 
-use trodden_core::memory::journal::{Write, mask_json};
-use trodden_core::policy::Permit;
-
-use trodden_core::run::{Chooser, RunReport, Standing};
-use trodden_core::text::{quote, shorten};
-use trodden_core::{Action, Evidence, Outcome, Run, RunStep, Snapshot, redact};
+use trodden_advice::policy::Permit;
+use trodden_page::journal::{Write, mask_json};
+use trodden_page::run::{Chooser, RunReport, Standing};
+use trodden_page::text::{quote, shorten};
+use trodden_page::{Action, Evidence, Outcome, Run, RunStep, Snapshot, redact};
 
 use crate::attempt::writes_of;
 use crate::free::{Backing, Claim, FreeSteps};
@@ -17,14 +16,8 @@ use crate::walk::Ending;
 use crate::{Goal, Handover, Report, Status, Supervisor};
 
 impl Session<'_> {
-    /// Fills in the report before anything that can fail. `drafts` are the runs that a borrowed task has proven.
-    pub fn conclude(
-        &mut self,
-        ended: Step<Vec<Ending>>,
-        clauses: usize,
-        drafts: Vec<Run>,
-        report: &mut Report,
-    ) -> trodden::Result<()> {
+    /// Fills in the report before anything that can fail.
+    pub fn conclude(&mut self, ended: Step<Vec<Ending>>, clauses: usize, report: &mut Report) -> trodden::Result<()> {
         let memory = self.memory;
         self.permit(Permit::Nothing, false);
         let is_last = |write: &Write| write.is_free || write.clause + 1 == clauses;
@@ -78,7 +71,6 @@ impl Session<'_> {
                 .filter(|_| self.free.is_none())
                 .map(|(repair, _)| repair.clone())
                 .collect(),
-            borrowed_from: report.borrowed_from.clone(),
             ..Run::default()
         };
         report.answer = report.answer.take().map(|answer| self.secrets.mask_echoes(&run, &answer));
@@ -153,7 +145,7 @@ impl Session<'_> {
         let is_plain_call = matches!(self.request.goal, Goal::Calls { wording: None, .. })
             && self.free.is_none()
             && run.repairs.is_empty();
-        let learned = self.runs_to_learn(run, drafts).into_iter().try_for_each(|run| {
+        let learned = self.request.allowance.uses_memory.then_some(run).into_iter().try_for_each(|run| {
             memory.learn_attempt(run, &mut self.meter).map(|learned| report.run = Some(learned.id))
         });
         let drops_pages = is_plain_call && report.status == Status::Done && !self.request.keeps_pages;
@@ -198,16 +190,6 @@ impl Session<'_> {
             missing: missing.map(|(missing, _)| missing),
             proposals: Vec::new(),
         }
-    }
-
-    /// A borrowed task that is done is kept as the routes that were found for it, without the scout's detours.
-    fn runs_to_learn(&self, run: Run, drafts: Vec<Run>) -> Vec<Run> {
-        if !self.request.allowance.uses_memory {
-            return Vec::new();
-        } else if run.borrowed_from.is_none() || run.outcome.is_some_and(|outcome| !outcome.success) {
-            return vec![run];
-        }
-        drafts.into_iter().map(|draft| Run { at: run.at, outcome: run.outcome, ..draft }).collect()
     }
 }
 

@@ -2,10 +2,10 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use trodden_advice::memory::signature::Signature;
+use trodden_advice::policy::{Gate, Ruling};
 use trodden_browser::{Exchange, Verdict};
-use trodden_core::memory::signature::Signature;
-use trodden_core::policy::{Gate, Ruling};
-use trodden_core::run::Request;
+use trodden_page::run::Request;
 
 use crate::halt::Halt;
 use crate::ledger::Ledger;

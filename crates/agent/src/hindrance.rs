@@ -1,7 +1,7 @@
 //! Why one try at a step came to nothing.
 
+use trodden_advice::ground::Miss;
 use trodden_browser::Obstacle;
-use trodden_core::ground::Miss;
 
 use crate::halt::Step;
 

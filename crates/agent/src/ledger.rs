@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use trodden::{Memory, Turns, Unresolved};
 use trodden_browser::BrowserError;
-use trodden_core::memory::journal::{Attempt, Write};
+use trodden_page::journal::{Attempt, Write};
 
 use crate::halt::{Step, passing, stop};
 use crate::{Request, Supervisor};

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use trodden_browser::{BrowserError, Declared, Watch};
-use trodden_core::redact::{by_label, looks_random};
+use trodden_page::redact::{by_label, looks_random};
 use trodden_tool::program::{Arguments, Template};
 use trodden_tool::traffic::Request;
 use trodden_tool::{Recording, compile, further_pages, reads_to_repeat, spellings};

@@ -1,10 +1,10 @@
 //! Going through a whole list without writing: by its search, its pages or its scroll bar.
 
-use trodden_core::ground::{is_whole_list, remedies};
-use trodden_core::lexicon::paging;
-use trodden_core::page::address::Address;
-use trodden_core::text::{quote, same_text};
-use trodden_core::{Action, Snapshot};
+use trodden_advice::ground::{is_whole_list, remedies};
+use trodden_advice::lexicon::paging;
+use trodden_page::address::Address;
+use trodden_page::text::{quote, same_text};
+use trodden_page::{Action, Snapshot};
 
 use crate::halt::{Cause, Halt, Step};
 use crate::session::Session;
@@ -155,7 +155,7 @@ impl Session<'_> {
         visit: &mut impl FnMut(&Snapshot, bool) -> bool,
     ) -> Step<bool> {
         let Some(list) = self.scrolling_box() else { return Ok(visit(&self.page, overlaps)) };
-        self.permit(trodden_core::policy::Permit::Nothing, false);
+        self.permit(trodden_advice::policy::Permit::Nothing, false);
         self.browser.scroll(&list, -1e6)?;
         for screen in 0..MAX_SCREENS {
             self.observe()?;

@@ -1,9 +1,9 @@
 //! The repairs of a run: which steps may be found by meaning, and how each was got past.
 
-use trodden_core::Snapshot;
-use trodden_core::ground::Miss;
-use trodden_core::run::{RepairKind, RunRepair};
-use trodden_core::task::{BoundStep, Clause};
+use trodden_advice::ground::Miss;
+use trodden_advice::task::{BoundStep, Clause};
+use trodden_page::Snapshot;
+use trodden_page::run::{RepairKind, RunRepair};
 
 use crate::session::Session;
 

@@ -1,7 +1,7 @@
 //! Telling an app that is down from one that has changed, by its statuses and never by its words.
 
 use trodden_browser::{Exchange, Verdict};
-use trodden_core::page::address::origin;
+use trodden_page::address::origin;
 
 use crate::halt::{Cause, Halt};
 use crate::session::Session;

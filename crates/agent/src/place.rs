@@ -1,8 +1,8 @@
 //! Which app a request is for, and where its browser may go.
 
 use trodden::Memory;
-use trodden_core::page::address;
-use trodden_core::text::{list, quote};
+use trodden_page::address;
+use trodden_page::text::{list, quote};
 
 use crate::{Error, Request};
 

@@ -6,9 +6,9 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use trodden::Memory;
+use trodden_advice::task::BoundTask;
 use trodden_browser::Browser;
-use trodden_core::redact::PASSWORD;
-use trodden_core::task::BoundTask;
+use trodden_page::redact::PASSWORD;
 
 use crate::{Connect, Request};
 

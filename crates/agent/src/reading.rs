@@ -1,12 +1,12 @@
 //! From a request to bound steps, with no browser. Words are read by the first of these that fits: a known phrasing, a
-//! wording that has been proven, a model, another app's workflows, or a proposal that someone confirms.
+//! wording that has been proven, a model, or a proposal that someone confirms.
 
 use trodden::{Interpretation, Memory, Meter, ProgramCall, Proposal, Role};
-use trodden_core::task::{BorrowedTask, BoundTask, CheckedCall, Clause, Objection, said_together};
+use trodden_advice::task::{BoundTask, CheckedCall, Clause, Objection, said_together};
 
 use crate::place::{app_of, unknown_app};
 use crate::secrets::missing_secret;
-use crate::{Error, Goal, Planned, Preview, Request, Supervisor, Taken, Transfer};
+use crate::{Error, Goal, Planned, Preview, Request, Supervisor, Taken};
 
 /// A request as memory reads it.
 pub struct Reading {
@@ -20,8 +20,6 @@ pub struct Reading {
     pub programs: Vec<ProgramCall>,
     /// What they may mean, best first.
     pub guesses: Vec<Vec<CheckedCall>>,
-    /// For a task that only other apps know. Its steps are bound once a scout has been there.
-    pub borrowed_task: Option<BorrowedTask>,
     pub meter: Meter,
     /// Whether a model may do what memory can't.
     pub may_improvise: bool,
@@ -71,7 +69,7 @@ impl Reading {
                 let app = app_of(memory, request)?;
                 let (bound, task) =
                     (memory.bind_calls(&app, calls)?, wording.clone().unwrap_or_else(|| said_together(calls)));
-                trodden_core::run::limits::check_task(&task).map_err(trodden::Error::from)?;
+                trodden_page::run::limits::check_task(&task).map_err(trodden::Error::from)?;
                 (app, task, if wording.is_some() { calls.clone() } else { Vec::new() }, bound)
             }
         };
@@ -96,7 +94,6 @@ impl Reading {
             calls,
             programs,
             guesses: Vec::new(),
-            borrowed_task: None,
             meter,
             may_improvise,
             is_retired,
@@ -119,12 +116,7 @@ impl Reading {
             Some(Ok(Interpretation::NoCalls(Some(reason)))) => self.bound = Err(reason),
             _ => {}
         }
-        if request.transfer != Transfer::Never {
-            self.borrowed_task = memory.borrow_task(&self.app, task, request.transfer == Transfer::Always)?;
-        }
-        if self.borrowed_task.is_some() {
-            self.bound = Ok(BoundTask::default());
-        } else if !self.may_improvise {
+        if !self.may_improvise {
             self.guesses = memory.guess_calls(&self.app, task)?;
             let chosen = supervisor
                 .filter(|_| !self.guesses.is_empty())
@@ -174,12 +166,7 @@ fn prepared(
             let missing = bound.secrets().find(|name| memory.secrets().get(name).is_none()).map(missing_secret);
             missing.map_or(Ok(bound), Err)
         }
-        Err(objection) => Err(match unknown_app(memory, app)? {
-            Some(unknown) if request.transfer != Transfer::Never && !memory.apps()?.is_empty() => {
-                format!("{unknown}. No other app's workflows can do this task by meaning")
-            }
-            unknown => unknown.unwrap_or_else(|| objection.to_string()),
-        }),
+        Err(objection) => Err(unknown_app(memory, app)?.unwrap_or_else(|| objection.to_string())),
     };
     Ok(bound.map_err(|reason| memory.secrets().mask(&reason)))
 }
@@ -197,8 +184,7 @@ pub fn preview(memory: &Memory, request: &Request) -> Result<Preview, Error> {
         let preview = crate::interpreter::preview(memory, &reading.programs)?;
         return Ok(Preview { model_calls: reading.meter.usage.calls, ..preview });
     }
-    let (proposals, Reading { app, bound, borrowed_task, may_improvise, meter, .. }) =
-        (reading.proposals(memory), reading);
+    let (proposals, Reading { app, bound, may_improvise, meter, .. }) = (reading.proposals(memory), reading);
     let mask = |text: String| memory.secrets().mask(&text);
     let planned = |task: String, clause: &Clause| {
         let steps = clause.steps.iter().map(|step| Taken {
@@ -213,18 +199,12 @@ pub fn preview(memory: &Memory, request: &Request) -> Result<Preview, Error> {
         let sign_in = bound.sign_in.iter().map(|clause| planned("Sign in, if the app asks".to_owned(), clause));
         sign_in.chain(bound.clauses.iter().map(|clause| planned(clause.description(), clause)))
     });
-    let sketched = borrowed_task.iter().flat_map(|borrowed_task| &borrowed_task.clauses).map(|borrowed| {
-        let steps =
-            borrowed.outline().into_iter().map(|(step, writes)| Taken { step: mask(step), writes, ..Taken::default() });
-        Planned { task: mask(borrowed.task.clone()), steps: steps.collect() }
-    });
     Ok(Preview {
         app,
         needs_model: may_improvise && bound.is_err(),
-        plan: plan.chain(sketched).collect(),
+        plan: plan.collect(),
         reason: bound.err(),
         proposals,
         model_calls: meter.usage.calls,
-        borrowed_from: borrowed_task.map(|borrowed_task| borrowed_task.app),
     })
 }

@@ -4,11 +4,10 @@ use std::time::Duration;
 
 use trodden::Memory;
 use trodden_browser::Watch;
-use trodden_core::page::role;
-use trodden_core::redact::{NEW_PASSWORD, PASSWORD, Secrets, placeholder, placeholder_name, secret_field_name};
-use trodden_core::run::{Chooser, ToolCall, limits};
-use trodden_core::text::{Template, find_whole, quote, shorten};
-use trodden_core::{Action, Outcome, Run, RunStep};
+use trodden_page::redact::{NEW_PASSWORD, PASSWORD, Secrets, placeholder, placeholder_name, secret_field_name};
+use trodden_page::run::{Chooser, ToolCall, limits};
+use trodden_page::text::{Template, find_whole, quote, shorten};
+use trodden_page::{Action, Outcome, Run, RunStep, role};
 
 use crate::place::origin;
 use crate::{Connect, Error, Lesson, Supervisor, Taken};
@@ -143,7 +142,7 @@ fn without_passwords(run: Run, steps: Vec<(RunStep, bool)>) -> Run {
         typed.iter().find(|(value, _)| sent == value || value.len() > 5 && sent.contains(value)).map(|(_, mask)| mask)
     };
     for request in steps.iter_mut().flat_map(|step| step.requests.iter_mut().flatten()) {
-        if trodden_core::page::address::Address::parse(&request.url).pairs().any(|(_, sent)| mask_of(&sent).is_some()) {
+        if trodden_page::address::Address::parse(&request.url).pairs().any(|(_, sent)| mask_of(&sent).is_some()) {
             request.url.truncate(request.url.find('?').unwrap_or(request.url.len()));
         }
         for (_, sent) in request
@@ -181,7 +180,7 @@ impl Recording {
 
     /// Whether its task asks for an answer.
     pub fn is_question(&self) -> bool {
-        trodden_core::lexicon::is_question(&self.0.task)
+        trodden_advice::lexicon::is_question(&self.0.task)
     }
 
     /// With no outcome, it is a claimed success. Only an answer that stood on the first page needs no step.
@@ -191,7 +190,7 @@ impl Recording {
             return Err(Error::Request { cause: "no step was seen, so nothing is stored".to_owned(), hint });
         }
         let mut run = Run { answer, outcome, ..self.0 };
-        let effects = trodden_core::effects(&run);
+        let effects = trodden_advice::effects(&run);
         run.steps.iter_mut().zip(effects).for_each(|(step, effect)| step.effect = Some(effect));
         Ok(run.into())
     }

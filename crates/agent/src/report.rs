@@ -66,8 +66,6 @@ pub struct Report {
     pub writes: Vec<Written>,
     /// The steps that no longer fitted the page, each with what was done about it.
     pub healed: Vec<String>,
-    /// The app whose workflows were followed by meaning.
-    pub borrowed_from: Option<String>,
     pub downloads: Vec<PathBuf>,
     /// Where things stand, unless it is done.
     pub page: Option<Handover>,
@@ -156,8 +154,6 @@ pub struct Preview {
     pub model_calls: usize,
     /// Whether a model would be asked, since memory can't do the task.
     pub needs_model: bool,
-    /// The app whose workflows would be followed by meaning.
-    pub borrowed_from: Option<String>,
 }
 
 /// One part of a task.

@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use trodden::{Meter, ProgramCall, Proposal, TypedCall};
+use trodden_advice::task::CheckedCall;
 use trodden_browser::{Endpoint, Launch, Uploads};
-use trodden_core::task::CheckedCall;
 
 use crate::{Report, Taken};
 
@@ -34,7 +34,7 @@ impl Goal {
     }
 }
 
-/// When a task that the app's own memory doesn't know may be done after other apps' workflows.
+/// When a model is given the steps that other apps' workflows suggest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Transfer {
     Never,

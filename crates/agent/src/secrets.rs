@@ -2,9 +2,9 @@
 
 use totp_rs::{Builder, Secret};
 use trodden::Memory;
-use trodden_core::Secrets;
-use trodden_core::redact::{ONE_TIME_CODE, PASSWORD, secret_field_name};
-use trodden_core::text::quote;
+use trodden_page::Secrets;
+use trodden_page::redact::{ONE_TIME_CODE, PASSWORD, secret_field_name};
+use trodden_page::text::quote;
 
 use crate::halt::{Step, stop};
 use crate::place::app_of;

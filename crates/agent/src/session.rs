@@ -6,13 +6,13 @@ use std::sync::MutexGuard;
 use std::time::{Duration, Instant};
 
 use trodden::{Memory, Meter};
+use trodden_advice::memory::signature::Subject;
+use trodden_advice::policy::{Answer, Permit};
+use trodden_advice::task::Clause;
 use trodden_browser::{Browser, BrowserError, Obstacle, Verdict};
-use trodden_core::memory::signature::Subject;
-use trodden_core::policy::{Answer, Permit};
-use trodden_core::run::{Chooser, Effect, MissingElement, ToolCall};
-use trodden_core::task::Clause;
-use trodden_core::text::{quote, shorten};
-use trodden_core::{Action, Page, RunStep, Secrets, Snapshot};
+use trodden_page::run::{Chooser, Effect, MissingElement, ToolCall};
+use trodden_page::text::{quote, shorten};
+use trodden_page::{Action, Page, RunStep, Secrets, Snapshot};
 
 use crate::free::FreeSteps;
 use crate::guard::Guard;

@@ -3,9 +3,13 @@
 use std::rc::Rc;
 use std::time::Instant;
 
-use trodden_core::task::{BoundTask, Clause};
-use trodden_core::text::quote;
-use trodden_core::{Action, policy};
+use trodden_advice::ground::sign_in::{Form, entrance};
+use trodden_advice::policy::{self, Permit};
+use trodden_advice::task::{BoundTask, Clause};
+use trodden_page::redact::{PASSWORD, placeholder};
+use trodden_page::run::Effect;
+use trodden_page::text::quote;
+use trodden_page::{Action, RunStep, Snapshot};
 
 use crate::halt::{Step, stop};
 use crate::session::Session;
@@ -36,6 +40,61 @@ impl Session<'_> {
         if self.browser.dialog().is_none() && self.is_asked_to_sign_in(false) { self.sign_in() } else { Ok(()) }
     }
 
+    /// Signs in on an app whose way to do that no run has shown, if the request says as whom. A link to the form is
+    /// followed only at the start. If the form is not as it seemed, the model may make more of it.
+    pub fn sign_in_unaided(&mut self, is_at_start: bool) -> Step {
+        let user = self.request.values.iter().rfind(|(name, _)| name == "username").map(|(_, user)| user);
+        let (Some(user), Some(password)) = (user, self.secrets.get(PASSWORD)) else { return Ok(()) };
+        if self.sign_in.is_some()
+            || self.sign_ins > 0
+            || self.browser.dialog().is_some()
+            || self.ledger().has_journalled
+        {
+            return Ok(());
+        }
+        let form_on = |page: &Snapshot| Form::on(page).or_else(|| Form::alone_on(page).filter(|_| is_at_start));
+        if let Some(link) = entrance(&self.page).filter(|_| is_at_start && form_on(&self.page).is_none()) {
+            self.explore(Action::Click, Some(link), "", ", to sign in")?;
+        }
+        let (before, Some(form)) = (self.page.clone(), form_on(&self.page)) else { return Ok(()) };
+        self.check_secret_field(PASSWORD, form.password)?;
+        self.sign_ins += 1;
+        let entries = [
+            (form.user, Some((user.as_str(), user.clone()))),
+            (Some(form.password), Some((password, placeholder(PASSWORD)))),
+            (Some(form.button), None),
+        ];
+        for (node, entry) in entries {
+            let Some(node) = node else { continue };
+            let (action, reference) =
+                (if entry.is_some() { Action::Fill } else { Action::Click }, before.nodes[node].reference.clone());
+            let (typed, value) = entry.unzip();
+            self.permit(Permit::SignIn, false);
+            if self.act(&action, Some(&reference), typed.unwrap_or_default())?.is_err() {
+                return Ok(());
+            }
+            let words = format!("{action} {} {}", before.nodes[node].role, quote(&before.name(node)));
+            let step =
+                RunStep { action, reference: Some(reference), value, effect: Some(Effect::Read), ..RunStep::default() };
+            self.record(step, &words);
+            self.observe()?;
+        }
+        self.await_entry(&before, |page| form_on(page).is_some())
+    }
+
+    /// A refused password is not tried again, since that locks accounts.
+    fn await_entry(&mut self, form: &Snapshot, still_asks: impl Fn(&Snapshot) -> bool) -> Step {
+        let deadline = Instant::now() + self.request.patience;
+        while still_asks(&self.page) {
+            let complaint = policy::complaint(form, &self.page, &[], &Default::default());
+            if complaint.is_some() || Instant::now() > deadline || !self.observe_change()? {
+                let said = complaint.map(|complaint| format!(": {}", quote(&complaint.text))).unwrap_or_default();
+                return stop(format!("the app refused the sign-in{said}"));
+            }
+        }
+        Ok(())
+    }
+
     pub fn sign_in(&mut self) -> Step {
         let Some(clause) = self.sign_in.clone().filter(|_| self.sign_ins < MAX_SIGN_INS) else {
             return stop("the app keeps asking to sign in");
@@ -43,15 +102,6 @@ impl Session<'_> {
         self.sign_ins += 1;
         let (at, form) = (clause.asks_at(&self.page).unwrap_or(0), self.page.clone());
         Walk::new(self, &clause, Mode::SignIn).take_from(at)?;
-        // A refused password is not tried again, since that locks accounts.
-        let deadline = Instant::now() + self.request.patience;
-        while clause.asks_at(&self.page).is_some() {
-            let complaint = policy::complaint(&form, &self.page, &[], &Default::default());
-            if complaint.is_some() || Instant::now() > deadline || !self.observe_change()? {
-                let said = complaint.map(|complaint| format!(": {}", quote(&complaint.text))).unwrap_or_default();
-                return stop(format!("the app refused the sign-in{said}"));
-            }
-        }
-        Ok(())
+        self.await_entry(&form, |page| clause.asks_at(page).is_some())
     }
 }

@@ -1,9 +1,9 @@
 //! A task that stops before a browser starts.
 
 use trodden::Memory;
-use trodden_core::run::{RunReport, Standing};
-use trodden_core::task::CheckedCall;
-use trodden_core::{Outcome, Run, redact};
+use trodden_advice::task::CheckedCall;
+use trodden_page::run::{RunReport, Standing};
+use trodden_page::{Outcome, Run, redact};
 
 use crate::{Goal, Report, Request, Supervisor};
 

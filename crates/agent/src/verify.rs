@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 use trodden::{Memory, WorkflowSummary};
-use trodden_core::memory::journal::Attempt;
-use trodden_core::task::{BoundTask, Clause};
+use trodden_advice::task::{BoundTask, Clause};
+use trodden_page::journal::Attempt;
 
 use crate::halt::{Cause, Halt};
 use crate::ledger::Ledger;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use trodden_core::Action;
+use trodden_page::Action;
 
 use crate::frame::Frame;
 use crate::{Browser, BrowserError, Obstacle, Result, Verdict, keys};

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use trodden_core::text::without_lone_surrogates;
+use trodden_page::text::without_lone_surrogates;
 
 use crate::log::{self, MAX_REPLY_BYTES, Verdict};
 use crate::traffic::Traffic;

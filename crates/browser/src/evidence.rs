@@ -88,15 +88,15 @@ impl Evidence {
 
     pub fn note_browser_step(
         &mut self,
-        action: &trodden_core::Action,
+        action: &trodden_page::Action,
         value: &str,
         address: String,
         first_exchange: usize,
     ) {
         let action = match action {
-            trodden_core::Action::Goto => Action::Goto,
-            trodden_core::Action::Back => Action::Back,
-            trodden_core::Action::Prompt => Action::Prompt,
+            trodden_page::Action::Goto => Action::Goto,
+            trodden_page::Action::Back => Action::Back,
+            trodden_page::Action::Prompt => Action::Prompt,
             _ => Action::Dialog,
         };
         let first_exchange = first_exchange.max(self.events.last().map_or(0, |last| last.first_exchange));

@@ -133,7 +133,7 @@ impl Browser {
             .to_owned())
     }
 
-    /// Lets tabs go to an origin, given as [`trodden_core::page::address::origin`] gives it. At first none is allowed.
+    /// Lets tabs go to an origin, given as [`trodden_page::address::origin`] gives it. At first none is allowed.
     pub fn allow(&mut self, origin: String) {
         self.connection.traffic.origins.push(origin);
     }

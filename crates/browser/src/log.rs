@@ -6,7 +6,7 @@ use std::time::Instant;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::Value;
-use trodden_core::run::{Reply, Request, SOCKET, fields_of};
+use trodden_page::run::{Reply, Request, SOCKET, fields_of};
 use trodden_tool::traffic as whole;
 
 use crate::connection::text;
@@ -242,7 +242,7 @@ pub fn message_text(frame: &Value) -> String {
 }
 
 /// Some protocols put a packet's number before its JSON.
-fn message_fields(message: &str) -> trodden_core::run::Fields {
+fn message_fields(message: &str) -> trodden_page::run::Fields {
     let json = message.trim_start_matches(|c: char| c.is_ascii_digit());
     fields_of("", if json.starts_with(['[', '{']) { json } else { message }.as_bytes())
 }

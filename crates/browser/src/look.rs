@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use base64::Engine;
 use serde::Deserialize;
 use serde_json::json;
-use trodden_core::Page;
-use trodden_core::run::Code;
+use trodden_page::Page;
+use trodden_page::run::Code;
 
 use crate::connection::Connection;
 use crate::frame::Frame;

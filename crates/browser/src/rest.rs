@@ -90,7 +90,7 @@ impl Browser {
     pub(crate) fn leave_pages(&mut self) -> Result<()> {
         self.connection.hurry = Default::default();
         if self.connection.dialog.is_some() {
-            self.act(&trodden_core::Action::Dialog, None, "dismiss")?;
+            self.act(&trodden_page::Action::Dialog, None, "dismiss")?;
         }
         if !self.keeps_tabs {
             return self.turn_scripts(false).and_then(|()| self.unload());
@@ -99,7 +99,7 @@ impl Browser {
         let (held, address) = (self.held_on_this_page(), self.address()?);
         if !held.is_empty() {
             self.turn_scripts(false).and_then(|()| self.unload())?;
-            self.act(&trodden_core::Action::Goto, None, &address)?;
+            self.act(&trodden_page::Action::Goto, None, &address)?;
             self.settle(LEAVE_LIMIT)?;
             if self.held_on_this_page().iter().any(|again| held.contains(again)) {
                 self.turn_scripts(false).and_then(|()| self.unload())?;

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use trodden_core::run::Code;
-use trodden_core::{Action, Page};
+use trodden_page::run::Code;
+use trodden_page::{Action, Page};
 
 /// A frame's place: its index among the frames of each document around it, or -1 inside a shadow root.
 pub type Path = Vec<i32>;

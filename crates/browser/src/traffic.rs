@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
-use trodden_core::page::address::{self, Address};
-use trodden_core::run::Request;
+use trodden_page::address::{self, Address};
+use trodden_page::run::Request;
 
 use crate::connection::text;
 use crate::log::{Exchange, Log, Verdict};

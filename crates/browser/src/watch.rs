@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use trodden_core::page::address::origin;
-use trodden_core::run::{Request, SOCKET};
-use trodden_core::{Action, Page, RunStep};
+use trodden_page::address::origin;
+use trodden_page::run::{Request, SOCKET};
+use trodden_page::{Action, Page, RunStep};
 use trodden_tool::{Recording, traffic as whole};
 
 use crate::connection::{Connection, network_calls, text};

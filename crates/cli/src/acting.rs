@@ -9,7 +9,7 @@ use std::time::Duration;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use trodden::Memory;
 use trodden_agent::{Allowance, Change, Connect, Downloads, Goal, Preview, Report, Request, Status, Transfer};
-use trodden_core::text::{quote, shorten};
+use trodden_page::text::{quote, shorten};
 
 use crate::browser::BrowserOptions;
 use crate::failure::Result;
@@ -130,7 +130,6 @@ pub fn plan(preview: &Preview) -> Vec<String> {
     let mut numbers = 1..;
     let would = if preview.needs_model { "Would ask the model" } else { "Would stop" };
     let mut lines: Vec<String> = preview.reason.iter().map(|reason| format!("{would}: {reason}.")).collect();
-    lines.extend(preview.borrowed_from.iter().map(|app| format!("By meaning, after the workflows of {app:?}:")));
     lines.extend(preview.proposals.iter().map(|proposal| format!("Did you mean: {}", proposal.task)));
     for part in &preview.plan {
         lines.push(part.task.clone());
@@ -161,7 +160,6 @@ fn summary(report: &Report) -> Vec<String> {
     }
     let healing = if report.status == Status::Done { "healed" } else { "tried, not kept" };
     facts.extend(report.healed.iter().map(|repair| (healing, repair.clone())));
-    facts.extend(report.borrowed_from.iter().map(|app| ("borrowed from", app.clone())));
     facts.extend((report.model_calls > 0).then(|| {
         (
             "model",

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::failure::Result;
 
-pub use trodden_core::text::count;
+pub use trodden_page::text::count;
 
 /// Prints a value as one line of JSON.
 pub fn json(value: &impl Serialize) -> Result {

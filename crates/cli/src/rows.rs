@@ -10,8 +10,8 @@ use std::path::Path;
 use serde_json::{Map, Value};
 use trodden::{Callable, Memory, Slot, TypedCall};
 use trodden_agent::{Goal, Pool, Preview, Report, Request, Status, Supervisor, Taken};
-use trodden_core::text::{identifier, list, plain, quote, shorten};
 use trodden_formats::rows;
+use trodden_page::text::{identifier, list, plain, quote, shorten};
 
 use crate::acting::{IDLE_LIMIT, ended, exit_code, preview_code};
 use crate::failure::{Failure, Result};
@@ -121,7 +121,7 @@ impl<'a> Batch<'a> {
                     .iter()
                     .flatten()
                     .rfind(|(name, cell)| tool.parameter_named(name) == Some(at) && !cell.is_null());
-                memory.secrets().mask(&own.map(|(_, cell)| trodden_core::text::of_json(cell)).unwrap_or_default())
+                memory.secrets().mask(&own.map(|(_, cell)| trodden_page::text::of_json(cell)).unwrap_or_default())
             };
             let cells = (0..parameters.len()).map(cell).collect();
             Row {
@@ -200,8 +200,8 @@ impl<'a> Batch<'a> {
     fn calls(&self, plans: &[Preview]) -> Vec<(usize, &TypedCall, Option<String>)> {
         let file_name = || self.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let name = self.common.key.clone().unwrap_or_else(file_name);
-        let [app, origin] = [self.common.app.clone(), trodden_core::page::address::origin(&self.common.url)]
-            .map(Option::unwrap_or_default);
+        let [app, origin] =
+            [self.common.app.clone(), trodden_page::address::origin(&self.common.url)].map(Option::unwrap_or_default);
         let mut seen = HashMap::<String, usize>::new();
         let keyed = |at: usize| {
             let call = self.rows[at].call.as_ref().ok().filter(|_| plans[at].reason.is_none())?;

@@ -64,7 +64,7 @@ fn access(
 ) -> Result<Access> {
     if origins
         .iter()
-        .any(|url| !url.starts_with("http") || url.contains('*') || trodden_core::page::address::origin(url).is_none())
+        .any(|url| !url.starts_with("http") || url.contains('*') || trodden_page::address::origin(url).is_none())
     {
         return Err(Failure::new(
             "an allowed origin is no web address",

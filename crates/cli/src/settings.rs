@@ -37,7 +37,7 @@ impl Settings {
         let Some(path) = &self.lexicon else { return Ok(()) };
         let chosen = std::fs::read_to_string(path)
             .map_err(|error| error.to_string())
-            .and_then(|text| trodden_core::lexicon::choose(&text));
+            .and_then(|text| trodden_advice::lexicon::choose(&text));
         chosen.map_err(|cause| {
             Failure::new(
                 format!("the lexicon {} can't be used: {cause}", path.display()),
@@ -75,7 +75,7 @@ impl Settings {
             dirs::data_dir()
                 .unwrap_or_else(std::env::temp_dir)
                 .join("trodden")
-                .join(trodden_core::text::identifier('p', &[&place]))
+                .join(trodden_page::text::identifier('p', &[&place]))
         };
         let mut files = if place.contains("://") { in_data() } else { self.store()? }.into_os_string();
         files.push("-files");

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use trodden::Memory;
 use trodden_agent::{Goal, Pool, Report, Request, Status};
-use trodden_core::text::identifier;
+use trodden_page::text::identifier;
 
 use crate::acting::{IDLE_LIMIT, STOPPED, ended, exit_code, plan, preview_code};
 use crate::curve::{Chart, draw};

@@ -2,7 +2,7 @@
 
 use trodden::{Callable, Learned, Memory};
 use trodden_agent::{Goal, Report};
-use trodden_core::page::address::origin;
+use trodden_page::address::origin;
 use trodden_tool::recording::Control;
 use trodden_tool::{Recording, compile};
 

@@ -21,8 +21,8 @@ use std::io::Read;
 pub use files::{files_below, run_files};
 pub use import::playwright_mcp::Transcript;
 pub use import::{Entry, Given};
-use trodden_core::Run;
-use trodden_core::run::limits::{MAX_RUN_BYTES, OverLimit};
+use trodden_page::Run;
+use trodden_page::run::limits::{MAX_RUN_BYTES, OverLimit};
 
 /// Why part of a file was not read. No message repeats the file's content, which may hold a secret.
 #[derive(Debug, thiserror::Error)]
@@ -90,7 +90,7 @@ fn entries<'a>(source: impl Read + 'a, given: Given) -> Result<Entries<'a>, Prob
             return Err(OverLimit::Bytes.into());
         }
         let text = String::from_utf8(bytes).map_err(|error| Problem::Encoding(error.utf8_error().valid_up_to() + 1))?;
-        Ok::<_, Problem>(trodden_core::text::composed(
+        Ok::<_, Problem>(trodden_page::text::composed(
             text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"),
         ))
     };

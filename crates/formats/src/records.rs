@@ -3,7 +3,7 @@
 
 use std::io::{self, BufRead, BufReader};
 
-use trodden_core::run::limits::{MAX_RUN_BYTES, OverLimit};
+use trodden_page::run::limits::{MAX_RUN_BYTES, OverLimit};
 
 use crate::Problem;
 use crate::decode::{Stream, peek};

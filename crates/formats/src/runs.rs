@@ -1,12 +1,11 @@
 //! The run format. Reading is forgiving about spelling and strict about meaning.
 
 use serde_json::{Map, Value};
-use trodden_core::memory::is_tool_name;
-use trodden_core::page::Element;
-use trodden_core::run::limits::{self, OverLimit};
-use trodden_core::run::{Chooser, Effect, Request, ToolCall};
-use trodden_core::text::{composed, without_lone_surrogates};
-use trodden_core::{Action, Evidence, Outcome, Page, Run, RunStep};
+use trodden_advice::memory::is_tool_name;
+use trodden_page::run::limits::{self, OverLimit};
+use trodden_page::run::{Chooser, Effect, Request, ToolCall};
+use trodden_page::text::{composed, without_lone_surrogates};
+use trodden_page::{Action, Element, Evidence, Outcome, Page, Run, RunStep};
 
 use crate::Problem;
 

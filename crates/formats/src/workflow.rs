@@ -4,12 +4,12 @@
 //! over from the stored step that the text left as it was.
 
 use serde::{Deserialize, Serialize};
-use trodden_core::memory::{Step, Target, Version};
-use trodden_core::page::role;
-use trodden_core::redact::placeholder;
-use trodden_core::run::Effect;
-use trodden_core::text::{Part, composed, list, quote};
-use trodden_core::{Action, Secrets, Template, Workflow, redact};
+use trodden_advice::Workflow;
+use trodden_advice::memory::{Step, Target, Version};
+use trodden_page::redact::placeholder;
+use trodden_page::run::Effect;
+use trodden_page::text::{Part, composed, list, quote};
+use trodden_page::{Action, Secrets, Template, redact, role};
 
 const MAX_BYTES: usize = 1 << 20;
 const MAX_STEPS: usize = 200;

@@ -8,8 +8,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use serde_json::Value;
 use trodden::{Memory, Right};
 use trodden_agent::{Allowance, Connect, Downloads, Goal, Launch, Request, Transfer, Uploads};
-use trodden_core::page::address::{Address, origin, resolve};
-use trodden_core::text::{list, quote, shorten};
+use trodden_page::address::{Address, origin, resolve};
+use trodden_page::text::{list, quote, shorten};
 
 use crate::Server;
 use crate::fault::{Fault, Kind, Result};

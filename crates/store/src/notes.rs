@@ -1,7 +1,7 @@
 //! People's notes on an app.
 
 use serde::{Deserialize, Serialize};
-use trodden_core::Secrets;
+use trodden_page::Secrets;
 
 use crate::engine::Given::{Bytes, Text};
 use crate::packing::{pack, unpack};

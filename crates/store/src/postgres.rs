@@ -8,7 +8,7 @@ use postgres::error::SqlState;
 use postgres::types::{ToSql, Type};
 use postgres::{Client, Config, Statement};
 use tokio_postgres_rustls::MakeRustlsConnect;
-use trodden_core::text::identifier;
+use trodden_page::text::identifier;
 
 use crate::engine::{Cell, Connection, Engine, Given, Mode, Row};
 use crate::pool::WAIT_LIMIT;

@@ -1,7 +1,7 @@
 //! The programs of an app's tools and of its sign-in, each with its versions.
 
 use serde::{Deserialize, Serialize};
-use trodden_core::Secrets;
+use trodden_page::Secrets;
 use trodden_tool::program::{Arguments, State, map_texts};
 
 use crate::engine::Given::{Bytes, Text};

@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use serde::de::DeserializeOwned;
-use trodden_core::memory::Rulings;
-use trodden_core::memory::journal::Attempt;
-use trodden_core::run::Standing;
-use trodden_core::{Item, ItemId, ItemKind, Route, Run};
+use trodden_advice::memory::Rulings;
+use trodden_advice::{Item, ItemId, ItemKind, Route};
+use trodden_page::Run;
+use trodden_page::journal::Attempt;
+use trodden_page::run::Standing;
 
 use crate::engine::Given::{self, Number, Text};
 use crate::engine::Row;

@@ -3,11 +3,12 @@
 use std::hash::{BuildHasher, RandomState};
 use std::sync::MutexGuard;
 
-use trodden_core::memory::Rulings;
-use trodden_core::memory::journal::Masked;
-use trodden_core::run::Chooser;
-use trodden_core::text::shorten;
-use trodden_core::{Item, ItemId, Redacted, Route};
+use trodden_advice::memory::Rulings;
+use trodden_advice::{Item, ItemId, Route};
+use trodden_page::Redacted;
+use trodden_page::journal::Masked;
+use trodden_page::run::Chooser;
+use trodden_page::text::shorten;
 
 use crate::engine::Given::{self, Bytes, Number, Text};
 use crate::packing::pack;

@@ -3,9 +3,9 @@
 use std::io::Read;
 
 use flate2::read::{GzDecoder, ZlibDecoder};
-use futures_util::FutureExt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use trodden_page::run::multipart;
 use url::Url;
 
 use crate::fields::Fields;
@@ -159,18 +159,4 @@ impl Exchange {
     pub fn address(&self) -> &str {
         self.reply.as_ref().and_then(|reply| reply.location.as_deref()).unwrap_or(&self.request.url)
     }
-}
-
-/// A file stands for its name, but a script's Blob, which browsers name "blob", for its content.
-pub fn multipart(media: &str, body: &str) -> Option<Vec<(String, String)>> {
-    let whole = futures_util::stream::iter([Ok::<_, std::convert::Infallible>(body.to_owned())]);
-    let mut parts = multer::Multipart::new(whole, multer::parse_boundary(media).ok()?);
-    let mut fields = Vec::new();
-    // The body is all there, so nothing is ever waited for.
-    while let Some(part) = parts.next_field().now_or_never()?.ok()? {
-        let (name, file) = (part.name()?.to_owned(), part.file_name().map(str::to_owned));
-        let content = part.text().now_or_never()?.ok()?;
-        fields.push((name, file.filter(|file| file != "blob").unwrap_or(content)));
-    }
-    Some(fields)
 }

@@ -1,9 +1,9 @@
 //! What the loop that drives a browser needs from memory.
 
-use trodden_core::Secrets;
-use trodden_core::run::limits;
-use trodden_core::task::{BorrowedTask, BoundTask, CheckedCall, Objection};
-use trodden_core::text::{composed, list, quote};
+use trodden_advice::task::{BoundTask, CheckedCall, Objection};
+use trodden_page::Secrets;
+use trodden_page::run::limits;
+use trodden_page::text::{composed, list, quote};
 
 use crate::{Error, ErrorKind, Memory, Result};
 
@@ -35,19 +35,6 @@ impl Memory {
     #[doc(hidden)]
     pub fn bind_calls(&self, app: &str, calls: &[CheckedCall]) -> Result<Planned> {
         Ok(BoundTask::of_calls(&self.index(&self.reader()?, app)?, calls))
-    }
-
-    /// The task as the tenant's other apps know it. Unless `always`, only for an app that no run has shown.
-    #[doc(hidden)]
-    pub fn borrow_task(&self, app: &str, task: &str, always: bool) -> Result<Option<BorrowedTask>> {
-        let reader = self.reader()?;
-        let own = self.index(&reader, app)?;
-        if !always && own.memory.workflows.values().any(|workflow| workflow.borrowed_from.is_none()) {
-            return Ok(None);
-        }
-        let others = crate::matching::near_apps(&reader, task, Some(app), crate::matching::Reach::Far)?.into_iter();
-        let indexes = others.map(|known| self.index(&reader, &known.app)).collect::<Result<Vec<_>>>()?;
-        Ok(BorrowedTask::of(&indexes, &composed(task.trim().to_owned())))
     }
 
     /// The app's sign-in, and how the routes near an unknown task begin.
@@ -88,8 +75,8 @@ impl Memory {
 
     /// The gate for an app's requests.
     #[doc(hidden)]
-    pub fn gate(&self, app: &str) -> Result<trodden_core::policy::Gate> {
-        Ok(trodden_core::policy::Gate::of(&self.index(&self.reader()?, app)?.memory))
+    pub fn gate(&self, app: &str) -> Result<trodden_advice::policy::Gate> {
+        Ok(trodden_advice::policy::Gate::of(&self.index(&self.reader()?, app)?.memory))
     }
 
     #[doc(hidden)]

@@ -6,9 +6,9 @@ use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use lru::LruCache;
-use trodden_core::memory::MAX_LESSONS;
-use trodden_core::task::Index;
-use trodden_core::{AppMemory, ItemId};
+use trodden_advice::memory::MAX_LESSONS;
+use trodden_advice::task::Index;
+use trodden_advice::{AppMemory, ItemId};
 use trodden_store::Reader;
 
 use crate::{Memory, Result};

@@ -1,9 +1,9 @@
 //! A workflow as text that a person can change.
 
-use trodden_core::memory::Event;
-use trodden_core::text::list;
-use trodden_core::{AppMemory, Workflow};
+use trodden_advice::memory::Event;
+use trodden_advice::{AppMemory, Workflow};
 use trodden_formats::workflow;
+use trodden_page::text::list;
 
 use crate::{Error, ErrorKind, Memory, Result, WorkflowSummary};
 

@@ -1,7 +1,7 @@
 //! An error is a kind, a cause and a hint.
 
-use trodden_core::run::limits::OverLimit;
 use trodden_formats::Problem;
+use trodden_page::run::limits::OverLimit;
 use trodden_store::StoreError;
 
 /// The result of anything that memory does.

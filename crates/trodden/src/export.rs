@@ -50,7 +50,7 @@ impl Memory {
             Ok(reader
                 .run(&id)?
                 .zip(reader.route(&id)?)
-                .map(|(run, route)| Run(trodden_core::Run { verdicts: route.verdicts, ..run })))
+                .map(|(run, route)| Run(trodden_page::Run { verdicts: route.verdicts, ..run })))
         };
         Ok(ids.into_iter().map(read).filter_map(Result::transpose))
     }

@@ -7,11 +7,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use trodden_core::memory::journal::mask_json;
-use trodden_core::memory::{Change, ToolNames};
-use trodden_core::text::identifier;
-use trodden_core::{ItemId, ItemKind, Proposal, Route};
+use trodden_advice::memory::{Change, ToolNames};
+use trodden_advice::{ItemId, ItemKind, Proposal, Route};
 use trodden_formats::export::{skill, slug};
+use trodden_page::journal::mask_json;
+use trodden_page::text::identifier;
 
 use crate::origins::no_such_app;
 use crate::revision::Edit;
@@ -142,7 +142,7 @@ impl Memory {
                 let head = reader.head(&id)?.filter(|_| route.bare.is_some());
                 let bare = head.map(|head| Bare { digest: head.digest, seal: seal(&route), route: route.clone() });
                 let file = format!("{own}/runs/{}.json", skill::name(&id));
-                write(&draft.join(&file), &pretty(&trodden_core::Run { verdicts: route.verdicts, ..run }))?;
+                write(&draft.join(&file), &pretty(&trodden_page::Run { verdicts: route.verdicts, ..run }))?;
                 runs.push(Learning { file, at: route.phrasing.at, proposal: route.proposal, forgotten, bare, names });
             }
             for workflow in index.memory.workflows.values().filter(|workflow| workflow.calls.is_empty()) {

@@ -3,7 +3,7 @@
 use std::io::ErrorKind::NotFound;
 use std::path::{Path, PathBuf};
 
-use trodden_core::text::identifier;
+use trodden_page::text::identifier;
 
 use crate::{Error, ErrorKind, Memory, Result};
 

@@ -1,8 +1,8 @@
 //! Forgetting a run, a workflow or an app, with all that was derived from it.
 
 use serde::Serialize;
-use trodden_core::memory::journal::Attempt;
-use trodden_core::{AppMemory, ItemId, ItemKind, Workflow};
+use trodden_advice::{AppMemory, ItemId, ItemKind, Workflow};
+use trodden_page::journal::Attempt;
 use trodden_store::Writer;
 
 use crate::origins::no_such_app;
@@ -77,7 +77,7 @@ impl Memory {
         let mut edit = Edit::begin(self, writer, &index.memory.app)?;
         let forgotten = &index.memory.workflows[&id];
         // Without the workflow that made up their whole route, these runs no longer say how their task is done.
-        let is_whole_route = |route: &trodden_core::Route| {
+        let is_whole_route = |route: &trodden_advice::Route| {
             route.followed.is_none()
                 && (forgotten.task.is_some() || route.phrasing.calls.len() == forgotten.calls.len().max(1))
         };

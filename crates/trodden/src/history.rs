@@ -1,9 +1,9 @@
 //! A workflow's history, and a person's word on it: approving, retiring and restoring.
 
 use serde::Serialize;
-use trodden_core::memory::{Change, Event, Mend, Repair, Step, Version};
-use trodden_core::text::quote;
-use trodden_core::{AppMemory, Workflow};
+use trodden_advice::memory::{Change, Event, Mend, Repair, Step, Version};
+use trodden_advice::{AppMemory, Workflow};
+use trodden_page::text::quote;
 
 use crate::memory::now;
 use crate::revision::Edit;
@@ -176,7 +176,10 @@ fn repair_text(workflow: &Workflow, earlier: &Version, Repair { step, mend }: &R
     let old = earlier.steps.get(*step)?.target.as_ref()?;
     let news = match mend {
         Mend::Changed(target) => {
-            format!("is now {}", workflow.target_text(&trodden_core::memory::Target { row: old.row, ..target.clone() }))
+            format!(
+                "is now {}",
+                workflow.target_text(&trodden_advice::memory::Target { row: old.row, ..target.clone() })
+            )
         }
         Mend::Behind(opener) => format!("is behind {}", workflow.target_text(opener)),
         Mend::Gone => "is gone".to_owned(),

@@ -7,9 +7,8 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-
-use trodden_core::Outcome;
 use trodden_formats::Given;
+use trodden_page::Outcome;
 
 use crate::memory::now;
 use crate::{ErrorKind, Evidence, Memory, Meter, Result, Run};

@@ -3,8 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use trodden_core::task::Index;
-use trodden_core::{Route, Run};
+use trodden_advice::Route;
+use trodden_advice::task::Index;
+use trodden_page::Run;
 #[doc(hidden)]
 pub use trodden_store::RunRow;
 

@@ -1,10 +1,10 @@
 //! The journal of writes. Each change is one transaction, so two processes can't both begin the same write.
 
 use serde::Serialize;
-use trodden_core::memory::journal::{Attempt, Write};
-use trodden_core::policy::conduct::may_be_same_write;
-use trodden_core::redact::is_masked_as;
-use trodden_core::text::quote;
+use trodden_advice::policy::conduct::may_be_same_write;
+use trodden_page::journal::{Attempt, Write};
+use trodden_page::redact::is_masked_as;
+use trodden_page::text::quote;
 
 use crate::{Error, ErrorKind, Memory, Result};
 

@@ -1,9 +1,10 @@
 //! Learning one run.
 
 use serde::Serialize;
-use trodden_core::memory::is_tool_name;
-use trodden_core::text::quote;
-use trodden_core::{Redacted, Route, Secrets, redact};
+use trodden_advice::Route;
+use trodden_advice::memory::is_tool_name;
+use trodden_page::text::quote;
+use trodden_page::{Redacted, Secrets, redact};
 
 use crate::files::Learning;
 use crate::memory::now;
@@ -50,7 +51,7 @@ impl Memory {
     /// `at` is the time of a run that states none, and `earlier` is how another store learned it.
     pub(crate) fn learn_as(&self, run: Run, at: i64, earlier: Option<&Learning>, meter: &mut Meter) -> Result<Learned> {
         let app = self.app_named(&redact::app_of(&run.0))?;
-        let mut run = trodden_core::Run { app: Some(app), ..run.0 };
+        let mut run = trodden_page::Run { app: Some(app), ..run.0 };
         if self.masks_personal_data()? {
             redact::mask_personal_data(&mut run);
         }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use serde::Serialize;
-use trodden_core::{AppMemory, Status, Workflow};
+use trodden_advice::{AppMemory, Status, Workflow};
 
 use crate::{Memory, Result};
 

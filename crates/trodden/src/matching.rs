@@ -3,9 +3,9 @@
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use trodden_core::run::limits;
-use trodden_core::suggest::Expectation;
-use trodden_core::task::{Index, Plan, Shortlist, nearest_apps};
+use trodden_advice::suggest::Expectation;
+use trodden_advice::task::{Index, Plan, Shortlist, nearest_apps};
+use trodden_page::run::limits;
 use trodden_store::{AppRevision, Reader};
 
 use crate::cache::Recent;

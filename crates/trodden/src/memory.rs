@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use trodden_core::Secrets;
+use trodden_page::Secrets;
 use trodden_store::{Reader, Store, Writer};
 
 use crate::cache::Cache;

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use serde::Serialize;
-use trodden_core::suggest::{self, Decision, Expectation, History, Settings, coach};
-use trodden_core::{Snapshot, redact};
+use trodden_advice::suggest::{self, Decision, Expectation, History, Settings, coach};
+use trodden_page::{Snapshot, redact};
 
 use crate::matching::Scope;
 use crate::memory::now;

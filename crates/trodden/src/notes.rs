@@ -1,8 +1,8 @@
 //! Notes: a person's own tips for an app or a page, which are recalled with every task there.
 
-use trodden_core::Snapshot;
-use trodden_core::page::address::{Address, origin};
-use trodden_core::text::estimate_tokens;
+use trodden_page::Snapshot;
+use trodden_page::address::{Address, origin};
+use trodden_page::text::estimate_tokens;
 use trodden_store::Note;
 
 use crate::programs::touch;

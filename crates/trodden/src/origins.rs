@@ -1,7 +1,7 @@
 //! The addresses of an app. Its memory keeps its name, wherever the app goes.
 
-use trodden_core::page::address;
-use trodden_core::text::quote;
+use trodden_page::address;
+use trodden_page::text::quote;
 use trodden_store::Reader;
 
 use crate::{Error, ErrorKind, Memory, Result};

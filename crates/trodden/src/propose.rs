@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use trodden_core::memory::journal::mask_json;
-use trodden_core::run::limits;
-use trodden_core::task::{CheckedCall, Guesses, said_together};
-use trodden_core::text::composed;
+use trodden_advice::task::{CheckedCall, Guesses, said_together};
+use trodden_page::journal::mask_json;
+use trodden_page::run::limits;
+use trodden_page::text::composed;
 
 use crate::{Memory, Result};
 

@@ -1,7 +1,7 @@
 //! Which of an app's tasks can be replayed, and what the others lack.
 
 use serde::Serialize;
-use trodden_core::task::Match;
+use trodden_advice::task::Match;
 
 use crate::{Memory, Result};
 

@@ -1,9 +1,9 @@
 //! Recalling workflows and lessons as text for a prompt.
 
 use serde::Serialize;
-use trodden_core::Snapshot;
-use trodden_core::suggest::recall;
-use trodden_core::text::estimate_tokens;
+use trodden_advice::suggest::recall;
+use trodden_page::Snapshot;
+use trodden_page::text::estimate_tokens;
 
 use crate::matching::{Reach, Scope};
 use crate::{Memory, Result, notes};

@@ -1,9 +1,10 @@
 //! A person's answer to a stop: the element that a step should take, or the calls that a task's words mean.
 
-use trodden_core::memory::{Event, Mend, Repair, Target};
-use trodden_core::run::ToolCall;
-use trodden_core::task::Objection;
-use trodden_core::{Evidence, Outcome, Run, Snapshot, wording_of};
+use trodden_advice::memory::{Event, Mend, Repair, Target};
+use trodden_advice::task::Objection;
+use trodden_advice::wording_of;
+use trodden_page::run::ToolCall;
+use trodden_page::{Evidence, Outcome, Run, Snapshot};
 
 use crate::{Error, ErrorKind, Memory, Result, WorkflowSummary};
 

@@ -1,8 +1,9 @@
 //! A later verdict on a stored run.
 
-use trodden_core::run::Verdict;
-use trodden_core::text::shorten;
-use trodden_core::{Evidence, Outcome, Route, Secrets, redact};
+use trodden_advice::Route;
+use trodden_page::run::Verdict;
+use trodden_page::text::shorten;
+use trodden_page::{Evidence, Outcome, Secrets, redact};
 
 use crate::revision::Edit;
 use crate::show::no_such_run;

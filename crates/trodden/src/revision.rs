@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use trodden_core::memory::{Change, Event, Rulings, ToolNames};
-use trodden_core::task::app_words;
-use trodden_core::{AppMemory, ItemId, ItemKind, Route};
+use trodden_advice::memory::{Change, Event, Rulings, ToolNames};
+use trodden_advice::task::app_words;
+use trodden_advice::{AppMemory, ItemId, ItemKind, Route};
 use trodden_store::Writer;
 
 use crate::{Memory, Result};

@@ -1,14 +1,14 @@
 //! A run and a situation, as programs hand them over.
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use trodden_core::run::limits::{MAX_RUN_BYTES, OverLimit};
 use trodden_formats::runs;
+use trodden_page::run::limits::{MAX_RUN_BYTES, OverLimit};
 
 use crate::Result;
 
 /// One attempt at a task, in the run format. It serialises to that format and is read from it.
 #[derive(Clone, PartialEq)]
-pub struct Run(pub(crate) trodden_core::Run);
+pub struct Run(pub(crate) trodden_page::Run);
 
 impl Run {
     /// Reads one run.
@@ -33,8 +33,8 @@ impl Run {
 }
 
 #[doc(hidden)]
-impl From<trodden_core::Run> for Run {
-    fn from(run: trodden_core::Run) -> Self {
+impl From<trodden_page::Run> for Run {
+    fn from(run: trodden_page::Run) -> Self {
         Self(run)
     }
 }
@@ -65,7 +65,7 @@ impl<'de> Deserialize<'de> for Run {
 /// A task under way: `{"app", "task", "steps", "page"}`, with the steps so far and the current page as the run
 /// format has them. Without `app`, it is the page's origin.
 #[derive(Clone)]
-pub struct Situation(pub(crate) trodden_core::Run);
+pub struct Situation(pub(crate) trodden_page::Run);
 
 impl Situation {
     /// Reads one situation.
@@ -78,8 +78,8 @@ impl Situation {
 }
 
 #[doc(hidden)]
-impl From<trodden_core::Run> for Situation {
-    fn from(run: trodden_core::Run) -> Self {
+impl From<trodden_page::Run> for Situation {
+    fn from(run: trodden_page::Run) -> Self {
         Self(run)
     }
 }

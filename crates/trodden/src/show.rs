@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use serde::Serialize;
-use trodden_core::memory::Condition;
-use trodden_core::task::Index;
-use trodden_core::text::quote;
-use trodden_core::{ItemId, ItemKind, Route, Workflow};
+use trodden_advice::memory::Condition;
+use trodden_advice::task::Index;
+use trodden_advice::{ItemId, ItemKind, Route, Workflow};
+use trodden_page::text::quote;
 use trodden_store::Reader;
 
 use crate::{Error, ErrorKind, Memory, Result, WorkflowSummary};
@@ -134,7 +134,7 @@ impl RunSummary {
 }
 
 fn steps_of(workflow: &Workflow) -> Vec<StepDetails> {
-    let details = |step: &trodden_core::memory::Step| StepDetails {
+    let details = |step: &trodden_advice::memory::Step| StepDetails {
         workflow: workflow.id.clone(),
         within: workflow.description.clone(),
         state: step.state.clone(),

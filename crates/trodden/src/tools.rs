@@ -2,11 +2,11 @@
 
 use serde::Serialize;
 use serde_json::{Map, Value, json};
-use trodden_core::lexicon::concepts;
-use trodden_core::memory::{MAX_TOOL_NAME, RESERVED_PARAMETERS, ToolNames, is_tool_name};
-use trodden_core::run::limits;
-use trodden_core::task::{self, CheckedCall};
-use trodden_core::text::{cosine, list, overlap, quote, shorten};
+use trodden_advice::lexicon::concepts;
+use trodden_advice::memory::{MAX_TOOL_NAME, RESERVED_PARAMETERS, ToolNames, is_tool_name};
+use trodden_advice::task::{self, CheckedCall};
+use trodden_page::run::limits;
+use trodden_page::text::{cosine, list, overlap, quote, shorten};
 
 use crate::programs::{Kept, kept_in};
 use crate::revision::Edit;

@@ -7,7 +7,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
-use trodden_core::text::{identifier, plain};
+use trodden_page::text::{identifier, plain};
 use trodden_store::{Hold, Reader};
 
 use crate::{Memory, Result};

@@ -1,10 +1,10 @@
 //! A model's or a guide's word that a task is done. The proofs decide where there are any, and the judge elsewhere.
 
 use trodden::{Judgement, Role};
-use trodden_core::Run;
-use trodden_core::policy::claim::{self, Shortfall, Writes};
-use trodden_core::run::Chooser;
-use trodden_core::text::{quote, same_text};
+use trodden_advice::policy::claim::{self, Shortfall, Writes};
+use trodden_page::Run;
+use trodden_page::run::Chooser;
+use trodden_page::text::{quote, same_text};
 
 use crate::session::Session;
 use crate::{Report, Status};

@@ -5,15 +5,13 @@ mod claim;
 mod route;
 mod write;
 
+use trodden_advice::policy::{self, Permit, conduct};
 use trodden_browser::{BrowserError, Obstacle};
-use trodden_core::lexicon::wording::quoted_values;
-use trodden_core::memory::journal::Write;
-use trodden_core::page::address;
-use trodden_core::policy::{self, Permit, conduct};
-use trodden_core::redact::{PASSWORD, placeholder, placeholder_name, secret_field_name};
-use trodden_core::run::Effect;
-use trodden_core::text::{quote, shorten};
-use trodden_core::{Action, RunStep, Snapshot};
+use trodden_page::journal::Write;
+use trodden_page::redact::{PASSWORD, placeholder, placeholder_name, secret_field_name};
+use trodden_page::run::Effect;
+use trodden_page::text::{quote, quoted_values, shorten};
+use trodden_page::{Action, RunStep, Snapshot, address};
 
 pub use self::claim::{Backing, Claim};
 use self::write::Sent;
@@ -198,7 +196,7 @@ impl Session<'_> {
         let says_so = saves.unwrap_or_else(|| {
             step.action == Action::Dialog
                 || pressed.is_some_and(|node| {
-                    before.link(node).is_none() && trodden_core::lexicon::says_it_writes(&before, node)
+                    before.link(node).is_none() && trodden_advice::lexicon::says_it_writes(&before, node)
                 })
         });
         let (edits, only_looks) = (step.action.edits(), saves == Some(false) && !is_writing_link);

@@ -1,8 +1,8 @@
 //! The way that a run with free steps took in the end, and the way back from a form whose write was refused.
 
-use trodden_core::policy::Permit;
-use trodden_core::run::Effect;
-use trodden_core::{Action, Run, RunStep, Snapshot};
+use trodden_advice::policy::Permit;
+use trodden_page::run::Effect;
+use trodden_page::{Action, Run, RunStep, Snapshot};
 
 use crate::halt::Step;
 use crate::session::Session;
@@ -111,7 +111,7 @@ impl Session<'_> {
             let own = node
                 .and_then(|node| counterpart(&self.page, &page, node))
                 .map(|node| self.page.nodes[node].reference.clone());
-            let value = step.value.as_deref().filter(|value| trodden_core::redact::placeholder_name(value).is_none());
+            let value = step.value.as_deref().filter(|value| trodden_page::redact::placeholder_name(value).is_none());
             is_going = own.is_none() || self.act(&step.action, own.as_deref(), value.unwrap_or_default())?.is_ok();
             self.observe()?;
         }

@@ -1,11 +1,10 @@
 //! What came of a write that no run has taught: the app's answer, its proof, and whether it was a write at all.
 
-use trodden_core::lexicon::wording::quoted_values;
-use trodden_core::policy::claim::FreeWrite;
-use trodden_core::policy::{self, Answer, Permit};
-use trodden_core::run::Effect;
-use trodden_core::text::quote;
-use trodden_core::{Action, Snapshot};
+use trodden_advice::policy::claim::FreeWrite;
+use trodden_advice::policy::{self, Answer, Permit};
+use trodden_page::run::Effect;
+use trodden_page::text::{quote, quoted_values};
+use trodden_page::{Action, Snapshot};
 
 use super::Refusal;
 use crate::halt::{Step, stop};

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use trodden::{Memory, ProgramCall};
-use trodden_core::memory::journal::{Attempt, Write};
+use trodden_page::journal::{Attempt, Write};
 use trodden_tool::program::{Kind, Template};
 use trodden_tool::{Scope, Stop, StopKind};
 

@@ -2,7 +2,7 @@
 
 use jiff::civil::Date;
 use trodden_browser::{BrowserError, Facts, Obstacle};
-use trodden_core::Action as Input;
+use trodden_page::Action as Input;
 use trodden_tool::program::{Action, Escape, Locator, Step, Template};
 use trodden_tool::{Scope, Stop, StopKind, letters, named_by, quote, quote_all};
 
@@ -128,9 +128,9 @@ impl Visit<'_> {
                 facts.origin
             );
             return Err(Stop::new(StopKind::Secret, reason));
-        } else if name == trodden_core::redact::PASSWORD && !facts.is_password {
+        } else if name == trodden_page::redact::PASSWORD && !facts.is_password {
             return Err(Stop::new(StopKind::Secret, "the field for the password would show it"));
-        } else if name != trodden_core::redact::ONE_TIME_CODE {
+        } else if name != trodden_page::redact::ONE_TIME_CODE {
             return attempt(self.browser.act(&Input::Fill, Some(element), text));
         }
         // With a box for each digit, the page moves on to the next box by itself.

@@ -3,9 +3,9 @@
 use std::time::Instant;
 
 use trodden::{Memory, ProgramCall};
-use trodden_core::memory::journal::{Attempt, mask_json};
-use trodden_core::run::{RunReport, Standing};
-use trodden_core::{Evidence, Outcome as Verdict, Page, Run, Snapshot, redact};
+use trodden_page::journal::{Attempt, mask_json};
+use trodden_page::run::{RunReport, Standing};
+use trodden_page::{Evidence, Outcome as Verdict, Page, Run, Snapshot, redact};
 use trodden_tool::program::{Escape, State, Template};
 use trodden_tool::proof::{Change, Ground};
 use trodden_tool::reply::Reception;

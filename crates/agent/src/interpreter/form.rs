@@ -79,7 +79,7 @@ impl Visit<'_> {
         }
         let step = &steps[at];
         if let [element] = self.locate(&step.on, step.frame, scope)?.as_slice()
-            && self.browser.act(&trodden_core::Action::Hover, Some(element), "").is_ok()
+            && self.browser.act(&trodden_page::Action::Hover, Some(element), "").is_ok()
         {
             self.settle()?;
         }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use trodden_core::redact::PASSWORD;
+use trodden_page::redact::PASSWORD;
 use trodden_tool::program::{Action, Step};
 use trodden_tool::{Stop, StopKind, USERNAME};
 

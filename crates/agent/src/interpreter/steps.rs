@@ -135,7 +135,7 @@ impl Visit<'_> {
             self.settle()?;
             let Some(dialog) = self.browser.dialog().cloned().filter(|_| !expects_dialog) else { return Ok(()) };
             let answer = if dialog.kind == "beforeunload" { "accept" } else { "dismiss" };
-            self.browser.act(&trodden_core::Action::Dialog, None, answer).or_stop()?;
+            self.browser.act(&trodden_page::Action::Dialog, None, answer).or_stop()?;
             self.alerts.push(dialog.message.clone());
             if matches!(dialog.kind.as_str(), "confirm" | "prompt") {
                 let reason = format!(
@@ -253,7 +253,7 @@ impl Visit<'_> {
             };
             for hover in hovers {
                 if let [only] = self.locate(&hover.on, hover.frame, scope)?.as_slice() {
-                    attempt(self.browser.act(&trodden_core::Action::Hover, Some(only), ""))?.ok();
+                    attempt(self.browser.act(&trodden_page::Action::Hover, Some(only), ""))?.ok();
                     self.settle()?;
                 }
             }

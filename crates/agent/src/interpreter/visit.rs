@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use trodden::Memory;
 use trodden_browser::{Browser, Verdict};
-use trodden_core::Action;
+use trodden_page::Action;
 use trodden_tool::program::{Escape, Kind, Template};
 use trodden_tool::proof::{Change, Ground, is_already_so};
 use trodden_tool::result::Answer;
@@ -237,7 +237,7 @@ impl<'a> Visit<'a> {
 
     pub fn go_to(&mut self, address: &str) -> Outcome {
         if !self.browser.allows(address) {
-            let origin = trodden_core::page::address::origin(address).unwrap_or_default();
+            let origin = trodden_page::address::origin(address).unwrap_or_default();
             return Err(Stop::new(
                 StopKind::Origin,
                 format!("{origin} is not an allowed origin; allow it with --allow-origin"),

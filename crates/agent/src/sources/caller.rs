@@ -3,10 +3,10 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 use trodden::{Memory, NextOptions, Suggestion};
-use trodden_core::run::Chooser;
-use trodden_core::suggest::outline;
-use trodden_core::text::{quote, shorten};
-use trodden_core::{Action, Run, RunStep, Snapshot};
+use trodden_advice::suggest::outline;
+use trodden_page::run::Chooser;
+use trodden_page::text::{quote, shorten};
+use trodden_page::{Action, Run, RunStep, Snapshot};
 
 use super::{Last, Next, Source, is_as_seen};
 use crate::free::{Claim, FreeSteps};

@@ -2,10 +2,10 @@
 //! doesn't fit is only a refusal, unless it wrote.
 
 use serde_json::{Map, Value};
-use trodden_core::memory::journal::Write;
-use trodden_core::policy::conduct;
-use trodden_core::task::Clause;
-use trodden_core::text::{identifier, quote, shorten};
+use trodden_advice::policy::conduct;
+use trodden_advice::task::Clause;
+use trodden_page::journal::Write;
+use trodden_page::text::{identifier, quote, shorten};
 
 use crate::free::Refusal;
 use crate::halt::{Halt, Step};

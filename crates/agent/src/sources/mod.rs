@@ -1,17 +1,15 @@
-//! Where steps come from, and the one loop that takes them: a replay, another app's workflows, a model, or the caller.
+//! Where steps come from, and the one loop that takes them: a replay, a model, or the caller.
 
 pub mod caller;
 mod calls;
 pub mod model;
 pub mod replay;
-pub mod transfer;
-mod way;
 
 use std::rc::Rc;
 
-use trodden_core::run::{Chooser, Effect};
-use trodden_core::task::Clause;
-use trodden_core::{Action, RunStep, Snapshot};
+use trodden_advice::task::Clause;
+use trodden_page::run::{Chooser, Effect};
+use trodden_page::{Action, RunStep, Snapshot};
 
 use crate::free::{Claim, Refusal};
 use crate::halt::{Cause, Halt, Step};
@@ -42,9 +40,9 @@ pub enum Next {
 }
 
 /// What came of the last thing that a source asked for.
-pub enum Last<'a> {
+pub enum Last {
     Nothing,
-    Ended(usize, &'a Ending),
+    Ended(usize),
     Tried(Refusal),
 }
 
@@ -84,7 +82,8 @@ impl Session<'_> {
                         write.proof = Some(proof.clone());
                     }
                     self.settled_steps = self.steps.len();
-                    Last::Ended(index, endings.push_mut(ending))
+                    endings.push(ending);
+                    Last::Ended(index)
                 }
                 Next::Workflow { id, values } => Last::Tried(self.call_workflow(&id, &values)?),
                 Next::Call { tool, arguments } => Last::Tried(self.call_tool(&tool, &arguments)?),
@@ -118,7 +117,7 @@ impl Session<'_> {
     fn open_as_known(&mut self) -> Step {
         let clauses = self.adopt(self.memory.opening(&self.app, &self.task)?);
         let Some(clause) = clauses.first() else {
-            let has_password = self.secrets.get(trodden_core::redact::PASSWORD).is_some();
+            let has_password = self.secrets.get(trodden_page::redact::PASSWORD).is_some();
             return if has_password && self.is_asked_to_sign_in(true) { self.sign_in() } else { Ok(()) };
         };
         match Walk::new(self, clause, Mode::Rehearse).signed_in(|walk| walk.join().and_then(|at| walk.take_from(at))) {

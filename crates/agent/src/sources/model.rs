@@ -3,21 +3,19 @@
 use std::collections::{HashSet, VecDeque};
 
 use trodden::{Briefing, Choice, Move};
-use trodden_core::ground::sign_in_steps;
-use trodden_core::lexicon::wording::quoted_values;
-use trodden_core::memory::holds_value;
-use trodden_core::page::role::{self, Family};
-use trodden_core::policy::conduct;
-use trodden_core::redact::PASSWORD;
-use trodden_core::run::Chooser;
-use trodden_core::suggest::Decision;
-use trodden_core::task::makes_record;
-use trodden_core::text::{plain, quote, shorten};
-use trodden_core::{Action, RunStep, Snapshot};
+use trodden_advice::memory::holds_value;
+use trodden_advice::policy::conduct;
+use trodden_advice::suggest::Decision;
+use trodden_advice::task::makes_record;
+use trodden_page::role::{self, Family};
+use trodden_page::run::Chooser;
+use trodden_page::text::{plain, quote, quoted_values, shorten};
+use trodden_page::{Action, RunStep, Snapshot};
 
 use super::{Last, Next, Source, is_as_seen};
+use crate::Transfer;
 use crate::free::{Backing, Claim, FreeSteps};
-use crate::halt::{Cause, Halt, Step, stop};
+use crate::halt::{Halt, Step, stop};
 use crate::session::Session;
 
 /// A model that has this many replies in a row refused is getting nowhere.
@@ -93,7 +91,7 @@ impl Model {
         match &self.handover {
             Some(reason) => session.disown_writes(session.settled_steps, reason),
             None if session.request.allowance.uses_memory => {
-                session.open_as_known().and_then(|()| sign_in_unaided(session, true))
+                session.open_as_known().and_then(|()| session.sign_in_unaided(true))
             }
             None => Ok(()),
         }
@@ -294,20 +292,15 @@ fn has_opened_record(session: &Session) -> bool {
     })
 }
 
-/// Signs in on an app whose way to do that no run has shown, if the request says as whom. A link to the form is followed
-/// only at the start.
-fn sign_in_unaided(session: &mut Session, is_at_start: bool) -> Step {
-    let has_user =
-        session.request.values.iter().any(|(name, _)| name == "username") && session.secrets.get(PASSWORD).is_some();
-    let is_first =
-        session.sign_in.is_none() && session.browser.dialog().is_none() && session.ledger().attempt.writes.is_empty();
-    if !(has_user && is_first && (is_at_start || sign_in_steps(&session.page, "", false).is_some())) {
-        return Ok(());
-    }
-    match session.enter(None, &session.app.clone()) {
-        // The form is not as it seemed, and the model may make more of it.
-        Err(Halt::Stop { cause: Cause::Unfamiliar | Cause::Workflow(_), .. }) => Ok(()),
-        entered => entered.map(drop),
+/// Whether other apps' workflows may suggest steps.
+fn borrows(session: &Session) -> bool {
+    match session.request.transfer {
+        Transfer::Never => false,
+        Transfer::NewApps => {
+            session.memory.list(Some(&session.app)).is_ok_and(|own| own.is_empty())
+                || session.memory.app_index(&session.app).is_err()
+        }
+        Transfer::Always => true,
     }
 }
 
@@ -329,10 +322,11 @@ impl Source for Model {
             }
             self.reply.moves.clear();
             if uses_memory && self.replies == 0 {
-                sign_in_unaided(session, false)?;
+                session.sign_in_unaided(false)?;
             }
-            let decision =
-                uses_memory.then(|| session.memory.decision(&session.run_so_far(), &session.page)).transpose()?;
+            let decision = uses_memory
+                .then(|| session.memory.decision(&session.run_so_far(), &session.page, borrows(session)))
+                .transpose()?;
             if let Some(next) =
                 (self.news.is_none() && part.is_none()).then(|| self.sure_step(session, decision.as_ref())).flatten()
             {

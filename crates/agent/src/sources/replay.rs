@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use trodden_core::Action;
-use trodden_core::task::Clause;
+use trodden_advice::task::Clause;
+use trodden_page::Action;
 
 use super::{Last, Next, Source};
 use crate::halt::{Cause, Halt, Step};
@@ -14,7 +14,7 @@ pub struct Replay(pub Rc<[Clause]>);
 
 impl Source for Replay {
     fn next(&mut self, session: &mut Session, last: Last) -> Step<Next> {
-        let from = if let Last::Ended(index, _) = last { index + 1 } else { 0 };
+        let from = if let Last::Ended(index) = last { index + 1 } else { 0 };
         let open: Vec<usize> = (from..self.0.len()).filter(|&index| !session.ledger().is_confirmed(index)).collect();
         let knows_landing = |&index: &usize| session.landing.as_ref() == Some(&self.0[index].found.phrasing().start);
         if from == 0 && !(open.len() == 1 && open.iter().all(knows_landing)) {

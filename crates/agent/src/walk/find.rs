@@ -1,16 +1,17 @@
 //! The one loop that waits for a step's element, and tries what a person would when it doesn't come.
 
-use crate::hindrance::{Hindrance, Try};
 use std::time::{Duration, Instant};
 
+use trodden_advice::ground::{Miss, remedies};
+use trodden_advice::policy;
+use trodden_advice::task::BoundStep;
 use trodden_browser::{MAX_NODES, Obstacle};
-use trodden_core::ground::{Miss, remedies};
-use trodden_core::run::MissingElement;
-use trodden_core::task::BoundStep;
-use trodden_core::{Action, Snapshot, policy};
+use trodden_page::run::MissingElement;
+use trodden_page::{Action, Snapshot};
 
 use super::{Mode, Walk};
 use crate::halt::{Cause, Halt, Step, passing, stop};
+use crate::hindrance::{Hindrance, Try};
 use crate::lists::Sight;
 
 /// How long a page that keeps changing may take to show an element, besides the time that its requests take.

@@ -9,10 +9,9 @@ mod write;
 
 use std::time::Duration;
 
-use trodden_core::page::address;
-use trodden_core::policy::{self, Entered};
-use trodden_core::task::Clause;
-use trodden_core::{Action, Snapshot};
+use trodden_advice::policy::{self, Entered};
+use trodden_advice::task::Clause;
+use trodden_page::{Action, Snapshot, address};
 
 use crate::halt::{Halt, Step, stop, unfamiliar};
 use crate::hindrance::{Hindrance, Try};

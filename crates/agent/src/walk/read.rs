@@ -2,12 +2,12 @@
 
 use std::time::Instant;
 
-use trodden_core::Snapshot;
-use trodden_core::ground::{Miss, row_key};
-use trodden_core::memory::signature::RequestKind;
-use trodden_core::memory::{Listing, Reading};
-use trodden_core::task::Entry;
-use trodden_core::text::{quote, same_text};
+use trodden_advice::ground::{Miss, row_key};
+use trodden_advice::memory::signature::RequestKind;
+use trodden_advice::memory::{Listing, Reading};
+use trodden_advice::task::Entry;
+use trodden_page::Snapshot;
+use trodden_page::text::{quote, same_text};
 
 use super::find::Awaited;
 use super::{Hindrance, Walk};

@@ -1,7 +1,6 @@
 //! "All" of a list that has several pages. Its box takes one page, so the clause is walked once for each.
 
-use trodden_core::Snapshot;
-use trodden_core::page::role;
+use trodden_page::{Snapshot, role};
 
 use super::{Ending, Walk};
 use crate::halt::{Step, unfamiliar};

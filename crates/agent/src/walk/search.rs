@@ -1,17 +1,16 @@
 //! Bounded searches that write nothing: for a record in the rest of its list, and for a control behind a menu, a
 //! tab or a disclosure.
 
-use trodden_core::ground::remedies;
-use trodden_core::page::address::Address;
-use trodden_core::run::RepairKind;
-use trodden_core::task::BoundStep;
-use trodden_core::text::quote;
-use trodden_core::{Action, Snapshot};
+use trodden_advice::ground::remedies;
+use trodden_advice::task::BoundStep;
+use trodden_page::address::Address;
+use trodden_page::run::RepairKind;
+use trodden_page::text::quote;
+use trodden_page::{Action, Snapshot};
 
 use super::Walk;
 use super::find::Awaited;
-use crate::halt::Step;
-use crate::halt::{Cause, Halt};
+use crate::halt::{Cause, Halt, Step};
 use crate::lists::Sight;
 
 const MAX_MENUS: usize = 6;

@@ -1,14 +1,14 @@
 //! One step: find its element, see whether it is needed, take it, and see that it held.
 
+use trodden_advice::ground::Miss;
+use trodden_advice::lexicon;
+use trodden_advice::memory::Gesture;
+use trodden_advice::policy::{self, Entered, Permit, conduct};
+use trodden_advice::task::{BoundStep, Entry};
 use trodden_browser::Obstacle;
-use trodden_core::ground::Miss;
-use trodden_core::memory::Gesture;
-use trodden_core::page::address;
-use trodden_core::policy::{self, Entered, Permit, conduct};
-use trodden_core::run::RepairKind;
-use trodden_core::task::{BoundStep, Entry};
-use trodden_core::text::{quote, shorten};
-use trodden_core::{Action, RunStep, Snapshot, lexicon};
+use trodden_page::run::RepairKind;
+use trodden_page::text::{quote, shorten};
+use trodden_page::{Action, RunStep, Snapshot, address};
 
 use super::find::Awaited;
 use super::{Edit, Ending, Hindrance, Mode, Try, Walk};
@@ -202,7 +202,7 @@ impl<'w> Walk<'w, '_> {
         self.progress.fields = fields;
         let is_kept = step.step().action.edits()
             && step.list.is_none()
-            && !matches!(&step.entry, Entry::Secret(name) if name == trodden_core::redact::ONE_TIME_CODE)
+            && !matches!(&step.entry, Entry::Secret(name) if name == trodden_page::redact::ONE_TIME_CODE)
             || matches!(step.step().gesture, Some(Gesture::Turns(_)));
         self.progress.edits.extend(reference.clone().filter(|_| is_kept).map(|reference| Edit {
             at,
@@ -298,7 +298,7 @@ impl<'w> Walk<'w, '_> {
             // A task may give a record's number, and a link may say more than the task did.
             let shown = (!step.has_row())
                 .then(|| page.name(node).into_owned())
-                .filter(|name| !trodden_core::memory::holds_value(name, &[record]));
+                .filter(|name| !trodden_advice::memory::holds_value(name, &[record]));
             *call = step.call;
             names.extend(shown.into_iter().chain([record.to_owned()]));
         }
@@ -386,7 +386,7 @@ impl<'w> Walk<'w, '_> {
                 session.browser.holds(&page.nodes[node].reference, value)? == Some(true)
                     || text::shows(shown, value)
                     || is_picked && shown.is_empty()
-                    || is_picked && trodden_core::memory::holds_value(shown, &[value])
+                    || is_picked && trodden_advice::memory::holds_value(shown, &[value])
                     || shown.is_empty() && page.newly_shows(before, value)
             }
             (Action::Fill, None) => {

@@ -2,14 +2,14 @@
 
 use std::time::{Duration, Instant};
 
+use trodden_advice::ground::Miss;
+use trodden_advice::memory::PageChange;
+use trodden_advice::memory::signature::record_keys;
+use trodden_advice::policy::{self, Aftermath, Answer, Expected, Guess, Permit};
+use trodden_advice::task::BoundStep;
 use trodden_browser::{Obstacle, Verdict};
-use trodden_core::ground::Miss;
-use trodden_core::memory::PageChange;
-use trodden_core::memory::signature::record_keys;
-use trodden_core::policy::{self, Aftermath, Answer, Expected, Guess, Permit};
-use trodden_core::task::BoundStep;
-use trodden_core::text::quote;
-use trodden_core::{Action, Snapshot};
+use trodden_page::text::quote;
+use trodden_page::{Action, Snapshot};
 use trodden_tool::put_back::changed_meanwhile;
 use trodden_tool::traffic::{Exchange, Request};
 

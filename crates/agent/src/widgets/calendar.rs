@@ -1,9 +1,9 @@
 //! A date that can only be picked: open the calendar, turn it to the month, and click the day.
 
 use jiff::civil::Date;
-use trodden_core::Action;
-use trodden_core::ground::calendar::Calendar;
-use trodden_core::lexicon::form::{find_value, read_date};
+use trodden_advice::ground::calendar::Calendar;
+use trodden_advice::lexicon::form::{find_value, read_date};
+use trodden_page::Action;
 
 use super::Control;
 use crate::halt::unfamiliar;

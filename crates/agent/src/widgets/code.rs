@@ -1,7 +1,6 @@
 //! A one-time code, in one field or in a box for each digit.
 
-use trodden_core::Action;
-use trodden_core::page::role;
+use trodden_page::{Action, role};
 
 use super::Control;
 use crate::hindrance::{Hindrance, Try};

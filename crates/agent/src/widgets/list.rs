@@ -1,11 +1,11 @@
 //! A list that the page draws itself: open it, narrow it, pick the one entry with the name, and see that it holds.
 
+use trodden_advice::ground::{Miss, lists};
+use trodden_advice::task::BoundStep;
 use trodden_browser::Obstacle;
-use trodden_core::ground::{Miss, lists};
-use trodden_core::run::Effect;
-use trodden_core::task::BoundStep;
-use trodden_core::text::{plain, quote, words};
-use trodden_core::{Action, RunStep, Snapshot};
+use trodden_page::run::Effect;
+use trodden_page::text::{plain, quote, words};
+use trodden_page::{Action, RunStep, Snapshot};
 
 use super::{Control, run_step};
 use crate::halt::{Cause, Halt, Step};
@@ -194,7 +194,7 @@ pub fn reveal(session: &mut Session, node: usize, label: &str) -> Step<Result<St
     let closed = session.page.clone();
     // No run has shown what role the entries have.
     let pick_as = |page: &Snapshot, may_be_part: bool| {
-        let wanted = trodden_core::task::Entry::Option { label: label.to_owned(), may_be_part };
+        let wanted = trodden_advice::task::Entry::Option { label: label.to_owned(), may_be_part };
         let picks =
             ENTRY_ROLES.map(|role| lists::pick(page, &lists::offered(page, &closed, role), &wanted, may_be_part));
         picks

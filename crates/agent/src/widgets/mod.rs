@@ -6,10 +6,10 @@ pub mod list;
 mod pointer;
 pub mod text;
 
-use trodden_core::redact::{ONE_TIME_CODE, placeholder};
-use trodden_core::run::Effect;
-use trodden_core::task::{BoundStep, Clause, Entry};
-use trodden_core::{Action, RunStep};
+use trodden_advice::task::{BoundStep, Clause, Entry};
+use trodden_page::redact::{ONE_TIME_CODE, placeholder};
+use trodden_page::run::Effect;
+use trodden_page::{Action, RunStep};
 
 use crate::hindrance::{Hindrance, Try};
 use crate::session::Session;

@@ -1,6 +1,6 @@
 //! Drag and drop.
 
-use trodden_core::{Action, RunStep};
+use trodden_page::{Action, RunStep};
 
 use super::Control;
 use crate::halt::unfamiliar;

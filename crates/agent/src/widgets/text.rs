@@ -1,7 +1,7 @@
 //! Fields and editors. A text is put in at once, and key by key where that doesn't hold.
 
+use trodden_advice::lexicon::form::{find_value, is_same_figure};
 use trodden_browser::{BrowserError, Obstacle};
-use trodden_core::lexicon::form::{find_value, is_same_figure};
 
 use super::{Control, calendar};
 use crate::hindrance::{Hindrance, Try};
@@ -10,7 +10,7 @@ use crate::session::Session;
 pub fn enter(control: &Control, session: &mut Session) -> Try<()> {
     let Some(reference) = control.reference else { return control.act(session) };
     // A picker may take no typed date, or take it only with Enter, so the example's way comes first.
-    let was_picked = control.step.step().gesture == Some(trodden_core::memory::Gesture::PicksDate);
+    let was_picked = control.step.step().gesture == Some(trodden_advice::memory::Gesture::PicksDate);
     let is_read_only = control.node(session).is_some_and(|node| session.page.nodes[node].state.is_read_only);
     let entered = match (control.is_retry, calendar::date_of(control)) {
         (is_retry, Some(date)) if is_read_only || was_picked != is_retry => {

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use trodden_browser::{Browser, BrowserError, Launch, Obstacle, Verdict};
-use trodden_core::{Action, Snapshot};
+use trodden_page::{Action, Snapshot};
 
 /// A browser on a site whose first page is given. Other paths answer with a heading that names them.
 struct Visit {

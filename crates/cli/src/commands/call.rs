@@ -68,7 +68,7 @@ pub fn arguments(tool: &Callable, settings: Vec<(String, String)>) -> Map<String
 
 /// The tool with this name, of the app that is named or else of the one at the address.
 pub fn tool_at(memory: &Memory, app: Option<String>, url: &str, name: &str) -> Result<(String, Callable)> {
-    let origin = trodden_core::page::address::origin(url);
+    let origin = trodden_page::address::origin(url);
     if origin.is_none() && !url.is_empty() {
         return Err(Failure::new("--url is no web address", "give it whole, as in https://desk.example.com/admin/"));
     }

@@ -8,12 +8,12 @@ use std::time::Duration;
 use serde_json::json;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use trodden::Memory;
+use trodden_advice::memory::RESERVED_PARAMETERS;
+use trodden_advice::task::said_by_names;
 use trodden_agent::Lesson;
-use trodden_core::memory::RESERVED_PARAMETERS;
-use trodden_core::run::ToolCall;
-use trodden_core::task::said_by_names;
-use trodden_core::text::composed;
-use trodden_core::{Evidence, Outcome};
+use trodden_page::run::ToolCall;
+use trodden_page::text::composed;
+use trodden_page::{Evidence, Outcome};
 use trodden_tool::recording::Control;
 use trodden_tool::{Recording, compile};
 

@@ -103,7 +103,7 @@ pub fn lines(report: &Report) -> Vec<String> {
     let mut facts: Vec<Vec<String>> =
         report.answer.iter().map(|answer| vec!["answer".to_owned(), answer.clone()]).collect();
     let fields = report.request.iter().flat_map(|request| &request.fields).filter(|(_, value)| *value != "");
-    facts.extend(fields.map(|(name, value)| vec![name.clone(), trodden_core::text::shorten(&value.to_string(), 80)]));
+    facts.extend(fields.map(|(name, value)| vec![name.clone(), trodden_page::text::shorten(&value.to_string(), 80)]));
     facts.extend(report.stop.iter().filter_map(|stop| Some(vec!["at step".to_owned(), stop.step?.to_string()])));
     let headline =
         if report.status == Status::Done { format!("Rehearsed: {}.", report.reason) } else { report.headline() };

@@ -36,7 +36,7 @@ pub struct Run {
     /// A value for a slot of the workflow, or the `username` to sign in with
     #[arg(long, value_name = "NAME=VALUE", value_parser = setting)]
     set: Vec<(String, String)>,
-    /// When a task that this app's memory doesn't know may be done after other apps' workflows
+    /// When the model is given the steps that other apps' workflows suggest
     #[arg(long, value_name = "WHEN", default_value = "new-apps")]
     transfer: When,
     #[command(flatten)]

@@ -1,4 +1,4 @@
-use trodden_core::RunStep;
+use trodden_page::RunStep;
 
 use crate::failure::Result;
 use crate::output;

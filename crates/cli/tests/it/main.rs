@@ -21,7 +21,6 @@ mod running;
 mod scripted_pages;
 mod taught;
 mod tools;
-mod transfer;
 mod warm;
 mod widgets;
 mod wordings;

@@ -7,17 +7,18 @@ use serde_json::Value;
 use crate::{Trodden, root};
 
 /// Each crate's arrows. A crate may use any crate that its arrows lead to.
-const ARROWS: [(&str, &[&str]); 10] = [
+const ARROWS: [(&str, &[&str]); 11] = [
     ("trodden-cli", &["trodden-server"]),
     ("trodden-server", &["trodden-agent"]),
     ("trodden-agent", &["trodden", "trodden-browser"]),
-    ("trodden-browser", &["trodden-core"]),
+    ("trodden-browser", &["trodden-tool"]),
     ("trodden", &["trodden-store", "trodden-formats", "trodden-models"]),
-    ("trodden-models", &["trodden-core"]),
-    ("trodden-store", &["trodden-core"]),
-    ("trodden-formats", &["trodden-core"]),
-    ("trodden-core", &["trodden-tool"]),
-    ("trodden-tool", &[]),
+    ("trodden-models", &[]),
+    ("trodden-store", &["trodden-advice", "trodden-tool"]),
+    ("trodden-formats", &["trodden-advice", "trodden-tool"]),
+    ("trodden-advice", &["trodden-page"]),
+    ("trodden-tool", &["trodden-page"]),
+    ("trodden-page", &[]),
 ];
 
 fn leads_to(from: &str, to: &str) -> bool {
@@ -45,29 +46,25 @@ fn crates_use_only_the_crates_that_their_arrows_lead_to() {
 }
 
 #[test]
-fn core_and_tool_do_no_io_and_only_the_command_prints_or_reads_the_environment() {
+fn page_advice_and_tool_do_no_io_and_only_the_command_prints_or_reads_the_environment() {
     for file in walkdir::WalkDir::new(root().join("crates")).into_iter().map(Result::unwrap) {
         let path = file.path().to_string_lossy().replace('\\', "/");
         if path.ends_with(".rs") && path.contains("/src/") && !path.contains("/crates/cli/src/") {
             let source = std::fs::read_to_string(file.path()).unwrap();
             let impure = ["std::fs", "std::net", "std::thread", "::now()", "async "];
-            let is_pure = path.contains("/crates/core/") || path.contains("/crates/tool/");
+            let is_pure = ["page", "advice", "tool"].iter().any(|name| path.contains(&format!("/crates/{name}/src")));
             let banned = ["println!", "std::env"].iter().chain(impure.iter().filter(|_| is_pure));
             banned.for_each(|banned| assert!(!source.contains(banned), "{path} uses {banned}"));
         }
     }
 }
 
-/// `trodden-tool` can't reach the lexicon, which is in core. The interpreter could, so its imports are listed.
+/// The lexicon is in `trodden-advice`, which `trodden-tool` can't reach. The interpreter could.
 #[test]
-fn the_interpreter_uses_nothing_of_core_that_reads_a_language() {
-    let allowed = ["Action", "memory::journal", "page::address", "redact", "run::{RunReport", "{Evidence, Outcome"];
+fn the_interpreter_uses_no_advice() {
     for file in std::fs::read_dir(root().join("crates/agent/src/interpreter")).unwrap().map(Result::unwrap) {
         let source = std::fs::read_to_string(file.path()).unwrap();
-        for used in source.split("trodden_core::").skip(1) {
-            assert!(allowed.iter().any(|own| used.starts_with(own)), "{:?} uses {used:.40}", file.file_name());
-        }
-        assert!(!source.contains("lexicon"));
+        assert!(!source.contains("trodden_advice"), "{:?} uses it", file.file_name());
     }
 }
 

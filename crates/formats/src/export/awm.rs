@@ -1,6 +1,7 @@
 //! Agent Workflow Memory's text, in its form for Mind2Web, which names elements and needs no ids.
 
-use trodden_core::{Action, AppMemory};
+use trodden_advice::AppMemory;
+use trodden_page::Action;
 
 use super::{in_use, one_line};
 

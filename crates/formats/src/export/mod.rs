@@ -4,7 +4,7 @@ pub mod awm;
 pub mod playwright;
 pub mod skill;
 
-use trodden_core::{AppMemory, Status, Workflow};
+use trodden_advice::{AppMemory, Status, Workflow};
 
 /// The workflows in use, best supported first.
 fn in_use(memory: &AppMemory) -> Vec<&Workflow> {

@@ -1,8 +1,9 @@
 //! A Playwright script in Python, with a function for each trusted workflow. A whole task signs in first.
 
-use trodden_core::memory::Step;
-use trodden_core::text::Part;
-use trodden_core::{Action, AppMemory, Status, Template, Workflow};
+use trodden_advice::memory::Step;
+use trodden_advice::{AppMemory, Status, Workflow};
+use trodden_page::text::Part;
+use trodden_page::{Action, Template};
 
 use super::{in_use, slug};
 
@@ -29,11 +30,11 @@ fn value(workflow: &Workflow, template: &Template, label: &str) -> String {
 }
 
 fn line(workflow: &Workflow, step: &Step) -> String {
-    let describe = |target: &trodden_core::memory::Target| {
+    let describe = |target: &trodden_advice::memory::Target| {
         let name = target
             .name
             .fixed()
-            .map_or_else(|| value(workflow, &target.name, ""), |name| literal(trodden_core::text::bare_name(name)));
+            .map_or_else(|| value(workflow, &target.name, ""), |name| literal(trodden_page::text::bare_name(name)));
         let row =
             target.row.map(|row| format!(", row={}", value(workflow, &Template::slot(row), ""))).unwrap_or_default();
         let beside =

@@ -1,7 +1,7 @@
 //! An Agent Skill: a folder's `SKILL.md`.
 
-use trodden_core::text::{identifier, quote, shorten};
-use trodden_core::{AppMemory, Status};
+use trodden_advice::{AppMemory, Status};
+use trodden_page::text::{identifier, quote, shorten};
 
 use super::{in_use, one_line, slug};
 
@@ -54,7 +54,7 @@ pub fn write(memory: &AppMemory) -> String {
         let mark =
             if workflow.status() == Status::Trusted { String::new() } else { format!(" ({})", workflow.status()) };
         lines.push(format!("\n### {}{mark}\n", quote(&one_line(&workflow.description))));
-        let writes = |step: &trodden_core::memory::Step| {
+        let writes = |step: &trodden_advice::memory::Step| {
             if step.effect.may_write() && !workflow.signs_in { " (writes)" } else { "" }
         };
         lines.extend(

@@ -4,9 +4,8 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use trodden_core::page::Element;
-use trodden_core::text::{quote, tidy};
-use trodden_core::{Action, RunStep};
+use trodden_page::text::{quote, tidy};
+use trodden_page::{Action, Element, RunStep};
 
 use super::Entry;
 
@@ -42,7 +41,7 @@ pub fn step(line: &str) -> Option<RunStep> {
     };
     let role = found.get(1).and_then(|role| role.as_str().split([' ', '/']).next()).unwrap_or_default();
     let named = Element {
-        role: trodden_core::page::role::canonical(role),
+        role: trodden_page::role::canonical(role),
         name: found[2].trim_matches('"').to_owned(),
         ..Element::default()
     };

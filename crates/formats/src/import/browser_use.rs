@@ -1,9 +1,8 @@
 //! browser-use's saved history, in every layout up to 0.13. It has no version, so each name of an action is known.
 
 use serde_json::Value;
-use trodden_core::page::Element;
-use trodden_core::run::Chooser;
-use trodden_core::{Action, Evidence, Outcome, Page};
+use trodden_page::run::Chooser;
+use trodden_page::{Action, Element, Evidence, Outcome, Page};
 
 use super::{Entry, element, items, page_at, text};
 
@@ -73,7 +72,7 @@ fn carry(entry: &mut Entry, name: &str, arguments: &Value, seen: &Value) {
             argument("text").map(|typed| {
                 match typed.trim().strip_prefix("<secret>").and_then(|name| name.strip_suffix("</secret>")) {
                     Some(name) => {
-                        trodden_core::redact::placeholder(&trodden_core::text::words(name).join("_").to_uppercase())
+                        trodden_page::redact::placeholder(&trodden_page::text::words(name).join("_").to_uppercase())
                     }
                     None => typed,
                 }
@@ -90,7 +89,7 @@ fn carry(entry: &mut Entry, name: &str, arguments: &Value, seen: &Value) {
         "navigate" | "go_to_url" | "open_tab" => return entry.visit(&text(&arguments["url"])),
         "done" => {
             entry.run.answer = argument("text")
-                .filter(|_| trodden_core::lexicon::is_question(&entry.run.task) || entry.run.task.is_empty());
+                .filter(|_| trodden_advice::lexicon::is_question(&entry.run.task) || entry.run.task.is_empty());
             entry.run.outcome = Some(Outcome { success: arguments["success"] != false, evidence: Evidence::Claim });
             return;
         }

@@ -1,9 +1,8 @@
 //! The JSON of Chrome's Recorder panel.
 
 use serde_json::Value;
-use trodden_core::Action;
-use trodden_core::page::Element;
-use trodden_core::run::Chooser;
+use trodden_page::run::Chooser;
+use trodden_page::{Action, Element};
 
 use super::{BY_A_PERSON, Entry, element, items, text};
 

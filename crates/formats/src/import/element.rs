@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 
 use cssparser::{ParseError, Parser, Token as Css};
 use html5gum::{Token as Html, Tokenizer};
-use trodden_core::Action;
-use trodden_core::page::Element;
-use trodden_core::text::{shorten, tidy};
+use trodden_page::text::{shorten, tidy};
+use trodden_page::{Action, Element};
 
 /// The attributes that say what an element is. Its value is never one of them.
 const KEPT: [&str; 13] = [
@@ -37,8 +36,8 @@ pub fn of_markup(tag: &str, attributes: impl IntoIterator<Item = (String, String
         ("input", "search") => "searchbox",
         (tag, _) => tag,
     };
-    let role = trodden_core::page::role::canonical(role);
-    let is_field = trodden_core::page::role::is_field(&role);
+    let role = trodden_page::role::canonical(role);
+    let is_field = trodden_page::role::is_field(&role);
     let shown = if is_field {
         ""
     } else if role == "button" && text.is_empty() {
@@ -167,6 +166,6 @@ pub fn merged(parts: impl IntoIterator<Item = Element>, action: &Action) -> Elem
 
 /// Marks a list whose option the file gives by its value, and not by what it shows.
 pub fn chosen_by_value(mut list: Element) -> Element {
-    list.attributes.insert(trodden_core::page::CHOSEN_BY_VALUE.to_owned(), "true".to_owned());
+    list.attributes.insert(trodden_page::CHOSEN_BY_VALUE.to_owned(), "true".to_owned());
     list
 }

@@ -4,10 +4,9 @@ use std::collections::HashMap;
 
 use html5gum::{Token, Tokenizer};
 use serde_json::Value;
-use trodden_core::page::Element;
-use trodden_core::run::Chooser;
-use trodden_core::text::hash;
-use trodden_core::{Action, Page};
+use trodden_page::run::Chooser;
+use trodden_page::text::hash;
+use trodden_page::{Action, Element, Page};
 
 use super::{BY_A_PERSON, Entry, element, items, text};
 

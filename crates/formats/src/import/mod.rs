@@ -14,10 +14,9 @@ pub(crate) mod playwright_trace;
 mod selenium;
 
 use serde_json::Value;
-use trodden_core::page::Element;
-use trodden_core::run::limits;
-use trodden_core::text::{composed, shorten};
-use trodden_core::{Action, Evidence, Outcome, Page, Run, RunStep};
+use trodden_page::run::limits;
+use trodden_page::text::{composed, shorten};
+use trodden_page::{Action, Element, Evidence, Outcome, Page, Run, RunStep};
 
 use crate::{Problem, runs};
 
@@ -171,7 +170,7 @@ pub fn from_json(mut value: Value, given: &Given) -> Vec<Result<Entry, Problem>>
 
 impl Entry {
     /// Recorders note each of a double click's two clicks before it.
-    fn double_click(&mut self, target: Option<trodden_core::page::Element>) {
+    fn double_click(&mut self, target: Option<trodden_page::Element>) {
         for _ in 0..2 {
             self.run.steps.pop_if(|last| last.action == Action::Click && last.target == target);
         }

@@ -1,9 +1,8 @@
 //! The log that Playwright MCP writes with `--save-session`: each call's arguments and result as JSON in Markdown.
 
 use serde_json::Value;
-use trodden_core::page::Element;
-use trodden_core::run::Chooser;
-use trodden_core::{Action, Page, Run, Snapshot};
+use trodden_page::run::Chooser;
+use trodden_page::{Action, Element, Page, Run, Snapshot};
 
 use super::{Entry, element, items, text};
 

@@ -3,9 +3,8 @@
 use std::io::{Cursor, Read};
 
 use serde_json::Value;
-use trodden_core::RunStep;
-use trodden_core::page::address;
-use trodden_core::run::{Reply, Request, fields_of};
+use trodden_page::run::{Reply, Request, fields_of};
+use trodden_page::{RunStep, address};
 
 use super::text;
 

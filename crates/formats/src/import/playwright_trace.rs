@@ -7,8 +7,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::Value;
-use trodden_core::page::Element;
-use trodden_core::{Action, Evidence, Outcome};
+use trodden_page::{Action, Element, Evidence, Outcome};
 
 use super::playwright_network::{Archive, attach, unpacked};
 use super::{Entry, element, items, page_at, text};

@@ -1,9 +1,8 @@
 //! Selenium IDE's project files. Each test is a run.
 
 use serde_json::Value;
-use trodden_core::Action;
-use trodden_core::page::{Element, address};
-use trodden_core::run::Chooser;
+use trodden_page::run::Chooser;
+use trodden_page::{Action, Element, address};
 
 use super::{BY_A_PERSON, Entry, element, items, text};
 
@@ -72,7 +71,7 @@ fn carry(entry: &mut Entry, command: &Value, base: &str) {
             return;
         }
         ("check" | "uncheck", _) => (Action::from(name.clone()), None),
-        ("sendKeys", Some(key)) => (Action::Press, Some(trodden_core::text::with_initial(&key.to_lowercase(), true))),
+        ("sendKeys", Some(key)) => (Action::Press, Some(trodden_page::text::with_initial(&key.to_lowercase(), true))),
         // Keys are added to what a field holds, and a variable's value isn't in the file.
         ("type" | "editContent" | "sendKeys", _) => {
             let earlier = entry.run.steps.last().filter(|last| {
@@ -82,12 +81,12 @@ fn carry(entry: &mut Entry, command: &Value, base: &str) {
             if let Some(variable) =
                 value.strip_prefix("${").and_then(|name| name.strip_suffix('}')).filter(|name| !name.contains('$'))
             {
-                let name = trodden_core::text::words(variable).join("_").to_uppercase();
+                let name = trodden_page::text::words(variable).join("_").to_uppercase();
                 entry.notes.push(format!(
                     "step {} types a variable, so a replay takes it from the secret {name}",
                     entry.run.steps.len() + 1
                 ));
-                entry.push(Action::Fill, target(&Action::Fill), Some(trodden_core::redact::placeholder(&name)));
+                entry.push(Action::Fill, target(&Action::Fill), Some(trodden_page::redact::placeholder(&name)));
                 return;
             } else if value.contains("${") {
                 return entry.cannot_carry("typing a variable", target(&Action::Fill));

@@ -4,8 +4,8 @@ use std::io::{Read, Write};
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use trodden_core::run::limits::{MAX_RUN_BYTES, MAX_STEPS, MAX_TREE_DEPTH};
 use trodden_formats::{read_runs, run_files, runs};
+use trodden_page::run::limits::{MAX_RUN_BYTES, MAX_STEPS, MAX_TREE_DEPTH};
 
 const FIRST: &str = r#"{"task":"Größe } \"1\"","steps":[{"action":"fill","ref":"12","value":"5"}]}"#;
 const SECOND: &str = r#"{"task":"b","steps":[],"outcome":{"success":false,"evidence":"check"}}"#;

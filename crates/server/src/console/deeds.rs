@@ -1,7 +1,7 @@
 //! What the console's forms do.
 
 use trodden::Right;
-use trodden_core::redact;
+use trodden_page::redact;
 
 use super::fields::VALUE;
 use super::parts::address;

@@ -20,7 +20,7 @@ pub fn around(caller: Option<&Caller>, Page { title, section, body }: Page) -> M
             head {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
-                title { (trodden_core::text::shorten(&title, 70)) " · Trodden" }
+                title { (trodden_page::text::shorten(&title, 70)) " · Trodden" }
                 link rel="stylesheet" href="/console.css";
                 link rel="icon" href="/icon.svg";
             }
@@ -51,7 +51,7 @@ pub fn problem(fault: &Fault) -> Markup {
 }
 
 pub fn sentence(text: &str) -> String {
-    trodden_core::text::with_initial(text.trim_end_matches('.'), true) + "."
+    trodden_page::text::with_initial(text.trim_end_matches('.'), true) + "."
 }
 
 /// `form` is the address of the page whose form was refused.

@@ -2,8 +2,8 @@
 
 use maud::{Markup, html};
 use trodden::{Status, Unresolved};
-use trodden_core::memory::Event;
-use trodden_core::{AppMemory, Workflow};
+use trodden_advice::memory::Event;
+use trodden_advice::{AppMemory, Workflow};
 
 use super::frame::Page;
 use super::parts::{self, app_link, count, deed, workflow_link};

@@ -3,11 +3,11 @@
 use maud::{Markup, html};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use trodden::{Right, RunRow, Status, WorkflowSummary};
-use trodden_core::memory::Lesson;
-use trodden_core::page::read_quoted;
-use trodden_core::run::Standing;
-pub use trodden_core::text::count;
-use trodden_core::text::shorten;
+use trodden_advice::memory::Lesson;
+use trodden_page::read_quoted;
+use trodden_page::run::Standing;
+pub use trodden_page::text::count;
+use trodden_page::text::shorten;
 
 use super::frame::sentence;
 use crate::access::Caller;

@@ -27,7 +27,6 @@ pub fn draw(preview: &Preview) -> Markup {
             h3 { "It would propose" }
             ul.card.rows { @for proposal in &preview.proposals { li { (proposal.task) } } }
         }
-        @if let Some(other) = &preview.borrowed_from { p.notice.info { "It would follow the workflows of " (parts::app_link(other)) " by meaning." } }
         @for part in &preview.plan {
             h3 { (part.task) }
             ol.card.steps {

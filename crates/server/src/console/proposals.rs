@@ -2,8 +2,8 @@
 
 use maud::{Markup, html};
 use trodden::RunRow;
-use trodden_core::run::{Standing, ToolCall};
-use trodden_core::text::quote;
+use trodden_page::run::{Standing, ToolCall};
+use trodden_page::text::quote;
 
 use super::Fields;
 use super::frame::Page;

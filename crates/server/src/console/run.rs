@@ -1,9 +1,10 @@
 //! One run: how it ended, its timeline, and its verdicts.
 
 use maud::{Markup, html};
-use trodden_core::run::Standing;
-use trodden_core::text::shorten;
-use trodden_core::{AppMemory, Evidence, ItemKind, Route, Run};
+use trodden_advice::{AppMemory, ItemKind, Route};
+use trodden_page::run::Standing;
+use trodden_page::text::shorten;
+use trodden_page::{Evidence, Run};
 
 use super::frame::Page;
 use super::parts::{self, count, with_quotes};

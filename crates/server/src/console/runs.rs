@@ -1,8 +1,8 @@
 //! The list of runs.
 
 use maud::html;
-use trodden_core::run::Standing;
-use trodden_core::text::with_initial;
+use trodden_page::run::Standing;
+use trodden_page::text::with_initial;
 
 use super::Fields;
 use super::frame::Page;

@@ -1,8 +1,8 @@
 //! Tools, workflows, runs and lessons by their words.
 
 use maud::html;
-use trodden_core::lexicon::concepts;
-use trodden_core::text::{composed, quote, shorten};
+use trodden_advice::lexicon::concepts;
+use trodden_page::text::{composed, quote, shorten};
 
 use super::Fields;
 use super::frame::Page;

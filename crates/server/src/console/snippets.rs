@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 use trodden::Tool;
-use trodden_core::text::of_json;
+use trodden_page::text::of_json;
 
 /// It stands for a key, since a copied one would be used for other requests too.
 const KEY: &str = "YOUR-JOB-ID";

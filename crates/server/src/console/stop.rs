@@ -1,8 +1,9 @@
 //! Why a run of Trodden's own ended as it did, and what a person can do about a stop.
 
 use maud::{Markup, html};
-use trodden_core::run::{MissingElement, Standing};
-use trodden_core::{AppMemory, Run, Snapshot};
+use trodden_advice::AppMemory;
+use trodden_page::run::{MissingElement, Standing};
+use trodden_page::{Run, Snapshot};
 
 use super::frame::sentence;
 use super::parts::{self, address, with_quotes, with_slots};

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use trodden::RunRow;
-use trodden_core::run::Standing;
+use trodden_page::run::Standing;
 
 use crate::access::Caller;
 use crate::chart::Chart;

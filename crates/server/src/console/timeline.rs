@@ -1,11 +1,11 @@
 //! A run's steps, each with its element and its page.
 
 use maud::{Markup, html};
-use trodden_core::page::role;
-use trodden_core::run::{Chooser, Effect, Standing};
-use trodden_core::suggest::outline;
-use trodden_core::text::{find_whole, shorten};
-use trodden_core::{AppMemory, Run, Snapshot};
+use trodden_advice::AppMemory;
+use trodden_advice::suggest::outline;
+use trodden_page::run::{Chooser, Effect, Standing};
+use trodden_page::text::{find_whole, shorten};
+use trodden_page::{Run, Snapshot, role};
 
 use super::parts::{self, address, with_quotes};
 use super::write;
@@ -16,7 +16,7 @@ pub fn draw(run: &Run, memory: &AppMemory, page: usize) -> Markup {
     let (first, has_more) = (page * STEPS_A_PAGE, run.steps.len() > (page + 1) * STEPS_A_PAGE);
     // A recording doesn't say which steps wrote, so that is worked out as learning did.
     let inferred = if run.steps.iter().any(|step| step.effect.is_none() && step.error.is_none()) {
-        trodden_core::effects(run)
+        trodden_advice::effects(run)
     } else {
         Vec::new()
     };
@@ -58,7 +58,7 @@ fn place(page: &Snapshot) -> Markup {
 }
 
 /// A page as text, with the line of a step's element marked.
-fn content(page: &Snapshot, raw: Option<&trodden_core::Page>, task: &str, node: Option<usize>) -> Markup {
+fn content(page: &Snapshot, raw: Option<&trodden_page::Page>, task: &str, node: Option<usize>) -> Markup {
     let mark = node.map(|node| format!("[{}]", page.nodes[node].reference));
     html! {
         @if let Some(raw) = raw.filter(|raw| !raw.tree.is_empty() || !raw.elements.is_empty()) {

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 use serde_json::{Map, Value};
 use trodden::{Callable, Slot, Tool};
 use trodden_agent::Goal;
-use trodden_core::text::of_json;
+use trodden_page::text::of_json;
 
 use super::fields::VALUE;
 use super::frame::{Page, problem};

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use trodden::{RunRow, Tool};
-use trodden_core::run::Standing;
+use trodden_page::run::Standing;
 
 use super::frame::sentence;
 use super::parts::{self, with_quotes, with_slots};

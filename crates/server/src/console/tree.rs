@@ -1,9 +1,9 @@
 //! The memory tree as a drawing: intents, the workflows that they share, and the steps of each.
 
 use maud::{Markup, html};
-use trodden_core::memory::{Intent, Phrasing};
-use trodden_core::text::shorten;
-use trodden_core::{AppMemory, Workflow};
+use trodden_advice::memory::{Intent, Phrasing};
+use trodden_advice::{AppMemory, Workflow};
+use trodden_page::text::shorten;
 
 use super::parts::{address, count, tone, with_slots};
 

@@ -1,10 +1,11 @@
 //! What a step's write sent, beside its workflow's signature of today, and what proved it.
 
 use maud::{Markup, html};
-use trodden_core::memory::signature::{Signature, Subject, places};
-use trodden_core::run::Request;
-use trodden_core::text::shorten;
-use trodden_core::{AppMemory, RunStep};
+use trodden_advice::AppMemory;
+use trodden_advice::memory::signature::{Signature, Subject, places};
+use trodden_page::RunStep;
+use trodden_page::run::Request;
+use trodden_page::text::shorten;
 
 use super::parts::{with_quotes, with_slots};
 
@@ -15,7 +16,7 @@ pub fn draw(step: &RunStep, memory: &AppMemory) -> Markup {
     let own = step.workflow.as_ref().and_then(|id| memory.workflows.get(id));
     let signatures = own.map_or(&[][..], |workflow| workflow.current_signatures());
     let signature = |request: &Request| {
-        let path = trodden_core::page::address::Address::parse(&request.url).path;
+        let path = trodden_page::address::Address::parse(&request.url).path;
         let segments = path.split('/').filter(|segment| !segment.is_empty());
         signatures
             .iter()

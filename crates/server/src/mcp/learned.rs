@@ -7,9 +7,9 @@ use rmcp::RoleServer;
 use rmcp::model::{CallToolResponse, CallToolResult, ContentBlock, JsonObject, Tool, ToolAnnotations};
 use rmcp::service::{Peer, SubscriptionContext};
 use serde_json::{Value, json};
+use trodden_advice::memory::{RESERVED_PARAMETERS, as_tool_name};
 use trodden_agent::{Report, Status};
-use trodden_core::memory::{RESERVED_PARAMETERS, as_tool_name};
-use trodden_core::text::{identifier, quote};
+use trodden_page::text::{identifier, quote};
 
 use super::{reply, tool};
 use crate::access::Caller;

@@ -4,9 +4,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 use trodden::{NextOptions, RecallOptions};
-use trodden_core::run::limits;
-use trodden_core::{Evidence, Outcome, Run, redact};
 use trodden_formats::Transcript;
+use trodden_page::run::limits;
+use trodden_page::{Evidence, Outcome, Run, redact};
 
 use crate::access::Caller;
 use crate::fault::{Fault, Kind, Result};
@@ -119,7 +119,7 @@ impl Notebook {
             success,
             evidence: Evidence::Check,
         });
-        let answer = answer.filter(|_| trodden_core::lexicon::is_question(&run.task));
+        let answer = answer.filter(|_| trodden_advice::lexicon::is_question(&run.task));
         let learned =
             memory.learn(Run { answer, outcome: Some(outcome), at: Some(jiff::Timestamp::now()), ..run }.into())?;
         self.clear();

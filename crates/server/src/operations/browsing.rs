@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use trodden::RecallOptions;
 use trodden_agent::{Goal, Order, Report, Request, Supervisor, Taken, View};
-use trodden_core::Action;
+use trodden_page::Action;
 
 use super::{Operation, Right, words};
 use crate::access::{Caller, Check, Place};
@@ -49,7 +49,7 @@ pub(super) fn prepare(
 ) -> Result<(Request, Unattended)> {
     let task = match &goal {
         Goal::Task(task) => Some(task.clone()),
-        Goal::Calls { calls, .. } => Some(trodden_core::task::said_together(calls)),
+        Goal::Calls { calls, .. } => Some(trodden_advice::task::said_together(calls)),
         Goal::Program(call) => Some(call.in_words(&place.memory)),
         Goal::Workflow(_) => None,
     };

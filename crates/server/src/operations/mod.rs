@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 pub use trodden::Right;
-use trodden_core::text::shorten;
+use trodden_page::text::shorten;
 
 use crate::access::Caller;
 use crate::fault::{Fault, Kind, Result};

@@ -36,7 +36,7 @@ impl Operation for Learn {
         let Self { task, steps, mut rest } = self;
         rest.extend([("task".to_owned(), task.into()), ("steps".to_owned(), steps.into())]);
         let mut run = trodden_formats::runs::from_value(rest.into()).map_err(trodden::Error::from)?;
-        run.app = caller.app_for(run.app.clone(), Some(&trodden_core::redact::app_of(&run)))?;
+        run.app = caller.app_for(run.app.clone(), Some(&trodden_page::redact::app_of(&run)))?;
         Ok(caller.memory.learn(run.into())?)
     }
 }

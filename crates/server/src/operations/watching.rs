@@ -5,7 +5,7 @@ use std::sync::mpsc::TryRecvError;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use trodden_agent::{Connect, Endpoint, Order, Report, Status, View};
-use trodden_core::{Evidence, Outcome, Run};
+use trodden_page::{Evidence, Outcome, Run};
 
 use super::browsing::{Seen, Unattended};
 use super::{Operation, Right};

@@ -2,7 +2,7 @@
 
 use trodden::Suggestion;
 use trodden_agent::{Report, Status};
-use trodden_core::text::{quote, shorten};
+use trodden_page::text::{quote, shorten};
 
 use super::browsing::Seen;
 

@@ -1,7 +1,7 @@
 use std::path::Path;
 
-use trodden_core::Secrets;
-use trodden_core::memory::journal::{Attempt, Write};
+use trodden_page::Secrets;
+use trodden_page::journal::{Attempt, Write};
 use trodden_store::{Store, StoreError, Token};
 
 use crate::{Postgres, commit, fill, item};

@@ -6,7 +6,8 @@ mod engines;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use trodden_core::{Item, ItemId, ItemKind, Outcome, Route, Run, Secrets, redact};
+use trodden_advice::{Item, ItemId, ItemKind, Route};
+use trodden_page::{Outcome, Run, Secrets, redact};
 use trodden_store::{Store, Writer};
 
 /// A server of its own, with an empty database.

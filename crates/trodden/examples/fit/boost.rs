@@ -1,7 +1,7 @@
 //! Grows the ranker: gradient-boosted trees that keep to each signal's side, calibrated on apps that they haven't seen.
 
-use trodden_core::ground::Side;
-use trodden_core::suggest::{Ranker, SIGNALS, Signal, Signals, Split, Tree};
+use trodden_advice::ground::Side;
+use trodden_advice::suggest::{Ranker, SIGNALS, Signal, Signals, Split, Tree};
 
 use crate::cases::{Case, Set};
 

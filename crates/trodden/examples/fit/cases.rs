@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::trial::{self, Pool};
 use serde_json::Value;
 use trodden::{Embeddings, Memory};
-use trodden_core::ground::Evidence;
-use trodden_core::suggest::{self, Choice, History, Settings, Signals, coach};
-use trodden_core::text::hash;
-use trodden_core::{Redacted, RunStep, Secrets, Snapshot, redact};
+use trodden_advice::ground::Evidence;
+use trodden_advice::suggest::{self, Choice, History, Settings, Signals, coach};
+use trodden_page::text::hash;
+use trodden_page::{Redacted, RunStep, Secrets, Snapshot, redact};
 
+use super::trial::{self, Pool};
 use crate::Result;
 
 const FOLDS: usize = 6;
@@ -166,7 +166,7 @@ impl Set {
         let expectations: Vec<&suggest::Expectation> = expectations.iter().map(AsRef::as_ref).collect();
         let scene = suggest::scene(&expectations, page);
         let suggest::Tally { ballot, contenders, .. } = suggest::tally(&expectations, history, &scene, settings);
-        let is_step = |action: &trodden_core::Action, node: Option<usize>, value: Option<&str>| {
+        let is_step = |action: &trodden_page::Action, node: Option<usize>, value: Option<&str>| {
             let Truth::Step(step, right) = &truth else { return false };
             trial::is_operation(action, value, step)
                 && node.map_or(right.is_empty(), |node| right.contains(&page.nodes[node].reference.as_str()))

@@ -2,8 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use trodden_core::ground::{Feature, Side, TABLE, Weights};
-use trodden_core::suggest;
+use trodden_advice::ground::{Feature, Side, TABLE, Weights};
+use trodden_advice::suggest;
 
 use crate::cases::{Case, Set};
 

@@ -18,8 +18,8 @@ mod trial;
 use std::fmt::Write;
 
 use boost::Trial;
-use trodden_core::ground::{TABLE, Weights};
-use trodden_core::suggest::{Ranker, SIGNALS, Settings, Signal};
+use trodden_advice::ground::{TABLE, Weights};
+use trodden_advice::suggest::{Ranker, SIGNALS, Settings, Signal};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde::Serialize;
-use trodden_core::{Evidence, redact};
+use trodden_page::{Evidence, redact};
 
 use super::{for_each_run, percent};
 use crate::{Error, ErrorKind, Judgement, Memory, Meter, Result, Role};

@@ -15,9 +15,9 @@ pub use pages::PageFigures;
 pub use quality::Quality;
 use serde::Serialize;
 pub use tally::Scores;
-use trodden_core::redact::app_of;
-use trodden_core::suggest::{Ablation, Settings};
-use trodden_core::{Redacted, redact};
+use trodden_advice::suggest::{Ablation, Settings};
+use trodden_page::redact::app_of;
+use trodden_page::{Redacted, redact};
 
 use self::pages::Pages;
 use self::quality::Usage;
@@ -159,7 +159,7 @@ impl Memory {
 }
 
 /// A figure from part of a file would mislead, so here a run that can't be read is an error.
-fn for_each_run(paths: &[impl AsRef<Path>], mut visit: impl FnMut(trodden_core::Run) -> Result<()>) -> Result<()> {
+fn for_each_run(paths: &[impl AsRef<Path>], mut visit: impl FnMut(trodden_page::Run) -> Result<()>) -> Result<()> {
     for path in paths.iter().map(AsRef::as_ref) {
         let unreadable = |error: std::io::Error| {
             Error::new(ErrorKind::Invalid, error.to_string(), "check the path").about(path.display())
@@ -211,7 +211,7 @@ impl Bench {
         })
     }
 
-    fn learn(&mut self, run: trodden_core::Run) -> Result<()> {
+    fn learn(&mut self, run: trodden_page::Run) -> Result<()> {
         self.learned += 1;
         self.variants[0].memory.learn(Run(run)).map(drop)
     }

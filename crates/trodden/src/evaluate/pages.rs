@@ -1,9 +1,9 @@
 //! How much of a page a model is shown, and what that still holds.
 
 use serde::Serialize;
-use trodden_core::suggest::outline;
-use trodden_core::text::{estimate_tokens, plain};
-use trodden_core::{Page, Run, Snapshot};
+use trodden_advice::suggest::outline;
+use trodden_page::text::{estimate_tokens, plain};
+use trodden_page::{Page, Run, Snapshot};
 
 use super::percent;
 

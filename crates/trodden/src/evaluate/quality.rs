@@ -3,8 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
-use trodden_core::text::plain;
-use trodden_core::{Redacted, Route};
+use trodden_advice::Route;
+use trodden_page::Redacted;
+use trodden_page::text::plain;
 
 use super::percent;
 use crate::{Memory, RecallOptions, Result};
@@ -49,7 +50,7 @@ impl Usage {
         let index = memory.index(&memory.reader()?, redacted.app())?;
         let route = Route::of(redacted, outcome, 0, Vec::new());
         let known = route.workflows.iter().filter(|workflow| index.memory.workflows.contains_key(&workflow.id));
-        let name = |step: &trodden_core::RunStep| {
+        let name = |step: &trodden_page::RunStep| {
             let (page, node) = step.snapshot();
             Some(plain(&page.nodes[node?].name)).filter(|name| !name.is_empty())
         };

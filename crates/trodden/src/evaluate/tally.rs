@@ -1,11 +1,11 @@
 //! Asks for every step of a run, and keeps the score.
 
-use super::trial::{self, Pool};
 use serde::Serialize;
-use trodden_core::Redacted;
-use trodden_core::suggest::{History, Settings};
+use trodden_advice::suggest::{History, Settings};
+use trodden_page::Redacted;
 
 use super::percent;
+use super::trial::{self, Pool};
 use crate::{Memory, Result};
 
 const CALIBRATION_BINS: usize = 10;

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use trodden_core::page::{Element, Page, Snapshot};
-use trodden_core::run::{Run, RunStep};
-use trodden_core::suggest::Suggestion;
-use trodden_core::text::{hash, same_text};
+use trodden_advice::suggest::Suggestion;
+use trodden_page::run::{Run, RunStep};
+use trodden_page::text::{hash, same_text};
+use trodden_page::{Element, Page, Snapshot};
 
 /// How many elements stand on a page that is made up for a step that has none.
 const LINEUP: usize = 50;
@@ -79,7 +79,7 @@ pub fn as_history(step: &RunStep, page: &Snapshot, node: Option<usize>) -> RunSt
 
 /// Mind2Web's operation F1: over the tokens of the action and its value.
 pub fn operation_f1(suggestion: &Suggestion, step: &RunStep) -> f32 {
-    let tokens = |action: &trodden_core::run::Action, value: &Option<String>| {
+    let tokens = |action: &trodden_page::run::Action, value: &Option<String>| {
         let mut tokens: Vec<String> = [action.name()]
             .into_iter()
             .chain(value.iter().flat_map(|value| value.split_whitespace()))
@@ -89,10 +89,10 @@ pub fn operation_f1(suggestion: &Suggestion, step: &RunStep) -> f32 {
         tokens.dedup();
         tokens
     };
-    trodden_core::text::overlap(&tokens(&suggestion.action, &suggestion.value), &tokens(&step.action, &step.value))
+    trodden_page::text::overlap(&tokens(&suggestion.action, &suggestion.value), &tokens(&step.action, &step.value))
 }
 
 /// Whether an action and a value are the recorded ones.
-pub fn is_operation(action: &trodden_core::run::Action, value: Option<&str>, step: &RunStep) -> bool {
+pub fn is_operation(action: &trodden_page::run::Action, value: Option<&str>, step: &RunStep) -> bool {
     *action == step.action && same_text(value.unwrap_or_default(), step.value.as_deref().unwrap_or_default())
 }

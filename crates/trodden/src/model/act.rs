@@ -1,9 +1,9 @@
 //! What the acting model is told. What stays the same during a task comes first, so that a server can cache it.
 
-use trodden_core::memory::holds_value;
-use trodden_core::suggest::{Decision, History, Settings, Suggestion, coach, outline};
-use trodden_core::text::{quote, shorten};
-use trodden_core::{Run, Snapshot};
+use trodden_advice::memory::holds_value;
+use trodden_advice::suggest::{Decision, History, Settings, Suggestion, coach, outline};
+use trodden_page::text::{quote, shorten};
+use trodden_page::{Run, Snapshot};
 
 use super::read::{SHOWN_TOOLS, tool_section};
 use super::{Choice, Meter, prompts};
@@ -38,11 +38,15 @@ pub(super) fn page_section(page: &Snapshot, lines: &str) -> String {
 }
 
 impl Memory {
-    /// What memory makes of the current page of a run.
+    /// What memory makes of the current page of a run. If it `borrows`, other apps' workflows count too.
     #[doc(hidden)]
-    pub fn decision(&self, run: &Run, page: &Snapshot) -> Result<Decision> {
-        let app = run.app.as_deref().unwrap_or_default();
-        Ok(self.decide(app, &run.task, &History::new(&run.steps), page, &Settings::default())?.0)
+    pub fn decision(&self, run: &Run, page: &Snapshot, borrows: bool) -> Result<Decision> {
+        let (app, history) = (run.app.as_deref().unwrap_or_default(), History::new(&run.steps));
+        if borrows {
+            return Ok(self.decide(app, &run.task, &history, page, &Settings::default())?.0);
+        }
+        let own = self.expectation(Scope::App(app), &run.task)?;
+        Ok(trodden_advice::suggest::decide(&[&own], &history, page, &Settings::default()))
     }
 
     /// Asks the acting model for the next move.

@@ -2,8 +2,8 @@
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use trodden_core::Action;
-use trodden_core::text::shorten;
+use trodden_page::Action;
+use trodden_page::text::shorten;
 
 /// How many steps of one reply are taken, and how many characters of its notes are kept.
 const MAX_MOVES: usize = 30;
@@ -71,7 +71,7 @@ struct Step {
 }
 
 pub(super) fn text(value: &Value) -> Option<String> {
-    (!value.is_null()).then(|| trodden_core::text::of_json(value))
+    (!value.is_null()).then(|| trodden_page::text::of_json(value))
 }
 
 impl TryFrom<Reply> for Choice {

@@ -1,9 +1,10 @@
 //! Advice, from the rules or from the coach's model.
 
 use serde::Deserialize;
-use trodden_core::suggest::{Expectation, coach, outline};
-use trodden_core::text::{quote, shorten, tidy};
-use trodden_core::{Run, Snapshot, proposal};
+use trodden_advice::proposal;
+use trodden_advice::suggest::{Expectation, coach, outline};
+use trodden_page::text::{quote, shorten, tidy};
+use trodden_page::{Run, Snapshot};
 
 use super::act::page_section;
 use super::{Meter, Role, prompts};

@@ -1,8 +1,9 @@
 //! A model's help with learning one run: a verdict if it has no outcome, then workflows or a lesson.
 
-use trodden_core::run::Chooser;
-use trodden_core::text::quote;
-use trodden_core::{Proposal, Redacted, Route, proposal};
+use trodden_advice::{Proposal, Route, proposal};
+use trodden_page::Redacted;
+use trodden_page::run::Chooser;
+use trodden_page::text::quote;
 
 use super::{Judgement, Meter, Role, prompts};
 use crate::memory::now;
@@ -12,7 +13,7 @@ impl Memory {
     /// Learns a run that Trodden made itself. A model is asked only about a success that a model took part in, and the
     /// acting one stands in where the role has none.
     #[doc(hidden)]
-    pub fn learn_attempt(&self, run: trodden_core::Run, meter: &mut Meter) -> Result<Learned> {
+    pub fn learn_attempt(&self, run: trodden_page::Run, meter: &mut Meter) -> Result<Learned> {
         let is_found = run.outcome.is_some_and(|outcome| outcome.success)
             && run.steps.iter().any(|step| step.by == Some(Chooser::Model));
         let model = self.models.of(Role::Learn).or(self.models.of(Role::Act)).cloned().flatten();

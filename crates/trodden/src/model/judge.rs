@@ -1,12 +1,13 @@
 //! A model's verdict on a run. It sees what was done and where that ended, and never what the agent said of it.
 
 use serde::Deserialize;
-use trodden_core::lexicon::is_question;
-use trodden_core::memory::{Listing, holds_value};
-use trodden_core::run::{Effect, Verdict};
-use trodden_core::suggest::outline;
-use trodden_core::text::{quote, shorten, tidy};
-use trodden_core::{Evidence, Outcome, Run, Snapshot, proposal};
+use trodden_advice::lexicon::is_question;
+use trodden_advice::memory::{Listing, holds_value};
+use trodden_advice::proposal;
+use trodden_advice::suggest::outline;
+use trodden_page::run::{Effect, Verdict};
+use trodden_page::text::{quote, shorten, tidy};
+use trodden_page::{Evidence, Outcome, Run, Snapshot};
 
 use super::act::page_section;
 use super::{Meter, prompts};

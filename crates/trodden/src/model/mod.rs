@@ -16,8 +16,8 @@ pub use choice::{Choice, Move};
 pub use judge::Judgement;
 pub use read::Interpretation;
 use serde::de::DeserializeOwned;
-use trodden_core::text::{quote, shorten};
 use trodden_models::{Chat, ChatError, Protocol, Question, Server, Usage};
+use trodden_page::text::{quote, shorten};
 
 use self::prompts::Prompt;
 use crate::{Error, ErrorKind, Memory, Result};
@@ -159,7 +159,7 @@ impl Memory {
     fn ask<T: DeserializeOwned>(
         &self,
         prompt: &Prompt,
-        run: &trodden_core::Run,
+        run: &trodden_page::Run,
         (opening, text): (&str, &str),
         meter: &mut Meter,
     ) -> Result<T> {
@@ -169,7 +169,7 @@ impl Memory {
         let [opening, user] = [opening, text].map(|text| self.secrets.mask_page_text(run, text));
         let schema = (prompt.schema)();
         let Meter { max_tokens, deadline, .. } = *meter;
-        let size: usize = [prompt.text, &opening, &user].into_iter().map(trodden_core::text::estimate_tokens).sum();
+        let size: usize = [prompt.text, &opening, &user].into_iter().map(trodden_page::text::estimate_tokens).sum();
         let may_call = |usage: &Usage| match max_tokens {
             _ if deadline.is_some_and(|deadline| Instant::now() >= deadline) => {
                 Err("the limit on time has been reached".to_owned())
@@ -182,7 +182,7 @@ impl Memory {
         let question = Question { system: prompt.text, opening: &opening, user: &user, schema: &schema, deadline };
         // A reply may be stored, so it passes the redactor too.
         let read = |mut object| {
-            trodden_core::memory::journal::mask_json(&mut object, &|text| self.secrets.mask(text));
+            trodden_page::journal::mask_json(&mut object, &|text| self.secrets.mask(text));
             serde_json::from_value(object).map_err(|error| shorten(&error.to_string(), 200))
         };
         Ok(model.0.ask(&question, &mut meter.usage, may_call, read)?)

@@ -1,7 +1,7 @@
 //! Each prompt: its file, its role and the form of its reply.
 
 use serde_json::{Map, Value, json};
-use trodden_core::text::identifier;
+use trodden_page::text::identifier;
 
 use super::Role;
 

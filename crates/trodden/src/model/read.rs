@@ -2,9 +2,9 @@
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use trodden_core::Run;
-use trodden_core::task::{CheckedCall, Kind, Parameter, Tool, unstated};
-use trodden_core::text::{quote, shorten};
+use trodden_advice::task::{CheckedCall, Kind, Parameter, Tool, unstated};
+use trodden_page::Run;
+use trodden_page::text::{quote, shorten};
 
 use super::{Meter, prompts};
 use crate::{Memory, Result};

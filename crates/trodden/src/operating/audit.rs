@@ -1,7 +1,7 @@
 //! Searching what is stored for secrets: those that are declared now, and those that the redactor knows by their shape.
 
 use serde::Serialize;
-use trodden_core::redact::{mask_personal_data, placeholder};
+use trodden_page::redact::{mask_personal_data, placeholder};
 
 use crate::{Memory, Result};
 
@@ -61,7 +61,7 @@ impl Memory {
             if let Some((run, route)) = reader.run(&id)?.zip(reader.route(&id)?) {
                 // A route outlives its run's pages.
                 let (run, route) = (
-                    trodden_core::Run { verdicts: route.verdicts.clone(), ..run },
+                    trodden_page::Run { verdicts: route.verdicts.clone(), ..run },
                     route.bare.map(|_| json(&route)).unwrap_or_default(),
                 );
                 let mut masked = self.secrets.mask_run(&run);

@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use serde_json::{Value, json};
-use trodden_core::Run;
-use trodden_core::memory::journal::mask_json;
+use trodden_page::Run;
+use trodden_page::journal::mask_json;
 use trodden_store::Backup;
 
 use super::Leak;

@@ -2,9 +2,10 @@
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use trodden_core::memory::journal::{Attempt, mask_json};
-use trodden_core::redact::mask_personal_data;
-use trodden_core::{ItemId, ItemKind, Route, Run, redact};
+use trodden_advice::{ItemId, ItemKind, Route};
+use trodden_page::journal::{Attempt, mask_json};
+use trodden_page::redact::mask_personal_data;
+use trodden_page::{Run, redact};
 
 use super::Leak;
 use crate::revision::Edit;

@@ -1,6 +1,7 @@
 //! Keeping less: dropping old pages, and erasing a tenant.
 
-use trodden_core::{Route, Secrets, redact};
+use trodden_advice::Route;
+use trodden_page::{Secrets, redact};
 
 use crate::{Forgotten, Memory, Result};
 

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use serde::Serialize;
-use trodden_core::memory::Phrasing;
-use trodden_core::memory::share::{example_run, own_words};
-use trodden_core::text::{for_each_word, list, quote, words};
+use trodden_advice::memory::Phrasing;
+use trodden_advice::memory::share::{example_run, own_words};
+use trodden_page::text::{for_each_word, list, quote, words};
 
 use crate::{Error, ErrorKind, Learned, Memory, Result, Run, Status};
 
@@ -17,7 +17,7 @@ const SEARCHED_RUNS: usize = 200;
 #[derive(Clone, Debug, Serialize)]
 pub struct Offer {
     /// A task that uses the workflow, with examples for its values.
-    pub run: trodden_core::Run,
+    pub run: trodden_page::Run,
     /// Its words that the other tenant has never seen in that app, and that haven't been allowed.
     pub new_words: Vec<String>,
 }
@@ -76,7 +76,7 @@ impl Memory {
                 .chain([&theirs.task]);
             texts.for_each(|text| for_each_word(text, |word| _ = new_words.remove(word)));
         }
-        Ok(Offer { run: trodden_core::Run { app: Some(app), ..run }, new_words: new_words.into_iter().collect() })
+        Ok(Offer { run: trodden_page::Run { app: Some(app), ..run }, new_words: new_words.into_iter().collect() })
     }
 
     /// Learns what another tenant offers. It counts as a claim, so it is unconfirmed here until it has worked.

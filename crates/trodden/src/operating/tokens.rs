@@ -1,7 +1,7 @@
 //! The API's tokens. Each is bound to one tenant, and only its hash is stored.
 
 use serde::Serialize;
-use trodden_core::text::quote;
+use trodden_page::text::quote;
 
 use crate::memory::now;
 use crate::{Error, ErrorKind, Memory, Result};

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
-use trodden_core::run::ToolCall;
-use trodden_core::task::{self, CheckedCall};
-use trodden_core::text::{identifier, list};
+use trodden_advice::task::{self, CheckedCall};
+use trodden_page::run::ToolCall;
+use trodden_page::text::{identifier, list};
 use trodden_tool::Program;
 use trodden_tool::program::{Arguments, Kind, Parameter};
 
@@ -140,7 +140,7 @@ impl ProgramCall {
         self.arguments.iter().map(move |(name, values)| {
             let parameter = &self.program.parameters[name];
             let mask = |value: &String| match parameter.kind {
-                Kind::Secret => trodden_core::redact::placeholder(&name.to_uppercase()),
+                Kind::Secret => trodden_page::redact::placeholder(&name.to_uppercase()),
                 _ => memory.secrets().mask(value),
             };
             (name, parameter, values.iter().map(mask).collect())

@@ -1,8 +1,8 @@
 //! The ways in which a program changes: by an example, an edit, a new name, or a return to an earlier version.
 
 use serde::Serialize;
-use trodden_core::memory::RESERVED_PARAMETERS;
-use trodden_core::text::quote;
+use trodden_advice::memory::RESERVED_PARAMETERS;
+use trodden_page::text::quote;
 use trodden_store::{StoredProgram, Version, masked_program};
 use trodden_tool::program::File;
 use trodden_tool::{Compiled, Program};
@@ -93,7 +93,7 @@ impl Memory {
     pub(super) fn put(&self, text: &str, event: &str, is_dry_run: bool) -> Result<Revised> {
         let file = parse(text)?;
         parse(&masked_program(text, &self.secrets)).map_err(|error| error.about("with its secrets masked"))?;
-        trodden_core::run::limits::check_name(file.app())?;
+        trodden_page::run::limits::check_name(file.app())?;
         let (app, mut writer) = (file.app(), self.writer()?);
         let (name, old) = match &file {
             File::SignIn(_) => (SIGN_IN, stored_in(&writer, app, SIGN_IN)?),
@@ -206,7 +206,7 @@ impl Memory {
     pub(crate) fn rename_programs_parameter(&self, old: &Program, parameter: &str, new_name: &str) -> Result<()> {
         Self::check_tool_name(new_name)?;
         let names: Vec<String> = old.parameters.keys().cloned().collect();
-        let hint = format!("it takes {}", trodden_core::text::list(&names));
+        let hint = format!("it takes {}", trodden_page::text::list(&names));
         let missing =
             || Error::new(ErrorKind::NotFound, format!("{} has no parameter {}", old.tool, quote(parameter)), hint);
         let at = old.parameter_named(parameter).ok_or_else(missing)?;

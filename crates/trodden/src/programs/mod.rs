@@ -6,7 +6,7 @@ mod folder;
 
 use std::sync::Arc;
 
-use trodden_core::text::quote;
+use trodden_page::text::quote;
 use trodden_store::{Reader, StoredProgram, Version, Writer, masked_program};
 use trodden_tool::program::{Arguments, File, State};
 use trodden_tool::{Program, SignIn};
@@ -65,7 +65,7 @@ impl Memory {
         }
         if found.len() > 1 {
             let apps: Vec<String> = found.iter().map(|kept| quote(&kept.program.app)).collect();
-            let cause = format!("{} have a tool {}", trodden_core::text::list(&apps), quote(name));
+            let cause = format!("{} have a tool {}", trodden_page::text::list(&apps), quote(name));
             return Err(Error::new(ErrorKind::Invalid, cause, "name the app"));
         }
         Ok(found.pop())

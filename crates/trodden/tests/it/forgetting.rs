@@ -50,7 +50,7 @@ fn forgetting_an_app_erases_it_and_leaves_the_others() {
 
 #[test]
 fn an_app_s_last_run_takes_neither_its_journal_nor_its_origins_along() {
-    use trodden_core::memory::journal::{Attempt, Write};
+    use trodden_page::journal::{Attempt, Write};
     let ((_folder, memory), run) = (empty(), runs(&taught("helpdesk").1).remove(0));
     let learn_and_forget = |meanwhile: &dyn Fn()| {
         let id = memory.learn(run.clone()).unwrap().id;

@@ -1,0 +1,83 @@
+//! Whether a remembered task can be replayed, and if not, what is missing and how to mend it.
+
+use trodden_page::run::Action;
+use trodden_page::text::quote;
+
+use super::{Clause, Match, Objection};
+use crate::memory::Workflow;
+
+/// What keeps a task from ever ending as done.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Problem {
+    pub cause: String,
+    pub cure: &'static str,
+}
+
+/// Whether anything showed that a workflow's write had gone through. Only a run with its requests can show that
+/// nothing did.
+fn has_proof(workflow: &Workflow, clause: &Clause) -> bool {
+    let after = &workflow.after;
+    let is_shown =
+        !after.texts.is_empty() || !after.marks.is_empty() || !after.showings.is_empty() || after.loses_record;
+    let is_answered =
+        workflow.signatures.iter().filter_map(|signature| signature.reply.as_ref()).any(|reply| reply.tells_success());
+    !workflow.is_watched
+        || is_shown
+        || is_answered
+        || clause.steps.iter().any(|step| {
+            step.edits()
+                && (step.entered().is_some()
+                    || matches!(step.step().action, Action::Check | Action::Uncheck) && step.writes)
+                || step.step().gesture.is_some()
+        })
+}
+
+impl Match {
+    /// Nothing if the task can be replayed with its example's values.
+    pub fn problem(&self) -> Option<Problem> {
+        let problem = |cause: String, cure: &'static str| Some(Problem { cause, cure });
+        let phrasing = self.phrasing();
+        let clause = match Clause::of_task(self) {
+            Ok(clause) => clause,
+            Err(Objection::Unused(value)) => {
+                return problem(
+                    format!("no step used {}", quote(&value)),
+                    "record it again and enter that value, or leave it out of the task",
+                );
+            }
+            Err(Objection::NoWrite) => {
+                return problem(
+                    "the task asks for a change, and the run made none".to_owned(),
+                    "record it again on a record that needs the change",
+                );
+            }
+            Err(objection) => {
+                let said = objection.to_string();
+                let cure = match objection {
+                    Objection::Unfit(..) => "confirm a run of it with a check, or use `trodden approve`",
+                    Objection::Decides => "leave it to a model, or call the tools for its parts",
+                    Objection::Unexplained { .. } | Objection::Unnamed(_) => {
+                        "say that value in the task, or learn a second run to show that it stays the same"
+                    }
+                    _ => "record it again",
+                };
+                return problem(said.split("; ").next().unwrap_or(&said).to_owned(), cure);
+            }
+        };
+        match clause.last_write() {
+            Some(write) if !has_proof(&clause.steps[write].workflow, &clause) => problem(
+                "nothing showed that its write went through".to_owned(),
+                "record it again, and end on a page that shows the result",
+            ),
+            None if phrasing.answers && clause.readings().is_empty() && phrasing.listing.is_none() => problem(
+                "no labelled place on the last page held the answer".to_owned(),
+                "record it again, end on the page with the answer, and give the answer as that page spells it",
+            ),
+            None if !phrasing.answers && crate::lexicon::is_question(&phrasing.task()) => problem(
+                "the task asks a question, and the run gave no answer".to_owned(),
+                "record it again with --answer",
+            ),
+            _ => None,
+        }
+    }
+}
