@@ -14,5 +14,5 @@ pub mod policy;
 pub mod suggest;
 pub mod task;
 
-pub use learn::{Proposal, Route, effects, proposal, wording_of};
+pub use learn::{Proposal, Route, effects, proposal, stated_values, wording_of};
 pub use memory::{AppMemory, Intent, Item, ItemId, ItemKind, Lesson, Status, Workflow};

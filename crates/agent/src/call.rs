@@ -6,9 +6,10 @@ use std::time::Duration;
 use serde_json::{Map, Value};
 use trodden::Memory;
 
-use crate::{
-    Allowance, Connect, Downloads, Error, Goal, Launch, Report, Request, Supervisor, Taken, Transfer, Uploads,
-};
+use crate::error::Error;
+use crate::report::{Report, Taken};
+use crate::request::{Allowance, Connect, Downloads, Goal, Request, Supervisor, Transfer};
+use trodden_browser::{Launch, Uploads};
 
 /// One call of a tool that [`Memory::tools`] lists, in a browser of its own.
 ///
@@ -125,6 +126,6 @@ impl Call {
             }),
             called_off: Default::default(),
         };
-        crate::run(memory, &request, &mut Nobody)
+        crate::attempt::run(memory, &request, &mut Nobody)
     }
 }

@@ -5,9 +5,10 @@ use std::time::{Duration, Instant};
 use trodden::{Memory, Turns, Unresolved};
 use trodden_browser::BrowserError;
 use trodden_page::journal::{Attempt, Write};
+use trodden_tool::{Stop, StopKind};
 
-use crate::halt::{Step, passing, stop};
-use crate::{Request, Supervisor};
+use crate::error::{OrStop, Outcome, stop_for};
+use crate::request::{Request, Supervisor};
 
 /// How long a task waits for its turn on a record.
 const TURN_LIMIT: Duration = Duration::from_secs(120);
@@ -55,16 +56,21 @@ impl Ledger {
     }
 
     /// The turns are held until the ledger is dropped. A page that was loaded before this may be out of date.
-    pub fn take_turns(&mut self, records: &[&str], request: &Request, supervisor: &mut dyn Supervisor) -> Step {
+    pub fn take_turns(&mut self, records: &[&str], request: &Request, supervisor: &mut dyn Supervisor) -> Outcome {
         let (deadline, mut note) = (Instant::now() + TURN_LIMIT, Some("Waiting for another task on the same record"));
         let waits = || {
-            note.take().into_iter().for_each(|note| supervisor.note(note));
+            if let Some(note) = note.take() {
+                supervisor.note(note);
+            }
             Instant::now() < deadline && !request.is_called_off()
         };
-        match self.turns.take(records, waits)? {
+        match self.turns.take(records, waits).or_stop()? {
             true => Ok(()),
-            false if request.is_called_off() => Err(BrowserError::CalledOff.into()),
-            false => passing(format!("other tasks have kept the record for {} seconds", TURN_LIMIT.as_secs())),
+            false if request.is_called_off() => Err(stop_for(BrowserError::CalledOff)),
+            false => Err(Stop::new(
+                StopKind::Outage,
+                format!("other tasks have kept the record for {} seconds", TURN_LIMIT.as_secs()),
+            )),
         }
     }
 
@@ -97,18 +103,26 @@ impl Ledger {
     }
 
     /// Journals the clause's write, if it isn't yet. Nothing that writes may be sent before this returns.
-    pub fn open(&mut self) -> Step {
+    pub fn open(&mut self) -> Outcome {
         if self.attempt.is_unresolved() {
             return Ok(());
         }
-        let Some(write) = self.pending.clone() else { return stop("the page sends a write that no step is for") };
-        if !self.turns.are_held()? {
-            return passing("another task has taken over the record, since this one stood still for too long");
-        } else if !self.journal.begin_write(&mut self.attempt, write.clone())? {
-            let other = self.journal.blocker(&self.attempt, &write)?;
-            return stop(other.map_or_else(
-                || "another process is making the attempt with this key".to_owned(),
-                |other| blocked_by(&other),
+        let Some(write) = self.pending.clone() else {
+            return Err(Stop::new(StopKind::Declined, "the page sends a write that no step is for"));
+        };
+        if !self.turns.are_held().or_stop()? {
+            return Err(Stop::new(
+                StopKind::Outage,
+                "another task has taken over the record, since this one stood still for too long",
+            ));
+        } else if !self.journal.begin_write(&mut self.attempt, write.clone()).or_stop()? {
+            let other = self.journal.blocker(&self.attempt, &write).or_stop()?;
+            return Err(Stop::new(
+                StopKind::Declined,
+                other.map_or_else(
+                    || "another process is making the attempt with this key".to_owned(),
+                    |other| blocked_by(&other),
+                ),
             ));
         }
         (self.state, self.has_journalled) = (WriteState::Journalled, true);

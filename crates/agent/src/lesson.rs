@@ -2,15 +2,15 @@
 
 use std::time::{Duration, Instant};
 
-use trodden_browser::{BrowserError, Declared, Watch};
+use trodden_browser::{BrowserError, Declared, Witness};
+use trodden_page::address::origin;
 use trodden_page::redact::{by_label, looks_random};
+use trodden_page::text::quoted_values;
 use trodden_tool::program::{Arguments, Template};
 use trodden_tool::traffic::Request;
 use trodden_tool::{Recording, compile, further_pages, reads_to_repeat, spellings};
 
-/// How long the last step's replies may take, and how long the page is then left to follow them up.
-const LAST_REPLY: Duration = Duration::from_secs(20);
-const LAST_PAGE: Duration = Duration::from_millis(400);
+const TICK: Duration = Duration::from_millis(50);
 /// How many reads are made a second time, and how much later. A token that holds the time changes once a second.
 const SECOND_READS: (usize, Duration) = (6, Duration::from_millis(1100));
 
@@ -27,17 +27,28 @@ pub struct Lesson {
 }
 
 impl Lesson {
+    /// For a task in words, whose tool has no name yet. What it quotes is sure to be a value.
+    pub fn of_words(task: &str) -> Self {
+        Self { description: task.to_owned(), ..Self::default() }
+            .with_values(quoted_values(task).into_iter().map(str::to_owned))
+    }
+
+    pub(crate) fn with_values(self, values: impl IntoIterator<Item = String>) -> Self {
+        let arguments = values.into_iter().zip(1..).map(|(value, number)| (format!("value_{number}"), vec![value]));
+        Self { arguments: arguments.collect(), ..self }
+    }
+
     pub(crate) fn declared(&self) -> Declared {
         let is_boolean = |values: &[String]| values.iter().all(|value| value == "true" || value == "false");
         let booleans = self.arguments.iter().filter(|(_, values)| is_boolean(values)).map(|(name, _)| name.clone());
-        Declared { values: spellings(&self.arguments), booleans: booleans.collect() }
+        let sentence = if self.tool.is_empty() { self.description.clone() } else { String::new() };
+        Declared { values: spellings(&self.arguments), booleans: booleans.collect(), sentence }
     }
 
     /// The whole example. If its tab is still open, the app is read again, which shows what the example changed.
-    pub(crate) fn example(&self, watch: &mut Watch, is_open: bool) -> Result<Recording, BrowserError> {
-        let deadline = Instant::now() + LAST_REPLY;
-        while is_open && watch.awaits_reply() && Instant::now() < deadline && watch.follow(LAST_PAGE)? {}
-        let screen = if is_open { watch.screen().unwrap_or_default() } else { Default::default() };
+    pub(crate) fn example(&self, watch: &mut dyn Witness, is_open: bool) -> Result<Recording, BrowserError> {
+        let seen = watch.recording()?;
+        let screen = if is_open { watch.last_screen().unwrap_or_default() } else { Default::default() };
         let mut recording = Recording {
             tool: self.tool.clone(),
             description: self.description.clone(),
@@ -45,25 +56,22 @@ impl Lesson {
             answer: self.answer.clone(),
             ended: jiff::Timestamp::now().as_millisecond(),
             screen: screen.markup,
-            address: Some(screen.address)
-                .filter(|own| !own.is_empty())
-                .or(watch.last_page.clone().map(|page| page.url))
-                .unwrap_or_default(),
-            ..watch.recording()?
+            address: if screen.address.is_empty() { seen.address.clone() } else { screen.address },
+            ..seen
         };
         recording.credentials = credentials(&recording);
         if is_open {
             recording.tokens = watch.tokens().unwrap_or_default();
             recording.computed = computed(&recording, watch);
             let (reads, started) = (reads_to_repeat(&recording), Instant::now());
-            recording.afterwards = reads.iter().filter_map(|request| watch.fetch(request).ok()).collect();
-            while !reads.is_empty() && started.elapsed() < SECOND_READS.1 && watch.follow(LAST_PAGE / 8)? {}
+            recording.afterwards = reads.iter().filter_map(|request| watch.read_again(request).ok()).collect();
+            while !reads.is_empty() && started.elapsed() < SECOND_READS.1 && watch.pause(TICK)? {}
             recording
                 .afterwards
-                .extend(reads.iter().take(SECOND_READS.0).filter_map(|request| watch.fetch(request).ok()));
+                .extend(reads.iter().take(SECOND_READS.0).filter_map(|request| watch.read_again(request).ok()));
             for _ in 0..FURTHER_PAGES {
                 let pages: Vec<_> =
-                    further_pages(&recording).iter().filter_map(|request| watch.fetch(request).ok()).collect();
+                    further_pages(&recording).iter().filter_map(|request| watch.read_again(request).ok()).collect();
                 if pages.is_empty() {
                     break;
                 }
@@ -75,7 +83,7 @@ impl Lesson {
 }
 
 /// The values that would be constants, and that the app's scripts don't hold either. If a script can't be read, it may.
-fn computed(recording: &Recording, watch: &mut Watch) -> Vec<String> {
+fn computed(recording: &Recording, watch: &mut dyn Witness) -> Vec<String> {
     let program = compile(recording).program;
     let sources = program.writes.values().chain(&program.passes).flat_map(|own| own.fields.iter().flatten());
     let constants: Vec<&str> =
@@ -85,11 +93,11 @@ fn computed(recording: &Recording, watch: &mut Watch) -> Vec<String> {
         .into_iter()
         .filter(|(value, _)| constants.contains(&value.as_str()))
         .partition(|(_, words)| words.is_empty());
-    for address in watch.scripts() {
+    for address in watch.scripts().into_iter().filter(|own| origin(own) == origin(&recording.address)) {
         if open.is_empty() {
             break;
         }
-        match watch.fetch(&Request::get(&address)).ok().filter(|script| script.status() != 0) {
+        match watch.read_again(&Request::get(&address)).ok().filter(|script| script.status() != 0) {
             Some(script) => {
                 open.iter_mut().for_each(|(_, words)| words.retain(|word| !script.body().contains(word.as_str())))
             }

@@ -4,7 +4,8 @@ use trodden::Memory;
 use trodden_page::address;
 use trodden_page::text::{list, quote};
 
-use crate::{Error, Request};
+use crate::error::Error;
+use crate::request::Request;
 
 /// The message leaves the address out, since it may hold a password.
 pub fn origin(url: &str) -> Result<String, Error> {
@@ -38,10 +39,10 @@ pub fn unknown_app(memory: &Memory, app: &str) -> Result<Option<String>, Error> 
     let apps: Vec<String> =
         memory.apps()?.into_iter().filter(|known| known.workflows + known.intents > 0).map(|known| known.app).collect();
     let others = list(&apps.iter().take(8).map(|app| quote(app)).collect::<Vec<_>>());
-    Ok(match () {
-        () if apps.iter().any(|known| known == app) => None,
-        () if apps.is_empty() => Some("memory is empty; learn some runs first".to_owned()),
-        () => Some(format!(
+    Ok(match apps.as_slice() {
+        [] => Some("memory is empty; learn some runs first".to_owned()),
+        apps if apps.iter().any(|known| known == app) => None,
+        _ => Some(format!(
             "memory has no app {}; it has {others}; if it is one of those, name it with --app",
             quote(app)
         )),

@@ -6,11 +6,10 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use trodden::Memory;
-use trodden_advice::task::BoundTask;
 use trodden_browser::Browser;
 use trodden_page::redact::PASSWORD;
 
-use crate::{Connect, Request};
+use crate::request::{Connect, Request};
 
 /// How often idle browsers are looked over.
 const SWEEP: Duration = Duration::from_millis(500);
@@ -84,17 +83,8 @@ impl Pool {
         (shelf.idle, shelf.limit) = Default::default();
     }
 
-    /// Only a replay has an owner. A model or a caller may sign in as anyone, and a profile or a running browser is
-    /// the user's own.
-    pub(crate) fn owner(&self, memory: &Memory, request: &Request, app: &str, task: &BoundTask) -> Option<Owner> {
-        let typed = task.sign_in.iter().flat_map(|clause| &clause.steps).filter_map(|step| step.entry.text());
-        let user = (typed.map(str::to_owned).collect(), task.clauses.iter().any(|clause| clause.needs_sign_in));
-        let steps = task.clauses.iter().flat_map(|clause| &clause.steps);
-        let work = steps.map(|step| step.workflow.id.clone()).collect();
-        self.owner_named(memory, request, app, user, work).filter(|_| !task.clauses.is_empty())
-    }
-
-    pub(crate) fn owner_named(
+    /// Nothing for a profile or a running browser, which is the user's own.
+    pub(crate) fn owner(
         &self,
         memory: &Memory,
         request: &Request,

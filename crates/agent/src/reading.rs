@@ -4,9 +4,11 @@
 use trodden::{Interpretation, Memory, Meter, ProgramCall, Proposal, Role};
 use trodden_advice::task::{BoundTask, CheckedCall, Clause, Objection, said_together};
 
+use crate::error::Error;
 use crate::place::{app_of, unknown_app};
+use crate::report::{Planned, Preview, Taken};
+use crate::request::{Goal, Request, Supervisor};
 use crate::secrets::missing_secret;
-use crate::{Error, Goal, Planned, Preview, Request, Supervisor, Taken};
 
 /// A request as memory reads it.
 pub struct Reading {
@@ -77,8 +79,11 @@ impl Reading {
             Goal::Task(task) if request.allowance.uses_memory => {
                 memory.program_calls(&app, &memory.calls_in(&app, task)?.unwrap_or_default())?
             }
+            Goal::Calls { calls, .. } => memory.program_calls(&app, calls)?,
             _ => Vec::new(),
         };
+        let wording = if let Goal::Calls { wording, .. } = &request.goal { wording.clone() } else { None };
+        let programs = in_place_of(programs, bound.as_ref().ok(), wording);
         // A person's word on a workflow binds a model too.
         let is_retired = programs.is_empty() && matches!(bound, Err(Objection::Unfit(trodden::Status::Retired, ..)));
         let may_improvise = matches!(request.goal, Goal::Task(_)) && memory.has_model(Role::Act) && !is_retired;
@@ -130,8 +135,8 @@ impl Reading {
 
     fn take(&mut self, memory: &Memory, request: &Request, calls: Vec<CheckedCall>) -> Result<(), Error> {
         self.bound = prepared(memory, request, &self.app, memory.bind_calls(&self.app, &calls)?)?;
-        self.programs = memory.program_calls(&self.app, &calls)?;
-        self.programs.iter_mut().for_each(|call| call.wording = Some(self.task.clone()));
+        self.programs =
+            in_place_of(memory.program_calls(&self.app, &calls)?, self.bound.as_ref().ok(), Some(self.task.clone()));
         (self.calls, self.guesses) = (calls, Vec::new());
         Ok(())
     }
@@ -151,6 +156,18 @@ impl Reading {
     pub fn proposals(&self, memory: &Memory) -> Vec<Proposal> {
         self.guesses.iter().map(|calls| memory.proposal_of(calls)).collect()
     }
+}
+
+/// The programs that are run in place of a task's steps. One that stands in for a run is fit only where that run is.
+fn in_place_of(mut programs: Vec<ProgramCall>, bound: Option<&BoundTask>, wording: Option<String>) -> Vec<ProgramCall> {
+    for (at, call) in programs.iter_mut().enumerate() {
+        call.wording.clone_from(&wording);
+        if call.stands_in.is_some() {
+            let Some(clause) = bound.and_then(|bound| bound.clauses.get(at)) else { return Vec::new() };
+            call.signature = Some(clause.signature());
+        }
+    }
+    programs
 }
 
 /// A bound task with its user, if its secrets are there; or else the reason in words.

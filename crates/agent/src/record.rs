@@ -1,20 +1,26 @@
 //! Recording what a person or another agent does in a browser, as a run.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use trodden::Memory;
+use trodden_advice::stated_values;
 use trodden_browser::Watch;
 use trodden_page::redact::{NEW_PASSWORD, PASSWORD, Secrets, placeholder, placeholder_name, secret_field_name};
 use trodden_page::run::{Chooser, ToolCall, limits};
 use trodden_page::text::{Template, find_whole, quote, shorten};
-use trodden_page::{Action, Outcome, Run, RunStep, role};
+use trodden_page::{Action, Outcome, Run, RunStep, redact, role};
 
+use crate::error::Error;
+use crate::lesson::Lesson;
 use crate::place::origin;
-use crate::{Connect, Error, Lesson, Supervisor, Taken};
+use crate::report::Taken;
+use crate::request::{Connect, Supervisor};
 
 /// How often a recording asks whether it should end, and how long it then waits for the last page.
 const TICK: Duration = Duration::from_millis(50);
 const LAST_PAGE: Duration = Duration::from_millis(400);
+/// How long the replies to an example's last step may take.
+const LAST_REPLY: Duration = Duration::from_secs(20);
 
 /// A run that has been seen and has no outcome yet.
 pub struct Recording(Run, Option<trodden_tool::Recording>);
@@ -73,11 +79,20 @@ pub fn record(
         // The last step may still get more keys, or cause a write.
         tell(&watch, watch.count().saturating_sub(1), supervisor);
     }
-    if is_open {
-        let _ = watch.follow(LAST_PAGE);
-    }
+    let deadline = Instant::now() + LAST_REPLY;
+    while is_open
+        && watch.follow(LAST_PAGE).unwrap_or(false)
+        && lesson.is_some()
+        && watch.awaits_reply()
+        && Instant::now() < deadline
+    {}
     tell(&watch, watch.count(), supervisor);
     let run = run_of(&watch);
+    if let Some(lesson) = lesson.filter(|lesson| lesson.tool.is_empty()) {
+        // Such a run can be followed without its example.
+        let values = redact(run.clone(), memory.secrets()).map(|run| stated_values(&run)).unwrap_or_default();
+        return Ok(Recording(run, lesson.clone().with_values(values).example(&mut watch, is_open).ok()));
+    }
     let lost = |cause: String| Error::Request {
         cause: format!("a step may have been lost, so nothing is stored: {cause}"),
         hint: "record it again",

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use trodden::Proposal;
+use trodden_page::run::Standing;
 use trodden_tool::StopKind;
 use trodden_tool::proof::{Change, Ground};
 
@@ -163,7 +164,27 @@ pub struct Planned {
     pub steps: Vec<Taken>,
 }
 
+impl Status {
+    pub(crate) fn standing(self) -> Standing {
+        match self {
+            Self::Done => Standing::Succeeded,
+            Self::Stopped => Standing::Stopped,
+            Self::Unknown => Standing::Unknown,
+        }
+    }
+}
+
+impl Stopped {
+    pub(crate) fn of(kind: StopKind) -> Self {
+        Self { kind, step: None, candidates: Vec::new() }
+    }
+}
+
 impl Report {
+    pub(crate) fn stopped(self, kind: StopKind, reason: impl Into<String>) -> Self {
+        Self { reason: reason.into(), stop: Some(Stopped::of(kind)), retryable: kind == StopKind::Outage, ..self }
+    }
+
     /// The status and the reason, as a sentence.
     pub fn headline(&self) -> String {
         let word = match self.status {

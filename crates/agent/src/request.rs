@@ -9,7 +9,7 @@ use trodden::{Meter, ProgramCall, Proposal, TypedCall};
 use trodden_advice::task::CheckedCall;
 use trodden_browser::{Endpoint, Launch, Uploads};
 
-use crate::{Report, Taken};
+use crate::report::{Report, Taken};
 
 #[derive(Clone, Debug)]
 pub enum Goal {
@@ -79,7 +79,7 @@ pub struct Request {
     pub allowance: Allowance,
     pub connect: Connect,
     /// Where browsers wait between tasks. Without one, each task has a fresh browser.
-    pub pool: Option<crate::Pool>,
+    pub pool: Option<crate::pool::Pool>,
     /// How long the app may take to answer a step.
     pub patience: Duration,
     /// Whether the screenshot of a stop is saved as a file too.
@@ -92,6 +92,10 @@ pub struct Request {
 }
 
 impl Request {
+    pub fn username(&self) -> Option<&String> {
+        self.values.iter().rfind(|(name, _)| name == "username").map(|(_, user)| user)
+    }
+
     pub fn is_called_off(&self) -> bool {
         self.called_off.load(Ordering::Relaxed)
     }

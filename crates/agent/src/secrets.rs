@@ -1,15 +1,13 @@
-//! The secrets that steps enter, and the fields that may have them.
+//! The secrets that steps enter.
 
 use totp_rs::{Builder, Secret};
 use trodden::Memory;
 use trodden_page::Secrets;
-use trodden_page::redact::{ONE_TIME_CODE, PASSWORD, secret_field_name};
-use trodden_page::text::quote;
+use trodden_page::redact::ONE_TIME_CODE;
 
-use crate::halt::{Step, stop};
+use crate::error::Error;
 use crate::place::app_of;
-use crate::session::Session;
-use crate::{Error, Goal, Request};
+use crate::request::{Goal, Request};
 
 /// The secret from which one-time codes are made, in Base32 as authenticator apps take it.
 const TOTP_SEED: &str = "TOTP_SEED";
@@ -41,27 +39,6 @@ pub fn secret(secrets: &Secrets, name: &str) -> Result<String, String> {
             format!("the secret {TOTP_SEED} is not Base32; give the key that an authenticator app would take")
         }),
         (None, None) => Err(missing_secret(name)),
-    }
-}
-
-impl Session<'_> {
-    pub fn secret(&self, name: &str) -> Step<String> {
-        secret(self.secrets, name).or_else(stop)
-    }
-
-    /// A secret goes only to the app's own origins, and a password only into a field that hides it.
-    pub fn check_secret_field(&mut self, name: &str, node: usize) -> Step {
-        let facts = self.browser.facts(&self.page.nodes[node].reference)?;
-        if !self.browser.allows(&facts.origin) {
-            stop(format!(
-                "the field for the secret {name} is in a frame of {}, which is not allowed; allow it with --allow-origin",
-                facts.origin
-            ))
-        } else if name == PASSWORD && !(facts.is_password && secret_field_name(&self.page, node) == Some(PASSWORD)) {
-            stop(format!("the field {} is not one for the password that signs in", quote(&self.page.name(node))))
-        } else {
-            Ok(())
-        }
     }
 }
 

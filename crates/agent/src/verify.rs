@@ -5,12 +5,16 @@ use trodden::{Memory, WorkflowSummary};
 use trodden_advice::task::{BoundTask, Clause};
 use trodden_page::journal::Attempt;
 
-use crate::halt::{Cause, Halt};
+use crate::error::Error;
 use crate::ledger::Ledger;
 use crate::place::{app_of, origins, unknown_app};
-use crate::session::Session;
-use crate::walk::{Mode, Walk};
-use crate::{Error, Goal, Pool, Request, StopKind, Supervisor};
+use crate::pool::Pool;
+use crate::request::{Goal, Request, Supervisor};
+use crate::task_browser::TaskBrowser;
+use crate::untaught::halt::Halt;
+use crate::untaught::session::Session;
+use crate::untaught::walk::{Mode, Walk};
+use trodden_tool::StopKind;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Verification {
@@ -97,19 +101,18 @@ impl Session<'_> {
         self.steps.clear();
         self.note(&format!("Walking: {}", clause.description()));
         let walked = self.go_to_start().and_then(|()| Walk::new(self, clause, Mode::Verify).run());
-        let (reason, cause) = match walked.map_err(|halt| self.blame(halt)) {
-            Ok(_) => return true,
-            Err(Halt::SignedOut | Halt::Retry) => ("the app asks to sign in".to_owned(), Cause::Circumstance),
-            Err(Halt::Stop { reason, cause }) => (self.secrets.mask(&reason), cause),
-        };
+        let Err(halt) = walked.map_err(|halt| self.blame(halt)) else { return true };
+        let reason = self.secrets.mask(halt.reason());
         walks.unreached.extend(places.into_iter().map(|(id, _)| (id, format!("not reached: {reason}"))));
         let is_shut_out = self.page.nodes.is_empty() || self.is_asked_to_sign_in(clause.needs_sign_in);
-        match cause {
-            Cause::Workflow(id) => walks.broken.push((id, reason)),
-            Cause::Circumstance | Cause::Passing | Cause::Unfamiliar => {
-                walks.stops.push(Stop { task: self.secrets.mask(&clause.description()), reason })
-            }
-            Cause::Task | Cause::Namesakes => {}
+        let lacks_record = matches!(
+            halt.kind(),
+            StopKind::NoRecord | StopKind::NoOption | StopKind::Namesakes | StopKind::PartialList
+        );
+        match halt {
+            Halt::Stop { workflow: Some(id), .. } => walks.broken.push((id, reason)),
+            _ if lacks_record => {}
+            _ => walks.stops.push(Stop { task: self.secrets.mask(&clause.description()), reason }),
         }
         !is_shut_out
     }
@@ -139,7 +142,7 @@ pub fn verify(memory: &Memory, request: &Request, supervisor: &mut dyn Superviso
     for call in calls {
         let name = call.program.tool.clone();
         supervisor.note(&format!("Rehearsing: {}", call.in_words(memory)));
-        let report = crate::rehearse(
+        let report = crate::attempt::rehearse(
             memory,
             &Request { goal: Goal::Program(call), pool: pool.clone(), ..request.clone() },
             supervisor,
@@ -171,7 +174,8 @@ fn walk_routes(
 ) -> Result<Verification, Error> {
     let (app, mut walks) = (app_of(memory, request)?, Walks::default());
     let ledger = Ledger::new(memory, Attempt { app: app.clone(), ..Attempt::default() });
-    let mut session = Session::start(memory, request, origins(memory, request, &app)?, supervisor, ledger, None)?;
+    let browser = TaskBrowser::open(memory, request, &app, origins(memory, request, &app)?, None)?;
+    let mut session = Session::new(memory, request, browser, ledger, supervisor)?;
     let clauses = routes.iter().flat_map(|route| route.sign_in.iter().chain(&route.clauses));
     let places: Vec<(String, usize)> = clauses.flat_map(reach).collect();
     if walked.into_iter().all(|route| session.survey(route, &mut walks)) {

@@ -31,6 +31,8 @@ enum Aim {
 pub struct Facts {
     pub is_password: bool,
     pub is_checked: bool,
+    /// The name under which a form sends it.
+    pub name: String,
     /// The origin of its frame.
     pub origin: String,
     /// Whether it is a list of the browser's own.
@@ -68,6 +70,7 @@ impl Browser {
         if !action.answers_dialog() {
             self.connection.traffic.begin_action();
         }
+        self.witness_step(action, value);
         let element = || reference.ok_or_else(|| Obstacle::Unsupported(format!("{action} needs an element")));
         match action {
             Action::Click => self.click(element()?),

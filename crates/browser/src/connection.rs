@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use trodden_page::text::without_lone_surrogates;
 
+use crate::evidence::{self, Evidence};
 use crate::log::{self, MAX_REPLY_BYTES, Verdict};
 use crate::traffic::Traffic;
 use crate::transport::Transport;
@@ -63,6 +64,8 @@ pub struct Connection {
     /// The session of each frame that runs in a process of its own.
     pub frame_sessions: HashMap<String, String>,
     pub traffic: Traffic,
+    /// What the steps have done, if they are to be a tool's example.
+    pub evidence: Option<Evidence>,
     pub dialog: Option<Dialog>,
     pub downloads: Vec<Download>,
     /// The session and the node of the input that a file chooser is open for.
@@ -124,6 +127,7 @@ impl Connection {
             chooser,
             expected,
             claim,
+            evidence: None,
             events: 0,
             pages: 0,
             hurry: Default::default(),
@@ -281,6 +285,12 @@ impl Connection {
                 self.resume(session, text(&event["requestId"]), is_sent)?;
             }
             "Runtime.bindingCalled" if event["name"] == SOCKET_BINDING => return self.gate_message(session, event),
+            "Runtime.bindingCalled" if event["name"] == evidence::BINDING => {
+                if let Some(evidence) = &mut self.evidence {
+                    evidence.hear(text(&event["payload"]), self.traffic.log.exchanges.len());
+                }
+                return Ok(());
+            }
             "Network.requestWillBeSent" if event["type"] == "Document" => {
                 _ = self.expected.remove(text(&event["frameId"]))
             }
@@ -320,6 +330,7 @@ impl Connection {
             }
             "Page.fileChooserOpened" => self.chooser = Some((session.to_owned(), event["backendNodeId"].clone())),
             "Browser.downloadWillBegin" => {
+                self.evidence.iter_mut().for_each(Evidence::note_download);
                 self.downloads.push(Download {
                     name: text(&event["suggestedFilename"]).to_owned(),
                     is_complete: false,
@@ -354,6 +365,10 @@ impl Connection {
         .map(drop)
     }
 
+    pub fn witness_calls(&self) -> Vec<(&'static str, Value)> {
+        self.evidence.iter().flat_map(|evidence| Evidence::calls(Some(evidence), evidence::GROUNDWORK)).collect()
+    }
+
     /// The calls that put a document or a worker behind the gate.
     fn gate_calls(&self, is_document: bool) -> Vec<(&'static str, Value)> {
         let script = format!("({})({})", include_str!("script/channels.js"), self.is_lasting);
@@ -365,6 +380,7 @@ impl Connection {
             calls.push(("Page.enable", json!({})));
             calls.push(("Page.addScriptToEvaluateOnNewDocument", json!({"source": script})));
             calls.push(("Page.setInterceptFileChooserDialog", json!({"enabled": true})));
+            calls.extend(self.witness_calls());
         } else {
             calls.push(("Runtime.evaluate", json!({"expression": script})));
         }

@@ -1,6 +1,7 @@
 //! The events of a tool's example, as `evidence.js` reports them.
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 use trodden_tool::Recording;
 use trodden_tool::program::Action;
 use trodden_tool::recording::{Element, Event};
@@ -8,6 +9,14 @@ use trodden_tool::recording::{Element, Event};
 use crate::{BrowserError, Result};
 
 pub const BINDING: &str = "troddenWitnesses";
+pub const WORLD: &str = "trodden-watch";
+/// What the script needs before it, where no recorder's script has run.
+pub const GROUNDWORK: &str = concat!(
+    include_str!("script/roles.js"),
+    include_str!("script/tree.js"),
+    include_str!("script/actions.js"),
+    "const isWatching = true;",
+);
 const SCRIPT: &str = concat!(
     include_str!("script/locators.js"),
     include_str!("script/calendar.js"),
@@ -22,6 +31,8 @@ pub struct Declared {
     pub values: Vec<String>,
     /// The names of the parameters that are true or false.
     pub booleans: Vec<String>,
+    /// The task's words, if its values aren't all known yet.
+    pub sentence: String,
 }
 
 #[derive(Deserialize)]
@@ -54,8 +65,26 @@ impl Evidence {
         Self { declared, events: Vec::new(), notices: Vec::new(), failure: None }
     }
 
-    pub fn script(&self) -> String {
-        format!("const declared = {};\n{SCRIPT}", serde_json::json!(self.declared))
+    pub fn has_events(&self) -> bool {
+        !self.events.is_empty()
+    }
+
+    fn script(&self) -> String {
+        format!("const declared = {};\n{SCRIPT}", json!(self.declared))
+    }
+
+    /// The calls that have each document of a session run a script, and then this one's.
+    pub fn calls(evidence: Option<&Self>, script: &str) -> [(&'static str, Value); 2] {
+        let own = evidence.map(Self::script).unwrap_or_default();
+        let failure = format!("{BINDING}(JSON.stringify({{failure: String(error)}}))");
+        let source = format!("try {{ (() => {{ {script}\n{own} }})() }} catch (error) {{ {failure} }}");
+        [
+            ("Runtime.addBinding", json!({"name": BINDING, "executionContextName": WORLD})),
+            (
+                "Page.addScriptToEvaluateOnNewDocument",
+                json!({"source": source, "worldName": WORLD, "runImmediately": true}),
+            ),
+        ]
     }
 
     /// `exchanges` is how many there have been.

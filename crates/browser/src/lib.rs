@@ -26,6 +26,7 @@ mod traffic;
 mod transport;
 mod uploads;
 mod watch;
+mod witness;
 
 use std::path::Path;
 use std::time::Duration;
@@ -44,6 +45,7 @@ use serde_json::json;
 pub use traffic::Gate;
 pub use uploads::Uploads;
 pub use watch::Watch;
+pub use witness::Witness;
 
 /// How many elements of a document are read. `tree.js` has the same number.
 pub const MAX_NODES: usize = 20_000;

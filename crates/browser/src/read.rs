@@ -64,7 +64,7 @@ impl Browser {
         self.connection.wait(time, |connection| connection.dialog.is_some()).map(drop)
     }
 
-    fn ask_tab<T: DeserializeOwned>(&mut self, function: &str, arguments: &Value) -> Result<T> {
+    pub(crate) fn ask_tab<T: DeserializeOwned>(&mut self, function: &str, arguments: &Value) -> Result<T> {
         let own_read = self.connection.traffic.own_read.clone();
         for _ in 0..ATTEMPTS {
             self.connection.traffic.own_read.clone_from(&own_read);

@@ -66,6 +66,7 @@ impl Browser {
     /// Leaves the app's pages, and takes back what they have stored since signing in, such as a draft. False if that
     /// can't be done, and then the browser must serve no other task.
     pub fn rest(&mut self) -> Result<bool> {
+        self.connection.evidence = None;
         self.refuse_writes();
         self.connection.hurry = Default::default();
         self.turn_scripts(false)?;

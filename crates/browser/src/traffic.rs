@@ -1,6 +1,6 @@
 //! The page's requests on their way: which may leave, and which are worth waiting for.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -52,6 +52,8 @@ pub struct Traffic {
     pub page_status: u16,
     /// What the current action typed, or the ones before it on this page.
     pub typed: Vec<String>,
+    /// The addresses of the scripts that have been loaded.
+    pub scripts: BTreeSet<String>,
     /// The address of a read that the caller is making itself, and the ids of all such. They are not the page's.
     pub own_read: Option<String>,
     own_reads: HashSet<String>,
@@ -119,6 +121,9 @@ impl Traffic {
         } else if self.log.index(id).is_none() && self.own_read.take_if(|url| request["url"] == **url).is_some() {
             self.own_reads.insert(id.to_owned());
             return;
+        }
+        if resource == "Script" {
+            self.scripts.insert(text(&request["url"]).to_owned());
         }
         let (is_fetch, is_document) = (matches!(resource, "XHR" | "Fetch"), resource == "Document");
         let is_asset = !is_fetch && !is_document && request["method"] == "GET";

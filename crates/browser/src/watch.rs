@@ -1,23 +1,21 @@
 //! Watching a browser that someone else drives. No request is held, no dialog is answered, and a reply waits only
 //! while its body is read.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use trodden_page::address::origin;
 use trodden_page::run::{Request, SOCKET};
 use trodden_page::{Action, Page, RunStep};
 use trodden_tool::{Recording, traffic as whole};
 
 use crate::connection::{Connection, network_calls, text};
-use crate::evidence::{self, Declared, Evidence};
+use crate::evidence::{self, Declared, Evidence, WORLD};
 use crate::log::message_text;
 use crate::sighting::{Done, News, Sightings};
-use crate::{BrowserError, Launch, Result, Screen, launch};
+use crate::{BrowserError, Launch, Result, Screen, Witness, launch};
 
-const WORLD: &str = "trodden-watch";
 const BINDING: &str = "troddenHears";
 const SCRIPT: &str = concat!(
     "globalThis.trodden?.stopWatching?.();",
@@ -70,7 +68,6 @@ pub struct Watch {
     pub last_page: Option<Page>,
     /// What a tool's example needs besides the steps.
     evidence: Option<Evidence>,
-    scripts: BTreeSet<String>,
     process: Option<launch::Process>,
 }
 
@@ -118,7 +115,6 @@ impl Watch {
             question,
             last_page,
             evidence,
-            scripts: BTreeSet::new(),
             process,
         })
     }
@@ -149,41 +145,11 @@ impl Watch {
         exchanges.filter(|own| !own.whole.request.is_asset).map(|exchange| exchange.request.clone()).collect()
     }
 
-    /// The events and the whole exchanges so far. An error means that a step may have been lost.
-    pub fn recording(&self) -> Result<Recording> {
-        let exchanges = self.connection.traffic.log.exchanges.iter().map(|own| own.whole.clone()).collect();
-        let recording = self.evidence.as_ref().map_or_else(|| Ok(Recording::default()), Evidence::recording)?;
-        Ok(Recording { exchanges, ..recording })
-    }
-
     /// Whether a page or a request that may write has not been answered yet.
     pub fn awaits_reply(&self) -> bool {
         let since = &self.connection.traffic.log.exchanges[self.connection.traffic.action_start..];
         let is_awaited = |own: &&crate::Exchange| own.request.method != SOCKET && !own.whole.request.is_asset;
         since.iter().filter(is_awaited).any(|own| !own.has_ended && own.whole.reply.is_none())
-    }
-
-    /// The addresses of the scripts that the current tab's origin has served.
-    pub fn scripts(&self) -> Vec<String> {
-        let own = self.last_page.as_ref().and_then(|page| origin(&page.url));
-        self.scripts.iter().filter(|address| origin(address) == own).cloned().collect()
-    }
-
-    /// The current tab as it is drawn.
-    pub fn screen(&mut self) -> Result<Screen> {
-        self.ask("screen", &json!([]))
-    }
-
-    /// The values of its cookies and its storage.
-    pub fn tokens(&mut self) -> Result<Vec<String>> {
-        self.ask("tokens", &json!([]))
-    }
-
-    /// Sends a request from the current tab.
-    pub fn fetch(&mut self, request: &whole::Request) -> Result<whole::Exchange> {
-        self.connection.traffic.own_read = Some(request.url.clone());
-        let reply = self.ask("send", &json!([request, ANSWER_LIMIT.as_millis() as u64 / 2]))?;
-        Ok(crate::read::exchange(request, reply))
     }
 
     fn ask<T: DeserializeOwned>(&mut self, function: &str, arguments: &Value) -> Result<T> {
@@ -285,9 +251,6 @@ impl Watch {
                 self.deeds.last_mut().into_iter().for_each(|deed| deed.step.download.clone_from(&name));
                 self.evidence.iter_mut().for_each(Evidence::note_download);
             }
-            ("Network.requestWillBeSent", _) if event["type"] == "Script" => {
-                self.scripts.insert(text(&event["request"]["url"]).to_owned());
-            }
             ("Network.webSocketFrameSent", _) => {
                 let log = &mut self.connection.traffic.log;
                 log.send_message(log.socket_url(text(&event["requestId"])), &message_text(&event["response"]));
@@ -307,18 +270,13 @@ impl Watch {
             }
             self.tabs.insert(session.to_owned(), Tab { id: text(&target["targetId"]).to_owned(), ..Tab::default() });
         }
-        let more = self.evidence.as_ref().map(Evidence::script).unwrap_or_default();
-        let failure = format!("{}(JSON.stringify({{failure: String(error)}}))", evidence::BINDING);
-        let script = format!("try {{ (() => {{ {SCRIPT}\n{more} }})() }} catch (error) {{ {failure} }}");
+        let [binding, script] = Evidence::calls(self.evidence.as_ref(), SCRIPT);
         let calls = [
             ("Page.enable", json!({})),
             ("Runtime.enable", json!({})),
             ("Runtime.addBinding", json!({"name": BINDING, "executionContextName": WORLD})),
-            ("Runtime.addBinding", json!({"name": evidence::BINDING, "executionContextName": WORLD})),
-            (
-                "Page.addScriptToEvaluateOnNewDocument",
-                json!({"source": script, "worldName": WORLD, "runImmediately": true}),
-            ),
+            binding,
+            script,
             ("Target.setAutoAttach", json!({"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true})),
         ];
         for (method, parameters) in network_calls(false)
@@ -406,6 +364,37 @@ impl Watch {
             self.add(owner, RunStep { page, action, value, ..RunStep::default() }).first_exchange = since;
         }
         self.connection.traffic.log.is_prompted &= owner != self.current;
+    }
+}
+
+impl Witness for Watch {
+    fn recording(&self) -> Result<Recording> {
+        let exchanges = self.connection.traffic.log.exchanges.iter().map(|own| own.whole.clone()).collect();
+        let recording = self.evidence.as_ref().map_or_else(|| Ok(Recording::default()), Evidence::recording)?;
+        let address = self.last_page.as_ref().map(|page| page.url.clone()).unwrap_or_default();
+        Ok(Recording { exchanges, address, ..recording })
+    }
+
+    fn scripts(&self) -> Vec<String> {
+        self.connection.traffic.scripts.iter().cloned().collect()
+    }
+
+    fn last_screen(&mut self) -> Result<Screen> {
+        self.ask("screen", &json!([]))
+    }
+
+    fn tokens(&mut self) -> Result<Vec<String>> {
+        self.ask("tokens", &json!([]))
+    }
+
+    fn read_again(&mut self, request: &whole::Request) -> Result<whole::Exchange> {
+        self.connection.traffic.own_read = Some(request.url.clone());
+        let reply = self.ask("send", &json!([request, ANSWER_LIMIT.as_millis() as u64 / 2]))?;
+        Ok(crate::read::exchange(request, reply))
+    }
+
+    fn pause(&mut self, time: Duration) -> Result<bool> {
+        self.follow(time)
     }
 }
 

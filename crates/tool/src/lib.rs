@@ -2,7 +2,7 @@
 //!
 //! [`compile`] turns a [`Recording`] into a [`Program`]. At a call, a [`Scope`] holds the arguments and what the
 //! program's reads have given. [`gate::rule`] says whether a request of the page may leave, and [`proof`] whether the
-//! record shows the write afterwards.
+//! record shows the write afterwards. [`untaught`] does both for a step that no program has.
 //!
 //! Everything here is a pure function: no I/O, no clock, and no human language.
 //!
@@ -22,6 +22,7 @@ mod scope;
 mod stop;
 mod text;
 pub mod traffic;
+pub mod untaught;
 
 pub use compile::{Compiled, compile, further_pages, reads_to_repeat, recorded_writes, spellings};
 pub use program::{Program, SignIn};

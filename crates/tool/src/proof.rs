@@ -55,6 +55,14 @@ impl Proof {
         }
     }
 
+    /// The address of the one row that a write has added: the first of its links that no other row has.
+    pub fn new_address(&self, before: &Reading, after: &Reading) -> Option<String> {
+        let known: Vec<&String> =
+            before.items.iter().chain(&before.others).chain(&after.others).flat_map(|row| &row.links).collect();
+        let mut new = after.items.iter().filter_map(|row| row.links.iter().find(|link| !known.contains(link)));
+        new.next().filter(|_| self.rows == Some(Rows::More) && new.next().is_none()).cloned()
+    }
+
     fn names(&self, scope: &Scope) -> String {
         let filter = self.read.iter().flat_map(|read| scope.program.reads[read].filter.values());
         filter.map(|template| scope.in_words(template)).collect::<Vec<_>>().join(", ")

@@ -1,6 +1,6 @@
 //! What one call knows: its arguments and what its reads have given. It fills a program's templates.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -320,9 +320,41 @@ impl Scope {
         let reading = self.gather(name, &mut |scope, read| {
             let reading = read.ask(scope, fetch)?;
             if read.find { read.only(scope, reading, &used) } else { Ok(reading) }
-        })?;
+        });
+        let reading = match reading {
+            Err(stop) if stop.kind == StopKind::NoRecord => self.find_by_other_name(name, fetch).ok_or(stop)?,
+            reading => reading?,
+        };
         self.readings.insert(name.to_owned(), reading);
         Ok(())
+    }
+
+    /// Finds a record by its key where the tool asks for its name, or the other way round, and makes the argument what
+    /// the tool asks for. The value must be that of one row, in a column in which no two rows agree.
+    fn find_by_other_name(&mut self, name: &str, fetch: &mut Fetch) -> Option<Reading> {
+        let program = Arc::clone(&self.program);
+        let read = &program.reads[name];
+        let [(column, template)] = read.filter.iter().collect::<Vec<_>>()[..] else { return None };
+        let parameter = &template.only_hole()?.name;
+        let [given] = self.arguments.get(parameter)?.as_slice() else { return None };
+        let bare = |text: &str| crate::text::fold_case(text.trim_start_matches('#'));
+        let mut unfiltered = self.clone();
+        unfiltered.arguments[parameter] = vec![String::new()];
+        let mut others = Read { filter: Default::default(), ..read.clone() }.ask(&unfiltered, fetch).ok()?.items;
+        let tells_apart =
+            |field: &str| others.iter().map(|row| row.values(field)).collect::<HashSet<_>>().len() == others.len();
+        let has_it =
+            |row: &Item| row.fields.pairs().any(|(field, value)| bare(value) == bare(given) && tells_apart(field));
+        let [at] = (0..others.len()).filter(|at| has_it(&others[*at])).collect::<Vec<_>>()[..] else { return None };
+        let row = others.remove(at);
+        let is_key = |text: &str| {
+            self.used_of(name).iter().any(|field| field != column && bare(&row.shown(field)) == bare(text))
+        };
+        if !is_key(given) && !is_key(&row.shown(column)) {
+            return None;
+        }
+        self.arguments[parameter] = vec![row.shown(column)];
+        Some(Reading { items: vec![row], others, path: None })
     }
 
     fn gather(&self, name: &str, once: &mut dyn FnMut(&Self, &Read) -> Result<Reading, Stop>) -> Result<Reading, Stop> {

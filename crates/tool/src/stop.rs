@@ -47,6 +47,12 @@ pub enum StopKind {
     Dialog,
     /// A person or the journal did not let the write go.
     Declined,
+    /// The app denies the user this, or shows a barrier such as a CAPTCHA.
+    Barred,
+    /// Memory doesn't know the task's words.
+    Wording,
+    /// The model or the caller gave up, was away or went over a limit.
+    GaveUp,
     /// The app, the browser or the store was away. The same call may work later.
     Outage,
 }
@@ -59,5 +65,13 @@ impl Stop {
     #[must_use]
     pub fn among(self, candidates: Vec<String>) -> Self {
         Self { candidates, ..self }
+    }
+}
+
+impl StopKind {
+    /// Whether the app wasn't as the steps expect it, so that other steps may do better.
+    pub fn is_of_steps(self) -> bool {
+        use StopKind::{Dialog, Element, Held, NoOption, NoRecord, NotSent, PartialList, Read, Rejected};
+        matches!(self, NoRecord | NoOption | PartialList | Read | Element | Held | NotSent | Rejected | Dialog)
     }
 }

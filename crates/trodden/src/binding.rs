@@ -1,5 +1,6 @@
 //! What the loop that drives a browser needs from memory.
 
+use trodden_advice::memory::requests::RequestKind;
 use trodden_advice::task::{BoundTask, CheckedCall, Objection};
 use trodden_page::Secrets;
 use trodden_page::run::limits;
@@ -73,10 +74,11 @@ impl Memory {
         }
     }
 
-    /// The gate for an app's requests.
+    /// The kinds of request that the app's runs have shown to read, although they look like writes.
     #[doc(hidden)]
-    pub fn gate(&self, app: &str) -> Result<trodden_advice::policy::Gate> {
-        Ok(trodden_advice::policy::Gate::of(&self.index(&self.reader()?, app)?.memory))
+    pub fn known_reads(&self, app: &str) -> Result<Vec<RequestKind>> {
+        let index = self.index(&self.reader()?, app)?;
+        Ok(index.memory.workflows.values().flat_map(|workflow| workflow.harmless.clone()).collect())
     }
 
     #[doc(hidden)]

@@ -49,6 +49,7 @@ impl Memory {
         edit.writer.delete_run(id)?;
         self.forget_versions(&mut edit.writer, &head.app, id)?;
         edit.rebuild(&route.items())?;
+        crate::programs::drop_completions(&mut edit.writer, &edit.memory, None)?;
         let mut derived = route.workflows.iter().map(|workflow| &workflow.id).chain([&route.intent]);
         derived.try_for_each(|item| edit.forget_rulings(item))?;
         let mut attempts = edit.writer.attempts_of(&head.app)?;
@@ -98,6 +99,7 @@ impl Memory {
             .values()
             .filter(is_derived)
             .for_each(|other| edit.remove(&ItemId::new(ItemKind::Workflow, &other.id)));
+        crate::programs::drop_completions(&mut edit.writer, &edit.memory, Some(&id))?;
         let forgotten = Forgotten::all_of(&index.memory, 0).except(&edit.memory);
         edit.commit()?;
         self.store.erase_remains()?;

@@ -129,6 +129,9 @@ impl Memory {
         }
         let mut edit = Edit::begin(self, writer, &index.memory.app)?;
         for (id, deed) in deeds {
+            if !deed.is_ruling() {
+                crate::programs::drop_completions(&mut edit.writer, &index.memory, Some(&id))?;
+            }
             // A run may be dated ahead of this clock, and a person's word must still come after it.
             let known = edit.memory.workflows.get(&id).into_iter();
             let latest =

@@ -81,7 +81,7 @@ pub use next::{Candidate, Explanation, NextOptions, Suggestion};
 pub use operating::{Leak, Offer, Right, Token};
 pub use programs::Revised;
 #[doc(hidden)]
-pub use programs::{Callable, ProgramCall, SIGN_IN, Slot, TypedCall};
+pub use programs::{Callable, Completion, ProgramCall, SIGN_IN, Slot, TypedCall, arguments_of};
 pub use propose::{Proposal, ProposedCall};
 pub use readiness::Readiness;
 pub use recall::{RecallOptions, Recalled};

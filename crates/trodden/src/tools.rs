@@ -38,7 +38,7 @@ pub struct Tool {
     pub destructive: bool,
     /// Whether a call of it can end as done.
     pub ready: bool,
-    /// How far its program has been tested. A tool that is put together from runs at each call has none.
+    /// How far its program has been tested. A tool that still follows its run has none.
     pub state: Option<State>,
     /// What keeps it from being ready, each with its cure.
     pub problems: Vec<String>,
@@ -136,11 +136,14 @@ impl Memory {
         let mut tools = Vec::new();
         for known in reader.apps()?.iter().filter(|known| app.as_ref().is_none_or(|app| *app == known.app)) {
             let programs = kept_in(&reader, &known.app)?;
-            let learned = self.index(&reader, &known.app)?.tools();
-            let learned =
-                learned.iter().filter(|tool| !programs.iter().any(|kept| kept.program.answers_to(tool.name())));
             let mut own: Vec<Tool> =
-                programs.iter().map(Tool::of_program).chain(learned.map(|tool| Tool::of(&known.app, tool))).collect();
+                programs.iter().filter(|kept| !kept.is_completion()).map(Tool::of_program).collect();
+            for tool in self.index(&reader, &known.app)?.tools() {
+                let kept = programs.iter().find(|kept| kept.program.answers_to(tool.name()));
+                if kept.is_none_or(Kept::is_completion) {
+                    own.push(Tool { state: kept.map(|kept| kept.stored.state), ..Tool::of(&known.app, &tool) });
+                }
+            }
             own.sort_by(|left, right| left.name.cmp(&right.name));
             tools.extend(own);
         }
@@ -169,8 +172,11 @@ impl Memory {
     /// The tool that has or had a name. Without `app`, only one app may have such a tool.
     pub fn tool(&self, app: Option<&str>, name: &str) -> Result<Tool> {
         match self.kept(app, name)? {
-            Some(kept) => Ok(Tool::of_program(&kept)),
-            None => self.find_tool(app, name).map(|(app, tool)| Tool::of(&app, &tool)),
+            Some(kept) if !kept.is_completion() => Ok(Tool::of_program(&kept)),
+            kept => {
+                let (app, tool) = self.find_tool(app, name)?;
+                Ok(Tool { state: kept.map(|kept| kept.stored.state), ..Tool::of(&app, &tool) })
+            }
         }
     }
 
@@ -247,8 +253,11 @@ impl Memory {
 
     /// Gives a tool another name. Its former names keep working.
     pub fn rename_tool(&self, app: Option<&str>, tool: &str, new_name: &str) -> Result<Tool> {
-        if let Some(Kept { program, .. }) = self.kept(app, tool)? {
-            return self.rename_program(&program, new_name).and_then(|()| self.tool(Some(&program.app), new_name));
+        if let Some(kept) = self.kept(app, tool)? {
+            self.rename_program(&kept.program, new_name)?;
+            if !kept.is_completion() {
+                return self.tool(Some(&kept.program.app), new_name);
+            }
         }
         self.change_names(app, tool, new_name, |names, others| {
             let is_free = others.iter().all(|other| !other.name.answers_to(new_name));
@@ -258,9 +267,15 @@ impl Memory {
 
     /// Gives one of a tool's parameters another name. Its former names keep working.
     pub fn rename_parameter(&self, app: Option<&str>, tool: &str, parameter: &str, new_name: &str) -> Result<Tool> {
-        if let Some(Kept { program, .. }) = self.kept(app, tool)? {
-            self.rename_programs_parameter(&program, parameter, new_name)?;
-            return self.tool(Some(&program.app), tool);
+        match self.kept(app, tool)? {
+            Some(kept) if !kept.is_completion() => {
+                self.rename_programs_parameter(&kept.program, parameter, new_name)?;
+                return self.tool(Some(&kept.program.app), tool);
+            }
+            Some(kept) if kept.program.parameter_named(parameter).is_some() => {
+                self.rename_programs_parameter(&kept.program, parameter, new_name)?;
+            }
+            _ => {}
         }
         let hint = format!("it takes {}", self.find_tool(app, tool)?.1.parameters_in_words());
         self.change_names(app, tool, new_name, |names, _| {

@@ -1,7 +1,9 @@
-//! Finding a step's element by what it means, once no remembered form of it is on the page.
+//! Finding a step's element once no remembered form of it is on the page.
 //!
 //! Each rule names the controls that the element may have become. The first rule that names any decides, and only
 //! if it names just one. A control that stood beside the element when it was learned is never taken for it.
+
+use std::collections::BTreeSet;
 
 use trodden_page::Snapshot;
 use trodden_page::address::{self, Address};
@@ -10,7 +12,7 @@ use trodden_page::run::Action;
 use trodden_page::text::{find_whole, name_key, words};
 
 use super::{fit, meaning, sign_in};
-use crate::lexicon::{Words, concept, concepts, is_record_noun, lexicon, names_a_write};
+use crate::lexicon::{Words, concept, concepts, content_stems, is_record_noun, lexicon, names_a_write};
 use crate::memory::{Target, landmark};
 use crate::task::{BoundStep, BoundTarget, Clause, Entry, Wanted};
 
@@ -32,10 +34,9 @@ impl Clause {
         let wording = self.found.phrasing().template.wording();
         let implied = record_kind(&wording);
         let is_free = |node: &usize| self.is_free(step, target, page, *node);
-        let rules: [&dyn Fn() -> Vec<usize>; 5] = [
+        let rules: [&dyn Fn() -> Vec<usize>; 4] = [
             &|| by_link(step, target, page),
-            &|| by_label(target, page, &implied),
-            &|| by_task(step, target, page, &wording),
+            &|| by_words(step, target, page, &wording),
             &|| selectors(step, target, page),
             &|| self.sender(step, target, page, last, &implied).into_iter().collect(),
         ];
@@ -141,31 +142,27 @@ fn by_link(step: &BoundStep, target: &Target, page: &Snapshot) -> Vec<usize> {
     meaning::controls(page).filter(|_| is_telling).filter(is_same).collect()
 }
 
-/// The controls of its kind whose labels mean the same.
-fn by_label(target: &Target, page: &Snapshot, implied: &[u64]) -> Vec<usize> {
+/// The controls of its kind whose labels have gained or lost only filler. A command may also have words of the task, as
+/// "Create shelf" has over "Create". No other word stands for one of its own.
+fn by_words(step: &BoundStep, target: &Target, page: &Snapshot, wording: &str) -> Vec<usize> {
     let family = role::family(&target.role);
-    if family == Family::Field {
-        return meaning::fields_called(page, target.label(), implied);
-    }
-    let wanted = Words::of_label(target.label(), false);
-    let means = |label: &String| Words::of_label(label, false).means(&wanted, implied);
-    meaning::controls(page)
-        .filter(|&node| role::family(&page.nodes[node].role) == family && meaning::labels(page, node).iter().any(means))
-        .collect()
-}
-
-/// The commands that have gained or lost only words of the task, as "Create shelf" has over "Create".
-fn by_task(step: &BoundStep, target: &Target, page: &Snapshot, wording: &str) -> Vec<usize> {
-    let wanted = Words::of_label(target.label(), false);
-    let implied: Vec<u64> = concepts(wording).into_iter().skip(1).collect();
-    let means = |label: &String| Words::of_label(label, false).means(&wanted, &implied);
-    let is_it = |&node: &usize| {
-        role::family(&page.nodes[node].role) == Family::Command && meaning::labels(page, node).iter().any(means)
+    let is_command = family == Family::Command && !step.edits();
+    let implied: Vec<String> = content_stems(wording).into_iter().skip(1).filter(|_| is_command).collect();
+    let filler = if is_command { &lexicon().command_filler } else { &lexicon().field_filler };
+    let telling = |label: &str| -> BTreeSet<String> {
+        let own: Vec<String> = words(label).into_iter().filter(|word| !filler.has(word)).collect();
+        content_stems(&own.join(" ")).into_iter().collect()
     };
-    meaning::controls(page)
-        .filter(|_| role::family(&target.role) == Family::Command && !step.edits())
-        .filter(is_it)
-        .collect()
+    let wanted = telling(target.label());
+    let is_same = |label: &String| {
+        let own = telling(label);
+        !own.is_disjoint(&wanted) && own.symmetric_difference(&wanted).all(|word| implied.contains(word))
+    };
+    let is_it = |&node: &usize| {
+        let role = &page.nodes[node].role;
+        role::family(role) == family && role != "searchbox" && meaning::labels(page, node).iter().any(is_same)
+    };
+    meaning::controls(page).filter(is_it).collect()
 }
 
 /// For a box that picked its row, the boxes that say no more than that.

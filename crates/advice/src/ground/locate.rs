@@ -208,19 +208,15 @@ fn fitting(page: &Snapshot, (target, bound): (&Target, &BoundTarget), context: &
     }
     let scene = Scene::new(page, std::slice::from_ref(&bound.role));
     let control = |grounding: &Grounding| &scene.controls[grounding.control];
-    // Other words may be the same command, but are never the same field.
-    let needed =
-        if matches!(bound.family, Family::Field | Family::Toggle) { Identity::Exact } else { Identity::Renamed };
     let mut found = super::candidates(&scene, bound, &Words::default(), &Weights::default());
     found.retain(|grounding| {
-        identity(grounding, bound) >= needed
+        identity(grounding, bound) == Identity::Exact
             && (!enters_value || control(grounding).family == bound.family)
             && !is_elsewhere.is_some_and(|is_elsewhere| is_elsewhere(control(grounding).index))
             && records::is_of_record(page, control(grounding).index, target, bound)
     });
     // What is behind a dialog is no rival of what is in it.
     prefer(&mut found, |grounding| page.inside(control(grounding).index, &["dialog"]).is_some() && is_in_dialog);
-    prefer(&mut found, |grounding| identity(grounding, bound) == Identity::Exact);
     prefer(&mut found, |grounding| control(grounding).node.role == bound.role);
     prefer(&mut found, |grounding| {
         is_within_workflow && page.inside(control(grounding).index, &["listbox", "menu"]).is_some()

@@ -1,11 +1,8 @@
-//! What a control means, whatever it is called.
-//!
-//! Two labels mean the same if they differ only by synonyms and by words that add nothing. A word more is another
-//! meaning: "Backup email" is not "Email", and "Save draft" is not "Save".
+//! What a control is called, and which button sends a form.
 
 use trodden_page::{Snapshot, role};
 
-use crate::lexicon::{Words, concept, lexicon, names_a_search};
+use crate::lexicon::{Words, concept, lexicon};
 
 /// What a person might call a control: its text, the name of its icon, its placeholder, or else the text beside it.
 pub fn labels(page: &Snapshot, node: usize) -> Vec<String> {
@@ -22,26 +19,6 @@ pub fn labels(page: &Snapshot, node: usize) -> Vec<String> {
 pub fn controls(page: &Snapshot) -> impl Iterator<Item = usize> {
     let scope = page.dialog().map_or(0..page.nodes.len(), |dialog| page.subtree(dialog));
     scope.filter(|&node| !page.nodes[node].reference.is_empty() && role::is_control(&page.nodes[node].role))
-}
-
-/// The fields that hold a record's values, as against those that search or lead elsewhere.
-pub fn fields(page: &Snapshot) -> impl Iterator<Item = usize> {
-    controls(page).filter(|&node| {
-        role::is_field(&page.nodes[node].role)
-            && page.nodes[node].role != "searchbox"
-            && page.inside(node, &["search", "navigation", "banner"]).is_none()
-            && !names_a_search(&page.name(node))
-    })
-}
-
-/// The fields with this meaning. A field that stands alone under a heading goes by that heading too.
-pub fn fields_called(page: &Snapshot, label: &str, implied: &[u64]) -> Vec<usize> {
-    let (wanted, all): (_, Vec<usize>) = (Words::of_label(label, true), fields(page).collect());
-    let means = |text: &str| Words::of_label(text, true).means(&wanted, implied);
-    let by_label: Vec<usize> =
-        all.iter().copied().filter(|&node| labels(page, node).iter().any(|label| means(label))).collect();
-    let by_section = || all.iter().copied().filter(|&node| means(&page.section(node))).collect::<Vec<_>>();
-    if by_label.is_empty() { Some(by_section()).filter(|found| found.len() == 1).unwrap_or_default() } else { by_label }
 }
 
 /// Whether a button only sends its form. `deeds` are concepts that it may name besides, such as "create".

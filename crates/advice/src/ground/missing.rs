@@ -18,8 +18,8 @@ impl BoundStep {
             |&node: &usize| self.record().is_none_or(|record| row(node).any(|text| same_text(text, record)));
         let is_of_kind = |&node: &usize| role::family(&page.nodes[node].role) == role::family(&target.role);
         let mut nodes: Vec<usize> = meaning::controls(page).filter(is_of_kind).collect();
-        // Without a signature, nothing would hold back the write of a wrong pick.
-        let is_safe = !self.writes || !self.workflow.current_signatures().is_empty();
+        // Nothing could tell the write of a wrong pick from the right one.
+        let is_safe = !self.writes && !self.edits();
         let may_pick = is_safe && target.name.fixed().is_some() && nodes.iter().any(is_of_record);
         nodes.retain(|node| !may_pick || is_of_record(node));
 

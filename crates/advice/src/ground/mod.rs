@@ -20,7 +20,6 @@ pub mod remedies;
 mod scene;
 mod shortcut;
 pub mod sign_in;
-mod successor;
 mod weights;
 
 use trodden_page::address;

@@ -4,8 +4,8 @@ use trodden_page::Snapshot;
 use trodden_page::address::{self, Address};
 use trodden_page::text::{name_key, quote, same_text};
 
-use crate::lexicon::{Words, is_vague, lexicon};
-use crate::memory::signature::is_key;
+use crate::lexicon::{is_vague, lexicon};
+use crate::memory::requests::is_key;
 use crate::memory::{Condition, Reading, Shown, holds_value, landmark, place};
 use crate::task::{BoundStep, Clause, Entry};
 
@@ -141,13 +141,7 @@ impl Clause {
     /// The value at a remembered place.
     pub fn read(&self, reading: &Reading, page: &Snapshot) -> Option<String> {
         let row = reading.row.map(|row| self.found.values[row].as_deref()).map_or(Some(None), |row| row.map(Some))?;
-        reading.read(page, row).or_else(|| {
-            let wanted = Words::of_label(&reading.label, true);
-            let renamed = Reading::only(page, reading.row, |label| {
-                !reading.is_address && Words::of_label(label, true).means(&wanted, &[])
-            })?;
-            renamed.read(page, row)
-        })
+        reading.read(page, row)
     }
 
     /// The answer, if its places agree on one.

@@ -5,7 +5,7 @@ use trodden_page::address::Address;
 use trodden_page::text::{name_key, same_text, words};
 
 use crate::lexicon::paging;
-use crate::memory::signature::is_key;
+use crate::memory::requests::is_key;
 use crate::memory::{Condition, Target, dress_of, landmark};
 use crate::task::{BoundTarget, Wanted};
 

@@ -33,8 +33,6 @@ impl AppMemory {
         if route.followed.is_some() {
             let Some(workflow) = self.workflows.get_mut(id) else { return };
             workflow.count(route.outcome, route.phrasing.at);
-            let gained = route.gained.iter().filter(|sighting| sighting.id == id && workflow.signatures.is_empty());
-            gained.cloned().collect::<Vec<_>>().iter().for_each(|sighting| workflow.absorb_traffic(sighting));
             for (_, at, offered) in route.offers.iter().filter(|(workflow, ..)| workflow == id) {
                 let steps =
                     workflow.learned.iter_mut().chain([&mut workflow.steps]).filter_map(|steps| steps.get_mut(*at));

@@ -4,6 +4,7 @@ mod addresses;
 mod clean;
 mod compose;
 mod effect;
+mod entries;
 mod fold;
 mod gestures;
 mod lists;
@@ -15,7 +16,6 @@ mod rows;
 mod segment;
 mod shortcut;
 mod sign_in;
-mod signature;
 mod slot_names;
 mod slots;
 mod stage;
@@ -26,10 +26,10 @@ mod wording;
 use observed::{Observed, observe, pages_of};
 use trodden_page::Snapshot;
 use trodden_page::redact::Redacted;
-use trodden_page::run::{Effect, Evidence, Outcome, Request, Run, Standing, Verdict};
+use trodden_page::run::{Chooser, Effect, Evidence, Outcome, Request, Run, RunStep, Standing, Verdict};
 
 use crate::lexicon::{asks_for_change, asks_to_see, is_question, lexicon};
-use crate::memory::signature::RequestKind;
+use crate::memory::requests::RequestKind;
 use crate::memory::{
     Aside, ItemId, ItemKind, Lesson, Listing, Phrasing, Reading, Repair, Shown, Trouble, TroubleKind, Wording, Workflow,
 };
@@ -67,9 +67,6 @@ pub struct Route {
     /// For such a run that succeeded, each repair with its workflow.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub repairs: Vec<(String, Repair)>,
-    /// For such a run too, the signatures that it has shown, each in a sighting of its workflow.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub gained: Vec<Workflow>,
     /// And the options that its lists offered, each with its workflow and its step there.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub offers: Vec<(String, usize, Vec<String>)>,
@@ -120,7 +117,7 @@ impl Route {
             (outcome.evidence, self.is_refuted && is_claim, self.is_inconclusive && is_claim);
         // Nothing says any more which workflow a replay's failure was due to.
         if outcome.success != self.outcome.success && self.followed.is_some() {
-            (route.followed, route.repairs, route.gained) = (Some(Vec::new()), Vec::new(), Vec::new());
+            (route.followed, route.repairs) = (Some(Vec::new()), Vec::new());
         }
         route
     }
@@ -243,6 +240,7 @@ impl Route {
             (workflow.evidence, workflow.last_success) = (outcome.evidence, at);
             workflow.borrowed_from.clone_from(&run.borrowed_from);
             workflow.is_proven = run.proven && outcome.success;
+            workflow.needs_approval = workflow.may_write() && is_agents_deletion(run);
             workflow.serves_question = phrasing.answers && !phrasing.writes;
         }
         let steps = (run.steps.len(), kept);
@@ -257,7 +255,6 @@ impl Route {
             } else {
                 Vec::new()
             },
-            gained: if outcome.success && followed.is_some() { replay::signatures(run, &pages) } else { Vec::new() },
             offers: if outcome.success && followed.is_some() { replay::offers(run, &pages) } else { Vec::new() },
             wording: wording::of(run).filter(|_| {
                 followed.is_some() && (!run.is_unbegun() || is_by_program || outcome.evidence >= Evidence::Person)
@@ -389,4 +386,22 @@ pub fn effects(run: &Run) -> Vec<Effect> {
     let (pages, mut effects) = (pages_of(run), vec![Effect::Read; run.steps.len()]);
     understood(run, &pages).0.iter().for_each(|step| effects[step.index] = step.effect);
     effects
+}
+
+/// The values of a run's task, as far as its steps show which words those are.
+pub fn stated_values(run: &Redacted) -> Vec<String> {
+    Route::of(run, Outcome::default(), 0, Vec::new()).phrasing.slots.into_iter().map(|slot| slot.value).collect()
+}
+
+/// Whether a model or a caller chose a run's write, and it removes something by its words or by its method.
+fn is_agents_deletion(run: &Run) -> bool {
+    let deletes = |step: &RunStep| {
+        let (page, node) = step.snapshot();
+        let is_named_so =
+            node.is_some_and(|node| page.link(node).is_none() && lexicon().deleting.begins(&page.name(node)));
+        is_named_so || step.requests.iter().flatten().any(|request| request.method == "DELETE")
+    };
+    let mut writes =
+        run.steps.iter().filter(|step| step.by == Some(Chooser::Model) && step.effect.is_some_and(Effect::may_write));
+    run.report.is_some() && writes.any(|step| lexicon().deleting.begins(&run.task) || deletes(step))
 }

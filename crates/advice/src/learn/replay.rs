@@ -3,8 +3,7 @@
 use trodden_page::Snapshot;
 use trodden_page::run::{Action, Chooser, Effect, Outcome, RepairKind, Run, RunRepair, RunStep};
 
-use crate::memory::signature::{RequestKind, Subject};
-use crate::memory::{MAX_OPTIONS, Mend, Repair, Target, Workflow};
+use crate::memory::{MAX_OPTIONS, Mend, Repair, Target};
 
 /// The workflows that such a run counts for or against; nothing for a run that teaches a route of its own.
 ///
@@ -48,31 +47,6 @@ pub fn repairs(run: &Run, pages: &[(Snapshot, Option<usize>)], values: &[&str]) 
         Some((workflow.clone(), Repair { step: step.checked_sub(1)?, mend }))
     };
     run.repairs.iter().filter_map(repair).collect()
-}
-
-/// For each workflow whose write the run has shown, a sighting with the signatures and the harmless requests.
-pub fn signatures(run: &Run, pages: &[(Snapshot, Option<usize>)]) -> Vec<Workflow> {
-    let context = super::stage::Context { app: "", task: &run.task, values: &[] };
-    let (steps, harmless) = super::understood(run, pages);
-    let subject = |at: usize| {
-        Some(Subject::Step(steps[at].step.workflow.clone()?, steps[at].step.workflow_step?.checked_sub(1)?))
-    };
-    let sighting = |at: usize| {
-        let id = steps[at]
-            .step
-            .workflow
-            .clone()
-            .filter(|_| steps[at].step.effect.is_some_and(Effect::may_write) && !steps[at].writes.is_empty())?;
-        let signatures =
-            steps[at].writes.iter().map(|request| super::signature::of(request, &steps[..=at], &context, subject));
-        // What was sent on the way was taken for a write, and one replay doesn't show that it was none.
-        let own = harmless
-            .iter()
-            .filter(|request| request.unprompted || steps[at].requests.iter().any(|own| std::ptr::eq(*own, **request)));
-        let harmless = own.map(|request| RequestKind::of(request, &[])).collect();
-        Some(Workflow { id, signatures: signatures.collect(), harmless, ..Workflow::default() })
-    };
-    (0..steps.len()).filter_map(sighting).collect()
 }
 
 /// What each list that the run chose from had on offer.

@@ -11,7 +11,7 @@ use super::naming::slot_name;
 use super::slots::{Finder, Named, StepSlots, overlaps};
 use crate::lexicon::form::Form;
 use crate::lexicon::{is_record_noun, lexicon, names_a_dismissal};
-use crate::memory::signature::is_key;
+use crate::memory::requests::is_key;
 use crate::memory::{Argument, Gesture, Source};
 
 /// How many other rows a row's texts are compared with.

@@ -10,9 +10,9 @@ use trodden_page::{Element, Snapshot};
 
 use super::naming::telling_label;
 use super::slots::{Named, StepSlots};
-use super::{Observed, signature};
+use super::{Observed, entries};
 use crate::lexicon::{Words, is_vague};
-use crate::memory::signature::{RequestKind, Subject};
+use crate::memory::requests::RequestKind;
 use crate::memory::{
     Argument, Call, Condition, Gesture, MAX_OPTIONS, MAX_PRELUDES, PageChange, Shown, Slot, Source, Step, Target,
     Workflow, holds_value, place, sentence_shape,
@@ -133,25 +133,15 @@ fn drawn_entries(steps: &[Observed]) -> Vec<String> {
     entries.into_iter().map(|entry| page.name(entry).into_owned()).collect()
 }
 
-/// Gives the workflow of the last stage the signatures of its writes, and their proof.
+/// Gives the workflow of the last stage what its pages showed of its write.
 fn add_write(workflow: &mut Workflow, context: &Context, steps: &[Observed], stages: &[(Range<usize>, String)]) {
-    let subject = |at: usize| {
-        stages
-            .iter()
-            .find(|(stage, _)| stage.contains(&at))
-            .map(|(stage, id)| Subject::Step(id.clone(), at - stage.start))
-    };
     let own = stages[stages.len() - 1].0.clone();
-    let writes = own.clone().flat_map(|at| steps[at].writes.iter().map(move |request| (at, request)));
-    let signatures = writes.map(|(at, request)| signature::of(request, &steps[..=at], context, subject)).collect();
-    workflow.absorb_traffic(&Workflow { signatures, ..Workflow::default() });
-
     let after = steps[steps.len() - 1].after;
     let Some(write) = steps[own].iter().rfind(|step| step.before.is_tree && after.is_tree) else { return };
-    let entered: Vec<&str> = signature::entries(steps, context.task).into_iter().map(|(_, value)| value).collect();
+    let entered: Vec<&str> = entries::entries(steps, context.task).into_iter().map(|(_, value)| value).collect();
     let earlier: Vec<&Snapshot> = stages.iter().map(|(stage, _)| steps[stage.start].before).collect();
     let (records, values) =
-        (signature::records(steps, context.task, context.values), [&entered, context.values].concat());
+        (entries::records(steps, context.task, context.values), [&entered, context.values].concat());
     let change = PageChange {
         earlier: &earlier,
         before: write.before,

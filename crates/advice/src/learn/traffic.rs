@@ -11,7 +11,7 @@ use super::Observed;
 use crate::lexicon::wording::Task;
 use crate::lexicon::{asks_to_go, asks_to_see, says_it_writes};
 use crate::memory::Gesture;
-use crate::memory::signature::{RequestKind, carriage, codes_for, is_key, places};
+use crate::memory::requests::{RequestKind, carriage, codes_for, is_key, places};
 
 /// A request that carries nothing of the task, and comes this long after a step, is the page's own doing.
 const LATE_MS: u32 = 2_500;
@@ -129,9 +129,7 @@ pub fn classify<'a>(steps: &mut [Observed<'a>], run: &'a Run, only_asks: bool) -
         let is_unrelated = is_outside && sent.entries.is_empty() && !sent.names_record;
         !(steps[sent.step].signs_in || sent.request.unprompted || is_unrelated)
     };
-    let is_background = |sent: &Sent| {
-        unprompted.iter().any(|kind| kind.has_address(sent.request, &[]) && kind.lacked_by(sent.request).is_none())
-    };
+    let is_background = |sent: &Sent| unprompted.iter().any(|kind| kind.has(sent.request));
     let recurs =
         |sent: &Sent| all.iter().any(|other| other.step != sent.step && other.kind.is_at_address_of(&sent.kind));
     let is_answered = |sent: &Sent| {

@@ -54,6 +54,7 @@ pub struct Lexicon {
     pub one_off_deeds: List,
     pub reversible_deeds: List,
     pub grave_deeds: List,
+    pub deleting: List,
     pub sending_deeds: List,
     pub final_deeds: List,
     pub turning_down: List,

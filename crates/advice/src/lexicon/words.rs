@@ -104,16 +104,6 @@ impl Words {
         Self::of_value(&if telling.is_empty() { all } else { telling }.join(" "))
     }
 
-    /// Whether both have the same concepts but for `implied` ones, such as the kind of record that a task is about.
-    /// A word more is another meaning: "Backup email" is not "Email", and "Save draft" is not "Save".
-    pub fn means(&self, other: &Self, implied: &[u64]) -> bool {
-        let covers = |one: &Self, other: &Self| {
-            one.concepts.iter().all(|own| other.concepts.contains(own) || implied.contains(own))
-        };
-        let shares_own = self.concepts.iter().any(|own| other.concepts.contains(own) && !implied.contains(own));
-        covers(self, other) && covers(other, self) && (shares_own || self.likeness(other) == 1.0)
-    }
-
     pub fn is_among(&self, concepts: &[u64]) -> bool {
         !self.concepts.is_empty() && self.concepts.iter().all(|concept| concepts.contains(concept))
     }

@@ -21,7 +21,7 @@ pub enum Status {
     Trusted,
     /// It is confirmed, and its last use failed. It is still used.
     Suspect,
-    /// It keeps failing. It is not recalled, never sure and not run.
+    /// It keeps failing. It is not recalled and never sure.
     Stale,
     /// A person has taken it out of use.
     Retired,
@@ -58,18 +58,23 @@ impl std::fmt::Display for Status {
 }
 
 impl Workflow {
+    /// Whether more than an agent's word speaks for it.
+    pub fn is_confirmed(&self) -> bool {
+        if self.evidence == Evidence::Person || self.history.iter().any(|change| change.deed.is_ruling()) {
+            return true;
+        }
+        let is_judged_twice = self.evidence == Evidence::Judge && self.successes >= 2;
+        let is_shown = self.borrowed_from.is_some() || self.is_proven || self.evidence == Evidence::Check;
+        !self.needs_approval && (is_shown || is_judged_twice)
+    }
+
     pub fn status(&self) -> Status {
         let ruling = self.history.iter().map(|change| &change.deed).rfind(|deed| deed.is_ruling());
-        let is_confirmed = ruling.is_some()
-            || self.borrowed_from.is_some()
-            || self.is_proven
-            || self.evidence > Evidence::Judge
-            || self.evidence == Evidence::Judge && self.successes >= 2;
         let is_old = self.misses.last().is_some_and(|latest| latest - self.last_success > OLD);
         match self.misses.len() {
             _ if ruling == Some(&Event::Retired) => Status::Retired,
             misses if misses + usize::from(is_old) >= STALE_FAILURES => Status::Stale,
-            _ if !is_confirmed => Status::Unconfirmed,
+            _ if !self.is_confirmed() => Status::Unconfirmed,
             0 => Status::Trusted,
             _ => Status::Suspect,
         }

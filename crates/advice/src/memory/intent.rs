@@ -58,7 +58,7 @@ pub struct Phrasing {
     pub listing: Option<Listing>,
     /// For a question, the requests by which its last page fetched its data. Until they are answered, it may show a blank or 0.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub fetches: Vec<super::signature::RequestKind>,
+    pub fetches: Vec<super::requests::RequestKind>,
     /// The address, without its origin, of the page on which the task began once the run had signed in.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub start: String,
@@ -100,9 +100,6 @@ pub struct Call {
     pub pattern: String,
     /// Where the page showed the task's values when the call began.
     pub shows: Vec<Shown>,
-    /// In a store of format 1, the arguments that a write took off the page.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub removes: Vec<usize>,
     /// The address where the call ended. Its slots index the arguments of the route's calls so far, in turn.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub leads_to: Option<Template>,

@@ -82,14 +82,6 @@ impl Reading {
         if found.is_empty() { Self::find_by_layout(page, value, values) } else { found }
     }
 
-    /// The place with the one label of the page that passes a test.
-    pub fn only(page: &Snapshot, row: Option<usize>, is_wanted: impl Fn(&str) -> bool) -> Option<Self> {
-        let shown = (0..page.nodes.len()).filter(|&node| !shown(page, node).is_empty());
-        let mut labels = shown.filter_map(|node| label_of(page, node)).filter(|label| is_wanted(label));
-        let label = labels.next()?;
-        labels.all(|other| name_key(&other) == name_key(&label)).then_some(Self { label, row, ..Self::default() })
-    }
-
     /// The value at this place, if the page has one and only one. `row` is the value of the row's slot.
     pub fn read(&self, page: &Snapshot, row: Option<&str>) -> Option<String> {
         let key = name_key(&self.label);

@@ -5,7 +5,7 @@ use trodden_page::role::{self, Family};
 use trodden_page::run::{Action, Effect, Evidence};
 use trodden_page::text::{Template, same_text};
 
-use super::signature::{RequestKind, Signature};
+use super::requests::RequestKind;
 use super::{Change, Condition, Target, Worded};
 
 /// How many of the intents that share a workflow it remembers.
@@ -64,8 +64,9 @@ pub struct Workflow {
     /// Whether a run of it has only answered a question, which shows that a step of unknown effect only reads.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub serves_question: bool,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub signatures: Vec<Signature>,
+    /// Whether only agents have shown it, and it deletes.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub needs_approval: bool,
     /// The requests that look like writes and only prepare its own, such as a form that is posted to be drawn again.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub preparations: Vec<RequestKind>,
@@ -242,24 +243,8 @@ impl Workflow {
         self.steps[at].gesture.is_none() && self.steps[at + 1..].iter().any(opens)
     }
 
-    /// The signatures that its writes must match. A person's edit that adds or removes a write outdates them.
-    pub fn current_signatures(&self) -> &[Signature] {
-        let writes = |steps: &[Step]| steps.iter().filter(|step| step.effect.may_write()).count();
-        if self.learned.as_ref().is_none_or(|learned| writes(learned) == writes(&self.steps)) {
-            &self.signatures
-        } else {
-            &[]
-        }
-    }
-
     /// Takes in what another sighting knows of its requests.
     pub fn absorb_traffic(&mut self, other: &Self) {
-        for theirs in &other.signatures {
-            match self.signatures.iter_mut().find(|ours| ours.is_like(theirs)) {
-                Some(ours) => ours.absorb(theirs),
-                None => self.signatures.push(theirs.clone()),
-            }
-        }
         for (ours, theirs) in [(&mut self.preparations, &other.preparations), (&mut self.harmless, &other.harmless)] {
             theirs.iter().for_each(|kind| ours.extend((!ours.contains(kind)).then(|| kind.clone())));
             ours.truncate(MAX_KINDS);
@@ -320,6 +305,7 @@ impl Workflow {
         }
         self.support += other.support;
         self.is_proven |= other.is_proven;
+        self.needs_approval &= other.needs_approval;
         self.successes += other.successes;
         self.evidence = self.evidence.max(other.evidence);
         self.last_success = self.last_success.max(other.last_success);

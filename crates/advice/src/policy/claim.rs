@@ -1,15 +1,13 @@
 //! How far the pages bear out that a run is done, whoever says so.
 
 use trodden_page::Snapshot;
-use trodden_page::run::{Action, Request, Run, RunStep};
+use trodden_page::run::{Action, Run, RunStep};
 use trodden_page::text::{find_whole, quote, quoted_values, same_text, words};
 
 use super::conduct::{entered, has_written, searches};
-use super::trail::{Trail, has_keys_of, names_in};
+use super::trail::{Trail, names_in};
 use super::{asks_first, barrier, complaint};
-use crate::lexicon::form::find_value;
 use crate::lexicon::{announces, asks_for_change, asks_to_go, asks_to_see, is_question};
-use crate::memory::signature::{carriage, is_key, places};
 use crate::memory::{Listing, Shown, holds_value};
 
 pub enum Shortfall {
@@ -33,71 +31,12 @@ pub struct FreeWrite {
 }
 
 impl FreeWrite {
-    /// Whether its requests and the page after them show that it is stored. Words play no part, and neither does a
-    /// value that is only still on the page.
-    pub fn is_proven(&self, requests: &[&Request]) -> bool {
-        let is_fresh = requests
-            .iter()
-            .any(|own| own.navigates && own.reply.as_ref().is_some_and(|reply| !reply.location.is_empty()));
-        let is_same_record =
-            self.after.address().path == self.before.address().path || has_keys_of(&self.after, &self.before.url);
-        // A short value may stand anywhere on another page by chance.
-        let is_new = |value: &String| {
-            words(value).len() > 1 && self.after.newly_shows(&self.start, value) && !self.start.lists(value)
-        };
-        let is_announced = || self.after.new_texts(&self.before).any(|node| self.after.is_live(node));
-        let is_shown = match is_same_record {
-            _ if self.entered.is_empty() => is_announced() || self.is_no_longer_offered(&self.after),
-            true => self.is_stored_on(&self.after),
-            false => self.entered.iter().any(is_new),
-        };
-        (is_fresh && is_shown || requests.iter().any(|request| self.is_acknowledged(request)))
+    /// Whether a page that was fetched afterwards announces a write that had no values, or no longer offers it.
+    pub fn is_announced(&self) -> bool {
+        let has_notice = self.after.new_texts(&self.before).any(|node| self.after.is_live(node));
+        self.entered.is_empty()
+            && (has_notice || self.is_no_longer_offered(&self.after))
             && !self.is_questioned_on(&self.after, &[])
-    }
-
-    /// Whether the app has answered a change to this record, or with these values, by saying that it was made.
-    fn is_acknowledged(&self, request: &Request) -> bool {
-        let Some(reply) = request.reply.as_ref().filter(|reply| (200..300).contains(&reply.status)) else {
-            return false;
-        };
-        let holds =
-            |fields: &[(String, String)], value: &str| fields.iter().any(|(_, own)| carriage(own, value).is_some());
-        let (sent, stored) = (places(request), reply.fields.as_deref().unwrap_or_default());
-        let is_of_record = sent.iter().any(|(_, value)| is_key(value, &self.before.address().keys()));
-        // A reply that only repeats the request has no more fields than that.
-        let is_record = stored.len() > request.fields.len() && self.entered.iter().all(|value| holds(stored, value));
-        match self.entered.as_slice() {
-            [] => is_of_record && request.declares_a_change() && (is_record || reply.status == 204),
-            entered => {
-                entered.iter().all(|value| holds(&sent, value))
-                    && (is_record && (is_of_record || request.declares_a_change()) || reply.status == 201)
-            }
-        }
-    }
-
-    /// Whether a page that was fetched afterwards has a value that wasn't there, and no other in a field that was filled.
-    pub fn is_stored_on(&self, page: &Snapshot) -> bool {
-        let in_fields = |page: &Snapshot, value: &str| {
-            let is_it = |own: &str| {
-                same_text(own, value) || find_value(own, value).iter().any(|found| found.len() == own.len())
-            };
-            page.nodes.iter().filter(|node| is_it(&node.value)).count()
-        };
-        let is_new = |value: &String| {
-            in_fields(page, value) > in_fields(&self.start, value) || page.newly_shows(&self.start, value)
-        };
-        let is_denied = |value: &String| {
-            let mut filled =
-                self.before.nodes.iter().filter(|field| same_text(&field.value, value) && !field.name.is_empty());
-            !is_new(value)
-                && in_fields(page, value) == 0
-                && filled.any(|field| {
-                    page.nodes
-                        .iter()
-                        .any(|own| own.role == field.role && own.name == field.name && !own.value.is_empty())
-                })
-        };
-        self.entered.iter().any(is_new) && !self.entered.iter().any(is_denied)
     }
 
     /// Whether the same page has lost the control, as it does when "Close" becomes "Reopen".
@@ -110,7 +49,7 @@ impl FreeWrite {
             && self.control.is_some_and(is_gone)
     }
 
-    fn is_questioned_on(&self, page: &Snapshot, values: &[&str]) -> bool {
+    pub fn is_questioned_on(&self, page: &Snapshot, values: &[&str]) -> bool {
         let values: Vec<&str> = self.entered.iter().map(String::as_str).chain(values.iter().copied()).collect();
         asks_first(&self.before, page, &values) || complaint(&self.before, page, &values, &Default::default()).is_some()
     }
@@ -146,8 +85,9 @@ fn is_about(step: &RunStep, (page, node): &(Snapshot, Option<usize>), value: &st
         || has_written(step) && !Shown::find(page, 0, value).is_empty()
 }
 
-/// Why the pages don't bear out that a run is done. `page` is the current one.
-pub fn shortfall(run: &Run, page: &Snapshot, writes: Writes) -> Option<Shortfall> {
+/// Why the pages don't bear out that a run is done. `page` is the current one, and `used` are the arguments
+/// of the programs that it has called.
+pub fn shortfall(run: &Run, page: &Snapshot, writes: Writes, used: &[String]) -> Option<Shortfall> {
     let (task, values) = (&run.task, quoted_values(&run.task));
     let undone = |reason: &str| Some(Shortfall::Undone(reason.to_owned()));
     if let Some(barrier) = barrier(page, &values) {
@@ -161,7 +101,7 @@ pub fn shortfall(run: &Run, page: &Snapshot, writes: Writes) -> Option<Shortfall
             || !Shown::find(page, 0, value).is_empty()
             || trail.has_consulted(value, &typed)
     };
-    if let Some(value) = values.iter().find(|value| !is_met(value)) {
+    if let Some(value) = values.iter().find(|value| !used.iter().any(|own| same_text(own, value)) && !is_met(value)) {
         return undone(&format!("no step used {}", quote(value)));
     }
     let mut unsent = run.steps.iter().rev().take_while(|step| !has_written(step));

@@ -152,26 +152,39 @@ pub fn step_objection(run: &Run, page: &Snapshot, step: &RunStep) -> Option<Stri
     )
 }
 
+/// What a task quotes and no step has entered, which is what it knows its records by.
+pub fn record_names(run: &Run) -> Vec<String> {
+    let given: Vec<&str> = run.steps.iter().filter_map(entered).collect();
+    let names =
+        quoted_values(&run.task).into_iter().filter(|name| !given.iter().any(|given| holds_value(given, &[name])));
+    names.map(str::to_owned).collect()
+}
+
 /// Why a workflow or a tool that a model calls must not be followed.
-pub fn call_objection(run: &Run, page: &Snapshot, clause: &Clause) -> Option<String> {
+pub fn clause_objection(run: &Run, page: &Snapshot, clause: &Clause) -> Option<String> {
+    clause.first_write()?;
     let records: Vec<&str> = clause.steps.iter().filter(|step| !step.edits()).filter_map(BoundStep::record).collect();
-    let (values, trail, _) = (quoted_values(&run.task), Trail::of(run, page, None), clause.first_write()?);
-    let is_meant = |record: &&&str| match () {
-        () if values.iter().any(|value| same_text(value, record)) => true,
-        () if values.iter().any(|value| holds_value(value, &[record]) || trail.is_rival(value, record)) => false,
-        () => holds_value(&run.task, &[record]) || trail.has_shown(record),
+    let action = |step: &BoundStep| {
+        if step.list.is_some() || step.step().action != Action::Fill { &Action::Select } else { &Action::Fill }
+    };
+    let entries: Vec<(&Action, &str)> =
+        clause.steps.iter().filter_map(|step| Some((action(step), step.entered()?))).collect();
+    call_objection(run, page, &records, &entries)
+}
+
+/// The same for a call that writes these entries to these records.
+pub fn call_objection(run: &Run, page: &Snapshot, records: &[&str], entries: &[(&Action, &str)]) -> Option<String> {
+    let (values, trail) = (quoted_values(&run.task), Trail::of(run, page, None));
+    let is_meant = |record: &&&str| {
+        let is_of_another =
+            || values.iter().any(|value| holds_value(value, &[record]) || trail.is_rival(value, record));
+        values.iter().any(|value| same_text(value, record))
+            || !is_of_another() && (holds_value(&run.task, &[record]) || trail.has_shown(record))
     };
     if let Some(record) = records.iter().find(|record| !is_meant(record)) {
         return Some(format!("the task doesn't name the record {}", quote(record)));
     }
-    let entries: Vec<(&Action, &str)> = clause
-        .steps
-        .iter()
-        .filter_map(|step| {
-            Some((if step.list.is_some() { &Action::Select } else { &step.step().action }, step.entered()?))
-        })
-        .collect();
-    write_objection(&trail, &entries, if records.is_empty() { Records::OnPage(&[]) } else { Records::Named(&records) })
+    write_objection(&trail, entries, if records.is_empty() { Records::OnPage(&[]) } else { Records::Named(records) })
 }
 
 /// What a write acts on.

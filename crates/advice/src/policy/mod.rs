@@ -1,18 +1,14 @@
-//! What may be sent, and what counts as done.
+//! What a task's words and its pages say against a step, or for a result.
 //!
-//! The [`Gate`] is the one place that says whether a request may leave. After a write, [`Answer`] is what its reply
-//! said and [`Clause::proof`](crate::task::Clause::proof) what the page shows. [`conduct`] has the rules for a step
-//! that no run has shown, such as one that a model chose, and [`claim`] those for its word that a task is done.
+//! [`conduct`] has the objections to a step that a model or a caller chose, and [`claim`] those to its word that a task
+//! is done. [`Clause::proof`](crate::task::Clause::proof) compares the page after a write with the example's. Whether a
+//! request may leave is for `trodden_tool` to say.
 
 pub mod claim;
 pub mod conduct;
-mod gate;
 mod proof;
-mod reply;
 mod trail;
 mod warnings;
 
-pub use gate::{Entered, Expected, Gate, Guess, Permit, Ruling};
 pub use proof::Aftermath;
-pub use reply::Answer;
 pub use warnings::{Complaint, asks_first, barrier, belongs_to_task, complaint};

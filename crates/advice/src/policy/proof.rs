@@ -1,9 +1,9 @@
-//! What shows that a write has been made: what showed it in the example.
+//! Where the app offers no read of a write: whether the page shows what it showed in the example.
 
 use trodden_page::text::{quote, same_text, shorten, tidy, words};
 use trodden_page::{Passage, Snapshot};
 
-use super::{Answer, asks_first};
+use super::asks_first;
 use crate::ground::fit;
 use crate::lexicon::lexicon;
 use crate::memory::{Condition, PageChange, sentence_shape};
@@ -14,8 +14,8 @@ pub struct Aftermath<'a> {
     pub change: PageChange<'a>,
     /// The values that the write was to change.
     pub entered: &'a [&'a str],
-    /// The worst answer to its requests; nothing if none was seen.
-    pub answer: Option<&'a Answer>,
+    /// Whether any request was seen to leave for it.
+    pub was_sent: bool,
     /// Whether the page has been fetched since the write, and so shows what is stored and not what was typed.
     pub is_fresh: bool,
 }
@@ -40,20 +40,9 @@ pub(super) fn is_variant(taught: &str, shape: &str, pages: &[&Snapshot]) -> bool
 }
 
 impl Aftermath<'_> {
-    fn is_taught(&self, learned: &Condition, (passage, shape): &(Passage, String)) -> bool {
-        let PageChange { after, before, earlier, .. } = self.change;
-        let pages = [earlier, &[before]].concat();
-        // A store of format 1 has a message's pieces.
-        let pieces = || {
-            after
-                .texts(after.subtree(passage.node))
-                .map(|(_, text)| self.change.shape(text))
-                .filter(|piece| words(piece).len() > 1)
-        };
-        learned.texts.iter().any(|taught| {
-            is_variant(taught, shape, &pages)
-                || learned.values_shown.is_none() && pieces().any(|piece| piece == *taught)
-        })
+    fn is_taught(&self, learned: &Condition, (_, shape): &(Passage, String)) -> bool {
+        let pages = [self.change.earlier, &[self.change.before]].concat();
+        learned.texts.iter().any(|taught| is_variant(taught, shape, &pages))
     }
 
     /// The taught message, if it is new on the page. One that stands beside it in place of another is an `Err`, and
@@ -105,19 +94,15 @@ impl Clause {
     /// What shows that the write at this step has been made, in words. Failing that, an `Err` has the message that
     /// the page shows in place of the taught one.
     pub fn proof(&self, write: &BoundStep, aftermath: &Aftermath) -> Result<String, Option<String>> {
-        let Aftermath { change, answer, is_fresh, entered } = aftermath;
+        let Aftermath { change, was_sent, is_fresh, entered } = aftermath;
         let learned = &write.workflow.after;
         if asks_first(change.before, change.after, change.values) {
             return Err(None);
         }
-        let unfamiliar = match (aftermath.message(learned), answer) {
-            (Ok(Some(message)), _) => return Ok(format!("the page says {message}")),
-            (Ok(None), Some(Answer::Stored(proof))) => return Ok(proof.clone()),
-            (message, _) => message.err(),
+        let unfamiliar = match aftermath.message(learned) {
+            Ok(Some(message)) => return Ok(format!("the page says {message}")),
+            message => message.err(),
         };
-        // A preview shows the values too, so the page must be the kind that the example ended on.
-        let has_new_dialog = change.after.dialog().is_some() && learned.dialog.is_none();
-        let is_in_place = self.is_like(&learned.pattern, change.after) && fit(learned, change.after) >= 0.5;
         let is_untaught = learned.is_empty();
         // A page may draw a result before the app has answered, so it counts alone only where the example had no more.
         let has_old_message =
@@ -127,38 +112,35 @@ impl Clause {
             || learned.texts.is_empty()
                 && (unfamiliar.is_none() || is_untaught)
                 && (!is_untaught || change.after.url == change.before.url);
-        if answer.is_none() && !is_fresh || has_new_dialog || !is_in_place || !is_credible {
+        if !was_sent && !is_fresh || !self.is_at_end(write, change.after) || !is_credible {
             return Err(unfamiliar);
         }
-        // A store of format 1 has the new texts of the whole page, and doesn't say whether values were shown.
-        let is_format_1 = learned.values_shown.is_none() && !is_untaught;
-        let on_page = |start: &&Snapshot| {
-            change.after.new_texts(start).map(|node| change.shape(&change.after.nodes[node].name)).collect()
-        };
-        let states: Vec<String> =
-            change.earlier.last().filter(|_| is_format_1).map_or_else(|| change.new_states(), on_page);
-        let enters_no_value =
-            entered.iter().all(|value| self.found.values.iter().flatten().all(|own| !same_text(own, value)));
+        let states = change.new_states();
         let seen = learned.marks.iter().filter(|mark| states.contains(mark)).count();
         let is_gone = |step: &BoundStep| {
             step.call == write.call && (step.writes || step.edits()) && self.locate(step, change.after, None).is_err()
         };
         let is_bare_deed = is_untaught && entered.is_empty() && change.is_comparable();
-        let may_go_by_state = (entered.is_empty() || is_format_1 && enters_no_value || learned.values_shown == Some(0))
+        let may_go_by_state = (entered.is_empty() || learned.values_shown == Some(0))
             && (unfamiliar.is_none() || 2 * seen > learned.marks.len());
-        match () {
-            () if aftermath.shows_values(learned, is_untaught) => Ok("the page shows the values".to_owned()),
-            () if (learned.loses_record || !self.call(write).removes.is_empty()) && change.has_lost_record() => {
-                Ok("the record has left the page".to_owned())
-            }
-            () if may_go_by_state && seen > 0 && 2 * seen >= learned.marks.len() => {
-                Ok("the page has changed as it did in the example".to_owned())
-            }
-            () if is_bare_deed && !states.is_empty() && self.steps.iter().any(is_gone) => {
-                Ok("the record no longer offers it".to_owned())
-            }
-            () => Err(unfamiliar),
+        if aftermath.shows_values(learned, is_untaught) {
+            Ok("the page shows the values".to_owned())
+        } else if learned.loses_record && change.has_lost_record() {
+            Ok("the record has left the page".to_owned())
+        } else if may_go_by_state && seen > 0 && 2 * seen >= learned.marks.len() {
+            Ok("the page has changed as it did in the example".to_owned())
+        } else if is_bare_deed && !states.is_empty() && self.steps.iter().any(is_gone) {
+            Ok("the record no longer offers it".to_owned())
+        } else {
+            Err(unfamiliar)
         }
+    }
+
+    /// Whether a page is of the kind that the example's write led to. A preview shows the values too.
+    pub fn is_at_end(&self, write: &BoundStep, page: &Snapshot) -> bool {
+        let learned = &write.workflow.after;
+        let has_new_dialog = page.dialog().is_some() && learned.dialog.is_none();
+        !has_new_dialog && self.is_like(&learned.pattern, page) && fit(learned, page) >= 0.5
     }
 
     /// Whether a page still says of an earlier write what it would say of this clause's.
@@ -167,25 +149,13 @@ impl Clause {
         page.passages().iter().any(|own| taught.contains(&sentence_shape(&own.text, &self.values())))
     }
 
-    /// Whether the example's page showed anything after its write, so that it is worth waiting for.
-    pub fn expects_proof(&self, write: &BoundStep) -> bool {
-        let learned = &write.workflow.after;
-        !learned.texts.is_empty()
-            || !learned.marks.is_empty()
-            || learned.loses_record
-            || learned.values_shown != Some(0)
-    }
-
     /// Whether fields that already hold the task's values mean that its goal is met. They do where a record's form
     /// is saved, and don't where a form comes filled in to do something, such as a refund of the full amount.
     pub fn sets_state(&self) -> bool {
         let writes: Vec<&BoundStep> = self.steps.iter().filter(|step| step.writes).collect();
         let saves = |step: &&BoundStep| {
             let label = step.step().target.as_ref().map_or("", |target| target.label());
-            let replaces =
-                step.workflow.signatures.iter().any(|own| matches!(own.kind.method.as_str(), "PUT" | "PATCH"));
             step.edits()
-                || replaces
                 || lexicon().saving.is_in(label)
                 || step.target.as_ref().is_some_and(|own| !trodden_page::role::is_control(&own.role))
         };

@@ -11,7 +11,7 @@ use super::conduct::is_search;
 use crate::lexicon::lexicon;
 use crate::lexicon::wording::Task;
 use crate::memory::holds_value;
-use crate::memory::signature::is_key;
+use crate::memory::requests::is_key;
 
 /// The pages of a run under way: that of each step with the step's element, and then the current one.
 pub(super) struct Trail<'a> {
@@ -56,7 +56,7 @@ fn record_address(url: &str) -> (Vec<String>, Vec<String>) {
 }
 
 /// Whether an address has keys, and a page's address has all of them.
-pub(super) fn has_keys_of(page: &Snapshot, url: &str) -> bool {
+fn has_keys_of(page: &Snapshot, url: &str) -> bool {
     let (wanted, own) = (Address::parse(url).keys(), page.address().keys());
     !wanted.is_empty() && wanted.iter().all(|key| is_key(key, &own))
 }

@@ -8,7 +8,7 @@ use trodden_page::text::{identifier, plain, quoted_values, same_text, with_initi
 use super::entry::is_agreed;
 use super::{BoundStep, Entry, Gap, Index, Match, Plan, sign_in};
 use crate::lexicon::form::Form;
-use crate::memory::{Call, Reading, Shown, Source, Step};
+use crate::memory::{Call, Gesture, Reading, Shown, Source, Status, Step, Workflow};
 use crate::task::Objection;
 
 #[derive(Default)]
@@ -56,15 +56,18 @@ impl BoundTask {
     }
 }
 
-/// Whether the workflow of a call may be used.
+/// Whether the workflow of a call may be followed. A failure or a retirement says that it is poor advice, and stops a
+/// tool only where a person has retired the tool's own end: a write of it, its last workflow or its whole route.
 pub(crate) fn check_status(found: &Match, call: usize) -> Result<(), Objection> {
-    let calls = &found.phrasing().calls[..=call];
-    let own = found.index.memory.workflows.get(&calls[call].workflow).ok_or(Objection::Forgotten)?;
-    match found.index.retired_at(calls).unwrap_or(own) {
-        workflow if workflow.status().may_act() => Ok(()),
-        workflow => {
-            Err(Objection::Unfit(workflow.status(), workflow.id.clone(), found.index.memory.description(workflow)))
-        }
+    let (memory, calls) = (&found.index.memory, &found.phrasing().calls);
+    let own = memory.workflows.get(&calls[call].workflow).ok_or(Objection::Forgotten)?;
+    let unfit = |status: Status, workflow: &Workflow| {
+        Err(Objection::Unfit(status, workflow.id.clone(), memory.description(workflow)))
+    };
+    match found.index.retired_at(&calls[..=call]) {
+        Some(retired) if own.may_write() || call + 1 == calls.len() => unfit(Status::Retired, retired),
+        _ if !own.is_confirmed() => unfit(Status::Unconfirmed, own),
+        _ => Ok(()),
     }
 }
 
@@ -173,6 +176,14 @@ impl Clause {
             _ if held.split(mark).any(|own| same_text(own, item)) => held.to_owned(),
             held => format!("{held}{separator}{item}"),
         })
+    }
+
+    /// Whether it does just what its values say, with nothing that a page decides: no record by its rank, no "all", and
+    /// no value that is read on the way.
+    pub fn is_fixed_by_values(&self) -> bool {
+        let mut arguments = self.found.phrasing().calls.iter().flat_map(|call| &call.arguments);
+        !arguments.any(|own| matches!(own.source, Source::Rank(_) | Source::Read { .. }))
+            && self.steps.iter().all(|step| step.step().gesture != Some(Gesture::TakesAll))
     }
 
     pub fn first_write(&self) -> Option<usize> {

@@ -170,7 +170,7 @@ impl CheckedCall {
 }
 
 /// A clause as the call of its tool.
-fn call_of(found: &Match) -> Option<CheckedCall> {
+pub fn call_of(found: &Match) -> Option<CheckedCall> {
     let tool = found.index.tool(found.tool_name()?)?;
     let own = tool.ways.iter().find(|way| way.found.entry == found.entry)?;
     let values = (0..tool.parameters.len()).map(|at| found.values[own.slot_of(at)?].clone()).collect();

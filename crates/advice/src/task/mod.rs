@@ -44,7 +44,7 @@ use std::sync::Arc;
 
 pub use apps::{app_words, nearest_apps};
 pub use bound::{BoundTask, Clause};
-pub use call::{CheckedCall, WrongArgument, said_by_names, said_together};
+pub use call::{CheckedCall, WrongArgument, call_of, said_by_names, said_together};
 pub use dress::Dress;
 pub use entry::Entry;
 use foldhash::HashMap;

@@ -45,7 +45,6 @@ impl std::fmt::Display for Objection {
             Self::Gap(gap) => gap.to_string(),
             Self::Unfit(status, id, workflow) => format!("the workflow {} is {status}; {}", brief(workflow), match status {
                 Status::Retired => format!("`trodden approve {id}` brings it back"),
-                Status::Stale => format!("record a new run, or repair it with `trodden edit {id}`"),
                 _ => format!("learn a run of it that a check or a person confirmed, or run `trodden approve {id}`"),
             }),
             Self::Forgotten => "a workflow of this task has been forgotten; learn a new run of the task".to_owned(),

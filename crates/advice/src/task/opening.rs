@@ -1,6 +1,5 @@
 //! How the routes near an unknown task begin. Memory can take those steps, and leave only the rest to a model.
 
-use super::bound::check_status;
 use super::{BoundTask, Clause, Index, Match, sign_in};
 use crate::lexicon::{concept, concepts, lexicon};
 use crate::memory::Step;
@@ -26,7 +25,7 @@ fn way(found: &Match, finds_records: bool) -> Vec<(usize, (&str, Vec<String>))> 
                     .all(|(at, step)| !step.edits() || workflow.searches_at(at) || is_search(step));
             let from_task = call.arguments.iter().filter(|argument| argument.task_slots().next().is_some());
             let values: Vec<String> = from_task.map(|argument| found.value_of(argument)).collect::<Option<_>>()?;
-            (only_leads && check_status(found, at).is_ok() && (finds_records || values.is_empty()))
+            (only_leads && workflow.status().may_act() && (finds_records || values.is_empty()))
                 .then_some((at, (call.workflow.as_str(), values)))
         })
         .collect();

@@ -8,7 +8,6 @@ use trodden_page::text::{Part, Template, identifier};
 use super::step::list_length;
 use super::tool::Way;
 use super::{CheckedCall, Index, Match, said_by_names};
-use crate::memory::signature::{Part as RequestPart, Subject};
 use crate::memory::{AppMemory, Argument, Call, Intent, Item, Phrasing, Source, Step, TaskSlot, Workflow};
 
 /// The last call of a route that writes, by its place there, with its workflow.
@@ -60,43 +59,21 @@ impl CheckedCall {
         let found = self.along(way);
         let (at, _, form) = form_of(&found)?;
         let (mut phrasing, mut values, mut changed) = (found.phrasing().clone(), found.values.clone(), form.clone());
-        // Each step, with what its own workflow's signatures call it.
-        let mut steps: Vec<(Subject, Step)> = form
-            .steps
-            .iter()
-            .enumerate()
-            .map(|(index, step)| (Subject::Step(form.id.clone(), index), step.clone()))
-            .collect();
+        // Each step, with its place in the form if it is the form's own.
+        let mut steps: Vec<(Option<usize>, Step)> = (0..).map(Some).zip(form.steps.iter().cloned()).collect();
         for (parameter, value) in self.values.iter().enumerate() {
             match (way.slot_of(parameter), value) {
                 (Some(slot), None) => {
-                    let dropped: Vec<Subject> =
-                        filling(&found, slot)?.into_iter().map(|index| Subject::Step(form.id.clone(), index)).collect();
-                    steps.retain(|(subject, _)| !dropped.contains(subject));
+                    let dropped = filling(&found, slot)?;
+                    steps.retain(|(place, _)| place.is_none_or(|place| !dropped.contains(&place)));
                     values[slot] = None;
                 }
                 (None, Some(value)) => {
                     let (other, slot) =
                         self.tool.ways.iter().find_map(|other| Some((&other.found, other.slot_of(parameter)?)))?;
                     let ((_, call, theirs), offset, own_slot) = (form_of(other)?, changed.slots.len(), values.len());
-                    let added: Vec<(Subject, Step)> = filling(other, slot)?
-                        .into_iter()
-                        .map(|index| (Subject::Step(theirs.id.clone(), index), moved(&theirs.steps[index], offset)))
-                        .collect();
-                    let parts = theirs.current_signatures().iter().flat_map(|signature| &signature.parts);
-                    let parts: Vec<&RequestPart> =
-                        parts.filter(|part| added.iter().any(|(subject, _)| *subject == part.subject)).collect();
-                    for signature in changed
-                        .signatures
-                        .iter_mut()
-                        .filter(|own| theirs.signatures.iter().any(|other| own.is_like(other)))
-                    {
-                        signature
-                            .kind
-                            .constants
-                            .retain(|(place, _)| parts.iter().all(|part| !part.places.contains(place)));
-                        signature.parts.extend(parts.iter().copied().cloned());
-                    }
+                    let added =
+                        filling(other, slot)?.into_iter().map(|index| (None, moved(&theirs.steps[index], offset)));
                     let write = steps.iter().position(|(_, step)| step.effect.may_write())?;
                     steps.splice(write..write, added);
                     changed
@@ -116,13 +93,6 @@ impl CheckedCall {
         }
         // Its steps have other places now, so it is a workflow of its own, and no repair of it is kept.
         changed.id = identifier('w', &[&form.id, &steps.iter().map(|(_, step)| step.signature()).collect::<String>()]);
-        for part in changed.signatures.iter_mut().flat_map(|signature| &mut signature.parts) {
-            steps
-                .iter()
-                .position(|(subject, _)| *subject == part.subject)
-                .into_iter()
-                .for_each(|index| part.subject = Subject::Step(changed.id.clone(), index));
-        }
         (changed.steps, changed.learned) = (steps.into_iter().map(|(_, step)| step).collect(), None);
         phrasing.calls[at].workflow.clone_from(&changed.id);
         Some(alone(

@@ -1,35 +1,14 @@
 //! Whether a remembered task can be replayed, and if not, what is missing and how to mend it.
 
-use trodden_page::run::Action;
 use trodden_page::text::quote;
 
 use super::{Clause, Match, Objection};
-use crate::memory::Workflow;
 
 /// What keeps a task from ever ending as done.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Problem {
     pub cause: String,
     pub cure: &'static str,
-}
-
-/// Whether anything showed that a workflow's write had gone through. Only a run with its requests can show that
-/// nothing did.
-fn has_proof(workflow: &Workflow, clause: &Clause) -> bool {
-    let after = &workflow.after;
-    let is_shown =
-        !after.texts.is_empty() || !after.marks.is_empty() || !after.showings.is_empty() || after.loses_record;
-    let is_answered =
-        workflow.signatures.iter().filter_map(|signature| signature.reply.as_ref()).any(|reply| reply.tells_success());
-    !workflow.is_watched
-        || is_shown
-        || is_answered
-        || clause.steps.iter().any(|step| {
-            step.edits()
-                && (step.entered().is_some()
-                    || matches!(step.step().action, Action::Check | Action::Uncheck) && step.writes)
-                || step.step().gesture.is_some()
-        })
 }
 
 impl Match {
@@ -65,10 +44,6 @@ impl Match {
             }
         };
         match clause.last_write() {
-            Some(write) if !has_proof(&clause.steps[write].workflow, &clause) => problem(
-                "nothing showed that its write went through".to_owned(),
-                "record it again, and end on a page that shows the result",
-            ),
             None if phrasing.answers && clause.readings().is_empty() && phrasing.listing.is_none() => problem(
                 "no labelled place on the last page held the answer".to_owned(),
                 "record it again, end on the page with the answer, and give the answer as that page spells it",

@@ -8,7 +8,6 @@ use trodden_page::text::{quote, shorten};
 
 use super::{BoundTarget, Entry, Match, Objection, Wanted};
 use crate::lexicon::form::Form;
-use crate::memory::signature::Subject;
 use crate::memory::{Gesture, Source, Step, Target, Workflow};
 
 #[derive(Clone)]
@@ -123,11 +122,6 @@ impl BoundStep {
             entry: Entry::None,
             writes: !workflow.signs_in && step.effect.may_write(),
         }
-    }
-
-    /// What a signature calls the value that it enters.
-    pub fn subject(&self) -> Subject {
-        Subject::Step(self.workflow.id.clone(), self.list.as_ref().map_or(self.index, |list| list.picks))
     }
 
     /// Whether it gives the record a value, by typing, choosing, ticking or picking from a menu.

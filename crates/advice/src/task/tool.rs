@@ -64,7 +64,7 @@ impl Match {
 }
 
 impl Tool {
-    /// An intent of an earlier store may hold tasks that differ, and its tool is then the first of them.
+    /// Where an intent holds tasks that differ, its tool is the first of them.
     fn of(intent: &Intent, successes: &[Match]) -> Option<Self> {
         let memory = &successes.first()?.index.memory;
         // A value that has no parameter would stay the example's.

@@ -1,10 +1,10 @@
-//! The binder, the grounder, the gate and the proof, each as a table, on an app in no language that the lexicon has.
+//! The binder, the grounder and the page's proof, each as a table, on an app in no language that the lexicon has.
 
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 use trodden_advice::memory::PageChange;
-use trodden_advice::policy::{Aftermath, Answer, Entered, Expected, Gate, Permit, Ruling};
+use trodden_advice::policy::Aftermath;
 use trodden_advice::task::{BoundTask, Clause, Index};
 use trodden_advice::{AppMemory, Route};
 use trodden_page::run::Request;
@@ -107,66 +107,21 @@ fn a_record_is_its_whole_name_in_the_taught_column_or_its_number() {
 }
 
 #[test]
-fn the_gate_lets_only_the_taught_write_leave_and_only_once() {
-    let index = taught();
-    let (clause, mut gate) = (clause(&index, "Naulat"), Gate::of(&index.memory));
-    let entered = vec![Entered { subject: clause.steps[1].subject(), value: "Ullakko".to_owned(), is_stored: false }];
-    let expected = Expected {
-        signatures: clause.steps[2].workflow.signatures.clone(),
-        entered,
-        keys: vec!["8".to_owned()],
-        ..Expected::default()
-    };
-    let mut rule = |permit: Option<Permit>, method: &str, path: &str, value: &str| {
-        permit.into_iter().for_each(|permit| gate.permit(permit, "http://depot.test/hylly/8"));
-        match gate.rule(&request(method, path, json!([["paikka", value]]), Value::Null), &[]) {
-            Ruling::Harmless => "passes",
-            Ruling::Write(_) => "writes",
-            Ruling::Refuse(_) => "refused",
-        }
-    };
-    for (permit, method, path, value, ruling) in [
-        (Some(Permit::Nothing), "GET", "/hylly/8", "", "passes"),
-        (None, "POST", "/ehdota", "U", "passes"),
-        (None, "POST", "/hylly/8", "Ullakko", "refused"),
-        (Some(Permit::Write(Box::new(expected))), "POST", "/hylly/9", "Ullakko", "refused"),
-        (None, "POST", "/hylly/8", "Ullakko 2", "refused"),
-        (None, "DELETE", "/hylly/8", "Ullakko", "refused"),
-        (None, "POST", "/hylly/8", "Ullakko", "writes"),
-        (None, "POST", "/hylly/8", "Ullakko", "refused"),
-        (Some(Permit::Unknown), "POST", "/muu", "", "writes"),
-    ] {
-        assert_eq!(rule(permit, method, path, value), ruling, "{method} {path} {value}");
-    }
-}
-
-#[test]
-fn a_write_is_proven_only_by_what_proved_the_example() {
+fn a_page_proves_a_write_only_by_what_the_example_s_showed() {
     let clause = clause(&taught(), "Naulat");
     let (write, values) = (&clause.steps[2], ["Naulat", "Ullakko"]);
     let [start, before] = ["", "Ullakko"].map(|value| Snapshot::parse(&form("Naulat", value, "")));
-    for (status, fields, message, is_fresh, is_proven) in [
-        (200, json!([["ok", "true"]]), "Hylly on tallennettu", false, true),
-        (200, json!([["ok", "true"]]), "Hyllyä ei tallennettu", false, false),
-        (200, json!([["ok", "true"]]), "Saved successfully", false, false),
-        (200, json!([["ok", "true"]]), "", false, false),
-        (200, json!([["ok", "true"]]), "", true, true),
-        (200, json!([["ok", "false"]]), "Hylly on tallennettu", false, false),
-        (200, json!([["errors.0.message", "lukittu"]]), "Hylly on tallennettu", false, false),
-        (409, json!([]), "Hylly on tallennettu", false, false),
+    for (message, is_fresh, is_proven) in [
+        ("Hylly on tallennettu", false, true),
+        ("Hyllyä ei tallennettu", false, false),
+        ("Saved successfully", false, false),
+        ("", false, false),
+        ("", true, true),
     ] {
-        let sent = request("POST", "/hylly/8", json!([]), json!({"status": status, "fields": fields}));
-        let (answer, after) = (
-            Answer::of(&sent, write.workflow.signatures.first(), &values[1..]),
-            Snapshot::parse(&form("Naulat", "Ullakko", message)),
-        );
+        let after = Snapshot::parse(&form("Naulat", "Ullakko", message));
         let change =
             PageChange { earlier: &[&start], before: &before, after: &after, values: &values, record: Some("Naulat") };
-        let proof = clause.proof(write, &Aftermath { change, entered: &values[1..], answer: Some(&answer), is_fresh });
-        assert_eq!(
-            answer >= Answer::Plain && proof.is_ok(),
-            is_proven,
-            "{status} {fields} {message:?}: {answer:?} {proof:?}"
-        );
+        let proof = clause.proof(write, &Aftermath { change, entered: &values[1..], was_sent: true, is_fresh });
+        assert_eq!(proof.is_ok(), is_proven, "{message:?}: {proof:?}");
     }
 }

@@ -8,11 +8,16 @@ use trodden_tool::program::{Kind, Template};
 use trodden_tool::{Scope, Stop, StopKind};
 
 use super::ending::Ending;
-use super::visit::Visit;
-use crate::attempt::{attempt_for, repeated, writes_of};
+use super::rules::Watch;
+use super::visit::{Visit, username};
+use crate::error::Error;
+use crate::gatekeeper::{Gatekeeper, Rules};
+use crate::keys::{attempt_for, repeated, writes_of};
 use crate::ledger::{Ledger, blocked_by};
-use crate::place::{origin, origins};
-use crate::{Error, Goal, Planned, Preview, Report, Request, Status, Supervisor, Taken};
+use crate::place::origins;
+use crate::report::{Planned, Preview, Report, Status, Taken};
+use crate::request::{Goal, Request, Supervisor};
+use crate::task_browser::TaskBrowser;
 
 /// A memory that masks the calls' secret arguments too.
 fn with_secrets_of(memory: &Memory, calls: &[ProgramCall]) -> Memory {
@@ -110,8 +115,9 @@ fn visit(
     supervisor: &mut dyn Supervisor,
 ) -> Result<(Report, Attempt), Error> {
     let (memory, request, call) = (ending.memory, ending.request, ending.call());
-    let (origins, report) = (origins(memory, request, &attempt.app)?, Report { status: Status::Stopped, ..report });
-    let (signature, description) = (call.identity(memory), call.in_words(memory));
+    let (origins, mut report) = (origins(memory, request, &attempt.app)?, Report { status: Status::Stopped, ..report });
+    let (signature, description) =
+        (call.signature.clone().unwrap_or_else(|| call.identity(memory)), call.in_words(memory));
     let write = Write { clause: ending.at, signature, description, is_free: false, is_confirmed: false };
     let blocker = memory.blocker(&attempt, &write)?.filter(|_| !ending.is_rehearsal);
     let blocker = blocker.map(|other| Stop::new(StopKind::Declined, blocked_by(&other)));
@@ -120,18 +126,50 @@ fn visit(
     }
     let mut ledger = Ledger::new(memory, attempt.clone());
     ledger.turn_to(write);
-    let scope = Scope::new(call.program.clone(), &origin(&request.url)?, call.arguments.clone());
-    let mut visit = match Visit::begin(ending, scope, ledger, origins, supervisor) {
+    let sign_in = memory.sign_in(&attempt.app)?;
+    let user = (vec![username(request, sign_in.as_ref())], sign_in.is_some());
+    let work = [&call.program.tool].into_iter().chain(call.arguments.keys()).cloned().collect();
+    let owner = request.pool.as_ref().and_then(|pool| pool.owner(memory, request, &attempt.app, user, work));
+    let mut browser = match TaskBrowser::open(memory, request, &attempt.app, origins, owner) {
         Err(error) if !attempt.writes.is_empty() => {
-            return Ok((Report { reason: error.to_string(), retryable: true, ..report }, attempt));
+            return Ok((report.stopped(StopKind::Outage, error.to_string()), attempt));
         }
-        begun => begun?,
+        opened => opened?,
     };
+    let gatekeeper = Gatekeeper::new(Watch { is_rehearsal: ending.is_rehearsal, ..Watch::default() }, ledger);
+    let mut visit = Visit::new((memory, request), call, sign_in, &mut browser, gatekeeper, supervisor);
     let mut outcome = visit.run();
     if outcome.as_ref().is_err_and(|stop| visit.may_be_due_to_earlier_call(stop)) {
         outcome = visit.renew().and_then(|()| visit.run());
     }
-    Ok(ending.after(visit, outcome, report))
+    let is_reusable = ending.after(&mut visit, outcome, &mut report);
+    let attempt = visit.gatekeeper.ledger().attempt.clone();
+    if is_reusable {
+        browser.keep();
+    }
+    Ok((report, attempt))
+}
+
+/// A call in the browser and under the journal of a model's or a caller's task, which stores the result itself. The
+/// browser is left behind the program's gate. True if it has written.
+pub fn call_within(
+    (memory, request): (&Memory, &Request),
+    call: &ProgramCall,
+    browser: &mut TaskBrowser,
+    gatekeeper: &Gatekeeper<impl Rules>,
+    supervisor: &mut dyn Supervisor,
+) -> trodden::Result<(Report, bool)> {
+    if let Some(reason) = refusal(call) {
+        return Ok((Report::default().stopped(StopKind::NotReady, reason), false));
+    }
+    let (calls, sign_in) = (std::slice::from_ref(call), memory.sign_in(&call.program.app)?);
+    let memory = &with_secrets_of(memory, calls);
+    let ending = Ending { memory, request, calls, at: 0, is_rehearsal: false, started: Instant::now() };
+    let mut visit =
+        Visit::new((memory, request), call, sign_in, browser, gatekeeper.with_rules(Watch::default()), supervisor);
+    let (outcome, mut report) = (visit.run(), Report::default());
+    let has_written = ending.describe(&mut visit, outcome, &mut report) && !visit.sent().is_empty();
+    Ok((report, has_written))
 }
 
 /// The steps of some calls with their values.

@@ -8,7 +8,7 @@ use trodden_tool::{Scope, Stop, StopKind, letters, named_by, quote, quote_all};
 
 use super::steps::{Attempt, attempt};
 use super::visit::{TICK, Visit};
-use super::{OrStop, Outcome};
+use crate::error::{OrStop, Outcome};
 
 /// Enough for twenty years, month by month.
 const MAX_TURNS: usize = 240;
@@ -73,7 +73,8 @@ impl Visit<'_> {
     /// A page that doesn't ask this time needs no answer.
     fn answer_dialog(&mut self, action: &Input, value: &str) -> Outcome {
         if self.browser.dialog().is_none() {
-            self.browser.idle(self.quiet()).or_stop()?;
+            let quiet = self.quiet();
+            self.browser.idle(quiet).or_stop()?;
         }
         if self.browser.dialog().is_some() { self.browser.act(action, None, value).or_stop() } else { Ok(()) }
     }

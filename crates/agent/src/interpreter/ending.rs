@@ -3,20 +3,23 @@
 use std::time::Instant;
 
 use trodden::{Memory, ProgramCall};
-use trodden_page::journal::{Attempt, mask_json};
-use trodden_page::run::{RunReport, Standing};
-use trodden_page::{Evidence, Outcome as Verdict, Page, Run, Snapshot, redact};
+use trodden_page::address::Address;
+use trodden_page::journal::mask_json;
+use trodden_page::run::RunReport;
+use trodden_page::{Evidence, Outcome as Verdict, Page, Run};
 use trodden_tool::program::{Escape, State, Template};
 use trodden_tool::proof::{Change, Ground};
 use trodden_tool::reply::Reception;
 use trodden_tool::{Stop, StopKind};
 
-use super::Outcome;
 use super::read_back::Sent;
 use super::visit::{End, Visit};
-use crate::attempt::writes_of;
+use crate::error::Outcome;
+use crate::handover;
+use crate::keys::writes_of;
 use crate::report::{HeldRequest, Route, SentRequest, Stopped};
-use crate::{Handover, Record, Report, Request, Status, Supervisor, Written};
+use crate::report::{Record, Report, Status, Written};
+use crate::request::{Request, Supervisor};
 
 pub struct Ending<'a> {
     pub memory: &'a Memory,
@@ -41,31 +44,34 @@ impl<'a> Ending<'a> {
         report
     }
 
-    pub fn after(&self, mut visit: Visit, outcome: Outcome<End>, mut report: Report) -> (Report, Attempt) {
+    /// Says in the report how a visit went. True if it has written.
+    pub fn describe(&self, visit: &mut Visit, outcome: Outcome<End>, report: &mut Report) -> bool {
         visit.gatekeeper.watch().due.clear();
         let has_written = match outcome {
             Ok(end) => {
-                self.note_end(&mut report, end, &visit);
+                self.note_end(report, end, visit);
                 true
             }
-            Err(stop) => self.note_failure(&mut report, stop, &mut visit),
+            Err(stop) => self.note_failure(report, stop, visit),
         };
-        self.note_writes(&mut report, &visit);
-        let has_entered = visit.step.is_some() || !visit.sent().is_empty();
+        self.note_writes(report, visit);
         report.taken.append(&mut visit.taken);
         report.steps = report.taken.len();
         report.route = Some(if self.call().program.steps.is_empty() { Route::Request } else { Route::Page });
-        self.ask_check(&mut report, &mut visit);
+        has_written
+    }
+
+    /// Describes the visit, asks the check, and stores the result. True if its browser can serve another call.
+    pub fn after(&self, visit: &mut Visit, outcome: Outcome<End>, report: &mut Report) -> bool {
+        let has_written = self.describe(visit, outcome, report);
+        self.ask_check(report, visit);
         // The call is over, so a store that fails now must not hide how it ended.
-        if let Err(error) = self.keep(&mut report, &mut visit, has_written) {
+        if let Err(error) = self.keep(report, visit, has_written) {
             visit.supervisor.note(&format!("The run could not be stored: {error}"));
         }
-        let attempt = visit.gatekeeper.ledger().attempt.clone();
         // What a stop has left half done must not reach the next call.
-        if report.status == Status::Done && !self.is_rehearsal || !has_entered && !report.retryable {
-            visit.keep_browser();
-        }
-        (report, attempt)
+        let has_entered = visit.step.is_some() || !visit.sent().is_empty();
+        report.status == Status::Done && !self.is_rehearsal || !has_entered && !report.retryable
     }
 
     fn is_last(&self) -> bool {
@@ -118,10 +124,11 @@ impl<'a> Ending<'a> {
             ((!answers.is_empty()).then(|| answers.join("; ")), answer.rows.or(report.rows.take()));
         report.rows.iter_mut().flatten().for_each(|row| mask_json(row, &|text| self.mask(text)));
         let part = |template: &Option<Template>| mask(scope.text(template.as_ref()?, Escape::None).ok());
-        let record = Some(Record { address: part(&result.address), number: part(&result.key) });
+        let listed = visit.known.new_address.as_ref().filter(|_| result.key.is_none());
+        let number = part(&result.key).or_else(|| Address::parse(listed?).keys().pop());
+        let record = Some(Record { address: part(&result.address).or(mask(listed.cloned())), number });
         report.record = record.filter(|own| own.address.is_some() || own.number.is_some()).or(report.record.take());
-        let saved = visit.browser.downloads().iter().filter(|download| download.is_complete);
-        report.downloads.extend(saved.filter_map(|download| Some(visit.downloads.as_ref()?.join(&download.name))));
+        report.downloads.extend(visit.browser.saved_files());
     }
 
     /// Every request that wrote or may have been meant to, and what has changed.
@@ -214,11 +221,6 @@ impl<'a> Ending<'a> {
 
     /// A call teaches nothing but its wording, and has a page only if it didn't succeed, or if that is asked for.
     fn keep_run(&self, report: &mut Report, final_page: Option<Page>) -> trodden::Result<()> {
-        let standing = match report.status {
-            Status::Done => Standing::Succeeded,
-            Status::Stopped => Standing::Stopped,
-            Status::Unknown => Standing::Unknown,
-        };
         let millis = self.started.elapsed().as_millis().try_into().unwrap_or(u32::MAX);
         let tools = vec![self.call().program.tool.clone()];
         let wording = self.call().wording.clone().filter(|_| report.status == Status::Done && self.is_last());
@@ -234,7 +236,7 @@ impl<'a> Ending<'a> {
                 evidence: if report.verified { Evidence::Check } else { Evidence::Claim },
             }),
             report: Some(RunReport {
-                standing,
+                standing: report.status.standing(),
                 reason: report.reason.clone(),
                 tools,
                 millis,
@@ -244,29 +246,19 @@ impl<'a> Ending<'a> {
             }),
             ..Run::default()
         };
-        let page = redact(run.clone(), self.memory.secrets()).ok().and_then(|run| run.run().final_page.clone());
-        let page = page.filter(|_| report.status != Status::Done);
-        report.page = page.map(|page| Handover { url: page.url, title: page.title, tree: page.tree, screenshot: None });
+        report.page = handover::page_of(&run, self.memory).filter(|_| report.status != Status::Done);
         if !self.is_rehearsal {
             report.run = Some(self.memory.learn(run.into())?.id);
         }
         Ok(())
     }
 
-    /// Nothing can be masked in a picture but the secrets that are known.
     fn keep_picture(&self, report: &mut Report, visit: &mut Visit, page: Option<&Page>) -> trodden::Result<()> {
         let Some(page) = page.filter(|_| report.status != Status::Done) else { return Ok(()) };
         visit.browser.keep_tabs();
-        if self.memory.masks_personal_data()? || redact::shows_secret(&Snapshot::parse(page), "") {
-            return Ok(());
+        match handover::picture(visit.browser, self.memory, page, "").filter(|_| report.run.is_some()) {
+            Some(picture) => handover::keep_picture(&picture, report, self.memory, self.request, visit.supervisor),
+            None => Ok(()),
         }
-        let secrets: Vec<&str> = self.memory.secrets().values().collect();
-        let (Ok(picture), Some(run), Some(page)) = (visit.browser.screenshot(&secrets), &report.run, &mut report.page)
-        else {
-            return Ok(());
-        };
-        let file = self.memory.screenshot_file(&report.app, run).filter(|_| self.request.saves_screenshot);
-        page.screenshot = file.and_then(|file| crate::conclusion::save_picture(file, &picture, visit.supervisor));
-        self.memory.keep_screenshot(run, &picture)
     }
 }

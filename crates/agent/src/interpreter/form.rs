@@ -6,7 +6,7 @@ use trodden_tool::put_back::{self, PutBack};
 use trodden_tool::{Scope, Stop, StopKind, letters, named_by};
 
 use super::visit::Visit;
-use super::{OrStop, Outcome};
+use crate::error::{OrStop, Outcome};
 
 /// The steps before one that belong to its form.
 fn form_steps(steps: &[Step], at: usize) -> std::ops::Range<usize> {

@@ -9,7 +9,7 @@ use trodden_tool::traffic::Exchange;
 use trodden_tool::{Likeness, Stop, StopKind, gate, quote_all};
 
 use super::visit::Visit;
-use super::{OrStop, Outcome};
+use crate::error::{OrStop, Outcome};
 
 /// The pause between two readings grows from the first to the second.
 const PAUSES: (Duration, Duration) = (Duration::from_millis(100), Duration::from_secs(2));
@@ -182,6 +182,9 @@ impl Visit<'_> {
         let before =
             self.scope.readings.get(name).filter(|_| !program.reads[name].overheard).cloned().unwrap_or_default();
         let after = self.look(name)?;
+        if program.record.is_none() {
+            self.known.new_address = proof.new_address(&before, &after).or(self.known.new_address.take());
+        }
         proof.judge(&self.scope, &before, &after)
     }
 

@@ -7,9 +7,9 @@ use trodden_tool::result::{self, Answer};
 use trodden_tool::traffic::{Exchange, Reply, Request};
 use trodden_tool::{Reading, Stop, StopKind};
 
-use super::gatekeeper::traffic;
 use super::visit::{TICK, Visit};
-use super::{OrStop, Outcome};
+use crate::error::{OrStop, Outcome};
+use crate::gatekeeper::traffic;
 
 impl Visit<'_> {
     pub fn overhear(&mut self) -> Outcome {

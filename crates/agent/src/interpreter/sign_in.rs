@@ -6,9 +6,9 @@ use trodden_page::redact::PASSWORD;
 use trodden_tool::program::{Action, Step};
 use trodden_tool::{Stop, StopKind, USERNAME};
 
-use super::gatekeeper::SigningIn;
+use super::rules::SigningIn;
 use super::visit::{TICK, Visit};
-use super::{OrStop, Outcome};
+use crate::error::{OrStop, Outcome};
 use crate::secrets::secret;
 
 impl Visit<'_> {
@@ -27,7 +27,7 @@ impl Visit<'_> {
     /// A browser that has no session yet waits for the form, which a script may draw late.
     fn first_step_in_view(&mut self, steps: &[Step]) -> Outcome<Option<usize>> {
         let last = steps.iter().position(|step| step.action == Action::Fill).unwrap_or(0);
-        let wait = if self.is_warm { Duration::ZERO } else { self.quiet() / 2 };
+        let wait = if self.is_used { Duration::ZERO } else { self.quiet() / 2 };
         let mut since = Instant::now();
         loop {
             for (at, step) in steps.iter().enumerate().take(last + 1) {

@@ -9,7 +9,7 @@ use trodden_tool::traffic::Request;
 use trodden_tool::{Scope, Stop, StopKind, quote, quote_all};
 
 use super::visit::{TICK, Visit};
-use super::{OrStop, Outcome, stop_for};
+use crate::error::{OrStop, Outcome, stop_for};
 
 /// How many lines of a page a stop quotes.
 const QUOTED_LINES: usize = 4;
@@ -100,10 +100,8 @@ impl Visit<'_> {
         (self.lines_before, self.alerts) = (self.browser.lines().or_stop()?, Vec::new());
         self.lines_before.extend(self.browser.notices().or_stop()?);
         self.form_address = self.browser.address().or_stop()?;
-        let (task, is_first) = {
-            let ledger = self.gatekeeper.ledger();
-            (ledger.attempt.task.clone(), !ledger.has_journalled)
-        };
+        let task = self.gatekeeper.ledger().attempt.task.clone();
+        let is_first = self.gatekeeper.watch().sent.is_empty();
         match writes && is_first && !self.is_rehearsal() && !self.supervisor.allows(&task) {
             true => Err(Stop::new(StopKind::Declined, "a write was not confirmed")),
             false => Ok(()),

@@ -1,11 +1,9 @@
 //! One call's time in the browser, from opening the app to the answer.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
 use std::time::Duration;
 
-use trodden::Memory;
-use trodden_browser::{Browser, Verdict};
+use trodden::{Memory, ProgramCall};
 use trodden_page::Action;
 use trodden_tool::program::{Escape, Kind, Template};
 use trodden_tool::proof::{Change, Ground, is_already_so};
@@ -13,13 +11,12 @@ use trodden_tool::result::Answer;
 use trodden_tool::traffic::Request as Sent;
 use trodden_tool::{NOW, Scope, SignIn, Stop, StopKind, USERNAME, gate};
 
-use super::ending::Ending;
-use super::gatekeeper::{Gatekeeper, stop_of};
-use super::{OrStop, Outcome};
-use crate::ledger::Ledger;
-use crate::pool::{Lease, Warm};
-use crate::session::connect;
-use crate::{Downloads, Error, Request, Supervisor, Taken};
+use super::rules::Watch;
+use crate::error::{OrStop, Outcome};
+use crate::gatekeeper::Gatekeeper;
+use crate::report::Taken;
+use crate::request::{Request, Supervisor};
+use crate::task_browser::TaskBrowser;
 
 /// A page that does nothing for this share of the time that it may take has nothing more to show.
 const QUIET_SHARE: u32 = 6;
@@ -30,13 +27,12 @@ pub struct Visit<'a> {
     pub memory: &'a Memory,
     pub request: &'a Request,
     pub supervisor: &'a mut dyn Supervisor,
-    pub browser: Browser,
-    pub gatekeeper: Gatekeeper,
+    pub browser: &'a mut TaskBrowser,
+    pub gatekeeper: Gatekeeper<Watch>,
     pub scope: Scope,
     pub sign_in: Option<SignIn>,
     /// The path of each file that is an argument. A request carries only its name.
     pub paths: HashMap<String, String>,
-    pub downloads: Option<PathBuf>,
     pub taken: Vec<Taken>,
     /// The number of the step under way, from 1.
     pub step: Option<usize>,
@@ -52,11 +48,10 @@ pub struct Visit<'a> {
     /// The fields that have taken their text out, as those for tags do.
     pub was_taken_out: Vec<String>,
     pub known: Known,
-    pub is_warm: bool,
+    /// Whether the browser may have signed in before.
+    pub is_used: bool,
     /// The first exchange of the last step that signed in. An app renews its tokens there.
     pub session_from: usize,
-    origins: Vec<String>,
-    lease: Option<Lease>,
 }
 
 /// What has been found out about the writes that were sent.
@@ -67,6 +62,8 @@ pub struct Known {
     /// Whether the record shows that they have arrived, as asked or not, and what has changed in it.
     pub have_arrived: bool,
     pub changes: Vec<Change>,
+    /// That of a record which a list has gained.
+    pub new_address: Option<String>,
 }
 
 /// How a visit has ended well.
@@ -76,24 +73,24 @@ pub enum End {
     Done { proof: Option<Ground>, answer: Answer },
 }
 
+/// Who signs in.
+pub fn username(request: &Request, sign_in: Option<&SignIn>) -> String {
+    request.username().or(sign_in.map(|own| &own.username)).cloned().unwrap_or_default()
+}
+
 impl<'a> Visit<'a> {
-    pub fn begin(
-        ending: &Ending<'a>,
-        mut scope: Scope,
-        ledger: Ledger,
-        origins: Vec<String>,
+    pub fn new(
+        (memory, request): (&'a Memory, &'a Request),
+        call: &ProgramCall,
+        sign_in: Option<SignIn>,
+        browser: &'a mut TaskBrowser,
+        gatekeeper: Gatekeeper<Watch>,
         supervisor: &'a mut dyn Supervisor,
-    ) -> Result<Self, Error> {
-        let (memory, request, program) = (ending.memory, ending.request, &ending.call().program);
-        let sign_in = memory.sign_in(&program.app)?;
-        let named = request.values.iter().find(|(name, _)| name == "username").map(|(_, user)| user);
-        let username = named.or(sign_in.as_ref().map(|own| &own.username)).cloned().unwrap_or_default();
-        let owner = request.pool.as_ref().and_then(|pool| {
-            let work = [&program.tool].into_iter().chain(scope.arguments.keys()).cloned().collect();
-            pool.owner_named(memory, request, &program.app, (vec![username.clone()], sign_in.is_some()), work)
-        });
+    ) -> Self {
+        let (program, origin) = (&call.program, trodden_page::address::origin(&request.url).unwrap_or_default());
+        let mut scope = Scope::new(program.clone(), &origin, call.arguments.clone());
         scope.given.extend([
-            (USERNAME.to_owned(), username),
+            (USERNAME.to_owned(), username(request, sign_in.as_ref())),
             (NOW.to_owned(), jiff::Timestamp::now().as_millisecond().to_string()),
         ]);
         let mut paths = HashMap::new();
@@ -106,19 +103,8 @@ impl<'a> Visit<'a> {
             let name = path.rsplit(['/', '\\']).next().unwrap_or_default().to_owned();
             paths.insert(name.clone(), std::mem::replace(path, name));
         }
-        let (lease, warm) = request.pool.as_ref().map(|pool| pool.lend(owner)).unzip();
-        let (is_warm, browser) = match warm.flatten() {
-            Some(warm) => (true, warm.browser),
-            None => (false, connect(request)?),
-        };
-        let downloads = match &request.downloads {
-            Downloads::Nowhere => None,
-            Downloads::WithMemory => memory.downloads_folder(&program.app),
-            Downloads::In(folder) => Some(folder.clone()),
-        };
-        let (gatekeeper, (taken, step, lines_before, alerts)) =
-            (Gatekeeper::new(ledger, ending.is_rehearsal), Default::default());
-        Ok(Self {
+        Self {
+            is_used: browser.is_warm || !browser.exchanges().is_empty(),
             memory,
             request,
             supervisor,
@@ -127,26 +113,22 @@ impl<'a> Visit<'a> {
             scope,
             sign_in,
             paths,
-            downloads,
-            taken,
-            step,
-            lines_before,
-            alerts,
+            taken: Vec::new(),
+            step: None,
+            lines_before: Vec::new(),
+            alerts: Vec::new(),
             last_shown: String::new(),
             form_address: String::new(),
             first_controls: HashMap::new(),
             was_taken_out: Vec::new(),
             known: Known::default(),
-            is_warm,
             session_from: 0,
-            origins,
-            lease,
-        })
+        }
     }
 
     pub fn run(&mut self) -> Outcome<End> {
         self.take_turns()?;
-        self.equip_browser()?;
+        self.put_gate_up();
         self.open_app()?;
         self.read_ahead(false)?;
         self.take_turns()?;
@@ -176,17 +158,10 @@ impl<'a> Visit<'a> {
         self.request.patience / QUIET_SHARE
     }
 
-    fn equip_browser(&mut self) -> Outcome {
-        self.origins.iter().for_each(|origin| self.browser.allow(origin.clone()));
-        self.browser.uploads = self.request.uploads.clone();
-        self.browser.hurry_on(self.request.called_off.clone());
-        if let Some(folder) = &self.downloads {
-            self.browser.download_to(folder).or_stop()?;
-        }
+    fn put_gate_up(&mut self) {
         self.gatekeeper.watch().called_off = self.request.called_off.clone();
         self.gatekeeper.watch().scope = self.scope.clone();
         self.browser.set_gate(self.gatekeeper.gate());
-        Ok(())
     }
 
     /// By the record's name, and once that has been found, by its key too.
@@ -209,7 +184,7 @@ impl<'a> Visit<'a> {
             .map(|key| format!("key {key}"));
         let records: Vec<String> = names.chain(keys).collect();
         let records: Vec<&str> = records.iter().map(String::as_str).collect();
-        self.gatekeeper.ledger().take_turns(&records, self.request, self.supervisor).map_err(stop_of)
+        self.gatekeeper.ledger().take_turns(&records, self.request, self.supervisor)
     }
 
     fn open_app(&mut self) -> Outcome {
@@ -261,27 +236,8 @@ impl<'a> Visit<'a> {
 
     /// Waits for what the last action set off.
     pub fn settle(&mut self) -> Outcome {
-        let has_settled = self.browser.settle(self.request.patience).or_stop()?;
-        if let Some(stop) = self.gatekeeper.watch().failure.take() {
-            return Err(stop);
-        } else if let Some(origin) = self.browser.refused_origin() {
-            return Err(Stop::new(
-                StopKind::Origin,
-                format!("the page leads to {origin}, which is not allowed; allow it with --allow-origin"),
-            ));
-        } else if !has_settled {
-            let open = self
-                .browser
-                .caused()
-                .iter()
-                .find(|own| own.whole.reply.is_none() && !own.has_failed && own.verdict != Some(Verdict::Refuse));
-            let request = open.map(|open| format!(" to {}", open.whole.request.in_words())).unwrap_or_default();
-            return Err(Stop::new(
-                StopKind::Outage,
-                format!("the app gave no answer{request} in {} seconds", self.request.patience.as_secs()),
-            ));
-        }
-        Ok(())
+        let settled = self.browser.await_answers();
+        self.gatekeeper.failure().and(settled)
     }
 
     pub fn note_step(&mut self, words: String, writes: bool) {
@@ -294,24 +250,17 @@ impl<'a> Visit<'a> {
     pub fn may_be_due_to_earlier_call(&self, stop: &Stop) -> bool {
         let is_final =
             matches!(stop.kind, StopKind::Namesakes | StopKind::Argument | StopKind::Declined | StopKind::NoOption);
-        self.is_warm && !is_final && !self.gatekeeper.ledger().has_journalled && !self.request.is_called_off()
+        self.browser.is_warm && !is_final && !self.gatekeeper.ledger().has_journalled && !self.request.is_called_off()
     }
 
     /// Begins again in a fresh browser.
     pub fn renew(&mut self) -> Outcome {
         self.supervisor.note("Trying again in a fresh browser");
-        self.browser = connect(self.request).or_stop()?;
-        (self.is_warm, self.taken, self.step, self.scope.readings, self.first_controls) = Default::default();
+        self.browser.renew()?;
+        (self.is_used, self.taken, self.step, self.scope.readings, self.first_controls) = Default::default();
         self.scope.given.retain(|name, _| !name.starts_with("@token."));
         self.session_from = 0;
         self.gatekeeper.watch().due.clear();
         Ok(())
-    }
-
-    /// Leaves the browser to the pool, if there is one.
-    pub fn keep_browser(self) {
-        if let Some(lease) = self.lease {
-            lease.keep(Warm { browser: self.browser, landing: None });
-        }
     }
 }

@@ -43,13 +43,20 @@ function controlOf(element) {
   return opensList(element) ? "opener" : "other";
 }
 
+/** The texts in an element's row that the task's sentence holds. One of them may name its record. */
+function statedBeside(element) {
+  const row = declared.sentence && ancestors(element).slice(1).find((outer) => outer.matches(ROWS) || hasLikeSibling(outer));
+  const parts = row ? descendants(row).filter((part) => !part.children.length && !holds(element, part) && !part.closest("button, select")) : [];
+  return parts.flatMap(textsOf).filter((text) => holdsWhole(declared.sentence, text));
+}
+
 function describe(element, apartFrom) {
   const label = nameOf(element, roleOf(element))[0] || (takesKeys(element) && captionOf(element)?.texts[0]);
   return {
     id: documentId + refOf(element),
     control: controlOf(element),
     in_frame: window !== top,
-    locators: locatorsOf(element, declared.values, apartFrom),
+    locators: locatorsOf(element, [...declared.values, ...statedBeside(element)], apartFrom),
     names: [label, element.getAttribute("name"), element.getAttribute("id")].filter(Boolean),
     text: takesKeys(element) ? "" : fold(shownText(element)).slice(0, MAX_NAME) || nameOf(element, roleOf(element))[0],
     before: contentOfField(element),

@@ -7,12 +7,12 @@ use std::time::Duration;
 
 use serde_json::json;
 use signal_hook::consts::{SIGINT, SIGTERM};
-use trodden::Memory;
+use trodden::{Completion, Memory};
 use trodden_advice::memory::RESERVED_PARAMETERS;
-use trodden_advice::task::said_by_names;
+use trodden_advice::task::{CheckedCall, said_by_names};
 use trodden_agent::Lesson;
 use trodden_page::run::ToolCall;
-use trodden_page::text::composed;
+use trodden_page::text::{composed, quote};
 use trodden_page::{Evidence, Outcome};
 use trodden_tool::recording::Control;
 use trodden_tool::{Recording, compile};
@@ -163,10 +163,18 @@ impl Record {
         let mut terminal = Terminal { check: self.check.clone(), ..Terminal::default() };
         let is_over = |_: &dyn Fn() -> _| keyboard.is_signalled() || keyboard.lines.try_recv().is_ok();
         let place = (&connect, self.url.as_deref().unwrap_or_default());
-        let mut recording =
-            trodden_agent::record(&memory, (&task, self.app.clone()), lesson.as_ref(), place, &mut terminal, is_over)?;
+        let words = Lesson::of_words(&task);
+        let mut recording = trodden_agent::record(
+            &memory,
+            (&task, self.app.clone()),
+            lesson.as_ref().or(Some(&words)),
+            place,
+            &mut terminal,
+            is_over,
+        )?;
 
         let example = recording.take_example();
+        let (example, guessed) = if lesson.is_some() { (example, None) } else { (None, example) };
         let memory = example.iter().fold(memory, teaching::with_passwords);
         let recording = recording.declaring(lesson.as_ref().map(|own| declaration(own, example.as_ref())));
         let only_reads = |example: &Recording| {
@@ -194,12 +202,16 @@ impl Record {
             };
             return teaching.finish(self.trial, &ask, (self.url, unwatched), settings);
         }
+        let call = memory.call_of_run(&learned.app, &learned.id)?;
+        let complete =
+            |(call, example)| memory.complete(&learned.app, call, Recording { answer, ..example }, &learned.id);
+        let completion = call.as_ref().zip(guessed).map(complete).transpose()?;
         let used = memory.show_run(&learned.id)?.route;
         let readiness = memory.readiness(&learned.app)?.into_iter().filter(|_| learned.success && !learned.is_refuted);
         let readiness = readiness
             .filter(|task| task.run == learned.id || task.workflows == used && !used.is_empty())
             .max_by_key(|task| task.run == learned.id);
-        let tool = memory.tool_of_run(&learned.id)?;
+        let tool = memory.tool_of_run(&learned.id)?.map(|tool| memory.tool(Some(&tool.app), &tool.name)).transpose()?;
         if settings.json {
             return output::json(&output::with(&output::with(&learned, "readiness", &readiness), "tool", &tool));
         }
@@ -219,6 +231,12 @@ impl Record {
         }
         lines.extend(readiness.map(|task| task.to_string()));
         lines.extend(tool.map(|tool| format!("Tool: {}", super::tools::signature(&tool))));
+        for (parameter, value) in call.iter().flat_map(CheckedCall::given) {
+            lines.push(format!("  {} was {}", parameter.name.current, quote(value)));
+        }
+        if let Some(Completion::Lacking(cause)) = completion {
+            lines.push(format!("It has no program yet, since {cause}. A call follows this run."));
+        }
         output::lines(lines)
     }
 }

@@ -130,7 +130,7 @@ fn a_shortcut_replaces_the_clicks_and_gives_way_to_them() {
     let (trodden, moved) = (taught(), bank(&form, false));
     let by_clicks = trodden.task(TASK, "bank", &moved.url);
     assert_eq!(by_clicks["healed"], json!([r#"link "Accounts" is now link "Clients and their money""#]), "{by_clicks}");
-    let shorter = trodden.task(TASK, "bank", &format!("{}/new", moved.url));
+    let shorter = taught().task(TASK, "bank", &format!("{}/new", moved.url));
     assert_eq!(shorter["healed"], json!([r#"link "Settings" is gone"#]), "{shorter}");
     assert_eq!(moved.posts(), ["/accounts/no-cy limit=70"; 2]);
 }
@@ -153,9 +153,17 @@ fn verify_reports_a_broken_workflow_until_it_is_stale_and_an_outage_counts_for_n
     assert_eq!(verify(&broken), json!([3, "broken", "suspect"]));
     assert_eq!(trodden.task(TASK, "bank", &broken.url)["status"], "stopped");
     assert_eq!(verify(&broken), json!([3, "broken", "stale"]));
-    assert!(trodden.task(TASK, "bank", &whole.url)["reason"].as_str().unwrap().contains("is stale"));
     assert_eq!(verify(&whole), json!([0, "grounded", "trusted"]));
     assert!(broken.posts().is_empty() && whole.posts().is_empty());
+    assert_eq!([0, 1, 2].map(|_| verify(&broken))[2], json!([3, "broken", "stale"]));
+    assert_eq!(trodden.task(TASK, "bank", &whole.url)["status"], "done");
+}
+
+#[test]
+fn retiring_a_workflow_on_the_way_stops_no_tool() {
+    let (trodden, site) = (taught(), bank(&format!("{FIELD}{SAVE}"), true));
+    trodden.text(&["retire", trodden.workflow("Go to Accounts")["id"].as_str().unwrap()]);
+    assert_eq!(trodden.task(TASK, "bank", &site.url)["status"], "done");
 }
 
 #[test]

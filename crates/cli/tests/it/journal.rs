@@ -101,7 +101,7 @@ fn the_same_key_gives_the_first_result_and_no_key_means_once_more() {
     assert!(matches!([app.ask("base", &[], ""), app.ask("base", &[], "")], [(0, _, 2), (0, _, 3)]));
 
     let shown = app.trodden.json(&["show", first.1["taken"][1]["workflow"].as_str().unwrap()]);
-    assert_eq!((shown["support"].as_u64(), shown["successes"].as_u64()), (Some(2), Some(5)));
+    assert_eq!((shown["support"].as_u64(), shown["successes"].as_u64()), (Some(2), Some(3)));
 }
 
 #[test]
@@ -130,7 +130,7 @@ fn only_a_check_verifies_and_it_outranks_the_page() {
     let app = Hazards::start();
     assert_eq!(app.ask("base", &[], "").1["verified"], false);
     assert_eq!(app.ask("base", &["--check", "no-such-command"], "").1["verified"], false);
-    let (code, report, _) = app.ask("times-out", &["--check", "grep -q unknown"], "");
+    let (code, report, _) = app.ask("times-out", &["--check", "grep -q writes"], "");
     assert_eq!((code, &report["verified"]), (0, &Value::Bool(true)));
     assert!(matches!([app.ask("base", &["--check", "false"], ""), app.ask("base", &[], "")], [(4, _, 4), (3, _, 4)]));
 }

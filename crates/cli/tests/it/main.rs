@@ -1,5 +1,6 @@
 mod answers;
 mod commands;
+mod compiling;
 mod evidence;
 mod healing;
 mod hosted;

@@ -58,5 +58,5 @@ fn a_list_whose_count_has_reached_its_end_is_not_paged_through() {
     };
     let mut taught = Taught::on(page, "Leere 'Obst'", "page.click('button[value=Obst]')", &[]);
     let (result, posts) = taught.run("Leere 'Holz'", &[]);
-    assert_eq!((posts, &result["steps"]), (vec!["/ k=Holz".to_owned()], &2.into()), "{result:#}");
+    assert_eq!((posts, result["taken"].to_string().contains('»')), (vec!["/ k=Holz".to_owned()], false), "{result:#}");
 }

@@ -31,7 +31,7 @@ pub fn record(trodden: &Trodden, arguments: &[&str]) -> Child {
     let mut log = BufReader::new(child.stderr.take().unwrap()).lines();
     let first = log.next().unwrap().unwrap();
     assert!(first.contains("Recording"), "{first}");
-    std::thread::spawn(move || log.count());
+    std::thread::spawn(move || log.map_while(Result::ok).for_each(|line| eprintln!("{line}")));
     child
 }
 

@@ -1,4 +1,4 @@
-//! Controls under wholly new names, which only the request that they cause can vouch for.
+//! Controls under wholly new names, which are never taken for the taught ones.
 
 use crate::taught::Taught;
 
@@ -9,12 +9,6 @@ fn redesigned(later: &'static str) -> Taught {
         format!("<form method=post action=/save>{}</form>", if posts.is_empty() { first } else { later })
     };
     Taught::on(page, "Fahre nach 'Kiel'", "page.fill('[name=to]', 'Kiel')\npage.click('button')", &[])
-}
-
-#[test]
-fn a_renamed_field_and_button_are_right_if_they_send_the_taught_write() {
-    let later = "<label>Hafen <input name=to></label><input type=hidden name=state value=live><button>Ablegen</button>";
-    redesigned(later).posts("Fahre nach 'Emden'", &["/save to=Emden&state=live"]);
 }
 
 #[test]

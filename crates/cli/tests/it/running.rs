@@ -207,11 +207,10 @@ fn the_workflows_of_a_store_of_format_1_still_run_under_their_ids() {
     let (trodden, app) = (Trodden::new(), App::start("django-old"));
     let packed = std::fs::read(crate::root().join("crates/trodden/tests/it/stores/format-1.db.zst")).unwrap();
     std::fs::write(trodden.0.path().join("memory.db"), zstd::decode_all(&packed[..]).unwrap()).unwrap();
-    for task in ["Close the ticket 'Footer links are broken'", "Close the ticket 'Search is slow'"] {
-        let result = trodden.task(task, "helpdesk", &app.url);
-        assert_eq!(result["status"], "done", "{result:#}");
-        assert_eq!(result["taken"].as_array().unwrap().last().unwrap()["workflow"], "w-de7a1f23ef");
-    }
+    let [first, second] = ["Footer links are broken", "Search is slow"]
+        .map(|title| trodden.task(&format!("Close the ticket '{title}'"), "helpdesk", &app.url));
+    assert_eq!(first["taken"].as_array().unwrap().last().unwrap()["workflow"], "w-de7a1f23ef", "{first:#}");
+    assert_eq!([&first["status"], &second["status"], &second["route"]], ["done", "done", "page"], "{second:#}");
     let status = "SELECT status FROM helpdesk_ticket WHERE title IN ('Footer links are broken', 'Search is slow')";
     assert_eq!(app.query::<String>(status), ["closed"; 2]);
 }

@@ -56,7 +56,8 @@ fn a_switch_is_left_on_and_never_just_clicked() {
         )
     };
     let mut yard = Taught::on(page, "Light the yard", "page.click('input')\npage.click('button')", &[]);
-    yard.posts("Light the yard", &["/save lamp=on"]);
+    let (result, posts) = yard.run("Light the yard", &[]);
+    assert_eq!((result["status"].as_str(), posts), (Some("done"), Vec::new()), "{result:#}");
 }
 
 #[test]

@@ -99,7 +99,7 @@ fn entry(run: &Run, (first, at): (usize, usize), writes: bool, memory: &AppMemor
             }
             @if let Some(thought) = &step.thought { p.quiet { (shorten(thought, 300)) } }
             @if let Some(error) = &step.error { p.error { (with_quotes(&shorten(error, 600))) } }
-            @if writes { (write::draw(step, memory)) }
+            @if writes { (write::draw(step)) }
             (content(&page, step.page.as_ref(), &run.task, node))
         }
     }

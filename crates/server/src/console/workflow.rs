@@ -78,7 +78,7 @@ fn facts(details: &WorkflowDetails) -> Markup {
     let meaning = match summary.status {
         Status::Trusted => "It is confirmed, and its last use went well.",
         Status::Suspect => "Its last use failed. It is still used.",
-        Status::Stale => "It keeps failing, so it is neither recalled nor run.",
+        Status::Stale => "It keeps failing, so it is neither recalled nor sure.",
         Status::Retired => "Someone has taken it out of use.",
         _ if !summary.calls.is_empty() => {
             "It is recalled and suggested, and not replayed until each of its parts is confirmed."

@@ -134,7 +134,7 @@ impl Draft<'_> {
         };
         if let Some(boolean) = self.unticked(tracing, name) {
             return Some(boolean);
-        } else if is_list && tracing.is_keyed && tracing.kept.fields.has(name) {
+        } else if is_list && tracing.kept.fields.has(name) && (tracing.is_keyed || !same_values(before, &[])) {
             match (one(&added), one(&removed)) {
                 (Some(item), _) if removed.is_empty() && !self.is_records_key(&item) => {
                     return Some(Source::Added { item, to: None });

@@ -242,10 +242,12 @@ impl Draft<'_> {
         let mut offers = Vec::new();
         for (at, seen) in self.example.task().rev().filter(|(at, _)| self.repeatable(*at).is_some()) {
             let Some(later) = self.later_replies(at).pop().or(Some(seen).filter(|_| at >= last)) else { continue };
-            let mut earlier = self.example.task().filter(|(other, own)| {
-                *other < self.first_write() && own.last_request().url == seen.last_request().url
-            });
-            let earlier = earlier.next_back().map(|(_, own)| own);
+            // A write may lead back to its own page with another query, and the rows there are no news.
+            let before_write =
+                || self.example.task().rev().filter(|(other, _)| *other < self.first_write()).map(|(_, own)| own);
+            let asked = seen.last_request();
+            let earlier = before_write().find(|own| own.last_request().url == asked.url);
+            let earlier = earlier.or_else(|| before_write().find(|own| own.last_request().path() == asked.path()));
             for page in self.pages_from(later).0 {
                 for offer in self.rows_with_arguments(page.document(), &self.read_of(at)) {
                     let count = |seen: &Seen| self.rows_of(&offer.read, seen).len();

@@ -117,11 +117,14 @@ impl Draft<'_> {
         let program = &self.program;
         let is_blank_form = |name: &String| {
             let read = &program.reads[name];
+            if read.form.is_empty() {
+                return false;
+            }
             let is_of_no_record = program.parameters.keys().all(|own| !program.depends_on(&read.request, own));
             let served = read.items(self.example.seen[self.read_from[name]].document());
             let names_record = |value: &str| self.known.iter().any(|own| own.value == value && !self.is_written(own));
             let is_filled = served.iter().flat_map(|form| form.fields.pairs()).any(|(_, value)| names_record(value));
-            !read.form.is_empty() && is_of_no_record && !is_filled && !changed.contains(&self.read_from[name])
+            is_of_no_record && !is_filled && !changed.contains(&self.read_from[name])
         };
         let blank: Vec<String> = program.reads.keys().filter(|name| is_blank_form(name)).cloned().collect();
         if program.may_destroy() || self.example.afterwards.is_empty() {

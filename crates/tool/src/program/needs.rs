@@ -1,6 +1,6 @@
 //! What a program needs and does, as far as its text shows.
 
-use super::{Expected, Program, Proof, Read, Rows, Source, Step, Template};
+use super::{Action, Expected, Locator, Program, Proof, Read, Rows, Source, Step, Template};
 
 impl Program {
     pub fn templates(&self) -> impl Iterator<Item = &Template> {
@@ -62,6 +62,26 @@ impl Program {
             expected.flat_map(Expected::templates).chain(&names).any(|own| self.depends_on(own, name))
         };
         self.parameters.keys().filter(|name| !self.writes.is_empty() && !is_seen(name)).collect()
+    }
+
+    /// Whether a step's element or the answer has no name, no label and no mark, and so is known only by its place.
+    pub fn goes_by_place(&self) -> bool {
+        let is_bare = |selector: &str| !selector.contains(['.', '[', '#']) || selector.contains(":nth-");
+        let is_placed = |own: &Locator| {
+            own.role.is_none()
+                && own.text.is_none()
+                && own.has.is_none()
+                && own.css.iter().all(|css| is_bare(&css.to_string()))
+        };
+        let places = self.result.templates().flat_map(Template::holes).filter_map(|hole| {
+            let read = self.reads.get(hole.root()).filter(|read| read.rows.is_none())?;
+            read.values.get(hole.name.split_once('.')?.1)
+        });
+        let mut steps = self.steps.iter().filter(|step| !step.on.is_empty() && step.action != Action::Hover);
+        steps.any(|step| step.on.iter().all(is_placed))
+            || places.into_iter().any(|place| {
+                place.after.is_empty() && place.before.is_empty() && place.attribute.is_empty() && is_bare(&place.at)
+            })
     }
 
     /// A task that sends nothing may still change what the browser keeps.

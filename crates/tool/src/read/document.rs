@@ -134,7 +134,12 @@ impl Document {
                 }
             }
         };
-        texts.iter().filter_map(|text| place.part_of(text)).collect()
+        let mut parts: Vec<String> = texts.iter().filter_map(|text| place.part_of(text)).collect();
+        // A label's own element may fit the selector too, and has nothing after the label.
+        if !place.after.is_empty() && parts.iter().any(|part| !part.is_empty()) {
+            parts.retain(|part| !part.is_empty());
+        }
+        parts
     }
 }
 
@@ -156,6 +161,14 @@ impl Place {
 }
 
 impl Node<'_> {
+    /// Where a row's links lead from the page at an address. A whole page is no row.
+    pub fn links(&self, page: &str) -> Vec<String> {
+        let (Self::Element(row), Ok(page)) = (self, url::Url::parse(page)) else { return Vec::new() };
+        let inner =
+            Some(row).filter(|row| row.value().name() != "html").into_iter().flat_map(|row| row.descendent_elements());
+        inner.filter_map(|own| page.join(own.attr("href")?).ok()).map(String::from).collect()
+    }
+
     /// An object's members, or a table row's cells under their headings.
     pub fn fields(&self) -> Fields {
         let row = match self {

@@ -38,6 +38,8 @@ pub struct Item {
     pub hidden: BTreeSet<String>,
     /// The address of the reply that it stood in.
     pub page: String,
+    /// Where a row's links lead.
+    pub links: Vec<String>,
 }
 
 /// What a read gave.
@@ -84,7 +86,7 @@ impl Read {
         for (name, place) in &self.values {
             fields.set(name, document.values(node, place));
         }
-        Item { fields, page: document.address.clone(), ..Item::default() }
+        Item { fields, links: node.links(&document.address), page: document.address.clone(), ..Item::default() }
     }
 
     /// Takes what one reply holds, and asks for no more.
@@ -106,6 +108,7 @@ impl Read {
     fn follow(&self, scope: &Scope, first: Request, fetch: &mut Fetch) -> Result<Reading, Stop> {
         let (mut queue, mut asked) = (VecDeque::from([(first.clone(), 1)]), vec![first]);
         let (mut items, mut seen, mut path) = (Vec::<Item>::new(), HashSet::new(), None);
+        let mut pages: Vec<Vec<String>> = Vec::new();
         while let Some((request, number)) = queue.pop_front() {
             let exchange = fetch(&request)?;
             if exchange.status() >= 400 || exchange.reply.is_none() {
@@ -121,8 +124,14 @@ impl Read {
             let page = self.items(&document);
             let count = page.len();
             let print = |item: &Item| format!("{:?}", item.fields);
-            let is_new = |item: &Item| !seen.contains(&print(item)) && !items.iter().any(|old| self.is_copy(item, old));
-            let new: Vec<Item> = page.into_iter().filter(is_new).collect();
+            let prints: Vec<String> = page.iter().map(print).collect();
+            let own_rows = paging::own_rows(&request, number, &prints, &pages);
+            let is_new = |(at, item): &(usize, Item)| {
+                (own_rows.contains(at) && item.links.is_empty() || !seen.contains(&prints[*at]))
+                    && !items.iter().any(|old| self.is_copy(item, old))
+            };
+            let new: Vec<Item> = page.into_iter().enumerate().filter(is_new).map(|(_, item)| item).collect();
+            pages.push(prints);
             seen.extend(new.iter().map(print));
             let place = paging::Place { request: &request, document: &document, number, rows: count, new: new.len() };
             if let Some(rows) = self.rows.as_ref().filter(|_| !self.one_page && !new.is_empty()) {

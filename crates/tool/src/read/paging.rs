@@ -175,3 +175,20 @@ fn counted(page: &Place) -> Result<Vec<Request>, Stop> {
     }
     Ok(next)
 }
+
+/// The rows of a numbered page that are its own, even if an earlier page had one that reads the same. The others frame
+/// every page, or have slipped over from the one before. A page that was only guessed at may repeat any.
+pub fn own_rows(request: &Request, number: usize, rows: &[String], earlier: &[Vec<String>]) -> std::ops::Range<usize> {
+    let mut values = request.query().into_iter().map(|(_, value)| value).chain(request.segments());
+    let has_brought_rows = earlier.len() > 1 || rows.iter().any(|row| !earlier.iter().any(|page| page.contains(row)));
+    let is_numbered = has_brought_rows && values.any(|value| value == number.to_string());
+    let Some(before) = earlier.last().filter(|_| is_numbered && !earlier.iter().any(|page| page == rows)) else {
+        return 0..0;
+    };
+    let head = rows.iter().zip(before).take_while(|(own, theirs)| own == theirs).count();
+    let (rows, before) = (&rows[head..], &before[head..]);
+    let foot = rows.iter().rev().zip(before.iter().rev()).take_while(|(own, theirs)| own == theirs).count();
+    let (rows, before) = (&rows[..rows.len() - foot], &before[..before.len() - foot]);
+    let slipped = (0..=rows.len()).rev().find(|&count| before.ends_with(&rows[..count])).unwrap_or(0);
+    head + slipped..head + rows.len()
+}

@@ -5,6 +5,7 @@ mod gating;
 mod mutating;
 mod reading;
 mod replying;
+mod untaught;
 
 use std::sync::Arc;
 

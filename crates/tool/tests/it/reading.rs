@@ -38,6 +38,37 @@ fn a_record_is_the_only_row_with_its_whole_name_on_all_pages_whatever_the_pager_
 }
 
 #[test]
+fn a_row_that_reads_like_one_of_an_earlier_page_counts_unless_the_page_only_sorts_the_list() {
+    let table =
+        |names: &[&str], link: &str| format!("<table><tr><th>Name<tr><td>{}</table>{link}", names.join("<tr><td>"));
+    let text =
+        "[reads.all]\nrequest = \"GET /\"\nrows = \"tr:has(td)\"\n[result]\nrows = \"all\"\nanswer = [\"{all.Name}\"]";
+    let listed = |app: &dyn Fn(&str) -> String| answer(&call(text, json!({}), app).unwrap()).unwrap().text.unwrap();
+    let paged = |address: &str| match address {
+        "/" => table(&["Pump", "Valve"], "<a href='?p=2'>2</a>"),
+        _ => table(&["Hose", "Pump", "Tap"], ""),
+    };
+    let sorted = |address: &str| {
+        table(if address == "/" { &["Valve", "Pump"] } else { &["Pump", "Valve"] }, "<a href='?o=2'>Name</a>")
+    };
+    assert_eq!([listed(&paged), listed(&sorted)], [r#"["Pump","Valve","Hose","Pump","Tap"]"#, r#"["Valve","Pump"]"#]);
+}
+
+#[test]
+fn a_record_is_found_by_its_number_where_the_tool_asks_for_its_name_and_the_other_way_round() {
+    let rows = json!([{"id": 7, "no": 1, "name": "Pump", "bay": "A"}, {"id": 8, "no": 7, "name": "Valve", "bay": "A"}]);
+    let app = |address: &str| if address == "/?q=" { rows.to_string() } else { "[]".to_owned() };
+    let by_name = find("/?q={name}", "$[*]", "name", "id");
+    assert_eq!(["8", "#8"].map(|number| found(&by_name, number, &app).unwrap()), ["8", "8"]);
+    // 7 is the key of one record and the number of another, 1 is no key, and A tells no rows apart.
+    for unclear in ["7", "1", "A", "9"] {
+        assert_eq!(found(&by_name, unclear, &app).unwrap_err().0, StopKind::NoRecord, "{unclear}");
+    }
+    let app = |_: &str| json!([{"id": 7, "no": 7, "name": "Pump"}, {"id": 8, "no": 8, "name": "Valve"}]).to_string();
+    assert_eq!(found(&find("/", "$[*]", "no", "id"), "Valve", &app).unwrap(), "8");
+}
+
+#[test]
 fn a_pager_that_is_no_link_is_followed_by_its_address_or_else_stops_the_call() {
     let outcome = |pager: &str| {
         let app = |address: &str| match address {

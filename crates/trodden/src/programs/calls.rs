@@ -1,4 +1,4 @@
-//! A tool as its callers see it, whether it is a program or is put together from runs at each call.
+//! A tool as its callers see it, whether a person declared it or its runs gave it its schema.
 
 use std::sync::Arc;
 
@@ -6,9 +6,11 @@ use serde_json::{Map, Value};
 use trodden_advice::task::{self, CheckedCall};
 use trodden_page::run::ToolCall;
 use trodden_page::text::{identifier, list};
+use trodden_store::{Reader, StoredProgram};
 use trodden_tool::Program;
-use trodden_tool::program::{Arguments, Kind, Parameter};
+use trodden_tool::program::{Arguments, Kind, Parameter, State};
 
+use super::stored::{Kept, kept_in, program_of, stored_in};
 use crate::{Error, ErrorKind, Memory, Result};
 
 #[doc(hidden)]
@@ -33,6 +35,10 @@ pub struct ProgramCall {
     pub arguments: Arguments,
     /// The new words that were taken to mean it. They are remembered once it is proven.
     pub wording: Option<String>,
+    /// If the program stands in for a run, how far it has been tested.
+    pub stands_in: Option<State>,
+    /// What the journal then knows the same write by, whichever of the two makes it.
+    pub signature: Option<String>,
 }
 
 /// What a form or a file needs to know of a parameter.
@@ -136,6 +142,10 @@ impl TypedCall {
 
 #[doc(hidden)]
 impl ProgramCall {
+    fn new(program: Arc<Program>, arguments: Arguments) -> Self {
+        Self { program, arguments, wording: None, stands_in: None, signature: None }
+    }
+
     fn masked<'a>(&'a self, memory: &'a Memory) -> impl Iterator<Item = (&'a String, &'a Parameter, Vec<String>)> {
         self.arguments.iter().map(move |(name, values)| {
             let parameter = &self.program.parameters[name];
@@ -175,9 +185,9 @@ impl ProgramCall {
 
 #[doc(hidden)]
 impl Memory {
-    /// A tool with its app. A program comes before what runs have taught under the same name.
+    /// A tool with its app. A program that a person made comes before what runs have taught under the same name.
     pub fn callable(&self, app: Option<&str>, name: &str) -> Result<(String, Callable)> {
-        match self.kept(app, name)? {
+        match self.kept(app, name)?.filter(|kept| !kept.is_completion()) {
             Some(kept) => Ok((kept.program.app.clone(), Callable::Program(kept.program))),
             None => self.find_tool(app, name).map(|(app, tool)| (app, Callable::Learned(tool))),
         }
@@ -187,13 +197,48 @@ impl Memory {
     pub fn program_calls(&self, app: &str, calls: &[CheckedCall]) -> Result<Vec<ProgramCall>> {
         let mut found = Vec::new();
         for call in calls {
-            let Some(program) = self.kept(Some(app), call.tool.name())?.map(|kept| kept.program) else {
-                return Ok(Vec::new());
-            };
-            let Ok(arguments) = program.check_arguments(&call.arguments()) else { return Ok(Vec::new()) };
-            found.push(ProgramCall { program, arguments, wording: None });
+            let Some(kept) = self.kept(Some(app), call.tool.name())? else { return Ok(Vec::new()) };
+            let Ok(arguments) = kept.program.check_arguments(&call.arguments()) else { return Ok(Vec::new()) };
+            let stands_in = kept.is_completion().then_some(kept.stored.state);
+            found.push(ProgramCall { stands_in, ..ProgramCall::new(kept.program, arguments) });
         }
         Ok(found)
+    }
+
+    /// Each program that a person gave an app, with the arguments that a user has named for it: those of its last rehearsal, or else
+    /// its example's.
+    pub fn programs_to_verify(&self, app: &str) -> Result<Vec<ProgramCall>> {
+        let call = |Kept { program, stored }| {
+            let example = program.parameters.iter().map(|(name, own)| (name.clone(), own.example.clone()));
+            let mut arguments: Arguments = example.filter(|(_, values)| !values.is_empty()).collect();
+            arguments.extend(stored.tried.into_iter().filter(|(name, _)| program.parameters.contains_key(name)));
+            ProgramCall::new(program, arguments)
+        };
+        Ok(kept_in(&self.reader()?, app)?.into_iter().filter(|kept| !kept.is_completion()).map(call).collect())
+    }
+
+    /// Notes how far a call has got, unless the tool has changed since. A rehearsal on the example shows nothing new.
+    pub fn note_state(&self, ProgramCall { program, arguments, .. }: &ProgramCall, state: State) -> Result<()> {
+        let is_example =
+            !arguments.is_empty() && arguments.iter().all(|(name, values)| program.parameters[name].example == *values);
+        let current = |reader: &Reader| {
+            let stored = stored_in(reader, &program.app, &program.tool)?;
+            Ok::<_, Error>(stored.filter(|stored| program_of(&program.app, &program.tool, stored) == **program))
+        };
+        let is_news =
+            |stored: StoredProgram| state > stored.state || state == State::Rehearsed && stored.tried != *arguments;
+        if is_example && state == State::Rehearsed || !current(&self.reader()?)?.is_some_and(is_news) {
+            return Ok(());
+        }
+        let mut writer = self.writer()?;
+        let Some(mut stored) = current(&writer)? else { return Ok(()) };
+        stored.state = stored.state.max(state);
+        if state == State::Rehearsed {
+            stored.tried = arguments.clone();
+            stored.tried.retain(|name, _| program.parameters[name].kind != trodden_tool::program::Kind::Secret);
+        }
+        writer.set_program(&program.app, &program.tool, &stored, &self.secrets)?;
+        Ok(writer.commit()?)
     }
 
     /// A list may have gained options since a tool's runs. A program reads them at the call.
@@ -206,9 +251,7 @@ impl Memory {
         match tool {
             Callable::Learned(tool) => self.check_call(tool, given, takes_new_options).map(TypedCall::Learned),
             Callable::Program(program) => match program.check_arguments(given) {
-                Ok(arguments) => {
-                    Ok(TypedCall::Program(ProgramCall { program: Arc::clone(program), arguments, wording: None }))
-                }
+                Ok(arguments) => Ok(TypedCall::Program(ProgramCall::new(Arc::clone(program), arguments))),
                 Err(wrong) => Err(Error::new(
                     ErrorKind::Invalid,
                     self.secrets.mask(&wrong.0),

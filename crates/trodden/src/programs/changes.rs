@@ -7,7 +7,7 @@ use trodden_store::{StoredProgram, Version, masked_program};
 use trodden_tool::program::File;
 use trodden_tool::{Compiled, Program};
 
-use super::{Kept, SIGN_IN, kept_in, parse, stored_in};
+use super::stored::{Kept, RENAMED, SIGN_IN, is_compiled, kept_in, parse, stored_in};
 use crate::{Error, ErrorKind, HistoryEntry, Memory, Result};
 
 /// What a change did to a program, or would do.
@@ -161,7 +161,7 @@ impl Memory {
         let (app, mut writer) = (program.app.clone(), self.writer()?);
         let version = |text: String| Version { text, event: "recorded".to_owned(), at: 0, run: Some(run.to_owned()) };
         let signs_in = stored_in(&writer, &app, SIGN_IN)?;
-        if let Some(sign_in) = sign_in.filter(|_| replaces || signs_in.is_none()) {
+        if let Some(sign_in) = sign_in.filter(|_| replaces || signs_in.as_ref().is_none_or(is_compiled)) {
             // All the app's tools share it, so it doesn't go when one example is forgotten.
             let version = Version { run: None, ..version(sign_in.to_string()) };
             self.add_version(&mut writer, (&app, SIGN_IN), signs_in.unwrap_or_default(), version)?;
@@ -170,7 +170,7 @@ impl Memory {
         if let Some(first) = others.iter().find(|kept| kept.program.answers_to(&program.tool)) {
             let merged = first.program.with_example(&program).filter(|_| program.problems.is_empty());
             match merged {
-                _ if replaces || !first.program.problems.is_empty() => {
+                _ if replaces || first.is_completion() || !first.program.problems.is_empty() => {
                     (program.tool, program.former_names) =
                         (first.program.tool.clone(), first.program.former_names.clone());
                     stored = first.stored.clone();
@@ -220,7 +220,7 @@ impl Memory {
     /// A new name changes nothing that was tested.
     fn put_renamed(&self, old: &Program, new: &Program) -> Result<()> {
         let state = stored_in(&self.reader()?, &old.app, &old.tool)?.unwrap_or_default().state;
-        self.put(&new.to_string(), "renamed", false)?;
+        self.put(&new.to_string(), RENAMED, false)?;
         let mut writer = self.writer()?;
         if let Some(stored) = stored_in(&writer, &new.app, &new.tool)? {
             writer.set_program(&new.app, &new.tool, &StoredProgram { state, ..stored }, &self.secrets)?;

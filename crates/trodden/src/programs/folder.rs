@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use trodden_formats::export::skill;
 use trodden_tool::program::File;
 
-use super::Revised;
+use super::changes::Revised;
 use crate::{Error, ErrorKind, Exported, Memory, Result};
 
 /// The files of programs that a path stands for, each with its text.

@@ -1,0 +1,89 @@
+//! A program's rules as the browser meets them: each request is put to its gate, and a write is journalled before it leaves.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use trodden_browser::{BrowserError, Exchange, Verdict};
+use trodden_tool::Scope;
+use trodden_tool::gate::{self, Mismatch, Ruling};
+use trodden_tool::program::Template;
+use trodden_tool::traffic::Request;
+
+use crate::error::{Outcome, stop_for};
+use crate::gatekeeper::{Rules, traffic};
+use crate::ledger::Ledger;
+
+#[derive(Default)]
+pub struct Watch {
+    /// That of the step under way.
+    pub scope: Scope,
+    pub signing_in: Option<SigningIn>,
+    /// The sign-in's passes, while a page is loaded. It may post to renew its session.
+    pub while_loading: Vec<Template>,
+    /// The writes that may leave, each once.
+    pub due: Vec<String>,
+    pub is_rehearsal: bool,
+    /// Once it is set, no first write leaves.
+    pub called_off: Arc<AtomicBool>,
+    /// The name and the exchange of each write that has left.
+    pub sent: Vec<(String, usize)>,
+    /// The write that a rehearsal has found right.
+    pub rehearsed: Option<Request>,
+    /// What was held since the last step began, with the fields that were wrong if it was meant as a write.
+    pub held: Vec<(Request, Vec<Mismatch>)>,
+}
+
+#[derive(Default)]
+pub struct SigningIn {
+    pub passes: Vec<Template>,
+    pub typed: Vec<String>,
+}
+
+impl Rules for Watch {
+    fn judge(&mut self, exchange: &Exchange, earlier: &[Exchange], ledger: &mut Ledger) -> Outcome<Verdict> {
+        let request = &exchange.whole.request;
+        if self.signing_in.as_ref().is_some_and(|own| own.admits(&self.scope, request)) {
+            return Ok(Verdict::Read);
+        } else if !request.is_safe() {
+            self.scope.overhear(&traffic(earlier))?;
+        }
+        let name = match gate::rule(&self.scope, &self.due, request)? {
+            Ruling::Read => return Ok(Verdict::Read),
+            Ruling::Write(name) => name,
+            Ruling::Hold(_) if self.renews_session(request) => return Ok(Verdict::Read),
+            Ruling::Hold(mismatches) => {
+                self.held.push((request.clone(), mismatches));
+                return Ok(Verdict::Refuse);
+            }
+        };
+        self.due.retain(|own| *own != name);
+        if self.is_rehearsal {
+            if !self.scope.program.writes[&name].optional {
+                self.rehearsed.get_or_insert_with(|| request.clone());
+            }
+            return Ok(Verdict::Refuse);
+        }
+        if self.sent.is_empty() && self.called_off.load(Ordering::Relaxed) {
+            return Err(stop_for(BrowserError::CalledOff));
+        }
+        ledger.open()?;
+        ledger.note_sent(true);
+        self.sent.push((name, earlier.len()));
+        Ok(Verdict::Write)
+    }
+}
+
+impl Watch {
+    fn renews_session(&self, request: &Request) -> bool {
+        let is_like_write = self.scope.program.writes.values().any(|write| self.scope.is_like(&write.request, request));
+        !is_like_write && self.while_loading.iter().any(|pass| self.scope.is_at(pass, request))
+    }
+}
+
+impl SigningIn {
+    /// Only the sign-in's own steps are taken meanwhile, so a form that is sent is one of its pages.
+    fn admits(&self, scope: &Scope, request: &Request) -> bool {
+        let carries_typed = || request.fields().pairs().any(|(_, value)| self.typed.iter().any(|typed| typed == value));
+        request.navigates || carries_typed() || self.passes.iter().any(|pass| scope.is_at(pass, request))
+    }
+}

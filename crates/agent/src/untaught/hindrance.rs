@@ -1,0 +1,27 @@
+//! Why one try at a step came to nothing.
+
+use trodden_advice::ground::Miss;
+use trodden_browser::Obstacle;
+
+use crate::untaught::halt::Step;
+
+/// The page is as it was.
+#[derive(PartialEq)]
+pub enum Hindrance {
+    Miss(Miss),
+    Obstacle(Obstacle),
+    /// The page may not be the one that the step is for.
+    Doubt(String),
+}
+
+impl std::fmt::Display for Hindrance {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Miss(miss) => miss.fmt(formatter),
+            Self::Obstacle(obstacle) => obstacle.fmt(formatter),
+            Self::Doubt(doubt) => doubt.fmt(formatter),
+        }
+    }
+}
+
+pub type Try<T> = Step<Result<T, Hindrance>>;

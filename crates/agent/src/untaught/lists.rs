@@ -1,0 +1,171 @@
+//! Going through a whole list without writing: by its search, its pages or its scroll bar.
+
+use trodden_advice::ground::{is_whole_list, remedies};
+use trodden_advice::lexicon::paging;
+use trodden_page::address::Address;
+use trodden_page::text::{quote, same_text};
+use trodden_page::{Action, Snapshot};
+use trodden_tool::StopKind;
+
+use crate::untaught::halt::{Step, stop};
+use crate::untaught::session::Session;
+
+const MAX_PAGES: usize = 50;
+const MAX_LOOKS: usize = 8;
+const MAX_SCREENS: usize = 400;
+/// How much of a box is scrolled at a time, so that no row is passed over.
+const SCREEN: f64 = 0.8;
+
+/// What tells apart each record on a page that has the wanted name.
+pub type Sight<'a> = &'a dyn Fn(&Snapshot) -> Vec<String>;
+
+fn too_long<T>(what: &str, limit: usize, unit: &str) -> Step<T> {
+    let reason = format!(
+        "the list is too long to be sure of {what}: the limit is {limit} {unit}; begin at an address that filters it"
+    );
+    stop(StopKind::PartialList, reason)
+}
+
+impl Session<'_> {
+    pub fn shows_whole_list(&self) -> bool {
+        is_whole_list(&self.page) && !self.browser.is_cut()
+    }
+
+    /// How many records of the whole list have a name. If it is one, the page then shows that one.
+    pub fn count_records(&mut self, record: &str, may_search: bool, sight: Sight) -> Step<usize> {
+        // A list may answer typing only after a pause.
+        if self.steps.last().is_some_and(|step| step.action == Action::Fill) {
+            self.await_narrowing(sight)?;
+        }
+        if may_search && (!self.shows_whole_list() || sight(&self.page).is_empty()) {
+            self.search_list(record, sight)?;
+        }
+        if self.shows_whole_list() {
+            return Ok(sight(&self.page).len());
+        }
+        let what = format!("how many records have the name {}", quote(record));
+        let (mut found, mut in_view): (Vec<String>, Vec<String>) = Default::default();
+        let first = self.go_through(&what, |page, overlaps| {
+            let seen = sight(page);
+            let is_known = |key: &&String| {
+                overlaps && in_view.contains(key) && seen.len() == 1 || key.contains("://") && found.contains(key)
+            };
+            found.extend(seen.iter().filter(|key| !is_known(key)).cloned().collect::<Vec<_>>());
+            in_view = seen;
+            found.len() > 1
+        })?;
+        if found.len() == 1 && sight(&self.page) != found {
+            if paging::first_page(&self.page).is_none() && self.scrolling_box().is_none() {
+                self.explore(Action::Goto, None, &first, ", to come back to the record")?;
+            }
+            self.go_through(&what, |page, _| sight(page) == found)?;
+            return Ok(usize::from(sight(&self.page) == found));
+        }
+        Ok(found.len())
+    }
+
+    /// Waits until a list that has been searched shows the record and has no more pages, or else stays as it is.
+    fn await_narrowing(&mut self, sight: Sight) -> Step {
+        for _ in 0..MAX_LOOKS {
+            if !self.observe_change()? || !sight(&self.page).is_empty() && self.shows_whole_list() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Leaves the list narrowed to the record, or else as it was.
+    fn search_list(&mut self, record: &str, sight: Sight) -> Step {
+        let (field, url) = (remedies::search_field(&self.page), self.page.url.clone());
+        let Some(field) = field.filter(|&field| !same_text(&self.page.nodes[field].value, record)) else {
+            return Ok(());
+        };
+        let is_narrowed = |session: &Self| !sight(&session.page).is_empty() && session.shows_whole_list();
+        if !self.explore(Action::Fill, Some(field), record, ", to find the record")? || is_narrowed(self) {
+            return Ok(());
+        }
+        self.explore(Action::Press, None, "Enter", "")?;
+        // A search of the whole site lists other things than this list's records.
+        let is_same_list = self.page.address().path == Address::parse(&url).path;
+        if is_same_list && !is_narrowed(self) {
+            self.await_narrowing(sight)?;
+        }
+        if !is_same_list || sight(&self.page).is_empty() {
+            let kept = remedies::search_field(&self.page).filter(|_| self.page.url == url);
+            kept.into_iter()
+                .try_for_each(|field| self.explore(Action::Fill, Some(field), "", ", to empty it").map(drop))?;
+            self.explore(Action::Goto, None, &url, ", to see the whole list again")?;
+        }
+        Ok(())
+    }
+
+    /// Clicks a pager's control and waits for other rows, since the pager changes before they come. False if none do.
+    fn turn(&mut self, control: usize, purpose: &str) -> Step<bool> {
+        let before = self.page.clone();
+        let has_new_rows = |page: &Snapshot| {
+            page.new_texts(&before).any(|node| page.record_rank(node).is_some() && page.nodes[node].name.len() > 3)
+        };
+        if !self.explore(Action::Click, Some(control), "", purpose)? {
+            return Ok(false);
+        }
+        for _ in 0..MAX_LOOKS {
+            if has_new_rows(&self.page) || !self.observe_change()? {
+                break;
+            }
+        }
+        match self.guard.watch().refusals.first() {
+            _ if has_new_rows(&self.page) => Ok(true),
+            Some(refusal) => stop(StopKind::PartialList, format!("the list's other page was not fetched: {refusal}")),
+            None => Ok(self.page.url != before.url),
+        }
+    }
+
+    fn scrolling_box(&self) -> Option<String> {
+        self.page.nodes.iter().find(|node| node.state.is_partial).map(|node| node.reference.clone())
+    }
+
+    /// Shows `visit` each part of the list from its start, until it says that it has seen enough. It is told whether
+    /// the part overlaps the last one. Gives the address of the list's first page.
+    pub fn go_through(&mut self, what: &str, mut visit: impl FnMut(&Snapshot, bool) -> bool) -> Step<String> {
+        if let Some(first) = paging::first_page(&self.page) {
+            self.turn(first, ", to begin at the list's start")?;
+        }
+        let (first, mut overlaps) = (self.page.url.clone(), false);
+        for number in 1..=MAX_PAGES {
+            if self.browser.is_cut() {
+                return too_long(what, trodden_browser::MAX_NODES, "elements on a page");
+            } else if self.scroll_through(what, overlaps, &mut visit)? {
+                return Ok(first);
+            }
+            let before = self.page.clone();
+            let Some(next) = paging::next_page(&self.page, number) else { return Ok(first) };
+            if !self.turn(next, ", to see the rest of the list")? {
+                return Ok(first);
+            }
+            // "Load more" keeps the rows that were there.
+            overlaps = self.page.nodes.len() > before.nodes.len() && before.new_texts(&self.page).count() <= 2;
+        }
+        too_long(what, MAX_PAGES, "pages")
+    }
+
+    /// The same for one page, whose list may draw only the rows in view. True if `visit` has seen enough.
+    pub fn scroll_through(
+        &mut self,
+        what: &str,
+        overlaps: bool,
+        visit: &mut impl FnMut(&Snapshot, bool) -> bool,
+    ) -> Step<bool> {
+        let Some(list) = self.scrolling_box() else { return Ok(visit(&self.page, overlaps)) };
+        self.permit(trodden_tool::untaught::Permit::Nothing, false);
+        self.browser.scroll(&list, -1e6)?;
+        for screen in 0..MAX_SCREENS {
+            self.observe()?;
+            if visit(&self.page, overlaps || screen > 0) {
+                return Ok(true);
+            } else if !self.browser.scroll(&list, SCREEN)? {
+                return Ok(false);
+            }
+        }
+        too_long(what, MAX_SCREENS, "screens")
+    }
+}

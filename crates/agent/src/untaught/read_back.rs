@@ -1,0 +1,88 @@
+//! An untaught write: the form that it is sent from, the app's answer, and reading it back.
+
+use trodden_browser::{Exchange, Verdict};
+use trodden_tool::put_back::changed_meanwhile;
+use trodden_tool::traffic::{self, Request};
+use trodden_tool::untaught::{self, Answer, Asked, Entry, Permit, Shown, Traffic};
+
+use crate::error::OrStop;
+use crate::untaught::halt::Step;
+use crate::untaught::sent::Written;
+use crate::untaught::session::Session;
+
+impl Session<'_> {
+    /// What a step does to the control with a ref.
+    pub fn entry(&mut self, reference: Option<&str>, text: &str) -> Entry {
+        let facts = reference.and_then(|reference| self.browser.facts(reference).ok());
+        Entry { control: facts.map(|facts| facts.name).unwrap_or_default(), text: text.to_owned(), is_in_field: false }
+    }
+
+    /// The reply that gave the current page, if that has a form and can be fetched again.
+    pub fn loaded_form(&self) -> Option<traffic::Exchange> {
+        let is_page = |own: &&Exchange| own.request.navigates && own.whole.address() == self.page.url;
+        let loaded = self.browser.exchanges().iter().rfind(is_page)?;
+        (loaded.request.is_safe() && loaded.whole.body().contains("<form")).then(|| loaded.whole.clone())
+    }
+
+    /// A form sends all its fields, so it is given what others have stored since it was loaded. Gives those entries.
+    pub fn keep_others_changes(&mut self, loaded: &traffic::Exchange) -> Step<Vec<Entry>> {
+        let again = self.browser.fetch(&Request::get(loaded.address()), self.request.patience)?;
+        let (values, mut entries) = (self.guard.watch().step.values.clone(), Vec::new());
+        for (name, then, now) in changed_meanwhile(loaded, &again) {
+            if self.browser.controls(false)?.get(&name) == Some(&then)
+                && !values.iter().any(|own| then == [own.as_str()])
+            {
+                self.browser.restore(&name, &now, false)?;
+                entries.push(Entry { control: name, ..Entry::default() });
+            }
+        }
+        Ok(entries)
+    }
+
+    /// What the step under way has sent so far.
+    pub fn written(&mut self) -> Written {
+        let (watch, exchanges) = (self.guard.watch(), self.browser.exchanges());
+        let asked = if let Permit::Write(asked) = &watch.step.permit { asked.clone() } else { Asked::default() };
+        let caused = exchanges.len() - self.browser.caused().len()..exchanges.len();
+        let has_left =
+            |at: &usize| exchanges[*at].verdict != Some(Verdict::Refuse) && !exchanges[*at].whole.request.is_asset;
+        let requests = if watch.sent.is_empty() { caused.filter(has_left).collect() } else { watch.sent.clone() };
+        self.unrepeatable.extend(&requests);
+        Written { asked, requests, is_part: !watch.refusals.is_empty() }
+    }
+
+    /// The worst answer to the writes of the step under way; nothing if it has sent none.
+    pub fn answer(&self) -> Option<Answer> {
+        let watch = self.guard.watch();
+        let entries = if let Permit::Write(asked) = &watch.step.permit { asked.entries.as_slice() } else { &[] };
+        let answers: Vec<Answer> =
+            watch.sent.iter().map(|at| Answer::of(&self.browser.exchanges()[*at].whole, entries)).collect();
+        match answers.iter().min()?.clone() {
+            // A page may follow its write with requests whose replies say nothing of the values.
+            Answer::Plain => answers.into_iter().max(),
+            Answer::Refused(reason) if answers.len() > 1 => Some(Answer::Unclear(reason)),
+            answer => Some(answer),
+        }
+    }
+
+    /// A browser that can't read just now shows nothing.
+    pub fn read_back(&mut self, written: &Written) -> Shown {
+        let (Some(&first), None) = (written.requests.first(), self.browser.dialog()) else { return Shown::Nothing };
+        let exchanges = self.browser.exchanges().to_vec();
+        let can_be_read = |at: &usize| {
+            let own = &exchanges[*at];
+            let is_redirected = own.whole.address() != own.request.url;
+            own.verdict != Some(Verdict::Refuse)
+                && self.browser.allows(own.whole.address())
+                && (is_redirected || !self.unrepeatable.contains(at))
+        };
+        let traffic = Traffic {
+            before: (0..first).filter(can_be_read).map(|at| &exchanges[at].whole).collect(),
+            writes: written.requests.iter().map(|at| &exchanges[*at].whole).collect(),
+            since: (first..exchanges.len()).filter(can_be_read).map(|at| &exchanges[at].whole).collect(),
+        };
+        let (browser, limit) = (&mut self.browser, self.request.patience / 3);
+        untaught::read_back(&written.asked, &traffic, &mut |request| browser.fetch(request, limit).or_stop())
+            .unwrap_or(Shown::Nothing)
+    }
+}

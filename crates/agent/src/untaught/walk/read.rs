@@ -1,0 +1,170 @@
+//! What a clause brings back: values for its later steps, an answer, a list or a file.
+
+use std::time::Instant;
+
+use trodden_advice::ground::{Miss, row_key};
+use trodden_advice::memory::requests::RequestKind;
+use trodden_advice::memory::{Listing, Reading};
+use trodden_advice::task::Entry;
+use trodden_page::Snapshot;
+use trodden_page::text::{quote, same_text};
+use trodden_tool::StopKind;
+
+use super::state::{Awaited, Walk};
+use crate::untaught::halt::{Step, stop};
+use crate::untaught::hindrance::Hindrance;
+use crate::untaught::session::Session;
+
+fn unread(reading: &Reading) -> Hindrance {
+    Hindrance::Doubt(format!("the page has no single value under {}", quote(&reading.label)))
+}
+
+impl Walk<'_, '_> {
+    /// Reads the values that later steps take from this page.
+    pub(super) fn carry_values(&mut self, call: usize) -> Step {
+        let clause = self.clause;
+        for (at, step) in clause.steps.iter().enumerate() {
+            if let Entry::Read { call: own, reading } = &step.entry
+                && *own == call
+            {
+                let here = clause.steps.iter().position(|step| step.call == call);
+                let awaited = Awaited {
+                    step: Some(step),
+                    previous: None,
+                    record: None,
+                    is_there: &|_| false,
+                    sight: &|_| Vec::new(),
+                    may_leave: false,
+                };
+                let value = self.persist(&awaited, |walk| {
+                    let page = &walk.session.page;
+                    Ok(clause.doubt(here, page).map_or_else(
+                        || clause.read(reading, page).ok_or_else(|| unread(reading)),
+                        |doubt| Err(Hindrance::Doubt(doubt)),
+                    ))
+                })?;
+                self.progress.carried.push((at, value));
+            }
+        }
+        Ok(())
+    }
+
+    /// Waits until the page has fetched what the example's did, or else stays as it is.
+    fn await_data(&mut self) -> Step {
+        let (session, deadline) = (&mut *self.session, Instant::now() + super::find::LIMIT);
+        let has_come = |session: &Session, kind: &RequestKind| {
+            session.browser.caused().iter().any(|own| own.request.reply.is_some() && kind.has_address(&own.request))
+        };
+        while !self.clause.found.phrasing().fetches.iter().all(|kind| has_come(session, kind)) {
+            if Instant::now() > deadline || !session.observe_change()? {
+                let refusal = session.guard.watch().refusals.first().cloned();
+                return refusal.map_or(Ok(()), |refusal| {
+                    stop(StopKind::Read, format!("the page's data has not come: {refusal}"))
+                });
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn read_answer(&mut self) -> Step<String> {
+        let clause = self.clause;
+        self.await_data()?;
+        let reading = match (clause.readings().first().copied(), &clause.found.phrasing().listing) {
+            (_, Some(listing)) => return self.read_list(listing),
+            (Some(reading), None) => reading,
+            (None, None) => {
+                return stop(StopKind::Read, "memory knows the way to this page, but not where its answer is read");
+            }
+        };
+        let record = reading.row.and_then(|row| clause.found.values[row].as_deref());
+        let is_there = |page: &Snapshot| record.is_some_and(|record| page.lists(record));
+        let sight = |page: &Snapshot| {
+            let named = page
+                .texts(0..page.nodes.len())
+                .filter(|(_, text)| record.is_some_and(|record| same_text(text, record)));
+            let mut rows: Vec<usize> = named.filter_map(|(node, _)| page.inside(node, &["row"])).collect();
+            rows.dedup();
+            rows.into_iter().map(|row| row_key(page, row + 1)).collect()
+        };
+        let awaited = Awaited {
+            step: None,
+            previous: clause.steps.last(),
+            record,
+            is_there: &is_there,
+            sight: &sight,
+            may_leave: true,
+        };
+        self.persist(&awaited, |walk| {
+            let page = &walk.session.page;
+            Ok(match clause.answer(page) {
+                _ if record.is_some() && !is_there(page) => Err(Hindrance::Miss(Miss::NoRecord)),
+                Some(answer) => clause.doubt(None, page).map_or(Ok(answer), |doubt| Err(Hindrance::Doubt(doubt))),
+                None => Err(unread(reading)),
+            })
+        })
+    }
+
+    /// The rows of all the list's pages, as JSON.
+    fn read_list(&mut self, listing: &Listing) -> Step<String> {
+        let clause = self.clause;
+        let awaited = Awaited {
+            step: None,
+            previous: clause.steps.last(),
+            record: None,
+            is_there: &|_| false,
+            sight: &|_| Vec::new(),
+            may_leave: false,
+        };
+        self.persist(&awaited, |walk| {
+            let lacking = || {
+                listing
+                    .rows(&walk.session.page)
+                    .is_none()
+                    .then(|| "the page has no single list like the example's".to_owned())
+            };
+            Ok(clause
+                .doubt(None, &walk.session.page)
+                .or_else(lacking)
+                .map_or(Ok(()), |doubt| Err(Hindrance::Doubt(doubt))))
+        })?;
+        // A list may be drawn before its rows have come.
+        self.session.observe_change()?;
+        let (mut rows, mut is_broken) = (Vec::<Vec<String>>::new(), false);
+        self.session.go_through("all its rows", |page, overlaps| {
+            let shown = listing.rows(page).unwrap_or_else(|| {
+                is_broken = true;
+                Vec::new()
+            });
+            let repeated =
+                (0..=shown.len()).rev().find(|&count| overlaps && rows.ends_with(&shown[..count])).unwrap_or(0);
+            rows.extend_from_slice(&shown[repeated..]);
+            is_broken
+        })?;
+        if is_broken {
+            stop(StopKind::Read, "a later page of the list is unlike the first")
+        } else {
+            let answer = listing.answer(rows);
+            self.session.rows = answer.as_array().cloned();
+            Ok(answer.to_string())
+        }
+    }
+
+    /// Waits for a download besides the `earlier` ones.
+    pub(super) fn await_file(&mut self, earlier: usize) -> Step {
+        let session = &mut *self.session;
+        if session.browser.folder.is_none() {
+            return stop(
+                StopKind::Argument,
+                "the task gives a file, and there is no folder for it; name one with --downloads",
+            );
+        }
+        let deadline = Instant::now() + session.request.patience.min(super::find::LIMIT);
+        while !session.browser.downloads()[earlier..].iter().any(|download| download.is_complete) {
+            if Instant::now() > deadline {
+                return stop(StopKind::Read, "no file was downloaded");
+            }
+            session.observe_change()?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,33 @@
+//! Drag and drop.
+
+use trodden_page::{Action, RunStep};
+use trodden_tool::StopKind;
+
+use super::control::Control;
+use crate::untaught::halt::stop;
+use crate::untaught::hindrance::{Hindrance, Try};
+use crate::untaught::session::Session;
+
+pub fn drag(control: &Control, session: &mut Session) -> Try<()> {
+    let dragged = control.node(session);
+    let Some(onto) = dragged.and_then(|node| control.clause.drop_place(control.step, &session.page, node)) else {
+        return Ok(Err(Hindrance::Doubt("the place to drop it is not on the page".to_owned())));
+    };
+    let (reference, before) = (session.page.nodes[onto].reference.clone(), session.page.fingerprint());
+    if dragged == Some(onto) {
+        return Ok(Ok(()));
+    } else if let Err(obstacle) = session.act(&Action::Drag, control.reference, &reference)? {
+        return Ok(Err(Hindrance::Obstacle(obstacle)));
+    }
+    session.record(RunStep { onto: Some(reference), ..control.run_step() }, &control.step.to_string());
+    session.observe()?;
+    if session.page.fingerprint() == before && !session.observe_change()? {
+        // A busy page may miss a drag, and one that writes nothing can be tried again.
+        return if control.writes {
+            stop(StopKind::Element, format!("can't {}: the page stayed as it was", control.step))
+        } else {
+            Ok(Err(Hindrance::Obstacle(trodden_browser::Obstacle::Moving)))
+        };
+    }
+    Ok(Ok(()))
+}

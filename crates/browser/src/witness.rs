@@ -1,0 +1,96 @@
+//! A browser as the source of a tool's example, whether someone else drives it or Trodden does.
+
+use std::time::Duration;
+
+use serde_json::json;
+use trodden_page::Action;
+use trodden_tool::Recording;
+use trodden_tool::traffic::{Exchange, Request};
+
+use crate::evidence::{Declared, Evidence};
+use crate::{Browser, Result, Screen, Verdict};
+
+/// How long a read after the example may take.
+const READ_LIMIT: Duration = Duration::from_secs(10);
+
+pub trait Witness {
+    /// The events and the whole exchanges so far. An error means that a step may have been lost.
+    fn recording(&self) -> Result<Recording>;
+
+    /// The addresses of the scripts that the pages have loaded.
+    fn scripts(&self) -> Vec<String>;
+
+    /// The current tab as it is drawn.
+    fn last_screen(&mut self) -> Result<Screen>;
+
+    /// The values of its cookies and its storage.
+    fn tokens(&mut self) -> Result<Vec<String>>;
+
+    /// Sends a request that only reads from the current tab.
+    fn read_again(&mut self, request: &Request) -> Result<Exchange>;
+
+    /// Lets the pages run. False once they have closed.
+    fn pause(&mut self, time: Duration) -> Result<bool>;
+}
+
+impl Browser {
+    /// From the next page on, keeps what a tool's example needs.
+    pub fn witness(&mut self, declared: Declared) -> Result<()> {
+        self.connection.evidence = Some(Evidence::new(declared));
+        let session = self.connection.tab()?.session;
+        for (method, parameters) in self.connection.witness_calls() {
+            self.connection.send(&session, method, parameters)?;
+        }
+        Ok(())
+    }
+
+    pub fn is_witness(&self) -> bool {
+        self.connection.evidence.is_some()
+    }
+
+    /// Notes a step that no page sees. Where a run begins is no step of it.
+    pub(crate) fn witness_step(&mut self, action: &Action, value: &str) {
+        let exchanges = &self.connection.traffic.log.exchanges;
+        let page = exchanges.iter().rfind(|own| own.request.navigates).map(|own| own.whole.address().to_owned());
+        if let Some(evidence) = self.connection.evidence.as_mut().filter(|own| own.has_events())
+            && matches!(action, Action::Goto | Action::Back | Action::Dialog | Action::Prompt)
+        {
+            evidence.note_browser_step(action, value, page.unwrap_or_default(), exchanges.len());
+        }
+    }
+}
+
+impl Witness for Browser {
+    /// Without the requests that the gate held.
+    fn recording(&self) -> Result<Recording> {
+        let mut recording =
+            self.connection.evidence.as_ref().map_or_else(|| Ok(Recording::default()), Evidence::recording)?;
+        let sent_before =
+            |count: usize| self.exchanges()[..count].iter().filter(|own| own.verdict != Some(Verdict::Refuse));
+        for event in &mut recording.events {
+            event.first_exchange = sent_before(event.first_exchange).count();
+        }
+        recording.exchanges = sent_before(self.exchanges().len()).map(|own| own.whole.clone()).collect();
+        Ok(recording)
+    }
+
+    fn scripts(&self) -> Vec<String> {
+        self.connection.traffic.scripts.iter().cloned().collect()
+    }
+
+    fn last_screen(&mut self) -> Result<Screen> {
+        self.screen()
+    }
+
+    fn tokens(&mut self) -> Result<Vec<String>> {
+        self.ask_tab("tokens", &json!([]))
+    }
+
+    fn read_again(&mut self, request: &Request) -> Result<Exchange> {
+        self.fetch(request, READ_LIMIT)
+    }
+
+    fn pause(&mut self, time: Duration) -> Result<bool> {
+        self.idle(time).map(|()| self.dialog().is_none())
+    }
+}

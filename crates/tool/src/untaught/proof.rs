@@ -1,0 +1,278 @@
+//! What the app shows of an untaught write when what it served before is read again.
+
+use super::asked::{Asked, Entry};
+use super::served::{Served, is_named, objects_of};
+use crate::fields::{Fields, same_values};
+use crate::proof::Change;
+use crate::read::{Document, Fetch, Item, element_text};
+use crate::stop::Stop;
+use crate::text::{letters, quote};
+use crate::traffic::{Exchange, Request};
+
+/// How many addresses are read again.
+const MAX_READS: usize = 10;
+
+/// The exchanges around a write. Besides `writes`, each can be asked for again without harm, or was redirected.
+pub struct Traffic<'a> {
+    pub before: Vec<&'a Exchange>,
+    pub writes: Vec<&'a Exchange>,
+    pub since: Vec<&'a Exchange>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Shown {
+    Stored(Vec<Change>),
+    /// The record has changed, but not all of it as asked.
+    Otherwise(String, Vec<Change>),
+    /// The form or the object that was sent back comes as before. Unless it is known as the record, it may be a blank.
+    AsBefore {
+        is_record: bool,
+    },
+    /// No read says anything about it.
+    Nothing,
+}
+
+impl Shown {
+    /// Whether the record itself says that the write isn't stored as asked, so that no reply and no message counts.
+    pub fn denies(&self) -> bool {
+        matches!(self, Self::Otherwise(..) | Self::AsBefore { is_record: true })
+    }
+}
+
+/// The request that gives an exchange's reply again. After a redirect, that is a GET.
+fn again(exchange: &Exchange) -> Option<Request> {
+    let request = &exchange.request;
+    if request.is_asset || !(200..400).contains(&exchange.status()) || exchange.body().is_empty() {
+        return None;
+    } else if exchange.address() == request.url {
+        return Some(request.clone()).filter(Request::is_safe);
+    }
+    let headers = request.headers.iter().filter(|(name, _)| name != "content-type").cloned().collect();
+    Some(Request { headers, navigates: request.navigates, ..Request::get(exchange.address()) })
+}
+
+/// What a document shows, by its letters: each text and each value by itself, and all of them in a row.
+struct Texts {
+    pieces: Vec<String>,
+    whole: String,
+}
+
+impl Texts {
+    fn of(document: &Document) -> Self {
+        let (mut pieces, mut whole) = (Vec::new(), String::new());
+        if let Some(root) = document.html.as_ref().map(|html| html.root_element()) {
+            let is_shown = |name: &str| !matches!(name, "script" | "style" | "option" | "textarea" | "title");
+            let nodes =
+                root.descendent_elements().filter(|own| is_shown(own.value().name())).flat_map(|own| own.children());
+            pieces
+                .extend(nodes.filter_map(|node| node.value().as_text()).flat_map(|text| text.split(": ")).map(letters));
+            whole = letters(&element_text(root));
+        }
+        let data = Fields::of_json(document.json());
+        let of_forms = document.forms().iter().flat_map(|form| form.fields.names().map(|name| form.shown(name)));
+        for value in of_forms.chain(data.pairs().map(|(_, value)| crate::read::html_text(value))) {
+            whole.push_str(&letters(&value));
+            pieces.push(letters(&value));
+        }
+        Self { pieces, whole }
+    }
+
+    /// One word counts only where it stands alone, or after a label. Several may be cut up by markup.
+    fn count(&self, text: &str) -> usize {
+        match letters(text) {
+            wanted if wanted.is_empty() => 0,
+            wanted if text.trim().contains(char::is_whitespace) => self.whole.matches(&wanted).count(),
+            wanted => self.pieces.iter().filter(|piece| **piece == wanted).count(),
+        }
+    }
+}
+
+/// One address, as it was before the write if it was read then, and as it is now.
+struct Reread {
+    request: Request,
+    before: Option<Document>,
+    now: Document,
+    is_gone: bool,
+}
+
+pub fn read_back(asked: &Asked, traffic: &Traffic, fetch: &mut Fetch) -> Result<Shown, Stop> {
+    let mut read = |request: &Request, before: Option<&Exchange>| -> Result<Option<Reread>, Stop> {
+        let now = fetch(request)?;
+        let is_gone = matches!(now.status(), 404 | 410);
+        // A redirect may lead to the page that signs in, which lacks every record.
+        let is_same_place = now.status() == 200 && Request::get(now.address()).path() == request.path();
+        Ok((is_gone || is_same_place).then(|| Reread {
+            request: request.clone(),
+            before: before.map(Document::of),
+            now: Document::of(&now),
+            is_gone,
+        }))
+    };
+    let reads = reads_of(traffic);
+    let form = reads.iter().find_map(|(request, before)| {
+        let document = Document::of((*before)?);
+        let served = traffic
+            .writes
+            .iter()
+            .rev()
+            .find_map(|write| Served::in_document(&document, &write.request, &asked.records));
+        let served = served.or_else(|| Served::of_entry(&document, asked.entries.last()?))?;
+        Some((request, *before, served)).filter(|(.., served)| !served.changed().is_empty())
+    });
+    let mut shown = Shown::Nothing;
+    if let Some((request, before, served)) = &form
+        && let Some(reread) = read(request, *before)?
+    {
+        shown = compare(asked, served, &reread);
+        if matches!(shown, Shown::Stored(_)) || shown.denies() {
+            return Ok(shown);
+        }
+    }
+    let earlier: Vec<Texts> =
+        reads.iter().filter_map(|(_, before)| Some(Texts::of(&Document::of((*before)?)))).collect();
+    for (request, before) in reads.iter().take(MAX_READS) {
+        let Some(reread) = read(request, *before)? else { continue };
+        if let Some(change) = new_entry(asked, &reread, &earlier).or_else(|| lost_text(asked, &reread)) {
+            return Ok(Shown::Stored(vec![change]));
+        }
+        // What changes by itself changes again.
+        let changes = changed_states(asked, reread.before.as_ref(), &reread.now);
+        if !changes.is_empty()
+            && read(request, None)?
+                .is_some_and(|second| changed_states(asked, Some(&reread.now), &second.now).is_empty())
+        {
+            return Ok(Shown::Stored(changes));
+        }
+    }
+    Ok(shown)
+}
+
+/// Each address once with its last reply before the write, from where the write led to the oldest.
+fn reads_of<'a>(traffic: &Traffic<'a>) -> Vec<(Request, Option<&'a Exchange>)> {
+    let mut reads: Vec<(Request, Option<&Exchange>)> = Vec::new();
+    let is_same = |left: &Request, right: &Request| (&left.url, &left.body) == (&right.url, &right.body);
+    let led_to = traffic.writes.iter().filter(|write| write.address() != write.request.url);
+    for request in led_to.chain(&traffic.since).chain(traffic.before.iter().rev()).filter_map(|own| again(own)) {
+        if !reads.iter().any(|(known, _)| is_same(known, &request)) {
+            let before = traffic.before.iter().rfind(|own| again(own).is_some_and(|own| is_same(&own, &request)));
+            reads.push((request, before.copied()));
+        }
+    }
+    reads
+}
+
+/// The form or the object that a write sent back, beside what the app serves in its place now.
+fn compare(asked: &Asked, served: &Served, reread: &Reread) -> Shown {
+    let old = &served.item;
+    let objects =
+        objects_of(reread.now.json()).into_iter().map(|own| Item { fields: Fields::of_json(own), ..Item::default() });
+    let items: Vec<Item> = if served.is_object { objects.collect() } else { reread.now.forms().to_vec() };
+    let agreement = |item: &&Item| {
+        let agrees = |name: &&str| {
+            item.fields.has(name)
+                && (same_values(item.fields.get(name), old.fields.get(name))
+                    || same_values(item.fields.get(name), served.sent.get(name)))
+        };
+        old.fields.names().filter(agrees).count()
+    };
+    let Some(now) = items.iter().filter(|item| agreement(item) > 0).max_by_key(agreement) else {
+        return Shown::Nothing;
+    };
+    let changed = served.changed();
+    let changes: Vec<Change> = changed.iter().filter_map(|field| served.stored(field, now)).collect();
+    let is_unchanged =
+        |field: &str| same_values(now.fields.get(field), old.fields.get(field)) && served.stored(field, now).is_none();
+    let fault = |field: &&str| {
+        let entry = asked
+            .entries
+            .iter()
+            .find(|entry| !entry.text.is_empty() && entry.explains(old, field, served.sent.get(field)))?;
+        let (stored, sent) = (now.fields.get(field).concat(), served.sent.get(field).concat());
+        let is_shown_beside = || {
+            reread
+                .before
+                .as_ref()
+                .is_some_and(|before| Texts::of(&reread.now).count(&entry.text) > Texts::of(before).count(&entry.text))
+        };
+        let is_dropped = !stored.is_empty() && is_unchanged(field) && !is_shown_beside();
+        let is_cut = !stored.is_empty()
+            && letters(&stored) != letters(&sent)
+            && sent.starts_with(&stored)
+            && sent.parse::<f64>().is_err();
+        (is_dropped || is_cut).then(|| {
+            (is_dropped, format!("{field} is {} where {} is expected", quote(&now.shown(field)), quote(&entry.text)))
+        })
+    };
+    let is_as_before = changed.iter().all(|field| is_unchanged(field));
+    match changed.iter().find_map(fault) {
+        // A field for a comment comes back empty, whatever became of the comment.
+        fault if is_as_before => Shown::AsBefore {
+            is_record: served.is_record(&asked.records) && fault.is_some_and(|(is_dropped, _)| is_dropped),
+        },
+        Some((_, fault)) => Shown::Otherwise(fault, changes),
+        None if changes.is_empty() => Shown::Nothing,
+        None => Shown::Stored(changes),
+    }
+}
+
+/// An entry that a reply shows more often than before. One that wasn't read before must be the first to show it at all,
+/// and mustn't have been asked for by that text.
+fn new_entry(asked: &Asked, reread: &Reread, earlier: &[Texts]) -> Option<Change> {
+    let (now, before) = (Texts::of(&reread.now), reread.before.as_ref().map(Texts::of));
+    let is_new = |entry: &&Entry| match &before {
+        Some(before) => now.count(&entry.text) > before.count(&entry.text),
+        None => {
+            let is_echo = reread.request.fields().pairs().any(|(_, value)| entry.is_in(value));
+            entry.is_in_field
+                && !is_echo
+                && now.count(&entry.text) > 0
+                && earlier.iter().all(|own| own.count(&entry.text) == 0)
+        }
+    };
+    // A word that the task has typed is less likely to turn up by chance than one that the app offered.
+    let has_typed = asked.entries.iter().any(|entry| entry.is_in_field);
+    let entry =
+        asked.entries.iter().filter(|entry| !reread.is_gone && (entry.is_in_field || !has_typed)).find(is_new)?;
+    let field = if entry.control.is_empty() { "text" } else { &entry.control };
+    Some(Change { field: field.to_owned(), before: None, after: Some(entry.text.clone()) })
+}
+
+/// Where nothing was typed: the records have left a reply that had them, or their page has lost the button.
+fn lost_text(asked: &Asked, reread: &Reread) -> Option<Change> {
+    let (before, now) = (Texts::of(reread.before.as_ref()?), Texts::of(&reread.now));
+    let is_of_records = !asked.records.is_empty() && asked.records.iter().all(|name| before.count(name) > 0);
+    if !is_of_records || asked.entries.iter().any(|entry| entry.is_in_field) {
+        return None;
+    }
+    let is_lost = |text: &String| before.count(text) > 0 && (reread.is_gone || now.count(text) == 0);
+    let (field, text) = match asked.records.iter().all(is_lost) {
+        true => ("record", asked.records.join(", ")),
+        false => ("control", Some(asked.button.clone()).filter(is_lost)?),
+    };
+    Some(Change { field: field.to_owned(), before: Some(text), after: None })
+}
+
+/// The one object or table row that has a record's name.
+fn record_in(asked: &Asked, document: &Document) -> Option<Item> {
+    let objects =
+        objects_of(document.json()).into_iter().filter(|own| is_named(own, &asked.records)).map(Fields::of_json);
+    let is_own =
+        |cells: &Fields| cells.pairs().any(|(_, text)| asked.records.iter().any(|name| letters(name) == letters(text)));
+    let rows = document.select("tr:not(:has(tr))").into_iter().map(|row| row.fields()).filter(is_own);
+    let [fields] = <[Fields; 1]>::try_from(objects.chain(rows).collect::<Vec<_>>()).ok()?;
+    Some(Item { fields, ..Item::default() })
+}
+
+/// Where nothing was typed: the states that differ in the record. A time or an age may change by itself, and has figures.
+fn changed_states(asked: &Asked, before: Option<&Document>, now: &Document) -> Vec<Change> {
+    let has_typed = asked.entries.iter().any(|entry| entry.is_in_field);
+    let (Some(old), Some(new), false) =
+        (before.and_then(|own| record_in(asked, own)), record_in(asked, now), has_typed)
+    else {
+        return Vec::new();
+    };
+    let is_state = |field: &&str| [&old, &new].iter().all(|item| !item.shown(field).contains(char::is_numeric));
+    let change =
+        |field: &str| Change { field: field.to_owned(), before: Some(old.shown(field)), after: Some(new.shown(field)) };
+    old.fields.differing(&new.fields).into_iter().filter(is_state).map(change).collect()
+}
