@@ -9,8 +9,6 @@ use trodden::Memory;
 use trodden_browser::Browser;
 use trodden_page::redact::PASSWORD;
 
-use crate::request::{Connect, Request};
-
 /// How often idle browsers are looked over.
 const SWEEP: Duration = Duration::from_millis(500);
 
@@ -83,23 +81,23 @@ impl Pool {
         (shelf.idle, shelf.limit) = Default::default();
     }
 
-    /// Nothing for a profile or a running browser, which is the user's own.
     pub(crate) fn owner(
         &self,
         memory: &Memory,
-        request: &Request,
         app: &str,
+        url: &str,
         user: (Vec<String>, bool),
         work: Vec<String>,
-    ) -> Option<Owner> {
-        matches!(&request.connect, Connect::Launch(launch) if launch.profile.is_none()).then(|| Owner {
+    ) -> Owner {
+        let password = self.shelf().salt.hash_one(memory.secrets().get(PASSWORD));
+        Owner {
             tenant: memory.tenant_name().to_owned(),
             app: app.to_owned(),
-            url: request.url.clone(),
+            url: url.to_owned(),
             user,
+            password,
             work,
-            password: self.shelf().salt.hash_one(memory.secrets().get(PASSWORD)),
-        })
+        }
     }
 
     /// With the owner's idle browser, if it has one that still answers.

@@ -9,6 +9,7 @@ use trodden::{Meter, ProgramCall, Proposal, TypedCall};
 use trodden_advice::task::CheckedCall;
 use trodden_browser::{Endpoint, Launch, Uploads};
 
+use crate::pool::Pool;
 use crate::report::{Report, Taken};
 
 #[derive(Clone, Debug)]
@@ -79,7 +80,7 @@ pub struct Request {
     pub allowance: Allowance,
     pub connect: Connect,
     /// Where browsers wait between tasks. Without one, each task has a fresh browser.
-    pub pool: Option<crate::pool::Pool>,
+    pub pool: Option<Pool>,
     /// How long the app may take to answer a step.
     pub patience: Duration,
     /// Whether the screenshot of a stop is saved as a file too.
@@ -94,6 +95,11 @@ pub struct Request {
 impl Request {
     pub fn username(&self) -> Option<&String> {
         self.values.iter().rfind(|(name, _)| name == "username").map(|(_, user)| user)
+    }
+
+    /// Where its browser may wait for the next task. A profile or a running browser is the user's own, and never does.
+    pub(crate) fn keeping_pool(&self) -> Option<&Pool> {
+        self.pool.as_ref().filter(|_| matches!(&self.connect, Connect::Launch(launch) if launch.profile.is_none()))
     }
 
     pub fn is_called_off(&self) -> bool {

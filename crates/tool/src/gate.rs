@@ -374,7 +374,7 @@ pub(crate) fn is_inserted(before: &str, now: &str, items: &[String]) -> bool {
     let (old, new) = (dense(before), dense(now));
     let start = old.iter().zip(&new).take_while(|(left, right)| left == right).count();
     let keeps_all = new.len() >= old.len() && new.ends_with(&old[start..]);
-    let count = |text: &str, item: &str| crate::read::html_text(&text.replace('<', " ")).matches(item).count();
+    let count = |text: &str, item: &str| crate::markup::html_text(&text.replace('<', " ")).matches(item).count();
     let is_there = |item: &String| match old == new {
         true => whole_at(now, item).is_some(),
         false => count(now, item) > count(before, item),

@@ -11,6 +11,7 @@
 mod compile;
 mod fields;
 pub mod gate;
+mod markup;
 pub mod program;
 pub mod proof;
 pub mod put_back;

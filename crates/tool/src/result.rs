@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value};
 
+use crate::markup::html_text;
 use crate::program::{Escape, Template};
-use crate::read::html_text;
 use crate::scope::Scope;
 use crate::stop::{Stop, StopKind};
 use crate::text::quote_all;

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
+use crate::markup::html_text;
 use crate::program::{Arguments, Escape, Format, Hole, Kind, Locator, Part, Program, Read, Rows, Template};
-use crate::read::{Document, Fetch, Item, PAGE, Reading, html_text};
+use crate::read::{Document, Fetch, Item, PAGE, Reading};
 use crate::stop::{Stop, StopKind};
 use crate::text::{as_sent, fits, fold, fold_case, quote};
 use crate::traffic::{Exchange, Request, decoded};

@@ -129,7 +129,7 @@ fn visit(
     let sign_in = memory.sign_in(&attempt.app)?;
     let user = (vec![username(request, sign_in.as_ref())], sign_in.is_some());
     let work = [&call.program.tool].into_iter().chain(call.arguments.keys()).cloned().collect();
-    let owner = request.pool.as_ref().and_then(|pool| pool.owner(memory, request, &attempt.app, user, work));
+    let owner = request.keeping_pool().map(|pool| pool.owner(memory, &attempt.app, &request.url, user, work));
     let mut browser = match TaskBrowser::open(memory, request, &attempt.app, origins, owner) {
         Err(error) if !attempt.writes.is_empty() => {
             return Ok((report.stopped(StopKind::Outage, error.to_string()), attempt));

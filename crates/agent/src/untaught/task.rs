@@ -145,7 +145,7 @@ fn owner(memory: &Memory, request: &Request, app: &str, task: &BoundTask) -> Opt
     let typed = task.sign_in.iter().flat_map(|clause| &clause.steps).filter_map(|step| step.entry.text());
     let user = (typed.map(str::to_owned).collect(), task.clauses.iter().any(|clause| clause.needs_sign_in));
     let work = task.clauses.iter().flat_map(|clause| &clause.steps).map(|step| step.workflow.id.clone());
-    request.pool.as_ref()?.owner(memory, request, app, user, work.collect())
+    Some(request.keeping_pool()?.owner(memory, app, &request.url, user, work.collect()))
 }
 
 /// Follows the runs of a task's tools. Where they don't fit the app and nothing is written, a model may take over.

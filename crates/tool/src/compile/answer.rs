@@ -4,17 +4,17 @@ use indexmap::IndexMap;
 use scraper::ElementRef;
 use serde_json::Value;
 
-use super::requests::Verdict;
+use super::draft::{Draft, Verdict};
 use super::rows::{
     ancestors, field_of, for_any_index, kind_of, member_path, place_of, rows_around, rows_selector, selectors, showing,
     sightings, wanted,
 };
 use super::served::shapes;
-use super::values::Known;
-use super::{Draft, best};
+use super::values::{Known, best};
 use crate::fields::Fields;
+use crate::markup::{element_text, html_text};
 use crate::program::{Format, Hole, Kind, Place, Read, SCREEN, Template};
-use crate::read::{Document, Node, PAGE, element_text, html_text};
+use crate::read::{Document, Node, PAGE};
 use crate::text::{fold, quote, whole_at};
 
 /// A read, and those of its fields that were the answer.

@@ -1,8 +1,8 @@
 //! The fields of a request, or of a record, that hold the call's arguments and keys.
 
+use super::draft::{Draft, Sources};
 use super::parameters::{enters, is_masked, is_named};
-use super::values::{Known, are_akin, with_holes};
-use super::{Draft, Sources, best};
+use super::values::{Known, are_akin, best, with_holes};
 use crate::fields::{Fields, embedded_json, same_values};
 use crate::gate::is_inserted;
 use crate::program::{Action, Format, Kind, Part, Source, Template};

@@ -1,10 +1,10 @@
 //! How a record differs after the example: what a call must show, and what else may change.
 
 use super::arguments::{Tracing, without};
+use super::draft::{Draft, Sources};
 use super::rows::for_any_index;
 use super::values::{Known, are_akin, with_wildcards};
 use super::writes::numbered;
-use super::{Draft, Sources};
 use crate::fields::same_values;
 use crate::program::{Format, Hole, Kind, Proof, Source, Template};
 use crate::read::Item;

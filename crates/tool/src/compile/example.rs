@@ -12,6 +12,8 @@ use crate::recording::{Control, Event, Recording};
 use crate::text::whole_at;
 use crate::traffic::{Exchange, Request, decoded};
 
+/// The headers that are stored as they are. Any other may be a credential, and is taken from the page at each call.
+pub const PLAIN_HEADERS: [&str; 3] = ["accept", "content-type", "x-requested-with"];
 const DAY_IN_MILLIS: i64 = 24 * 60 * 60 * 1000;
 
 pub struct Example<'a> {
@@ -113,7 +115,7 @@ impl<'a> Example<'a> {
         let gesture_before = |at: usize| gestures.iter().rposition(|gesture| gesture.first_exchange <= at);
         let seen = recording.exchanges.iter().enumerate().map(|(at, own)| Seen::new(own, gesture_before(at))).collect();
         let headers = recording.exchanges.iter().flat_map(|own| &own.request.headers);
-        let headers = headers.filter(|(name, _)| !super::templates::PLAIN_HEADERS.contains(&name.as_str()));
+        let headers = headers.filter(|(name, _)| !PLAIN_HEADERS.contains(&name.as_str()));
         let tokens = recording.tokens.iter().chain(headers.map(|(_, value)| value)).map(String::as_str).collect();
         Self {
             recording,

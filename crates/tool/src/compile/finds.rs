@@ -1,11 +1,11 @@
 //! The rows that the arguments name.
 
+use super::draft::Draft;
 use super::example::Seen;
 use super::keys::{Key, parts_of};
 use super::parameters::enters;
 use super::rows::{Sighting, sightings};
-use super::values::{Known, are_akin, with_holes_inside};
-use super::{Draft, best};
+use super::values::{Known, are_akin, best, with_holes_inside};
 use crate::program::{Action, Format, Kind, Part, Place, Read, Template};
 use crate::read::{ADDRESS, Node};
 use crate::traffic::Request;

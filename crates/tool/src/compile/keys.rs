@@ -2,11 +2,11 @@
 
 use scraper::ElementRef;
 
+use super::draft::Draft;
 use super::example::{Seen, segments_of};
 use super::parameters::enters;
 use super::rows::{Sighting, place_of, selectors};
-use super::values::{Known, are_akin};
-use super::{Draft, best};
+use super::values::{Known, are_akin, best};
 use crate::program::{Hole, Kind, Place};
 use crate::read::{Document, Node};
 use crate::text::whole_at;

@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 
-use super::Draft;
+use super::draft::Draft;
 use super::values::{Known, with_holes, with_wildcards};
 use crate::program::{Format, Hole, Locator, Part, Template};
 use crate::recording::{Control, Element};

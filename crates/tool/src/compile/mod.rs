@@ -6,6 +6,7 @@
 mod answer;
 mod arguments;
 mod differences;
+mod draft;
 mod example;
 mod finds;
 mod gestures;
@@ -25,18 +26,13 @@ mod templates;
 mod values;
 mod writes;
 
-use std::collections::HashMap;
-
-use indexmap::IndexMap;
-
-use crate::program::{Program, Read, SignIn, is_name};
+use crate::program::{Program, Read, SignIn};
 use crate::proof::Ground;
 use crate::recording::Recording;
 use crate::scope::Scope;
 use crate::traffic::Request;
+use draft::Draft;
 use example::Example;
-use requests::Verdict;
-use values::Known;
 pub use values::spellings;
 
 /// How many reads are made again after an example.
@@ -102,20 +98,6 @@ pub fn further_pages(recording: &Recording) -> Vec<Request> {
     pages
 }
 
-/// A program on its way, with the evidence for its parts.
-struct Draft<'a> {
-    example: &'a Example<'a>,
-    program: Program,
-    /// The values that differ from call to call: the arguments, and the keys that are found by them or made.
-    known: Vec<Known>,
-    /// For each gesture, the parameters that it enters or picks.
-    applies: Vec<Vec<String>>,
-    /// What each exchange is.
-    verdicts: Vec<Verdict>,
-    /// The exchange that each read was taken from.
-    read_from: HashMap<String, usize>,
-}
-
 impl<'a> Draft<'a> {
     fn of(example: &'a Example<'a>) -> Self {
         let Recording { tool, app, description, .. } = example.recording;
@@ -148,24 +130,6 @@ impl<'a> Draft<'a> {
         };
     }
 
-    /// Gives the name under which the program has this read.
-    fn add_read(&mut self, stem: &str, read: Read, at: usize) -> String {
-        if let Some((name, _)) = self.program.reads.iter().find(|(_, own)| **own == read) {
-            return name.clone();
-        }
-        let name =
-            free_name(stem, |name| self.program.reads.contains_key(name) || self.program.parameters.contains_key(name));
-        self.program.reads.insert(name.clone(), read);
-        self.read_from.insert(name.clone(), at);
-        name
-    }
-
-    fn problem(&mut self, text: String) {
-        if !self.program.problems.contains(&text) {
-            self.program.problems.push(text);
-        }
-    }
-
     fn drop_unused_reads(&mut self) {
         while let Some(unused) = self.program.reads.keys().find(|name| !self.program.needs_read(name)).cloned() {
             self.program.reads.shift_remove(&unused);
@@ -185,16 +149,3 @@ impl Program {
             || is_named(&self.result.rows)
     }
 }
-
-fn free_name(stem: &str, is_taken: impl Fn(&str) -> bool) -> String {
-    let stem = if is_name(&format!("{stem}_99")) { stem } else { "row" };
-    let names = [stem.to_owned()].into_iter().chain((2..).map(|number| format!("{stem}_{number}")));
-    names.into_iter().find(|name| !is_taken(name)).unwrap_or_default()
-}
-
-/// The first of the items with the greatest key.
-fn best<T, K: Ord>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Option<T> {
-    items.into_iter().min_by_key(|item| std::cmp::Reverse(key(item)))
-}
-
-type Sources = IndexMap<String, crate::program::Source>;

@@ -1,7 +1,8 @@
 //! Each parameter's type, and the gestures that apply it.
 
+use super::draft::Draft;
+use super::gestures;
 use super::values::{Known, are_akin, typed};
-use super::{Draft, gestures};
 use crate::program::{Action, Format, Kind, Parameter};
 use crate::recording::{Control, Element, Event};
 use crate::text::{fold_case, letters, named_by};
@@ -117,7 +118,7 @@ impl Draft<'_> {
                     self.example.gestures.iter().any(|other| enters(other, own) && is_named(&other.element, &own.hole));
                 (is_named(&gesture.element, &own.hole), !is_elsewhere, self.gestures_of(&own.hole).next().is_none())
             };
-            let Some(chosen) = super::best(alike, rank) else { continue };
+            let Some(chosen) = super::values::best(alike, rank) else { continue };
             let is_spare_box = chosen.kind == Kind::Boolean && !matches!(rank(&chosen), (true, ..) | (_, true, true));
             let is_rows_box = chosen.kind == Kind::Boolean
                 && fitting.iter().any(|other| other.kind != Kind::Boolean)

@@ -1,11 +1,10 @@
 //! What showed, in the example, that the write had worked.
 
+use super::draft::{Draft, Sources, Verdict};
 use super::example::Seen;
-use super::requests::Verdict;
 use super::rows::sightings;
 use super::served::{Served, shapes};
-use super::values::{Known, with_holes};
-use super::{Draft, Sources, best};
+use super::values::{Known, best, with_holes};
 use crate::fields::same_values;
 use crate::program::{Hole, Kind, Proof, Read, Rows, SCREEN, Source, Template};
 use crate::read::{Item, next_page};

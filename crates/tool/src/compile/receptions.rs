@@ -2,12 +2,12 @@
 
 use serde_json::Value;
 
+use super::draft::{Draft, Sources};
 use super::rows::lines_outside_rows;
 use super::values::with_holes;
-use super::{Draft, Sources};
 use crate::fields::Fields;
+use crate::markup::element_text;
 use crate::program::{Action, Part, Place, Read, Source, Template};
-use crate::read::element_text;
 use crate::reply::{envelope, flags_of, is_sentence};
 
 impl Draft<'_> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Draft;
+use super::draft::Draft;
 use crate::gate::compare;
 use crate::program::{File, Kind};
 use crate::read::Reading;

@@ -3,28 +3,16 @@
 use scraper::ElementRef;
 use serde_json::Value;
 
-use super::Draft;
+use super::draft::{Draft, Verdict};
 use super::example::{Seen, origin_of};
 use super::parameters::enters;
 use super::rows::{for_any_index, sightings};
 use super::values::Known;
 use crate::fields::{Fields, same_values};
+use crate::markup::element_text;
 use crate::program::Action;
-use crate::read::{Node, element_text};
+use crate::read::Node;
 use crate::text::fold_case;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict {
-    /// It reads by its method.
-    Read,
-    /// It is posted, and gives the rows that hold what was typed.
-    Search,
-    /// It is posted, and gives data or a form.
-    Pass,
-    Write,
-    /// The task doesn't need it, so it never leaves.
-    Held,
-}
 
 fn has_list(value: &Value) -> bool {
     match value {
@@ -324,7 +312,8 @@ impl Draft<'_> {
         };
         let made =
             fields.pairs().filter(|(_, value)| is_new(value) && is_carried(value) && !self.example.is_token(value));
-        super::best(made, |(name, _)| usize::MAX - name.len()).map(|(name, value)| (name.to_owned(), value.to_owned()))
+        super::values::best(made, |(name, _)| usize::MAX - name.len())
+            .map(|(name, value)| (name.to_owned(), value.to_owned()))
     }
 
     /// A task that gives nothing has written, if it has sent anything: by a GET, or by what looked like a read.
@@ -342,6 +331,6 @@ impl Draft<'_> {
             let is_telling = !seen.request().is_asset || has_content;
             (!seen.request().is_safe(), is_telling, seen.gesture, seen.is_redirected() || !seen.gives_data())
         };
-        super::best(&possible, rank).map(|(at, _)| *at)
+        super::values::best(&possible, rank).map(|(at, _)| *at)
     }
 }

@@ -5,8 +5,9 @@ use serde_json::Value;
 
 use super::values::{Known, with_holes, with_wildcards};
 use crate::fields::Fields;
+use crate::markup::{element_text, html_text, is_inline};
 use crate::program::{Format, Hole, Place, Read, Template};
-use crate::read::{Document, Item, Node, element_text, html_text, is_inline};
+use crate::read::{Document, Item, Node};
 
 /// How many places of one value in one reply are looked at.
 const MAX_SIGHTINGS: usize = 8;
@@ -39,7 +40,7 @@ pub fn wanted(text: &str, known: &Known) -> Option<Template> {
         return None;
     }
     let ways = [with_holes(&html_text(text), &[known]), with_holes(text, &[known])];
-    let template = super::best(ways, |own| (own.only_hole().is_some(), own.literal().is_none()))?;
+    let template = super::values::best(ways, |own| (own.only_hole().is_some(), own.literal().is_none()))?;
     let is_shown = |hole: &Hole| !matches!(hole.format, Format::Url | Format::Base64 | Format::Cents | Format::Bit);
     template.holes().next().filter(|hole| is_shown(hole))?;
     Some(with_wildcards(&template))
@@ -89,7 +90,7 @@ fn in_json<'a>(value: &'a Value, path: &str, known: &Known, found: &mut Vec<Sigh
                             && !name.split('.').any(|part| known.is_in(part) && part.parse::<usize>().is_err())
                     })
                     .filter_map(|(name, text)| Some((name, wanted(text, known)?)));
-                if let Some((name, wanted)) = super::best(showing, |(name, own)| {
+                if let Some((name, wanted)) = super::values::best(showing, |(name, own)| {
                     (own.only_hole().is_some(), super::values::are_akin(name, &known.hole), !name.contains('.'))
                 }) {
                     let read = Read { rows: Some(rows.clone()), ..Read::default() };

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::Draft;
+use super::draft::Draft;
 use super::example::Seen;
 use super::rows::member_path;
 use super::values::are_akin;

@@ -1,6 +1,6 @@
 //! The part of a recording that signs in. It ends with the form that took a password which was not declared.
 
-use super::Draft;
+use super::draft::Draft;
 use super::example::{Task, origin_of};
 use super::locators::MAX_LOCATORS;
 use crate::program::{Action, Locator, SignIn, Step, Template};

@@ -1,16 +1,16 @@
 //! The source of a field that holds no argument: kept, a token, derived, or a constant.
 
 use super::arguments::Tracing;
+use super::draft::{Draft, Verdict};
 use super::parameters::is_named;
-use super::requests::Verdict;
 use super::rows::for_any_index;
 use super::served::Served;
-use super::values::{Known, are_akin};
-use super::{Draft, best};
+use super::values::{Known, are_akin, best};
 use crate::fields::{Fields, same_values};
 use crate::gate::is_listed_with;
+use crate::markup::html_text;
 use crate::program::{Action, Format, Hole, Source, Template};
-use crate::read::{html_text, is_submitted};
+use crate::read::is_submitted;
 use crate::text::letters;
 use crate::traffic::Request;
 

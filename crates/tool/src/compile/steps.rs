@@ -1,9 +1,8 @@
 //! The example's gestures with their values swapped.
 
+use super::draft::{Draft, Verdict};
 use super::parameters::{enters, is_masked, is_named};
-use super::requests::Verdict;
-use super::values::{Known, with_holes};
-use super::{Draft, best};
+use super::values::{Known, best, with_holes};
 use crate::program::{Action, Format, Kind, Part, Step, Template, plain_number};
 use crate::recording::{Control, Element, Event};
 use crate::text::quote;

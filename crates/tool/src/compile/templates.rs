@@ -2,18 +2,14 @@
 
 use serde_json::Value;
 
-use super::Draft;
-use super::example::in_brackets;
-use super::requests::Verdict;
+use super::draft::{Draft, Verdict};
+use super::example::{PLAIN_HEADERS, in_brackets};
 use super::values::{Known, with_holes, with_holes_inside};
 use crate::fields::embedded_json;
 use crate::program::{Action, Escape, Format, Hole, Kind, Part, Read, Template};
 use crate::read::PAGE;
 use crate::scope::NOW;
 use crate::traffic::{Request, decoded, query_pairs};
-
-/// The headers that are stored as they are. Any other may be a credential, and is taken from the page at each call.
-pub const PLAIN_HEADERS: [&str; 3] = ["accept", "content-type", "x-requested-with"];
 
 fn token(name: &str) -> Template {
     Template::hole(&format!("@token.{name}"))

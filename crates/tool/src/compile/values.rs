@@ -135,7 +135,7 @@ pub fn with_holes(text: &str, known: &[&Known]) -> Template {
 
 pub fn with_holes_inside(text: &str, known: &[&Known]) -> Template {
     let places = known.iter().filter_map(|own| Some((own, own.place_in(text)?)));
-    let Some((own, (place, format))) = super::best(places, |(_, (place, _))| place.len()) else {
+    let Some((own, (place, format))) = super::values::best(places, |(_, (place, _))| place.len()) else {
         return Template::text(text);
     };
     let mut template = with_holes_inside(&text[..place.start], known);
@@ -181,4 +181,9 @@ pub fn are_akin(left: &str, right: &str) -> bool {
         parts.contains(&name.to_owned()) || (0..parts.len()).any(|at| parts[at..].concat() == name)
     };
     !short.is_empty() && (short == long || is_in_path(&short, right) || is_in_path(&long, left) && !long.is_empty())
+}
+
+/// The first of the items with the greatest key.
+pub fn best<T, K: Ord>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Option<T> {
+    items.into_iter().min_by_key(|item| std::cmp::Reverse(key(item)))
 }

@@ -1,11 +1,10 @@
 //! Each write and each pass as the gate will expect it.
 
+use super::draft::{Draft, Sources, Verdict, free_name};
 use super::keys::parts_of;
-use super::requests::Verdict;
 use super::rows::for_any_index;
 use super::served::Served;
-use super::values::{Known, are_akin, with_holes};
-use super::{Draft, Sources, best, free_name};
+use super::values::{Known, are_akin, best, with_holes};
 use crate::fields::{Fields, same_values};
 use crate::gate::shape_of;
 use crate::program::{Expected, Hole, Kind, Place, Read, Source};

@@ -1,10 +1,12 @@
 //! What a parser can't see: that every name in a program stands for something, and that no write goes unchecked.
 
-use super::{Expected, File, Program, Proof, Read, Source, Step, Template};
-use crate::read::check_selector;
+use scraper::Selector;
+use serde_json_path::JsonPath;
+
+use super::template::{MAX_NAME, is_name};
+use super::{Expected, Program, Proof, Read, Source, Step, Template};
 use crate::text::quote;
 
-const MAX_NAME: usize = 40;
 /// The holes that every call can fill.
 const BUILT_IN: [&str; 5] = ["@now", "@sent", "@token", "@secret", "@username"];
 
@@ -16,10 +18,12 @@ pub struct Fault {
 
 type Checked = Result<(), String>;
 
-pub fn is_name(name: &str) -> bool {
-    name.len() <= MAX_NAME
-        && name.starts_with(|c: char| c.is_ascii_alphabetic())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-')
+fn check_selector(selector: &str) -> Checked {
+    if selector.starts_with('$') {
+        JsonPath::parse(selector).map(drop).map_err(|error| format!("{selector:?} is no JSONPath: {error}"))
+    } else {
+        Selector::parse(selector).map(drop).map_err(|_| format!("{selector:?} is no CSS selector"))
+    }
 }
 
 fn require(holds: bool, cause: impl Into<String>) -> Checked {
@@ -31,20 +35,12 @@ fn name(name: &str) -> Checked {
     require(is_name(name), format!("{} can't be a name; {cure}", quote(name)))
 }
 
-pub fn first_fault(file: &File) -> Option<Fault> {
-    let checked = match file {
-        File::Tool(program) => program.check(),
-        File::SignIn(sign_in) => Program::default().check_steps(&sign_in.steps),
-    };
-    checked.err()
-}
-
 fn at(section: &str, key: &dyn ToString, checked: Checked) -> Result<(), Fault> {
     checked.map_err(|cause| Fault { path: vec![section.to_owned(), key.to_string()], cause })
 }
 
 impl Program {
-    fn check(&self) -> Result<(), Fault> {
+    pub(super) fn check(&self) -> Result<(), Fault> {
         at("tool", &"", name(&self.tool))?;
         at("app", &"", require(!self.app.trim().is_empty(), "the app has no name"))?;
         at("start", &"", self.knows([&self.start]))?;
@@ -111,7 +107,7 @@ impl Program {
         read.rows.iter().chain(&read.object).try_for_each(|selector| check_selector(selector))
     }
 
-    fn check_steps(&self, steps: &[Step]) -> Result<(), Fault> {
+    pub(super) fn check_steps(&self, steps: &[Step]) -> Result<(), Fault> {
         steps.iter().enumerate().try_for_each(|(index, step)| at("steps", &index, self.check_step(step)))
     }
 

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 use toml_edit::{Document, Item, Table, Value};
 
-use super::{Part, Program, SignIn, Template, check};
+use super::{Part, Program, SignIn, Template};
 
 /// A longer line is broken into one line for each item.
 const WIDTH: usize = 100;
@@ -49,9 +49,13 @@ impl File {
             toml_edit::de::from_str(text).map(Self::Tool)
         };
         let file = file.map_err(|error| flaw(error.span(), error.message()))?;
-        match check::first_fault(&file) {
-            None => Ok(file),
-            Some(fault) => Err(flaw(span_at(document.as_item(), &fault.path), &fault.cause)),
+        let checked = match &file {
+            Self::Tool(program) => program.check(),
+            Self::SignIn(sign_in) => Program::default().check_steps(&sign_in.steps),
+        };
+        match checked {
+            Ok(()) => Ok(file),
+            Err(fault) => Err(flaw(span_at(document.as_item(), &fault.path), &fault.cause)),
         }
     }
 

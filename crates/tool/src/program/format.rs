@@ -8,7 +8,7 @@ use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
 use super::Escape;
-use crate::read::html_text;
+use crate::markup::html_text;
 use crate::text::{as_sent, fold, quote};
 
 /// The spellings of a date that are looked for in an example.

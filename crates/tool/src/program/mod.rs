@@ -2,6 +2,7 @@
 
 mod arguments;
 mod check;
+mod escape;
 mod file;
 mod format;
 mod merge;
@@ -15,12 +16,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use arguments::{Arguments, WrongArgument};
-pub use check::is_name;
+pub use escape::Escape;
 pub use file::{File, Flaw, map_strings, map_texts};
 pub use format::Format;
 pub(crate) use format::{DATE_PATTERNS, plain_number};
 pub use source::Source;
-pub use template::{Escape, Hole, Part, Template};
+pub use template::{Hole, Part, Template, is_name};
 
 /// The read that stands for the page as it is drawn.
 pub const SCREEN: &str = "screen";

@@ -2,14 +2,12 @@
 
 use std::fmt;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Format;
+use super::{Escape, Format};
 
-/// What `encodeURIComponent` escapes.
-const COMPONENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+pub const MAX_NAME: usize = 40;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String", into = "String")]
@@ -30,27 +28,10 @@ pub struct Hole {
     pub format: Format,
 }
 
-/// How a value is kept from being taken for syntax where it is put.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Escape {
-    None,
-    Address,
-    Json,
-    Css,
-}
-
-impl Escape {
-    pub fn apply(self, text: &str) -> String {
-        match self {
-            Self::None => text.to_owned(),
-            Self::Address => utf8_percent_encode(text, COMPONENT).to_string(),
-            Self::Json => {
-                let quoted = serde_json::Value::from(text).to_string();
-                quoted[1..quoted.len() - 1].to_owned()
-            }
-            Self::Css => text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\a "),
-        }
-    }
+pub fn is_name(name: &str) -> bool {
+    name.len() <= MAX_NAME
+        && name.starts_with(|c: char| c.is_ascii_alphabetic())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-')
 }
 
 impl Hole {
@@ -75,7 +56,7 @@ fn inside_braces(text: &str) -> Option<&str> {
     let (inside, _) = text.strip_prefix('{')?.split_once('}')?;
     let name = inside.split(':').next()?;
     let (root, field) = name.split_once('.').unwrap_or((name, "_"));
-    let is_root = root == "*" || super::is_name(root.strip_prefix('@').unwrap_or(root));
+    let is_root = root == "*" || is_name(root.strip_prefix('@').unwrap_or(root));
     if is_root && Hole::can_name(field) && !inside.contains('{') { Some(inside) } else { None }
 }
 

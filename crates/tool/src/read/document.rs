@@ -8,17 +8,12 @@ use serde_json_path::JsonPath;
 
 use super::{Item, form, script};
 use crate::fields::Fields;
+use crate::markup::element_text;
 use crate::program::Place;
-use crate::text::fold;
 use crate::traffic::{Exchange, decoded};
 
 /// The attribute that stands for the address which a reply came from.
 pub const ADDRESS: &str = "@address";
-/// The elements that run on within a line of text.
-const INLINE: [&str; 17] = [
-    "a", "abbr", "b", "bdi", "code", "em", "font", "i", "mark", "s", "small", "span", "strong", "sub", "sup", "u",
-    "wbr",
-];
 
 pub struct Document {
     pub address: String,
@@ -31,48 +26,6 @@ pub struct Document {
 pub enum Node<'a> {
     Element(ElementRef<'a>),
     Json(&'a Value),
-}
-
-pub fn check_selector(selector: &str) -> Result<(), String> {
-    if selector.starts_with('$') {
-        JsonPath::parse(selector).map(drop).map_err(|error| format!("{selector:?} is no JSONPath: {error}"))
-    } else {
-        Selector::parse(selector).map(drop).map_err(|_| format!("{selector:?} is no CSS selector"))
-    }
-}
-
-pub fn is_inline(element: ElementRef) -> bool {
-    INLINE.contains(&element.value().name())
-}
-
-pub fn element_text(element: ElementRef) -> String {
-    let mut text = String::new();
-    let mut unread = vec![Some(*element)];
-    while let Some(next) = unread.pop() {
-        let Some(node) = next else {
-            text.push(' ');
-            continue;
-        };
-        match node.value() {
-            scraper::Node::Text(own) => text.push_str(own),
-            scraper::Node::Element(own)
-                if !matches!(own.name(), "script" | "style" | "template" | "noscript" | "select" | "textarea") =>
-            {
-                if !INLINE.contains(&own.name()) {
-                    text.push(' ');
-                    unread.push(None);
-                }
-                unread.extend(node.children().rev().map(Some));
-            }
-            _ => {}
-        }
-    }
-    fold(&text)
-}
-
-/// The text that some markup shows.
-pub fn html_text(markup: &str) -> String {
-    if markup.contains(['<', '&']) { element_text(Html::parse_fragment(markup).root_element()) } else { fold(markup) }
 }
 
 impl Document {
@@ -95,7 +48,9 @@ impl Document {
     }
 
     pub fn forms(&self) -> &[Item] {
-        self.forms.get_or_init(|| form::forms_of(self))
+        self.forms.get_or_init(|| {
+            self.html.iter().flat_map(|html| form::forms_of(html.root_element(), &self.address)).collect()
+        })
     }
 
     pub fn root(&self) -> Option<Node<'_>> {

@@ -3,7 +3,8 @@
 use indexmap::IndexMap;
 use scraper::ElementRef;
 
-use super::{Document, Item, element_text};
+use super::Item;
+use crate::markup::element_text;
 use crate::text::fold;
 
 /// A control without a name is never submitted, but a script may send its value. It is known by `#` and its id.
@@ -16,8 +17,7 @@ fn ancestors(element: ElementRef<'_>) -> impl Iterator<Item = ElementRef<'_>> {
 }
 
 /// A page's forms in order. The controls that belong to none make one more.
-pub fn forms_of(document: &Document) -> Vec<Item> {
-    let Some(root) = document.html.as_ref().map(|html| html.root_element()) else { return Vec::new() };
+pub fn forms_of(root: ElementRef, address: &str) -> Vec<Item> {
     let is_form = |element: &ElementRef| element.value().name() == "form";
     let labels = root.descendent_elements().filter(|element| element.value().name() == "label");
     let labels: IndexMap<&str, ElementRef> = labels.filter_map(|label| Some((label.attr("for")?, label))).collect();
@@ -37,7 +37,7 @@ pub fn forms_of(document: &Document) -> Vec<Item> {
         let label = ancestors(element).find(|outer| outer.value().name() == "label");
         add_control(form, element, label.or_else(|| labels.get(element.attr("id")?).copied()));
     }
-    forms.into_values().map(|form| Item { page: document.address.clone(), ..form }).collect()
+    forms.into_values().map(|form| Item { page: address.to_owned(), ..form }).collect()
 }
 
 fn is_left_out(control: ElementRef) -> bool {

@@ -3,7 +3,8 @@
 use scraper::ElementRef;
 use url::Url;
 
-use super::{Document, Node, element_text};
+use super::{Document, Node};
+use crate::markup::element_text;
 
 const CONTROLS: &str = "a, button, input[type=button], input[type=submit], [role=button], [role=link]";
 

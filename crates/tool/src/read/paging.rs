@@ -5,8 +5,9 @@ use serde_json::Value;
 use url::Url;
 
 use super::pager::{addresses_of, shows_more};
-use super::{Document, Node, element_text};
+use super::{Document, Node};
 use crate::fields::Fields;
+use crate::markup::element_text;
 use crate::stop::{Stop, StopKind};
 use crate::traffic::Request;
 

@@ -1,6 +1,7 @@
 //! What the steps before a write were for.
 
-use crate::read::{Item, html_text};
+use crate::markup::html_text;
+use crate::read::Item;
 use crate::text::letters;
 
 #[derive(Clone, Debug, Default, PartialEq)]

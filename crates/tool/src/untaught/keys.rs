@@ -8,7 +8,8 @@ use url::Url;
 
 use crate::fields::Fields;
 use crate::gate::Mismatch;
-use crate::read::{Document, element_text};
+use crate::markup::element_text;
+use crate::read::Document;
 use crate::text::{fold_case, quote, quote_all};
 use crate::traffic::Request;
 

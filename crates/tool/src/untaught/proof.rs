@@ -3,8 +3,9 @@
 use super::asked::{Asked, Entry};
 use super::served::{Served, is_named, objects_of};
 use crate::fields::{Fields, same_values};
+use crate::markup::element_text;
 use crate::proof::Change;
-use crate::read::{Document, Fetch, Item, element_text};
+use crate::read::{Document, Fetch, Item};
 use crate::stop::Stop;
 use crate::text::{letters, quote};
 use crate::traffic::{Exchange, Request};
@@ -70,7 +71,7 @@ impl Texts {
         }
         let data = Fields::of_json(document.json());
         let of_forms = document.forms().iter().flat_map(|form| form.fields.names().map(|name| form.shown(name)));
-        for value in of_forms.chain(data.pairs().map(|(_, value)| crate::read::html_text(value))) {
+        for value in of_forms.chain(data.pairs().map(|(_, value)| crate::markup::html_text(value))) {
             whole.push_str(&letters(&value));
             pieces.push(letters(&value));
         }

@@ -5,8 +5,9 @@ use serde_json::Value;
 use super::asked::Entry;
 use crate::fields::{Fields, same_values};
 use crate::gate::shape_of;
+use crate::markup::html_text;
 use crate::proof::Change;
-use crate::read::{Document, Item, html_text, is_submitted};
+use crate::read::{Document, Item, is_submitted};
 use crate::text::{fold_case, letters};
 use crate::traffic::Request;
 
