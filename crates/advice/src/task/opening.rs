@@ -29,8 +29,11 @@ fn way(found: &Match, finds_records: bool) -> Vec<(usize, (&str, Vec<String>))> 
                 .then_some((at, (call.workflow.as_str(), values)))
         })
         .collect();
-    // What follows the record belongs to the route's own kind of task.
-    way.truncate(way.iter().rposition(|(_, (_, values))| !values.is_empty()).map_or(way.len(), |record| record + 1));
+    // What follows the task's record belongs to the route's own kind of task. A value that no task gave is the
+    // example's own record, unless it leads to the task's.
+    let after_record = way.iter().rposition(|(_, (_, values))| !values.is_empty()).map(|record| record + 1);
+    let of_example = || way.iter().position(|(at, _)| !found.phrasing().calls[*at].arguments.is_empty());
+    way.truncate(after_record.or_else(of_example).unwrap_or(way.len()));
     way
 }
 

@@ -1,5 +1,6 @@
 mod acting;
 mod learning;
+mod opening;
 
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};

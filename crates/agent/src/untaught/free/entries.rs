@@ -12,9 +12,11 @@ impl Session<'_> {
     /// Nothing for a step that sets no control.
     pub(super) fn entry_of(&mut self, step: &RunStep, node: usize) -> Option<Entry> {
         let family = role::family(&self.page.nodes[node].role);
+        let is_option =
+            family == Family::Choice || family == Family::Command && self.page.inside(node, &["listbox"]).is_some();
         let text = match step.action {
             _ if conduct::is_search(&self.page, node) => return None,
-            Action::Click if family == Family::Choice => self.page.name(node).into_owned(),
+            Action::Click if is_option => self.page.name(node).into_owned(),
             Action::Click if family == Family::Toggle => String::new(),
             _ if step.action.edits() => conduct::entered(step).unwrap_or_default().to_owned(),
             _ => return None,
