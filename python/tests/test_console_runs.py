@@ -42,7 +42,7 @@ def test_a_replay_shows_its_writes_and_counts_for_its_tools_until_it_is_overrule
         page.goto(f"/run?id={result['run']}")
         writes = page.locator("li.writes")
         expect(writes).to_contain_text(['click button "Save"', 'click button "Go"'])
-        expect(writes).to_contain_text(["was changed successfully", "Closed 1 ticket"])
+        expect(writes).to_contain_text(["Proof: the app shows it when it is read again"] * 2)
         expect(page.get_by_role("main")).to_contain_text('check checkbox in the row of "Search is slow"')
         writes.first.get_by_text("The request").click()
         expect(writes.first.get_by_role("row").filter(has_text="assignee")).to_be_visible()

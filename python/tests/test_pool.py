@@ -18,12 +18,18 @@ def signs_in(result):
     return any("secret:PASSWORD" in step["step"] for step in result["taken"])
 
 
+def teach_question(desk, *options):
+    """The first call compiles its program, which then has browsers of its own."""
+    trodden("learn", EXAMPLES, *options)
+    trodden("run", QUESTION, "--app", "helpdesk", "--url", desk.url, *options)
+
+
 def browsers_of(server):
     return [int(child) for task in Path(f"/proc/{server.process.pid}/task").iterdir() for child in (task / "children").read_text().split()]
 
 
 def test_tasks_queue_for_a_browser_that_is_replaced_when_it_dies_and_ends_when_idle(desk):
-    trodden("learn", EXAMPLES)
+    teach_question(desk)
     with serving("--allow-origin", desk.url, "--max-browsers", 1, "--idle-timeout", 4) as server:
 
         def ask(key):
@@ -45,7 +51,7 @@ def test_a_session_serves_no_other_tenant_and_no_other_user(desk):
     app = f"[[apps]]\nname = 'helpdesk'\norigins = ['{desk.url}']\n"
     Path("config.toml").write_text("".join(f"{app}tenant = '{name}'\nsecrets = {{ PASSWORD = 'TRODDEN_SECRET_PASSWORD' }}\n" for name in "ab"))
     for name in "ab":
-        trodden("learn", EXAMPLES, "--tenant", name)
+        teach_question(desk, "--tenant", name)
     tokens = [token(name) for name in "ab"]
     with serving() as server:
         a, b = (Memory(url=server.url, token=own) for own in tokens)

@@ -15,6 +15,7 @@ use crate::untaught::{self, Guide};
 /// Does a task, or stops and hands over. An error means that nothing was done.
 pub fn run(memory: &Memory, request: &Request, supervisor: &mut dyn Supervisor) -> Result<Report, Error> {
     origin(&request.url)?;
+    // A person made this program. One that was compiled from a run is found by `Reading`, beside that run.
     if let Goal::Program(call) = &request.goal {
         return interpreter::run(memory, request, std::slice::from_ref(call), supervisor);
     }
@@ -83,8 +84,8 @@ fn by_programs(
     let request =
         &Request { retries_stop: request.retries_stop || reading.may_improvise || has_runs, ..request.clone() };
     let report = interpreter::run(memory, request, &reading.programs, supervisor)?;
-    let unsent =
-        report.stop.as_ref().filter(|_| report.writes.is_empty() && report.sent.is_empty()).map(|stop| stop.kind);
+    let is_untouched = report.writes.is_empty() && report.sent.is_empty() && !report.has_held_write;
+    let unsent = report.stop.as_ref().filter(|_| is_untouched).map(|stop| stop.kind);
     let is_lost = matches!(unsent, Some(StopKind::Element | StopKind::Read | StopKind::NotSent))
         || is_untested && unsent == Some(StopKind::SignIn);
     let lacks_value =
@@ -99,6 +100,7 @@ fn by_programs(
         return Ok(Some(Report { model_calls: usage.calls, model_tokens: usage.tokens, ..report }));
     }
     if is_lost {
+        // Steps of a tool without a program are compiled, so this one is replaced if they succeed.
         reading.programs.clear();
     }
     Ok(None)

@@ -16,7 +16,7 @@ pub trait Rules: Send + 'static {
 
 /// The browser asks it about each request while the steps wait, so no lock may be kept while the browser runs.
 pub struct Gatekeeper<R> {
-    watch: Arc<Mutex<R>>,
+    rules: Arc<Mutex<R>>,
     ledger: Arc<Mutex<Ledger>>,
     failure: Arc<Mutex<Option<Stop>>>,
 }
@@ -32,16 +32,16 @@ pub fn traffic(exchanges: &[Exchange]) -> Vec<&trodden_tool::traffic::Exchange> 
 
 impl<R: Rules> Gatekeeper<R> {
     pub fn new(rules: R, ledger: Ledger) -> Self {
-        Self { watch: Arc::new(Mutex::new(rules)), ledger: Arc::new(Mutex::new(ledger)), failure: Arc::default() }
+        Self { rules: Arc::new(Mutex::new(rules)), ledger: Arc::new(Mutex::new(ledger)), failure: Arc::default() }
     }
 
     /// Another one, that keeps the same journal.
     pub fn with_rules<S>(&self, rules: S) -> Gatekeeper<S> {
-        Gatekeeper { watch: Arc::new(Mutex::new(rules)), ledger: Arc::clone(&self.ledger), failure: Arc::default() }
+        Gatekeeper { rules: Arc::new(Mutex::new(rules)), ledger: Arc::clone(&self.ledger), failure: Arc::default() }
     }
 
-    pub fn watch(&self) -> MutexGuard<'_, R> {
-        locked(&self.watch)
+    pub fn rules(&self) -> MutexGuard<'_, R> {
+        locked(&self.rules)
     }
 
     pub fn ledger(&self) -> MutexGuard<'_, Ledger> {
@@ -54,9 +54,9 @@ impl<R: Rules> Gatekeeper<R> {
     }
 
     pub fn gate(&self) -> Gate {
-        let (watch, ledger, failure) = (Arc::clone(&self.watch), Arc::clone(&self.ledger), Arc::clone(&self.failure));
+        let (rules, ledger, failure) = (Arc::clone(&self.rules), Arc::clone(&self.ledger), Arc::clone(&self.failure));
         Box::new(move |exchange, earlier| {
-            locked(&watch).judge(exchange, earlier, &mut locked(&ledger)).unwrap_or_else(|stop| {
+            locked(&rules).judge(exchange, earlier, &mut locked(&ledger)).unwrap_or_else(|stop| {
                 locked(&failure).get_or_insert(stop);
                 Verdict::Refuse
             })

@@ -85,6 +85,11 @@ impl Ledger {
         }
     }
 
+    /// The write has left, and is known to have changed nothing.
+    pub fn note_not_taken(&mut self) {
+        self.state = WriteState::Journalled;
+    }
+
     pub fn keep_out(&mut self, name: &str, secret: &str) {
         self.journal = self.journal.clone().with_secret(name, secret);
     }

@@ -41,6 +41,10 @@ pub struct Report {
     pub sent: Vec<SentRequest>,
     /// The requests of its last step that the gate kept back.
     pub held: Vec<String>,
+    /// Whether a program's gate has held a request with the call's values, at any step.
+    #[serde(skip)]
+    #[doc(hidden)]
+    pub has_held_write: bool,
     /// The parameters that no request showed, so that they were checked only on the page.
     pub unseen: Vec<String>,
     /// What kind of stop it was, and where.

@@ -22,7 +22,7 @@ pub enum Goal {
         calls: Vec<CheckedCall>,
         wording: Option<String>,
     },
-    /// A call of a tool's program.
+    /// A call of a program that a person has declared or changed.
     Program(ProgramCall),
 }
 

@@ -12,6 +12,8 @@ use crate::traffic::Exchange;
 
 /// The status that promises to do it later.
 const ACCEPTED: u16 = 202;
+/// A proxy may say this of a request that the app has got.
+const TIMED_OUT: u16 = 408;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reception {
@@ -78,7 +80,7 @@ impl Expected {
         match exchange.status() {
             status if status == example && self.has_flags_of(scope, exchange) => Reception::AsInExample,
             status if status == example => Reception::Otherwise,
-            0 | ACCEPTED | 502..=504 => Reception::Open,
+            0 | ACCEPTED | TIMED_OUT | 502..=504 => Reception::Open,
             400..500 => Reception::Refused,
             200 if (300..400).contains(&example) => Reception::Refused,
             _ => Reception::Otherwise,

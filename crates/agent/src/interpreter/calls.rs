@@ -7,8 +7,8 @@ use trodden_page::journal::{Attempt, Write};
 use trodden_tool::program::{Kind, Template};
 use trodden_tool::{Scope, Stop, StopKind};
 
-use super::ending::Ending;
-use super::rules::Watch;
+use super::reporter::Reporter;
+use super::rules::ProgramRules;
 use super::visit::{Visit, username};
 use crate::error::Error;
 use crate::gatekeeper::{Gatekeeper, Rules};
@@ -72,8 +72,8 @@ pub fn run(
         }
     }
     for at in open {
-        let ending = Ending { memory, request, calls, at, is_rehearsal: false, started: Instant::now() };
-        (report, attempt) = visit(&ending, attempt, report, supervisor)?;
+        let reporter = Reporter { memory, request, calls, at, is_rehearsal: false, started: Instant::now() };
+        (report, attempt) = visit(&reporter, attempt, report, supervisor)?;
         if report.status != Status::Done {
             break;
         }
@@ -103,26 +103,26 @@ pub fn rehearse(
     let memory = &with_secrets_of(memory, calls);
     let attempt = attempt_for(memory, request, call.program.app.clone(), call.in_words(memory))?;
     let report = Report { app: attempt.app.clone(), key: attempt.key.clone(), ..Report::default() };
-    let ending = Ending { memory, request, calls, at: 0, is_rehearsal: true, started: Instant::now() };
-    Ok(visit(&ending, attempt, report, supervisor)?.0)
+    let reporter = Reporter { memory, request, calls, at: 0, is_rehearsal: true, started: Instant::now() };
+    Ok(visit(&reporter, attempt, report, supervisor)?.0)
 }
 
 /// One call, which adds to the report and to the attempt of those before it.
 fn visit(
-    ending: &Ending,
+    reporter: &Reporter,
     attempt: Attempt,
     report: Report,
     supervisor: &mut dyn Supervisor,
 ) -> Result<(Report, Attempt), Error> {
-    let (memory, request, call) = (ending.memory, ending.request, ending.call());
+    let (memory, request, call) = (reporter.memory, reporter.request, reporter.call());
     let (origins, mut report) = (origins(memory, request, &attempt.app)?, Report { status: Status::Stopped, ..report });
     let (signature, description) =
         (call.signature.clone().unwrap_or_else(|| call.identity(memory)), call.in_words(memory));
-    let write = Write { clause: ending.at, signature, description, is_free: false, is_confirmed: false };
-    let blocker = memory.blocker(&attempt, &write)?.filter(|_| !ending.is_rehearsal);
+    let write = Write { clause: reporter.at, signature, description, is_free: false, is_confirmed: false };
+    let blocker = memory.blocker(&attempt, &write)?.filter(|_| !reporter.is_rehearsal);
     let blocker = blocker.map(|other| Stop::new(StopKind::Declined, blocked_by(&other)));
     if let Some(stop) = refusal(call).map(|reason| Stop::new(StopKind::NotReady, reason)).or(blocker) {
-        return Ok((ending.before_any_step(report, &stop, supervisor), attempt));
+        return Ok((reporter.before_any_step(report, &stop, supervisor), attempt));
     }
     let mut ledger = Ledger::new(memory, attempt.clone());
     ledger.turn_to(write);
@@ -136,13 +136,14 @@ fn visit(
         }
         opened => opened?,
     };
-    let gatekeeper = Gatekeeper::new(Watch { is_rehearsal: ending.is_rehearsal, ..Watch::default() }, ledger);
+    let gatekeeper =
+        Gatekeeper::new(ProgramRules { is_rehearsal: reporter.is_rehearsal, ..ProgramRules::default() }, ledger);
     let mut visit = Visit::new((memory, request), call, sign_in, &mut browser, gatekeeper, supervisor);
     let mut outcome = visit.run();
     if outcome.as_ref().is_err_and(|stop| visit.may_be_due_to_earlier_call(stop)) {
         outcome = visit.renew().and_then(|()| visit.run());
     }
-    let is_reusable = ending.after(&mut visit, outcome, &mut report);
+    let is_reusable = reporter.after(&mut visit, outcome, &mut report);
     let attempt = visit.gatekeeper.ledger().attempt.clone();
     if is_reusable {
         browser.keep();
@@ -164,11 +165,17 @@ pub fn call_within(
     }
     let (calls, sign_in) = (std::slice::from_ref(call), memory.sign_in(&call.program.app)?);
     let memory = &with_secrets_of(memory, calls);
-    let ending = Ending { memory, request, calls, at: 0, is_rehearsal: false, started: Instant::now() };
-    let mut visit =
-        Visit::new((memory, request), call, sign_in, browser, gatekeeper.with_rules(Watch::default()), supervisor);
+    let reporter = Reporter { memory, request, calls, at: 0, is_rehearsal: false, started: Instant::now() };
+    let mut visit = Visit::new(
+        (memory, request),
+        call,
+        sign_in,
+        browser,
+        gatekeeper.with_rules(ProgramRules::default()),
+        supervisor,
+    );
     let (outcome, mut report) = (visit.run(), Report::default());
-    let has_written = ending.describe(&mut visit, outcome, &mut report) && !visit.sent().is_empty();
+    let has_written = reporter.describe(&mut visit, outcome, &mut report) && !visit.sent().is_empty();
     Ok((report, has_written))
 }
 

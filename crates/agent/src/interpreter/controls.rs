@@ -6,14 +6,14 @@ use trodden_page::Action as Input;
 use trodden_tool::program::{Action, Escape, Locator, Step, Template};
 use trodden_tool::{Scope, Stop, StopKind, letters, named_by, quote, quote_all};
 
-use super::steps::{Attempt, attempt};
+use super::steps::{Tried, attempt};
 use super::visit::{TICK, Visit};
 use crate::error::{OrStop, Outcome};
 
 /// Enough for twenty years, month by month.
 const MAX_TURNS: usize = 240;
 
-fn hindered(kind: StopKind, reason: impl Into<String>) -> Attempt {
+fn hindered(kind: StopKind, reason: impl Into<String>) -> Tried {
     Ok(Err(Stop::new(kind, reason)))
 }
 
@@ -33,7 +33,7 @@ impl Visit<'_> {
         }
     }
 
-    fn act_on(&mut self, element: &str, step: &Step, scope: &Scope) -> Attempt {
+    fn act_on(&mut self, element: &str, step: &Step, scope: &Scope) -> Tried {
         let facts = match self.browser.facts(element) {
             Ok(facts) => facts,
             Err(error) => return attempt(Err(error)),
@@ -80,7 +80,7 @@ impl Visit<'_> {
     }
 
     /// A text is put in at once, and key by key where that doesn't hold.
-    fn fill(&mut self, element: &str, facts: &Facts, step: &Step, text: &str) -> Attempt {
+    fn fill(&mut self, element: &str, facts: &Facts, step: &Step, text: &str) -> Tried {
         if let Some(secret) = step.value.holes().find_map(|hole| hole.name.strip_prefix("@secret.")) {
             return self.fill_secret(element, facts, secret, text);
         }
@@ -122,7 +122,7 @@ impl Visit<'_> {
     }
 
     /// A secret goes only to an allowed origin, and a password only into a field that hides it.
-    fn fill_secret(&mut self, element: &str, facts: &Facts, name: &str, text: &str) -> Attempt {
+    fn fill_secret(&mut self, element: &str, facts: &Facts, name: &str, text: &str) -> Tried {
         if !self.browser.allows(&facts.origin) {
             let reason = format!(
                 "the field for the secret {name} is in a frame of {}, which is not allowed; allow it with --allow-origin",
@@ -138,7 +138,7 @@ impl Visit<'_> {
         attempt(self.browser.type_keys(element, text))
     }
 
-    fn select(&mut self, element: &str, facts: &Facts, values: &[String]) -> Attempt {
+    fn select(&mut self, element: &str, facts: &Facts, values: &[String]) -> Tried {
         let mut codes = Vec::new();
         for value in values.iter().filter(|value| !value.is_empty()).flat_map(|value| value.lines()) {
             let mut named = named_by(value, &facts.options, |(label, _)| label);
@@ -160,7 +160,7 @@ impl Visit<'_> {
                 .among(labels)));
             };
             self.scope.chosen.insert(value.to_owned(), code.clone());
-            self.gatekeeper.watch().scope.chosen.insert(value.to_owned(), code.clone());
+            self.gatekeeper.rules().scope.chosen.insert(value.to_owned(), code.clone());
             codes.push(code.clone());
         }
         if codes.is_empty() && !facts.is_multiple {
@@ -169,7 +169,7 @@ impl Visit<'_> {
         attempt(self.browser.choose(element, &codes))
     }
 
-    fn drag(&mut self, step: &Step, scope: &Scope) -> Attempt {
+    fn drag(&mut self, step: &Step, scope: &Scope) -> Tried {
         let only = |visit: &mut Self, locators: &[Locator]| {
             Ok(<[String; 1]>::try_from(visit.locate(locators, step.frame, scope)?).ok())
         };

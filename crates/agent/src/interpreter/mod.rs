@@ -5,10 +5,10 @@
 
 mod calls;
 mod controls;
-mod ending;
 mod form;
 mod read_back;
 mod reads;
+mod reporter;
 mod rules;
 mod sign_in;
 mod steps;

@@ -30,7 +30,7 @@ impl Visit<'_> {
             let (write, exchange) = (&self.scope.program.writes[&name], self.browser.exchanges()[at].whole.clone());
             Sent { reception: write.reception(&self.scope, &exchange), is_optional: write.optional, name, at, exchange }
         };
-        self.gatekeeper.watch().sent.clone().into_iter().map(of).collect()
+        self.gatekeeper.rules().sent.clone().into_iter().map(of).collect()
     }
 
     fn needed(&self) -> Vec<Sent> {
@@ -114,7 +114,7 @@ impl Visit<'_> {
             );
         }
         (self.known.have_arrived, self.known.changes) = (true, changes);
-        let held = self.gatekeeper.watch().held.clone();
+        let held = self.gatekeeper.rules().held.clone();
         let is_to_app =
             |url: &str| needed.iter().any(|own| url.split('/').nth(2) == own.exchange.request.url.split('/').nth(2));
         for (request, _) in held.iter().filter(|(request, _)| is_to_app(&request.url) && !request.is_asset) {
@@ -213,6 +213,10 @@ impl Visit<'_> {
             self.needed().into_iter().partition(|own| own.reception == Reception::Refused);
         let last =
             &refused.last().filter(|_| others.iter().all(|own| own.reception == Reception::AsInExample))?.exchange;
+        // Only the record can tell the form again from a page that follows a saved write.
+        if last.status() < 400 && self.ground() != Some(Ground::Read) {
+            return None;
+        }
         self.known.refused = refused.iter().map(|own| own.at).collect();
         let reason = format!("the app refused {} with status {}", last.request.in_words(), last.status());
         Some(Stop::new(StopKind::Rejected, reason + &self.what_the_app_says()))

@@ -47,7 +47,7 @@ impl Visit<'_> {
     pub fn read_ahead(&mut self, is_before_write: bool) -> Outcome {
         self.overhear()?;
         let program = self.scope.program.clone();
-        let has_written = !self.gatekeeper.watch().sent.is_empty();
+        let has_written = !self.gatekeeper.rules().sent.is_empty();
         let is_kept = |name: &String| {
             program.writes.values().any(|write| {
                 write.kept.as_ref() == Some(name)

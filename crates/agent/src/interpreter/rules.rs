@@ -14,7 +14,7 @@ use crate::gatekeeper::{Rules, traffic};
 use crate::ledger::Ledger;
 
 #[derive(Default)]
-pub struct Watch {
+pub struct ProgramRules {
     /// That of the step under way.
     pub scope: Scope,
     pub signing_in: Option<SigningIn>,
@@ -31,6 +31,8 @@ pub struct Watch {
     pub rehearsed: Option<Request>,
     /// What was held since the last step began, with the fields that were wrong if it was meant as a write.
     pub held: Vec<(Request, Vec<Mismatch>)>,
+    /// Whether any step has had a request held that was like a write of the tool, or carried an argument.
+    pub has_held_write: bool,
 }
 
 #[derive(Default)]
@@ -39,7 +41,7 @@ pub struct SigningIn {
     pub typed: Vec<String>,
 }
 
-impl Rules for Watch {
+impl Rules for ProgramRules {
     fn judge(&mut self, exchange: &Exchange, earlier: &[Exchange], ledger: &mut Ledger) -> Outcome<Verdict> {
         let request = &exchange.whole.request;
         if self.signing_in.as_ref().is_some_and(|own| own.admits(&self.scope, request)) {
@@ -52,6 +54,7 @@ impl Rules for Watch {
             Ruling::Write(name) => name,
             Ruling::Hold(_) if self.renews_session(request) => return Ok(Verdict::Read),
             Ruling::Hold(mismatches) => {
+                self.has_held_write |= !mismatches.is_empty() || !gate::written_by(&self.scope, request).is_empty();
                 self.held.push((request.clone(), mismatches));
                 return Ok(Verdict::Refuse);
             }
@@ -73,7 +76,7 @@ impl Rules for Watch {
     }
 }
 
-impl Watch {
+impl ProgramRules {
     fn renews_session(&self, request: &Request) -> bool {
         let is_like_write = self.scope.program.writes.values().any(|write| self.scope.is_like(&write.request, request));
         !is_like_write && self.while_loading.iter().any(|pass| self.scope.is_at(pass, request))

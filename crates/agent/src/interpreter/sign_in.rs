@@ -15,12 +15,12 @@ impl Visit<'_> {
     pub fn sign_in_if_asked(&mut self) -> Outcome {
         let Some(sign_in) = self.sign_in.clone() else { return Ok(()) };
         // A page may ask its server who is there before it shows the form, and may post that question.
-        self.gatekeeper.watch().signing_in = Some(SigningIn { passes: sign_in.passes, typed: Vec::new() });
+        self.gatekeeper.rules().signing_in = Some(SigningIn { passes: sign_in.passes, typed: Vec::new() });
         let outcome = match self.first_step_in_view(&sign_in.steps) {
             Ok(Some(first)) => self.enter_credentials(&sign_in.steps[first..]),
             other => other.map(drop),
         };
-        self.gatekeeper.watch().signing_in = None;
+        self.gatekeeper.rules().signing_in = None;
         outcome
     }
 
@@ -66,7 +66,7 @@ impl Visit<'_> {
             self.give_secrets(step)?;
             if is_secret(step) || step.value.uses(USERNAME) {
                 let typed = self.scope.texts(&step.value)?;
-                self.gatekeeper.watch().signing_in.iter_mut().for_each(|own| own.typed.extend(typed.clone()));
+                self.gatekeeper.rules().signing_in.iter_mut().for_each(|own| own.typed.extend(typed.clone()));
                 self.lines_before = self.browser.lines().or_stop()?;
             }
             self.session_from = self.browser.exchanges().len();

@@ -25,7 +25,7 @@ impl Visit<'_> {
                 for at in first..first + group.len() {
                     self.step = Some(at + 1);
                     self.take_in_task(&program.steps, at, list.map(|list| (list, item)))?;
-                    if self.gatekeeper.watch().rehearsed.is_some() {
+                    if self.gatekeeper.rules().rehearsed.is_some() {
                         return Ok(());
                     }
                 }
@@ -57,12 +57,12 @@ impl Visit<'_> {
             if writes || program.writes.is_empty() && at == 0 {
                 self.prepare_write(writes)?;
             }
-            self.gatekeeper.watch().due.extend(sends);
+            self.gatekeeper.rules().due.extend(sends);
         }
         self.give_secrets(step)?;
-        let (scope, count) = (narrowed(&self.scope), self.gatekeeper.watch().sent.len());
+        let (scope, count) = (narrowed(&self.scope), self.gatekeeper.rules().sent.len());
         let Err(stop) = self.take_and_send(steps, at, &scope) else { return Ok(()) };
-        let is_untouched = self.gatekeeper.watch().sent.len() == count && step.action.needs_element();
+        let is_untouched = self.gatekeeper.rules().sent.len() == count && step.action.needs_element();
         let Some((write, _, mismatches)) = self.held_write().filter(|_| is_untouched) else { return Err(stop) };
         if self.put_back(steps, at, &write, &mismatches, &scope) != Ok(true) {
             return Err(stop);
@@ -70,24 +70,24 @@ impl Visit<'_> {
         self.note_controls(step)?;
         self.lines_before = self.browser.lines().or_stop()?;
         let again = self.take_and_send(steps, at, &narrowed(&self.scope));
-        let has_sent = self.gatekeeper.watch().sent.len() > count;
+        let has_sent = self.gatekeeper.rules().sent.len() > count;
         again.map_err(|second| if has_sent { second } else { stop })
     }
 
     fn take_and_send(&mut self, steps: &[Step], at: usize, scope: &Scope) -> Outcome {
-        self.gatekeeper.watch().held.clear();
+        self.gatekeeper.rules().held.clear();
         self.take(steps, at, scope)?;
         if self.browser.dialog().is_none() && !steps[at].sends.is_empty() { self.await_writes() } else { Ok(()) }
     }
 
     /// The write that is due and was held, with the request and its wrong fields.
     fn held_write(&self) -> Option<(String, Request, Vec<Mismatch>)> {
-        let (watch, writes) = (self.gatekeeper.watch(), &self.scope.program.writes);
-        let name = watch.due.iter().find(|name| !writes[*name].optional)?;
+        let (rules, writes) = (self.gatekeeper.rules(), &self.scope.program.writes);
+        let name = rules.due.iter().find(|name| !writes[*name].optional)?;
         let is_it = |(request, own): &&(Request, Vec<Mismatch>)| {
             !own.is_empty() && self.scope.is_like(&writes[name].request, request)
         };
-        watch.held.iter().rfind(is_it).map(|(request, mismatches)| (name.clone(), request.clone(), mismatches.clone()))
+        rules.held.iter().rfind(is_it).map(|(request, mismatches)| (name.clone(), request.clone(), mismatches.clone()))
     }
 
     fn prepare_write(&mut self, writes: bool) -> Outcome {
@@ -101,7 +101,7 @@ impl Visit<'_> {
         self.lines_before.extend(self.browser.notices().or_stop()?);
         self.form_address = self.browser.address().or_stop()?;
         let task = self.gatekeeper.ledger().attempt.task.clone();
-        let is_first = self.gatekeeper.watch().sent.is_empty();
+        let is_first = self.gatekeeper.rules().sent.is_empty();
         match writes && is_first && !self.is_rehearsal() && !self.supervisor.allows(&task) {
             true => Err(Stop::new(StopKind::Declined, "a write was not confirmed")),
             false => Ok(()),
@@ -113,11 +113,11 @@ impl Visit<'_> {
         let step = &steps[at];
         if step.action == Action::Hover && at + 1 < steps.len() {
             return Ok(());
-        } else if self.request.is_called_off() && self.gatekeeper.watch().sent.is_empty() {
+        } else if self.request.is_called_off() && self.gatekeeper.rules().sent.is_empty() {
             return Err(stop_for(BrowserError::CalledOff));
         }
         let first_hover = steps[..at].iter().rposition(|own| own.action != Action::Hover).map_or(0, |other| other + 1);
-        self.gatekeeper.watch().scope = scope.clone();
+        self.gatekeeper.rules().scope = scope.clone();
         let first_exchange = self.browser.exchanges().len();
         self.act(step, &steps[first_hover..at], scope)?;
         self.note_step(step.in_words(&|template| scope.in_words(template)), !step.sends.is_empty());
@@ -172,9 +172,9 @@ impl Visit<'_> {
         let (program, deadline) = (self.scope.program.clone(), Instant::now() + self.quiet());
         loop {
             let (missing, held) = {
-                let watch = self.gatekeeper.watch();
-                let missing = watch.due.iter().find(|name| !program.writes[*name].optional).cloned();
-                (missing.filter(|_| watch.rehearsed.is_none()), watch.held.clone())
+                let rules = self.gatekeeper.rules();
+                let missing = rules.due.iter().find(|name| !program.writes[*name].optional).cloned();
+                (missing.filter(|_| rules.rehearsed.is_none()), rules.held.clone())
             };
             let Some(missing) = missing else { return Ok(()) };
             let write = &program.writes[&missing].request;
@@ -230,7 +230,7 @@ impl Visit<'_> {
         step: &Step,
         hovers: &[Step],
         scope: &Scope,
-        act: &mut dyn FnMut(&mut Self, &str) -> Attempt,
+        act: &mut dyn FnMut(&mut Self, &str) -> Tried,
     ) -> Outcome {
         let (started, mut busy_at) = (Instant::now(), Instant::now());
         loop {
@@ -290,9 +290,9 @@ impl Visit<'_> {
 }
 
 /// The inner error is what was in the way. Nothing was done then, so it may be tried again.
-pub type Attempt = Outcome<Outcome>;
+pub type Tried = Outcome<Outcome>;
 
-pub fn attempt(acted: Result<(), BrowserError>) -> Attempt {
+pub fn attempt(acted: Result<(), BrowserError>) -> Tried {
     match acted {
         Ok(()) => Ok(Ok(())),
         Err(BrowserError::Obstacle(Obstacle::Unsupported(reason))) => Err(Stop::new(StopKind::Element, reason)),

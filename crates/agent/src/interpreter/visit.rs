@@ -11,7 +11,7 @@ use trodden_tool::result::Answer;
 use trodden_tool::traffic::Request as Sent;
 use trodden_tool::{NOW, Scope, SignIn, Stop, StopKind, USERNAME, gate};
 
-use super::rules::Watch;
+use super::rules::ProgramRules;
 use crate::error::{OrStop, Outcome};
 use crate::gatekeeper::Gatekeeper;
 use crate::report::Taken;
@@ -28,7 +28,7 @@ pub struct Visit<'a> {
     pub request: &'a Request,
     pub supervisor: &'a mut dyn Supervisor,
     pub browser: &'a mut TaskBrowser,
-    pub gatekeeper: Gatekeeper<Watch>,
+    pub gatekeeper: Gatekeeper<ProgramRules>,
     pub scope: Scope,
     pub sign_in: Option<SignIn>,
     /// The path of each file that is an argument. A request carries only its name.
@@ -84,7 +84,7 @@ impl<'a> Visit<'a> {
         call: &ProgramCall,
         sign_in: Option<SignIn>,
         browser: &'a mut TaskBrowser,
-        gatekeeper: Gatekeeper<Watch>,
+        gatekeeper: Gatekeeper<ProgramRules>,
         supervisor: &'a mut dyn Supervisor,
     ) -> Self {
         let (program, origin) = (&call.program, trodden_page::address::origin(&request.url).unwrap_or_default());
@@ -127,6 +127,7 @@ impl<'a> Visit<'a> {
     }
 
     pub fn run(&mut self) -> Outcome<End> {
+        // By the record's name here, and by its key once the reads have found it.
         self.take_turns()?;
         self.put_gate_up();
         self.open_app()?;
@@ -137,7 +138,7 @@ impl<'a> Visit<'a> {
             return Ok(End::AlreadySo);
         }
         let walked = self.take_steps();
-        if let Some(request) = self.gatekeeper.watch().rehearsed.take() {
+        if let Some(request) = self.gatekeeper.rules().rehearsed.take() {
             return Ok(End::Rehearsed(request));
         }
         let proof = match walked {
@@ -151,7 +152,7 @@ impl<'a> Visit<'a> {
     }
 
     pub fn is_rehearsal(&self) -> bool {
-        self.gatekeeper.watch().is_rehearsal
+        self.gatekeeper.rules().is_rehearsal
     }
 
     pub fn quiet(&self) -> Duration {
@@ -159,8 +160,8 @@ impl<'a> Visit<'a> {
     }
 
     fn put_gate_up(&mut self) {
-        self.gatekeeper.watch().called_off = self.request.called_off.clone();
-        self.gatekeeper.watch().scope = self.scope.clone();
+        self.gatekeeper.rules().called_off = self.request.called_off.clone();
+        self.gatekeeper.rules().scope = self.scope.clone();
         self.browser.set_gate(self.gatekeeper.gate());
     }
 
@@ -218,16 +219,16 @@ impl<'a> Visit<'a> {
                 format!("{origin} is not an allowed origin; allow it with --allow-origin"),
             ));
         }
-        self.gatekeeper.watch().while_loading = self.sign_in.iter().flat_map(|own| own.passes.clone()).collect();
+        self.gatekeeper.rules().while_loading = self.sign_in.iter().flat_map(|own| own.passes.clone()).collect();
         let loaded = self.browser.act(&Action::Goto, None, address).or_stop().and_then(|()| self.settle());
-        self.gatekeeper.watch().while_loading.clear();
+        self.gatekeeper.rules().while_loading.clear();
         loaded?;
         if self.browser.dialog().is_some_and(|dialog| dialog.kind == "beforeunload") {
             self.browser.act(&Action::Dialog, None, "accept").or_stop()?;
             self.settle()?;
         }
         match self.browser.page_status() {
-            status @ (429 | 500..) if self.gatekeeper.watch().sent.is_empty() => {
+            status @ (429 | 500..) if self.gatekeeper.rules().sent.is_empty() => {
                 Err(Stop::new(StopKind::Outage, format!("the app answered with status {status}")))
             }
             _ => Ok(()),
@@ -260,7 +261,7 @@ impl<'a> Visit<'a> {
         (self.is_used, self.taken, self.step, self.scope.readings, self.first_controls) = Default::default();
         self.scope.given.retain(|name, _| !name.starts_with("@token."));
         self.session_from = 0;
-        self.gatekeeper.watch().due.clear();
+        self.gatekeeper.rules().due.clear();
         Ok(())
     }
 }

@@ -5,12 +5,12 @@ use trodden_advice::task::CheckedCall;
 
 use crate::lesson::Lesson;
 use crate::report::{Report, Status};
-use crate::untaught::halt::Step;
+use crate::untaught::halt::OrHalt;
 use crate::untaught::session::Session;
 
 impl Session<'_> {
     /// Has a fresh browser keep what an example needs. Without a call, the task's words stand for its values.
-    pub fn witness(&mut self, call: Option<&CheckedCall>) -> Step {
+    pub fn witness(&mut self, call: Option<&CheckedCall>) -> OrHalt {
         let lesson = match call {
             Some(call) => Lesson { arguments: arguments_of(call), ..Lesson::default() },
             None => Lesson::of_words(&self.task),

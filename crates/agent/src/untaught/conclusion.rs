@@ -14,13 +14,13 @@ use crate::report::{Report, Status, Stopped};
 use crate::request::Goal;
 use crate::untaught::free::claim::Backing;
 use crate::untaught::free::state::{Claim, FreeSteps};
-use crate::untaught::halt::{Halt, Step};
+use crate::untaught::halt::{Halt, OrHalt};
 use crate::untaught::session::Session;
 use crate::untaught::walk::Ending;
 
 impl Session<'_> {
     /// Fills in the report before anything that can fail.
-    pub fn conclude(&mut self, ended: Step<Vec<Ending>>, clauses: usize, report: &mut Report) -> trodden::Result<()> {
+    pub fn conclude(&mut self, ended: OrHalt<Vec<Ending>>, clauses: usize, report: &mut Report) -> trodden::Result<()> {
         let memory = self.memory;
         self.permit(Permit::Nothing, false);
         let is_last = |write: &Write| write.is_free || write.clause + 1 == clauses;

@@ -17,9 +17,9 @@ pub enum Halt {
     Retry,
 }
 
-pub type Step<T = ()> = Result<T, Halt>;
+pub type OrHalt<T = ()> = Result<T, Halt>;
 
-pub fn stop<T>(kind: StopKind, reason: impl Into<String>) -> Step<T> {
+pub fn stop<T>(kind: StopKind, reason: impl Into<String>) -> OrHalt<T> {
     Err(Stop::new(kind, reason).into())
 }
 

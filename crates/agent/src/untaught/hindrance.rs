@@ -3,7 +3,7 @@
 use trodden_advice::ground::Miss;
 use trodden_browser::Obstacle;
 
-use crate::untaught::halt::Step;
+use crate::untaught::halt::OrHalt;
 
 /// The page is as it was.
 #[derive(PartialEq)]
@@ -24,4 +24,4 @@ impl std::fmt::Display for Hindrance {
     }
 }
 
-pub type Try<T> = Step<Result<T, Hindrance>>;
+pub type Try<T> = OrHalt<Result<T, Hindrance>>;

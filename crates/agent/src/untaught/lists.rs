@@ -7,7 +7,7 @@ use trodden_page::text::{quote, same_text};
 use trodden_page::{Action, Snapshot};
 use trodden_tool::StopKind;
 
-use crate::untaught::halt::{Step, stop};
+use crate::untaught::halt::{OrHalt, stop};
 use crate::untaught::session::Session;
 
 const MAX_PAGES: usize = 50;
@@ -19,7 +19,7 @@ const SCREEN: f64 = 0.8;
 /// What tells apart each record on a page that has the wanted name.
 pub type Sight<'a> = &'a dyn Fn(&Snapshot) -> Vec<String>;
 
-fn too_long<T>(what: &str, limit: usize, unit: &str) -> Step<T> {
+fn too_long<T>(what: &str, limit: usize, unit: &str) -> OrHalt<T> {
     let reason = format!(
         "the list is too long to be sure of {what}: the limit is {limit} {unit}; begin at an address that filters it"
     );
@@ -32,7 +32,7 @@ impl Session<'_> {
     }
 
     /// How many records of the whole list have a name. If it is one, the page then shows that one.
-    pub fn count_records(&mut self, record: &str, may_search: bool, sight: Sight) -> Step<usize> {
+    pub fn count_records(&mut self, record: &str, may_search: bool, sight: Sight) -> OrHalt<usize> {
         // A list may answer typing only after a pause.
         if self.steps.last().is_some_and(|step| step.action == Action::Fill) {
             self.await_narrowing(sight)?;
@@ -65,7 +65,7 @@ impl Session<'_> {
     }
 
     /// Waits until a list that has been searched shows the record and has no more pages, or else stays as it is.
-    fn await_narrowing(&mut self, sight: Sight) -> Step {
+    fn await_narrowing(&mut self, sight: Sight) -> OrHalt {
         for _ in 0..MAX_LOOKS {
             if !self.observe_change()? || !sight(&self.page).is_empty() && self.shows_whole_list() {
                 break;
@@ -75,7 +75,7 @@ impl Session<'_> {
     }
 
     /// Leaves the list narrowed to the record, or else as it was.
-    fn search_list(&mut self, record: &str, sight: Sight) -> Step {
+    fn search_list(&mut self, record: &str, sight: Sight) -> OrHalt {
         let (field, url) = (remedies::search_field(&self.page), self.page.url.clone());
         let Some(field) = field.filter(|&field| !same_text(&self.page.nodes[field].value, record)) else {
             return Ok(());
@@ -100,7 +100,7 @@ impl Session<'_> {
     }
 
     /// Clicks a pager's control and waits for other rows, since the pager changes before they come. False if none do.
-    fn turn(&mut self, control: usize, purpose: &str) -> Step<bool> {
+    fn turn(&mut self, control: usize, purpose: &str) -> OrHalt<bool> {
         let before = self.page.clone();
         let has_new_rows = |page: &Snapshot| {
             page.new_texts(&before).any(|node| page.record_rank(node).is_some() && page.nodes[node].name.len() > 3)
@@ -113,7 +113,7 @@ impl Session<'_> {
                 break;
             }
         }
-        match self.guard.watch().refusals.first() {
+        match self.guard.rules().refusals.first() {
             _ if has_new_rows(&self.page) => Ok(true),
             Some(refusal) => stop(StopKind::PartialList, format!("the list's other page was not fetched: {refusal}")),
             None => Ok(self.page.url != before.url),
@@ -126,7 +126,7 @@ impl Session<'_> {
 
     /// Shows `visit` each part of the list from its start, until it says that it has seen enough. It is told whether
     /// the part overlaps the last one. Gives the address of the list's first page.
-    pub fn go_through(&mut self, what: &str, mut visit: impl FnMut(&Snapshot, bool) -> bool) -> Step<String> {
+    pub fn go_through(&mut self, what: &str, mut visit: impl FnMut(&Snapshot, bool) -> bool) -> OrHalt<String> {
         if let Some(first) = paging::first_page(&self.page) {
             self.turn(first, ", to begin at the list's start")?;
         }
@@ -154,7 +154,7 @@ impl Session<'_> {
         what: &str,
         overlaps: bool,
         visit: &mut impl FnMut(&Snapshot, bool) -> bool,
-    ) -> Step<bool> {
+    ) -> OrHalt<bool> {
         let Some(list) = self.scrolling_box() else { return Ok(visit(&self.page, overlaps)) };
         self.permit(trodden_tool::untaught::Permit::Nothing, false);
         self.browser.scroll(&list, -1e6)?;

@@ -6,7 +6,7 @@ use trodden_tool::traffic::{self, Request};
 use trodden_tool::untaught::{self, Answer, Asked, Entry, Permit, Shown, Traffic};
 
 use crate::error::OrStop;
-use crate::untaught::halt::Step;
+use crate::untaught::halt::OrHalt;
 use crate::untaught::sent::Written;
 use crate::untaught::session::Session;
 
@@ -25,9 +25,9 @@ impl Session<'_> {
     }
 
     /// A form sends all its fields, so it is given what others have stored since it was loaded. Gives those entries.
-    pub fn keep_others_changes(&mut self, loaded: &traffic::Exchange) -> Step<Vec<Entry>> {
+    pub fn keep_others_changes(&mut self, loaded: &traffic::Exchange) -> OrHalt<Vec<Entry>> {
         let again = self.browser.fetch(&Request::get(loaded.address()), self.request.patience)?;
-        let (values, mut entries) = (self.guard.watch().step.values.clone(), Vec::new());
+        let (values, mut entries) = (self.guard.rules().step.values.clone(), Vec::new());
         for (name, then, now) in changed_meanwhile(loaded, &again) {
             if self.browser.controls(false)?.get(&name) == Some(&then)
                 && !values.iter().any(|own| then == [own.as_str()])
@@ -41,22 +41,22 @@ impl Session<'_> {
 
     /// What the step under way has sent so far.
     pub fn written(&mut self) -> Written {
-        let (watch, exchanges) = (self.guard.watch(), self.browser.exchanges());
-        let asked = if let Permit::Write(asked) = &watch.step.permit { asked.clone() } else { Asked::default() };
+        let (rules, exchanges) = (self.guard.rules(), self.browser.exchanges());
+        let asked = if let Permit::Write(asked) = &rules.step.permit { asked.clone() } else { Asked::default() };
         let caused = exchanges.len() - self.browser.caused().len()..exchanges.len();
         let has_left =
             |at: &usize| exchanges[*at].verdict != Some(Verdict::Refuse) && !exchanges[*at].whole.request.is_asset;
-        let requests = if watch.sent.is_empty() { caused.filter(has_left).collect() } else { watch.sent.clone() };
+        let requests = if rules.sent.is_empty() { caused.filter(has_left).collect() } else { rules.sent.clone() };
         self.unrepeatable.extend(&requests);
-        Written { asked, requests, is_part: !watch.refusals.is_empty() }
+        Written { asked, requests, is_part: !rules.refusals.is_empty() }
     }
 
     /// The worst answer to the writes of the step under way; nothing if it has sent none.
     pub fn answer(&self) -> Option<Answer> {
-        let watch = self.guard.watch();
-        let entries = if let Permit::Write(asked) = &watch.step.permit { asked.entries.as_slice() } else { &[] };
+        let rules = self.guard.rules();
+        let entries = if let Permit::Write(asked) = &rules.step.permit { asked.entries.as_slice() } else { &[] };
         let answers: Vec<Answer> =
-            watch.sent.iter().map(|at| Answer::of(&self.browser.exchanges()[*at].whole, entries)).collect();
+            rules.sent.iter().map(|at| Answer::of(&self.browser.exchanges()[*at].whole, entries)).collect();
         match answers.iter().min()?.clone() {
             // A page may follow its write with requests whose replies say nothing of the values.
             Answer::Plain => answers.into_iter().max(),

@@ -10,7 +10,7 @@ use crate::gatekeeper::{Rules, traffic};
 use crate::ledger::Ledger;
 
 #[derive(Default)]
-pub struct Watch {
+pub struct UntaughtRules {
     pub step: untaught::Step,
     /// What the app's runs have shown to read, and what prepares the write of the step's workflow.
     pub known_reads: Vec<RequestKind>,
@@ -27,7 +27,7 @@ pub struct Watch {
     pub unasked: Option<String>,
 }
 
-impl Watch {
+impl UntaughtRules {
     /// A write may have the address of a read, so a step that may write isn't believed to read with the task's values.
     fn is_known_read(&self, Exchange { request, .. }: &Exchange) -> bool {
         let has_value = || {
@@ -40,7 +40,7 @@ impl Watch {
     }
 }
 
-impl Rules for Watch {
+impl Rules for UntaughtRules {
     fn judge(&mut self, exchange: &Exchange, earlier: &[Exchange], ledger: &mut Ledger) -> Outcome<Verdict> {
         let request = &exchange.whole.request;
         if request.is_safe() || self.is_known_read(exchange) {
@@ -60,7 +60,7 @@ impl Rules for Watch {
                 ledger.open()?;
                 ledger.note_sent(self.may_change_records);
                 self.sent.push(earlier.len());
-                self.step.has_sent = true;
+                self.step.sent.push(request.clone());
                 return Ok(Verdict::Write);
             }
         }

@@ -20,9 +20,9 @@ use crate::report::{Record, Taken};
 use crate::request::{Request, Supervisor};
 use crate::task_browser::TaskBrowser;
 use crate::untaught::free::state::FreeSteps;
-use crate::untaught::halt::{Step, stop};
+use crate::untaught::halt::{OrHalt, stop};
 use crate::untaught::mend::Mending;
-use crate::untaught::rules::Watch;
+use crate::untaught::rules::UntaughtRules;
 
 /// A page that stays as it is for this long has nothing more to show: with no request open, and with one.
 const QUIET: (Duration, Duration) = (Duration::from_millis(800), Duration::from_millis(2500));
@@ -36,7 +36,7 @@ pub struct Session<'a> {
     pub app: String,
     pub task: String,
     pub browser: TaskBrowser,
-    pub guard: Gatekeeper<Watch>,
+    pub guard: Gatekeeper<UntaughtRules>,
     /// The exchanges that may have written, whatever their method.
     pub unrepeatable: Vec<usize>,
     pub seen: Page,
@@ -78,9 +78,12 @@ impl<'a> Session<'a> {
         supervisor: &'a mut dyn Supervisor,
     ) -> trodden::Result<Self> {
         let (app, task) = (ledger.attempt.app.clone(), ledger.attempt.task.clone());
-        let watch =
-            Watch { known_reads: memory.known_reads(&app)?, may_journal: !supervisor.asks(), ..Watch::default() };
-        let guard = Gatekeeper::new(watch, ledger);
+        let rules = UntaughtRules {
+            known_reads: memory.known_reads(&app)?,
+            may_journal: !supervisor.asks(),
+            ..UntaughtRules::default()
+        };
+        let guard = Gatekeeper::new(rules, ledger);
         browser.set_gate(guard.gate());
         let (seen, page, steps, taken, first_exchanges, sign_in, sign_ins, mending, free) = Default::default();
         Ok(Self {
@@ -116,7 +119,7 @@ impl<'a> Session<'a> {
     }
 
     /// Begins again in a fresh browser. Nothing may have been written.
-    pub fn renew(&mut self) -> Step {
+    pub fn renew(&mut self) -> OrHalt {
         self.browser.renew()?;
         self.browser.set_gate(self.guard.gate());
         (self.sign_ins, self.settled_steps, self.missing, self.mending, self.unrepeatable) = Default::default();
@@ -140,14 +143,14 @@ impl<'a> Session<'a> {
 
     /// Says what the next step may send, and whether that may change records.
     pub fn permit(&mut self, permit: Permit, may_change_records: bool) {
-        let mut watch = self.guard.watch();
-        (watch.step.permit, watch.step.page, watch.may_change_records) =
+        let mut rules = self.guard.rules();
+        (rules.step.permit, rules.step.page, rules.may_change_records) =
             (permit, self.page.url.clone(), may_change_records);
-        (watch.step.has_sent, watch.preparations, watch.sent, watch.refusals, watch.unasked) = Default::default();
+        (rules.step.sent, rules.preparations, rules.sent, rules.refusals, rules.unasked) = Default::default();
     }
 
     /// Has the supervisor allow a write, and journals it.
-    pub fn journal(&mut self, write: &str) -> Step {
+    pub fn journal(&mut self, write: &str) -> OrHalt {
         if self.supervisor.allows(&self.secrets.mask(write)) {
             Ok(self.ledger().open()?)
         } else {
@@ -156,13 +159,13 @@ impl<'a> Session<'a> {
     }
 
     /// Waits until no other task is at work on these records, and keeps others from them until the run ends.
-    pub fn take_turns(&mut self, records: &[&str]) -> Step {
+    pub fn take_turns(&mut self, records: &[&str]) -> OrHalt {
         Ok(self.guard.ledger().take_turns(records, self.request, self.supervisor)?)
     }
 
     /// Waits for what the last action set off, and looks. A dialog hides the page, so the last look stands until it is
     /// answered.
-    pub fn observe(&mut self) -> Step {
+    pub fn observe(&mut self) -> OrHalt {
         loop {
             let settled = self.browser.await_answers();
             self.guard.failure().and(settled)?;
@@ -181,7 +184,7 @@ impl<'a> Session<'a> {
     }
 
     /// Looks again once the page has changed. False if it stays as it is.
-    pub fn observe_change(&mut self) -> Step<bool> {
+    pub fn observe_change(&mut self) -> OrHalt<bool> {
         let quiet = if self.browser.has_open_requests() { QUIET.1 } else { QUIET.0 };
         let has_changed = self.browser.await_change(quiet)?;
         // What slides into view changes nothing in the document.
@@ -191,7 +194,7 @@ impl<'a> Session<'a> {
     }
 
     /// One try at an action. A write that it sets off before the supervisor was asked is asked about and set off again.
-    pub fn act(&mut self, action: &Action, reference: Option<&str>, value: &str) -> Step<Result<(), Obstacle>> {
+    pub fn act(&mut self, action: &Action, reference: Option<&str>, value: &str) -> OrHalt<Result<(), Obstacle>> {
         if self.request.is_called_off() && !self.ledger().may_have_written() {
             return Err(BrowserError::CalledOff.into());
         }
@@ -203,7 +206,7 @@ impl<'a> Session<'a> {
             if self.supervisor.asks() && !self.ledger().attempt.is_unresolved() {
                 self.browser.settle(self.request.patience)?;
             }
-            let Some(write) = self.guard.watch().unasked.take() else { return Ok(Ok(())) };
+            let Some(write) = self.guard.rules().unasked.take() else { return Ok(Ok(())) };
             self.journal(&format!("the page sends {write}, which may write"))?;
         }
     }
@@ -240,7 +243,7 @@ impl<'a> Session<'a> {
     }
 
     /// Takes a step of no workflow, which may send nothing but known harmless requests. False if something was in its way.
-    pub fn explore(&mut self, action: Action, node: Option<usize>, value: &str, purpose: &str) -> Step<bool> {
+    pub fn explore(&mut self, action: Action, node: Option<usize>, value: &str, purpose: &str) -> OrHalt<bool> {
         let reference = node.map(|node| self.page.nodes[node].reference.clone());
         self.permit(Permit::Nothing, false);
         if self.act(&action, reference.as_deref(), value)?.is_err() {
@@ -263,7 +266,7 @@ impl<'a> Session<'a> {
         stop(StopKind::Dialog, "the page keeps opening dialogs")
     }
 
-    pub fn go_to_start(&mut self) -> Step {
+    pub fn go_to_start(&mut self) -> OrHalt {
         let url = &self.request.url;
         if self.explore(Action::Goto, None, url, "")? {
             Ok(())
@@ -280,7 +283,7 @@ impl<'a> Session<'a> {
     }
 
     /// A notice is acknowledged, since it has no other answer. A question that no run met is the user's to answer.
-    pub fn refuse_dialogs(&mut self) -> Step {
+    pub fn refuse_dialogs(&mut self) -> OrHalt {
         for _ in 0..MAX_DIALOGS {
             let Some(dialog) = self.browser.dialog().cloned() else { return Ok(()) };
             self.browser.act(&Action::Dialog, None, "dismiss")?;

@@ -14,7 +14,7 @@ use trodden_tool::StopKind;
 use trodden_tool::untaught::Permit;
 
 use crate::secrets::secret;
-use crate::untaught::halt::{Step, stop};
+use crate::untaught::halt::{OrHalt, stop};
 use crate::untaught::session::Session;
 use crate::untaught::walk::{Mode, Walk};
 
@@ -22,12 +22,12 @@ use crate::untaught::walk::{Mode, Walk};
 const MAX_SIGN_INS: usize = 3;
 
 impl Session<'_> {
-    pub fn secret(&self, name: &str) -> Step<String> {
+    pub fn secret(&self, name: &str) -> OrHalt<String> {
         secret(self.secrets, name).or_else(|reason| stop(StopKind::Secret, reason))
     }
 
     /// A secret goes only to the app's own origins, and a password only into a field that hides it.
-    pub fn check_secret_field(&mut self, name: &str, node: usize) -> Step {
+    pub fn check_secret_field(&mut self, name: &str, node: usize) -> OrHalt {
         let facts = self.browser.facts(&self.page.nodes[node].reference)?;
         if !self.browser.allows(&facts.origin) {
             stop(
@@ -64,13 +64,13 @@ impl Session<'_> {
         asked.is_some_and(|step| heeds_link || step.step().action == Action::Fill)
     }
 
-    pub fn sign_in_if_asked(&mut self) -> Step {
+    pub fn sign_in_if_asked(&mut self) -> OrHalt {
         if self.browser.dialog().is_none() && self.is_asked_to_sign_in(false) { self.sign_in() } else { Ok(()) }
     }
 
     /// Signs in on an app whose way to do that no run has shown, if the request says as whom. A link to the form is
     /// followed only at the start. If the form is not as it seemed, the model may make more of it.
-    pub fn sign_in_unaided(&mut self, is_at_start: bool) -> Step {
+    pub fn sign_in_unaided(&mut self, is_at_start: bool) -> OrHalt {
         let (Some(user), Some(password)) = (self.request.username(), self.secrets.get(PASSWORD)) else { return Ok(()) };
         if self.sign_in.is_some()
             || self.sign_ins > 0
@@ -110,7 +110,7 @@ impl Session<'_> {
     }
 
     /// A refused password is not tried again, since that locks accounts.
-    fn await_entry(&mut self, form: &Snapshot, still_asks: impl Fn(&Snapshot) -> bool) -> Step {
+    fn await_entry(&mut self, form: &Snapshot, still_asks: impl Fn(&Snapshot) -> bool) -> OrHalt {
         let deadline = Instant::now() + self.request.patience;
         while still_asks(&self.page) {
             let complaint = policy::complaint(form, &self.page, &[], &Default::default());
@@ -122,7 +122,7 @@ impl Session<'_> {
         Ok(())
     }
 
-    pub fn sign_in(&mut self) -> Step {
+    pub fn sign_in(&mut self) -> OrHalt {
         let Some(clause) = self.sign_in.clone().filter(|_| self.sign_ins < MAX_SIGN_INS) else {
             return stop(StopKind::SignIn, "the app keeps asking to sign in");
         };

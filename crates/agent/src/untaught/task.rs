@@ -16,7 +16,7 @@ use crate::reading::Reading;
 use crate::report::{Report, Status};
 use crate::request::{Request, Supervisor};
 use crate::task_browser::TaskBrowser;
-use crate::untaught::halt::{Halt, Step};
+use crate::untaught::halt::{Halt, OrHalt};
 use crate::untaught::session::Session;
 use crate::untaught::sources::caller::{Caller, Guide};
 use crate::untaught::sources::model::Model;
@@ -154,7 +154,7 @@ fn follow(
     bound: BoundTask,
     example: Option<&CheckedCall>,
     may_improvise: bool,
-) -> Step<Vec<Ending>> {
+) -> OrHalt<Vec<Ending>> {
     if example.is_some() {
         session.witness(example)?;
     }

@@ -33,8 +33,8 @@ pub struct Step {
     pub page: String,
     /// The task's values.
     pub values: Vec<String>,
-    /// Whether a write of it has left.
-    pub has_sent: bool,
+    /// The writes of it that have left.
+    pub sent: Vec<Request>,
 }
 
 /// `is_prompted` is whether anything has been done on the request's page.
@@ -46,11 +46,20 @@ pub fn rule(step: &Step, request: &Request, is_prompted: bool, earlier: &[&Excha
         Permit::SignIn => Ruling::Read,
         Permit::Search if !request.declares_a_change() => Ruling::Read,
         Permit::Search | Permit::Nothing => Ruling::Hold(Vec::new()),
-        Permit::Write(asked) => match trace(asked, request, step.has_sent, earlier) {
+        Permit::Write(_) if step.sent.iter().any(|sent| is_repeat(request, sent)) => Ruling::Hold(vec![Mismatch {
+            field: "the request".to_owned(),
+            expected: "one".to_owned(),
+            sent: "a second one".to_owned(),
+        }]),
+        Permit::Write(asked) => match trace(asked, request, !step.sent.is_empty(), earlier) {
             mismatches if mismatches.is_empty() => Ruling::Write(request.in_words()),
             mismatches => Ruling::Hold(mismatches),
         },
     }
+}
+
+fn is_repeat(request: &Request, sent: &Request) -> bool {
+    (&request.method, &request.url) == (&sent.method, &sent.url) && request.fields() == sent.fields()
 }
 
 /// Whether a page sends it as it loads, or over a socket or to another site without any value of the task.

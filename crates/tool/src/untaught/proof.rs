@@ -120,17 +120,24 @@ pub fn read_back(asked: &Asked, traffic: &Traffic, fetch: &mut Fetch) -> Result<
         let served = served.or_else(|| Served::of_entry(&document, asked.entries.last()?))?;
         Some((request, *before, served)).filter(|(.., served)| !served.changed().is_empty())
     });
+    let earlier: Vec<Texts> =
+        reads.iter().filter_map(|(_, before)| Some(Texts::of(&Document::of((*before)?)))).collect();
     let mut shown = Shown::Nothing;
     if let Some((request, before, served)) = &form
         && let Some(reread) = read(request, *before)?
     {
-        shown = compare(asked, served, &reread);
+        // A comment's field comes back empty, and its text stands beside the form or on another page.
+        let mut is_shown_elsewhere = |entry: &Entry| {
+            let alone = Asked { entries: vec![entry.clone()], ..Asked::default() };
+            let has_it = |reread: &Reread| new_entry(&alone, reread, &earlier).is_some();
+            let others = reads.iter().take(MAX_READS).filter(|(other, _)| other != *request);
+            has_it(&reread) || others.filter_map(|(other, before)| read(other, *before).ok()?).any(|own| has_it(&own))
+        };
+        shown = compare(asked, served, &reread.now, &mut is_shown_elsewhere);
         if matches!(shown, Shown::Stored(_)) || shown.denies() {
             return Ok(shown);
         }
     }
-    let earlier: Vec<Texts> =
-        reads.iter().filter_map(|(_, before)| Some(Texts::of(&Document::of((*before)?)))).collect();
     for (request, before) in reads.iter().take(MAX_READS) {
         let Some(reread) = read(request, *before)? else { continue };
         if let Some(change) = new_entry(asked, &reread, &earlier).or_else(|| lost_text(asked, &reread)) {
@@ -163,54 +170,28 @@ fn reads_of<'a>(traffic: &Traffic<'a>) -> Vec<(Request, Option<&'a Exchange>)> {
 }
 
 /// The form or the object that a write sent back, beside what the app serves in its place now.
-fn compare(asked: &Asked, served: &Served, reread: &Reread) -> Shown {
-    let old = &served.item;
-    let objects =
-        objects_of(reread.now.json()).into_iter().map(|own| Item { fields: Fields::of_json(own), ..Item::default() });
-    let items: Vec<Item> = if served.is_object { objects.collect() } else { reread.now.forms().to_vec() };
-    let agreement = |item: &&Item| {
-        let agrees = |name: &&str| {
-            item.fields.has(name)
-                && (same_values(item.fields.get(name), old.fields.get(name))
-                    || same_values(item.fields.get(name), served.sent.get(name)))
-        };
-        old.fields.names().filter(agrees).count()
-    };
-    let Some(now) = items.iter().filter(|item| agreement(item) > 0).max_by_key(agreement) else {
-        return Shown::Nothing;
-    };
-    let changed = served.changed();
-    let changes: Vec<Change> = changed.iter().filter_map(|field| served.stored(field, now)).collect();
-    let is_unchanged =
-        |field: &str| same_values(now.fields.get(field), old.fields.get(field)) && served.stored(field, now).is_none();
-    let fault = |field: &&str| {
-        let entry = asked
-            .entries
-            .iter()
-            .find(|entry| !entry.text.is_empty() && entry.explains(old, field, served.sent.get(field)))?;
-        let (stored, sent) = (now.fields.get(field).concat(), served.sent.get(field).concat());
-        let is_shown_beside = || {
-            reread
-                .before
-                .as_ref()
-                .is_some_and(|before| Texts::of(&reread.now).count(&entry.text) > Texts::of(before).count(&entry.text))
-        };
-        let is_dropped = !stored.is_empty() && is_unchanged(field) && !is_shown_beside();
-        let is_cut = !stored.is_empty()
-            && letters(&stored) != letters(&sent)
-            && sent.starts_with(&stored)
-            && sent.parse::<f64>().is_err();
-        (is_dropped || is_cut).then(|| {
-            (is_dropped, format!("{field} is {} where {} is expected", quote(&now.shown(field)), quote(&entry.text)))
-        })
-    };
-    let is_as_before = changed.iter().all(|field| is_unchanged(field));
-    match changed.iter().find_map(fault) {
-        // A field for a comment comes back empty, whatever became of the comment.
-        fault if is_as_before => Shown::AsBefore {
-            is_record: served.is_record(&asked.records) && fault.is_some_and(|(is_dropped, _)| is_dropped),
-        },
-        Some((_, fault)) => Shown::Otherwise(fault, changes),
+fn compare(
+    asked: &Asked,
+    served: &Served,
+    now: &Document,
+    is_shown_elsewhere: &mut dyn FnMut(&Entry) -> bool,
+) -> Shown {
+    let Some(now) = served.counterpart_in(now) else { return Shown::Nothing };
+    let (changed, is_record) = (served.changed(), served.is_record(&asked.records));
+    let changes: Vec<Change> = changed.iter().filter_map(|field| served.stored(field, &now)).collect();
+    let fault = changed.iter().find_map(|field| {
+        let is_its =
+            |entry: &&Entry| !entry.text.is_empty() && entry.explains(&served.item, field, served.sent.get(field));
+        let entry = asked.entries.iter().find(is_its)?;
+        let is_lost = served.is_lost(field, entry, &now, is_record) && !is_shown_elsewhere(entry);
+        (is_lost || served.is_cut(field, &now))
+            .then(|| format!("{field} is {} where {} is expected", quote(&now.shown(field)), quote(&entry.text)))
+    });
+    let is_as_before = changes.is_empty()
+        && changed.iter().all(|field| same_values(now.fields.get(field), served.item.fields.get(field)));
+    match fault {
+        fault if is_as_before => Shown::AsBefore { is_record: is_record && fault.is_some() },
+        Some(fault) => Shown::Otherwise(fault, changes),
         None if changes.is_empty() => Shown::Nothing,
         None => Shown::Stored(changes),
     }
@@ -275,5 +256,15 @@ fn changed_states(asked: &Asked, before: Option<&Document>, now: &Document) -> V
     let is_state = |field: &&str| [&old, &new].iter().all(|item| !item.shown(field).contains(char::is_numeric));
     let change =
         |field: &str| Change { field: field.to_owned(), before: Some(old.shown(field)), after: Some(new.shown(field)) };
-    old.fields.differing(&new.fields).into_iter().filter(is_state).map(change).collect()
+    let states: Vec<&str> = old.fields.differing(&new.fields).into_iter().filter(is_state).collect();
+    let is_mistaken = |field: &&str| asked.entries.iter().any(|entry| is_other_option(now, entry, &new.shown(field)));
+    if states.iter().any(is_mistaken) { Vec::new() } else { states.into_iter().map(change).collect() }
+}
+
+/// Whether a page offers a text beside the one that was picked. A pick may also be a command, which no record shows.
+fn is_other_option(page: &Document, picked: &Entry, text: &str) -> bool {
+    let offers =
+        |options: &[(String, String)], wanted: &str| options.iter().any(|(own, _)| letters(own) == letters(wanted));
+    let mut lists = page.forms().iter().flat_map(|form| form.options.values());
+    letters(text) != letters(&picked.text) && lists.any(|list| offers(list, &picked.text) && offers(list, text))
 }

@@ -122,6 +122,42 @@ impl Served {
         Some(Change { field: name.to_owned(), before, after: Some(after) })
     }
 
+    /// The form or the object of a later reply that agrees most with this one, as it was served or as it was sent.
+    pub fn counterpart_in(&self, later: &Document) -> Option<Item> {
+        let objects =
+            objects_of(later.json()).into_iter().map(|own| Item { fields: Fields::of_json(own), ..Item::default() });
+        let items: Vec<Item> = if self.is_object { objects.collect() } else { later.forms().to_vec() };
+        let agreement = |item: &Item| {
+            let is_in = |fields: &Fields, name: &str| same_values(item.fields.get(name), fields.get(name));
+            let names = self.item.fields.names().filter(|name| item.fields.has(name));
+            names.filter(|name| is_in(&self.item.fields, name) || is_in(&self.sent, name)).count()
+        };
+        items.into_iter().filter(|item| agreement(item) > 0).max_by_key(agreement)
+    }
+
+    /// Whether an entry's field is `now` as it was, or has another option than the one that was picked. Typed text may come
+    /// back in another spelling, and an empty field says nothing unless it is the record's.
+    pub fn is_lost(&self, name: &str, entry: &Entry, now: &Item, is_record: bool) -> bool {
+        let is_picked = self.item.options.contains_key(name)
+            || self.is_object && !entry.is_in_field && !entry.text.contains(char::is_numeric);
+        if self.stored(name, now).is_some() {
+            false
+        } else if same_values(now.fields.get(name), self.item.fields.get(name)) {
+            is_record || !same_values(now.fields.get(name), &[])
+        } else {
+            is_record && is_picked && now.fields.has(name)
+        }
+    }
+
+    /// Whether a field `now` has only the beginning of the text that was sent.
+    pub fn is_cut(&self, name: &str, now: &Item) -> bool {
+        let (stored, sent) = (now.fields.get(name).concat(), self.sent.get(name).concat());
+        !stored.is_empty()
+            && letters(&stored) != letters(&sent)
+            && sent.starts_with(&stored)
+            && sent.parse::<f64>().is_err()
+    }
+
     /// Whether it holds a record's name, and so is that record and no blank form beside it.
     pub fn is_record(&self, names: &[String]) -> bool {
         let mut values = self.item.fields.pairs().filter(|(name, _)| !self.item.hidden.contains(*name));

@@ -103,7 +103,7 @@ fn a_button_alone_may_change_one_member_of_its_record_s_object() {
 #[test]
 fn a_step_that_may_not_write_sends_only_reads_and_what_its_page_sends_by_itself() {
     let step =
-        |permit: Permit| Step { permit, page: APP.to_owned(), values: vec!["Naulat".to_owned()], has_sent: false };
+        |permit: Permit| Step { permit, page: APP.to_owned(), values: vec!["Naulat".to_owned()], sent: Vec::new() };
     let outside = |body: &str| Request { url: "http://stats.example/hit".to_owned(), ..sent("POST", "", body) };
     for (permit, request, is_prompted, leaves) in [
         (Permit::Nothing, Request::get(APP), true, true),
@@ -140,13 +140,60 @@ fn a_form_s_write_is_proven_or_denied_by_the_form_read_again() {
         (&both, ("Ullakko", "12", ""), form("Ullakko", "555", ""), "denied"),
         (&both, ("Ullakko", "12", ""), form("Ulla", "12", ""), "denied"),
         (&comment, ("Kellari", "555", "Tilaa+lisää"), form("Kellari", "555", "Tilaa <b>lisää</b>"), "stored"),
-        (&comment, ("Kellari", "555", "Tilaa+lisää"), form("Kellari", "555", ""), "nothing"),
+        (&comment, ("Kellari", "555", "Tilaa+lisää"), form("Kellari", "555", ""), "denied"),
     ] {
         let write =
             sent("POST", "/hylly/8", &format!("nimi=Naulat&paikka={place}&puhelin={phone}&auki=on&viesti={note}"));
         let replies = (got("/hylly/8", &form("Kellari", "555", "")), got("/hylly/8", &now));
         assert_eq!(shown(&asked(entries), write, replies), expected, "{now}");
     }
+}
+
+#[test]
+fn a_field_that_stays_empty_or_has_another_option_denies_the_write() {
+    let form = |keeper: &str, phone: &str| {
+        let option = |name: &str| format!("<option{}>{name}</option>", if name == keeper { " selected" } else { "" });
+        let options = ["", "Aho", "Oja"].map(option).concat();
+        format!(
+            "<form><input name=nimi value=Naulat><select name=hoitaja>{options}</select><input name=puhelin value='{phone}'>"
+        )
+    };
+    let mut asked = asked(&[("hoitaja", "Aho"), ("puhelin", "12")]);
+    asked.entries[0].is_in_field = false;
+    for (keeper, phone, expected) in [
+        ("Aho", "12", "stored"),
+        ("", "", "denied"),
+        ("", "12", "denied"),
+        ("Oja", "12", "denied"),
+        ("Aho", "", "denied"),
+    ] {
+        let write = sent("POST", "/hylly/8", "nimi=Naulat&hoitaja=Aho&puhelin=12");
+        let replies = (got("/hylly/8", &form("", "")), got("/hylly/8", &form(keeper, phone)));
+        assert_eq!(shown(&asked, write, replies), expected, "{keeper} {phone}");
+    }
+}
+
+#[test]
+fn a_row_that_changes_proves_a_picked_command_and_not_another_option() {
+    let list = |keeper: &str| {
+        let row = format!("<table><tr><th>Nimi<th>Hoitaja<tr><td>Naulat<td>{keeper}</table>");
+        format!("<form><select name=teko><option>Vapauta<option>Aho<option>Oja</select>{row}</form>")
+    };
+    for (picked, now, expected) in [("Vapauta", "vapaa", "stored"), ("Aho", "Oja", "nothing")] {
+        let mut asked = asked(&[("teko", picked)]);
+        asked.entries[0].is_in_field = false;
+        let replies = (got("/", &list("Niemi")), got("/", &list(now)));
+        assert_eq!(shown(&asked, sent("POST", "/", &format!("teko={picked}")), replies), expected, "{picked}");
+    }
+}
+
+#[test]
+fn a_step_s_write_leaves_only_once() {
+    let write = sent("POST", "/viestit", r#"{"viesti": "Tilaa"}"#);
+    let mut step = Step { permit: Permit::Write(asked(&[("viesti", "Tilaa")])), ..Step::default() };
+    assert!(matches!(rule(&step, &write, true, &[]), Ruling::Write(_)));
+    step.sent.push(write.clone());
+    assert!(matches!(rule(&step, &write, true, &[]), Ruling::Hold(_)));
 }
 
 #[test]

@@ -5,7 +5,7 @@ use trodden_page::role::{self, Family};
 use trodden_page::{Action, RunStep, Snapshot};
 use trodden_tool::untaught::{Asked, Entry};
 
-use crate::untaught::halt::Step;
+use crate::untaught::halt::OrHalt;
 use crate::untaught::session::Session;
 
 impl Session<'_> {
@@ -38,7 +38,7 @@ impl Session<'_> {
     }
 
     /// What a write of the next step would be for. `own` is that step's entry, and `button` its control if it saves.
-    pub(super) fn asked(&mut self, own: Option<&Entry>, button: Option<usize>) -> Step<Asked> {
+    pub(super) fn asked(&mut self, own: Option<&Entry>, button: Option<usize>) -> OrHalt<Asked> {
         let is_held = |reference: &str, entry: &Entry| {
             let field = self.page.by_reference(reference).map(|node| &self.page.nodes[node]);
             entry.is_in_field && field.is_some_and(|field| field.role != "combobox" && !field.value.is_empty())

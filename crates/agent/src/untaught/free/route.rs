@@ -4,7 +4,7 @@ use trodden_page::run::Effect;
 use trodden_page::{Action, Run, RunStep, Snapshot};
 use trodden_tool::untaught::Permit;
 
-use crate::untaught::halt::Step;
+use crate::untaught::halt::OrHalt;
 use crate::untaught::session::Session;
 
 /// The element of a page that has the role, the name and the place among its look-alikes of one on an earlier page.
@@ -54,7 +54,7 @@ impl Session<'_> {
     }
 
     /// Notes that the steps from a place on have written nothing, although a replay meant them to.
-    pub fn disown_writes(&mut self, from: usize, reason: &str) -> Step {
+    pub fn disown_writes(&mut self, from: usize, reason: &str) -> OrHalt {
         let Some(at) = (from..self.steps.len())
             .rfind(|&at| has_written(&self.steps[at]) && !self.is_sign_in_step(&self.steps[at]))
         else {
@@ -90,7 +90,7 @@ impl Session<'_> {
 
     /// Looks at the page after a write was held back. A form that waits for its answer has its button disabled, so it
     /// is fetched and filled again. Those steps are in the run already.
-    pub(super) fn recover_form(&mut self, before: &Snapshot, control: Option<usize>) -> Step {
+    pub(super) fn recover_form(&mut self, before: &Snapshot, control: Option<usize>) -> OrHalt {
         self.observe()?;
         if self.browser.dialog().is_some() || !control.is_some_and(|node| is_disabled_on(&self.page, before, node)) {
             return Ok(());

@@ -12,7 +12,7 @@ use trodden_tool::untaught::Permit;
 
 use super::route;
 use super::state::Refusal;
-use crate::untaught::halt::{Step, stop};
+use crate::untaught::halt::{OrHalt, stop};
 use crate::untaught::session::Session;
 
 /// A password that is refused is not tried again and again, since that locks accounts.
@@ -55,7 +55,7 @@ impl Session<'_> {
     }
 
     /// The text to enter for a step, or why it is refused.
-    fn vet(&mut self, step: &RunStep, node: Option<usize>) -> Step<Result<String, String>> {
+    fn vet(&mut self, step: &RunStep, node: Option<usize>) -> OrHalt<Result<String, String>> {
         let value = step.value.clone().unwrap_or_default();
         let refusal = match (&step.action, &step.reference) {
             (action, _) if self.browser.dialog().is_some() != (*action == Action::Dialog) => Some(
@@ -86,7 +86,7 @@ impl Session<'_> {
     }
 
     /// `saves` is whether the step is meant to change records, if its source says.
-    pub fn take_free_step(&mut self, mut step: RunStep, saves: Option<bool>) -> Step<Refusal> {
+    pub fn take_free_step(&mut self, mut step: RunStep, saves: Option<bool>) -> OrHalt<Refusal> {
         // A model takes its time, and the rules must see the page that the step is taken on.
         if self.browser.dialog().is_none() && self.browser.has_changed() {
             let seen = self.page.clone();
@@ -178,7 +178,7 @@ impl Session<'_> {
         }
         let values =
             quoted_values(&self.task).into_iter().chain(self.steps.iter().filter_map(|step| step.value.as_deref()));
-        self.guard.watch().step.values = values.map(str::to_owned).collect();
+        self.guard.rules().step.values = values.map(str::to_owned).collect();
         let entry = node.filter(|_| !signs_in).and_then(|node| self.entry_of(&step, node));
         let permit = if signs_in {
             Permit::SignIn
@@ -205,7 +205,7 @@ impl Session<'_> {
             self.browser.forget_action();
             return self.observe().map(|()| Some("it leads away from this app's origins".to_owned()));
         }
-        let held_back = self.guard.watch().refusals.first().cloned().filter(|_| !was_sent);
+        let held_back = self.guard.rules().refusals.first().cloned().filter(|_| !was_sent);
         let told = held_back.as_ref().map(|refusal| match objection {
             Some(objection) if !only_looks => objection,
             _ if only_looks => format!("its request was held back, since `saves` is false and {refusal}"),

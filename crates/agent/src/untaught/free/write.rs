@@ -10,7 +10,7 @@ use trodden_tool::proof::Ground;
 use trodden_tool::untaught::{Answer, Shown};
 
 use super::state::{Refusal, Sent};
-use crate::untaught::halt::{Step, stop};
+use crate::untaught::halt::{OrHalt, stop};
 use crate::untaught::session::Session;
 
 impl Session<'_> {
@@ -20,7 +20,7 @@ impl Session<'_> {
         (before, control): (Snapshot, Option<usize>),
         key: String,
         is_by_field: bool,
-    ) -> Step<Refusal> {
+    ) -> OrHalt<Refusal> {
         let task = self.task.clone();
         let complaint = policy::complaint(&before, &self.page, &quoted_values(&task), &Default::default());
         let said = complaint.as_ref().map(|complaint| format!("the page says {}", quote(&complaint.text)));
@@ -80,7 +80,7 @@ impl Session<'_> {
     }
 
     /// Takes what has turned out to be no write out of the journal and the report.
-    fn withdraw(&mut self, sent: &Sent) -> Step {
+    fn withdraw(&mut self, sent: &Sent) -> OrHalt {
         (self.steps[sent.step.0].effect, self.taken[sent.step.1].writes) = (Some(Effect::Read), false);
         Ok(self.ledger().withdraw(&sent.key)?)
     }
@@ -97,7 +97,7 @@ impl Session<'_> {
     }
 
     /// Reads back each write that has no proof yet. Unless `is_claimed`, it only settles what may have been no write.
-    pub fn read_writes_back(&mut self, is_claimed: bool) -> Step {
+    pub fn read_writes_back(&mut self, is_claimed: bool) -> OrHalt {
         let Some(mut all) = self.free.as_mut().map(|free| std::mem::take(&mut free.sent)) else { return Ok(()) };
         for sent in all.iter_mut().filter(|sent| !sent.is_proven && (is_claimed || sent.may_only_redraw)) {
             self.prove_by_reading(sent);

@@ -13,7 +13,7 @@ use super::source::{Last, Next, Source};
 use crate::report::{Report, Taken};
 use crate::untaught::free::state::{Claim, FreeSteps};
 use crate::untaught::free::step::is_as_seen;
-use crate::untaught::halt::{Step, stop};
+use crate::untaught::halt::{OrHalt, stop};
 use crate::untaught::session::Session;
 
 /// A session's run is held in memory with every page, so it ends well before the limit of the run format.
@@ -107,7 +107,7 @@ impl<'g> Caller<'g> {
 }
 
 impl Source for Caller<'_> {
-    fn next(&mut self, session: &mut Session, last: Last) -> Step<Next> {
+    fn next(&mut self, session: &mut Session, last: Last) -> OrHalt<Next> {
         let (mut part, mut refused) = (None, None);
         match last {
             Last::Nothing => {
@@ -165,7 +165,7 @@ impl Source for Caller<'_> {
     }
 }
 
-fn look_again(session: &mut Session) -> Step {
+fn look_again(session: &mut Session) -> OrHalt {
     session.observe()?;
     let mut ledger = session.ledger();
     let is_unresolved = ledger.attempt.is_unresolved();

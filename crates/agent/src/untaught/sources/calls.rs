@@ -16,7 +16,7 @@ use trodden_tool::untaught::Permit;
 use crate::interpreter;
 use crate::report::Status;
 use crate::untaught::free::state::Refusal;
-use crate::untaught::halt::{Halt, Step, stop};
+use crate::untaught::halt::{Halt, OrHalt, stop};
 use crate::untaught::session::Session;
 use crate::untaught::walk::{Ending, Mode, Walk};
 
@@ -24,7 +24,7 @@ use crate::untaught::walk::{Ending, Mode, Walk};
 const MAX_ANSWER: usize = 8_000;
 
 impl Session<'_> {
-    pub(super) fn call_tool(&mut self, name: &str, arguments: &Map<String, Value>) -> Step<Refusal> {
+    pub(super) fn call_tool(&mut self, name: &str, arguments: &Map<String, Value>) -> OrHalt<Refusal> {
         let memory = self.memory;
         // The page will say whether it has an option that no run has shown.
         let call =
@@ -49,7 +49,7 @@ impl Session<'_> {
         }
     }
 
-    fn call_program(&mut self, call: &ProgramCall) -> Step<Refusal> {
+    fn call_program(&mut self, call: &ProgramCall) -> OrHalt<Refusal> {
         let (signature, description) = (call.identity(self.memory), call.in_words(self.memory));
         if self.ledger().has_made(&signature) {
             return Ok(Some("it has been done with these values already".to_owned()));
@@ -116,7 +116,7 @@ impl Session<'_> {
         program.may_write().then(|| conduct::call_objection(&self.run_so_far(), &self.page, &records, &entries))?
     }
 
-    pub(super) fn call_workflow(&mut self, id: &str, values: &[(String, String)]) -> Step<Refusal> {
+    pub(super) fn call_workflow(&mut self, id: &str, values: &[(String, String)]) -> OrHalt<Refusal> {
         match self.memory.bind_workflow(id, values) {
             Ok((app, Ok(bound))) if app == self.app && self.request.allowance.uses_memory => {
                 let clauses = self.adopt(bound);
@@ -129,7 +129,7 @@ impl Session<'_> {
     }
 
     /// A whole task finds its own way, and a workflow that finds no record goes on from the page as it is.
-    fn follow_call(&mut self, clause: &Clause, is_whole: bool) -> Step<Refusal> {
+    fn follow_call(&mut self, clause: &Clause, is_whole: bool) -> OrHalt<Refusal> {
         let has_record = clause.steps.iter().any(|step| step.record().is_some() && !step.edits());
         let mut write = Write { is_free: true, ..clause.write(self.ledger().attempt.writes.len()) };
         if !is_whole && !has_record {

@@ -18,7 +18,7 @@ use crate::request::Transfer;
 use crate::untaught::free::claim::Backing;
 use crate::untaught::free::state::{Claim, FreeSteps};
 use crate::untaught::free::step::is_as_seen;
-use crate::untaught::halt::{Step, stop};
+use crate::untaught::halt::{OrHalt, stop};
 use crate::untaught::session::Session;
 
 /// A model that has this many replies in a row refused is getting nowhere.
@@ -85,7 +85,7 @@ impl Model {
         Self { news: handover.as_ref().map(|_| String::new()), handover, ..Self::default() }
     }
 
-    fn begin(&self, session: &mut Session) -> Step {
+    fn begin(&self, session: &mut Session) -> OrHalt {
         session.free = Some(FreeSteps::default());
         if session.steps.is_empty() {
             session.go_to_start()?;
@@ -131,7 +131,7 @@ impl Model {
         })
     }
 
-    fn refuse(&mut self, session: &mut Session, what: &str, refusal: &str) -> Step {
+    fn refuse(&mut self, session: &mut Session, what: &str, refusal: &str) -> OrHalt {
         self.reply.moves.clear();
         self.refusals_in_a_row += 1;
         if self.refusals_in_a_row == MAX_REFUSALS {
@@ -147,7 +147,7 @@ impl Model {
     }
 
     /// The next move of the last reply. Nothing if the model must see the page again first.
-    fn next_move(&mut self, session: &mut Session, part: &mut Option<usize>) -> Step<Option<Next>> {
+    fn next_move(&mut self, session: &mut Session, part: &mut Option<usize>) -> OrHalt<Option<Next>> {
         let Some(chosen) = self.reply.moves.pop_front() else { return Ok(None) };
         let is_blind = std::mem::replace(&mut self.reply.is_begun, true);
         let claim = match chosen {
@@ -200,7 +200,7 @@ impl Model {
         session: &mut Session,
         (action, mut reference, value): (Action, Option<String>, String),
         saves: Option<bool>,
-    ) -> Step<Option<Next>> {
+    ) -> OrHalt<Option<Next>> {
         if let Some(own) = &mut reference {
             let is_named = own.contains('"');
             if is_named && named(&session.page, own).is_empty() && session.browser.dialog().is_none() {
@@ -238,7 +238,7 @@ impl Model {
         Ok(Some(Next::Step { step: Box::new(step), saves }))
     }
 
-    fn ask(&mut self, session: &mut Session, decision: Option<&Decision>, part: Option<usize>) -> Step {
+    fn ask(&mut self, session: &mut Session, decision: Option<&Decision>, part: Option<usize>) -> OrHalt {
         let allowance = session.request.allowance;
         if self.replies == allowance.steps {
             return stop(StopKind::GaveUp, format!("the model has used its {} steps", self.replies));
@@ -277,7 +277,7 @@ impl Model {
 }
 
 /// A page of scripts may stand empty for a while, and a call about it would be wasted.
-fn await_drawing(session: &mut Session) -> Step {
+fn await_drawing(session: &mut Session) -> OrHalt {
     for _ in 0..MAX_EMPTY_LOOKS {
         if session.browser.dialog().is_some()
             || session.page.nodes.iter().any(|node| !node.name.is_empty() && node.role != "document")
@@ -312,7 +312,7 @@ fn borrows(session: &Session) -> bool {
 }
 
 impl Source for Model {
-    fn next(&mut self, session: &mut Session, last: Last) -> Step<Next> {
+    fn next(&mut self, session: &mut Session, last: Last) -> OrHalt<Next> {
         match (last, self.last.take()) {
             (Last::Nothing, _) => self.begin(session)?,
             (Last::Tried(Some(refusal)), Some(what)) => self.refuse(session, &what, &refusal)?,

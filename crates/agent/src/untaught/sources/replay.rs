@@ -7,14 +7,14 @@ use trodden_page::Action;
 use trodden_tool::StopKind;
 
 use super::source::{Last, Next, Source};
-use crate::untaught::halt::Step;
+use crate::untaught::halt::OrHalt;
 use crate::untaught::session::Session;
 use crate::untaught::walk::{Mode, Walk};
 
 pub struct Replay(pub Rc<[Clause]>);
 
 impl Source for Replay {
-    fn next(&mut self, session: &mut Session, last: Last) -> Step<Next> {
+    fn next(&mut self, session: &mut Session, last: Last) -> OrHalt<Next> {
         let from = if let Last::Ended(index) = last { index + 1 } else { 0 };
         let open: Vec<usize> = (from..self.0.len()).filter(|&index| !session.ledger().is_confirmed(index)).collect();
         let knows_landing =
@@ -29,7 +29,7 @@ impl Source for Replay {
 
 /// Walks a later clause up to its write before the first write is made, so that a task whose second half has no
 /// record or option isn't half done. A record that an earlier clause makes or changes can't be looked for yet.
-fn try_ahead(session: &mut Session, earlier: &[Clause], clause: &Clause) -> Step {
+fn try_ahead(session: &mut Session, earlier: &[Clause], clause: &Clause) -> OrHalt {
     let typed = earlier
         .iter()
         .flat_map(|earlier| &earlier.steps)

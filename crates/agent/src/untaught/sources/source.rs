@@ -8,7 +8,7 @@ use trodden_page::{Action, RunStep};
 use trodden_tool::StopKind;
 
 use crate::untaught::free::state::{Claim, Refusal};
-use crate::untaught::halt::Step;
+use crate::untaught::halt::OrHalt;
 use crate::untaught::session::Session;
 use crate::untaught::walk::{Ending, Mode, Walk};
 
@@ -43,11 +43,11 @@ pub enum Last {
 }
 
 pub trait Source {
-    fn next(&mut self, session: &mut Session, last: Last) -> Step<Next>;
+    fn next(&mut self, session: &mut Session, last: Last) -> OrHalt<Next>;
 }
 
 impl Session<'_> {
-    pub fn drive(&mut self, source: &mut dyn Source) -> Step<Vec<Ending>> {
+    pub fn drive(&mut self, source: &mut dyn Source) -> OrHalt<Vec<Ending>> {
         let mut endings = Vec::new();
         let mut next = source.next(self, Last::Nothing)?;
         loop {
@@ -102,7 +102,7 @@ impl Session<'_> {
 
     /// Takes the steps with which similar tasks began. They only read, so where one fails the source just goes on.
     /// Where no task is similar, it only signs in.
-    pub(super) fn open_as_known(&mut self) -> Step {
+    pub(super) fn open_as_known(&mut self) -> OrHalt {
         let clauses = self.adopt(self.memory.opening(&self.app, &self.task)?);
         let Some(clause) = clauses.first() else {
             let has_password = self.secrets.get(trodden_page::redact::PASSWORD).is_some();

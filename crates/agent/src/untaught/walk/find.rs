@@ -11,7 +11,7 @@ use trodden_tool::Stop;
 use trodden_tool::StopKind;
 
 use super::state::{Awaited, Walk};
-use crate::untaught::halt::{Halt, Step, stop};
+use crate::untaught::halt::{Halt, OrHalt, stop};
 use crate::untaught::hindrance::{Hindrance, Try};
 
 /// How long a page that keeps changing may take to show an element, besides the time that its requests take.
@@ -20,7 +20,7 @@ const MAX_BANNERS: usize = 3;
 
 impl Walk<'_, '_> {
     /// Tries something until it works, or until the page has nothing more to offer.
-    pub fn persist<T>(&mut self, awaited: &Awaited, mut attempt: impl FnMut(&mut Self) -> Try<T>) -> Step<T> {
+    pub fn persist<T>(&mut self, awaited: &Awaited, mut attempt: impl FnMut(&mut Self) -> Try<T>) -> OrHalt<T> {
         let (mut deadline, mut banners, mut has_searched) = (Instant::now() + LIMIT, 0, false);
         let mut has_opened = false;
         let mut log: Vec<Hindrance> = Vec::new();
@@ -83,7 +83,7 @@ impl Walk<'_, '_> {
                 let refusal = self
                     .session
                     .guard
-                    .watch()
+                    .rules()
                     .refusals
                     .first()
                     .map(|refusal| format!("a request was held back, since {refusal}"));
@@ -104,7 +104,7 @@ impl Walk<'_, '_> {
     }
 
     /// The way out of the dialog that holds the element is no banner's.
-    fn put_banner_away(&mut self, awaited: &Awaited) -> Step<bool> {
+    fn put_banner_away(&mut self, awaited: &Awaited) -> OrHalt<bool> {
         let own = awaited
             .step
             .and_then(|step| self.clause.locate(step, &self.session.page, None).ok())

@@ -11,7 +11,7 @@ use trodden_page::text::{quote, same_text};
 use trodden_tool::StopKind;
 
 use super::state::{Awaited, Walk};
-use crate::untaught::halt::{Step, stop};
+use crate::untaught::halt::{OrHalt, stop};
 use crate::untaught::hindrance::Hindrance;
 use crate::untaught::session::Session;
 
@@ -21,7 +21,7 @@ fn unread(reading: &Reading) -> Hindrance {
 
 impl Walk<'_, '_> {
     /// Reads the values that later steps take from this page.
-    pub(super) fn carry_values(&mut self, call: usize) -> Step {
+    pub(super) fn carry_values(&mut self, call: usize) -> OrHalt {
         let clause = self.clause;
         for (at, step) in clause.steps.iter().enumerate() {
             if let Entry::Read { call: own, reading } = &step.entry
@@ -50,14 +50,14 @@ impl Walk<'_, '_> {
     }
 
     /// Waits until the page has fetched what the example's did, or else stays as it is.
-    fn await_data(&mut self) -> Step {
+    fn await_data(&mut self) -> OrHalt {
         let (session, deadline) = (&mut *self.session, Instant::now() + super::find::LIMIT);
         let has_come = |session: &Session, kind: &RequestKind| {
             session.browser.caused().iter().any(|own| own.request.reply.is_some() && kind.has_address(&own.request))
         };
         while !self.clause.found.phrasing().fetches.iter().all(|kind| has_come(session, kind)) {
             if Instant::now() > deadline || !session.observe_change()? {
-                let refusal = session.guard.watch().refusals.first().cloned();
+                let refusal = session.guard.rules().refusals.first().cloned();
                 return refusal.map_or(Ok(()), |refusal| {
                     stop(StopKind::Read, format!("the page's data has not come: {refusal}"))
                 });
@@ -66,7 +66,7 @@ impl Walk<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn read_answer(&mut self) -> Step<String> {
+    pub(super) fn read_answer(&mut self) -> OrHalt<String> {
         let clause = self.clause;
         self.await_data()?;
         let reading = match (clause.readings().first().copied(), &clause.found.phrasing().listing) {
@@ -105,7 +105,7 @@ impl Walk<'_, '_> {
     }
 
     /// The rows of all the list's pages, as JSON.
-    fn read_list(&mut self, listing: &Listing) -> Step<String> {
+    fn read_list(&mut self, listing: &Listing) -> OrHalt<String> {
         let clause = self.clause;
         let awaited = Awaited {
             step: None,
@@ -150,7 +150,7 @@ impl Walk<'_, '_> {
     }
 
     /// Waits for a download besides the `earlier` ones.
-    pub(super) fn await_file(&mut self, earlier: usize) -> Step {
+    pub(super) fn await_file(&mut self, earlier: usize) -> OrHalt {
         let session = &mut *self.session;
         if session.browser.folder.is_none() {
             return stop(

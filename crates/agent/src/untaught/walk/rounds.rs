@@ -4,7 +4,7 @@ use trodden_page::{Snapshot, role};
 use trodden_tool::StopKind;
 
 use super::state::Walk;
-use crate::untaught::halt::{Step, stop};
+use crate::untaught::halt::{OrHalt, stop};
 
 /// Each row with a box, by what a write leaves as it is: its first link, or else its first text.
 fn rows(page: &Snapshot) -> Vec<String> {
@@ -23,7 +23,7 @@ fn rows(page: &Snapshot) -> Vec<String> {
 
 impl Walk<'_, '_> {
     /// Turns to the first page whose rows no round has taken. False if there is none.
-    pub(super) fn turn_to_untaken(&mut self) -> Step<bool> {
+    pub(super) fn turn_to_untaken(&mut self) -> OrHalt<bool> {
         let taken = &mut self.rounds.taken;
         self.rounds.has_more = !self.session.shows_whole_list();
         if self.rounds.has_more || !taken.is_empty() {

@@ -8,7 +8,7 @@ use trodden_page::{Action, Snapshot, address};
 use trodden_tool::StopKind;
 
 use super::state::{Ending, Mode, Progress, Walk};
-use crate::untaught::halt::{Halt, Step, stop};
+use crate::untaught::halt::{Halt, OrHalt, stop};
 use crate::untaught::session::Session;
 
 /// An address saves nothing in place of fewer clicks, once the page with the first of them has been loaded.
@@ -19,7 +19,7 @@ const LAST_TOUCHES: Duration = Duration::from_millis(200);
 impl<'w, 'a> Walk<'w, 'a> {
     pub fn new(session: &'w mut Session<'a>, clause: &'w Clause, mode: Mode) -> Self {
         if mode != Mode::SignIn {
-            session.guard.watch().step.values = clause.values().into_iter().map(str::to_owned).collect();
+            session.guard.rules().step.values = clause.values().into_iter().map(str::to_owned).collect();
         }
         Self { session, clause, later: &[], mode, progress: Progress::default(), rounds: Default::default() }
     }
@@ -33,7 +33,7 @@ impl<'w, 'a> Walk<'w, 'a> {
     }
 
     /// The whole clause, from wherever the browser is.
-    pub fn run(&mut self) -> Step<Ending> {
+    pub fn run(&mut self) -> OrHalt<Ending> {
         self.signed_in(|walk| {
             let at = match walk.leap()? {
                 Some(at) => at,
@@ -44,7 +44,7 @@ impl<'w, 'a> Walk<'w, 'a> {
     }
 
     /// The clause from a position on, and again for each further page of a list that it takes all of.
-    pub fn follow_all(&mut self, mut at: usize) -> Step<Ending> {
+    pub fn follow_all(&mut self, mut at: usize) -> OrHalt<Ending> {
         loop {
             let ending = self.follow(at)?;
             if let Some(ending) = self.rounds.after(ending) {
@@ -56,7 +56,7 @@ impl<'w, 'a> Walk<'w, 'a> {
     }
 
     /// Does something again after signing in, whenever the app asks for that.
-    pub fn signed_in<T>(&mut self, mut attempt: impl FnMut(&mut Self) -> Step<T>) -> Step<T> {
+    pub fn signed_in<T>(&mut self, mut attempt: impl FnMut(&mut Self) -> OrHalt<T>) -> OrHalt<T> {
         loop {
             match attempt(self) {
                 Err(Halt::SignedOut) if self.may_write() && self.session.ledger().may_have_written() => {
@@ -70,7 +70,7 @@ impl<'w, 'a> Walk<'w, 'a> {
     }
 
     /// Takes the steps from a position on. One of them may end the clause.
-    pub fn take_from(&mut self, mut at: usize) -> Step<Option<Ending>> {
+    pub fn take_from(&mut self, mut at: usize) -> OrHalt<Option<Ending>> {
         self.progress = Progress::default();
         self.note_skipped(at);
         while let Some(step) = self.clause.steps.get(at) {
@@ -94,7 +94,7 @@ impl<'w, 'a> Walk<'w, 'a> {
         }
     }
 
-    fn follow(&mut self, at: usize) -> Step<Ending> {
+    fn follow(&mut self, at: usize) -> OrHalt<Ending> {
         let (clause, files) = (self.clause, self.session.browser.downloads().len());
         if let Some(ending) = self.take_from(at)? {
             return Ok(ending);
@@ -123,7 +123,7 @@ impl<'w, 'a> Walk<'w, 'a> {
     }
 
     /// The step to begin at. From a page that the route doesn't pass, it begins again at the request's address.
-    pub fn join(&mut self) -> Step<usize> {
+    pub fn join(&mut self) -> OrHalt<usize> {
         if self.clause.needs_sign_in && self.is_signed_out() {
             return Err(Halt::SignedOut);
         }
@@ -162,7 +162,7 @@ impl<'w, 'a> Walk<'w, 'a> {
 
     /// In a browser that has signed in before and shows no page yet, opens the farthest address that the route allows.
     /// Gives the next step, if that was a shortcut and has landed.
-    fn leap(&mut self) -> Step<Option<usize>> {
+    fn leap(&mut self) -> OrHalt<Option<usize>> {
         let (clause, session) = (self.clause, &mut *self.session);
         if !session.browser.is_warm || !session.steps.is_empty() {
             return Ok(None);
@@ -181,7 +181,7 @@ impl<'w, 'a> Walk<'w, 'a> {
     }
 
     /// Goes straight to where the clicks from a step have always led, or else comes back. Gives the next step.
-    fn take_shortcut(&mut self, from: usize) -> Step<usize> {
+    fn take_shortcut(&mut self, from: usize) -> OrHalt<usize> {
         let Some(shortcut) = self.clause.shortcut(from, MIN_CLICKS).filter(|_| self.mode != Mode::Verify) else {
             return Ok(from);
         };

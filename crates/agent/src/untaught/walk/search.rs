@@ -10,7 +10,7 @@ use trodden_page::{Action, Snapshot};
 use trodden_tool::StopKind;
 
 use super::state::{Awaited, Walk};
-use crate::untaught::halt::{Step, stop};
+use crate::untaught::halt::{OrHalt, stop};
 use crate::untaught::lists::Sight;
 use crate::untaught::session::Session;
 
@@ -39,7 +39,7 @@ impl Session<'_> {
 }
 
 impl Walk<'_, '_> {
-    pub fn search(&mut self, awaited: &Awaited) -> Step<bool> {
+    pub fn search(&mut self, awaited: &Awaited) -> OrHalt<bool> {
         let is_list = awaited.may_leave
             && awaited.step.is_none_or(|step| self.clause.is_like(&self.clause.call(step).pattern, &self.session.page));
         // A page that draws itself again folds up what the last step opened.
@@ -77,7 +77,7 @@ impl Walk<'_, '_> {
     }
 
     /// Takes the steps that seemed to do nothing in the example, until the element is there. False if there were none.
-    pub(super) fn take_preludes(&mut self, awaited: &Awaited) -> Step<bool> {
+    pub(super) fn take_preludes(&mut self, awaited: &Awaited) -> OrHalt<bool> {
         let Some(step) = awaited.step else { return Ok(false) };
         let (mut has_taken, was_there) = (false, (awaited.is_there)(&self.session.page));
         for (at, prelude) in step.step().preludes.iter().filter(|prelude| prelude.target.is_some()).enumerate() {
@@ -93,7 +93,7 @@ impl Walk<'_, '_> {
     }
 
     /// Moves the pointer over a record's row until the element shows.
-    fn hover_row(&mut self, record: &str, is_there: Test) -> Step<bool> {
+    fn hover_row(&mut self, record: &str, is_there: Test) -> OrHalt<bool> {
         for reference in self.references(remedies::row_hovers(&self.session.page, record), MAX_MENUS) {
             let node = self.session.page.by_reference(&reference);
             if node.is_some()
@@ -107,7 +107,7 @@ impl Walk<'_, '_> {
     }
 
     /// Stops if the whole list has several records with a name. False if it has none.
-    pub(super) fn find_record(&mut self, record: &str, may_search: bool, sight: Sight) -> Step<bool> {
+    pub(super) fn find_record(&mut self, record: &str, may_search: bool, sight: Sight) -> OrHalt<bool> {
         match self.session.count_records(record, may_search, sight)? {
             count @ 2.. => {
                 stop(StopKind::Namesakes, format!("{count} records in the list have the name {}", quote(record)))
@@ -121,7 +121,7 @@ impl Walk<'_, '_> {
     }
 
     /// Clicks an element of the page at `url`, and gives it in words. Nothing if it or its page is gone.
-    fn open(&mut self, reference: &str, url: &str, purpose: &str) -> Step<Option<String>> {
+    fn open(&mut self, reference: &str, url: &str, purpose: &str) -> OrHalt<Option<String>> {
         let is_here = |page: &Snapshot| page.address().same_document(&Address::parse(url));
         let Some(node) = self.session.page.by_reference(reference).filter(|_| is_here(&self.session.page)) else {
             return Ok(None);
@@ -131,7 +131,7 @@ impl Walk<'_, '_> {
             .then_some(element))
     }
 
-    fn open_menus(&mut self, menus: Vec<usize>, step: &BoundStep, is_there: Test) -> Step<bool> {
+    fn open_menus(&mut self, menus: Vec<usize>, step: &BoundStep, is_there: Test) -> OrHalt<bool> {
         let url = self.session.page.url.clone();
         for menu in self.references(menus, MAX_MENUS) {
             let Some(element) = self.open(&menu, &url, ", to look for the control")? else { continue };
@@ -151,7 +151,7 @@ impl Walk<'_, '_> {
     }
 
     /// Tabs often have fields of the same names, so the control must be under just one.
-    fn open_tabs(&mut self, step: &BoundStep, is_there: Test) -> Step<bool> {
+    fn open_tabs(&mut self, step: &BoundStep, is_there: Test) -> OrHalt<bool> {
         let (url, tabs, mut holders) = (self.session.page.url.clone(), remedies::tabs(&self.session.page), Vec::new());
         if tabs.len() > MAX_TABS {
             return Ok(false);

@@ -13,7 +13,7 @@ use trodden_tool::StopKind;
 use trodden_tool::untaught::{Asked, Permit};
 
 use super::state::{Awaited, Current, Edit, Ending, Mode, Walk};
-use crate::untaught::halt::{Halt, Step, stop};
+use crate::untaught::halt::{Halt, OrHalt, stop};
 use crate::untaught::hindrance::{Hindrance, Try};
 use crate::untaught::widgets::control::{Control, run_step};
 use crate::untaught::widgets::text;
@@ -35,7 +35,7 @@ enum Tried {
 
 impl<'w> Walk<'w, '_> {
     /// Takes the step at a position and moves past it, and past the answers to the dialogs that it opens.
-    pub(super) fn take(&mut self, next: &mut usize) -> Step<Option<Ending>> {
+    pub(super) fn take(&mut self, next: &mut usize) -> OrHalt<Option<Ending>> {
         let (clause, at) = (self.clause, *next);
         let (step, rest) = (&clause.steps[at], &clause.steps[at + 1..]);
         let answers = &rest[..rest.iter().take_while(|later| later.step().action.answers_dialog()).count()];
@@ -167,7 +167,7 @@ impl<'w> Walk<'w, '_> {
             if writes && let Err(hindrance) = self.prepare_write(current, reference.as_deref())? {
                 return Ok(Err(hindrance));
             } else if !writes {
-                self.permit_read(at, node, is_healed);
+                self.permit_other_step(at, node, is_healed);
             }
             let control = Control {
                 clause,
@@ -200,7 +200,7 @@ impl<'w> Walk<'w, '_> {
 
     /// Before the first record of a list is chosen, makes sure that no other page of it has one of the same name.
     /// Nothing if that is sure already.
-    fn count_records(&mut self, step: &BoundStep, node: usize) -> Step<Option<Result<Tried, Hindrance>>> {
+    fn count_records(&mut self, step: &BoundStep, node: usize) -> OrHalt<Option<Result<Tried, Hindrance>>> {
         let (clause, steps) = (self.clause, self.record_steps(step.call).collect::<Vec<_>>());
         let is_due =
             self.progress.counted != Some(step.call) && steps.first().is_some_and(|first| std::ptr::eq(*first, step));
@@ -303,7 +303,7 @@ impl<'w> Walk<'w, '_> {
         }
     }
 
-    fn permit_read(&mut self, at: usize, node: Option<usize>, is_healed: bool) {
+    fn permit_other_step(&mut self, at: usize, node: Option<usize>, is_healed: bool) {
         let (step, page) = (&self.clause.steps[at], &self.session.page);
         // A field may now save itself, and a button that once only asked "Are you sure?" may now do it at once.
         let may_save = node.is_some_and(|node| {
@@ -323,7 +323,7 @@ impl<'w> Walk<'w, '_> {
             Mode::Verify => self.session.permit(Permit::Nothing, may_save),
             Mode::Do | Mode::Rehearse => {
                 self.session.permit(Permit::Nothing, may_save);
-                self.session.guard.watch().preparations.clone_from(&step.workflow.preparations);
+                self.session.guard.rules().preparations.clone_from(&step.workflow.preparations);
             }
         }
     }
@@ -342,7 +342,7 @@ impl<'w> Walk<'w, '_> {
         is_gone
     }
 
-    fn value_of(&self, at: usize) -> Step<String> {
+    fn value_of(&self, at: usize) -> OrHalt<String> {
         let step = &self.clause.steps[at];
         let carried = || self.progress.carried.iter().rfind(|(own, _)| *own == at).map(|(_, value)| value.clone());
         match &step.entry {
@@ -360,7 +360,7 @@ impl<'w> Walk<'w, '_> {
 
     /// Whether a field still has the value that a step gave it. One that is out of sight is taken on trust, but an
     /// editor that has replaced the field must show the text. `before` is a page from before the step.
-    pub(super) fn has_kept(&mut self, Edit { at, reference, value }: &Edit, before: &Snapshot) -> Step<bool> {
+    pub(super) fn has_kept(&mut self, Edit { at, reference, value }: &Edit, before: &Snapshot) -> OrHalt<bool> {
         let (step, session) = (&self.clause.steps[*at], &mut *self.session);
         let (page, is_same_page) = (&session.page, session.page.url == before.url);
         let own = page.by_reference(reference).filter(|_| is_same_page);
@@ -396,7 +396,7 @@ impl<'w> Walk<'w, '_> {
     }
 
     /// Answers the dialogs that the route expects as it did, and refuses any other.
-    pub(super) fn answer_dialogs(&mut self, current: &Current) -> Step {
+    pub(super) fn answer_dialogs(&mut self, current: &Current) -> OrHalt {
         let session = &mut *self.session;
         for answer in current.answers {
             let action = answer.step().action.clone();

@@ -16,7 +16,7 @@ use trodden_tool::untaught::{Answer, Asked, Entry, Permit, Shown};
 use super::state::{Current, Ending, Sent, Walk};
 use crate::ledger::WriteState;
 use crate::report::Record;
-use crate::untaught::halt::{Halt, Step, stop};
+use crate::untaught::halt::{Halt, OrHalt, stop};
 use crate::untaught::hindrance::{Hindrance, Try};
 
 /// How long a page that keeps changing may take to show a write's result, once its requests are answered.
@@ -101,7 +101,7 @@ impl Walk<'_, '_> {
     }
 
     /// A list that a later clause chooses from is often on this page too, and says now whether it has the option.
-    fn check_later_options(&self) -> Step {
+    fn check_later_options(&self) -> OrHalt {
         let page = &self.session.page;
         for later in self.later {
             let is_named_list = |step: &&BoundStep| {
@@ -120,7 +120,7 @@ impl Walk<'_, '_> {
     }
 
     /// Waits for the write that a step has set off. Stops unless it went through as far as can be seen now.
-    pub(super) fn follow_write(&mut self, current: &Current, before: Snapshot) -> Step {
+    pub(super) fn follow_write(&mut self, current: &Current, before: Snapshot) -> OrHalt {
         let is_last = self.clause.last_write().is_some_and(|last| last <= current.at);
         let follows_another =
             self.progress.write.as_ref().is_some_and(|earlier| earlier.answer.is_some()) || self.rounds.has_written();
@@ -133,8 +133,8 @@ impl Walk<'_, '_> {
             self.await_request()?;
         }
         let (has_sent, refusal) = {
-            let watch = self.session.guard.watch();
-            (!watch.sent.is_empty(), watch.refusals.first().cloned())
+            let rules = self.session.guard.rules();
+            (!rules.sent.is_empty(), rules.refusals.first().cloned())
         };
         let has_stayed = !is_last && self.session.page.url == before.url;
         if !has_sent && (answered.is_err() || refusal.is_some() || has_stayed) {
@@ -154,12 +154,12 @@ impl Walk<'_, '_> {
         Ok(())
     }
 
-    fn await_request(&mut self) -> Step {
+    fn await_request(&mut self) -> OrHalt {
         let session = &mut *self.session;
         let guard = &session.guard;
         let has_ruled = || {
-            let watch = guard.watch();
-            !watch.sent.is_empty() || !watch.refusals.is_empty()
+            let rules = guard.rules();
+            !rules.sent.is_empty() || !rules.refusals.is_empty()
         };
         if !has_ruled() && !session.browser.caused().iter().any(|own| own.request.navigates) {
             session.browser.await_exchanges(LATENESS, |_| has_ruled())?;
@@ -168,7 +168,7 @@ impl Walk<'_, '_> {
         Ok(())
     }
 
-    fn check_answer(&mut self, sent: &mut Sent) -> Step {
+    fn check_answer(&mut self, sent: &mut Sent) -> OrHalt {
         let (values, session) = (self.clause.values(), &*self.session);
         let complaint =
             policy::complaint(&sent.before, &session.page, &values, &self.clause.steps[sent.at].workflow.after);
@@ -193,7 +193,7 @@ impl Walk<'_, '_> {
         let is_refused =
             (matches!(answer, Some(Answer::Refused(_))) || is_turned_down && !is_error) && !sent.follows_another;
         if is_refused {
-            session.ledger().state = WriteState::Journalled;
+            session.ledger().note_not_taken();
         }
         if self.is_signed_out() {
             return self.recover_sign_in(sent);
@@ -222,11 +222,11 @@ impl Walk<'_, '_> {
     }
 
     /// The app has asked to sign in at the write. It is tried again only if the record shows that it wasn't taken.
-    fn recover_sign_in(&mut self, sent: &Sent) -> Step {
+    fn recover_sign_in(&mut self, sent: &Sent) -> OrHalt {
         if self.session.ledger().may_have_written() && self.clause.sets_state() && !self.rounds.has_written() {
             self.session.sign_in()?;
             if matches!(self.session.read_back(&sent.written), Shown::AsBefore { .. }) {
-                self.session.ledger().state = WriteState::Journalled;
+                self.session.ledger().note_not_taken();
                 self.session.go_to_start()?;
                 return Err(Halt::Retry);
             }
@@ -280,7 +280,7 @@ impl Walk<'_, '_> {
     }
 
     /// Waits for the proof of a clause's last write, and notes the record that it has made.
-    pub(super) fn confirm(&mut self, mut sent: Sent) -> Step<Ending> {
+    pub(super) fn confirm(&mut self, mut sent: Sent) -> OrHalt<Ending> {
         let (deadline, mut is_still) = (Instant::now() + PROOF_LIMIT, false);
         let (ground, proof, changes) = loop {
             match self.proof(&sent) {
@@ -305,7 +305,7 @@ impl Walk<'_, '_> {
     }
 
     /// Has the page drawn anew, unless it has been, or a form was posted to it. False if it wasn't.
-    fn load_again(&mut self, sent: &mut Sent) -> Step<bool> {
+    fn load_again(&mut self, sent: &mut Sent) -> OrHalt<bool> {
         let session = &mut *self.session;
         let is_posted =
             session.browser.caused().iter().any(|own| own.verdict == Some(Verdict::Write) && own.request.navigates);
@@ -321,14 +321,14 @@ impl Walk<'_, '_> {
     }
 
     /// A step that has set off no request at all, where its run's did, has written nothing.
-    fn give_up_write(&mut self, sent: &Sent, reason: String) -> Step<Ending> {
+    fn give_up_write(&mut self, sent: &Sent, reason: String) -> OrHalt<Ending> {
         let step = &self.clause.steps[sent.at];
         if step.workflow.is_watched
             && !sent.follows_another
             && self.session.written().requests.is_empty()
             && sent.written.requests.is_empty()
         {
-            self.session.ledger().state = WriteState::Journalled;
+            self.session.ledger().note_not_taken();
             return stop(StopKind::NotSent, format!("nothing was sent after the step {step}"));
         }
         stop(StopKind::Unproven, reason)

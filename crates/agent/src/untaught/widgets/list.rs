@@ -9,7 +9,7 @@ use trodden_page::{Action, RunStep, Snapshot};
 use trodden_tool::StopKind;
 
 use super::control::{Control, run_step};
-use crate::untaught::halt::{Halt, Step, stop};
+use crate::untaught::halt::{Halt, OrHalt, stop};
 use crate::untaught::hindrance::{Hindrance, Try};
 use crate::untaught::session::Session;
 
@@ -98,7 +98,7 @@ impl Choice<'_> {
     }
 
     /// An entry with only part of the name counts once no more entries come.
-    fn await_entry(&self, session: &mut Session) -> Step<Result<usize, Miss>> {
+    fn await_entry(&self, session: &mut Session) -> OrHalt<Result<usize, Miss>> {
         for _ in 0..MAX_LOOKS {
             if self.pick(&session.page, self.is_complete(&session.page)).is_ok() || !session.observe_change()? {
                 break;
@@ -162,7 +162,7 @@ impl Choice<'_> {
         Ok(self.pick(&session.page, field.is_none()).map_err(Hindrance::Miss))
     }
 
-    fn locate(&self, session: &mut Session, step: &BoundStep) -> Step<usize> {
+    fn locate(&self, session: &mut Session, step: &BoundStep) -> OrHalt<usize> {
         for _ in 0..MAX_LOOKS {
             match self.control.clause.locate(step, &session.page, None) {
                 Ok(node) => return Ok(node),
@@ -173,7 +173,7 @@ impl Choice<'_> {
         Err(self.fault("the page keeps changing"))
     }
 
-    fn click(&self, session: &mut Session, node: usize, step: RunStep, words: &str) -> Step {
+    fn click(&self, session: &mut Session, node: usize, step: RunStep, words: &str) -> OrHalt {
         let reference = session.page.nodes[node].reference.clone();
         for tries in 1.. {
             match session.act(&Action::Click, Some(&reference), "")? {
@@ -188,7 +188,7 @@ impl Choice<'_> {
 }
 
 /// For a step that no run has shown: opens the list at a node, and gives the ref of its one entry with a name.
-pub fn reveal(session: &mut Session, node: usize, label: &str) -> Step<Result<String, Miss>> {
+pub fn reveal(session: &mut Session, node: usize, label: &str) -> OrHalt<Result<String, Miss>> {
     let closed = session.page.clone();
     // No run has shown what role the entries have.
     let pick_as = |page: &Snapshot, may_be_part: bool| {

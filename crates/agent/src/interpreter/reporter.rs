@@ -21,7 +21,7 @@ use crate::report::{HeldRequest, Route, SentRequest, Stopped};
 use crate::report::{Record, Report, Status, Written};
 use crate::request::{Request, Supervisor};
 
-pub struct Ending<'a> {
+pub struct Reporter<'a> {
     pub memory: &'a Memory,
     pub request: &'a Request,
     /// All of the request's, and the place of the one under way.
@@ -31,7 +31,7 @@ pub struct Ending<'a> {
     pub started: Instant,
 }
 
-impl<'a> Ending<'a> {
+impl<'a> Reporter<'a> {
     pub fn call(&self) -> &'a ProgramCall {
         &self.calls[self.at]
     }
@@ -44,9 +44,9 @@ impl<'a> Ending<'a> {
         report
     }
 
-    /// Says in the report how a visit went. True if it has written.
+    /// Says in the report how a visit went. True unless its write is to be taken out of the journal.
     pub fn describe(&self, visit: &mut Visit, outcome: Outcome<End>, report: &mut Report) -> bool {
-        visit.gatekeeper.watch().due.clear();
+        visit.gatekeeper.rules().due.clear();
         let has_written = match outcome {
             Ok(end) => {
                 self.note_end(report, end, visit);
@@ -142,8 +142,9 @@ impl<'a> Ending<'a> {
             status: Some(own.exchange.status()).filter(|status| *status != 0),
         };
         report.sent.extend(visit.sent().iter().map(part));
-        report.held = visit.gatekeeper.watch().held.iter().map(|(request, _)| self.mask(&request.in_words())).collect();
+        report.held = visit.gatekeeper.rules().held.iter().map(|(request, _)| self.mask(&request.in_words())).collect();
         report.held.dedup();
+        report.has_held_write |= visit.gatekeeper.rules().has_held_write;
         let unseen = self.call().program.unseen().into_iter().filter(|name| self.call().arguments.contains_key(*name));
         report.unseen.extend(unseen.cloned());
     }
