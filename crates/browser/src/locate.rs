@@ -62,14 +62,20 @@ impl Browser {
         function: &str,
         arguments: &Value,
     ) -> Result<Vec<(String, T)>> {
-        if in_frame {
+        let asked = if in_frame {
             self.look()?;
+            1..self.frames.len()
         } else {
             let tab = self.connection.tab()?;
-            self.frames = unless_gone(Frame::enter(&mut self.connection, &tab.session, &tab.id))?.into_iter().collect();
-        }
+            let Some(top) = unless_gone(Frame::enter(&mut self.connection, &tab.session, &tab.id))? else {
+                return Ok(Vec::new());
+            };
+            // The refs that the last look gave to the inner frames stay good.
+            self.frames.splice(..self.frames.len().min(1), [top]);
+            0..1
+        };
         let mut answers = Vec::new();
-        for (index, frame) in self.frames.iter().enumerate().skip(usize::from(in_frame)) {
+        for (index, frame) in asked.map(|index| (index, &self.frames[index])) {
             if let Some(answer) = unless_gone(frame.ask(&mut self.connection, function, arguments.clone()))? {
                 answers.push((if index == 0 { String::new() } else { format!("f{index}") }, answer));
             }

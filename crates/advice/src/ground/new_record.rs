@@ -45,7 +45,10 @@ impl Clause {
         let beside =
             reply.map(|reply| reply.beside(|value| typed.iter().any(|own| same_text(own, value)))).unwrap_or_default();
         let id = beside.into_iter().find(|(name, _)| name.rsplit('.').next() == Some("id")).map(|(_, id)| id.clone());
-        let is_its_own = self.steps.iter().all(|step| !step.chooses_record()) || address.as_ref() == Some(&after.url);
+        // A query that still has the chosen record's key leads to that record, whatever else it has gained.
+        let is_chosen_one = after.address().pairs().any(|(_, value)| known.contains(&value));
+        let is_its_own = self.steps.iter().all(|step| !step.chooses_record())
+            || address.as_ref() == Some(&after.url) && !is_chosen_one;
         (address.clone().filter(|_| is_its_own), id.or_else(|| new_key(&address?)).filter(|_| is_its_own))
     }
 }

@@ -55,8 +55,12 @@ impl Session<'_> {
     pub fn answer(&self) -> Option<Answer> {
         let rules = self.guard.rules();
         let entries = if let Permit::Write(asked) = &rules.step.permit { asked.entries.as_slice() } else { &[] };
-        let answers: Vec<Answer> =
-            rules.sent.iter().map(|at| Answer::of(&self.browser.exchanges()[*at].whole, entries)).collect();
+        let sent = rules.sent.iter().map(|at| &self.browser.exchanges()[*at]);
+        // The write may have cut off a preview, which the app's runs have shown to read.
+        let (reads, writes): (Vec<_>, Vec<_>) = sent
+            .partition(|own| rules.known_reads.iter().any(|kind| kind.has(&own.request)) && own.whole.reply.is_none());
+        let telling = if writes.is_empty() { reads } else { writes };
+        let answers: Vec<Answer> = telling.iter().map(|own| Answer::of(&own.whole, entries)).collect();
         match answers.iter().min()?.clone() {
             // A page may follow its write with requests whose replies say nothing of the values.
             Answer::Plain => answers.into_iter().max(),

@@ -158,6 +158,15 @@ fn a_closed_shadow_root_in_a_frame_of_another_site_is_reached() {
 }
 
 #[test]
+fn a_ref_in_a_frame_outlives_a_question_to_the_page_around_it() {
+    let mut visit = Visit::to(&[("/", "<iframe src=/inner></iframe>"), ("/inner", FORM)]);
+    visit.step(Action::Fill, "Text", "deep");
+    let field = visit.page().nodes.iter().find(|node| node.value == "deep").unwrap().reference.clone();
+    visit.browser.controls(false).unwrap();
+    assert_eq!(visit.browser.holds(&field, "deep").unwrap(), Some(true));
+}
+
+#[test]
 fn tabs_history_hovering_and_scrolling_are_followed() {
     let mut visit = Visit::to(&[
         (
