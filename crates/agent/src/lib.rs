@@ -28,6 +28,7 @@ mod report;
 mod request;
 mod secrets;
 mod task_browser;
+mod turning;
 mod untaught;
 mod verify;
 

@@ -9,6 +9,7 @@ use trodden_tool::{Scope, Stop, StopKind, letters, named_by, quote, quote_all};
 use super::steps::{Tried, attempt};
 use super::visit::{TICK, Visit};
 use crate::error::{OrStop, Outcome};
+use crate::turning::{Turning, month_of};
 
 /// Enough for twenty years, month by month.
 const MAX_TURNS: usize = 240;
@@ -183,9 +184,7 @@ impl Visit<'_> {
     fn pick(&mut self, date: &str, in_frame: bool) -> Outcome {
         let fails = |why: &str| Stop::new(StopKind::Element, format!("can't pick {date}: {why}"));
         let day: Date = date.parse().map_err(|_| fails("it is no date"))?;
-        let wanted = 12 * i32::from(day.year()) + i32::from(day.month()) - 1;
-        // By how many months each control has turned it, and the last one tried with the month before.
-        let (mut turns, mut last): (Vec<Option<i32>>, Option<(usize, i32)>) = Default::default();
+        let (wanted, mut turning) = (month_of(day), Turning::default());
         for _ in 0..MAX_TURNS {
             self.browser.idle(TICK).or_stop()?;
             self.settle()?;
@@ -197,10 +196,7 @@ impl Visit<'_> {
                     turners.push(turner);
                 }
             }
-            turns.resize(turners.len(), None);
-            if let Some((turn, month)) = last.take().and_then(|(at, month)| Some((turns.get_mut(at)?, month))) {
-                *turn = Some(first.month - month);
-            }
+            turning.see(first.month, turners.len());
             if let Some(shown) = calendars.iter().find(|own| own.month == wanted) {
                 let element =
                     shown.days.get(day.day() as usize - 1).ok_or_else(|| fails("its month has no such day"))?;
@@ -209,18 +205,11 @@ impl Visit<'_> {
                 }
                 continue;
             }
-            let away = wanted - first.month;
-            let nearer = (0..turns.len())
-                .filter_map(|at| Some(((away - turns[at]?).abs(), at)))
-                .min()
-                .filter(|(left, _)| *left < away.abs());
-            // The controls that go back mostly come first.
-            let untried =
-                if away > 0 { turns.iter().rposition(Option::is_none) } else { turns.iter().position(Option::is_none) };
-            let turner =
-                nearer.map(|(_, at)| at).or(untried).ok_or_else(|| fails("its calendar doesn't turn to that month"))?;
+            let turner = turning
+                .control_for(wanted - first.month)
+                .ok_or_else(|| fails("its calendar doesn't turn to that month"))?;
             if attempt(self.browser.act(&Input::Click, Some(turners[turner]), ""))?.is_ok() {
-                last = Some((turner, first.month));
+                turning.last = Some((turner, first.month));
             }
         }
         Err(fails("no calendar offers that day"))
