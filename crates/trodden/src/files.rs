@@ -14,6 +14,7 @@ use trodden_page::journal::mask_json;
 use trodden_page::text::identifier;
 
 use crate::origins::no_such_app;
+use crate::programs::{SIGN_IN, is_compiled};
 use crate::revision::Edit;
 use crate::{Error, ErrorKind, Imported, Memory, Note, Remark, Result, Run};
 
@@ -155,7 +156,9 @@ impl Memory {
                 let file = format!("{own}/workflows/{}-{}.toml", workflow.id, slug(&workflow.description, 50));
                 write(&draft.join(file), &(head + text.split_once("\n\n").map_or(&text, |(_, body)| body)))?;
             }
-            for (name, stored) in reader.programs(&known.app)? {
+            // A program that nobody declared would come back as a person's. Its tool compiles it again.
+            let programs = reader.programs(&known.app)?.into_iter();
+            for (name, stored) in programs.filter(|(name, stored)| name == SIGN_IN || !is_compiled(stored)) {
                 write(&draft.join(format!("{own}/tools/{name}.toml")), stored.text())?;
             }
             let changes = index

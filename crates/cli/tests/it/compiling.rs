@@ -84,6 +84,12 @@ fn an_imported_run_s_first_call_is_read_back_and_gives_the_program_that_later_ca
         ["/people/2 name=Bo+Lind&phone=555-02&room=B4", "/people/3 name=Cy+Park&phone=555-03&room=B4"]
     );
 
+    let (folder, restored) = (tempfile::tempdir().unwrap(), Trodden::new());
+    let files = folder.path().join("memory").display().to_string();
+    trodden.text(&["export", "--format", "files", "--out", &files]);
+    restored.text(&["learn", &files]);
+    assert_eq!(state(&restored), Value::Null, "the program doesn't come back as a person's");
+
     trodden.text(&["forget", "--run", first["run"].as_str().unwrap()]);
     assert_eq!(state(&trodden), Value::Null);
 }

@@ -12,4 +12,4 @@ pub(crate) use completion::drop_completions;
 pub use completion::{Completion, arguments_of};
 pub(crate) use folder::program_files;
 pub use stored::SIGN_IN;
-pub(crate) use stored::{Kept, kept_in, touch};
+pub(crate) use stored::{Kept, is_compiled, kept_in, touch};

@@ -30,7 +30,7 @@ impl Kept {
     }
 }
 
-pub(super) fn is_compiled(stored: &StoredProgram) -> bool {
+pub(crate) fn is_compiled(stored: &StoredProgram) -> bool {
     stored.versions.iter().all(|version| version.event == COMPILED || version.event == RENAMED)
 }
 
