@@ -138,9 +138,15 @@ impl<'a> Trail<'a> {
         })
     }
 
-    /// Whether the page at a place is a record's.
+    /// Whether the page at a place is a record's. An editor may have taken its heading's place, so at a record's own
+    /// address it counts as it was since it was opened.
     pub fn is_page_of(&self, at: usize, record: &str) -> bool {
-        is_headed(&self.pages[at].0, record) || self.openers(at).any(|(list, node)| stands_for(list, node, record))
+        let page = &self.pages[at].0;
+        let is_same = |earlier: &&Snapshot| earlier.url == page.url && !page.address().keys().is_empty();
+        let mut stay = self.pages[..at].iter().rev().map(|(earlier, _)| earlier).take_while(is_same);
+        is_headed(page, record)
+            || page.dialog().is_none() && stay.any(|earlier| earlier.dialog().is_none() && is_headed(earlier, record))
+            || self.openers(at).any(|(list, node)| stands_for(list, node, record))
     }
 
     /// Whether the current page was opened by one of several links with a record's name, and the task says nothing

@@ -1,4 +1,5 @@
 mod acting;
+mod conduct;
 mod learning;
 mod opening;
 
