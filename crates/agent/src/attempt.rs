@@ -69,7 +69,7 @@ fn earlier_result(memory: &Memory, request: &Request, reading: &Reading) -> Resu
 }
 
 /// Nothing if the task has no programs, or they have sent nothing and another way may do better. A write that a
-/// program's gate has held is never tried another way.
+/// program's gate has held is not tried another way, unless that program has never worked and its run has.
 fn by_programs(
     memory: &Memory,
     request: &Request,
@@ -84,10 +84,10 @@ fn by_programs(
     let request =
         &Request { retries_stop: request.retries_stop || reading.may_improvise || has_runs, ..request.clone() };
     let report = interpreter::run(memory, request, &reading.programs, supervisor)?;
-    let is_untouched = report.writes.is_empty() && report.sent.is_empty() && !report.has_held_write;
+    let is_untouched = report.writes.is_empty() && report.sent.is_empty() && (is_untested || !report.has_held_write);
     let unsent = report.stop.as_ref().filter(|_| is_untouched).map(|stop| stop.kind);
     let is_lost = matches!(unsent, Some(StopKind::Element | StopKind::Read | StopKind::NotSent))
-        || is_untested && unsent == Some(StopKind::SignIn);
+        || is_untested && matches!(unsent, Some(StopKind::SignIn | StopKind::Held | StopKind::Dialog));
     let lacks_value =
         matches!(unsent, Some(StopKind::NoRecord | StopKind::NoOption | StopKind::PartialList | StopKind::Argument));
     if has_runs && (is_lost || lacks_value) {

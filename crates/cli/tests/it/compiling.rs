@@ -95,6 +95,19 @@ fn an_imported_run_s_first_call_is_read_back_and_gives_the_program_that_later_ca
 }
 
 #[test]
+fn a_program_that_has_never_worked_gives_way_to_its_run_where_it_holds_the_write() {
+    let site = contacts(
+        "form.append(Object.assign(document.createElement('input'), {type: 'hidden', name: 'size', value: form[0].value.length}))",
+    );
+    let trodden = imported();
+    trodden.task("Set the phone of \"Bo Lind\" to \"555-02\"", "people", &site.url);
+    assert_eq!(state(&trodden), "compiled");
+    let second = trodden.task("Set the phone of \"Ada Moss\" to \"555-01\"", "people", &site.url);
+    assert_eq!(json!([second["status"], second["route"]]), json!(["done", null]), "{second}");
+    assert_eq!(site.posts()[1..], ["/people/1 name=Ada+Moss&phone=555-01&room=B4&size=8"]);
+}
+
+#[test]
 fn a_first_call_and_a_model_are_both_held_where_the_page_changes_another_field_or_the_record() {
     let task = "Set the phone of \"Bo Lind\" to \"555-02\"";
     for (script, wrong) in [("form.room.value = ''", "room"), ("form.action = '/people/1'", "another record")] {
