@@ -9,6 +9,17 @@ use trodden_page::{Page, Run, Snapshot, redact};
 use crate::report::{Handover, Report};
 use crate::request::{Request, Supervisor};
 
+impl Handover {
+    pub(crate) fn as_page(&self) -> Page {
+        Page { url: self.url.clone(), title: self.title.clone(), tree: self.tree.clone(), ..Page::default() }
+    }
+
+    /// What of it matters most to some words, and where its links lead.
+    pub fn outline(&self, words: &str) -> String {
+        trodden_advice::suggest::outline::with_links(&self.as_page(), words)
+    }
+}
+
 /// The last page of a run, with its secrets masked.
 pub fn page_of(run: &Run, memory: &Memory) -> Option<Handover> {
     let page =

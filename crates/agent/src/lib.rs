@@ -7,6 +7,7 @@
 //!
 //! A [`Supervisor`] is told of each step, and may refuse a write or check the result. [`verify`] tries an app's tools
 //! without writing, [`host`] lets a [`Guide`] choose the steps, and [`record`] watches someone else do a task.
+//! [`mend`] gives a tool that has stopped its next version, and [`adapt`] carries one to another app.
 //!
 //! [`Call`], with the [`Report`] and the [`Error`] that it gives, is for programs. The rest is internal to Trodden, and
 //! may change in any version.
@@ -18,8 +19,11 @@ mod gatekeeper;
 mod handover;
 mod interpreter;
 mod keys;
+mod last_stop;
 mod ledger;
 mod lesson;
+mod mend;
+mod pattern;
 mod place;
 mod pool;
 mod reading;
@@ -35,7 +39,9 @@ mod verify;
 pub use attempt::{host, rehearse, run};
 pub use call::Call;
 pub use error::Error;
+pub use last_stop::{LastStop, ToMend};
 pub use lesson::Lesson;
+pub use mend::{Answer, Mended, Outcome, Person, Way, adapt, mend};
 pub use pool::Pool;
 pub use reading::preview;
 pub use record::{Recording, record};

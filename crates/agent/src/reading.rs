@@ -1,13 +1,14 @@
 //! From a request to bound steps, with no browser. Words are read by the first of these that fits: a known phrasing, a
 //! wording that has been proven, a model, or a proposal that someone confirms.
 
-use trodden::{Interpretation, Memory, Meter, ProgramCall, Proposal, Role};
+use trodden::{Interpretation, Memory, Meter, ProgramCall, Proposal, Role, TypedCall};
 use trodden_advice::task::{BoundTask, CheckedCall, Clause, Objection, said_together};
 
 use crate::error::Error;
+use crate::pattern::Pattern;
 use crate::place::{app_of, unknown_app};
 use crate::report::{Planned, Preview, Taken};
-use crate::request::{Goal, Request, Supervisor};
+use crate::request::{Goal, Request, Supervisor, Transfer};
 use crate::secrets::missing_secret;
 
 /// A request as memory reads it.
@@ -22,6 +23,8 @@ pub struct Reading {
     pub programs: Vec<ProgramCall>,
     /// What they may mean, best first.
     pub guesses: Vec<Vec<CheckedCall>>,
+    /// The call that the task would be on another app, with what a model is told of that tool.
+    pub elsewhere: Option<(CheckedCall, Vec<String>)>,
     pub meter: Meter,
     /// Whether a model may do what memory can't.
     pub may_improvise: bool,
@@ -99,6 +102,7 @@ impl Reading {
             calls,
             programs,
             guesses: Vec::new(),
+            elsewhere: None,
             meter,
             may_improvise,
             is_retired,
@@ -129,6 +133,28 @@ impl Reading {
             if let Some(calls) = chosen.and_then(|at| self.guesses.get(at)).cloned() {
                 return self.take(memory, request, calls);
             }
+        }
+        Ok(())
+    }
+
+    /// Where a model is left with the task on a new app, looks for another app's tool that does it. An app counts as new
+    /// while each of its tools has the name of another app's.
+    pub fn look_elsewhere(&mut self, memory: &Memory, request: &Request) -> Result<(), Error> {
+        if !self.may_improvise
+            || self.bound.is_ok()
+            || !request.allowance.uses_memory
+            || request.transfer == Transfer::Never
+        {
+            return Ok(());
+        }
+        let (own, others): (Vec<_>, Vec<_>) = memory.tools(None)?.into_iter().partition(|tool| tool.app == self.app);
+        let is_new = own.iter().all(|tool| others.iter().any(|other| other.name == tool.name));
+        if !others.is_empty()
+            && (is_new || request.transfer == Transfer::Always)
+            && let Ok(Some((app, call))) = memory.interpret_elsewhere(&self.app, &self.task, &mut self.meter)
+        {
+            let pattern = Pattern::of(memory, &app, &TypedCall::Learned(call.clone()))?;
+            self.elsewhere = Some((call, pattern.hints));
         }
         Ok(())
     }

@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use trodden::Proposal;
 use trodden_page::run::Standing;
 use trodden_tool::StopKind;
+use trodden_tool::gate::Mismatch;
+use trodden_tool::mend::Candidate;
 use trodden_tool::proof::{Change, Ground};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -92,8 +94,17 @@ pub struct Stopped {
     pub kind: StopKind,
     /// The number of the program's step, from 1. Nothing before the first and after the last.
     pub step: Option<usize>,
-    /// The records or options that could have been meant.
+    /// The records, options or elements that could have been meant.
     pub candidates: Vec<String>,
+    /// The ways in which the step's element was looked for.
+    #[serde(default)]
+    pub locators: Vec<String>,
+    /// The page's elements that come nearest to it, each with its locators.
+    #[serde(default)]
+    pub elements: Vec<Candidate>,
+    /// Each field for which a write was held.
+    #[serde(default)]
+    pub fields: Vec<Mismatch>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -180,7 +191,30 @@ impl Status {
 
 impl Stopped {
     pub(crate) fn of(kind: StopKind) -> Self {
-        Self { kind, step: None, candidates: Vec::new() }
+        Self {
+            kind,
+            step: None,
+            candidates: Vec::new(),
+            locators: Vec::new(),
+            elements: Vec::new(),
+            fields: Vec::new(),
+        }
+    }
+
+    /// Its evidence, a line for each piece.
+    pub fn lines(&self) -> Vec<String> {
+        let mut lines: Vec<String> = self.step.iter().map(|step| format!("At step {step}.")).collect();
+        lines.extend(self.locators.iter().map(|locator| format!("Tried: {locator}")));
+        for own in &self.elements {
+            lines.push(format!(
+                "Candidate {}: on = {}{}",
+                own.in_words(),
+                own.on,
+                if own.frame { ", frame = true" } else { "" }
+            ));
+        }
+        lines.extend(self.fields.iter().map(|field| format!("Held: {field}")));
+        lines
     }
 }
 

@@ -1,22 +1,24 @@
 //! Walking every workflow of an app up to its first write, to see what still fits.
 
 use serde::Serialize;
-use trodden::{Memory, WorkflowSummary};
+use trodden::{Memory, ProgramCall, WorkflowSummary};
 use trodden_advice::task::{BoundTask, Clause};
 use trodden_page::journal::Attempt;
 
 use crate::error::Error;
 use crate::ledger::Ledger;
+use crate::mend::{Mended, Outcome, Way, mend};
 use crate::place::{app_of, origins, unknown_app};
 use crate::pool::Pool;
-use crate::request::{Goal, Request, Supervisor};
+use crate::report::Report;
+use crate::request::{Request, Supervisor};
 use crate::task_browser::TaskBrowser;
 use crate::untaught::halt::Halt;
 use crate::untaught::session::Session;
 use crate::untaught::walk::{Mode, Walk};
 use trodden_tool::StopKind;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Verification {
     pub app: String,
     /// False if a tool failed its rehearsal, a workflow broke, or a walk stopped for another reason than a missing record.
@@ -30,12 +32,15 @@ pub struct Verification {
     pub not_ready: Vec<trodden::Readiness>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct VerifiedTool {
     pub name: String,
     /// It is `unchecked` if the record or the option that it was tried with is gone, or the app was away.
     pub result: Finding,
     pub reason: String,
+    /// Its new version, if it has been given one.
+    pub revised: Option<trodden::Revised>,
+    pub model_calls: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -54,6 +59,8 @@ pub struct Verified {
 pub enum Finding {
     Grounded,
     Healed,
+    /// A tool has a new version that waits for approval.
+    Proposed,
     Broken,
     Unchecked,
 }
@@ -118,10 +125,16 @@ impl Session<'_> {
     }
 }
 
-/// Rehearses an app's programs, and walks the routes that have none. Nothing leaves that writes, but a sign-in.
-pub fn verify(memory: &Memory, request: &Request, supervisor: &mut dyn Supervisor) -> Result<Verification, Error> {
+/// Rehearses an app's programs, and walks the routes that have none. Nothing leaves that writes, but a sign-in. If it `mends`,
+/// a program that stops is mended where that needs no person.
+pub fn verify(
+    memory: &Memory,
+    request: &Request,
+    mends: bool,
+    supervisor: &mut dyn Supervisor,
+) -> Result<Verification, Error> {
     let app = app_of(memory, request)?;
-    let calls = memory.programs_to_verify(&app)?;
+    let calls = memory.programs_to_verify(&app, mends)?;
     if let Some(cause) = unknown_app(memory, &app)?.filter(|_| calls.is_empty()) {
         return Err(Error::Request { cause, hint: "`trodden list` shows the apps and their workflows" });
     }
@@ -138,31 +151,53 @@ pub fn verify(memory: &Memory, request: &Request, supervisor: &mut dyn Superviso
         own => walk_routes(memory, request, (own, routes()?), supervisor)?,
     };
     verification.not_ready.retain(|_| !verification.workflows.is_empty());
-    let pool = Some(Pool::new(1, request.patience));
+    let request = &Request { pool: Some(Pool::new(1, request.patience)), ..request.clone() };
     for call in calls {
-        let name = call.program.tool.clone();
-        supervisor.note(&format!("Rehearsing: {}", call.in_words(memory)));
-        let report = crate::attempt::rehearse(
-            memory,
-            &Request { goal: Goal::Program(call), pool: pool.clone(), ..request.clone() },
-            supervisor,
-        )?;
-        let result = match report.stop.map(|stop| stop.kind) {
-            None => Finding::Grounded,
-            Some(
-                StopKind::NoRecord
-                | StopKind::Namesakes
-                | StopKind::NoOption
-                | StopKind::Argument
-                | StopKind::Outage
-                | StopKind::Secret,
-            ) => Finding::Unchecked,
-            Some(_) => Finding::Broken,
-        };
-        verification.ok &= result == Finding::Grounded;
-        verification.tools.push(VerifiedTool { name, result, reason: report.reason });
+        let tool = verify_tool(memory, request, &call, mends, supervisor)?;
+        verification.ok &= matches!(tool.result, Finding::Grounded | Finding::Healed);
+        verification.tools.push(tool);
     }
     Ok(verification)
+}
+
+fn verify_tool(
+    memory: &Memory,
+    request: &Request,
+    call: &ProgramCall,
+    mends: bool,
+    supervisor: &mut dyn Supervisor,
+) -> Result<VerifiedTool, Error> {
+    let (name, waiting) =
+        (call.program.tool.clone(), memory.proposed_version(Some(&call.program.app), &call.program.tool)?);
+    if mends && waiting.is_none() {
+        let Mended { status, reason, revised, rehearsal, model_calls, .. } =
+            mend(memory, request, call, (Way::Unattended, false), supervisor)?;
+        let result = match status {
+            Outcome::Unchanged => Finding::Grounded,
+            Outcome::Mended => Finding::Healed,
+            Outcome::Proposed => Finding::Proposed,
+            Outcome::Stopped => failure_of(&rehearsal),
+        };
+        return Ok(VerifiedTool { name, result, reason, revised, model_calls });
+    }
+    supervisor.note(&format!("Rehearsing: {}", call.in_words(memory)));
+    let report = crate::interpreter::rehearse(memory, request, call, supervisor)?;
+    let revised = waiting.filter(|_| report.stop.is_some()).map(|(_, revised)| revised);
+    let result = match report.stop {
+        None => Finding::Grounded,
+        Some(_) if revised.is_some() => Finding::Proposed,
+        Some(_) => failure_of(&report),
+    };
+    Ok(VerifiedTool { name, result, reason: report.reason, revised, model_calls: 0 })
+}
+
+/// A tool is not to blame for its values, nor for an app that is away.
+fn failure_of(rehearsal: &Report) -> Finding {
+    use StopKind::{Argument, Namesakes, NoOption, NoRecord, Outage, Secret};
+    match rehearsal.stop.as_ref().map(|stop| stop.kind) {
+        Some(NoRecord | Namesakes | NoOption | Argument | Outage | Secret) => Finding::Unchecked,
+        _ => Finding::Broken,
+    }
 }
 
 /// Walks routes with their examples' values. A walk uses its route up, so they are given twice.

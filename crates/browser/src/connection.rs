@@ -328,6 +328,13 @@ impl Connection {
                     session: session.to_owned(),
                 });
             }
+            // A dialog that is still known as open has been answered by a person.
+            "Page.javascriptDialogClosed" if self.dialog.take().is_some() => {
+                let (action, value) = evidence::answer_of(event);
+                if let Some(evidence) = &mut self.evidence {
+                    evidence.note_browser_step(&action, value, String::new(), self.traffic.log.exchanges.len());
+                }
+            }
             "Page.fileChooserOpened" => self.chooser = Some((session.to_owned(), event["backendNodeId"].clone())),
             "Browser.downloadWillBegin" => {
                 self.evidence.iter_mut().for_each(Evidence::note_download);

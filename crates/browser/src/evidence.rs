@@ -21,6 +21,7 @@ const SCRIPT: &str = concat!(
     include_str!("script/locators.js"),
     include_str!("script/calendar.js"),
     include_str!("script/reading.js"),
+    include_str!("script/description.js"),
     include_str!("script/evidence.js"),
 );
 
@@ -58,15 +59,26 @@ pub struct Evidence {
     events: Vec<Event>,
     notices: Vec<(usize, String)>,
     failure: Option<String>,
+    /// The exchanges that were held, and are the example's writes all the same.
+    pub rehearsed: Vec<usize>,
+}
+
+/// The step by which a dialog was closed.
+pub fn answer_of(closed: &Value) -> (trodden_page::Action, &str) {
+    match (closed["result"] == true, closed["userInput"].as_str().unwrap_or_default()) {
+        (true, "") => (trodden_page::Action::Dialog, "accept"),
+        (true, typed) => (trodden_page::Action::Prompt, typed),
+        (false, _) => (trodden_page::Action::Dialog, "dismiss"),
+    }
 }
 
 impl Evidence {
     pub fn new(declared: Declared) -> Self {
-        Self { declared, events: Vec::new(), notices: Vec::new(), failure: None }
+        Self { declared, events: Vec::new(), notices: Vec::new(), failure: None, rehearsed: Vec::new() }
     }
 
-    pub fn has_events(&self) -> bool {
-        !self.events.is_empty()
+    pub fn events(&self) -> &[Event] {
+        &self.events
     }
 
     fn script(&self) -> String {
@@ -129,6 +141,8 @@ impl Evidence {
             _ => Action::Dialog,
         };
         let first_exchange = first_exchange.max(self.events.last().map_or(0, |last| last.first_exchange));
+        let address =
+            if address.is_empty() { self.events.last().map_or(address, |last| last.address.clone()) } else { address };
         self.events.push(Event { action, value: value.to_owned(), address, first_exchange, ..Event::default() });
     }
 

@@ -14,6 +14,7 @@ const SCRIPT: &str = concat!(
     include_str!("script/locators.js"),
     include_str!("script/calendar.js"),
     include_str!("script/reading.js"),
+    include_str!("script/description.js"),
     "})()"
 );
 

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
+use crate::connection::VIEWPORT;
 use crate::transport::Transport;
 use crate::{BrowserError, Result};
 
@@ -88,9 +89,11 @@ impl Launch {
             }
             let mut command = Command::new(&program);
             command.args(FLAGS).arg(format!("--user-data-dir={}", profile.display()));
-            command.args(
-                ["--headless", "--disable-gpu", "--hide-scrollbars", "--mute-audio"].iter().filter(|_| !self.is_headed),
-            );
+            if self.is_headed {
+                command.arg(format!("--window-size={},{}", VIEWPORT.0, VIEWPORT.1));
+            } else {
+                command.args(["--headless", "--disable-gpu", "--hide-scrollbars", "--mute-audio"]);
+            }
             command.env("TMPDIR", scratch.path());
             command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(File::create(scratch.path().join("log"))?);
             let (child, transport) = spawn(command)?;

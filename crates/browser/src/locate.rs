@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use trodden_tool::program::Locator;
+use trodden_tool::recording::Element;
 
 use crate::frame::Frame;
 use crate::{Browser, BrowserError, Result};
@@ -26,6 +27,12 @@ impl Browser {
     pub fn locate(&mut self, locators: &[Locator<Vec<String>>], in_frame: bool) -> Result<Vec<String>> {
         let found = self.ask_frames::<Vec<String>>(in_frame, "locate", &json!([locators]))?;
         Ok(found.into_iter().flat_map(|(prefix, own)| prefixed(&prefix, own)).collect())
+    }
+
+    /// An element of the last look, with the locators that give it now. `values` are the texts that differ between calls.
+    pub fn describe(&mut self, reference: &str, values: &[String]) -> Result<Option<Element>> {
+        let (frame, own) = self.resolve(reference)?;
+        frame.ask(&mut self.connection, "description", json!([own, values]))
     }
 
     pub fn calendars(&mut self, in_frame: bool) -> Result<Vec<Calendar>> {

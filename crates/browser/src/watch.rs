@@ -237,11 +237,7 @@ impl Watch {
             ("Page.frameNavigated", Some(_)) => self.navigated(&owner),
             ("Page.javascriptDialogOpening", _) => self.question = event["message"].as_str().map(str::to_owned),
             ("Page.javascriptDialogClosed", _) if has_deed => {
-                let (action, value) = match (event["result"] == true, text(&event["userInput"])) {
-                    (true, "") => (Action::Dialog, "accept"),
-                    (true, typed) => (Action::Prompt, typed),
-                    (false, _) => (Action::Dialog, "dismiss"),
-                };
+                let (action, value) = evidence::answer_of(event);
                 self.witness(&action, value, self.connection.traffic.log.exchanges.len());
                 let (value, question) = (Some(value.to_owned()), self.question.take());
                 self.add(&owner, RunStep { action, value, question, ..RunStep::default() });

@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde_json::json;
 use trodden_page::Action;
 use trodden_tool::Recording;
+use trodden_tool::recording::Event;
 use trodden_tool::traffic::{Exchange, Request};
 
 use crate::evidence::{Declared, Evidence};
@@ -34,7 +35,7 @@ pub trait Witness {
 }
 
 impl Browser {
-    /// From the next page on, keeps what a tool's example needs.
+    /// From now on, keeps what a tool's example needs.
     pub fn witness(&mut self, declared: Declared) -> Result<()> {
         self.connection.evidence = Some(Evidence::new(declared));
         let session = self.connection.tab()?.session;
@@ -48,11 +49,37 @@ impl Browser {
         self.connection.evidence.is_some()
     }
 
+    /// What has been done in the browser since it became a witness.
+    pub fn events(&self) -> &[Event] {
+        self.connection.evidence.as_ref().map_or(&[], Evidence::events)
+    }
+
+    /// Makes the example a rehearsal, whose writes are these held exchanges.
+    pub fn end_as_rehearsal(&mut self, writes: Vec<usize>) {
+        if let Some(evidence) = &mut self.connection.evidence {
+            evidence.rehearsed = writes;
+        }
+    }
+
+    /// Gives the tab to a person: it is drawn as large as its window, and opens the browser's own chooser for a file.
+    pub fn hand_over(&mut self) -> Result<()> {
+        let session = self.connection.tab()?.session;
+        self.connection.send(&session, "Emulation.clearDeviceMetricsOverride", json!({}))?;
+        self.connection.send(&session, "Page.setInterceptFileChooserDialog", json!({"enabled": false}))?;
+        self.connection.call(&session, "Page.bringToFront", json!({})).map(drop)
+    }
+
+    /// Lets the page run for a while, even with a dialog open.
+    pub fn wait(&mut self, time: Duration) -> Result<()> {
+        self.connection.wait(time, |_| false)?;
+        self.connection.tab().map(drop)
+    }
+
     /// Notes a step that no page sees. Where a run begins is no step of it.
     pub(crate) fn witness_step(&mut self, action: &Action, value: &str) {
         let exchanges = &self.connection.traffic.log.exchanges;
         let page = exchanges.iter().rfind(|own| own.request.navigates).map(|own| own.whole.address().to_owned());
-        if let Some(evidence) = self.connection.evidence.as_mut().filter(|own| own.has_events())
+        if let Some(evidence) = self.connection.evidence.as_mut().filter(|own| !own.events().is_empty())
             && matches!(action, Action::Goto | Action::Back | Action::Dialog | Action::Prompt)
         {
             evidence.note_browser_step(action, value, page.unwrap_or_default(), exchanges.len());
@@ -61,17 +88,16 @@ impl Browser {
 }
 
 impl Witness for Browser {
-    /// Without the requests that the gate held.
+    /// Without the requests that the gate held, but for the writes of a rehearsal.
     fn recording(&self) -> Result<Recording> {
-        let mut recording =
-            self.connection.evidence.as_ref().map_or_else(|| Ok(Recording::default()), Evidence::recording)?;
-        let sent_before =
-            |count: usize| self.exchanges()[..count].iter().filter(|own| own.verdict != Some(Verdict::Refuse));
+        let Some(evidence) = &self.connection.evidence else { return Ok(Recording::default()) };
+        let (mut recording, exchanges) = (evidence.recording()?, self.exchanges());
+        let counts = |at: &usize| exchanges[*at].verdict != Some(Verdict::Refuse) || evidence.rehearsed.contains(at);
         for event in &mut recording.events {
-            event.first_exchange = sent_before(event.first_exchange).count();
+            event.first_exchange = (0..event.first_exchange).filter(counts).count();
         }
-        recording.exchanges = sent_before(self.exchanges().len()).map(|own| own.whole.clone()).collect();
-        Ok(recording)
+        recording.exchanges = (0..exchanges.len()).filter(counts).map(|at| exchanges[at].whole.clone()).collect();
+        Ok(Recording { is_rehearsal: !evidence.rehearsed.is_empty(), ..recording })
     }
 
     fn scripts(&self) -> Vec<String> {

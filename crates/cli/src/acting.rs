@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use signal_hook::consts::{SIGINT, SIGTERM};
 use trodden::Memory;
-use trodden_agent::{Allowance, Change, Connect, Downloads, Goal, Preview, Report, Request, Status, Transfer};
+use trodden_agent::{Allowance, Change, Connect, Downloads, Goal, Preview, Report, Request, Status, Stopped, Transfer};
 use trodden_page::text::{quote, shorten};
 
 use crate::browser::BrowserOptions;
@@ -20,6 +20,7 @@ use crate::terminal::{Terminal, step_line};
 /// How long a browser waits for the next task of a file.
 pub const IDLE_LIMIT: Duration = Duration::from_secs(600);
 pub const STOPPED: u8 = 3;
+const SHOWN_CANDIDATES: usize = 5;
 const UNKNOWN: u8 = 4;
 
 #[derive(clap::Args)]
@@ -138,6 +139,15 @@ pub fn plan(preview: &Preview) -> Vec<String> {
     lines
 }
 
+/// Where a program stopped, and what it found there.
+pub fn evidence(stop: &Stopped) -> Vec<(&'static str, String)> {
+    let mut facts: Vec<(&str, String)> = stop.step.iter().map(|step| ("at step", step.to_string())).collect();
+    facts.extend(stop.locators.iter().map(|locator| ("tried", locator.clone())));
+    facts.extend(stop.elements.iter().take(SHOWN_CANDIDATES).map(|element| ("candidate", element.in_words())));
+    facts.extend(stop.fields.iter().map(|field| ("held for", field.to_string())));
+    facts
+}
+
 fn summary(report: &Report) -> Vec<String> {
     let mut facts: Vec<(&str, String)> = report.answer.iter().map(|answer| ("answer", answer.clone())).collect();
     facts.extend(report.record.iter().map(|record| {
@@ -147,7 +157,7 @@ fn summary(report: &Report) -> Vec<String> {
         let side = |text: &Option<String>| text.as_ref().map_or("nothing".to_owned(), |text| quote(&shorten(text, 60)));
         facts.push(("changed", format!("{field}: {} to {}", side(before), side(after))));
     }
-    facts.extend(report.stop.iter().filter_map(|stop| Some(("at step", stop.step?.to_string()))));
+    facts.extend(report.stop.iter().flat_map(evidence));
     facts.extend(report.proposals.iter().map(|proposal| ("did you mean", proposal.task.clone())));
     if report.status != Status::Done {
         facts.extend(
@@ -158,7 +168,17 @@ fn summary(report: &Report) -> Vec<String> {
         );
         facts.extend(report.writes.is_empty().then(|| ("written", "nothing".to_owned())));
     }
-    let healing = if report.status == Status::Done { "healed" } else { "tried, not kept" };
+    let is_of_program = report.route.is_some();
+    if is_of_program && report.healed.is_empty() && report.stop.as_ref().is_some_and(|stop| stop.kind.is_mendable()) {
+        facts.push(("to mend it", "run `trodden mend` with the tool's name".to_owned()));
+    }
+    let healing = if is_of_program {
+        "mending"
+    } else if report.status == Status::Done {
+        "healed"
+    } else {
+        "tried, not kept"
+    };
     facts.extend(report.healed.iter().map(|repair| (healing, repair.clone())));
     facts.extend((report.model_calls > 0).then(|| {
         (

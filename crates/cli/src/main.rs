@@ -7,6 +7,8 @@ mod config;
 mod curve;
 mod embeddings;
 mod failure;
+mod keyboard;
+mod mending;
 mod models;
 mod output;
 mod parallel;

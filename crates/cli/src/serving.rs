@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use trodden::Role;
+use trodden_server::mcp::Offer;
 use trodden_server::{Access, AppAccess, Check, Server, http};
 
 use crate::browser::BrowserOptions;
@@ -31,7 +32,10 @@ pub struct ServerOptions {
     uploads: Option<PathBuf>,
     /// Offer every operation as an MCP tool, also those that learn, rename and forget
     #[arg(long)]
-    pub all_tools: bool,
+    all_tools: bool,
+    /// Offer the MCP tools that read, revise, rehearse and adapt programs
+    #[arg(long)]
+    edit_tools: bool,
     /// How many browsers may be open at once
     #[arg(long, value_name = "COUNT", default_value_t = 4)]
     max_browsers: usize,
@@ -97,6 +101,14 @@ fn checks(lines: Checks, private: &[String], limit: Duration) -> BTreeMap<String
 }
 
 impl ServerOptions {
+    pub fn offer(&self) -> Offer {
+        match (self.all_tools, self.edit_tools) {
+            (true, _) => Offer::All,
+            (false, true) => Offer::Editing,
+            (false, false) => Offer::Usual,
+        }
+    }
+
     pub fn server(&self, settings: &Settings) -> Result<Arc<Server>> {
         let config = settings.config()?;
         let memory = self.models.attach(
@@ -152,7 +164,7 @@ impl ServerOptions {
         let options = http::Options {
             max_body_bytes: usize::from(self.max_body) << 20,
             hosts: self.host_name.clone(),
-            has_all_tools: self.all_tools,
+            offer: self.offer(),
         };
         let ready = || {
             if settings.json {

@@ -1,10 +1,10 @@
 //! The end of `record --tool`: the example is compiled, the program is shown, and it is rehearsed.
 
-use trodden::{Callable, Learned, Memory};
-use trodden_agent::{Goal, Report};
+use trodden::{Callable, Learned, Memory, Role};
+use trodden_agent::{Goal, Outcome, Report, Way};
 use trodden_page::address::origin;
 use trodden_tool::recording::Control;
-use trodden_tool::{Recording, compile};
+use trodden_tool::{Compiled, Recording, compile};
 
 use crate::acting::{ended, exit_code};
 use crate::browser::BrowserOptions;
@@ -13,7 +13,7 @@ use crate::commands::{call, tools};
 use crate::failure::Result;
 use crate::output::{self, count};
 use crate::settings::Settings;
-use crate::terminal::Terminal;
+use crate::terminal::{Terminal, say};
 
 pub struct Teaching<'a> {
     pub memory: &'a Memory,
@@ -48,7 +48,7 @@ impl Teaching<'_> {
         settings: &Settings,
     ) -> Result {
         let (memory, app) = (self.memory, Some(self.learned.app.as_str()));
-        let name = memory.teach(compile(self.example), &self.learned.id, self.replaces)?;
+        let name = memory.teach(self.compiled(), &self.learned.id, self.replaces)?;
         let ((_, callable), tool) = (memory.callable(app, &name)?, memory.tool(app, &name)?);
         if !settings.json {
             output::lines(self.summary(&tool, &callable))?;
@@ -80,6 +80,19 @@ impl Teaching<'_> {
             None => output::lines([format!("Next: `trodden edit {name}`, or record it again.")]),
         };
         ended(printed, report.map_or(0, |report| exit_code(report.status)))
+    }
+
+    /// The teacher's own words for a tool stay.
+    fn compiled(&self) -> Compiled {
+        let mut compiled = compile(self.example);
+        if self.memory.has_model(Role::Learn) {
+            match self.memory.described(&compiled.program) {
+                Ok(described) if self.example.description.is_empty() => compiled.program = described,
+                Ok(described) => compiled.program.parameters = described.parameters,
+                Err(error) => say(&format!("warning: the tool has no description by the model: {error}\n")),
+            }
+        }
+        compiled
     }
 
     fn summary(&self, tool: &trodden::Tool, callable: &Callable) -> Vec<String> {
@@ -124,7 +137,14 @@ impl Teaching<'_> {
             None => self.memory.clone(),
         };
         let goal = Goal::of(memory.typed_call(tool, &call::arguments(tool, trial), true)?, None);
-        let request = TrialOptions::new(origins, browser).request(url, goal, settings)?;
-        Ok(trodden_agent::rehearse(&memory, &request, &mut Terminal::default())?)
+        let (request, terminal) =
+            (TrialOptions::new(origins, browser).request(url, goal, settings)?, &mut Terminal::default());
+        let report = trodden_agent::rehearse(&memory, &request, terminal)?;
+        let is_mendable =
+            memory.has_model(Role::Act) && report.stop.as_ref().is_some_and(|stop| stop.kind.is_mendable());
+        let (Goal::Program(call), true) = (&request.goal, is_mendable) else { return Ok(report) };
+        let mended = trodden_agent::mend(&memory, &request, call, (Way::Unattended, false), terminal)?;
+        say(&(crate::mending::lines(&memory, &mended)?.join("\n") + "\n"));
+        Ok(if mended.status == Outcome::Mended { mended.rehearsal } else { report })
     }
 }

@@ -28,7 +28,7 @@ pub fn say(text: &str) {
     let _ = write!(std::io::stderr(), "{text}");
 }
 
-fn agrees(question: &str) -> bool {
+pub fn agrees(question: &str) -> bool {
     say(&format!("{question} [y/N] "));
     let mut answer = String::new();
     std::io::stdin().read_line(&mut answer).is_ok() && matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")

@@ -13,10 +13,12 @@ use crate::{Reader, Result, Writer};
 pub struct StoredProgram {
     /// Oldest first.
     pub versions: Vec<Version>,
-    /// That of the last version.
+    /// That of the version in use.
     pub state: State,
     /// The arguments that it was last rehearsed with.
     pub tried: Arguments,
+    /// The run of its last call, if that stopped.
+    pub last_stop: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -29,6 +31,8 @@ pub struct Version {
     pub at: i64,
     /// The run that was its example.
     pub run: Option<String>,
+    /// Whether it waits for a person's approval. No call runs it until then.
+    pub is_proposed: bool,
 }
 
 /// A program's text as it is stored.
@@ -40,8 +44,14 @@ pub fn masked_program(text: &str, secrets: &Secrets) -> String {
 }
 
 impl StoredProgram {
+    /// That of the version in use. It is empty if there is only a proposal.
     pub fn text(&self) -> &str {
-        self.versions.last().map_or("", |last| &last.text)
+        self.versions.iter().rfind(|own| !own.is_proposed).map_or("", |last| &last.text)
+    }
+
+    /// A later version takes a proposal's place.
+    pub fn proposal(&self) -> Option<&Version> {
+        self.versions.last().filter(|last| last.is_proposed)
     }
 
     pub fn masked(&self, secrets: &Secrets) -> Self {

@@ -14,6 +14,9 @@ use crate::stop::Stop;
 use crate::text::{fits_name, quote_all, whole_at};
 use crate::traffic::Request;
 
+/// What a mismatch has in place of a field if the request goes elsewhere.
+pub const ADDRESS: &str = "the address";
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Ruling {
     Read,
@@ -90,7 +93,7 @@ pub fn compare(scope: &Scope, expected: &Expected, request: &Request) -> Result<
     let mut mismatches = Vec::new();
     if !scope.is_at(&expected.request, request) {
         let (expected, sent) = (scope.in_words(&expected.request), request.in_words());
-        mismatches.push(Mismatch { field: "the address".to_owned(), expected, sent });
+        mismatches.push(Mismatch { field: ADDRESS.to_owned(), expected, sent });
     }
     let (empty, no_sources) = (Item::default(), IndexMap::new());
     let served = expected.kept.as_ref().and_then(|read| scope.item(read)).unwrap_or(&empty);

@@ -2,7 +2,8 @@
 //!
 //! [`compile`] turns a [`Recording`] into a [`Program`]. At a call, a [`Scope`] holds the arguments and what the
 //! program's reads have given. [`gate::rule`] says whether a request of the page may leave, and [`proof`] whether the
-//! record shows the write afterwards. [`untaught`] does both for a step that no program has.
+//! record shows the write afterwards. [`untaught`] does both for a step that no program has, and [`mend`] changes a
+//! program that has stopped.
 //!
 //! Everything here is a pure function: no I/O, no clock, and no human language.
 //!
@@ -12,6 +13,7 @@ mod compile;
 mod fields;
 pub mod gate;
 mod markup;
+pub mod mend;
 pub mod program;
 pub mod proof;
 pub mod put_back;

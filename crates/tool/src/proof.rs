@@ -40,6 +40,7 @@ pub enum Finding {
 impl Proof {
     pub fn ground(&self, program: &Program) -> Ground {
         match self.read.as_ref().map(|read| &program.reads[read]) {
+            None if self.traced => Ground::Read,
             Some(read) if read.is_own() => Ground::Read,
             Some(read) if read.overheard => Ground::Reply,
             _ => Ground::Message,

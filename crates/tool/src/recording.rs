@@ -32,6 +32,8 @@ pub struct Recording {
     pub address: String,
     /// What the page announced, each with the number of events before it.
     pub notices: Vec<(usize, String)>,
+    /// Whether it ends with a write that was held, so that nothing shows what that would have changed.
+    pub is_rehearsal: bool,
 }
 
 impl Recording {

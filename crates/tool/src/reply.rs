@@ -76,7 +76,13 @@ pub fn words_of(exchange: &Exchange) -> Vec<String> {
 
 impl Expected {
     pub fn reception(&self, scope: &Scope, exchange: &Exchange) -> Reception {
-        let Some(example) = self.status else { return Reception::AsInExample };
+        let Some(example) = self.status else {
+            return match exchange.status() {
+                TIMED_OUT | 500.. => Reception::Open,
+                400.. => Reception::Refused,
+                _ => Reception::AsInExample,
+            };
+        };
         match exchange.status() {
             status if status == example && self.has_flags_of(scope, exchange) => Reception::AsInExample,
             status if status == example => Reception::Otherwise,

@@ -69,6 +69,11 @@ impl Stop {
 }
 
 impl StopKind {
+    /// Whether the program doesn't fit the app, whatever its arguments are.
+    pub fn is_mendable(self) -> bool {
+        matches!(self, Self::Read | Self::Element | Self::Held | Self::NotSent | Self::Dialog)
+    }
+
     /// Whether the app wasn't as the steps expect it, so that other steps may do better.
     pub fn is_of_steps(self) -> bool {
         use StopKind::{Dialog, Element, Held, NoOption, NoRecord, NotSent, PartialList, Read, Rejected};

@@ -158,7 +158,9 @@ impl Memory {
             }
             // A program that nobody declared would come back as a person's. Its tool compiles it again.
             let programs = reader.programs(&known.app)?.into_iter();
-            for (name, stored) in programs.filter(|(name, stored)| name == SIGN_IN || !is_compiled(stored)) {
+            for (name, stored) in
+                programs.filter(|(name, stored)| !stored.text().is_empty() && (name == SIGN_IN || !is_compiled(stored)))
+            {
                 write(&draft.join(format!("{own}/tools/{name}.toml")), stored.text())?;
             }
             let changes = index

@@ -59,7 +59,7 @@ impl LearnOptions {
         self
     }
 
-    /// The app of runs that name none.
+    /// The app of runs that name none, and of the files of tools.
     #[must_use]
     pub fn app(mut self, app: &str) -> Self {
         self.0.app = Some(app.to_owned());
@@ -132,7 +132,7 @@ impl Memory {
         };
         let mut files: Vec<PathBuf> = Vec::new();
         for path in paths.iter().map(AsRef::as_ref) {
-            let programs = crate::programs::program_files(path);
+            let programs = crate::programs::program_files(path, options.0.app.as_deref())?;
             if crate::files::is_copy(path) {
                 self.restore_files(path, &mut import.imported)?;
             } else if programs.is_empty() {

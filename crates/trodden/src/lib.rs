@@ -76,12 +76,12 @@ pub use journal::Unresolved;
 pub use learn::Learned;
 pub use list::{AppSummary, WorkflowSummary};
 pub use memory::Memory;
-pub use model::{Briefing, Choice, Interpretation, Judgement, Meter, Model, Move, Role};
+pub use model::{Briefing, Choice, Interpretation, Judgement, MendReply, Meter, Model, Move, Role};
 pub use next::{Candidate, Explanation, NextOptions, Suggestion};
 pub use operating::{Leak, Offer, Right, Token};
 pub use programs::Revised;
 #[doc(hidden)]
-pub use programs::{Callable, Completion, ProgramCall, SIGN_IN, Slot, TypedCall, arguments_of};
+pub use programs::{Callable, Completion, Mend, ProgramCall, SIGN_IN, Slot, TypedCall, arguments_of};
 pub use propose::{Proposal, ProposedCall};
 pub use readiness::Readiness;
 pub use recall::{RecallOptions, Recalled};

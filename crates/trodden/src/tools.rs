@@ -40,6 +40,8 @@ pub struct Tool {
     pub ready: bool,
     /// How far its program has been tested. A tool that still follows its run has none.
     pub state: Option<State>,
+    /// Whether a version of it that a model or an agent made waits for a person's approval.
+    pub awaits_approval: bool,
     /// What keeps it from being ready, each with its cure.
     pub problems: Vec<String>,
     /// The names that it has had, which still work.
@@ -67,6 +69,7 @@ impl Tool {
                 (tool.phrasing().answers, tool.downloads(), tool.writes()),
             ),
             state: None,
+            awaits_approval: false,
             writes: tool.writes(),
             destructive: tool.may_destroy(),
             ready: tool.is_ready(),
@@ -77,7 +80,12 @@ impl Tool {
         }
     }
 
-    fn of_program(Kept { program, stored }: &Kept) -> Self {
+    fn completed_by(self, kept: Option<&Kept>) -> Self {
+        let awaits_approval = kept.is_some_and(|kept| kept.stored.proposal().is_some());
+        Self { state: kept.map(|kept| kept.stored.state), awaits_approval, ..self }
+    }
+
+    fn of_program(Kept { program, stored, .. }: &Kept) -> Self {
         let result = &program.result;
         let columns =
             if result.columns.is_empty() { vec![String::new()] } else { result.columns.keys().cloned().collect() };
@@ -95,6 +103,7 @@ impl Tool {
             destructive: program.may_destroy(),
             ready: program.problems.is_empty(),
             state: Some(stored.state),
+            awaits_approval: stored.proposal().is_some(),
             problems: program.problems.clone(),
             former_names: program.former_names.clone(),
             start: program.start.literal().filter(|start| start.starts_with('/')).unwrap_or("/").to_owned(),
@@ -141,7 +150,7 @@ impl Memory {
             for tool in self.index(&reader, &known.app)?.tools() {
                 let kept = programs.iter().find(|kept| kept.program.answers_to(tool.name()));
                 if kept.is_none_or(Kept::is_completion) {
-                    own.push(Tool { state: kept.map(|kept| kept.stored.state), ..Tool::of(&known.app, &tool) });
+                    own.push(Tool::of(&known.app, &tool).completed_by(kept));
                 }
             }
             own.sort_by(|left, right| left.name.cmp(&right.name));
@@ -175,7 +184,7 @@ impl Memory {
             Some(kept) if !kept.is_completion() => Ok(Tool::of_program(&kept)),
             kept => {
                 let (app, tool) = self.find_tool(app, name)?;
-                Ok(Tool { state: kept.map(|kept| kept.stored.state), ..Tool::of(&app, &tool) })
+                Ok(Tool::of(&app, &tool).completed_by(kept.as_ref()))
             }
         }
     }
@@ -254,7 +263,7 @@ impl Memory {
     /// Gives a tool another name. Its former names keep working.
     pub fn rename_tool(&self, app: Option<&str>, tool: &str, new_name: &str) -> Result<Tool> {
         if let Some(kept) = self.kept(app, tool)? {
-            self.rename_program(&kept.program, new_name)?;
+            self.rename_program(&kept.base, new_name)?;
             if !kept.is_completion() {
                 return self.tool(Some(&kept.program.app), new_name);
             }
@@ -269,11 +278,11 @@ impl Memory {
     pub fn rename_parameter(&self, app: Option<&str>, tool: &str, parameter: &str, new_name: &str) -> Result<Tool> {
         match self.kept(app, tool)? {
             Some(kept) if !kept.is_completion() => {
-                self.rename_programs_parameter(&kept.program, parameter, new_name)?;
+                self.rename_programs_parameter(&kept.base, parameter, new_name)?;
                 return self.tool(Some(&kept.program.app), tool);
             }
             Some(kept) if kept.program.parameter_named(parameter).is_some() => {
-                self.rename_programs_parameter(&kept.program, parameter, new_name)?;
+                self.rename_programs_parameter(&kept.base, parameter, new_name)?;
             }
             _ => {}
         }

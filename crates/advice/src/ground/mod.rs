@@ -17,6 +17,7 @@ mod new_record;
 mod place;
 mod records;
 pub mod remedies;
+mod renamed;
 mod scene;
 mod shortcut;
 pub mod sign_in;
@@ -32,6 +33,7 @@ pub use evidence::{Evidence, Side, Weights};
 pub use locate::Miss;
 pub(crate) use place::fit;
 pub use records::{is_whole_list, row_key};
+pub use renamed::renamed;
 pub use scene::{Control, Scene, landmark};
 pub use weights::{Feature, TABLE};
 

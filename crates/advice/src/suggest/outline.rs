@@ -4,8 +4,9 @@
 use std::fmt::Write;
 
 use foldhash::HashMap;
+use trodden_page::address::Address;
 use trodden_page::text::{estimate_tokens, shorten, tidy};
-use trodden_page::{Snapshot, role};
+use trodden_page::{Page, Snapshot, role};
 
 use crate::lexicon::{asks_to_see, concepts, is_question};
 
@@ -17,6 +18,7 @@ const MAX_NAME: usize = 100;
 const MAX_TEXT: usize = 240;
 /// How many options of a list are shown besides those that the task names.
 const MAX_OPTIONS: usize = 12;
+const MAX_LINKS: usize = 60;
 /// The roles that get a line of their own before what is in them.
 const BOXES: [&str; 9] = ["dialog", "alert", "status", "navigation", "menu", "listbox", "table", "iframe", "form"];
 
@@ -64,6 +66,20 @@ pub fn outline(page: &Snapshot, raw: &str, task: &str, pinned: &[usize]) -> Stri
         }
     }
     text
+}
+
+/// An outline, and after it the paths that the page's first links lead to on its own origin.
+pub fn with_links(raw: &Page, task: &str) -> String {
+    let (page, mut lines) = (Snapshot::parse(raw), Vec::new());
+    for node in 0..page.nodes.len() {
+        let link = page.link(node).map(|link| Address::parse(&link));
+        let Some(link) = link.filter(|link| link.origin == page.address().origin) else { continue };
+        let line = format!("{} {}\n", clean(&page.name(node), MAX_NAME), clean(&link.path, MAX_TEXT));
+        if !lines.contains(&line) && lines.len() < MAX_LINKS {
+            lines.push(line);
+        }
+    }
+    format!("{}\nIts first links:\n{}", outline(&page, &raw.tree, task, &[]), lines.concat())
 }
 
 /// The whole page in the same form, in parts that each fit a prompt.

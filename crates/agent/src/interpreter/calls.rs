@@ -7,10 +7,12 @@ use trodden_page::journal::{Attempt, Write};
 use trodden_tool::program::{Kind, Template};
 use trodden_tool::{Scope, Stop, StopKind};
 
+use super::evidence::Evidence;
 use super::reporter::Reporter;
 use super::rules::ProgramRules;
+use super::showing::Shown;
 use super::visit::{Visit, username};
-use crate::error::Error;
+use crate::error::{Error, Outcome};
 use crate::gatekeeper::{Gatekeeper, Rules};
 use crate::keys::{attempt_for, repeated, writes_of};
 use crate::ledger::{Ledger, blocked_by};
@@ -73,7 +75,7 @@ pub fn run(
     }
     for at in open {
         let reporter = Reporter { memory, request, calls, at, is_rehearsal: false, started: Instant::now() };
-        (report, attempt) = visit(&reporter, attempt, report, supervisor)?;
+        (report, attempt, _) = visit(&reporter, attempt, report, supervisor)?;
         if report.status != Status::Done {
             break;
         }
@@ -99,12 +101,39 @@ pub fn rehearse(
     call: &ProgramCall,
     supervisor: &mut dyn Supervisor,
 ) -> Result<Report, Error> {
+    Ok(try_out(memory, request, call, supervisor)?.0)
+}
+
+/// A rehearsal with its evidence.
+pub fn try_out(
+    memory: &Memory,
+    request: &Request,
+    call: &ProgramCall,
+    supervisor: &mut dyn Supervisor,
+) -> Result<(Report, Evidence), Error> {
     let (calls, request) = (std::slice::from_ref(call), &Request { key: None, ..request.clone() });
     let memory = &with_secrets_of(memory, calls);
     let attempt = attempt_for(memory, request, call.program.app.clone(), call.in_words(memory))?;
     let report = Report { app: attempt.app.clone(), key: attempt.key.clone(), ..Report::default() };
     let reporter = Reporter { memory, request, calls, at: 0, is_rehearsal: true, started: Instant::now() };
-    Ok(visit(&reporter, attempt, report, supervisor)?.0)
+    let (report, _, evidence) = visit(&reporter, attempt, report, supervisor)?;
+    Ok((report, evidence))
+}
+
+/// A rehearsal up to the step at a place, which a person then shows.
+pub fn show(
+    memory: &Memory,
+    request: &Request,
+    (call, at): (&ProgramCall, usize),
+    supervisor: &mut dyn Supervisor,
+    is_over: &mut dyn FnMut() -> bool,
+) -> Result<Outcome<Shown>, Error> {
+    let (memory, app) = (&with_secrets_of(memory, std::slice::from_ref(call)), &call.program.app);
+    let mut browser = TaskBrowser::open(memory, request, app, origins(memory, request, app)?, None)?;
+    let ledger = Ledger::new(memory, Attempt { app: app.clone(), ..Attempt::default() });
+    let gatekeeper = Gatekeeper::new(ProgramRules { is_rehearsal: true, ..ProgramRules::default() }, ledger);
+    let mut visit = Visit::new((memory, request), call, memory.sign_in(app)?, &mut browser, gatekeeper, supervisor);
+    Ok(visit.watch(at, is_over).map_err(|stop| Stop { reason: memory.secrets().mask(&stop.reason), ..stop }))
 }
 
 /// One call, which adds to the report and to the attempt of those before it.
@@ -113,7 +142,7 @@ fn visit(
     attempt: Attempt,
     report: Report,
     supervisor: &mut dyn Supervisor,
-) -> Result<(Report, Attempt), Error> {
+) -> Result<(Report, Attempt, Evidence), Error> {
     let (memory, request, call) = (reporter.memory, reporter.request, reporter.call());
     let (origins, mut report) = (origins(memory, request, &attempt.app)?, Report { status: Status::Stopped, ..report });
     let (signature, description) =
@@ -122,17 +151,17 @@ fn visit(
     let blocker = memory.blocker(&attempt, &write)?.filter(|_| !reporter.is_rehearsal);
     let blocker = blocker.map(|other| Stop::new(StopKind::Declined, blocked_by(&other)));
     if let Some(stop) = refusal(call).map(|reason| Stop::new(StopKind::NotReady, reason)).or(blocker) {
-        return Ok((reporter.before_any_step(report, &stop, supervisor), attempt));
+        return Ok((reporter.before_any_step(report, &stop, supervisor), attempt, Evidence::default()));
     }
     let mut ledger = Ledger::new(memory, attempt.clone());
     ledger.turn_to(write);
-    let sign_in = memory.sign_in(&attempt.app)?;
+    let sign_in = call.sign_in.clone().or(memory.sign_in(&attempt.app)?);
     let user = (vec![username(request, sign_in.as_ref())], sign_in.is_some());
     let work = [&call.program.tool].into_iter().chain(call.arguments.keys()).cloned().collect();
     let owner = request.keeping_pool().map(|pool| pool.owner(memory, &attempt.app, &request.url, user, work));
     let mut browser = match TaskBrowser::open(memory, request, &attempt.app, origins, owner) {
         Err(error) if !attempt.writes.is_empty() => {
-            return Ok((report.stopped(StopKind::Outage, error.to_string()), attempt));
+            return Ok((report.stopped(StopKind::Outage, error.to_string()), attempt, Evidence::default()));
         }
         opened => opened?,
     };
@@ -145,10 +174,11 @@ fn visit(
     }
     let is_reusable = reporter.after(&mut visit, outcome, &mut report);
     let attempt = visit.gatekeeper.ledger().attempt.clone();
+    let evidence = if reporter.is_rehearsal { visit.evidence() } else { Evidence::default() };
     if is_reusable {
         browser.keep();
     }
-    Ok((report, attempt))
+    Ok((report, attempt, evidence))
 }
 
 /// A call in the browser and under the journal of a model's or a caller's task, which stores the result itself. The

@@ -5,13 +5,17 @@
 
 mod calls;
 mod controls;
+mod evidence;
 mod form;
 mod read_back;
 mod reads;
 mod reporter;
 mod rules;
+mod showing;
 mod sign_in;
 mod steps;
 mod visit;
 
-pub use calls::{call_within, preview, rehearse, run};
+pub use calls::{call_within, preview, rehearse, run, show, try_out};
+pub use evidence::Evidence;
+pub use showing::Shown;

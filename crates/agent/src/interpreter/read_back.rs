@@ -2,10 +2,12 @@
 
 use std::time::{Duration, Instant};
 
+use trodden_browser::Verdict;
 use trodden_tool::program::Proof;
 use trodden_tool::proof::{Change, Finding, Ground, is_read_back};
 use trodden_tool::reply::{Reaction, Reception, words_of};
 use trodden_tool::traffic::Exchange;
+use trodden_tool::untaught::{self, Asked, Shown, Traffic};
 use trodden_tool::{Likeness, Stop, StopKind, gate, quote_all};
 
 use super::visit::Visit;
@@ -164,6 +166,9 @@ impl Visit<'_> {
     }
 
     fn finding(&mut self, proof: &Proof) -> Outcome<Finding> {
+        if proof.traced {
+            return self.traced_finding();
+        }
         let (program, needed) = (self.scope.program.clone(), self.needed());
         let as_bare = |holds: bool| if holds { Finding::Proven(Vec::new()) } else { Finding::Unchanged };
         if proof.ground(&program) != Ground::Read && needed.iter().any(|own| own.reception != Reception::AsInExample) {
@@ -186,6 +191,31 @@ impl Visit<'_> {
             self.known.new_address = proof.new_address(&before, &after).or(self.known.new_address.take());
         }
         proof.judge(&self.scope, &before, &after)
+    }
+
+    /// What the replies from before the write, the page's and the program's own, show when they are asked for again.
+    fn traced_finding(&mut self) -> Outcome<Finding> {
+        let (sent, exchanges) = (self.needed(), self.browser.exchanges().to_vec());
+        let Some(first) = sent.first().map(|own| own.at) else { return Ok(Finding::Unchanged) };
+        let is_read = |own: &&trodden_browser::Exchange| {
+            own.verdict != Some(Verdict::Refuse) && self.browser.allows(own.whole.address())
+        };
+        let before = exchanges[self.session_from.min(first)..first].iter().filter(is_read).map(|own| &own.whole);
+        let traffic = Traffic {
+            before: before.chain(self.replies.iter().map(|(_, reply)| reply)).collect(),
+            writes: sent.iter().map(|own| &own.exchange).collect(),
+            since: exchanges[first + 1..].iter().filter(is_read).map(|own| &own.whole).collect(),
+        };
+        let (browser, limit) = (&mut self.browser, self.request.patience);
+        let shown = untaught::read_back(&Asked::of_call(&self.scope), &traffic, &mut |own| {
+            browser.fetch(own, limit).or_stop()
+        })?;
+        let is_answered = sent.iter().all(|own| own.reception == Reception::AsInExample);
+        Ok(match shown {
+            Shown::Stored(changes) if is_answered => Finding::Proven(changes),
+            Shown::Otherwise(fault, changes) => Finding::Differs(fault, changes),
+            _ => Finding::Unchanged,
+        })
     }
 
     fn reaction(&mut self) -> Reaction {

@@ -79,13 +79,20 @@ impl Visit<'_> {
     }
 
     fn read(&mut self, name: &str) -> Outcome {
-        if self.scope.program.reads[name].find {
-            let (browser, limit) = (&mut self.browser, self.request.patience);
-            return self.scope.read(name, &mut |request| browser.fetch(request, limit).or_stop());
-        }
-        let reading = self.look(name)?;
-        self.scope.readings.insert(name.to_owned(), reading);
-        Ok(())
+        let (browser, limit, mut first) = (&mut self.browser, self.request.patience, None);
+        let mut fetch = |request: &Request| {
+            let exchange = browser.fetch(request, limit).or_stop()?;
+            first.get_or_insert_with(|| exchange.clone());
+            Ok(exchange)
+        };
+        let read = if self.scope.program.reads[name].find {
+            self.scope.read(name, &mut fetch)
+        } else {
+            self.scope.look(name, &mut fetch).map(|reading| drop(self.scope.readings.insert(name.to_owned(), reading)))
+        };
+        self.replies.retain(|(own, _)| own != name);
+        self.replies.extend(first.map(|reply| (name.to_owned(), reply)));
+        read
     }
 
     /// What a read gives now, wherever it is from.

@@ -17,6 +17,7 @@ use super::visit::{End, Visit};
 use crate::error::Outcome;
 use crate::handover;
 use crate::keys::writes_of;
+use crate::last_stop::LastStop;
 use crate::report::{HeldRequest, Route, SentRequest, Stopped};
 use crate::report::{Record, Report, Status, Written};
 use crate::request::{Request, Supervisor};
@@ -37,7 +38,7 @@ impl<'a> Reporter<'a> {
     }
 
     pub fn before_any_step(&self, mut report: Report, stop: &Stop, supervisor: &mut dyn Supervisor) -> Report {
-        self.note_stop(&mut report, stop, None);
+        self.note_stop(&mut report, stop, Stopped::of(stop.kind));
         if let Err(error) = self.keep_run(&mut report, None) {
             supervisor.note(&format!("The run could not be stored: {error}"));
         }
@@ -82,10 +83,11 @@ impl<'a> Reporter<'a> {
         self.memory.secrets().mask_page_text(&Run::default(), text)
     }
 
-    fn note_stop(&self, report: &mut Report, stop: &Stop, step: Option<usize>) {
+    fn note_stop(&self, report: &mut Report, stop: &Stop, stopped: Stopped) {
         (report.reason, report.retryable) = (self.mask(&stop.reason), stop.kind == StopKind::Outage);
-        let candidates = stop.candidates.iter().map(|own| self.mask(own)).collect();
-        report.stop = Some(Stopped { kind: stop.kind, step, candidates });
+        let mut masked = serde_json::json!(stopped);
+        mask_json(&mut masked, &|text| self.mask(text));
+        report.stop = Some(serde_json::from_value(masked).unwrap_or(Stopped::of(stop.kind)));
     }
 
     fn note_end(&self, report: &mut Report, end: End, visit: &Visit) {
@@ -93,6 +95,7 @@ impl<'a> Reporter<'a> {
         report.status = Status::Done;
         let (proof, answer) = match end {
             End::Done { proof, answer } => (proof, answer),
+            End::Paused => return,
             End::AlreadySo => {
                 (report.proof, report.reason) =
                     (Some(Ground::Read), "it was already so, and nothing was written".to_owned());
@@ -151,7 +154,7 @@ impl<'a> Reporter<'a> {
 
     /// A stop after a write is only a stop if it is known what came of every part that left. Says whether any was made.
     fn note_failure(&self, report: &mut Report, stop: Stop, visit: &mut Visit) -> bool {
-        self.note_stop(report, &stop, visit.step);
+        self.note_stop(report, &stop, visit.stopped(&stop));
         let taken: Vec<Sent> = visit.sent().into_iter().filter(|own| !visit.known.refused.contains(&own.at)).collect();
         if taken.is_empty() {
             return false;
@@ -204,9 +207,10 @@ impl<'a> Reporter<'a> {
         let is_at_home = !self.request.is_remote && report.status == Status::Done;
         let housed = if is_at_home { self.memory.settle_app(&report.app, &self.request.url) } else { Ok(()) };
         let is_refused = report.stop.as_ref().is_some_and(|stop| stop.kind == StopKind::Rejected);
+        let is_mendable = report.stop.as_ref().is_some_and(|stop| stop.kind.is_mendable());
         let stays_free = report.status == Status::Stopped
             && report.writes.is_empty()
-            && (report.retryable || is_refused || self.request.retries_stop);
+            && (report.retryable || is_refused || is_mendable || self.request.retries_stop);
         // An app that answers as in the example, and says why nothing has changed, may be waiting for an approval.
         if stays_free && is_refused && visit.sent().iter().all(|own| own.reception == Reception::AsInExample) {
             report.writes.push(Written { write: self.call().in_words(self.memory), confirmed: false });
@@ -225,6 +229,8 @@ impl<'a> Reporter<'a> {
         let millis = self.started.elapsed().as_millis().try_into().unwrap_or(u32::MAX);
         let tools = vec![self.call().program.tool.clone()];
         let wording = self.call().wording.clone().filter(|_| report.status == Status::Done && self.is_last());
+        let stop =
+            LastStop::new(self.memory, self.request, self.call(), report).filter(|own| own.stop.kind.is_of_steps());
         let run = Run {
             app: Some(report.app.clone()),
             calls: self.calls.iter().filter(|_| wording.is_some()).map(|call| call.plain(self.memory)).collect(),
@@ -244,14 +250,16 @@ impl<'a> Reporter<'a> {
                 model_calls: 0,
                 missing: None,
                 proposals: Vec::new(),
+                stop: stop.as_ref().map(|own| serde_json::json!(own)),
             }),
             ..Run::default()
         };
         report.page = handover::page_of(&run, self.memory).filter(|_| report.status != Status::Done);
-        if !self.is_rehearsal {
-            report.run = Some(self.memory.learn(run.into())?.id);
+        if self.is_rehearsal {
+            return Ok(());
         }
-        Ok(())
+        let id = report.run.insert(self.memory.learn(run.into())?.id);
+        if stop.is_some() { self.memory.note_stop(&self.call().program, id) } else { Ok(()) }
     }
 
     fn keep_picture(&self, report: &mut Report, visit: &mut Visit, page: Option<&Page>) -> trodden::Result<()> {

@@ -3,7 +3,8 @@
 use std::time::Instant;
 
 use trodden_browser::{BrowserError, Obstacle, Verdict};
-use trodden_tool::gate::Mismatch;
+use trodden_tool::gate::{self, Mismatch};
+use trodden_tool::mend::Held;
 use trodden_tool::program::{Action, Locator, Step, Template};
 use trodden_tool::traffic::Request;
 use trodden_tool::{Scope, Stop, StopKind, quote, quote_all};
@@ -24,6 +25,9 @@ impl Visit<'_> {
             for item in 0..list.map_or(1, |list| self.scope.arguments.get(list).map_or(0, Vec::len)) {
                 for at in first..first + group.len() {
                     self.step = Some(at + 1);
+                    if self.pause == Some(at) {
+                        return Ok(());
+                    }
                     self.take_in_task(&program.steps, at, list.map(|list| (list, item)))?;
                     if self.gatekeeper.rules().rehearsed.is_some() {
                         return Ok(());
@@ -63,7 +67,8 @@ impl Visit<'_> {
         let (scope, count) = (narrowed(&self.scope), self.gatekeeper.rules().sent.len());
         let Err(stop) = self.take_and_send(steps, at, &scope) else { return Ok(()) };
         let is_untouched = self.gatekeeper.rules().sent.len() == count && step.action.needs_element();
-        let Some((write, _, mismatches)) = self.held_write().filter(|_| is_untouched) else { return Err(stop) };
+        self.evidence.held = self.held_write().or_else(|| self.held_elsewhere(&scope));
+        let Some(Held { write, mismatches, .. }) = self.held_write().filter(|_| is_untouched) else { return Err(stop) };
         if self.put_back(steps, at, &write, &mismatches, &scope) != Ok(true) {
             return Err(stop);
         }
@@ -80,14 +85,29 @@ impl Visit<'_> {
         if self.browser.dialog().is_none() && !steps[at].sends.is_empty() { self.await_writes() } else { Ok(()) }
     }
 
-    /// The write that is due and was held, with the request and its wrong fields.
-    fn held_write(&self) -> Option<(String, Request, Vec<Mismatch>)> {
+    /// The write that is due and was held.
+    fn held_write(&self) -> Option<Held> {
         let (rules, writes) = (self.gatekeeper.rules(), &self.scope.program.writes);
         let name = rules.due.iter().find(|name| !writes[*name].optional)?;
         let is_it = |(request, own): &&(Request, Vec<Mismatch>)| {
             !own.is_empty() && self.scope.is_like(&writes[name].request, request)
         };
-        rules.held.iter().rfind(is_it).map(|(request, mismatches)| (name.clone(), request.clone(), mismatches.clone()))
+        rules.held.iter().rfind(is_it).map(|(request, own)| Held {
+            write: name.clone(),
+            request: request.clone(),
+            mismatches: own.clone(),
+        })
+    }
+
+    /// The held request that comes nearest to the write that is due, although it has another address.
+    fn held_elsewhere(&self, scope: &Scope) -> Option<Held> {
+        let (rules, writes) = (self.gatekeeper.rules(), &scope.program.writes);
+        let name = rules.due.iter().find(|name| !writes[*name].optional)?;
+        let compared = rules.held.iter().filter_map(|(request, _)| {
+            let mismatches = gate::compare(scope, &writes[name], request).ok()?;
+            Some(Held { write: name.clone(), request: request.clone(), mismatches })
+        });
+        compared.min_by_key(|own| own.mismatches.len())
     }
 
     fn prepare_write(&mut self, writes: bool) -> Outcome {
@@ -178,7 +198,7 @@ impl Visit<'_> {
             };
             let Some(missing) = missing else { return Ok(()) };
             let write = &program.writes[&missing].request;
-            if let Some((_, request, mismatches)) = self.held_write() {
+            if let Some(Held { request, mismatches, .. }) = self.held_write() {
                 let fields: Vec<String> = mismatches.iter().map(ToString::to_string).collect();
                 return Err(Stop::new(
                     StopKind::Held,

@@ -8,9 +8,10 @@ use trodden_page::Action;
 use trodden_tool::program::{Escape, Kind, Template};
 use trodden_tool::proof::{Change, Ground, is_already_so};
 use trodden_tool::result::Answer;
-use trodden_tool::traffic::Request as Sent;
+use trodden_tool::traffic::{Exchange, Request as Sent};
 use trodden_tool::{NOW, Scope, SignIn, Stop, StopKind, USERNAME, gate};
 
+use super::evidence::Evidence;
 use super::rules::ProgramRules;
 use crate::error::{OrStop, Outcome};
 use crate::gatekeeper::Gatekeeper;
@@ -52,6 +53,11 @@ pub struct Visit<'a> {
     pub is_used: bool,
     /// The first exchange of the last step that signed in. An app renews its tokens there.
     pub session_from: usize,
+    /// The first reply to each of the program's own reads, as it was last made.
+    pub replies: Vec<(String, Exchange)>,
+    pub evidence: Evidence,
+    /// The place of the step before which it stops, for a person to take over.
+    pub pause: Option<usize>,
 }
 
 /// What has been found out about the writes that were sent.
@@ -70,6 +76,7 @@ pub struct Known {
 pub enum End {
     Rehearsed(Sent),
     AlreadySo,
+    Paused,
     Done { proof: Option<Ground>, answer: Answer },
 }
 
@@ -123,6 +130,9 @@ impl<'a> Visit<'a> {
             was_taken_out: Vec::new(),
             known: Known::default(),
             session_from: 0,
+            replies: Vec::new(),
+            evidence: Evidence::default(),
+            pause: None,
         }
     }
 
@@ -134,11 +144,15 @@ impl<'a> Visit<'a> {
         self.read_ahead(false)?;
         self.take_turns()?;
         gate::check_options(&self.scope)?;
-        if !self.is_rehearsal() && is_already_so(&self.scope) {
+        self.evidence.is_already_so = is_already_so(&self.scope);
+        if !self.is_rehearsal() && self.evidence.is_already_so {
             return Ok(End::AlreadySo);
         }
         let walked = self.take_steps();
-        if let Some(request) = self.gatekeeper.rules().rehearsed.take() {
+        if self.pause.is_some() {
+            return walked.map(|()| End::Paused);
+        } else if let Some(request) = self.gatekeeper.rules().rehearsed.take() {
+            self.evidence.rehearsed = Some(request.clone());
             return Ok(End::Rehearsed(request));
         }
         let proof = match walked {
@@ -260,7 +274,7 @@ impl<'a> Visit<'a> {
         self.browser.renew()?;
         (self.is_used, self.taken, self.step, self.scope.readings, self.first_controls) = Default::default();
         self.scope.given.retain(|name, _| !name.starts_with("@token."));
-        self.session_from = 0;
+        (self.session_from, self.replies, self.evidence) = Default::default();
         self.gatekeeper.rules().due.clear();
         Ok(())
     }

@@ -58,7 +58,11 @@ impl Session<'_> {
         let mut run = Run {
             app: Some(report.app.clone()),
             task: self.task.clone(),
-            calls: if self.free.is_none() { std::mem::take(&mut self.calls) } else { Vec::new() },
+            calls: if self.free.is_none() {
+                std::mem::take(&mut self.calls)
+            } else {
+                self.declared.take().into_iter().collect()
+            },
             at: Some(jiff::Timestamp::now()),
             steps: if self.free.is_some() { self.route_steps() } else { std::mem::take(&mut self.steps) },
             final_page: Some(std::mem::take(&mut self.seen)),
@@ -178,6 +182,7 @@ impl Session<'_> {
             model_calls: self.meter.usage.calls as u32,
             missing: missing.map(|(missing, _)| missing),
             proposals: Vec::new(),
+            stop: None,
         }
     }
 }

@@ -13,6 +13,7 @@ mod lists;
 mod mend;
 mod outage;
 mod read_back;
+mod rehearsal;
 mod rules;
 mod sent;
 pub mod session;
@@ -23,5 +24,6 @@ mod unbegun;
 pub mod walk;
 mod widgets;
 
+pub use rehearsal::rehearse;
 pub use sources::caller::{Guide, Order, View};
 pub use task::run;

@@ -25,6 +25,8 @@ pub struct UntaughtRules {
     pub refusals: Vec<String>,
     /// A write that was held only because nobody has been asked, in words.
     pub unasked: Option<String>,
+    /// In a rehearsal, the exchanges that would have left as writes.
+    pub rehearsed: Option<Vec<usize>>,
 }
 
 impl UntaughtRules {
@@ -55,6 +57,7 @@ impl Rules for UntaughtRules {
                 let fields: Vec<String> = mismatches.iter().map(ToString::to_string).collect();
                 self.refusals.push(format!("in {}, {}", request.in_words(), fields.join("; ")));
             }
+            Ruling::Write(_) if let Some(held) = &mut self.rehearsed => held.push(earlier.len()),
             Ruling::Write(words) if !self.may_journal && !ledger.attempt.is_unresolved() => self.unasked = Some(words),
             Ruling::Write(_) => {
                 ledger.open()?;

@@ -56,6 +56,9 @@ pub struct Session<'a> {
     pub meter: Meter,
     /// What the task's words were taken to mean, if no run had them.
     pub calls: Vec<ToolCall>,
+    /// The call of another app's tool that the task is, and what is told of that tool.
+    pub declared: Option<ToolCall>,
+    pub hints: Vec<String>,
     /// The tools that its task was read as.
     pub tools: Vec<String>,
     pub started: Instant,
@@ -107,6 +110,8 @@ impl<'a> Session<'a> {
             free,
             meter: request.allowance.meter(),
             calls: Vec::new(),
+            declared: None,
+            hints: Vec::new(),
             tools: Vec::new(),
             started: Instant::now(),
             missing: None,

@@ -68,7 +68,7 @@ pub fn run(
         return Ok(unbegun.keep(report.stopped(stop.kind, stop.reason), supervisor));
     }
     let example = call_to_compile(request, &reading);
-    let Reading { app, bound, calls, meter, may_improvise, .. } = reading;
+    let Reading { app, bound, calls, meter, may_improvise, elsewhere, .. } = reading;
     if let Err(reason) = &bound
         && guide.is_none()
         && !(calls.is_empty() && report.proposals.is_empty())
@@ -79,10 +79,12 @@ pub fn run(
     let browser = TaskBrowser::open(memory, request, &app, origins(memory, request, &app)?, owner)?;
     let mut session = Session::new(memory, request, browser, ledger, supervisor)?;
     (session.meter, session.calls, session.tools) = (meter, calls.iter().map(CheckedCall::plain).collect(), tools);
+    let (declared, hints) = elsewhere.unzip();
+    (session.declared, session.hints) = (declared.as_ref().map(CheckedCall::plain), hints.unwrap_or_default());
     let ended = match (bound, guide) {
         (Ok(bound), _) => follow(&mut session, bound, example.as_ref(), may_improvise),
         (Err(_), Some(guide)) => session.witness(None).and_then(|()| session.drive(&mut Caller::new(guide))),
-        (Err(_), None) => session.witness(None).and_then(|()| session.drive(&mut Model::after(None))),
+        (Err(_), None) => session.witness(declared.as_ref()).and_then(|()| session.drive(&mut Model::after(None))),
     };
     let ended = ended.map_err(|halt| session.blame(halt));
     // The task is over, so a store that fails now must not hide how it ended.

@@ -32,6 +32,7 @@ impl Unbegun<'_> {
             millis: 0,
             model_calls: report.model_calls as u32,
             missing: None,
+            stop: None,
             proposals: self.guesses.iter().map(|calls| calls.iter().map(CheckedCall::plain).collect()).collect(),
         };
         let has_unread_words = match &self.request.goal {

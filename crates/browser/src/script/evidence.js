@@ -8,7 +8,6 @@ const DRAG_DISTANCE = 12;
 /** How many milliseconds a page may take to show a key's effect. */
 const REACTION = 40;
 
-const documentId = Math.random().toString(36).slice(2);
 const tell = (news) => isWatching && troddenWitnesses(JSON.stringify(news, (_, value) => (typeof value === "string" ? value.toWellFormed() : value)));
 const reported = (work) => (...given) => {
   try {
@@ -19,30 +18,6 @@ const reported = (work) => (...given) => {
 };
 const later = (work, delay) => setTimeout(reported(work), delay);
 
-const isBox = (element) => element.matches("input[type=checkbox], input[type=radio]");
-const takesKeys = (element) => isTextField(element) && !element.matches("[type=checkbox], [type=radio], [type=file], [type=submit], [type=button], [type=image], [type=reset]");
-const fieldOf = (element) => (element.isContentEditable ? (ancestors(element).find(isEditor) ?? element) : element);
-const isOn = (element) => isChecked(element) || element.ariaPressed === "true";
-const isToggle = (element) => /checkbox|switch/.test(roleOf(element)) || /^(true|false)$/.test(element.ariaPressed);
-
-function contentOfField(field) {
-  if (field instanceof HTMLSelectElement) return [...field.selectedOptions].map((option) => fold(option.label)).join("\n");
-  if (isBox(field) || isToggle(field)) return String(isOn(field));
-  return field.isContentEditable ? field.innerText.replace(/\n$/, "") : takesKeys(field) ? field.value : "";
-}
-
-function controlOf(element) {
-  if (isPassword(element)) return "password";
-  if (element.matches("[autocomplete=one-time-code]")) return "one_time_code";
-  if (element.matches("select")) return "select";
-  if (element.matches("input[type=file]")) return "file";
-  if (/radio/.test(roleOf(element))) return "radio";
-  if (isToggle(element)) return "toggle";
-  if (element.isContentEditable) return "editor";
-  if (takesKeys(element)) return element.readOnly ? "readonly" : element.type === "number" ? "number" : "text";
-  return opensList(element) ? "opener" : "other";
-}
-
 /** The texts in an element's row that the task's sentence holds. One of them may name its record. */
 function statedBeside(element) {
   const row = declared.sentence && ancestors(element).slice(1).find((outer) => outer.matches(ROWS) || hasLikeSibling(outer));
@@ -50,18 +25,7 @@ function statedBeside(element) {
   return parts.flatMap(textsOf).filter((text) => holdsWhole(declared.sentence, text));
 }
 
-function describe(element, apartFrom) {
-  const label = nameOf(element, roleOf(element))[0] || (takesKeys(element) && captionOf(element)?.texts[0]);
-  return {
-    id: documentId + refOf(element),
-    control: controlOf(element),
-    in_frame: window !== top,
-    locators: locatorsOf(element, [...declared.values, ...statedBeside(element)], apartFrom),
-    names: [label, element.getAttribute("name"), element.getAttribute("id")].filter(Boolean),
-    text: takesKeys(element) ? "" : fold(shownText(element)).slice(0, MAX_NAME) || nameOf(element, roleOf(element))[0],
-    before: contentOfField(element),
-  };
-}
+const describe = (element, apartFrom) => descriptionOf(element, [...declared.values, ...statedBeside(element)], apartFrom);
 
 /** What a click on an element is meant for. */
 function usedThrough(element) {

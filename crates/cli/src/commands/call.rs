@@ -1,18 +1,20 @@
 use std::path::PathBuf;
 
 use serde_json::{Map, Value};
-use trodden::{Callable, Memory};
+use trodden::{Callable, Memory, Role};
 use trodden_agent::Goal;
 
 use crate::acting::{ActingOptions, setting};
 use crate::failure::{Failure, Result};
+use crate::models::ModelOptions;
 use crate::rows::Batch;
 use crate::settings::Settings;
 
 /// Call a tool in a browser: a learned task with its values, and no wording or model
 ///
 /// `trodden tools` lists the tools. A wrong argument is refused before the browser starts. The password comes from
-/// TRODDEN_SECRET_PASSWORD. Exit codes: 0 done, 3 stopped, 4 a write's outcome is unknown.
+/// TRODDEN_SECRET_PASSWORD. With --model, a model mends a tool that no longer fits the app. Exit codes: 0 done, 3 stopped,
+/// 4 a write's outcome is unknown.
 #[derive(clap::Args)]
 pub struct Call {
     /// The tool's name, such as assign_ticket
@@ -46,6 +48,8 @@ pub struct Call {
     username: Option<String>,
     #[command(flatten)]
     acting: ActingOptions,
+    #[command(flatten)]
+    models: ModelOptions,
 }
 
 /// A name that is set several times gives a list, and so does a JSON array for a parameter that takes one.
@@ -77,7 +81,8 @@ pub fn tool_at(memory: &Memory, app: Option<String>, url: &str, name: &str) -> R
 
 impl Call {
     pub fn run(mut self, settings: &Settings) -> Result {
-        let (memory, url) = (settings.open()?, self.url.unwrap_or_default());
+        let memory = self.models.attach(settings.open()?, settings, &[Role::Act], false)?;
+        let url = self.url.unwrap_or_default();
         let (app, tool) = tool_at(&memory, self.app, &url, &self.tool)?;
         // As with `run`, it says who signs in, unless the tool has such a parameter.
         let user =

@@ -5,6 +5,7 @@ use std::process::Command;
 use trodden::{ErrorKind, Memory, Revised};
 
 use crate::failure::{Failure, Result};
+use crate::mending::difference_lines;
 use crate::output::{self, printable};
 use crate::settings::{SECRET_PREFIX, Settings};
 
@@ -84,20 +85,15 @@ impl Edit {
 }
 
 /// What has changed in a program. A first version is not repeated.
-pub fn revision_lines(
-    Revised { app, name, version, difference, dropped_checks, .. }: &Revised,
-    deed: &str,
-) -> Vec<String> {
-    if difference.is_empty() {
+pub fn revision_lines(revised @ Revised { app, name, version, .. }: &Revised, deed: &str) -> Vec<String> {
+    if revised.difference.is_empty() {
         return vec![format!("{name} of {app} is unchanged.")];
     }
-    let mut lines = vec![format!("{deed} version {version} of {name} of {app}.")];
-    lines.extend(difference.iter().filter(|_| *version > 1).map(|line| format!("  {line}")));
-    lines.extend(dropped_checks.iter().map(|check| format!("It checks less than before: {check}.")));
-    lines
+    let changes = if *version > 1 { difference_lines(revised) } else { Vec::new() };
+    [vec![format!("{deed} version {version} of {name} of {app}.")], changes].concat()
 }
 
-fn read(file: &Path) -> Result<String> {
+pub fn read(file: &Path) -> Result<String> {
     let unreadable =
         |error: std::io::Error| Failure::new(format!("{}: {error}", file.display()), "give --from a text file");
     Ok(match file.to_str() {

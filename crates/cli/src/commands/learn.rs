@@ -31,7 +31,7 @@ pub struct Learn {
     /// The task of a file that has none, or only a title
     #[arg(long)]
     task: Option<String>,
-    /// The app of runs that name none [default: the origin of a run's first page]
+    /// The app of runs that name none, and that tools' files are taken for [default: the origin of a run's first page]
     #[arg(long, value_name = "NAME")]
     app: Option<String>,
     /// Your word on how they ended, unless a run has an `outcome` of its own
@@ -47,7 +47,7 @@ pub struct Learn {
 impl Learn {
     pub fn run(self, settings: &Settings) -> Result {
         if self.dry_run {
-            let revised = settings.open()?.compare_programs(&self.files)?;
+            let revised = settings.open()?.compare_programs(&self.files, self.app.as_deref())?;
             let lines = revised.iter().flat_map(|own| revision_lines(own, "It would make"));
             return if settings.json { output::json(&revised) } else { output::lines(lines) };
         }

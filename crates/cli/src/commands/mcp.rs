@@ -13,7 +13,7 @@ use crate::terminal::say;
 #[derive(clap::Args)]
 pub struct Mcp {
     /// Pass on the tools of this command, such as "npx @playwright/mcp", record their calls and add suggestions
-    #[arg(long, value_name = "COMMAND", conflicts_with_all = ["port", "all_tools"])]
+    #[arg(long, value_name = "COMMAND", conflicts_with_all = ["port", "all_tools", "edit_tools"])]
     wrap: Option<String>,
     /// Serve Streamable HTTP on loopback instead, as `serve` does
     #[arg(long)]
@@ -31,7 +31,7 @@ impl Mcp {
                 mcp::wrap(server, shell::command(command, &settings.config().unwrap_or_default().private_variables()))?;
             }
             (None, Some(port)) => return self.options.listen(settings, Ipv4Addr::LOCALHOST.into(), port),
-            (None, None) => mcp::serve(&self.options.server(settings)?, self.options.all_tools)?,
+            (None, None) => mcp::serve(&self.options.server(settings)?, self.options.offer())?,
         }
         Ok(ExitCode::SUCCESS)
     }

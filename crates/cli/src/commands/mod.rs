@@ -1,5 +1,6 @@
 //! One file a command.
 
+mod adapt;
 mod app;
 mod audit;
 pub mod call;
@@ -14,6 +15,7 @@ mod history;
 mod learn;
 mod list;
 mod mcp;
+mod mend;
 mod next;
 mod note;
 mod prune;
@@ -38,7 +40,7 @@ use crate::settings::Settings;
 #[derive(clap::Subcommand)]
 pub enum Command {
     Learn(learn::Learn),
-    Record(record::Record),
+    Record(Box<record::Record>),
     List(list::List),
     Show(show::Show),
     Recall(recall::Recall),
@@ -47,6 +49,8 @@ pub enum Command {
     Tools(tools::Tools),
     Call(Box<call::Call>),
     Rehearse(rehearse::Rehearse),
+    Mend(Box<mend::Mend>),
+    Adapt(Box<adapt::Adapt>),
     Rename(tools::Rename),
     Run(Box<run::Run>),
     Resolve(resolve::Resolve),
@@ -86,6 +90,8 @@ impl Command {
             Self::Tools(command) => command.run(settings),
             Self::Call(command) => command.run(settings),
             Self::Rehearse(command) => command.run(settings),
+            Self::Mend(command) => command.run(settings),
+            Self::Adapt(command) => command.run(settings),
             Self::Rename(command) => command.run(settings),
             Self::Resolve(command) => command.run(settings),
             Self::Record(command) => command.run(settings),

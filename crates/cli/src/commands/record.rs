@@ -1,13 +1,8 @@
 use std::io::IsTerminal;
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::time::Duration;
 
 use serde_json::json;
-use signal_hook::consts::{SIGINT, SIGTERM};
-use trodden::{Completion, Memory};
+use trodden::{Completion, Memory, Role};
 use trodden_advice::memory::RESERVED_PARAMETERS;
 use trodden_advice::task::{CheckedCall, said_by_names};
 use trodden_agent::Lesson;
@@ -21,15 +16,18 @@ use super::learn::REFUTED;
 use crate::acting::setting;
 use crate::browser::BrowserOptions;
 use crate::failure::{Failure, Result};
+use crate::keyboard::Keyboard;
+use crate::models::ModelOptions;
 use crate::output::{self, count};
 use crate::settings::Settings;
 use crate::teaching::{self, Teaching};
-use crate::terminal::{Terminal, say};
+use crate::terminal::Terminal;
 
 /// Record a person in a new browser, or any agent in a running one, and learn the run
 ///
 /// The recording ends when you press Enter or Ctrl-C here, on SIGTERM, or when the task's tabs close. Without
-/// --check it then asks whether the task succeeded. What is typed into a password field is never stored.
+/// --check it then asks whether the task succeeded. What is typed into a password field is never stored. With
+/// --model, a model names what --task leaves unnamed, describes a declared tool, and mends one whose rehearsal stops.
 #[derive(clap::Args)]
 #[command(mut_arg("headed", |headed| headed.hide(true)))]
 pub struct Record {
@@ -65,54 +63,8 @@ pub struct Record {
     answer: Option<String>,
     #[command(flatten)]
     browser: BrowserOptions,
-}
-
-/// The lines of standard input, and the signals that end a wait for one.
-struct Keyboard {
-    lines: Receiver<String>,
-    is_interrupted: Arc<AtomicBool>,
-    is_terminated: Arc<AtomicBool>,
-}
-
-impl Keyboard {
-    fn listen() -> Result<Self> {
-        let (sender, lines) = mpsc::channel();
-        let keyboard = Self { lines, is_interrupted: Arc::default(), is_terminated: Arc::default() };
-        signal_hook::flag::register(SIGINT, Arc::clone(&keyboard.is_interrupted))?;
-        signal_hook::flag::register(SIGTERM, Arc::clone(&keyboard.is_terminated))?;
-        std::thread::spawn(move || {
-            std::io::stdin().lines().map_while(std::io::Result::ok).try_for_each(|line| sender.send(line))
-        });
-        Ok(keyboard)
-    }
-
-    fn is_signalled(&self) -> bool {
-        self.is_interrupted.swap(false, Ordering::Relaxed) || self.is_terminated.load(Ordering::Relaxed)
-    }
-
-    /// Nothing if nobody is there to answer.
-    fn ask(&self, question: &str) -> Option<String> {
-        say(&format!("     {question} "));
-        while !self.is_signalled() {
-            match self.lines.recv_timeout(Duration::from_millis(50)) {
-                Ok(line) => return Some(line.trim().to_owned()),
-                Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => break,
-            }
-        }
-        say("\n");
-        None
-    }
-
-    fn has_succeeded(&self) -> Option<bool> {
-        loop {
-            match self.ask("Did the task succeed? [y/n]")?.to_lowercase().as_str() {
-                "y" | "yes" => return Some(true),
-                "n" | "no" => return Some(false),
-                _ => {}
-            }
-        }
-    }
+    #[command(flatten)]
+    models: ModelOptions,
 }
 
 /// Checked before anything is recorded, since a mistake in it would waste the recording.
@@ -159,9 +111,10 @@ impl Record {
             .clone()
             .or_else(|| lesson.as_ref().map(|own| said_by_names(&declaration(own, None))))
             .unwrap_or_default();
-        let (memory, connect, keyboard) = (settings.open()?, self.browser.connect(settings)?, Keyboard::listen()?);
+        let memory = self.models.attach(settings.open()?, settings, &[Role::Act, Role::Learn], false)?;
+        let (connect, keyboard) = (self.browser.connect(settings)?, Keyboard::listen()?);
         let mut terminal = Terminal { check: self.check.clone(), ..Terminal::default() };
-        let is_over = |_: &dyn Fn() -> _| keyboard.is_signalled() || keyboard.lines.try_recv().is_ok();
+        let is_over = |_: &dyn Fn() -> _| keyboard.has_ended();
         let place = (&connect, self.url.as_deref().unwrap_or_default());
         let words = Lesson::of_words(&task);
         let mut recording = trodden_agent::record(
@@ -190,7 +143,9 @@ impl Record {
         let verdicts = [(by_check, Evidence::Check), (by_person, Evidence::Person)];
         let outcome =
             verdicts.into_iter().find_map(|(success, evidence)| Some(Outcome { success: success?, evidence }));
-        let learned = memory.learn(recording.ended(answer.clone(), outcome)?)?;
+        // A declared tool has its names.
+        let learner = if lesson.is_some() { memory.clone().without_model(Role::Learn) } else { memory.clone() };
+        let learned = learner.learn(recording.ended(answer.clone(), outcome)?)?;
         if let Some(example) = example.filter(|_| outcome.is_none_or(|own| own.success)) {
             let example = Recording { app: learned.app.clone(), answer, ..example };
             if let Some(file) = &self.save_example {

@@ -4,7 +4,7 @@ use serde_json::Value;
 use trodden_agent::{Downloads, Goal, Report, Request, Status, Transfer, Uploads};
 
 use super::call::{arguments, tool_at};
-use crate::acting::{ended, exit_code, setting};
+use crate::acting::{ended, evidence, exit_code, setting};
 use crate::browser::BrowserOptions;
 use crate::failure::Result;
 use crate::output;
@@ -104,7 +104,7 @@ pub fn lines(report: &Report) -> Vec<String> {
         report.answer.iter().map(|answer| vec!["answer".to_owned(), answer.clone()]).collect();
     let fields = report.request.iter().flat_map(|request| &request.fields).filter(|(_, value)| *value != "");
     facts.extend(fields.map(|(name, value)| vec![name.clone(), trodden_page::text::shorten(&value.to_string(), 80)]));
-    facts.extend(report.stop.iter().filter_map(|stop| Some(vec!["at step".to_owned(), stop.step?.to_string()])));
+    facts.extend(report.stop.iter().flat_map(evidence).map(|(name, fact)| vec![name.to_owned(), fact]));
     let headline =
         if report.status == Status::Done { format!("Rehearsed: {}.", report.reason) } else { report.headline() };
     [vec![headline], output::table(&facts, "  ")].concat()

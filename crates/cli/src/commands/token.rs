@@ -22,7 +22,7 @@ enum Action {
         /// What it is for
         #[arg(long, default_value = "", hide_default_value = true)]
         name: String,
-        /// Any of read, write and run
+        /// Any of read, write, run and edit
         #[arg(long, value_delimiter = ',', default_value = "read,write,run", value_parser = right)]
         rights: Vec<Right>,
     },
@@ -33,7 +33,7 @@ enum Action {
 }
 
 fn right(word: &str) -> std::result::Result<Right, &'static str> {
-    Right::ALL.into_iter().find(|right| right.name() == word.trim()).ok_or("the rights are read, write and run")
+    Right::ALL.into_iter().find(|right| right.name() == word.trim()).ok_or("the rights are read, write, run and edit")
 }
 
 fn table(tokens: Vec<trodden::Token>, settings: &Settings) -> Result {

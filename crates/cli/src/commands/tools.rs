@@ -92,6 +92,7 @@ pub fn signature(tool: &Tool) -> String {
 fn effect(tool: &Tool) -> String {
     let effect = if tool.writes { "writes" } else { "reads" };
     match tool.state {
+        _ if tool.awaits_approval => "awaits approval".to_owned(),
         _ if !tool.ready => "not ready".to_owned(),
         Some(state) => format!("{effect}, {state:?}").to_lowercase(),
         None => effect.to_owned(),

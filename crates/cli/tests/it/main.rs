@@ -10,6 +10,7 @@ mod journal;
 mod languages;
 mod layouts;
 mod live;
+mod mending;
 mod models;
 mod namesakes;
 mod notes;

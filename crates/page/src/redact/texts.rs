@@ -101,7 +101,8 @@ fn visit_call(ToolCall { tool, arguments }: &mut ToolCall, visit: &mut dyn FnMut
 
 /// A reason counts as part of the last page, which it quotes. As prose, "Password changed" would be taken for a password.
 fn visit_report(report: &mut RunReport, last_page: Kind, visit: &mut dyn FnMut(&mut String, Kind)) {
-    let RunReport { standing: _, reason, tools, millis: _, model_calls: _, missing, proposals } = report;
+    let RunReport { standing: _, reason, tools, millis: _, model_calls: _, missing, proposals, stop } = report;
+    stop.iter_mut().for_each(|stop| visit_json(stop, visit));
     visit(reason, last_page);
     tools.iter_mut().for_each(|text| visit(text, Kind::Public));
     proposals.iter_mut().flatten().for_each(|call| visit_call(call, visit));

@@ -21,6 +21,9 @@ pub struct RunReport {
     /// What a task in unknown words may mean, best first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub proposals: Vec<Vec<ToolCall>>,
+    /// Where a program's call stopped, with what it takes to mend that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stop: Option<serde_json::Value>,
 }
 
 /// How a run is listed. A store keeps the numbers.

@@ -5,7 +5,7 @@ use trodden_page::redact;
 
 use super::fields::VALUE;
 use super::parts::address;
-use super::{Fields, Reply, tool, trying, workflow};
+use super::{Fields, Reply, mending, tool, trying, workflow};
 use crate::access::Caller;
 use crate::fault::{Fault, Kind, Result};
 
@@ -36,7 +36,10 @@ pub fn try_task(caller: &Caller, fields @ Fields { app, text, .. }: &Fields) -> 
     preview_at(caller, "/try", &[("app", app), ("text", text)])
 }
 
-pub fn on_tool(caller: &Caller, fields @ Fields { id, app, deed, text, which, values, .. }: &Fields) -> Result<Reply> {
+pub fn on_tool(
+    caller: &Caller,
+    fields @ Fields { id, app, deed, text, which, values, number, .. }: &Fields,
+) -> Result<Reply> {
     let (memory, own) = (&caller.memory, fields.only_app());
     if deed == "preview" {
         let known = memory.callable(own, id)?.1;
@@ -52,6 +55,8 @@ pub fn on_tool(caller: &Caller, fields @ Fields { id, app, deed, text, which, va
     }
     caller.needs(Right::Write)?;
     let renamed = match deed.as_str() {
+        "approve" => memory.approve_version(app, id, *number).and_then(|()| memory.tool(own, id)),
+        "restore" => memory.restore_program(own, id, *number).and_then(|_| memory.tool(own, id)),
         "rename" if which.is_empty() => memory.rename_tool(own, id, text.trim()),
         "rename" => memory.rename_parameter(own, id, which, text.trim()),
         _ => return Err(unknown()),
@@ -82,11 +87,12 @@ pub fn on_workflow(caller: &Caller, Fields { id, deed, text, number, .. }: &Fiel
     Ok(Reply::Next(address("/workflow", &[("id", &changed.id)])))
 }
 
-pub fn on_run(caller: &Caller, Fields { id, deed, text, which, number, .. }: &Fields) -> Result<Reply> {
+pub fn on_run(caller: &Caller, fields @ Fields { id, deed, text, which, number, .. }: &Fields) -> Result<Reply> {
     let (memory, here) = (&caller.memory, address("/run", &[("id", id)]));
     Ok(Reply::Next(match deed.as_str() {
         "success" | "failure" => memory.overrule(id, deed == "success", text).map(|_| here)?,
         "pick" => address("/workflow", &[("id", &memory.pick_element(id, which)?.id)]) + "#history",
+        "mend-element" | "mend-fields" => return mending::mend(caller, fields),
         "teach" => memory.teach_wording(id, *number).map(|()| here)?,
         "forget" => memory.forget_run(id).map(|_| "/runs".to_owned())?,
         _ => return Err(unknown()),

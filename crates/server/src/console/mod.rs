@@ -7,6 +7,7 @@ mod deeds;
 mod fields;
 mod frame;
 mod lessons;
+mod mending;
 mod overview;
 mod parts;
 mod plan;

@@ -7,7 +7,7 @@ use trodden_page::{Run, Snapshot};
 
 use super::frame::sentence;
 use super::parts::{self, address, with_quotes, with_slots};
-use super::{proposals, timeline};
+use super::{mending, proposals, timeline};
 use crate::access::Caller;
 use crate::fault::Result;
 
@@ -40,6 +40,7 @@ pub fn draw(caller: &Caller, run: &Run, memory: &AppMemory) -> Result<Markup> {
             @else { p.card { "Memory knows these words now." } }
         }
         @if let Some(missing) = &report.missing { (candidates(caller, missing, &page, memory)) }
+        (mending::stop(caller, id)?)
         @if caller.memory.screenshot(id)?.is_some() {
             h2 { "The page at that moment" }
             img.screenshot src=(address("/screenshot", &[("id", id)])) alt="The page where the run stopped";

@@ -9,7 +9,7 @@ use trodden_page::text::of_json;
 use super::fields::VALUE;
 use super::frame::{Page, problem};
 use super::parts::{self, with_slots};
-use super::{Fields, plan, snippets, tallies, tools};
+use super::{Fields, mending, plan, snippets, tallies, tools};
 use crate::access::Caller;
 use crate::fault::{Fault, Result};
 
@@ -32,6 +32,7 @@ pub fn with_refusal(caller: &Caller, fields: &Fields, refusal: Option<&Fault>) -
         h1 { (tool.name) " " (tools::readiness(&tool)) @if tool.writes { " " span.badge.plain { "writes" } } }
         p.lead { (with_slots(&tool.description)) }
         (tools::problems(&tool))
+        (mending::versions(caller, &tool)?)
         div.columns {
             div {
                 h2 { "Preview a call" }

@@ -31,7 +31,7 @@ pub fn figures(calls: &[RunRow]) -> [String; 4] {
 }
 
 pub fn readiness(tool: &Tool) -> Markup {
-    html! { @if tool.ready { span.badge.good { "ready" } } @else { span.badge.warn { "not ready" } } }
+    html! { @if tool.awaits_approval { span.badge.warn { "awaits approval" } } @else if tool.ready { span.badge.good { "ready" } } @else { span.badge.warn { "not ready" } } }
 }
 
 pub fn problems(tool: &Tool) -> Markup {

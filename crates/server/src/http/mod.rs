@@ -27,7 +27,7 @@ pub struct Options {
     pub max_body_bytes: usize,
     /// The names under which the server is reached, besides those of loopback.
     pub hosts: Vec<String>,
-    pub has_all_tools: bool,
+    pub offer: crate::mcp::Offer,
 }
 
 /// Serves until Ctrl-C or SIGTERM, and lets the requests under way finish. `ready` is called once it hears those.

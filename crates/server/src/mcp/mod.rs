@@ -33,10 +33,19 @@ const INSTRUCTIONS: &str = "Trodden remembers how tasks are done in web apps. Ea
 /// The tools that a model gets by default. With the others it could erase memory, or call its own word a check.
 const USUAL_TOOLS: [&str; 6] = ["recall", "run", "open", "look", "act", "finish"];
 
+/// Which operations are tools.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Offer {
+    Usual,
+    /// Also those that mend and adapt tools.
+    Editing,
+    All,
+}
+
 #[derive(Clone)]
 pub(crate) struct Tools {
     server: Arc<Server>,
-    has_all: bool,
+    offer: Offer,
     /// Whether it has one client, which stays connected.
     is_connected: bool,
 }
@@ -47,7 +56,7 @@ fn tool(name: &str, input: fn(&mut SchemaGenerator) -> Schema, right: Right) -> 
     let description =
         schema.remove("description").and_then(|text| Some(text.as_str()?.replace('\n', " "))).unwrap_or_default();
     schema.ensure_object().entry("properties").or_insert_with(|| serde_json::json!({}));
-    let is_harmless = right == Right::Read || name == "look";
+    let is_harmless = right == Right::Read || matches!(name, "look" | "program");
     Tool::new(name.to_owned(), description, std::mem::take(schema.ensure_object()))
         .with_annotations(ToolAnnotations::new().read_only(is_harmless))
 }
@@ -78,10 +87,14 @@ impl Tools {
         Ok(Learned { caller, prefix: "" })
     }
 
-    fn offered(&self) -> impl Iterator<Item = &'static Definition> {
-        OPERATIONS
-            .iter()
-            .filter(|operation| operation.is_public && (self.has_all || USUAL_TOOLS.contains(&operation.name)))
+    /// A token that was made with the right to edit is offered what that is for.
+    fn offered(&self, caller: &Caller) -> Vec<&'static Definition> {
+        let edits = self.offer == Offer::Editing || caller.token.is_some() && caller.needs(Right::Edit).is_ok();
+        let is_offered = |operation: &&Definition| {
+            let is_for_editing = operation.right == Right::Edit;
+            self.offer == Offer::All || USUAL_TOOLS.contains(&operation.name) || edits && is_for_editing
+        };
+        OPERATIONS.iter().filter(|operation| operation.is_public).filter(is_offered).collect()
     }
 }
 
@@ -110,9 +123,11 @@ impl ServerHandler for Tools {
         _: Option<PaginatedRequestParams>,
         context: RequestContext<RoleServer>,
     ) -> std::result::Result<ListToolsResult, ErrorData> {
+        let learned = self.learned(&context)?;
+        let offered = self.offered(&learned.caller).into_iter();
         let mut tools: Vec<Tool> =
-            self.offered().map(|operation| tool(operation.name, operation.input, operation.right)).collect();
-        let mut learned = self.learned(&context)?.list().await;
+            offered.map(|operation| tool(operation.name, operation.input, operation.right)).collect();
+        let mut learned = learned.list().await;
         learned.retain(|own| tools.iter().all(|other| other.name != own.name));
         tools.append(&mut learned);
         Ok(ListToolsResult::with_all_items(tools))
@@ -126,7 +141,7 @@ impl ServerHandler for Tools {
         let (learned, arguments) = (self.learned(&context)?, call.arguments.unwrap_or_default());
         let given_up = Arc::clone(&learned.caller.given_up);
         let work = async {
-            match self.offered().find(|operation| operation.name == call.name) {
+            match self.offered(&learned.caller).into_iter().find(|operation| operation.name == call.name) {
                 Some(operation) => {
                     Some(reply(operation.call_apart(learned.caller, arguments.into(), Form::Words).await))
                 }
@@ -144,7 +159,7 @@ pub(crate) fn over_http(
     server: &Arc<Server>,
     options: &http::Options,
 ) -> StreamableHttpService<Tools, NeverSessionManager> {
-    let tools = Tools { server: Arc::clone(server), has_all: options.has_all_tools, is_connected: false };
+    let tools = Tools { server: Arc::clone(server), offer: options.offer, is_connected: false };
     let config = StreamableHttpServerConfig::default().with_legacy_session_mode(false).with_json_response(true);
     let config =
         config.disable_allowed_hosts().disable_allowed_origins().with_max_request_body_bytes(options.max_body_bytes);
@@ -152,11 +167,8 @@ pub(crate) fn over_http(
 }
 
 /// Serves on standard input and output until the input ends.
-pub fn serve(server: &Arc<Server>, has_all_tools: bool) -> std::io::Result<()> {
-    crate::block_on(
-        Some(server),
-        over_stdio(Tools { server: Arc::clone(server), has_all: has_all_tools, is_connected: true }),
-    )
+pub fn serve(server: &Arc<Server>, offer: Offer) -> std::io::Result<()> {
+    crate::block_on(Some(server), over_stdio(Tools { server: Arc::clone(server), offer, is_connected: true }))
 }
 
 async fn over_stdio(handler: impl ServerHandler) -> std::io::Result<()> {

@@ -2,6 +2,7 @@
 
 mod browsing;
 mod calling;
+pub mod mending;
 mod remembering;
 mod watching;
 pub mod words;
@@ -54,7 +55,7 @@ pub struct Definition {
     perform: fn(&Caller, Value, Form) -> Result<String>,
 }
 
-pub static OPERATIONS: [Definition; 18] = [
+pub static OPERATIONS: [Definition; 22] = [
     define::<remembering::Learn>(),
     define::<remembering::Recall>(),
     define::<remembering::Next>(),
@@ -68,6 +69,10 @@ pub static OPERATIONS: [Definition; 18] = [
     define::<calling::ListTools>(),
     define::<calling::CallTool>(),
     define::<calling::Rename>(),
+    define::<mending::ReadProgram>(),
+    define::<mending::Revise>(),
+    define::<mending::Rehearse>(),
+    define::<mending::Adapt>(),
     define::<browsing::Open>(),
     define::<browsing::Look>(),
     define::<browsing::Act>(),

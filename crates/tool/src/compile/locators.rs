@@ -13,31 +13,15 @@ pub const MAX_LOCATORS: usize = 5;
 impl Draft<'_> {
     /// If one locator holds an argument, all must, since any other would give the example's element.
     pub(super) fn locators(&self, element: &Element, known: &[&Known], must_hold: bool) -> Vec<Locator> {
-        let shows_choice = !matches!(element.control, Control::Other | Control::Radio | Control::Toggle);
         let arguments: Vec<&Known> = known.iter().copied().filter(|own| !own.is_key()).collect();
-        let is_of_choice = |own: &&Locator<String>| {
-            shows_choice
-                && own.name.iter().chain(&own.text).any(|text| {
-                    !element.before.is_empty() && text.contains(&fold(&element.before))
-                        || !element.text.is_empty() && text.contains(&element.text)
-                })
-        };
-        let mut found: Vec<Locator> = Vec::new();
-        for locator in element.locators.iter().filter(|own| !is_of_choice(own)) {
-            let text = |text: &String| Ok::<_, Infallible>(shown(text, &arguments));
-            let Ok(own) = locator.try_map(|selector| Ok(selector_with_holes(selector, known)), text);
-            found.push(own);
-        }
+        let mut found: Vec<Locator> = lasting(element).map(|own| with_values(own, known)).collect();
         let wild: Vec<Locator> = found
             .iter()
             .filter_map(|own| {
                 own.try_map(|own| Ok::<_, Infallible>(own.clone()), |own| Ok(with_any_count(&with_wildcards(own)))).ok()
             })
             .collect();
-        let by_row = found
-            .iter()
-            .zip(element.locators.iter().filter(|own| !is_of_choice(own)))
-            .find_map(|(own, seen)| self.by_found_row(own, seen));
+        let by_row = found.iter().zip(lasting(element)).find_map(|(own, seen)| self.by_found_row(own, seen));
         let wild: Vec<Locator> = by_row.into_iter().chain(wild).filter(|own| !found.contains(own)).take(2).collect();
         let holds_argument = |own: &Locator| {
             own.texts().flat_map(Template::holes).any(|hole| arguments.iter().any(|own| own.hole == hole.name))
@@ -110,6 +94,24 @@ impl Draft<'_> {
         Some(Locator { text: Some(Template::hole(&format!("{name}.{field}"))), ..locator.clone() })
             .filter(|own| own.has.is_none())
     }
+}
+
+/// An element's locators without those that name a control by what it holds just now.
+pub fn lasting(element: &Element) -> impl Iterator<Item = &Locator<String>> {
+    let shows_choice = !matches!(element.control, Control::Other | Control::Radio | Control::Toggle);
+    let is_choice = |text: &String| {
+        !element.before.is_empty() && text.contains(&fold(&element.before))
+            || !element.text.is_empty() && text.contains(&element.text)
+    };
+    element.locators.iter().filter(move |own| !shows_choice || !own.name.iter().chain(&own.text).any(is_choice))
+}
+
+/// A locator with a hole for each of these values. A key stands only in a selector.
+pub fn with_values(locator: &Locator<String>, known: &[&Known]) -> Locator {
+    let arguments: Vec<&Known> = known.iter().copied().filter(|own| !own.is_key()).collect();
+    let text = |text: &String| Ok::<_, Infallible>(shown(text, &arguments));
+    let Ok(own) = locator.try_map(|selector| Ok(selector_with_holes(selector, known)), text);
+    own
 }
 
 /// A text as a page shows it, in which a value's spelling is the page's own.

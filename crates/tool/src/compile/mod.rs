@@ -9,9 +9,9 @@ mod differences;
 mod draft;
 mod example;
 mod finds;
-mod gestures;
+pub(crate) mod gestures;
 mod keys;
-mod locators;
+pub(crate) mod locators;
 mod parameters;
 mod proofs;
 mod receptions;
@@ -23,7 +23,7 @@ mod sign_in;
 mod sources;
 mod steps;
 mod templates;
-mod values;
+pub(crate) mod values;
 mod writes;
 
 use crate::program::{Program, Read, SignIn};
@@ -113,8 +113,10 @@ impl<'a> Draft<'a> {
         draft.add_writes();
         draft.add_steps();
         draft.add_proofs();
-        draft.add_receptions();
-        draft.allow_defaults();
+        if !example.recording.is_rehearsal {
+            draft.add_receptions();
+            draft.allow_defaults();
+        }
         draft.add_result();
         draft.narrow_finds();
         draft

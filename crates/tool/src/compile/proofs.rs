@@ -22,6 +22,10 @@ struct Offer {
 impl Draft<'_> {
     pub(super) fn add_proofs(&mut self) {
         let Some(&last) = self.writes().last() else { return self.add_proof_by_screen() };
+        if self.example.recording.is_rehearsal {
+            self.program.proofs.push(Proof { traced: true, ..Proof::default() });
+            return self.name_the_record();
+        }
         let changed = best(self.changed_records(), |own| {
             (own.covers.len(), own.proof.templates().any(|own| !own.0.is_empty()), !own.read.find)
         });
@@ -102,6 +106,8 @@ impl Draft<'_> {
             };
             program.proofs.iter().flat_map(|proof| &proof.read).any(is_proven_by)
                 || program.writes.values().any(|write| program.depends_on(&write.request, name))
+                || program.proofs.iter().any(|proof| proof.traced)
+                    && program.writes.values().flat_map(|write| &write.kept).any(is_proven_by)
         };
         self.program.record =
             program.reads.iter().filter(|(_, read)| read.find).map(|(name, _)| name).rfind(is_record).cloned();

@@ -136,6 +136,15 @@ impl Program {
         self.parameters.get_index_of(name).or_else(|| self.parameters.iter().position(answers))
     }
 
+    /// Arguments as a call gives them.
+    pub fn as_given(&self, arguments: &Arguments) -> Map<String, Value> {
+        let typed = |(name, values): (&String, &Vec<String>)| {
+            let is_list = self.parameters.get(name).is_some_and(|own| own.list);
+            (name.clone(), if is_list { values.clone().into() } else { values.concat().into() })
+        };
+        arguments.iter().map(typed).collect()
+    }
+
     pub fn check_arguments(&self, given: &Map<String, Value>) -> Result<Arguments, WrongArgument> {
         let mut checked = Arguments::new();
         for (name, value) in given {

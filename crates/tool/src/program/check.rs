@@ -40,7 +40,7 @@ fn at(section: &str, key: &dyn ToString, checked: Checked) -> Result<(), Fault> 
 }
 
 impl Program {
-    pub(super) fn check(&self) -> Result<(), Fault> {
+    pub(crate) fn check(&self) -> Result<(), Fault> {
         at("tool", &"", name(&self.tool))?;
         at("app", &"", require(!self.app.trim().is_empty(), "the app has no name"))?;
         at("start", &"", self.knows([&self.start]))?;
@@ -148,7 +148,7 @@ impl Program {
     fn check_proof(&self, proof: &Proof) -> Checked {
         self.knows(proof.templates())?;
         let Some(read) = &proof.read else {
-            return require(proof.message.is_some(), "a proof needs `read` or `message`");
+            return require(proof.message.is_some() || proof.traced, "a proof needs `read`, `message` or `traced`");
         };
         self.has_read(read)?;
         let says_something = !proof.shows.is_empty() || proof.rows.is_some() || self.reads[read].overheard;
@@ -187,12 +187,13 @@ impl Program {
         }
         for old in &older.proofs {
             let keeps_up = |new: &Proof| {
-                (&new.read, new.rows, &new.message) == (&old.read, old.rows, &old.message)
+                (&new.read, new.rows, &new.message, new.traced) == (&old.read, old.rows, &old.message, old.traced)
                     && old.shows.keys().all(|field| new.shows.get(field).is_some_and(|source| !source.is_open()))
                     && new.may_change.iter().all(|field| old.may_change.contains(field))
             };
             if !self.proofs.contains(old) && !self.proofs.iter().any(keeps_up) {
-                dropped.push(format!("the proof by {} asks for less", old.read.as_deref().unwrap_or("the message")));
+                let other = if old.traced { "tracing" } else { "the message" };
+                dropped.push(format!("the proof by {} asks for less", old.read.as_deref().unwrap_or(other)));
             }
         }
         dropped

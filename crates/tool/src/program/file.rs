@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 use toml_edit::{Document, Item, Table, Value};
 
-use super::{Part, Program, SignIn, Template};
+use super::{Part, Program, SignIn, Template, Variant};
 
 /// A longer line is broken into one line for each item.
 const WIDTH: usize = 100;
@@ -15,6 +15,7 @@ const WIDTH: usize = 100;
 pub enum File {
     Tool(Box<Program>),
     SignIn(SignIn),
+    Variant(Box<Variant>),
 }
 
 /// What is wrong with a file.
@@ -31,10 +32,10 @@ impl fmt::Display for Flaw {
 }
 
 impl File {
-    /// Whether a text is meant as a tool or a sign-in, however broken it is.
+    /// Whether a text is meant as a tool, a sign-in or a variant, however broken it is.
     pub fn is_one(text: &str) -> bool {
         let keys = text.lines().take_while(|line| !line.starts_with('[')).filter_map(|line| line.split_once('='));
-        keys.map(|(key, _)| key.trim()).any(|key| matches!(key, "tool" | "sign_in"))
+        keys.map(|(key, _)| key.trim()).any(|key| matches!(key, "tool" | "sign_in" | "variant_of"))
     }
 
     pub fn parse(text: &str) -> Result<Self, Flaw> {
@@ -45,6 +46,8 @@ impl File {
         let document = Document::parse(text).map_err(|error| flaw(error.span(), error.message()))?;
         let file = if document.contains_key("sign_in") {
             toml_edit::de::from_str(text).map(Self::SignIn)
+        } else if document.contains_key("variant_of") {
+            toml_edit::de::from_str(text).map(Self::Variant)
         } else {
             toml_edit::de::from_str(text).map(Self::Tool)
         };
@@ -52,6 +55,8 @@ impl File {
         let checked = match &file {
             Self::Tool(program) => program.check(),
             Self::SignIn(sign_in) => Program::default().check_steps(&sign_in.steps),
+            // Its names stand for something only beside its tool's.
+            Self::Variant(_) => Ok(()),
         };
         match checked {
             Ok(()) => Ok(file),
@@ -63,7 +68,18 @@ impl File {
         match self {
             Self::Tool(program) => &program.app,
             Self::SignIn(sign_in) => &sign_in.sign_in,
+            Self::Variant(variant) => &variant.app,
         }
+    }
+
+    /// A file's text as that of another app.
+    pub fn for_app(text: &str, app: &str) -> String {
+        let Ok(mut document) = text.parse::<toml_edit::DocumentMut>() else { return text.to_owned() };
+        let key = if document.contains_key("sign_in") { "sign_in" } else { "app" };
+        if document.get(key).and_then(Item::as_str) != Some(app) {
+            document[key] = toml_edit::value(app);
+        }
+        document.to_string()
     }
 
     /// The JSON Schema of a tool's file.
@@ -117,7 +133,7 @@ fn print(value: &impl Serialize) -> String {
                 Item::ArrayOfTables(tables)
             }
             Err(Ok(mut table)) => {
-                if key != "result" {
+                if !matches!(key.get(), "result" | "fields" | "shows") {
                     table.set_implicit(true);
                     table.iter_mut().for_each(|(_, inner)| open(inner));
                 }
@@ -161,6 +177,12 @@ impl fmt::Display for Program {
 }
 
 impl fmt::Display for SignIn {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&print(self))
+    }
+}
+
+impl fmt::Display for Variant {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&print(self))
     }

@@ -10,6 +10,7 @@ mod needs;
 mod source;
 mod summary;
 mod template;
+mod variant;
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -22,6 +23,7 @@ pub use format::Format;
 pub(crate) use format::{DATE_PATTERNS, plain_number};
 pub use source::Source;
 pub use template::{Hole, Part, Template, is_name};
+pub use variant::Variant;
 
 /// The read that stands for the page as it is drawn.
 pub const SCREEN: &str = "screen";
@@ -324,6 +326,9 @@ pub struct Proof {
     /// In place of a read, what the page announces.
     #[serde(skip_serializing_if = "is_default")]
     pub message: Option<Template>,
+    /// In place of a read, whatever the app served before the write is read again, and must show the arguments.
+    #[serde(skip_serializing_if = "is_default")]
+    pub traced: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -104,6 +104,17 @@ impl Program {
         !self.writes.is_empty() && !self.proofs.iter().all(only_adds)
     }
 
+    /// The parameters that some steps take their values from.
+    pub fn parameters_of(&self, steps: &[Step]) -> Vec<&String> {
+        let templates = || steps.iter().flat_map(|step| step.on.iter().flat_map(Locator::texts).chain([&step.value]));
+        self.parameters.keys().filter(|name| templates().any(|own| self.depends_on(own, name))).collect()
+    }
+
+    /// The place of the first step that sets off a write which the task needs. A rehearsal ends there.
+    pub fn first_sender(&self) -> Option<usize> {
+        self.steps.iter().position(|step| step.sends.iter().any(|name| !self.writes[name].optional))
+    }
+
     pub fn answers_to(&self, name: &str) -> bool {
         self.tool == name || self.former_names.iter().any(|former| former == name)
     }

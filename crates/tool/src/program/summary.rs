@@ -46,6 +46,9 @@ impl Program {
     }
 
     fn proof_in_words(&self, proof: &Proof) -> String {
+        if proof.traced {
+            return "what the app served before the write, read again, shows the arguments".to_owned();
+        }
         let Some(read) = &proof.read else {
             return format!("the page says \"{}\"", proof.message.clone().unwrap_or_default());
         };

@@ -57,7 +57,9 @@ impl Read {
         while let Some((request, number)) = queue.pop_front() {
             let exchange = fetch(&request)?;
             if exchange.status() >= 400 || exchange.reply.is_none() {
-                match failure(&exchange) {
+                // A list whose address holds no value can't be a record that is gone.
+                let must_exist = self.find && self.request.literal().is_some() && self.body.is_none();
+                match failure(&exchange, must_exist) {
                     Some(stop) if number == 1 || stop.kind == StopKind::Outage => return Err(stop),
                     _ => continue,
                 }
@@ -129,6 +131,16 @@ impl Read {
         Ok(reading)
     }
 
+    /// A table that says "nothing found" has one row, so it takes two with other fields to show that one is gone.
+    fn check_columns(&self, rows: &[Item]) -> Result<(), Stop> {
+        let full: Vec<&Item> = rows.iter().filter(|row| row.fields.pairs().count() > 1).collect();
+        let is_gone = |field: &&String| full.len() > 1 && rows.iter().all(|row| row.values(field).is_empty());
+        let Some(gone) = self.filter.keys().find(is_gone) else { return Ok(()) };
+        let names: Vec<String> = full[full.len() - 1].fields.names().map(str::to_owned).collect();
+        let reason = format!("the list's rows have no {}; they have {}", quote(gone), quote_all(&names));
+        Err(Stop::new(StopKind::Read, reason).among(names))
+    }
+
     /// The one row of a `find`. Rows that agree in all the `used` values are one.
     pub fn only(&self, scope: &Scope, mut reading: Reading, used: &[&str]) -> Result<Reading, Stop> {
         let wanted: Vec<String> = self.filter.values().map(|own| scope.in_words(own)).collect();
@@ -136,6 +148,7 @@ impl Read {
         let name = |item: &Item| self.filter.keys().map(|field| item.shown(field)).collect::<Vec<_>>().join(", ");
         let keys = |item: &Item| used.iter().map(|field| item.values(field)).collect::<Vec<_>>();
         let Some(first) = reading.items.first() else {
+            self.check_columns(&reading.others)?;
             let mut others: Vec<String> = reading.others.iter().map(name).filter(|own| !own.is_empty()).collect();
             let parts: Vec<String> = self.filter.values().map(|own| fold_case(&scope.in_words(own))).collect();
             others.sort_by_key(|other| !parts.iter().any(|part| fold_case(other).contains(part)));
@@ -154,9 +167,9 @@ impl Read {
 }
 
 /// Nothing if the app says that there is no such thing, which is an answer.
-fn failure(exchange: &Exchange) -> Option<Stop> {
+fn failure(exchange: &Exchange, must_exist: bool) -> Option<Stop> {
     let kind = match exchange.status() {
-        404 | 410 => return None,
+        404 | 410 if !must_exist => return None,
         0 => return Some(Stop::new(StopKind::Outage, format!("{} got no answer", exchange.request.in_words()))),
         401 => StopKind::SignIn,
         429 | 500.. => StopKind::Outage,

@@ -1,7 +1,9 @@
 //! What the steps before a write were for.
 
 use crate::markup::html_text;
+use crate::program::{Action, Kind, Source};
 use crate::read::Item;
+use crate::scope::Scope;
 use crate::text::letters;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -22,6 +24,33 @@ pub struct Entry {
     pub text: String,
     /// Whether a field still holds the text as the write is sent.
     pub is_in_field: bool,
+}
+
+impl Asked {
+    /// What the steps of a program's call were for.
+    pub fn of_call(scope: &Scope) -> Self {
+        let (program, mut asked) = (&scope.program, Self::default());
+        for (name, values) in &scope.arguments {
+            if program.names_record(name) {
+                asked.records.extend(values.clone());
+                continue;
+            }
+            let carries = |source: &Source| source.templates().iter().any(|own| program.depends_on(own, name));
+            let mut fields = program.writes.values().flat_map(|write| write.fields.iter().flatten());
+            let control = fields.find(|(_, source)| carries(source)).map(|(field, _)| scope.name(field));
+            let kind = program.parameters[name].kind;
+            let is_typed = program.steps.iter().any(|step| step.action == Action::Fill && step.value.uses(name));
+            let is_found = program.reads.values().any(|read| read.templates().any(|own| own.uses(name)));
+            asked.entries.extend(values.iter().map(|value| Entry {
+                control: control.clone().unwrap_or_default(),
+                text: if matches!(kind, Kind::Boolean | Kind::Secret) { String::new() } else { value.clone() },
+                is_in_field: is_typed && !is_found && kind != Kind::Secret,
+            }));
+        }
+        let sender = program.steps.iter().rfind(|step| !step.sends.is_empty());
+        let name = sender.and_then(|step| step.on.iter().find_map(|own| own.name.as_ref().or(own.text.as_ref())));
+        Self { button: name.map(|own| scope.in_words(own)).unwrap_or_default(), ..asked }
+    }
 }
 
 impl Entry {

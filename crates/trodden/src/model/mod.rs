@@ -3,8 +3,10 @@
 mod act;
 mod choice;
 mod coach;
+mod describe;
 mod induce;
 mod judge;
+mod mend;
 mod prompts;
 mod read;
 
@@ -14,6 +16,7 @@ use std::time::{Duration, Instant};
 pub use act::Briefing;
 pub use choice::{Choice, Move};
 pub use judge::Judgement;
+pub use mend::MendReply;
 pub use read::Interpretation;
 use serde::de::DeserializeOwned;
 use trodden_models::{Chat, ChatError, Protocol, Question, Server, Usage};
@@ -32,7 +35,7 @@ pub struct Model(pub(crate) Arc<Chat>);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Role {
-    /// It reads a task in new words, and chooses the steps that memory doesn't know.
+    /// It reads a task in new words, chooses the steps that memory doesn't know, and mends a tool.
     Act,
     /// It says whether a run that has no outcome succeeded.
     Judge,

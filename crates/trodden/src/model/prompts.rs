@@ -79,6 +79,23 @@ pub const READ: Prompt = Prompt {
     },
 };
 
+pub const MEND: Prompt = Prompt {
+    name: "mend",
+    role: Role::Act,
+    text: include_str!("../../prompts/mend.md"),
+    schema: || {
+        let edit = object(&[("old", of("string")), ("new", of("string"))]);
+        object(&[("explanation", of("string")), ("verdict", one_of("edit redo stop")), ("edits", list_of(edit))])
+    },
+};
+
+pub const DESCRIBE: Prompt = Prompt {
+    name: "describe",
+    role: Role::Learn,
+    text: include_str!("../../prompts/describe.md"),
+    schema: || object(&[("description", of("string")), ("parameters", named_values())]),
+};
+
 pub const JUDGE: Prompt = Prompt {
     name: "judge",
     role: Role::Judge,

@@ -81,12 +81,40 @@ impl Memory {
     /// It asks nothing if the app has no ready tool.
     #[doc(hidden)]
     pub fn interpret(&self, app: &str, task: &str, meter: &mut Meter) -> Result<Interpretation> {
-        let index = self.index(&self.reader()?, app)?;
-        let (tools, masked) = (index.near_tools(task, SHOWN_TOOLS), self.secrets.mask(task));
+        self.read_as_calls(&self.index(&self.reader()?, app)?.near_tools(task, SHOWN_TOOLS), task, meter)
+    }
+
+    /// The call that a task would be on another app, with that app. Only tools that this app lacks count, and of those
+    /// with one name the nearest to the task.
+    #[doc(hidden)]
+    pub fn interpret_elsewhere(
+        &self,
+        app: &str,
+        task: &str,
+        meter: &mut Meter,
+    ) -> Result<Option<(String, CheckedCall)>> {
+        let mut taken: Vec<String> = self.tools(Some(app))?.into_iter().map(|tool| tool.name).collect();
+        let (mut apps, mut tools) = (Vec::new(), Vec::new());
+        for other in self.search_tools(None, task, SHOWN_TOOLS)? {
+            if let (false, Ok((own, tool))) =
+                (taken.contains(&other.name), self.find_tool(Some(&other.app), &other.name))
+            {
+                taken.push(other.name);
+                apps.push(own);
+                tools.push(tool);
+            }
+        }
+        let Interpretation::Calls(calls) = self.read_as_calls(&tools, task, meter)? else { return Ok(None) };
+        let Ok([call]) = <[CheckedCall; 1]>::try_from(calls) else { return Ok(None) };
+        Ok(tools.iter().position(|tool| tool.name() == call.tool.name()).map(|at| (apps.swap_remove(at), call)))
+    }
+
+    fn read_as_calls(&self, tools: &[Tool], task: &str, meter: &mut Meter) -> Result<Interpretation> {
+        let masked = self.secrets.mask(task);
         if tools.is_empty() {
             return Ok(Interpretation::NoCalls(None));
         }
-        let (opening, text) = (tool_section(&tools), format!("Task: {masked}"));
+        let (opening, text) = (tool_section(tools), format!("Task: {masked}"));
         let Reply { left_out, reason, calls } = self.ask(&prompts::READ, &Run::default(), (&opening, &text), meter)?;
         let left_out = left_out
             .filter(|part| !part.trim().is_empty())

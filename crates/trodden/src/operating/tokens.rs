@@ -13,6 +13,8 @@ pub enum Right {
     Read,
     Write,
     Run,
+    /// To change how tools work, and to rehearse them.
+    Edit,
 }
 
 #[doc(hidden)]
@@ -28,10 +30,10 @@ pub struct Token {
 }
 
 impl Right {
-    pub const ALL: [Self; 3] = [Self::Read, Self::Write, Self::Run];
+    pub const ALL: [Self; 4] = [Self::Read, Self::Write, Self::Run, Self::Edit];
 
     pub fn name(self) -> &'static str {
-        ["read", "write", "run"][self as usize]
+        ["read", "write", "run", "edit"][self as usize]
     }
 }
 

@@ -7,10 +7,10 @@ use trodden_advice::task::{self, CheckedCall};
 use trodden_page::run::ToolCall;
 use trodden_page::text::{identifier, list};
 use trodden_store::{Reader, StoredProgram};
-use trodden_tool::Program;
 use trodden_tool::program::{Arguments, Kind, Parameter, State};
+use trodden_tool::{Program, SignIn};
 
-use super::stored::{Kept, kept_in, program_of, stored_in};
+use super::stored::{Kept, kept_in};
 use crate::{Error, ErrorKind, Memory, Result};
 
 #[doc(hidden)]
@@ -39,6 +39,8 @@ pub struct ProgramCall {
     pub stands_in: Option<State>,
     /// What the journal then knows the same write by, whichever of the two makes it.
     pub signature: Option<String>,
+    /// One that is tried in place of the app's own.
+    pub sign_in: Option<SignIn>,
 }
 
 /// What a form or a file needs to know of a parameter.
@@ -142,8 +144,8 @@ impl TypedCall {
 
 #[doc(hidden)]
 impl ProgramCall {
-    fn new(program: Arc<Program>, arguments: Arguments) -> Self {
-        Self { program, arguments, wording: None, stands_in: None, signature: None }
+    pub fn new(program: Arc<Program>, arguments: Arguments) -> Self {
+        Self { program, arguments, wording: None, stands_in: None, signature: None, sign_in: None }
     }
 
     fn masked<'a>(&'a self, memory: &'a Memory) -> impl Iterator<Item = (&'a String, &'a Parameter, Vec<String>)> {
@@ -183,6 +185,16 @@ impl ProgramCall {
     }
 }
 
+impl Kept {
+    /// With the arguments of its last rehearsal, or else its example's.
+    pub(super) fn named_call(self) -> ProgramCall {
+        let example = self.program.parameters.iter().map(|(name, own)| (name.clone(), own.example.clone()));
+        let mut arguments: Arguments = example.filter(|(_, values)| !values.is_empty()).collect();
+        arguments.extend(self.stored.tried.into_iter().filter(|(name, _)| self.program.parameters.contains_key(name)));
+        ProgramCall::new(self.program, arguments)
+    }
+}
+
 #[doc(hidden)]
 impl Memory {
     /// A tool with its app. A program that a person made comes before what runs have taught under the same name.
@@ -205,16 +217,10 @@ impl Memory {
         Ok(found)
     }
 
-    /// Each program that a person gave an app, with the arguments that a user has named for it: those of its last rehearsal, or else
-    /// its example's.
-    pub fn programs_to_verify(&self, app: &str) -> Result<Vec<ProgramCall>> {
-        let call = |Kept { program, stored }| {
-            let example = program.parameters.iter().map(|(name, own)| (name.clone(), own.example.clone()));
-            let mut arguments: Arguments = example.filter(|(_, values)| !values.is_empty()).collect();
-            arguments.extend(stored.tried.into_iter().filter(|(name, _)| program.parameters.contains_key(name)));
-            ProgramCall::new(program, arguments)
-        };
-        Ok(kept_in(&self.reader()?, app)?.into_iter().filter(|kept| !kept.is_completion()).map(call).collect())
+    /// Each program that a person gave an app, or all that it has, with the arguments that a user has named for it.
+    pub fn programs_to_verify(&self, app: &str, takes_all: bool) -> Result<Vec<ProgramCall>> {
+        let kept = kept_in(&self.reader()?, app)?.into_iter().filter(|kept| takes_all || !kept.is_completion());
+        Ok(kept.map(Kept::named_call).collect())
     }
 
     /// Notes how far a call has got, unless the tool has changed since. A rehearsal on the example shows nothing new.
@@ -222,11 +228,14 @@ impl Memory {
         let is_example =
             !arguments.is_empty() && arguments.iter().all(|(name, values)| program.parameters[name].example == *values);
         let current = |reader: &Reader| {
-            let stored = stored_in(reader, &program.app, &program.tool)?;
-            Ok::<_, Error>(stored.filter(|stored| program_of(&program.app, &program.tool, stored) == **program))
+            let kept = kept_in(reader, &program.app)?.into_iter().find(|kept| kept.program == *program);
+            Ok::<_, Error>(kept.map(|kept| kept.stored))
         };
-        let is_news =
-            |stored: StoredProgram| state > stored.state || state == State::Rehearsed && stored.tried != *arguments;
+        let is_news = |stored: StoredProgram| match state {
+            _ if state > stored.state => true,
+            State::Rehearsed => stored.tried != *arguments,
+            _ => stored.last_stop.is_some(),
+        };
         if is_example && state == State::Rehearsed || !current(&self.reader()?)?.is_some_and(is_news) {
             return Ok(());
         }
@@ -236,6 +245,8 @@ impl Memory {
         if state == State::Rehearsed {
             stored.tried = arguments.clone();
             stored.tried.retain(|name, _| program.parameters[name].kind != trodden_tool::program::Kind::Secret);
+        } else {
+            stored.last_stop = None;
         }
         writer.set_program(&program.app, &program.tool, &stored, &self.secrets)?;
         Ok(writer.commit()?)

@@ -3,16 +3,17 @@
 use serde::Serialize;
 use trodden_advice::memory::RESERVED_PARAMETERS;
 use trodden_page::text::quote;
-use trodden_store::{StoredProgram, Version, masked_program};
+use trodden_store::{StoredProgram, Version, Writer, masked_program};
 use trodden_tool::program::File;
 use trodden_tool::{Compiled, Program};
 
-use super::stored::{Kept, RENAMED, SIGN_IN, is_compiled, kept_in, parse, stored_in};
+use super::stored::{Kept, RENAMED, SIGN_IN, VARIANT, is_compiled, kept_in, parse, shown_text, stored_in};
 use crate::{Error, ErrorKind, HistoryEntry, Memory, Result};
 
 /// What a change did to a program, or would do.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Revised {
     /// Its app.
     pub app: String,
@@ -31,6 +32,20 @@ fn difference(old: &str, new: &str) -> Vec<String> {
     lines.lines().map(str::to_owned).collect()
 }
 
+impl Revised {
+    /// From the text that was in use to a program's last version.
+    pub(super) fn of((app, name): (&str, &str), old: &str, stored: &StoredProgram) -> Self {
+        let new = stored.proposal().map_or(stored.text(), |proposal| &proposal.text);
+        Self {
+            app: app.to_owned(),
+            name: name.to_owned(),
+            version: stored.versions.len(),
+            difference: difference(old, new),
+            dropped_checks: dropped_checks(old, new),
+        }
+    }
+}
+
 fn dropped_checks(old: &str, new: &str) -> Vec<String> {
     match (parse(old), parse(new)) {
         (Ok(File::Tool(old)), Ok(File::Tool(new))) => new.dropped_checks(&old),
@@ -38,33 +53,58 @@ fn dropped_checks(old: &str, new: &str) -> Vec<String> {
     }
 }
 
+/// A text that is meant as the next version of the program with this name.
+pub(super) fn parse_as(text: &str, app: &str, name: &str) -> Result<File> {
+    let file = parse(text)?;
+    let own = match &file {
+        File::Tool(program) => program.tool.clone(),
+        File::SignIn(_) => SIGN_IN.to_owned(),
+        File::Variant(variant) => format!("{}{VARIANT}", variant.variant_of),
+    };
+    if own != name || file.app() != app {
+        let cure = "keep its first lines; `trodden rename` gives it another name, and `trodden learn` takes a new one";
+        return Err(Error::new(ErrorKind::Invalid, format!("the text is not that of {name} of {}", quote(app)), cure));
+    }
+    Ok(file)
+}
+
 fn taken(what: &str, name: &str) -> Error {
     Error::new(ErrorKind::Conflict, format!("another {what} has or had the name {}", quote(name)), "choose another")
+}
+
+fn check_parameters<'a>(mut names: impl Iterator<Item = &'a String>) -> Result<()> {
+    match names.find(|own| RESERVED_PARAMETERS.contains(&own.as_str())) {
+        Some(own) => {
+            Err(Error::new(ErrorKind::Invalid, format!("{own} is a name that every call has"), "choose another"))
+        }
+        None => Ok(()),
+    }
+}
+
+/// What is stored of a tool under its name or a former one. Under a former one it is taken out of the store.
+fn take_former_version(writer: &mut Writer, program: &Program) -> Result<Option<StoredProgram>> {
+    let is_same = |kept: &Kept| kept.program.answers_to(&program.tool) || program.answers_to(&kept.program.tool);
+    let mut same: Vec<Kept> = kept_in(writer, &program.app)?.into_iter().filter(is_same).collect();
+    if same.len() > 1 {
+        return Err(taken("tool", &program.tool));
+    }
+    let old = same.pop();
+    if let Some(renamed) = old.as_ref().filter(|old| old.program.tool != program.tool) {
+        writer.delete_program(&program.app, &renamed.program.tool)?;
+    }
+    Ok(old.map(|old| old.stored))
 }
 
 impl Memory {
     /// The whole program of a tool, or of the sign-in for the name `_sign_in`.
     pub fn program_text(&self, app: Option<&str>, name: &str) -> Result<String> {
-        Ok(self.stored(app, name)?.2.text().to_owned())
+        Ok(shown_text(&self.stored(app, name)?.2).to_owned())
     }
 
     /// Makes a text the next version of a program. A mistake in it is an error that names the line.
     pub fn edit_program(&self, app: Option<&str>, name: &str, text: &str) -> Result<Revised> {
         let (app, name, _) = self.stored(app, name)?;
-        let file = parse(text)?;
-        let is_same = match &file {
-            File::Tool(program) => program.tool == name,
-            File::SignIn(_) => name == SIGN_IN,
-        };
-        if !is_same || file.app() != app {
-            let cure =
-                "keep its first lines; `trodden rename` gives it another name, and `trodden learn` takes a new one";
-            return Err(Error::new(
-                ErrorKind::Invalid,
-                format!("the text is not that of {name} of {}", quote(&app)),
-                cure,
-            ));
-        }
+        parse_as(text, &app, &name)?;
         self.put(text, "edited", false)
     }
 
@@ -91,45 +131,49 @@ impl Memory {
 
     /// Stores a file's text as the next version of the program that it names.
     pub(super) fn put(&self, text: &str, event: &str, is_dry_run: bool) -> Result<Revised> {
-        let file = parse(text)?;
-        parse(&masked_program(text, &self.secrets)).map_err(|error| error.about("with its secrets masked"))?;
-        trodden_page::run::limits::check_name(file.app())?;
-        let (app, mut writer) = (file.app(), self.writer()?);
-        let (name, old) = match &file {
-            File::SignIn(_) => (SIGN_IN, stored_in(&writer, app, SIGN_IN)?),
-            File::Tool(program) => {
-                if let Some(own) = program.parameters.keys().find(|own| RESERVED_PARAMETERS.contains(&own.as_str())) {
-                    return Err(Error::new(
-                        ErrorKind::Invalid,
-                        format!("{own} is a name that every call has"),
-                        "choose another",
-                    ));
-                }
-                let is_same =
-                    |kept: &Kept| kept.program.answers_to(&program.tool) || program.answers_to(&kept.program.tool);
-                let mut same: Vec<Kept> = kept_in(&writer, app)?.into_iter().filter(is_same).collect();
-                if same.len() > 1 {
-                    return Err(taken("tool", &program.tool));
-                }
-                let old = same.pop();
-                if let Some(renamed) = old.as_ref().filter(|old| old.program.tool != program.tool) {
-                    writer.delete_program(app, &renamed.program.tool)?;
-                }
-                (program.tool.as_str(), old.map(|old| old.stored))
-            }
-        };
-        let (old, version) =
-            (old.unwrap_or_default(), Version { text: text.to_owned(), event: event.to_owned(), ..Version::default() });
-        let new = self.add_version(&mut writer, (app, name), old.clone(), version)?;
+        let mut writer = self.writer()?;
+        let revised = self
+            .put_with(&mut writer, Version { text: text.to_owned(), event: event.to_owned(), ..Version::default() })?;
         if !is_dry_run {
             writer.commit()?;
         }
-        Ok(Revised {
-            app: app.to_owned(),
-            name: name.to_owned(),
-            version: new.versions.len(),
-            difference: difference(old.text(), new.text()),
-            dropped_checks: dropped_checks(old.text(), new.text()),
+        Ok(revised)
+    }
+
+    pub(super) fn put_with(&self, writer: &mut Writer, version: Version) -> Result<Revised> {
+        let file = parse(&version.text)?;
+        parse(&masked_program(&version.text, &self.secrets)).map_err(|error| error.about("with its secrets masked"))?;
+        let app = file.app();
+        trodden_page::run::limits::check_name(app)?;
+        let (name, old) = match &file {
+            File::SignIn(_) => (SIGN_IN.to_owned(), stored_in(writer, app, SIGN_IN)?),
+            File::Tool(program) => {
+                check_parameters(program.parameters.keys())?;
+                (program.tool.clone(), take_former_version(writer, program)?)
+            }
+            File::Variant(variant) => {
+                Self::check_tool_name(&variant.variant_of)?;
+                check_parameters(variant.parameters.keys())?;
+                let name = format!("{}{VARIANT}", variant.variant_of);
+                let old = stored_in(writer, app, &name)?;
+                let is_new = old.as_ref().is_none_or(|old| old.text() != version.text);
+                if let Some(tool) =
+                    kept_in(writer, app)?.into_iter().find(|own| is_new && own.base.answers_to(&variant.variant_of))
+                {
+                    let untested = StoredProgram { state: Default::default(), ..tool.stored };
+                    writer.set_program(app, &tool.base.tool, &untested, &self.secrets)?;
+                }
+                (name, old)
+            }
+        };
+        let old = old.unwrap_or_default();
+        let new = self.add_version(writer, (app, &name), old.clone(), version)?;
+        let revised = Revised::of((app, &name), old.text(), &new);
+        let is_unchanged = new.versions.len() == old.versions.len();
+        Ok(if is_unchanged {
+            Revised { difference: Vec::new(), dropped_checks: Vec::new(), ..revised }
+        } else {
+            revised
         })
     }
 
@@ -137,13 +181,17 @@ impl Memory {
     pub fn program_history(&self, app: Option<&str>, name: &str) -> Result<Vec<HistoryEntry>> {
         let versions = self.stored(app, name)?.2.versions;
         let entry = |(at, version): (usize, &Version)| {
-            let before = at.checked_sub(1).map(|before| versions[before].text.as_str());
+            let before = versions[..at].iter().rfind(|own| !own.is_proposed).map(|own| own.text.as_str());
             let dropped = before
                 .into_iter()
                 .flat_map(|old| dropped_checks(old, &version.text))
                 .map(|own| format!("checks less: {own}"));
             HistoryEntry {
-                event: version.event.clone(),
+                event: if version.is_proposed {
+                    format!("{}, not approved", version.event)
+                } else {
+                    version.event.clone()
+                },
                 at: jiff::Timestamp::from_second(version.at).ok().map(|at| at.to_string()),
                 version: Some(at + 1),
                 run: version.run.clone(),
@@ -159,7 +207,12 @@ impl Memory {
     #[doc(hidden)]
     pub fn teach(&self, Compiled { mut program, sign_in }: Compiled, run: &str, replaces: bool) -> Result<String> {
         let (app, mut writer) = (program.app.clone(), self.writer()?);
-        let version = |text: String| Version { text, event: "recorded".to_owned(), at: 0, run: Some(run.to_owned()) };
+        let version = |text: String| Version {
+            text,
+            event: "recorded".to_owned(),
+            run: Some(run.to_owned()),
+            ..Version::default()
+        };
         let signs_in = stored_in(&writer, &app, SIGN_IN)?;
         if let Some(sign_in) = sign_in.filter(|_| replaces || signs_in.as_ref().is_none_or(is_compiled)) {
             // All the app's tools share it, so it doesn't go when one example is forgotten.
@@ -168,14 +221,14 @@ impl Memory {
         }
         let (others, mut stored) = (kept_in(&writer, &app)?, StoredProgram::default());
         if let Some(first) = others.iter().find(|kept| kept.program.answers_to(&program.tool)) {
-            let merged = first.program.with_example(&program).filter(|_| program.problems.is_empty());
+            let merged = first.base.with_example(&program).filter(|_| program.problems.is_empty());
             match merged {
-                _ if replaces || first.is_completion() || !first.program.problems.is_empty() => {
+                _ if replaces || first.is_completion() || !first.base.problems.is_empty() => {
                     (program.tool, program.former_names) =
                         (first.program.tool.clone(), first.program.former_names.clone());
                     stored = first.stored.clone();
                 }
-                Some(merged) if merged == *first.program => return Ok(writer.commit().map(|()| merged.tool)?),
+                Some(merged) if merged == *first.base => return Ok(writer.commit().map(|()| merged.tool)?),
                 Some(merged) => (program, stored) = (merged, first.stored.clone()),
                 None => {
                     let mut names = (2..).map(|number| format!("{}_{number}", program.tool));
@@ -219,7 +272,12 @@ impl Memory {
 
     /// A new name changes nothing that was tested.
     fn put_renamed(&self, old: &Program, new: &Program) -> Result<()> {
-        let state = stored_in(&self.reader()?, &old.app, &old.tool)?.unwrap_or_default().state;
+        let former = stored_in(&self.reader()?, &old.app, &old.tool)?.unwrap_or_default();
+        if former.proposal().is_some() && former.text().is_empty() {
+            let hint = format!("run `trodden approve {}` first", old.tool);
+            return Err(Error::new(ErrorKind::Conflict, format!("{} waits for approval", old.tool), hint));
+        }
+        let state = former.state;
         self.put(&new.to_string(), RENAMED, false)?;
         let mut writer = self.writer()?;
         if let Some(stored) = stored_in(&writer, &new.app, &new.tool)? {

@@ -85,8 +85,8 @@ impl Memory {
         let version = |text: String, run: Option<&str>| Version {
             text,
             event: COMPILED.to_owned(),
-            at: 0,
             run: run.map(str::to_owned),
+            ..Version::default()
         };
         let is_replaceable = stored_in(&writer, app, SIGN_IN)?.is_none_or(|stored| is_compiled(&stored));
         if let Some(sign_in) = sign_in.filter(|_| is_replaceable) {

@@ -4,6 +4,7 @@ mod calls;
 mod changes;
 mod completion;
 mod folder;
+mod mending;
 mod stored;
 
 pub use calls::{Callable, ProgramCall, Slot, TypedCall};
@@ -11,5 +12,6 @@ pub use changes::Revised;
 pub(crate) use completion::drop_completions;
 pub use completion::{Completion, arguments_of};
 pub(crate) use folder::program_files;
+pub use mending::Mend;
 pub use stored::SIGN_IN;
 pub(crate) use stored::{Kept, is_compiled, kept_in, touch};

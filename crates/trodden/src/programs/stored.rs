@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use trodden_page::text::quote;
 use trodden_store::{Reader, StoredProgram, Version, Writer, masked_program};
-use trodden_tool::program::{File, State};
+use trodden_tool::program::{File, State, Variant};
 use trodden_tool::{Program, SignIn};
 
 use crate::memory::now;
@@ -13,13 +13,20 @@ use crate::{Error, ErrorKind, Memory, Result};
 /// The name under which an app's sign-in is kept. No tool can have it.
 pub const SIGN_IN: &str = "_sign_in";
 
+/// A variant is kept under its tool's name and this.
+pub(super) const VARIANT: &str = ".variant";
+
 /// The events of the versions that say nothing of their own.
 pub(super) const COMPILED: &str = "compiled";
 pub(super) const RENAMED: &str = "renamed";
 
 /// A tool's program as it is stored.
 pub(crate) struct Kept {
+    /// What a call runs: the tool with its variant, if it has one.
     pub program: Arc<Program>,
+    /// The tool's own file.
+    pub base: Arc<Program>,
+    pub variant: Option<Variant>,
     pub stored: StoredProgram,
 }
 
@@ -31,7 +38,17 @@ impl Kept {
 }
 
 pub(crate) fn is_compiled(stored: &StoredProgram) -> bool {
-    stored.versions.iter().all(|version| version.event == COMPILED || version.event == RENAMED)
+    let mut in_use = stored.versions.iter().filter(|version| !version.is_proposed);
+    !stored.text().is_empty() && in_use.all(|version| version.event == COMPILED || version.event == RENAMED)
+}
+
+fn is_tool(name: &str) -> bool {
+    name != SIGN_IN && !name.ends_with(VARIANT)
+}
+
+/// The text in use, or else the proposed one.
+pub(super) fn shown_text(stored: &StoredProgram) -> &str {
+    stored.proposal().filter(|_| stored.text().is_empty()).map_or(stored.text(), |proposal| &proposal.text)
 }
 
 pub(super) fn parse(text: &str) -> Result<File> {
@@ -41,9 +58,14 @@ pub(super) fn parse(text: &str) -> Result<File> {
 
 /// A program whose mask has spoiled it, as when a secret was its very name, stays listed with that problem.
 pub(super) fn program_of(app: &str, name: &str, stored: &StoredProgram) -> Program {
-    match parse(stored.text()) {
+    match parse(shown_text(stored)) {
+        Ok(File::Tool(program)) if stored.text().is_empty() => {
+            let problem =
+                format!("no person has seen it; read it with `trodden show {name}`, and run `trodden approve {name}`");
+            Program { problems: vec![problem], ..*program }
+        }
         Ok(File::Tool(program)) => *program,
-        Ok(File::SignIn(_)) => Program::default(),
+        Ok(_) => Program::default(),
         Err(error) => Program {
             tool: name.to_owned(),
             app: app.to_owned(),
@@ -54,8 +76,29 @@ pub(super) fn program_of(app: &str, name: &str, stored: &StoredProgram) -> Progr
 }
 
 pub(crate) fn kept_in(reader: &Reader, app: &str) -> Result<Vec<Kept>> {
-    let tools = reader.programs(app)?.into_iter().filter(|(name, _)| name != SIGN_IN);
-    Ok(tools.map(|(name, stored)| Kept { program: Arc::new(program_of(app, &name, &stored)), stored }).collect())
+    let (tools, others): (Vec<_>, Vec<_>) = reader.programs(app)?.into_iter().partition(|(name, _)| is_tool(name));
+    let mut variants = Vec::new();
+    for (_, stored) in others.iter().filter(|(name, _)| name != SIGN_IN) {
+        if let Ok(File::Variant(variant)) = parse(stored.text()) {
+            variants.push(*variant);
+        }
+    }
+    let kept = |(name, stored): (String, StoredProgram)| {
+        let base = Arc::new(program_of(app, &name, &stored));
+        let variant = variants.iter().find(|own| base.answers_to(&own.variant_of)).cloned();
+        let program = variant.as_ref().map_or_else(|| Arc::clone(&base), |own| Arc::new(varied(&base, own)));
+        Kept { program, base, variant, stored }
+    };
+    Ok(tools.into_iter().map(kept).collect())
+}
+
+/// A tool that its variant doesn't fit is not ready, since its customer's form wants more than it gives.
+pub(super) fn varied(tool: &Program, variant: &Variant) -> Program {
+    variant.applied_to(tool).unwrap_or_else(|cause| {
+        let problem =
+            format!("its variant doesn't fit, since {cause}; run `trodden edit {}{VARIANT}`", variant.variant_of);
+        Program { problems: [tool.problems.clone(), vec![problem]].concat(), ..tool.clone() }
+    })
 }
 
 pub(super) fn stored_in(reader: &Reader, app: &str, name: &str) -> Result<Option<StoredProgram>> {
@@ -85,7 +128,7 @@ impl Memory {
         Ok(if let Some(File::SignIn(sign_in)) = file { Some(sign_in) } else { None })
     }
 
-    /// Adds a version, unless the text is that of the last one. Gives the program as it is then stored.
+    /// Adds a version, unless the text is that of the one in use. Gives the program as it is then stored.
     pub(super) fn add_version(
         &self,
         writer: &mut Writer,
@@ -94,9 +137,10 @@ impl Memory {
         version: Version,
     ) -> Result<StoredProgram> {
         let text = masked_program(&version.text, &self.secrets);
-        if text != stored.text() {
+        let is_proposed_again = version.is_proposed && stored.proposal().is_some_and(|own| own.text == text);
+        if text != stored.text() && !is_proposed_again {
             let says_the_same = parse(&text).ok().is_some_and(|new| parse(stored.text()).is_ok_and(|old| old == new));
-            stored.state = if says_the_same { stored.state } else { State::Compiled };
+            stored.state = if says_the_same || version.is_proposed { stored.state } else { State::Compiled };
             stored.versions.push(Version { text, at: now(), ..version });
             writer.set_program(app, name, &stored, &self.secrets)?;
             touch(writer, app)?;
@@ -109,30 +153,31 @@ impl Memory {
         for (name, mut stored) in writer.programs(app)? {
             let Some(first) = stored.versions.iter().position(|own| own.run.as_deref() == Some(run)) else { continue };
             stored.versions.truncate(first);
-            (stored.state, stored.tried) = Default::default();
+            (stored.state, stored.tried, stored.last_stop) = Default::default();
             writer.delete_program(app, &name)?;
             if !stored.versions.is_empty() {
-                let name = if name == SIGN_IN { name } else { program_of(app, &name, &stored).tool };
+                let name = if is_tool(&name) { program_of(app, &name, &stored).tool } else { name };
                 writer.set_program(app, &name, &stored, &self.secrets)?;
             }
         }
         Ok(())
     }
 
-    /// Erases a tool's program with all its versions.
+    /// Erases a tool's program with all its versions, and its variant.
     pub fn forget_tool(&self, app: Option<&str>, name: &str) -> Result<()> {
         let (app, name, _) = self.stored(app, name)?;
         let mut writer = self.writer()?;
         writer.delete_program(&app, &name)?;
+        writer.delete_program(&app, &format!("{name}{VARIANT}"))?;
         touch(&mut writer, &app)?;
         writer.commit()?;
         Ok(self.store.erase_remains()?)
     }
 
-    /// A tool's program or an app's sign-in, with its app and its name.
+    /// A tool's program, its variant or an app's sign-in, with its app and its name.
     pub(super) fn stored(&self, app: Option<&str>, name: &str) -> Result<(String, String, StoredProgram)> {
         let missing = |what: String| Error::new(ErrorKind::NotFound, what, "`trodden record --tool NAME` teaches one");
-        if name != SIGN_IN {
+        if is_tool(name) {
             let kept =
                 self.kept(app, name)?.ok_or_else(|| missing(format!("no tool {} has a program", quote(name))))?;
             return Ok((kept.program.app.clone(), kept.program.tool.clone(), kept.stored));
@@ -140,14 +185,15 @@ impl Memory {
         let (app, reader) = (app.map(|app| self.app_named(app)).transpose()?, self.reader()?);
         let mut found = Vec::new();
         for known in reader.apps()?.into_iter().filter(|known| app.as_ref().is_none_or(|app| *app == known.app)) {
-            found
-                .extend(stored_in(&reader, &known.app, SIGN_IN)?.map(|stored| (known.app, SIGN_IN.to_owned(), stored)));
+            found.extend(stored_in(&reader, &known.app, name)?.map(|stored| (known.app, name.to_owned(), stored)));
         }
+        let what = if name == SIGN_IN { "a sign-in".to_owned() } else { quote(name) };
         match found.pop() {
             Some(_) if !found.is_empty() => {
-                Err(Error::new(ErrorKind::Invalid, "several apps have a sign-in", "name the app"))
+                Err(Error::new(ErrorKind::Invalid, format!("several apps have {what}"), "name the app"))
             }
-            only => only.ok_or_else(|| missing("no example has signed in".to_owned())),
+            None if name == SIGN_IN => Err(missing("no example has signed in".to_owned())),
+            only => only.ok_or_else(|| missing(format!("there is no variant {what}"))),
         }
     }
 }

@@ -51,7 +51,7 @@ impl Session<'_> {
             false => format!("This has been written, and must not be again: {}.", write.description),
         });
         let results = free.into_iter().flat_map(|free| free.results.iter().chain(&free.held_back)).cloned();
-        dialog.into_iter().chain(user).chain(written).chain(results).collect()
+        dialog.into_iter().chain(self.hints.clone()).chain(user).chain(written).chain(results).collect()
     }
 
     /// The text to enter for a step, or why it is refused.
@@ -163,6 +163,10 @@ impl Session<'_> {
         let (edits, only_looks) = (step.action.edits(), saves == Some(false) && !is_writing_link);
         if objection.is_some() && is_writing_link {
             return Ok(objection);
+        } else if self.is_rehearsal()
+            && (is_writing_link || says_so && pressed.is_some_and(|node| before.link(node).is_some()))
+        {
+            return Ok(Some("a link's write can't be held in a rehearsal, so use a form".to_owned()));
         }
         let (clause, description) = (self.ledger().attempt.writes.len(), words.clone());
         self.ledger().turn_to(Write {
@@ -200,6 +204,12 @@ impl Session<'_> {
             }
         }
         self.browser.settle(self.request.patience)?;
+        if !saves.unwrap_or(step.action != Action::Fill) {
+            self.rehearse_on();
+        } else if self.has_rehearsed() {
+            self.record(RunStep { effect: Some(Effect::Write), ..step }, &words);
+            return Ok(None);
+        }
         let was_sent = self.answer().is_some() || is_writing_link;
         if self.browser.refused_origin().is_some() && !was_sent {
             self.browser.forget_action();

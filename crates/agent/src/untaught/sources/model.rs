@@ -93,7 +93,7 @@ impl Model {
         await_drawing(session)?;
         match &self.handover {
             Some(reason) => session.disown_writes(session.settled_steps, reason),
-            None if session.request.allowance.uses_memory => {
+            None if session.request.allowance.uses_memory || session.is_rehearsal() => {
                 session.open_as_known().and_then(|()| session.sign_in_unaided(true))
             }
             None => Ok(()),
@@ -328,7 +328,7 @@ impl Source for Model {
                 return Ok(next);
             }
             self.reply.moves.clear();
-            if uses_memory && self.replies == 0 {
+            if (uses_memory || session.is_rehearsal()) && self.replies == 0 {
                 session.sign_in_unaided(false)?;
             }
             let decision = uses_memory

@@ -75,7 +75,10 @@ impl Session<'_> {
                 }
                 Next::Workflow { id, values } => Last::Tried(self.call_workflow(&id, &values)?),
                 Next::Call { tool, arguments } => Last::Tried(self.call_tool(&tool, &arguments)?),
-                Next::Step { step, saves } => Last::Tried(self.take_free_step(*step, saves)?),
+                Next::Step { step, saves } => match self.take_free_step(*step, saves)? {
+                    None if self.has_rehearsed() => return Ok(vec![Ending::Rehearsed]),
+                    refusal => Last::Tried(refusal),
+                },
                 Next::Claim(claim) => {
                     // A run with no step of the model's counts as a replay and teaches nothing, which is right only if
                     // tools did all of it.
@@ -103,6 +106,9 @@ impl Session<'_> {
     /// Takes the steps with which similar tasks began. They only read, so where one fails the source just goes on.
     /// Where no task is similar, it only signs in.
     pub(super) fn open_as_known(&mut self) -> OrHalt {
+        if self.is_rehearsal() {
+            return self.sign_in_unaided(true);
+        }
         let clauses = self.adopt(self.memory.opening(&self.app, &self.task)?);
         let Some(clause) = clauses.first() else {
             let has_password = self.secrets.get(trodden_page::redact::PASSWORD).is_some();
