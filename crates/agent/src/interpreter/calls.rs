@@ -111,7 +111,8 @@ pub fn try_out(
     call: &ProgramCall,
     supervisor: &mut dyn Supervisor,
 ) -> Result<(Report, Evidence), Error> {
-    let (calls, request) = (std::slice::from_ref(call), &Request { key: None, ..request.clone() });
+    let request = &Request { goal: Goal::Program(call.clone()), key: None, ..request.clone() };
+    let calls = std::slice::from_ref(call);
     let memory = &with_secrets_of(memory, calls);
     let attempt = attempt_for(memory, request, call.program.app.clone(), call.in_words(memory))?;
     let report = Report { app: attempt.app.clone(), key: attempt.key.clone(), ..Report::default() };

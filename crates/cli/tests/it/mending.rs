@@ -207,11 +207,12 @@ impl Screen {
         let mut command = desk.trodden.command(&[&["mend", "assign", "--json", "--timeout", "6"], more].concat());
         let mut mending = command.env("DISPLAY", &self.1).spawn().unwrap();
         let (keyboard, mut log) = (mending.stdin.take(), BufReader::new(mending.stderr.take().unwrap()).lines());
-        assert!(log.any(|line| line.unwrap().contains("In the window")));
+        let mut asks = || log.by_ref().map(Result::unwrap).inspect(|line| eprintln!("{line}")).any(|line| line.contains("In the window"));
+        assert!(asks(), "{:?}", std::io::read_to_string(mending.stdout.take().unwrap()));
         let done = Command::new("xdotool").args(["sleep", "1"]).args(input.split(' ')).env("DISPLAY", &self.1).status();
         assert!(done.expect("scripts/test installs xdotool").success());
         // If it asks again, nobody is there.
-        if log.any(|line| line.unwrap().contains("In the window")) {
+        if asks() {
             mending.kill().unwrap();
         }
         drop(keyboard);
