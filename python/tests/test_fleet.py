@@ -75,7 +75,7 @@ def test_nothing_of_one_tenant_reaches_another(store, desk, monkeypatch):
         f"[[apps]]\nname = 'helpdesk'\ntenant = 'a'\norigins = ['{origin}']\nsecrets = {{ PASSWORD = 'A_PASSWORD' }}\nchecks = {{ {MARKER} = 'true' }}\n"
         f"[[apps]]\nname = 'own'\ntenant = 'b'\norigins = ['{origin}']\n"
     )
-    ours, theirs = token("a"), token("b")
+    ours, theirs = token("a"), token("b", "read,write,run,edit")
     with serving("--all-tools", "--allow-origin", origin) as server:
         a, b = Memory(url=server.url, token=ours), Memory(url=server.url, token=theirs)
         for run in examples():
@@ -93,6 +93,9 @@ def test_nothing_of_one_tenant_reaches_another(store, desk, monkeypatch):
             *(("tools", fields) for fields in [{}, {"app": "helpdesk"}, {"search": TASK}]),
             *(("call", {"tool": "close_ticket", "arguments": {"title": "Add dark mode"}, "key": "shared"} | more) for more in [{}, place]),
             ("rename", {"tool": "close_ticket", "name": "end_ticket", "app": "helpdesk"}),
+            *((name, {"tool": "assign_ticket"} | more) for name in ["program", "rehearse"] for more in [{}, {"app": "helpdesk"}]),
+            ("revise", {"tool": "assign_ticket", "text": "", "app": "helpdesk"}),
+            ("adapt", {"tool": "assign_ticket", "to": "own"} | place),
             ("unresolved", {}),
             *(("show", {"workflow": start}) for start in [workflow, workflow[:3]]),
             *(("forget", target) for target in [{"run": run["id"]}, {"workflow": workflow}, {"app": "helpdesk"}]),

@@ -9,7 +9,7 @@ from collections.abc import Callable, Coroutine, Mapping, Sequence
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from ._transport import Http, Pipe
-from .types import Evidence, Forgotten, Learned, Recalled, Result, RunSummary, Step, Suggestion, Tool, Unresolved, View, Workflow, WorkflowDetails
+from .types import Evidence, Forgotten, Learned, Mended, ProgramText, Recalled, Result, RunSummary, Step, Suggestion, Tool, Unresolved, View, Workflow, WorkflowDetails
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -110,6 +110,22 @@ class Memory:
         """Gives a tool, or one of its parameters, another name. Former names keep working."""
         return self._call("rename", tool=tool, name=name, parameter=parameter, app=app)
 
+    def program(self, tool: str, *, app: str | None = None) -> ProgramText:
+        """A tool's file, and where its last call stopped."""
+        return self._call("program", tool=tool, app=app)
+
+    def revise(self, tool: str, text: str, arguments: Mapping[str, Any] | None = None, *, url: str | None = None, app: str | None = None) -> Mended:
+        """Puts a new version of a tool's file, which is kept only if it passes a rehearsal."""
+        return self._call("revise", tool=tool, text=text, arguments=dict(arguments or {}), url=url, app=app)
+
+    def rehearse(self, tool: str, arguments: Mapping[str, Any] | None = None, *, url: str | None = None, app: str | None = None) -> Result:
+        """Calls a tool up to its first write, and sends nothing."""
+        return self._call("rehearse", tool=tool, arguments=dict(arguments or {}), url=url, app=app)
+
+    def adapt(self, tool: str, arguments: Mapping[str, Any], *, to: str, url: str, app: str | None = None, username: str | None = None) -> View:
+        """Opens a session in which you do a tool's task on another app, with its write held."""
+        return self._call("adapt", tool=tool, arguments=dict(arguments), to=to, url=url, app=app, username=username)
+
     def unresolved(self) -> builtins.list[Unresolved]:
         """The writes whose outcome is unknown."""
         return self._call("unresolved")["writes"]
@@ -167,6 +183,10 @@ class AsyncMemory:
     tools = _awaitable(Memory.tools)
     call = _awaitable(Memory.call)
     rename = _awaitable(Memory.rename)
+    program = _awaitable(Memory.program)
+    revise = _awaitable(Memory.revise)
+    rehearse = _awaitable(Memory.rehearse)
+    adapt = _awaitable(Memory.adapt)
     unresolved = _awaitable(Memory.unresolved)
     resolve = _awaitable(Memory.resolve)
     open = _awaitable(Memory.open)

@@ -77,6 +77,7 @@ class Tool(TypedDict):
     writes: bool
     destructive: bool
     ready: bool
+    awaits_approval: bool
     problems: list[str]
 
 
@@ -111,6 +112,19 @@ class Result(TypedDict):
     verified: bool
     key: str
     run: str | None
+
+
+class ProgramText(TypedDict):
+    text: str
+    last_stop: dict[str, Any] | None
+    is_changed: bool
+
+
+class Mended(TypedDict):
+    status: Literal["unchanged", "mended", "proposed", "stopped"]
+    reason: str
+    revised: dict[str, Any] | None
+    rehearsal: Result
 
 
 class Step(TypedDict):

@@ -104,6 +104,26 @@ export class Memory {
     return this.#send("rename", fields);
   }
 
+  /** A tool's file, and where its last call stopped. */
+  program(fields: Input<"program">): Promise<Output<"program">> {
+    return this.#send("program", fields);
+  }
+
+  /** Puts a new version of a tool's file, which is kept only if it passes a rehearsal. */
+  revise(fields: Input<"revise">): Promise<Output<"revise">> {
+    return this.#send("revise", fields);
+  }
+
+  /** Calls a tool up to its first write, and sends nothing. */
+  rehearse(fields: Input<"rehearse">): Promise<Result> {
+    return this.#send("rehearse", fields);
+  }
+
+  /** Opens a session in which you do a tool's task on another app, with its write held. */
+  adapt(fields: Input<"adapt">): Promise<Output<"adapt">> {
+    return this.#send("adapt", fields);
+  }
+
   /** The writes whose outcome is unknown. */
   async unresolved(): Promise<Output<"unresolved">["writes"]> {
     return (await this.#send("unresolved", {})).writes;

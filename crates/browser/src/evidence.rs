@@ -57,6 +57,8 @@ struct Amendment {
 pub struct Evidence {
     declared: Declared,
     events: Vec<Event>,
+    /// How many of them came before the last step that Trodden took.
+    before_step: usize,
     notices: Vec<(usize, String)>,
     failure: Option<String>,
     /// The exchanges that were held, and are the example's writes all the same.
@@ -74,11 +76,20 @@ pub fn answer_of(closed: &Value) -> (trodden_page::Action, &str) {
 
 impl Evidence {
     pub fn new(declared: Declared) -> Self {
-        Self { declared, events: Vec::new(), notices: Vec::new(), failure: None, rehearsed: Vec::new() }
+        Self { declared, events: Vec::new(), before_step: 0, notices: Vec::new(), failure: None, rehearsed: Vec::new() }
     }
 
     pub fn events(&self) -> &[Event] {
         &self.events
+    }
+
+    pub fn begin_step(&mut self) {
+        self.before_step = self.events.len();
+    }
+
+    pub fn forget_step(&mut self) {
+        self.events.truncate(self.before_step);
+        self.notices.retain(|(events, _)| *events <= self.before_step);
     }
 
     fn script(&self) -> String {

@@ -149,8 +149,9 @@ impl Browser {
         self.connection.traffic.refused_origin.as_deref()
     }
 
-    /// Forgets what the last action set off, once the caller has dealt with it.
+    /// Forgets what the last action set off, once the caller has dealt with it. It is no step of an example either.
     pub fn forget_action(&mut self) {
+        self.connection.evidence.iter_mut().for_each(evidence::Evidence::forget_step);
         self.connection.traffic.begin_action();
     }
 

@@ -77,6 +77,7 @@ impl Browser {
 
     /// Notes a step that no page sees. Where a run begins is no step of it.
     pub(crate) fn witness_step(&mut self, action: &Action, value: &str) {
+        self.connection.evidence.iter_mut().for_each(Evidence::begin_step);
         let exchanges = &self.connection.traffic.log.exchanges;
         let page = exchanges.iter().rfind(|own| own.request.navigates).map(|own| own.whole.address().to_owned());
         if let Some(evidence) = self.connection.evidence.as_mut().filter(|own| !own.events().is_empty())

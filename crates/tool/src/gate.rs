@@ -292,6 +292,14 @@ impl<'a> Check<'a> {
         let mut coded = Vec::new();
         for value in self.scope.texts(template)? {
             match hole.format {
+                // A list that is gone is a changed form, and no fault of the argument.
+                Format::Option
+                    if !self.served.fields.has(name)
+                        && !self.served.options.contains_key(name)
+                        && !self.actual.has(name) =>
+                {
+                    coded.push(Template::text(&value))
+                }
                 Format::Option => coded.push(Template::text(&self.scope.option(Some(self.served), name, &value)?)),
                 Format::Chosen => coded.push(Template::text(self.scope.chosen.get(&value).unwrap_or(&value))),
                 Format::Ticked if value == "false" => {}

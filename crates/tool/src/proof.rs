@@ -160,8 +160,11 @@ pub fn is_already_so(scope: &Scope) -> bool {
     let is_about_the_request = program.proofs.iter().flat_map(Proof::templates).any(|own| own.uses(SENT));
     if program.proofs.is_empty()
         || is_about_the_request
-        || !(scope.arguments.keys().filter(|name| is_written(name) || unseen.contains(name)))
-            .all(|name| is_shown(name) || finds_record(name))
+        || !(scope
+            .arguments
+            .keys()
+            .filter(|name| is_written(name) || unseen.contains(name) || program.names_record(name)))
+        .all(|name| is_shown(name) || finds_record(name))
     {
         return false;
     }

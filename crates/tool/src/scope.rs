@@ -173,7 +173,13 @@ impl Scope {
             match part {
                 Part::Any => "…".to_owned(),
                 Part::Hole(hole) if is_secret(hole) => own.to_string(),
-                _ => self.texts(&own).map_or_else(|_| own.to_string(), |texts| texts.join(", ")),
+                _ => self.texts(&own).map_or_else(
+                    |_| own.to_string(),
+                    |mut texts| {
+                        texts.dedup();
+                        texts.join(", ")
+                    },
+                ),
             }
         };
         template.0.iter().map(part).collect()

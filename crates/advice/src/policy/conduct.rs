@@ -132,7 +132,15 @@ pub fn step_objection(run: &Run, page: &Snapshot, step: &RunStep) -> Option<Stri
     {
         return None;
     }
-    let unsent = run.steps.iter().rev().take_while(|step| !has_written(step));
+    // What has signed in is spent, though the app may show its first page at the same address.
+    let signs_in = |step: &RunStep| {
+        let is_gone = step
+            .reference
+            .as_deref()
+            .is_none_or(|own| page.by_reference(own).is_none_or(|own| secret_field_name(page, own).is_none()));
+        step.value.as_deref().and_then(placeholder_name) == Some(PASSWORD) && is_gone
+    };
+    let unsent = run.steps.iter().rev().take_while(|step| !has_written(step) && !signs_in(step));
     let unsent = unsent.take_while(|step| step.page.as_ref().is_none_or(|own| own.url == page.url));
     let is_still_there = |earlier: &&RunStep| {
         let field = earlier.reference.as_deref().and_then(|reference| page.by_reference(reference));

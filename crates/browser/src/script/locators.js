@@ -35,6 +35,8 @@ function isDrawn(element) {
 /** A box that is styled away is seen through its label, a tiny field through its frame, and a field for a file needn't be seen at all. */
 function isInView(element) {
   if (isDrawn(element) || element.matches("input[type=file]")) return true;
+  // An editor that is empty may have no height.
+  if (isEditor(element)) return element.checkVisibility({ visibilityProperty: true }) && element.offsetWidth > 0;
   if (element.matches("input[type=checkbox], input[type=radio]")) return [...element.labels].some(isDrawn);
   const around = editorAround(element) ?? (element.matches("input[role=combobox]") && element.checkVisibility() && frameOfList(element));
   return !!around && isDrawn(around);
@@ -237,9 +239,13 @@ function locatorsOf(element, values, apartFrom) {
   const checked = (ways, scope) => ways.flatMap((way) => way(element, scope).filter((own) => !showsChoice(own)).map((own) => ({ within, ...scope, ...own })).find(givesIt) ?? []);
   const inRow = ({ row, texts } = { texts: [] }) => {
     const place = () => [row === element ? {} : { css: placeIn(row, element) }];
-    return texts.flatMap((has) => checked([...WAYS, ...WEAK_WAYS, place], { row: kindOf(row), has }));
+    const found = texts.flatMap((has) => checked([...WAYS, ...WEAK_WAYS, place], { row: kindOf(row), has }));
+    // An id that stands once in the page is in no other row.
+    const isOwnId = ({ css }) => css?.startsWith(`${tagName(element)}[id="`) && named.some((own) => own.css === css);
+    return [...found.filter((own) => !isOwnId(own)), ...found.filter(isOwnId)];
   };
-  const [ofRecord, named] = [inRow(rowWith(element, values, apartFrom)), checked(WAYS)];
+  const named = checked(WAYS);
+  const ofRecord = inRow(rowWith(element, values, apartFrom));
   const found = [...named, ...ofRecord];
   if (!found.length) {
     const box = ancestors(element).slice(0, 8).find((outer) => textsWith(outer, values, apartFrom).length);

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::Trodden;
 use crate::live::Site;
 use crate::models::Script;
-use crate::programs::pick;
+use crate::programs::{pick, teach};
 
 const TOOL: &str = r#"tool = "assign"
 app = "desk"
@@ -207,7 +207,12 @@ impl Screen {
         let mut command = desk.trodden.command(&[&["mend", "assign", "--json", "--timeout", "6"], more].concat());
         let mut mending = command.env("DISPLAY", &self.1).spawn().unwrap();
         let (keyboard, mut log) = (mending.stdin.take(), BufReader::new(mending.stderr.take().unwrap()).lines());
-        let mut asks = || log.by_ref().map(Result::unwrap).inspect(|line| eprintln!("{line}")).any(|line| line.contains("In the window"));
+        let mut asks = || {
+            log.by_ref()
+                .map(Result::unwrap)
+                .inspect(|line| eprintln!("{line}"))
+                .any(|line| line.contains("In the window"))
+        };
         assert!(asks(), "{:?}", std::io::read_to_string(mending.stdout.take().unwrap()));
         let done = Command::new("xdotool").args(["sleep", "1"]).args(input.split(' ')).env("DISPLAY", &self.1).status();
         assert!(done.expect("scripts/test installs xdotool").success());
@@ -303,4 +308,34 @@ fn verify_has_a_redesigned_tool_shown_anew_and_a_second_app_takes_the_same_files
     assert_eq!((call()["stop"]["kind"].as_str(), desk.site.posts().len()), (Some("read"), 0));
     desk.trodden.text(&["approve", "assign", "--app", "second"]);
     assert_eq!(call()["status"], "done");
+}
+
+#[test]
+fn a_model_describes_a_taught_tool_and_carries_it_to_a_new_app_as_it_runs() {
+    let (desk, trodden) = (Desk::new(), Trodden::new());
+    let words = json!({"description": "Hand the ticket {title} to {to}", "parameters": {"to": "A user's name"}});
+    let config = trodden.config_for(&Script::of(&[&format!("={words}")]));
+    let example = format!(
+        "page.goto({:?})\npage.get_by_text('Dark mode').click()\npage.get_by_label('Owner').fill('bob')\npage.get_by_text('Save').click()",
+        desk.site.url
+    );
+    let declared = ["hand_over", "--set", "title=Dark mode", "--set", "to=bob", "--app", "first"];
+    let (code, told) =
+        teach(&trodden, &[&declared[..], &["--model", "default", "--config", &config]].concat(), &example);
+    assert_eq!(code, Some(0), "{told}");
+    let text = trodden.text(&["show", "hand_over"]);
+    assert!(text.contains("Hand the ticket {title} to {to}") && text.contains("A user's name"), "{text}");
+
+    let other = Desk::new();
+    other.change(ELSEWHERE);
+    let call = json!({"calls": [{"tool": "hand_over", "arguments": {"title": "Slow search", "to": "ann"}}]});
+    let script = Script::of(&[&[format!("={call}").as_str()], &STEPS[..]].concat());
+    let task = "Hand the ticket \"Slow search\" to ann";
+    let done = trodden.with_script(&script, &["run", task, "--app", "other", "--url", &other.site.url]);
+    assert_eq!(done["status"], "done", "{done}");
+    assert!(script.requests()[1].contains("fill textbox \"Owner\" with \"ann\""), "{}", script.requests()[1]);
+    let again =
+        ["call", "hand_over", "--app", "other", "--url", &other.site.url, "--set=title=Dark mode", "--set=to=eve"];
+    assert_eq!(pick(&trodden.signed_in(&again).1, &["/status", "/model_calls"]), json!(["done", 0]));
+    assert_eq!(other.site.posts()[1], "/t/2 title=Dark+mode&owner=eve&notes=Keep");
 }

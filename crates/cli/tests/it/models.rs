@@ -99,14 +99,14 @@ fn bank(extra: &'static str) -> Site {
 
 impl Trodden {
     /// The JSON of a command whose model is this script, in OpenAI's protocol unless the arguments name another.
+    /// A configuration whose default model is the script.
+    pub fn config_for(&self, script: &Script) -> String {
+        let server = format!("[servers.openai]\nbase_url = \"{}\"\ntimeout_seconds = 2", script.url);
+        self.file("config.toml", &format!("[models]\ndefault = \"openai:a\"\n{server}"))
+    }
+
     pub fn with_script(&self, script: &Script, arguments: &[&str]) -> Value {
-        let config = self.0.path().join("config.toml");
-        let settings = format!(
-            "[models]\ndefault = \"openai:a\"\n[servers.openai]\nbase_url = \"{}\"\ntimeout_seconds = 2",
-            script.url
-        );
-        std::fs::write(&config, settings).unwrap();
-        let mut command = self.command(&[arguments, &["--json", "--config", config.to_str().unwrap()]].concat());
+        let mut command = self.command(&[arguments, &["--json", "--config", &self.config_for(script)]].concat());
         command.env("ANTHROPIC_BASE_URL", &script.url).env("TRODDEN_SECRET_PASSWORD", PASSWORD);
         let output = finish(command, "");
         assert!(script.requests().iter().all(|request| !request.contains(PASSWORD)));

@@ -129,11 +129,21 @@ impl<'a> Draft<'a> {
                 lead.sighting.is_whole(),
                 !lead.keys.is_empty(),
                 self.is_only_such_row(lead),
+                !self.repeats_its_parent(lead, known),
                 is_searched(lead),
                 lead.at,
                 uses,
                 is_in_list(lead),
             )
+        })
+    }
+
+    /// Whether the row is only a part of the record, which names the record that it belongs to.
+    fn repeats_its_parent(&self, lead: &Lead, known: &Known) -> bool {
+        let (Node::Json(_), Some(rows)) = (lead.sighting.row, &lead.sighting.read.rows) else { return false };
+        sightings(self.example.seen[lead.at].document(), known).iter().any(|outer| {
+            let is_around = outer.read.rows.as_ref().is_some_and(|own| own != rows && rows.starts_with(own.as_str()));
+            is_around && outer.is_whole() && !outer.field.contains('.')
         })
     }
 

@@ -59,7 +59,11 @@ impl Program {
             let names = self.writes.values().flat_map(|write| write.fields.iter().flat_map(|own| own.keys()));
             let names: Vec<Template> = names.filter_map(|own| Template::try_from(own.clone()).ok()).collect();
             let expected = self.writes.values().chain(&self.passes).filter(|own| own.fields.is_some());
-            expected.flat_map(Expected::templates).chain(&names).any(|own| self.depends_on(own, name))
+            // A record's form is sent back with its key in it.
+            let sends_back = |own: &&Expected| own.fields.iter().flatten().any(|(_, source)| *source == Source::Kept);
+            let forms = self.writes.values().filter(sends_back).flat_map(|own| &own.kept);
+            let forms = forms.flat_map(|own| self.reads[own].templates());
+            expected.flat_map(Expected::templates).chain(&names).chain(forms).any(|own| self.depends_on(own, name))
         };
         self.parameters.keys().filter(|name| !self.writes.is_empty() && !is_seen(name)).collect()
     }

@@ -2,6 +2,7 @@ mod compiling;
 mod evidence;
 mod files;
 mod gating;
+mod mending;
 mod mutating;
 mod reading;
 mod replying;

@@ -245,6 +245,10 @@ impl Session<'_> {
         if searches && edits && self.browser.caused().is_empty() && self.browser.dialog().is_none() {
             self.observe_change()?;
         }
+        // A page that a script draws may come well after its address.
+        if self.page.url != before.url && has_nothing_new(&self.page, &before) {
+            self.observe_change()?;
+        }
         // A dialog may slide away long after its button was pressed.
         let is_in_dialog = |page: &Snapshot, node: usize| page.inside(node, &["dialog"]).is_some();
         let button = pressed.filter(|&node| before.nodes[node].role == "button" && is_in_dialog(&before, node));
@@ -296,4 +300,8 @@ impl Session<'_> {
             false => (only_looks || is_link) && self.browser.allows(&now.url),
         }
     }
+}
+
+fn has_nothing_new(page: &Snapshot, before: &Snapshot) -> bool {
+    page.nodes.iter().all(|node| node.reference.is_empty() || before.by_reference(&node.reference).is_some())
 }
