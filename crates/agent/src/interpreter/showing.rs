@@ -29,9 +29,9 @@ impl Visit<'_> {
         self.run()?;
         let program = self.scope.program.clone();
         let step = &program.steps[at];
-        let scope = step.each.as_ref().map_or_else(|| self.scope.clone(), |list| self.scope.narrowed(list, 0));
+        let scope = self.at_first_item(step);
         let next = program.steps[at + 1..].iter().find(|own| own.action != Action::Hover);
-        let (was_there, next_was_there) = (self.has(Some(step), &scope), self.has(next, &scope));
+        let (was_there, next_was_there) = (self.has(Some(step)), self.has(next));
         self.read_ahead(true)?;
         self.gatekeeper.rules().scope = Scope { readings: self.scope.readings.clone(), ..scope.clone() };
         self.gatekeeper.rules().due = program.writes.keys().cloned().collect();
@@ -53,7 +53,7 @@ impl Visit<'_> {
                 _ if !step.sends.is_empty() => false,
                 Some(is_done) => is_done,
                 None if was_there => false,
-                None => next_was_there || next.is_some_and(|own| own.on.is_empty()) || self.has(next, &scope),
+                None => next_was_there || next.is_some_and(|own| own.on.is_empty()) || self.has(next),
             };
             if is_done {
                 break at + 1;
@@ -63,8 +63,14 @@ impl Visit<'_> {
         Ok(Shown { scope, events: self.browser.events().to_vec(), places: at..end })
     }
 
-    fn has(&mut self, step: Option<&Step>, scope: &Scope) -> bool {
-        step.is_some_and(|step| self.locate(&step.on, step.frame, scope).is_ok_and(|found| found.len() == 1))
+    fn at_first_item(&self, step: &Step) -> Scope {
+        step.each.as_ref().map_or_else(|| self.scope.clone(), |list| self.scope.narrowed(list, 0))
+    }
+
+    fn has(&mut self, step: Option<&Step>) -> bool {
+        step.is_some_and(|step| {
+            self.locate(&step.on, step.frame, &self.at_first_item(step)).is_ok_and(|found| found.len() == 1)
+        })
     }
 
     fn has_reached_write(&self) -> bool {
