@@ -6,7 +6,7 @@ import functools
 import os
 import uuid
 from collections.abc import Callable, Coroutine, Mapping, Sequence
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar
 
 from ._transport import Http, Pipe
 from .types import Evidence, Forgotten, Learned, Mended, ProgramText, Recalled, Result, RunSummary, Step, Suggestion, Tool, Unresolved, View, Workflow, WorkflowDetails
@@ -101,10 +101,11 @@ class Memory:
         check: str | None = None,
         new_options: bool = False,
         wording: str | None = None,
+        route: Literal["page", "request"] | None = None,
     ) -> Result:
         """Calls a tool in a browser. Give a `key` if you may ever send the request again."""
         key = new_key() if key is None else key
-        return self._call("call", tool=tool, arguments=dict(arguments or {}), url=url, app=app, key=key, username=username, check=check, new_options=new_options, wording=wording)
+        return self._call("call", tool=tool, arguments=dict(arguments or {}), url=url, app=app, key=key, username=username, check=check, new_options=new_options, wording=wording, route=route)
 
     def rename(self, tool: str, name: str, *, parameter: str | None = None, app: str | None = None) -> Tool:
         """Gives a tool, or one of its parameters, another name. Former names keep working."""

@@ -78,6 +78,8 @@ class Tool(TypedDict):
     destructive: bool
     ready: bool
     awaits_approval: bool
+    route: Literal["page", "request"]
+    route_reason: str
     problems: list[str]
 
 

@@ -121,6 +121,8 @@ impl Call {
             patience: Duration::from_secs(30),
             saves_screenshot: false,
             keeps_pages: false,
+            route: None,
+            pace: crate::USUAL_PACE,
             downloads: self.downloads.as_ref().map_or(Downloads::Nowhere, |folder| {
                 Downloads::In(std::path::absolute(folder).unwrap_or_else(|_| folder.clone()))
             }),

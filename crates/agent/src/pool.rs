@@ -1,5 +1,6 @@
 //! Browsers that stay open and signed in between tasks. Each has one owner, and nobody else ever gets it.
 
+use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::thread::{self, JoinHandle};
@@ -50,6 +51,18 @@ pub(crate) struct Warm {
     pub browser: Browser,
     /// The page that the owner's address led to after signing in, without its origin.
     pub landing: Option<String>,
+    pub session: Session,
+}
+
+/// What a browser's pages have shown of its session, by which a call can do without one.
+#[derive(Default)]
+pub(crate) struct Session {
+    /// When a page last showed that it is signed in.
+    pub checked: Option<Instant>,
+    /// The values of the holes for tokens.
+    pub tokens: HashMap<String, String>,
+    /// Whether it shows a page of the app, which it must leave before it waits.
+    pub is_drawn: bool,
 }
 
 /// The right to have one browser open.
@@ -142,7 +155,8 @@ impl Lease {
         warm.browser.refuse_writes();
         let mut shelf = self.pool.shelf();
         if let Some(owner) = self.owner.take().filter(|_| shelf.limit > 0) {
-            let resting = thread::spawn(move || warm.browser.rest().unwrap_or(false).then_some(warm));
+            let is_drawn = std::mem::take(&mut warm.session.is_drawn) || warm.session.checked.is_none();
+            let resting = thread::spawn(move || (!is_drawn || warm.browser.rest().unwrap_or(false)).then_some(warm));
             shelf.idle.push(Idle { owner, since: Instant::now(), resting: Some(resting) });
         }
     }

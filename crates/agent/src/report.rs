@@ -10,6 +10,7 @@ use trodden_tool::StopKind;
 use trodden_tool::gate::Mismatch;
 use trodden_tool::mend::Candidate;
 use trodden_tool::proof::{Change, Ground};
+use trodden_tool::route::Route;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -47,6 +48,10 @@ pub struct Report {
     #[serde(skip)]
     #[doc(hidden)]
     pub has_held_write: bool,
+    /// Whether the app has asked for a pause, after which the same call may work.
+    #[serde(skip)]
+    #[doc(hidden)]
+    pub is_put_off: bool,
     /// The parameters that no request showed, so that they were checked only on the page.
     pub unseen: Vec<String>,
     /// What kind of stop it was, and where.
@@ -78,15 +83,6 @@ pub struct Report {
     pub page: Option<Handover>,
     /// What a task in unknown words may mean, best first.
     pub proposals: Vec<Proposal>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Route {
-    /// By its steps.
-    Page,
-    /// By its reads alone.
-    Request,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

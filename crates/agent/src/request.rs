@@ -87,6 +87,10 @@ pub struct Request {
     pub saves_screenshot: bool,
     /// Whether a typed call that succeeds is stored with its pages.
     pub keeps_pages: bool,
+    /// Without it, a call goes by request where its tool has earned that.
+    pub route: Option<trodden_tool::route::Route>,
+    /// How many requests a second the app gets, over all calls of this process.
+    pub pace: u32,
     pub downloads: Downloads,
     /// Once it is set, no step is begun, and the run ends as soon as it has seen to a write that is on its way.
     pub called_off: Arc<AtomicBool>,

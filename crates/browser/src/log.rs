@@ -71,7 +71,7 @@ impl Default for Log {
 }
 
 /// A header's value, from an object of them or from a list of names and values.
-fn header<'a>(headers: &'a Value, name: &str) -> &'a str {
+pub fn header<'a>(headers: &'a Value, name: &str) -> &'a str {
     let of_object = headers.as_object().into_iter().flatten().map(|(own, value)| (own.as_str(), text(value)));
     let of_list =
         headers.as_array().into_iter().flatten().map(|header| (text(&header["name"]), text(&header["value"])));

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use trodden_tool::traffic::{Exchange, Reply, Request};
 
-use crate::{Browser, BrowserError, Result};
+use crate::{Browser, BrowserError, Result, Verdict};
 
 /// How often a tab is asked whose document is replaced meanwhile, and how long the next one may take to load.
 const ATTEMPTS: usize = 5;
@@ -33,6 +33,26 @@ impl Browser {
         let reply = self.ask_tab("send", &json!([request, limit.as_millis() as u64]));
         (self.connection.traffic.own_read, self.connection.grace) = (None, Duration::ZERO);
         Ok(exchange(request, reply?))
+    }
+
+    /// Sends a write as the page at an address would, through the gate. It and its redirects stay on the tab's origin.
+    pub fn send(&mut self, request: &Request, from: &str, limit: Duration) -> Result<()> {
+        self.connection.traffic.begin_action();
+        self.connection.grace = limit;
+        let replies = self.ask_frames::<Reply>(false, "send", &json!([request, limit.as_millis() as u64, from]));
+        self.connection.grace = Duration::ZERO;
+        let traffic = &mut self.connection.traffic;
+        let mut sent = traffic.log.exchanges[traffic.action_start..].iter_mut();
+        let logged = sent.find(|own| own.verdict == Some(Verdict::Write)).and_then(|own| own.whole.reply.as_mut());
+        if let Some((logged, (_, reply))) = logged.zip(replies?.pop()) {
+            logged.body = reply.body;
+        }
+        Ok(())
+    }
+
+    /// The `Retry-After` of the last reply that asked for a pause since this was last called. It is empty if that named no time.
+    pub fn take_retry_after(&mut self) -> Option<String> {
+        self.connection.traffic.retry_after.take()
     }
 
     pub fn address(&mut self) -> Result<String> {

@@ -8,7 +8,7 @@ use trodden_page::address::{self, Address};
 use trodden_page::run::Request;
 
 use crate::connection::text;
-use crate::log::{Exchange, Log, Verdict};
+use crate::log::{Exchange, Log, Verdict, header};
 
 /// How long to wait for a script, or for a fetch that neither writes nor carries a typed value. It may be a poll.
 const SIDE_LIMIT: Duration = Duration::from_secs(5);
@@ -50,6 +50,7 @@ pub struct Traffic {
     pub refused_origin: Option<String>,
     /// The status with which the current tab's document came.
     pub page_status: u16,
+    pub retry_after: Option<String>,
     /// What the current action typed, or the ones before it on this page.
     pub typed: Vec<String>,
     /// The addresses of the scripts that have been loaded.
@@ -156,6 +157,12 @@ impl Traffic {
     }
 
     pub fn answered(&mut self, id: &str, response: &Value) {
+        let pause = header(&response["headers"], "retry-after");
+        if (response["status"] == 429 || response["status"] == 503 && !pause.is_empty())
+            && self.allows(text(&response["url"]))
+        {
+            self.retry_after = Some(pause.to_owned());
+        }
         self.log.answer(id, &response["status"], None);
         self.log.expect_body(id, &response["headers"]);
         if let Some(flight) =

@@ -49,6 +49,9 @@ pub struct ActingOptions {
     /// Store the pages of a typed call that succeeds, as those of one that stops always are
     #[arg(long)]
     keep_pages: bool,
+    /// How many requests a second an app gets, over all calls
+    #[arg(long, value_name = "COUNT", default_value_t = trodden_agent::USUAL_PACE, value_parser = clap::value_parser!(u32).range(1..))]
+    pace: u32,
     #[command(flatten)]
     browser: BrowserOptions,
 }
@@ -103,6 +106,8 @@ impl ActingOptions {
             patience: Duration::from_secs(self.timeout),
             saves_screenshot: true,
             keeps_pages: self.keep_pages,
+            route: None,
+            pace: self.pace,
             downloads: self.downloads.as_ref().map(std::path::absolute).transpose()?.map_or(usual, Downloads::In),
             called_off,
         })

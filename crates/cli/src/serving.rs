@@ -54,6 +54,9 @@ pub struct ServerOptions {
     /// Store the pages of a typed call that succeeds, as those of one that stops always are
     #[arg(long)]
     keep_pages: bool,
+    /// How many requests a second an app gets, over all calls
+    #[arg(long, value_name = "COUNT", default_value_t = trodden_agent::USUAL_PACE, value_parser = clap::value_parser!(u32).range(1..))]
+    pace: u32,
     #[command(flatten)]
     browser: BrowserOptions,
     #[command(flatten)]
@@ -135,6 +138,7 @@ impl ServerOptions {
             connect: self.browser.connect(settings)?,
             patience,
             keeps_pages: self.keep_pages,
+            pace: self.pace,
             max_browsers: self.max_browsers,
             idle_limit: Duration::from_secs(self.idle_timeout),
         };

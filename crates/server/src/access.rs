@@ -201,6 +201,8 @@ impl Caller {
             patience: self.server.patience,
             saves_screenshot: false,
             keeps_pages: self.server.keeps_pages,
+            route: None,
+            pace: self.server.pace,
             // The setting would redirect the downloads of every tab of someone else's browser.
             downloads: if matches!(connect, Connect::Launch(_)) { Downloads::WithMemory } else { Downloads::Nowhere },
             called_off: Arc::clone(&self.given_up),

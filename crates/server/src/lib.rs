@@ -38,6 +38,8 @@ pub struct Settings {
     pub patience: Duration,
     /// Whether a typed call that succeeds is stored with its pages.
     pub keeps_pages: bool,
+    /// How many requests a second each app gets.
+    pub pace: u32,
     pub max_browsers: usize,
     /// How long a session waits for its next order, and a browser for its next task.
     pub idle_limit: Duration,
@@ -48,6 +50,7 @@ pub struct Server {
     connect: Connect,
     patience: Duration,
     keeps_pages: bool,
+    pace: u32,
     sessions: Sessions,
     retries: retries::Retries,
     pool: Pool,
@@ -56,13 +59,14 @@ pub struct Server {
 
 impl Server {
     pub fn new(memory: Memory, settings: Settings) -> Arc<Self> {
-        let Settings { access, apps, connect, patience, keeps_pages, max_browsers, idle_limit } = settings;
+        let Settings { access, apps, connect, patience, keeps_pages, pace, max_browsers, idle_limit } = settings;
         let (tenants, sessions) = (Tenants::new(memory, access, apps), Sessions::new(max_browsers, idle_limit));
         Arc::new(Self {
             tenants,
             connect,
             patience,
             keeps_pages,
+            pace,
             sessions,
             retries: Default::default(),
             pool: Pool::new(max_browsers, idle_limit),

@@ -19,6 +19,8 @@ pub struct StoredProgram {
     pub tried: Arguments,
     /// The run of its last call, if that stopped.
     pub last_stop: Option<String>,
+    /// How far its write may go by request.
+    pub earned: trodden_tool::route::Earned,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

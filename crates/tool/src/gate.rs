@@ -106,6 +106,24 @@ pub fn compare(scope: &Scope, expected: &Expected, request: &Request) -> Result<
     Ok(mismatches)
 }
 
+/// The values that a source gives a field.
+pub(crate) fn values_for(scope: &Scope, served: &Item, name: &str, source: &Source) -> Result<Vec<String>, Stop> {
+    let (check, mut values) = (Check::new(scope, served.fields.clone(), served, Likeness::Sent), Vec::new());
+    for template in
+        source.templates().into_iter().take(if matches!(source, Source::Values(_)) { usize::MAX } else { 1 })
+    {
+        for coded in check.coded(name, template)? {
+            values.extend(scope.texts(&coded)?);
+        }
+    }
+    let others = check.base(name, source)?.into_iter().filter(|own| !values.contains(own));
+    Ok(match source {
+        Source::Added { .. } => others.chain(values.clone()).collect(),
+        Source::Removed(_) => others.collect(),
+        _ => values,
+    })
+}
+
 /// The comparison of some fields with their sources. Each field is claimed by one source.
 pub(crate) struct Check<'a> {
     scope: &'a Scope,

@@ -2,8 +2,8 @@
 //!
 //! [`compile`] turns a [`Recording`] into a [`Program`]. At a call, a [`Scope`] holds the arguments and what the
 //! program's reads have given. [`gate::rule`] says whether a request of the page may leave, and [`proof`] whether the
-//! record shows the write afterwards. [`untaught`] does both for a step that no program has, and [`mend`] changes a
-//! program that has stopped.
+//! record shows the write afterwards. [`untaught`] does both for a step that no program has, [`mend`] changes a
+//! program that has stopped, and [`route`] builds a write where the page isn't needed for it.
 //!
 //! Everything here is a pure function: no I/O, no clock, and no human language.
 //!
@@ -21,6 +21,7 @@ mod read;
 pub mod recording;
 pub mod reply;
 pub mod result;
+pub mod route;
 mod scope;
 mod stop;
 mod text;

@@ -36,6 +36,25 @@ pub struct Reaction {
     pub stays: bool,
 }
 
+impl Reaction {
+    /// What a write's reply would show if it were drawn, with the lines that the form's own page lacked.
+    pub fn of_reply(scope: &Scope, form: Option<&Exchange>, reply: &Exchange) -> (Self, Vec<String>) {
+        let (before, after) = (form.map(Document::of), Document::of(reply));
+        let new = |selector: &str| {
+            let (old, mut texts) =
+                (before.as_ref().map(|own| own.texts(selector)).unwrap_or_default(), after.texts(selector));
+            texts.retain(|text| !old.contains(text));
+            texts
+        };
+        let kept = scope.program.writes.values().flat_map(|write| &write.kept);
+        let stays =
+            after.html.is_some() && kept.into_iter().any(|read| !scope.program.reads[read].items(&after).is_empty());
+        let lines = new("body :not(script, style, option, textarea):not(:has(*))");
+        let notices = new("[role=alert], [role=status], [aria-live=polite], [aria-live=assertive], output");
+        (Self { notices, has_new_lines: !lines.is_empty(), stays }, lines)
+    }
+}
+
 fn is_set(value: &Value) -> bool {
     match value {
         Value::Null => false,

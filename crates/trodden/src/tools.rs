@@ -7,6 +7,7 @@ use trodden_advice::memory::{MAX_TOOL_NAME, RESERVED_PARAMETERS, ToolNames, is_t
 use trodden_advice::task::{self, CheckedCall};
 use trodden_page::run::limits;
 use trodden_page::text::{cosine, list, overlap, quote, shorten};
+use trodden_tool::route::Route;
 
 use crate::programs::{Kept, kept_in};
 use crate::revision::Edit;
@@ -42,6 +43,10 @@ pub struct Tool {
     pub state: Option<State>,
     /// Whether a version of it that a model or an agent made waits for a person's approval.
     pub awaits_approval: bool,
+    /// How a usual call of it goes.
+    pub route: Route,
+    /// Why it goes that way.
+    pub route_reason: String,
     /// What keeps it from being ready, each with its cure.
     pub problems: Vec<String>,
     /// The names that it has had, which still work.
@@ -70,6 +75,8 @@ impl Tool {
             ),
             state: None,
             awaits_approval: false,
+            route: Route::Page,
+            route_reason: "it has no program yet".to_owned(),
             writes: tool.writes(),
             destructive: tool.may_destroy(),
             ready: tool.is_ready(),
@@ -81,12 +88,14 @@ impl Tool {
     }
 
     fn completed_by(self, kept: Option<&Kept>) -> Self {
-        let awaits_approval = kept.is_some_and(|kept| kept.stored.proposal().is_some());
-        Self { state: kept.map(|kept| kept.stored.state), awaits_approval, ..self }
+        let Some(Self { state, awaits_approval, route, route_reason, .. }) = kept.map(Self::of_program) else {
+            return self;
+        };
+        Self { state, awaits_approval, route, route_reason, ..self }
     }
 
     fn of_program(Kept { program, stored, .. }: &Kept) -> Self {
-        let result = &program.result;
+        let (result, (route, route_reason)) = (&program.result, stored.earned.for_program(program).route(program));
         let columns =
             if result.columns.is_empty() { vec![String::new()] } else { result.columns.keys().cloned().collect() };
         let answers = !result.answer.is_empty() || !result.columns.is_empty();
@@ -104,6 +113,8 @@ impl Tool {
             ready: program.problems.is_empty(),
             state: Some(stored.state),
             awaits_approval: stored.proposal().is_some(),
+            route,
+            route_reason,
             problems: program.problems.clone(),
             former_names: program.former_names.clone(),
             start: program.start.literal().filter(|start| start.starts_with('/')).unwrap_or("/").to_owned(),

@@ -4,7 +4,7 @@ import { createRequire } from "node:module";
 
 const { chromium } = createRequire(import.meta.url)("playwright-core");
 
-/** Each lesson is {task, proof, answer, steps(page)}. Prints a JSON line for each, with no seconds if the script failed. */
+/** Each lesson is {task, tool, proof, answer, steps(page)}. Prints a JSON line for each, with no seconds if the script failed. */
 export async function time(app, signIn, lessons) {
   const open = async () => {
     const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium", args: ["--disable-gpu", "--disable-quic"] });
@@ -18,7 +18,7 @@ export async function time(app, signIn, lessons) {
     return { browser, page, writes, home: page.url() };
   };
   const warm = process.env.TIMING === "warm" ? await open() : undefined;
-  for (const { task, proof, answer, steps } of lessons) {
+  for (const { task, tool, proof, answer, steps } of lessons) {
     const start = performance.now();
     const { browser, page, writes, home } = warm ?? (await open());
     let seconds;
@@ -34,7 +34,7 @@ export async function time(app, signIn, lessons) {
       console.error(error.message.slice(0, 200));
     }
     const isDone = execFileSync("sqlite3", ["-readonly", "-cmd", ".timeout 9000", app.database, proof], { encoding: "utf8" }).trim() === "1";
-    console.log(JSON.stringify({ task, proof, answer, seconds: isDone ? seconds : undefined }));
+    console.log(JSON.stringify({ task, tool, proof, answer, seconds: isDone ? seconds : undefined }));
     if (!warm) await browser.close();
   }
   await warm?.browser.close();

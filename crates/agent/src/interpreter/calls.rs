@@ -11,7 +11,7 @@ use super::evidence::Evidence;
 use super::reporter::Reporter;
 use super::rules::ProgramRules;
 use super::showing::Shown;
-use super::visit::{Visit, username};
+use super::visit::{End, Visit, username};
 use crate::error::{Error, Outcome};
 use crate::gatekeeper::{Gatekeeper, Rules};
 use crate::keys::{attempt_for, repeated, writes_of};
@@ -19,7 +19,7 @@ use crate::ledger::{Ledger, blocked_by};
 use crate::place::origins;
 use crate::report::{Planned, Preview, Report, Status, Taken};
 use crate::request::{Goal, Request, Supervisor};
-use crate::task_browser::TaskBrowser;
+use crate::task_browser::{TRIES, TaskBrowser};
 
 /// A memory that masks the calls' secret arguments too.
 fn with_secrets_of(memory: &Memory, calls: &[ProgramCall]) -> Memory {
@@ -75,7 +75,16 @@ pub fn run(
     }
     for at in open {
         let reporter = Reporter { memory, request, calls, at, is_rehearsal: false, started: Instant::now() };
-        (report, attempt, _) = visit(&reporter, attempt, report, supervisor)?;
+        let before = report.clone();
+        for tries in 1..=TRIES {
+            (report, attempt, _) = visit(&reporter, attempt, before.clone(), supervisor)?;
+            let is_unwritten =
+                report.status == Status::Stopped && report.writes == before.writes && attempt.result.is_none();
+            if !(report.is_put_off && is_unwritten && tries < TRIES) {
+                break;
+            }
+            supervisor.note("Trying again after the pause that the app has asked for");
+        }
         if report.status != Status::Done {
             break;
         }
@@ -157,6 +166,7 @@ fn visit(
     let mut ledger = Ledger::new(memory, attempt.clone());
     ledger.turn_to(write);
     let sign_in = call.sign_in.clone().or(memory.sign_in(&attempt.app)?);
+    let earned = memory.earned(&call.program)?;
     let user = (vec![username(request, sign_in.as_ref())], sign_in.is_some());
     let work = [&call.program.tool].into_iter().chain(call.arguments.keys()).cloned().collect();
     let owner = request.keeping_pool().map(|pool| pool.owner(memory, &attempt.app, &request.url, user, work));
@@ -169,10 +179,20 @@ fn visit(
     let gatekeeper =
         Gatekeeper::new(ProgramRules { is_rehearsal: reporter.is_rehearsal, ..ProgramRules::default() }, ledger);
     let mut visit = Visit::new((memory, request), call, sign_in, &mut browser, gatekeeper, supervisor);
+    (visit.choice, visit.earned) = (request.route, earned);
     let mut outcome = visit.run();
-    if outcome.as_ref().is_err_and(|stop| visit.may_be_due_to_earlier_call(stop)) {
+    report.is_put_off = is_put_off(&mut visit, &outcome);
+    if !report.is_put_off && outcome.as_ref().is_err_and(|stop| visit.may_be_due_to_earlier_call(stop)) {
         outcome = visit.renew().and_then(|()| visit.run());
+        report.is_put_off = is_put_off(&mut visit, &outcome);
     }
+    // The pause is no fault of the page's.
+    if report.is_put_off {
+        outcome = outcome.map_err(|stop| {
+            if stop.kind == StopKind::Rejected { stop } else { Stop { kind: StopKind::Outage, ..stop } }
+        });
+    }
+    visit.browser.count_requests();
     let is_reusable = reporter.after(&mut visit, outcome, &mut report);
     let attempt = visit.gatekeeper.ledger().attempt.clone();
     let evidence = if reporter.is_rehearsal { visit.evidence() } else { Evidence::default() };
@@ -180,6 +200,18 @@ fn visit(
         browser.keep();
     }
     Ok((report, attempt, evidence))
+}
+
+/// Whether a visit has stopped since the app has asked for a pause, and the app has taken no write.
+fn is_put_off(visit: &mut Visit, outcome: &Outcome<End>) -> bool {
+    use StopKind::{Element, NotSent, Outage, Rejected};
+    let (is_now, sent) = (visit.browser.is_put_off(), visit.sent());
+    let is_cause = if sent.is_empty() {
+        is_now
+    } else {
+        visit.browser.has_paused && sent.iter().all(|own| own.exchange.status() == 429)
+    };
+    is_cause && outcome.as_ref().is_err_and(|stop| matches!(stop.kind, Outage | Rejected | NotSent | Element))
 }
 
 /// A call in the browser and under the journal of a model's or a caller's task, which stores the result itself. The

@@ -206,10 +206,7 @@ impl Visit<'_> {
             writes: sent.iter().map(|own| &own.exchange).collect(),
             since: exchanges[first + 1..].iter().filter(is_read).map(|own| &own.whole).collect(),
         };
-        let (browser, limit) = (&mut self.browser, self.request.patience);
-        let shown = untaught::read_back(&Asked::of_call(&self.scope), &traffic, &mut |own| {
-            browser.fetch(own, limit).or_stop()
-        })?;
+        let shown = untaught::read_back(&Asked::of_call(&self.scope), &traffic, &mut |own| self.browser.read(own))?;
         let is_answered = sent.iter().all(|own| own.reception == Reception::AsInExample);
         Ok(match shown {
             Shown::Stored(changes) if is_answered => Finding::Proven(changes),
@@ -219,6 +216,9 @@ impl Visit<'_> {
     }
 
     fn reaction(&mut self) -> Reaction {
+        if let Some((reaction, _)) = &self.replied {
+            return reaction.clone();
+        }
         let mut notices = self.browser.notices().unwrap_or_default();
         notices.retain(|notice| !self.lines_before.contains(notice));
         notices.extend(self.alerts.clone());

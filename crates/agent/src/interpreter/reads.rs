@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use trodden_tool::program::{Rows, Template};
 use trodden_tool::result::{self, Answer};
+use trodden_tool::route::asks_to_sign_in;
 use trodden_tool::traffic::{Exchange, Reply, Request};
 use trodden_tool::{Reading, Stop, StopKind};
 
@@ -40,6 +41,21 @@ impl Visit<'_> {
             _ => true,
         };
         read.is_own() && self.scope.can_read(read) && read.templates().flat_map(Template::holes).all(is_at_hand)
+    }
+
+    /// Makes the finds that can be made now. The record itself is read once it is this call's turn.
+    pub fn find_records(&mut self) -> Outcome {
+        self.overhear()?;
+        let program = self.scope.program.clone();
+        for name in program.reads.keys().filter(|name| program.reads[*name].find && program.reads_first(name)) {
+            if !self.scope.readings.contains_key(name)
+                && !program.reads_new_record(name)
+                && self.is_ready_for(name, false)
+            {
+                self.read(name)?;
+            }
+        }
+        Ok(())
     }
 
     /// Makes the reads that the steps and the writes need. One that needs a token which the page has yet to send waits,
@@ -79,9 +95,13 @@ impl Visit<'_> {
     }
 
     fn read(&mut self, name: &str) -> Outcome {
-        let (browser, limit, mut first) = (&mut self.browser, self.request.patience, None);
+        let (browser, mut first) = (&mut self.browser, None);
+        let unseen_sign_in = self.sign_in.as_ref().filter(|_| !self.is_open);
         let mut fetch = |request: &Request| {
-            let exchange = browser.fetch(request, limit).or_stop()?;
+            let exchange = browser.read(request)?;
+            if unseen_sign_in.is_some_and(|own| asks_to_sign_in(own, &exchange)) {
+                return Err(Stop::new(StopKind::SignIn, "the app asks to sign in"));
+            }
             first.get_or_insert_with(|| exchange.clone());
             Ok(exchange)
         };
@@ -106,15 +126,12 @@ impl Visit<'_> {
         } else if read.overheard {
             return Ok(self.scope.readings.get(name).cloned().unwrap_or_default());
         }
-        let (browser, limit) = (&mut self.browser, self.request.patience);
-        self.scope.look(name, &mut |request| browser.fetch(request, limit).or_stop())
+        self.scope.look(name, &mut |request| self.browser.read(request))
     }
 
     /// The rest of a list whose first page the page has shown or asked for.
     fn go_on_from(&mut self, name: &str, first: &Exchange) -> Outcome<Reading> {
-        let (browser, limit) = (&mut self.browser, self.request.patience);
-        self.scope.program.reads[name]
-            .go_on_from(&self.scope, first, &mut |request| browser.fetch(request, limit).or_stop())
+        self.scope.program.reads[name].go_on_from(&self.scope, first, &mut |request| self.browser.read(request))
     }
 
     /// What the page has yet to fetch or to draw is waited for.

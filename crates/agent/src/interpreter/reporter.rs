@@ -18,7 +18,7 @@ use crate::error::Outcome;
 use crate::handover;
 use crate::keys::writes_of;
 use crate::last_stop::LastStop;
-use crate::report::{HeldRequest, Route, SentRequest, Stopped};
+use crate::report::{HeldRequest, SentRequest, Stopped};
 use crate::report::{Record, Report, Status, Written};
 use crate::request::{Request, Supervisor};
 
@@ -58,16 +58,17 @@ impl<'a> Reporter<'a> {
         self.note_writes(report, visit);
         report.taken.append(&mut visit.taken);
         report.steps = report.taken.len();
-        report.route = Some(if self.call().program.steps.is_empty() { Route::Request } else { Route::Page });
+        report.route = Some(visit.route);
         has_written
     }
 
     /// Describes the visit, asks the check, and stores the result. True if its browser can serve another call.
     pub fn after(&self, visit: &mut Visit, outcome: Outcome<End>, report: &mut Report) -> bool {
+        let noted = visit.note_agreement(&outcome);
         let has_written = self.describe(visit, outcome, report);
         self.ask_check(report, visit);
         // The call is over, so a store that fails now must not hide how it ended.
-        if let Err(error) = self.keep(report, visit, has_written) {
+        if let Err(error) = self.keep(report, visit, has_written).and(noted) {
             visit.supervisor.note(&format!("The run could not be stored: {error}"));
         }
         // What a stop has left half done must not reach the next call.

@@ -70,7 +70,8 @@ impl Visit<'_> {
                 self.lines_before = self.browser.lines().or_stop()?;
             }
             self.session_from = self.browser.exchanges().len();
-            self.scope.given.retain(|name, _| !name.starts_with("@token."));
+            self.forget_tokens();
+            self.browser.session.tokens.clear();
             match self.take(steps, at, &self.scope.clone()) {
                 Err(stop) if stop.kind == StopKind::Element => return Err(self.not_signed_in(&stop.reason)),
                 taken => taken?,

@@ -120,9 +120,13 @@ impl Visit<'_> {
         (self.lines_before, self.alerts) = (self.browser.lines().or_stop()?, Vec::new());
         self.lines_before.extend(self.browser.notices().or_stop()?);
         self.form_address = self.browser.address().or_stop()?;
+        if writes { self.ask_to_write() } else { Ok(()) }
+    }
+
+    pub fn ask_to_write(&mut self) -> Outcome {
         let task = self.gatekeeper.ledger().attempt.task.clone();
         let is_first = self.gatekeeper.rules().sent.is_empty();
-        match writes && is_first && !self.is_rehearsal() && !self.supervisor.allows(&task) {
+        match is_first && !self.is_rehearsal() && !self.supervisor.allows(&task) {
             true => Err(Stop::new(StopKind::Declined, "a write was not confirmed")),
             false => Ok(()),
         }
@@ -222,6 +226,9 @@ impl Visit<'_> {
 
     /// The lines that have appeared since the last step that writes.
     pub fn new_lines(&mut self) -> Vec<String> {
+        if let Some((_, lines)) = &self.replied {
+            return lines.clone();
+        }
         let shown =
             self.browser.notices().unwrap_or_default().into_iter().chain(self.browser.lines().unwrap_or_default());
         let mut new = self.alerts.clone();

@@ -7,7 +7,9 @@ use trodden::{Memory, ProgramCall};
 use trodden_page::Action;
 use trodden_tool::program::{Escape, Kind, Template};
 use trodden_tool::proof::{Change, Ground, is_already_so};
+use trodden_tool::reply::Reaction;
 use trodden_tool::result::Answer;
+use trodden_tool::route::{Earned, Route};
 use trodden_tool::traffic::{Exchange, Request as Sent};
 use trodden_tool::{NOW, Scope, SignIn, Stop, StopKind, USERNAME, gate};
 
@@ -17,7 +19,7 @@ use crate::error::{OrStop, Outcome};
 use crate::gatekeeper::Gatekeeper;
 use crate::report::Taken;
 use crate::request::{Request, Supervisor};
-use crate::task_browser::TaskBrowser;
+use crate::task_browser::{TRIES, TaskBrowser};
 
 /// A page that does nothing for this share of the time that it may take has nothing more to show.
 const QUIET_SHARE: u32 = 6;
@@ -58,6 +60,14 @@ pub struct Visit<'a> {
     pub evidence: Evidence,
     /// The place of the step before which it stops, for a person to take over.
     pub pause: Option<usize>,
+    /// The route that the caller has chosen, and the one that it has taken.
+    pub choice: Option<Route>,
+    pub route: Route,
+    pub earned: Earned,
+    /// Whether a page of the app has been loaded for this call.
+    pub is_open: bool,
+    /// What the reply to a write by request would show, with its new lines.
+    pub replied: Option<(Reaction, Vec<String>)>,
 }
 
 /// What has been found out about the writes that were sent.
@@ -133,6 +143,11 @@ impl<'a> Visit<'a> {
             replies: Vec::new(),
             evidence: Evidence::default(),
             pause: None,
+            choice: Some(Route::Page),
+            route: if program.steps.is_empty() { Route::Request } else { Route::Page },
+            earned: Earned::default(),
+            is_open: false,
+            replied: None,
         }
     }
 
@@ -140,7 +155,12 @@ impl<'a> Visit<'a> {
         // By the record's name here, and by its key once the reads have found it.
         self.take_turns()?;
         self.put_gate_up();
+        if let Some(end) = self.by_request()? {
+            return Ok(end);
+        }
         self.open_app()?;
+        self.find_records()?;
+        self.take_turns()?;
         self.read_ahead(false)?;
         self.take_turns()?;
         gate::check_options(&self.scope)?;
@@ -180,7 +200,7 @@ impl<'a> Visit<'a> {
     }
 
     /// By the record's name, and once that has been found, by its key too.
-    fn take_turns(&mut self) -> Outcome {
+    pub fn take_turns(&mut self) -> Outcome {
         let (scope, program) = (&self.scope, &self.scope.program);
         if program.writes.is_empty() || self.is_rehearsal() {
             return Ok(());
@@ -202,12 +222,16 @@ impl<'a> Visit<'a> {
         self.gatekeeper.ledger().take_turns(&records, self.request, self.supervisor)
     }
 
-    fn open_app(&mut self) -> Outcome {
+    pub fn open_app(&mut self) -> Outcome {
+        if std::mem::replace(&mut self.is_open, true) {
+            return Ok(());
+        }
         let url = self.request.url.clone();
         self.go_to(&url)?;
         self.note_step(format!("goto {url}"), false);
         self.sign_in_if_asked()?;
         self.browser.note_fresh_storage();
+        self.note_signed_in();
         let program = self.scope.program.clone();
         let goes_elsewhere =
             program.steps.first().is_some_and(|first| first.action == trodden_tool::program::Action::Goto);
@@ -233,6 +257,22 @@ impl<'a> Visit<'a> {
                 format!("{origin} is not an allowed origin; allow it with --allow-origin"),
             ));
         }
+        for tries in 1..=TRIES {
+            self.load(address)?;
+            if !(matches!(self.browser.page_status(), 429 | 503) && tries < TRIES && self.browser.is_put_off()) {
+                break;
+            }
+        }
+        match self.browser.page_status() {
+            status @ (429 | 500..) if self.gatekeeper.rules().sent.is_empty() => {
+                Err(Stop::new(StopKind::Outage, format!("the app answered with status {status}")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn load(&mut self, address: &str) -> Outcome {
+        self.browser.await_turn();
         self.gatekeeper.rules().while_loading = self.sign_in.iter().flat_map(|own| own.passes.clone()).collect();
         let loaded = self.browser.act(&Action::Goto, None, address).or_stop().and_then(|()| self.settle());
         self.gatekeeper.rules().while_loading.clear();
@@ -241,12 +281,7 @@ impl<'a> Visit<'a> {
             self.browser.act(&Action::Dialog, None, "accept").or_stop()?;
             self.settle()?;
         }
-        match self.browser.page_status() {
-            status @ (429 | 500..) if self.gatekeeper.rules().sent.is_empty() => {
-                Err(Stop::new(StopKind::Outage, format!("the app answered with status {status}")))
-            }
-            _ => Ok(()),
-        }
+        Ok(())
     }
 
     /// Waits for what the last action set off.
@@ -263,8 +298,10 @@ impl<'a> Visit<'a> {
 
     /// An earlier call may have left a filter or a dead session behind.
     pub fn may_be_due_to_earlier_call(&self, stop: &Stop) -> bool {
-        let is_final =
-            matches!(stop.kind, StopKind::Namesakes | StopKind::Argument | StopKind::Declined | StopKind::NoOption);
+        let is_final = matches!(
+            stop.kind,
+            StopKind::Namesakes | StopKind::Argument | StopKind::Declined | StopKind::NoOption | StopKind::NotReady
+        );
         self.browser.is_warm && !is_final && !self.gatekeeper.ledger().has_journalled && !self.request.is_called_off()
     }
 
@@ -273,8 +310,8 @@ impl<'a> Visit<'a> {
         self.supervisor.note("Trying again in a fresh browser");
         self.browser.renew()?;
         (self.is_used, self.taken, self.step, self.scope.readings, self.first_controls) = Default::default();
-        self.scope.given.retain(|name, _| !name.starts_with("@token."));
-        (self.session_from, self.replies, self.evidence) = Default::default();
+        self.forget_tokens();
+        (self.session_from, self.replies, self.evidence, self.is_open) = Default::default();
         self.gatekeeper.rules().due.clear();
         Ok(())
     }

@@ -1,11 +1,14 @@
 // What a program reads from the page: replies, the page as it is drawn, and what it announces.
 
 /** Sends a request with the page's cookies. A status of 0 means that there was no answer. */
-async function send({ method, url, headers = [], body }, limit) {
+async function send({ method, url, headers = [], body }, limit, from) {
   const ask = (credentials) => {
     const own = new Headers(headers);
     if (!own.has("accept")) own.set("accept", "text/html,application/xhtml+xml,*/*;q=0.8");
-    return fetch(url, { method, headers: own, body: body || undefined, credentials, cache: "no-store", signal: AbortSignal.timeout(limit) });
+    // A browser that waits for its next call shows a blank page of the app's origin, and apps check where a request is from.
+    const referrer = from || (location.protocol === "about:" ? `${origin}/` : undefined);
+    const mode = from === undefined ? "cors" : "same-origin";
+    return fetch(url, { method, headers: own, body: body || undefined, referrer, mode, credentials, cache: "no-store", signal: AbortSignal.timeout(limit) });
   };
   try {
     // Another origin may forbid cookies, and says so only by failing.

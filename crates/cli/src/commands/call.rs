@@ -46,6 +46,9 @@ pub struct Call {
     /// The user to sign in as [default: the one of the runs]
     #[arg(long, value_name = "NAME")]
     username: Option<String>,
+    /// Take the steps, or send the write with no page [default: by request where the tool has earned it]
+    #[arg(long, value_name = "page|request")]
+    route: Option<trodden_agent::Route>,
     #[command(flatten)]
     acting: ActingOptions,
     #[command(flatten)]
@@ -90,6 +93,7 @@ impl Call {
         let arguments = arguments(&tool, self.set);
         let mut request =
             self.acting.request(Goal::Calls { calls: Vec::new(), wording: None }, Some(app), url, settings)?;
+        request.route = self.route;
         request.values.extend(self.username.map(|user| ("username".to_owned(), user)).or(user));
         let Some(file) = &self.rows else {
             request.goal = Goal::of(memory.typed_call(&tool, &arguments, self.new_options)?, self.wording);

@@ -33,6 +33,9 @@ pub struct Rehearse {
     /// The user to sign in as [default: the example's]
     #[arg(long, value_name = "NAME")]
     username: Option<String>,
+    /// With `request`, show the write that would be sent with no page; `call` may then choose that route
+    #[arg(long, value_name = "page|request")]
+    route: Option<trodden_agent::Route>,
     #[command(flatten)]
     trial: TrialOptions,
 }
@@ -73,6 +76,8 @@ impl TrialOptions {
             patience: Duration::from_secs(self.timeout),
             saves_screenshot: false,
             keeps_pages: false,
+            route: None,
+            pace: trodden_agent::USUAL_PACE,
             downloads: Downloads::Nowhere,
             called_off: Default::default(),
         })
@@ -84,7 +89,7 @@ impl Rehearse {
         let memory = settings.open()?;
         let (_, tool) = tool_at(&memory, self.app, &self.url, &self.tool)?;
         let goal = Goal::of(memory.typed_call(&tool, &arguments(&tool, self.set), true)?, None);
-        let mut request = self.trial.request(self.url, goal, settings)?;
+        let mut request = Request { route: self.route, ..self.trial.request(self.url, goal, settings)? };
         request.values.extend(self.username.map(|user| ("username".to_owned(), user)));
         let report = trodden_agent::rehearse(&memory, &request, &mut Terminal::default())?;
         ended(

@@ -94,7 +94,7 @@ fn effect(tool: &Tool) -> String {
     match tool.state {
         _ if tool.awaits_approval => "awaits approval".to_owned(),
         _ if !tool.ready => "not ready".to_owned(),
-        Some(state) => format!("{effect}, {state:?}").to_lowercase(),
+        Some(state) => format!("{effect}, {state:?}, by {:?}", tool.route).to_lowercase(),
         None => effect.to_owned(),
     }
 }
@@ -122,6 +122,10 @@ fn show(tool: &Tool, settings: &Settings) -> Result {
     };
     let mut lines = vec![format!("{} of {} ({})", signature(tool), tool.app, effect(tool)), tool.description.clone()];
     lines.extend(output::table(&parameters(tool).map(row).collect::<Vec<_>>(), "  "));
+    lines.extend(
+        tool.state
+            .map(|_| format!("Route: {}, since {}.", format!("{:?}", tool.route).to_lowercase(), tool.route_reason)),
+    );
     lines.extend(tool.problems.iter().map(|problem| format!("Not ready: {problem}")));
     lines.extend((!tool.former_names.is_empty()).then(|| format!("Former names: {}", tool.former_names.join(", "))));
     output::lines(lines)

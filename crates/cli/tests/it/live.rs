@@ -63,7 +63,8 @@ pub struct Site {
 }
 
 impl Site {
-    /// A page that begins with `>` redirects to the rest, and one with the comment `500` has that status.
+    /// A page that begins with `>` redirects to the rest, and one with the comment `500` has that status. `429` asks for a
+    /// second's pause.
     pub fn serve(html: impl Fn(&str, &[String], bool) -> String + Send + 'static) -> Self {
         let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
         let site = Self { url: format!("http://{}", server.server_addr()), posts: Arc::default() };
@@ -76,6 +77,7 @@ impl Site {
                 let page = html(request.url(), &posts, is_post);
                 let (status, header) = match page.strip_prefix('>') {
                     Some(address) => (303, format!("Location: {address}")),
+                    None if page == "429" => (429, "Retry-After: 1".to_owned()),
                     None => (
                         if page.contains("<!--500-->") { 500 } else { 200 },
                         "Content-Type: text/html; charset=utf-8".to_owned(),

@@ -19,6 +19,7 @@ mod programs;
 mod project;
 mod recording;
 mod redesigns;
+mod route;
 mod running;
 mod scripted_pages;
 mod taught;

@@ -31,6 +31,7 @@ pub fn with_refusal(caller: &Caller, fields: &Fields, refusal: Option<&Fault>) -
         p.crumbs { (parts::app_link(&app)) " › tool" }
         h1 { (tool.name) " " (tools::readiness(&tool)) @if tool.writes { " " span.badge.plain { "writes" } } }
         p.lead { (with_slots(&tool.description)) }
+        p.quiet { "It goes by " @if tool.route == trodden_agent::Route::Page { "the page" } @else { "request" } ", since " (tool.route_reason) "." }
         (tools::problems(&tool))
         (mending::versions(caller, &tool)?)
         div.columns {

@@ -81,6 +81,8 @@ pub struct CallTool {
     new_options: bool,
     /// The task that this call was proposed for. Once the call is proven, that wording is remembered.
     wording: Option<String>,
+    /// Without it, the call goes by request where its tool has earned that.
+    route: Option<trodden_agent::Route>,
 }
 
 impl Operation for CallTool {
@@ -108,7 +110,7 @@ impl Operation for CallTool {
         let (mut request, mut supervisor) =
             prepare(caller, &place, Goal::of(call, self.wording), url, self.check.as_deref())?;
         request.values.extend(self.username.map(|user| ("username".to_owned(), user)));
-        request.key = self.key;
+        (request.key, request.route) = (self.key, self.route);
         carry_out(caller, &place, &request, &mut supervisor)
     }
 

@@ -12,5 +12,6 @@ mod shown;
 
 pub use accept::{Held, Offer};
 pub use candidates::{Candidate, Wanted, without_step};
+pub(crate) use known::{has_random_word, values_of};
 pub use replies::shape_of;
 pub use shown::{is_shown, with_shown};

@@ -31,7 +31,11 @@ impl Read {
         for (name, place) in &self.values {
             fields.set(name, document.values(node, place));
         }
-        Item { fields, links: node.links(&document.address), page: document.address.clone(), ..Item::default() }
+        let json = match node {
+            Node::Json(value) if self.find || self.rows.is_none() => (*value).clone(),
+            _ => Default::default(),
+        };
+        Item { fields, json, links: node.links(&document.address), page: document.address.clone(), ..Item::default() }
     }
 
     /// Takes what one reply holds, and asks for no more.

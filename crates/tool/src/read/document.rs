@@ -71,6 +71,12 @@ impl Document {
         }
     }
 
+    /// The texts of the elements that a selector gives, but for empty ones.
+    pub fn texts(&self, selector: &str) -> Vec<String> {
+        let texts = self.select(selector).into_iter().flat_map(|node| self.values(&node, &Place::default()));
+        texts.filter(|text| !text.is_empty()).collect()
+    }
+
     pub fn values(&self, node: &Node, place: &Place) -> Vec<String> {
         let texts = match node {
             _ if place.attribute == ADDRESS => {

@@ -37,6 +37,7 @@ pub fn forms_of(root: ElementRef, address: &str) -> Vec<Item> {
         let label = ancestors(element).find(|outer| outer.value().name() == "label");
         add_control(form, element, label.or_else(|| labels.get(element.attr("id")?).copied()));
     }
+    forms.values_mut().for_each(|form| form.entries.retain(|(name, _)| is_submitted(name)));
     forms.into_values().map(|form| Item { page: address.to_owned(), ..form }).collect()
 }
 
@@ -57,7 +58,7 @@ fn add_control(form: &mut Item, control: ElementRef, label: Option<ElementRef>) 
     };
     match (control.value().name(), control.attr("type").unwrap_or_default().to_lowercase().as_str()) {
         ("select", _) => add_select(form, &name, control),
-        ("textarea", _) => form.fields.add(&name, &control.text().collect::<String>()),
+        ("textarea", _) => add_text(form, &name, &control.text().collect::<String>()),
         (_, "submit" | "button" | "image" | "reset") => {}
         (_, kind @ ("checkbox" | "radio")) => {
             let code = control.attr("value").unwrap_or("on").to_owned();
@@ -65,16 +66,24 @@ fn add_control(form: &mut Item, control: ElementRef, label: Option<ElementRef>) 
             let values = form.fields.declare(&name, is_one_of_several);
             if control.attr("checked").is_some() {
                 values.push(code.clone());
+                form.entries.push((name.clone(), code.clone()));
             }
             form.options.entry(name).or_default().push((label.map(element_text).unwrap_or_default(), code));
         }
         (_, kind) => {
-            form.fields.add(&name, control.attr("value").unwrap_or_default());
+            add_text(form, &name, control.attr("value").unwrap_or_default());
             if kind == "hidden" {
                 form.hidden.insert(name);
+            } else if kind == "file" {
+                form.files.insert(name);
             }
         }
     }
+}
+
+fn add_text(form: &mut Item, name: &str, text: &str) {
+    form.fields.add(name, text);
+    form.entries.push((name.to_owned(), text.to_owned()));
 }
 
 fn add_select(form: &mut Item, name: &str, list: ElementRef) {
@@ -88,7 +97,9 @@ fn add_select(form: &mut Item, name: &str, list: ElementRef) {
         let has_default = list.attr("size").is_none_or(|size| size == "1");
         chosen = chosen.pop().or(options.iter().find(is_offered).filter(|_| has_default)).into_iter().collect();
     }
-    form.fields.declare(name, is_multiple).extend(chosen.into_iter().filter(is_offered).map(code));
+    let codes: Vec<String> = chosen.into_iter().filter(is_offered).map(code).collect();
+    form.entries.extend(codes.iter().map(|code| (name.to_owned(), code.clone())));
+    form.fields.declare(name, is_multiple).extend(codes);
     let offered = options.iter().filter(is_offered).map(|option| (text(option), code(option)));
     form.options.entry(name.to_owned()).or_default().extend(offered);
 }

@@ -21,6 +21,11 @@ pub struct Item {
     /// For each field that is a choice, the label and the code of each option.
     pub options: IndexMap<String, Vec<(String, String)>>,
     pub hidden: BTreeSet<String>,
+    /// What a form would send, just as it stands there, and the names of its fields for files.
+    pub entries: Vec<(String, String)>,
+    pub files: BTreeSet<String>,
+    /// An object or a found row with its types.
+    pub json: serde_json::Value,
     /// The address of the reply that it stood in.
     pub page: String,
     /// Where a row's links lead.

@@ -6,6 +6,7 @@ mod mending;
 mod mutating;
 mod reading;
 mod replying;
+mod route;
 mod untaught;
 
 use std::sync::Arc;

@@ -227,10 +227,7 @@ impl Memory {
     pub fn note_state(&self, ProgramCall { program, arguments, .. }: &ProgramCall, state: State) -> Result<()> {
         let is_example =
             !arguments.is_empty() && arguments.iter().all(|(name, values)| program.parameters[name].example == *values);
-        let current = |reader: &Reader| {
-            let kept = kept_in(reader, &program.app)?.into_iter().find(|kept| kept.program == *program);
-            Ok::<_, Error>(kept.map(|kept| kept.stored))
-        };
+        let current = |reader: &Reader| super::route::stored_as(reader, program);
         let is_news = |stored: StoredProgram| match state {
             _ if state > stored.state => true,
             State::Rehearsed => stored.tried != *arguments,

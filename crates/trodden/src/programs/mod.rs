@@ -5,6 +5,7 @@ mod changes;
 mod completion;
 mod folder;
 mod mending;
+mod route;
 mod stored;
 
 pub use calls::{Callable, ProgramCall, Slot, TypedCall};

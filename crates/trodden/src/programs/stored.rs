@@ -153,7 +153,7 @@ impl Memory {
         for (name, mut stored) in writer.programs(app)? {
             let Some(first) = stored.versions.iter().position(|own| own.run.as_deref() == Some(run)) else { continue };
             stored.versions.truncate(first);
-            (stored.state, stored.tried, stored.last_stop) = Default::default();
+            (stored.state, stored.tried, stored.last_stop, stored.earned) = Default::default();
             writer.delete_program(app, &name)?;
             if !stored.versions.is_empty() {
                 let name = if is_tool(&name) { program_of(app, &name, &stored).tool } else { name };

@@ -1,0 +1,185 @@
+//! A call with no steps: a question that its reads answer, or a write that has earned the request route.
+
+use std::time::{Duration, Instant};
+
+use trodden_tool::proof::is_already_so;
+use trodden_tool::reply::Reaction;
+use trodden_tool::route::{self, Route};
+use trodden_tool::traffic::{Exchange, Request};
+use trodden_tool::{Stop, StopKind, gate};
+
+use super::visit::{End, Visit};
+use crate::error::{OrStop, Outcome};
+use crate::gatekeeper::traffic;
+
+/// How long a session is taken to last without a page showing it. An app may answer a stranger too, with less.
+const SESSION_TRUST: Duration = Duration::from_secs(60);
+
+enum Prepared {
+    Ended(End),
+    Write(Request),
+    /// With why the page is needed.
+    Doubtful(String),
+}
+
+impl Visit<'_> {
+    fn is_chosen(&self) -> bool {
+        self.choice == Some(Route::Request) && (self.earned.is_seen || self.is_rehearsal())
+    }
+
+    /// Nothing if the call must go by the page. Then nothing has been sent.
+    pub fn by_request(&mut self) -> Outcome<Option<End>> {
+        let program = self.scope.program.clone();
+        let doubt = match self.earned.route(&program) {
+            _ if self.choice == Some(Route::Page) || self.pause.is_some() => return Ok(None),
+            _ if self.choice.is_none() && (self.is_rehearsal() || self.request.keeps_pages) => return Ok(None),
+            (Route::Page, reason) if !self.is_chosen() || route::obstacle(&program).is_some() => reason,
+            _ => match self.prepare_in_session()? {
+                Prepared::Ended(end) => return Ok(Some(self.ended_by_request(end))),
+                Prepared::Write(request) => return self.send(request).map(Some),
+                Prepared::Doubtful(doubt) => {
+                    self.supervisor.note(&format!("Going by the page, since {doubt}"));
+                    doubt
+                }
+            },
+        };
+        if self.choice == Some(Route::Request) {
+            let cure = format!("; see its request with `trodden rehearse {} --route request` first", program.tool);
+            let cure = if self.is_chosen() || route::obstacle(&program).is_some() { "" } else { &cure };
+            return Err(Stop::new(StopKind::NotReady, format!("it can't go by request, since {doubt}{cure}")));
+        }
+        self.scope.readings.retain(|name, _| program.reads[name].find);
+        Ok(None)
+    }
+
+    fn ended_by_request(&mut self, end: End) -> End {
+        self.route = Route::Request;
+        end
+    }
+
+    /// Where no page is drawn, only what is found counts. Whatever is missing may be missing since the session has ended.
+    fn prepare_in_session(&mut self) -> Outcome<Prepared> {
+        if self.browser.session.checked.is_some_and(|at| at.elapsed() < SESSION_TRUST) {
+            self.scope.given.extend(self.browser.session.tokens.clone());
+            match self.prepare() {
+                Ok(Prepared::Ended(End::Done { answer, .. })) if answer.rows.as_ref().is_some_and(Vec::is_empty) => {}
+                Ok(Prepared::Doubtful(doubt)) => {
+                    self.forget_tokens();
+                    return Ok(Prepared::Doubtful(doubt));
+                }
+                Ok(prepared) => return Ok(prepared),
+                Err(stop) if stop.kind == StopKind::Outage => return Err(stop),
+                Err(_) => {}
+            }
+            self.forget_tokens();
+            self.scope.readings.clear();
+        }
+        self.open_app()?;
+        self.note_tokens(self.browser.exchanges().len());
+        self.scope.given.extend(self.browser.session.tokens.clone());
+        self.prepare()
+    }
+
+    fn prepare(&mut self) -> Outcome<Prepared> {
+        if self.scope.program.steps.is_empty() {
+            self.read_ahead(false)?;
+            return Ok(Prepared::Ended(End::Done { proof: None, answer: self.answer()? }));
+        }
+        self.find_records()?;
+        self.take_turns()?;
+        let mut looks = Vec::new();
+        for (name, look) in self.earned.looks().filter(|_| self.choice.is_none() || !self.earned.is_seen) {
+            let Ok(request) = self.scope.request(look) else { continue };
+            looks.push((name, self.browser.read(&request)?));
+        }
+        self.read_ahead(true)?;
+        gate::check_options(&self.scope)?;
+        if !self.is_rehearsal() && is_already_so(&self.scope) {
+            return Ok(Prepared::Ended(End::AlreadySo));
+        }
+        let replies: Vec<_> = looks.iter().map(|(name, reply)| (name.clone(), reply)).chain(self.served()).collect();
+        let doubt = self.earned.doubt(&self.scope, &replies).filter(|_| !self.is_chosen());
+        Ok(doubt.map_or_else(|| self.earned.request(&self.scope), Err).map_or_else(Prepared::Doubtful, Prepared::Write))
+    }
+
+    /// The reply that the write's kept fields are from, unless that is a list.
+    fn served(&self) -> Option<(String, &Exchange)> {
+        let program = &self.scope.program;
+        let kept = program.writes[0].kept.as_ref().filter(|read| program.reads[*read].rows.is_none())?;
+        self.replies.iter().find(|(name, _)| name == kept).map(|(name, reply)| (name.clone(), reply))
+    }
+
+    fn send(&mut self, request: Request) -> Outcome<End> {
+        self.route = Route::Request;
+        self.note_step(format!("send {}", request.in_words()), true);
+        if self.is_rehearsal() {
+            self.memory.change_earned(&self.scope.program, |earned| earned.is_seen = true).or_stop()?;
+            return Ok(End::Rehearsed(request));
+        }
+        self.ask_to_write()?;
+        self.gatekeeper.rules().scope = self.scope.clone();
+        self.gatekeeper.rules().due = self.scope.program.writes.keys().cloned().collect();
+        let form = self.served().map(|(_, reply)| reply.clone());
+        self.browser.await_turn();
+        let sent =
+            self.browser.send(&request, form.as_ref().map_or("", Exchange::address), self.request.patience).or_stop();
+        self.gatekeeper.rules().due.clear();
+        let sent = self.gatekeeper.failure().and(sent);
+        let Some(write) = self.sent().pop() else {
+            return Err(sent.err().unwrap_or_else(|| Stop::new(StopKind::Outage, "the browser didn't send the write")));
+        };
+        self.replied = Some(Reaction::of_reply(&self.scope, form.as_ref(), &write.exchange));
+        let proof = match sent {
+            Ok(()) => self.read_back()?,
+            Err(stop) => self.read_back_after(stop)?,
+        };
+        Ok(End::Done { proof, answer: self.answer()? })
+    }
+
+    pub fn forget_tokens(&mut self) {
+        self.scope.given.retain(|name, _| !name.starts_with("@token."));
+    }
+
+    /// Keeps what the pages have sent before an exchange, for later calls in this browser.
+    fn note_tokens(&mut self, end: usize) {
+        let own = self.scope.given.iter().filter(|(name, _)| name.starts_with("@token."));
+        let since = self.browser.exchanges().get(self.session_from..end).unwrap_or_default();
+        let sent = route::headers_of(&self.scope, &traffic(since));
+        let tokens: Vec<_> = own.map(|(name, value)| (name.clone(), value.clone())).chain(sent).collect();
+        self.browser.session.tokens.extend(tokens);
+    }
+
+    pub fn note_signed_in(&mut self) {
+        self.browser.session.checked = Some(Instant::now());
+    }
+
+    /// Adds what a call has shown to what its tool has earned.
+    pub fn note_agreement(&mut self, outcome: &Outcome<End>) -> trodden::Result<()> {
+        let (program, sent) = (self.scope.program.clone(), self.sent().pop());
+        self.note_tokens(sent.as_ref().map_or(self.browser.exchanges().len(), |own| own.at));
+        let mut scope = self.scope.clone();
+        scope.given.extend(self.browser.session.tokens.clone());
+        self.note_tokens(self.browser.exchanges().len());
+        if !self.earned.is_open(&program) || self.is_rehearsal() {
+            return Ok(());
+        }
+        let disagree = |reason: &str| self.memory.change_earned(&program, |earned| earned.disagree(reason));
+        match (outcome.as_ref().map_err(|stop| stop.kind), self.route, sent) {
+            (Ok(End::Done { .. }), Route::Page, Some(sent)) => {
+                let before = traffic(&self.browser.exchanges()[self.session_from.min(sent.at)..sent.at]);
+                let served: Vec<_> = self.served().into_iter().collect();
+                self.memory
+                    .change_earned(&program, |earned| earned.compare(&scope, &sent.exchange.request, &before, &served))
+            }
+            (Err(StopKind::Held), ..) => disagree("the gate has held a write of its page"),
+            (Err(StopKind::NotSent | StopKind::Dialog), ..) => {
+                disagree("its page has refused a call, or asked about it")
+            }
+            (Err(StopKind::Differs), ..) => disagree("a record was not as asked after a write"),
+            (Err(_), Route::Request, Some(sent)) if sent.exchange.status() != 429 => {
+                self.memory.change_earned(&program, route::Earned::begin_anew)
+            }
+            _ => Ok(()),
+        }
+    }
+}
