@@ -33,6 +33,12 @@ pub fn repeated(attempt: &Attempt) -> Report {
     Report { repeated: true, ..first.unwrap_or_else(unended) }
 }
 
+/// The first result of the call with a key, with its time, if it has ended or may have written.
+pub fn result_under(memory: &Memory, key: &str) -> trodden::Result<Option<(Report, jiff::Timestamp)>> {
+    let known = memory.attempt(key)?.filter(|own| !own.is_forgotten && (own.result.is_some() || own.is_unresolved()));
+    Ok(known.map(|own| (repeated(&own), jiff::Timestamp::from_second(own.at).unwrap_or_default())))
+}
+
 /// The attempt that the request's key names, or a new one.
 pub fn attempt_for(memory: &Memory, request: &Request, app: String, task: String) -> Result<Attempt, Error> {
     limits::check_name(&app).and_then(|()| limits::check_task(&task)).map_err(trodden::Error::from)?;

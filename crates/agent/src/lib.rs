@@ -40,6 +40,7 @@ mod verify;
 pub use attempt::{host, rehearse, run};
 pub use call::Call;
 pub use error::Error;
+pub use keys::result_under;
 pub use last_stop::{LastStop, ToMend};
 pub use lesson::Lesson;
 pub use mend::{Answer, Mended, Outcome, Person, Way, adapt, mend};

@@ -186,7 +186,8 @@ impl Status {
 }
 
 impl Stopped {
-    pub(crate) fn of(kind: StopKind) -> Self {
+    #[doc(hidden)]
+    pub fn of(kind: StopKind) -> Self {
         Self {
             kind,
             step: None,

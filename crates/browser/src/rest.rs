@@ -43,7 +43,8 @@ impl Browser {
     }
 
     /// Closes all tabs but one, and empties that. Leaving from within the page keeps its process, which the next page
-    /// would have to start again.
+    /// would have to start again. The old page may be told only later that it is left, so a tab that is closed next
+    /// doesn't get its scripts back.
     fn unload(&mut self) -> Result<()> {
         let connection = &mut self.connection;
         for tab in connection.tabs.split_off(connection.tabs.len().min(1)) {
@@ -60,7 +61,7 @@ impl Browser {
                 connection.call(&dialog.session, "Page.handleJavaScriptDialog", answer)?;
             }
         }
-        self.turn_scripts(true)
+        Ok(())
     }
 
     /// Leaves the app's pages, and takes back what they have stored since signing in, such as a draft. False if that
@@ -72,6 +73,7 @@ impl Browser {
         self.turn_scripts(false)?;
         let is_fresh = self.evaluate(&format!("({WRITE_STORAGE})({})", self.fresh_storage))? == true;
         self.unload()?;
+        self.turn_scripts(true)?;
         let stores = json!({"origin": text(&self.fresh_storage[0]), "storageTypes": "indexeddb,file_systems"});
         self.connection.call(&self.connection.tab()?.session, "Storage.clearDataForOrigin", stores)?;
         Ok(is_fresh)
@@ -100,6 +102,7 @@ impl Browser {
         let (held, address) = (self.held_on_this_page(), self.address()?);
         if !held.is_empty() {
             self.turn_scripts(false).and_then(|()| self.unload())?;
+            self.turn_scripts(true)?;
             self.act(&trodden_page::Action::Goto, None, &address)?;
             self.settle(LEAVE_LIMIT)?;
             if self.held_on_this_page().iter().any(|again| held.contains(again)) {

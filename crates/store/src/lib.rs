@@ -9,6 +9,7 @@
 //! This crate is internal to Trodden, and its interface may change in any version. Programs use `trodden`.
 
 mod backups;
+mod batches;
 mod copy;
 mod engine;
 mod error;
@@ -30,6 +31,7 @@ use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 pub use backups::Backup;
+pub use batches::Batch;
 pub use error::StoreError;
 pub use notes::Note;
 pub use programs::{StoredProgram, Version, masked_program};

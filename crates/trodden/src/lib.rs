@@ -27,6 +27,7 @@
 
 #![warn(missing_docs)]
 
+mod batches;
 mod binding;
 mod cache;
 mod edit;
@@ -62,6 +63,8 @@ mod show;
 mod tools;
 mod turns;
 
+#[doc(hidden)]
+pub use batches::{Begun, Meant, Sheet, row_key};
 pub use embeddings::{Embeddings, Fetch};
 pub use error::{Error, ErrorKind, Result};
 #[doc(hidden)]

@@ -70,8 +70,9 @@ impl Name {
 
     /// Whether it is or was called so, in any letter case and with any mark between its words.
     pub fn answers_to(&self, given: &str) -> bool {
-        let given = plain(&deunicode::deunicode(given));
-        self.all().any(|own| plain(own) == given)
+        let letters = |name: &str| plain(name).replace(' ', "");
+        let given = letters(&deunicode::deunicode(given));
+        self.all().any(|own| letters(own) == given)
     }
 
     pub fn change_to(&mut self, name: &str) {

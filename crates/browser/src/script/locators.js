@@ -256,7 +256,9 @@ function locatorsOf(element, values, apartFrom) {
   // A button in a form's field may be named after the record's present value.
   const caption = ofRecord.length || named.some(({ role }) => role && role !== "button") ? undefined : captionOf(element);
   const isOfField = caption && caption.row.offsetHeight < 160 && !element.matches("[type=submit]");
-  const captioned = named.some(({ role }) => role) && !isOfField ? [] : inRow(caption).slice(0, 1);
+  const byCaption = named.some(({ role }) => role) && !isOfField ? [] : inRow(caption);
+  const unnamed = byCaption[0]?.name || byCaption[0]?.text ? byCaption.filter((own) => !own.name && !own.text) : [];
+  const captioned = [...byCaption.slice(0, 1), ...unnamed.slice(0, 1)];
   const isIdOnly = named.every((locator) => locator.css?.includes('[id="'));
   found.splice(isIdOnly ? 0 : 1, 0, ...captioned);
   // A count or an icon's word beside an element's text may differ next time.

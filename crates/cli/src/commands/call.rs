@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use serde_json::{Map, Value};
-use trodden::{Callable, Memory, Role};
+use trodden::{Callable, Meant, Memory, Role};
 use trodden_agent::Goal;
 
 use crate::acting::{ActingOptions, setting};
@@ -28,7 +28,7 @@ pub struct Call {
     /// A parameter's value; give it once for each item of a list. With --rows, it holds for every row
     #[arg(long, value_name = "NAME=VALUE", value_parser = setting)]
     set: Vec<(String, String)>,
-    /// Make one call for each row of a CSV or JSON Lines file; the same command goes on where it was cut
+    /// Make one call for each row of a CSV, .xlsx or JSON Lines file; the same command goes on where it was cut
     #[arg(long, value_name = "FILE")]
     rows: Option<PathBuf>,
     /// Do this many rows side by side, each in a browser of its own; rows about one record keep their order
@@ -37,6 +37,12 @@ pub struct Call {
     /// Write each row's result into this CSV file
     #[arg(long, value_name = "FILE", requires = "rows", conflicts_with = "dry_run")]
     results: Option<PathBuf>,
+    /// Do every row, although equal ones have been done before
+    #[arg(long, requires = "rows", conflicts_with = "key")]
+    again: bool,
+    /// Take the file for the one whose rows it shares, and do only the rows that are not done
+    #[arg(long, requires = "rows", conflicts_with_all = ["key", "again"])]
+    resume: bool,
     /// Accept an option that no run has shown; the call stops if the page doesn't have it either
     #[arg(long)]
     new_options: bool,
@@ -99,7 +105,13 @@ impl Call {
             request.goal = Goal::of(memory.typed_call(&tool, &arguments, self.new_options)?, self.wording);
             return self.acting.carry_out(&memory, &request, settings);
         };
-        let batch = Batch::read(&memory, (&tool, &arguments), (file, self.new_options), request)?;
+        let meant = match request.key.take() {
+            Some(name) => Meant::Named(name),
+            None if self.again => Meant::Again,
+            None if self.resume => Meant::Resume,
+            None => Meant::Unsaid,
+        };
+        let batch = Batch::read(&memory, (&tool, &arguments), (file, self.new_options), (request, meant))?;
         match self.acting.dry_run {
             true => batch.preview(settings.json),
             false => batch.run(&self.acting.terminal(), self.parallel.into(), self.results.as_deref(), settings.json),

@@ -20,6 +20,7 @@ mod project;
 mod recording;
 mod redesigns;
 mod route;
+mod rows;
 mod running;
 mod scripted_pages;
 mod taught;

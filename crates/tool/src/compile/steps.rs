@@ -3,7 +3,7 @@
 use super::draft::{Draft, Verdict};
 use super::parameters::{enters, is_masked, is_named};
 use super::values::{Known, best, with_holes};
-use crate::program::{Action, Format, Kind, Locator, Part, Step, Template, plain_number};
+use crate::program::{Action, Format, Kind, Locator, Part, Program, Step, Template, plain_number};
 use crate::recording::{Control, Element, Event};
 use crate::text::quote;
 
@@ -44,10 +44,9 @@ impl Draft<'_> {
             own.extend(self.steps_of(at, gesture));
             steps.extend(own.into_iter().map(|step| Step { each: round.map(|round| round.list.clone()), ..step }));
         }
-        for at in 1..steps.len() {
-            if let Some(field) = opened_search(&steps[at - 1], &steps[at]) {
-                steps[at - 1].on.push(field);
-            }
+        let mut acting = steps.iter_mut().filter(|step| step.action != Action::Hover).peekable();
+        while let Some((step, next)) = acting.next().zip(acting.peek()) {
+            step.on.extend(opened_search(&self.program, step, next));
         }
         self.program.steps = steps;
     }
@@ -296,11 +295,11 @@ impl Round {
 }
 
 /// An app may remember a search, and then shows its field in place of the button that opens it. A click there will do.
-fn opened_search(click: &Step, search: &Step) -> Option<Locator> {
+fn opened_search(program: &Program, click: &Step, search: &Step) -> Option<Locator> {
     let is_plain = click.sends.is_empty() && click.templates().all(|own| own.literal().is_some());
     let field = search.on.first().filter(|own| !click.on.contains(own) && click.frame == search.frame)?;
-    (click.action == Action::Click && is_plain && search.action == Action::Fill && !search.awaits.is_empty())
-        .then(|| field.clone())
+    let is_search = !search.awaits.is_empty() || search.value.holes().any(|hole| program.names_record(&hole.name));
+    (click.action == Action::Click && is_plain && search.action == Action::Fill && is_search).then(|| field.clone())
 }
 
 /// What was typed before or after the text that a field held, with the key that puts the cursor there.

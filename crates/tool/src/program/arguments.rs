@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use unicode_normalization::UnicodeNormalization;
 
 use super::{DATE_PATTERNS, Kind, Parameter, Part, Program, plain_number};
-use crate::text::quote;
+use crate::text::{letters, quote};
 
 /// The values of each parameter that is given. A date is as in ISO 8601, and a number has a decimal point.
 pub type Arguments = IndexMap<String, Vec<String>>;
@@ -127,11 +127,10 @@ impl Program {
         json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
     }
 
-    /// The parameter that has or had a name, in any letter case and with spaces for underscores.
+    /// The parameter that has or had a name, in any letter case and with any mark or none between its words.
     pub fn parameter_named(&self, name: &str) -> Option<usize> {
-        let plain = |name: &str| name.trim().to_lowercase().replace([' ', '-'], "_");
         let answers = |(own, parameter): (&String, &Parameter)| {
-            [own].into_iter().chain(&parameter.former_names).any(|own| plain(own) == plain(name))
+            [own].into_iter().chain(&parameter.former_names).any(|own| letters(own) == letters(name))
         };
         self.parameters.get_index_of(name).or_else(|| self.parameters.iter().position(answers))
     }

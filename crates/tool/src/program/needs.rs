@@ -108,6 +108,24 @@ impl Program {
         !self.writes.is_empty() && !self.proofs.iter().all(only_adds)
     }
 
+    /// Whether its own read of the record shows all that it writes, so that a second call finds it done.
+    pub fn only_sets_state(&self) -> bool {
+        let is_of_record = |read: &String| self.reads[read].is_own() && !self.reads_new_record(read);
+        let is_state = |proof: &Proof| {
+            let are_values =
+                proof.shows.values().all(|own| matches!(own, Source::Values(_))) && !proof.shows.is_empty();
+            are_values && proof.rows.is_none() && proof.read.as_ref().is_some_and(is_of_record)
+        };
+        let shown = || self.proofs.iter().flat_map(Proof::templates);
+        let finds = |name: &str| {
+            self.record.iter().flat_map(|read| self.reads[read].templates()).any(|own| self.depends_on(own, name))
+        };
+        !self.proofs.is_empty()
+            && self.proofs.iter().all(is_state)
+            && !shown().any(|own| own.uses(crate::scope::SENT))
+            && self.parameters.keys().all(|name| finds(name) || shown().any(|own| self.depends_on(own, name)))
+    }
+
     /// The parameters that some steps take their values from.
     pub fn parameters_of(&self, steps: &[Step]) -> Vec<&String> {
         let templates = || steps.iter().flat_map(|step| step.on.iter().flat_map(Locator::texts).chain([&step.value]));

@@ -47,6 +47,14 @@ impl Asked {
                 is_in_field: is_typed && !is_found && kind != Kind::Secret,
             }));
         }
+        for text in
+            program.steps.iter().filter(|step| step.action == Action::Select).filter_map(|step| step.value.literal())
+        {
+            let mut fields = program.writes.values().flat_map(|write| write.fields.iter().flatten());
+            let field = fields.find(|(_, source)| source.templates().iter().any(|own| own.literal() == Some(text)));
+            let control = field.map(|(name, _)| scope.name(name)).unwrap_or_default();
+            asked.entries.push(Entry { control, text: text.to_owned(), is_in_field: false });
+        }
         let sender = program.steps.iter().rfind(|step| !step.sends.is_empty());
         let name = sender.and_then(|step| step.on.iter().find_map(|own| own.name.as_ref().or(own.text.as_ref())));
         Self { button: name.map(|own| scope.in_words(own)).unwrap_or_default(), ..asked }

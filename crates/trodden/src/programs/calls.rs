@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 use trodden_advice::task::{self, CheckedCall};
+use trodden_formats::rows::Content;
 use trodden_page::run::ToolCall;
 use trodden_page::text::{identifier, list};
 use trodden_store::{Reader, StoredProgram};
@@ -50,6 +51,13 @@ pub struct Slot {
     pub is_required: bool,
     pub is_list: bool,
     pub names_record: bool,
+    /// Nothing for a secret.
+    pub content: Option<Content>,
+}
+
+fn content_of_text(example: Option<&String>) -> Content {
+    let is_figure = |text: &&String| text.replace(',', ".").parse::<f64>().is_ok_and(f64::is_finite);
+    if example.filter(is_figure).is_some() { Content::Figure } else { Content::Text }
 }
 
 #[doc(hidden)]
@@ -83,6 +91,13 @@ impl Callable {
                     is_required: own.is_required(),
                     is_list: own.list,
                     names_record: program.names_record(name),
+                    content: match own.kind {
+                        Kind::Secret => None,
+                        _ if own.list => Some(Content::Text),
+                        Kind::Number | Kind::Money => Some(Content::Number),
+                        Kind::Date => Some(Content::Date),
+                        _ => Some(content_of_text(own.example.first())),
+                    },
                 };
                 program.parameters.iter().map(slot).collect()
             }
@@ -92,6 +107,12 @@ impl Callable {
                     is_required: own.is_required,
                     is_list: own.is_list,
                     names_record: own.names_record,
+                    content: Some(match own.kind {
+                        _ if own.is_list => Content::Text,
+                        task::Kind::Number => Content::Number,
+                        task::Kind::Date => Content::Date,
+                        _ => content_of_text(own.examples.first()),
+                    }),
                 };
                 tool.parameters.iter().map(slot).collect()
             }
@@ -215,6 +236,11 @@ impl Memory {
             found.push(ProgramCall { stands_in, ..ProgramCall::new(kept.program, arguments) });
         }
         Ok(found)
+    }
+
+    /// Whether a tool only gives a record a state, and writes nothing where the record has it already.
+    pub fn only_sets_state(&self, app: &str, tool: &str) -> Result<bool> {
+        Ok(self.kept(Some(app), tool)?.is_some_and(|kept| kept.program.only_sets_state()))
     }
 
     /// Each program that a person gave an app, or all that it has, with the arguments that a user has named for it.

@@ -1,6 +1,12 @@
 //! The arguments of many calls as a table or as JSON Lines, and their results as a table.
 
+mod columns;
+mod workbook;
+
 use serde_json::{Map, Value};
+
+pub use columns::{Content, read_columns};
+pub use workbook::read_workbook;
 
 /// How many rows may stand above the header, such as a title.
 const HEADER_REACH: usize = 20;
@@ -13,51 +19,68 @@ pub struct Row {
     pub cells: Result<Map<String, Value>, String>,
 }
 
-/// The rows that hold anything. The header is the first of the rows in which `is_column` knows most names, under whichever
-/// separator that is. An error says why there is none.
-pub fn read(text: &str, is_column: impl Fn(&str) -> bool) -> Result<Vec<Row>, String> {
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
-    if text.trim_start().starts_with(['{', '[']) {
-        return Ok(of_json(&text));
-    }
-    let headers = SEPARATORS.iter().flat_map(|&separator| {
-        let rows = records(&text, separator).take(HEADER_REACH).enumerate();
-        rows.map(move |(at, (_, cells))| (separator, at, cells)).collect::<Vec<_>>()
-    });
-    let known = |names: &[String]| names.iter().filter(|name| is_column(name)).count();
-    let best =
-        headers.min_by_key(|(_, at, names)| (std::cmp::Reverse(known(names)), *at, std::cmp::Reverse(names.len())));
-    let (separator, at, names) =
-        best.filter(|(.., names)| known(names) > 0).ok_or("no row is a header that names the columns")?;
+/// A row's line, and its cells.
+type Record = (usize, Vec<Value>);
+
+/// The first of some rows in which `is_column` knows most names, with how many those are.
+fn header_among(
+    records: impl Iterator<Item = Record>,
+    is_column: &dyn Fn(&str) -> bool,
+) -> Option<(usize, usize, Vec<String>)> {
+    let header = |(at, (_, cells)): (usize, Record)| {
+        let names: Vec<String> = cells.iter().map(trodden_page::text::of_json).collect();
+        (names.iter().filter(|name| is_column(name)).count(), at, names)
+    };
+    let headers = records.take(HEADER_REACH).enumerate().map(header);
+    headers.filter(|(known, ..)| *known > 0).min_by_key(|(known, at, _)| (std::cmp::Reverse(*known), *at))
+}
+
+const NO_HEADER: &str = "no row is a header that names the columns";
+
+/// The rows after a header, but for those that repeat it.
+fn rows_under(
+    names: &[String],
+    records: impl Iterator<Item = Record>,
+    is_column: &dyn Fn(&str) -> bool,
+) -> Result<Vec<Row>, String> {
     if let Some(twice) = names.iter().enumerate().find(|(at, name)| is_column(name) && names[..*at].contains(name)) {
         return Err(format!("the header has the column {:?} twice", twice.1));
     }
-    let row = |(line, cells): (usize, Vec<String>)| {
-        let is_stray = |(at, cell): (usize, &String)| !cell.is_empty() && at >= names.len();
-        let cells = match cells.iter().enumerate().any(is_stray) {
-            true => Err(format!(
-                "it has more cells than the header; put a value with {:?} in quotes",
-                char::from(separator)
-            )),
-            false => Ok(names
-                .iter()
-                .cloned()
-                .zip(cells.into_iter().map(Value::String).chain(std::iter::repeat(Value::Null)))
-                .collect()),
+    let row = |(line, cells): Record| {
+        let cells = match cells.iter().skip(names.len()).any(|cell| cell != "") {
+            true => {
+                Err("it has more cells than the header; in CSV, put a value that holds the separator in quotes"
+                    .to_owned())
+            }
+            false => Ok(names.iter().cloned().zip(cells.into_iter().chain(std::iter::repeat(Value::Null))).collect()),
         };
         Row { line, cells }
     };
-    let rows: Vec<Row> = records(&text, separator).skip(at + 1).filter(|(_, cells)| *cells != names).map(row).collect();
+    Ok(records.filter(|(_, cells)| *cells != names).map(row).collect())
+}
+
+/// The rows that hold anything, and the separator of their cells. That is the one which gives the best header. An error says
+/// why there is none.
+pub fn read(text: &str, is_column: impl Fn(&str) -> bool) -> Result<(Vec<Row>, Option<u8>), String> {
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    if text.trim_start().starts_with(['{', '[']) {
+        return Ok((of_json(&text), None));
+    }
+    let headers = SEPARATORS.iter().filter_map(|&own| Some((own, header_among(records(&text, own), &is_column)?)));
+    let best =
+        headers.min_by_key(|(_, (known, at, names))| (std::cmp::Reverse(*known), *at, std::cmp::Reverse(names.len())));
+    let (separator, (_, at, names)) = best.ok_or(NO_HEADER)?;
+    let rows = rows_under(&names, records(&text, separator).skip(at + 1), &is_column)?;
     // A reader takes all the rest of the file for a cell whose quote is left open.
     let is_open = records(&format!("{text}\nend"), separator).last().is_some_and(|(_, cells)| cells != ["end"]);
     match rows.last() {
         Some(last) if is_open => Err(format!("a quote in line {} is never closed", last.line)),
-        _ => Ok(rows),
+        _ => Ok((rows, Some(separator))),
     }
 }
 
 /// Each row that has a filled cell, with its line.
-fn records(text: &str, separator: u8) -> impl Iterator<Item = (usize, Vec<String>)> {
+fn records(text: &str, separator: u8) -> impl Iterator<Item = Record> {
     let reader =
         csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
     let row = |record: csv::StringRecord| {
@@ -65,9 +88,9 @@ fn records(text: &str, separator: u8) -> impl Iterator<Item = (usize, Vec<String
         let line = record.position().map_or(0, |at| {
             at.line() as usize + text[at.byte() as usize..].bytes().take_while(|&byte| byte == b'\n').count()
         });
-        (line, record.iter().map(|cell| cell.trim().to_owned()).collect::<Vec<_>>())
+        (line, record.iter().map(|cell| cell.trim().into()).collect::<Vec<Value>>())
     };
-    reader.into_records().map_while(Result::ok).map(row).filter(|(_, cells)| cells.iter().any(|cell| !cell.is_empty()))
+    reader.into_records().map_while(Result::ok).map(row).filter(|(_, cells)| cells.iter().any(|cell| cell != ""))
 }
 
 fn of_json(text: &str) -> Vec<Row> {
@@ -104,7 +127,7 @@ mod tests {
     use super::*;
 
     fn cells(text: &str) -> Result<Vec<(usize, String)>, String> {
-        let rows = read(text, |name| ["title", "user"].contains(&name.to_lowercase().as_str()))?;
+        let (rows, _) = read(text, |name| ["title", "user"].contains(&name.to_lowercase().as_str()))?;
         let values = |cells: Map<String, Value>| {
             cells.values().map(|cell| cell.as_str().unwrap_or("")).collect::<Vec<_>>().join("/")
         };
