@@ -103,7 +103,9 @@ impl Expected {
             };
         };
         match exchange.status() {
-            status if status == example && self.has_flags_of(scope, exchange) => Reception::AsInExample,
+            status if status == example && (self.flags.is_empty() || self.has_flags_of(scope, exchange)) => {
+                Reception::AsInExample
+            }
             status if status == example => Reception::Otherwise,
             0 | ACCEPTED | TIMED_OUT | 502..=504 => Reception::Open,
             400..500 => Reception::Refused,
@@ -122,7 +124,7 @@ impl Expected {
         };
         let is_new =
             |(name, value): (&String, &&Value)| !name.contains('.') && is_set(value) && !self.flags.contains_key(name);
-        self.flags.is_empty() || self.flags.iter().all(is_alike) && !members.iter().any(is_new)
+        self.flags.iter().all(is_alike) && !members.iter().any(is_new)
     }
 
     fn has_said(&self, scope: &Scope, words: &str) -> bool {

@@ -1,9 +1,6 @@
 //! What stands in for the page's own knowledge of its session, while no page is drawn.
 
-use scraper::Selector;
-
-use crate::markup::element_text;
-use crate::program::{Action, Locator, SignIn, Source, Template};
+use crate::program::{Action, SignIn, Source};
 use crate::read::Document;
 use crate::scope::{Scope, token_in};
 use crate::traffic::Exchange;
@@ -27,15 +24,13 @@ pub fn headers_of(scope: &Scope, traffic: &[&Exchange]) -> Vec<(String, String)>
 
 /// Whether a reply is a page with a control at which the sign-in may begin.
 pub fn asks_to_sign_in(sign_in: &SignIn, reply: &Exchange) -> bool {
-    let Some(html) = Document::of(reply).html else { return false };
-    let has = |css: &str, text: Option<&str>| {
-        Selector::parse(css)
-            .is_ok_and(|own| html.select(&own).any(|found| text.is_none_or(|text| element_text(found) == text)))
-    };
-    let gives_something = |locator: &Locator| {
-        let words = locator.name.as_ref().or(locator.text.as_ref()).and_then(Template::literal);
-        words.is_some() && has("a, button", words)
-    };
-    let mut on_the_way = sign_in.steps.iter().take_while(|step| step.action != Action::Fill);
-    has("input[type=password]", None) || on_the_way.any(|step| step.on.iter().any(gives_something))
+    let on_the_way = sign_in.steps.iter().take_while(|step| step.action != Action::Fill).flat_map(|step| &step.on);
+    let mut words = on_the_way.filter_map(|own| own.name.as_ref().or(own.text.as_ref())?.literal());
+    // Most replies are ruled out by their text, which is quicker than parsing them.
+    let has_password = reply.body().to_lowercase().contains("password")
+        && !Document::of(reply).select("input[type=password]").is_empty();
+    has_password
+        || words.any(|own| {
+            reply.body().contains(own) && Document::of(reply).texts("a, button").iter().any(|text| text == own)
+        })
 }

@@ -1,6 +1,7 @@
 //! Finding a stored program, and keeping each new version.
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use trodden_page::text::quote;
 use trodden_store::{Reader, StoredProgram, Version, Writer, masked_program};
@@ -51,9 +52,22 @@ pub(super) fn shown_text(stored: &StoredProgram) -> &str {
     stored.proposal().filter(|_| stored.text().is_empty()).map_or(stored.text(), |proposal| &proposal.text)
 }
 
+/// One call reads its app's programs several times, and parsing them would take longer than its requests.
+static PARSED: LazyLock<Mutex<HashMap<String, File>>> = LazyLock::new(Mutex::default);
+const MAX_PARSED: usize = 1000;
+
 pub(super) fn parse(text: &str) -> Result<File> {
+    let parsed = || PARSED.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(file) = parsed().get(text) {
+        return Ok(file.clone());
+    }
     let hint = "docs/programs.md describes the format";
-    File::parse(text).map_err(|flaw| Error::new(ErrorKind::Invalid, flaw.to_string(), hint))
+    let file = File::parse(text).map_err(|flaw| Error::new(ErrorKind::Invalid, flaw.to_string(), hint))?;
+    let mut parsed = parsed();
+    if parsed.len() >= MAX_PARSED {
+        parsed.clear();
+    }
+    Ok(parsed.entry(text.to_owned()).or_insert(file).clone())
 }
 
 /// A program whose mask has spoiled it, as when a secret was its very name, stays listed with that problem.
