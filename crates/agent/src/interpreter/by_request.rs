@@ -163,9 +163,11 @@ impl Visit<'_> {
         if !self.earned.is_open(&program) || self.is_rehearsal() {
             return Ok(());
         }
+        // The least and the greatest of a number are stored.
+        let is_masked = |value: &String| self.memory.secrets().mask_page_text(&Default::default(), value) != *value;
         let disagree = |reason: &str| self.memory.change_earned(&program, |earned| earned.disagree(reason));
         match (outcome.as_ref().map_err(|stop| stop.kind), self.route, sent) {
-            (Ok(End::Done { .. }), Route::Page, Some(sent)) => {
+            (Ok(End::Done { .. }), Route::Page, Some(sent)) if !scope.arguments.values().flatten().any(is_masked) => {
                 let before = traffic(&self.browser.exchanges()[self.session_from.min(sent.at)..sent.at]);
                 let served: Vec<_> = self.served().into_iter().collect();
                 self.memory

@@ -146,6 +146,25 @@ pub fn show(
     Ok(visit.watch(at, is_over).map_err(|stop| Stop { reason: memory.secrets().mask(&stop.reason), ..stop }))
 }
 
+/// Signs a browser in as the app's tools do, for someone else's steps. False if those steps no longer fit the app.
+pub fn sign_in(
+    (memory, request): (&Memory, &Request),
+    app: &str,
+    browser: &mut TaskBrowser,
+    supervisor: &mut dyn Supervisor,
+) -> Result<Outcome<bool>, Error> {
+    let Some(own) = memory.sign_in(app)? else { return Ok(Ok(true)) };
+    let ledger = Ledger::new(memory, Attempt { app: app.to_owned(), ..Attempt::default() });
+    let gatekeeper = Gatekeeper::new(ProgramRules { is_rehearsal: true, ..ProgramRules::default() }, ledger);
+    let blank = ProgramCall::new(Default::default(), Default::default());
+    let mut visit = Visit::new((memory, request), &blank, Some(own), browser, gatekeeper, supervisor);
+    visit.put_gate_up();
+    Ok(match visit.open_app() {
+        Err(stop) if stop.kind != StopKind::SignIn || visit.evidence.is_shut_out => Err(stop),
+        opened => Ok(opened.is_ok()),
+    })
+}
+
 /// One call, which adds to the report and to the attempt of those before it.
 fn visit(
     reporter: &Reporter,

@@ -17,6 +17,6 @@ mod sign_in;
 mod steps;
 mod visit;
 
-pub use calls::{call_within, preview, rehearse, run, show, try_out};
+pub use calls::{call_within, preview, rehearse, run, show, sign_in, try_out};
 pub use evidence::Evidence;
 pub use showing::Shown;

@@ -193,7 +193,7 @@ impl<'a> Visit<'a> {
         self.request.patience / QUIET_SHARE
     }
 
-    fn put_gate_up(&mut self) {
+    pub fn put_gate_up(&mut self) {
         self.gatekeeper.rules().called_off = self.request.called_off.clone();
         self.gatekeeper.rules().scope = self.scope.clone();
         self.browser.set_gate(self.gatekeeper.gate());

@@ -40,6 +40,13 @@ pub fn rehearse(
     let mut lesson =
         Lesson { tool: pattern.tool.name.clone(), arguments: pattern.arguments.clone(), ..Lesson::default() };
     browser.witness(lesson.declared())?;
+    match crate::interpreter::sign_in((memory, &request), app, &mut browser, supervisor)? {
+        Ok(true) => {}
+        Ok(false) if browser.renew().is_ok() => browser.witness(lesson.declared())?,
+        signed => {
+            return Ok(Err(signed.err().unwrap_or_else(|| Stop::new(StopKind::Outage, "no browser could be started"))));
+        }
+    }
     let mut session = Session::new(memory, &request, browser, ledger, supervisor)?;
     session.guard.rules().rehearsed = Some(Vec::new());
     session.hints =
