@@ -29,6 +29,7 @@ static BY_POINT: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^-?(\d+|[1-9]\d{0,2}([, '\u{a0}\u{202f}]\d{3})+)(\.\d+)?$"));
 static BY_COMMA: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^-?(\d+|[1-9]\d{0,2}([. '\u{a0}\u{202f}]\d{3})+)(,\d+)?$"));
+static TOTAL: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)^(grand |sub)?(totals?|sum):?$"));
 static DATE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(\d\d?)[/-](\d\d?)[/-](\d{4})( 0?0:00(:00)?)?$"));
 
 /// A number with a point and no groups, as it is with a decimal point and with a decimal comma.
@@ -113,7 +114,7 @@ pub fn read_columns(rows: &mut [Row], separator: Option<u8>, content_of: impl Fn
     // A spreadsheet separates by semicolons where the comma is the decimal mark.
     let has_commas = texts(&[Content::Number, Content::Figure]).any(|text| text.contains(','));
     habits.numbers[0] |= separator != Some(b';') && !has_commas;
-    for row in rows {
+    for row in rows.iter_mut() {
         let mut fault = None;
         for (name, cell) in row.cells.iter_mut().flatten() {
             let Some((text, content)) = cell.as_str().zip(content_of(name)) else { continue };
@@ -126,6 +127,31 @@ pub fn read_columns(rows: &mut [Row], separator: Option<u8>, content_of: impl Fn
             row.cells = Err(fault);
         }
     }
+    if let [above @ .., last] = rows
+        && let Some(name) =
+            column_of_total(above, last, &|name| matches!(content_of(name), Some(Content::Number | Content::Figure)))
+    {
+        last.cells =
+            Err(format!("its {name} is the sum of the rows above; delete it if it is a total, and else move it up"));
+    }
+}
+
+/// The column in which the last row has the sum of the others. Two rows may add up to a third by chance.
+fn column_of_total(above: &[Row], last: &Row, is_number: &dyn Fn(&str) -> bool) -> Option<String> {
+    let cells = last.cells.as_ref().ok()?;
+    let number =
+        |cell: &Value| settled(numbers(&trodden_page::text::of_json(cell)), [true, false])?.parse::<f64>().ok();
+    let says_so = cells.values().filter_map(Value::as_str).any(|text| TOTAL.is_match(text));
+    let is_sum = |(name, cell): &(&String, &Value)| {
+        let parts: Vec<f64> = above
+            .iter()
+            .filter_map(|row| number(row.cells.as_ref().ok()?.get(*name)?))
+            .filter(|own| *own != 0.0)
+            .collect();
+        let adds_up = |total: f64| parts.len() > 2 && (total - parts.iter().sum::<f64>()).abs() < 0.005;
+        is_number(name) && number(cell).is_some_and(|total| says_so && !above.is_empty() || adds_up(total))
+    };
+    cells.iter().find(is_sum).map(|(name, _)| name.clone())
 }
 
 #[cfg(test)]
@@ -155,6 +181,15 @@ mod tests {
         assert_eq!(read(b',', Content::Number, &["2.400", "1,200"]), "! !");
         assert_eq!(read(b';', Content::Number, &["2.400", "1,5", "1.5"]), "! 1.5 1.5");
         assert_eq!(read(b';', Content::Figure, &["2.400", "1,5"]), "! 1,5");
+    }
+
+    #[test]
+    fn a_total_is_no_row() {
+        assert_eq!(read(b';', Content::Number, &["1,10", "2,20", "3", "6,30"]), "1.10 2.20 3 !");
+        assert_eq!(read(b',', Content::Number, &["10", "10", "20"]), "10 10 20");
+        let (mut rows, _) = crate::rows::read("who,a\nAnn,10\nTotal,10", |_| true).unwrap();
+        read_columns(&mut rows, None, |name| Some(if name == "a" { Content::Number } else { Content::Text }));
+        assert!(rows[0].cells.is_ok() && rows[1].cells.is_err());
     }
 
     #[test]
