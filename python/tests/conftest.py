@@ -126,7 +126,9 @@ def run_agent(environment, script, *arguments):
     program = ["node"] if environment == "node" else [ROOT / "target/agents" / environment / "bin/python"]
     quiet = {"ANONYMIZED_TELEMETRY": "false", "BH_TELEMETRY": "0", "BH_UPDATE_CHECK": "0", "BROWSER_USE_NO_UPDATE_CHECK": "1", "BROWSER_USE_VERSION_CHECK": "false"}
     paths = {"PYTHONPATH": str(ROOT / "python"), "NODE_PATH": str(ROOT / "target/agents/node/node_modules"), "XDG_CONFIG_HOME": str(Path.cwd())}
-    ended = subprocess.run([*program, ROOT / "python/tests/agents" / script, *arguments], env=os.environ | quiet | paths, capture_output=True, text=True, timeout=300)
+    # A socket's path must be shorter than a test's folder is.
+    with tempfile.TemporaryDirectory() as paths["BH_RUNTIME_DIR"]:
+        ended = subprocess.run([*program, ROOT / "python/tests/agents" / script, *arguments], env=os.environ | quiet | paths, capture_output=True, text=True, timeout=300)
     assert ended.returncode == 0, ended.stdout[-3000:] + ended.stderr[-6000:]
     return json.loads(ended.stdout.splitlines()[-1])
 

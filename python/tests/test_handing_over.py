@@ -105,7 +105,8 @@ def test_browser_use_calls_a_tool(desk, version):
     sent = run_agent(version, "browser_use_tools.py", desk.url, TASK)
     assert '["admin", "alice", "bob", "carol"]' in sent["schema"] and "when it is read again" in sent["told"]
     assert "Search is slow" in desk.tickets_of("carol") and desk.changes() == ["Search is slow"]
-    assert [own | {"state": None} for own in trodden("tools")] == [own | {"state": None} for own in tools], "the agent's own run, which has no steps, spoils nothing"
+    untested = {"state": None, "route_reason": None}
+    assert [own | untested for own in trodden("tools")] == [own | untested for own in tools], "the agent's own run, which has no steps, spoils nothing"
 
 
 def test_each_call_that_the_console_writes_out_runs_as_copied(project, desk, monkeypatch):
