@@ -1,6 +1,7 @@
 //! A request that comes again because its caller gave up waiting. It waits for the first, and then gets that one's result.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -13,11 +14,15 @@ const KEPT: Duration = Duration::from_secs(600);
 type TenantAndRequest = (String, String);
 
 #[derive(Default)]
-pub struct Retries(Mutex<HashMap<TenantAndRequest, Arc<Mutex<Unheard>>>>);
+pub struct Retries(Mutex<HashMap<TenantAndRequest, Arc<Entry>>>);
 
-/// The key of the last such request, and when it ended, unless its caller is known to have had the result.
 #[derive(Default)]
-struct Unheard(Option<(String, Instant)>);
+struct Entry {
+    /// How many such requests wait for their turn.
+    waiting: AtomicUsize,
+    /// The key of the last one, and when it ended, unless its caller is known to have had the result.
+    unheard: Mutex<Option<(String, Instant)>>,
+}
 
 impl Retries {
     /// Does some work when no equal request of the tenant is under way. It is given the key of an equal one that was
@@ -26,19 +31,19 @@ impl Retries {
         let name = (caller.memory.tenant_name().to_owned(), request.to_owned());
         let entry = {
             let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-            let is_recent = |own: &Mutex<Unheard>| {
-                own.try_lock().is_ok_and(|own| own.0.as_ref().is_some_and(|(_, at)| at.elapsed() < KEPT))
+            let is_recent = |own: &Entry| {
+                own.unheard.try_lock().is_ok_and(|own| own.as_ref().is_some_and(|(_, at)| at.elapsed() < KEPT))
             };
             all.retain(|_, own| Arc::strong_count(own) > 1 || is_recent(own));
             Arc::clone(all.entry(name).or_default())
         };
-        let mut unheard = entry.lock().unwrap_or_else(PoisonError::into_inner);
-        let key = unheard.0.take().map_or_else(|| format!("a-{}", random_name()), |(key, _)| key);
+        entry.waiting.fetch_add(1, Ordering::SeqCst);
+        let mut unheard = entry.unheard.lock().unwrap_or_else(PoisonError::into_inner);
+        entry.waiting.fetch_sub(1, Ordering::SeqCst);
+        let key = unheard.take().map_or_else(|| format!("a-{}", random_name()), |(key, _)| key);
         let result = work(&key);
-        // The map and this call each hold the entry once.
-        let is_awaited = Arc::strong_count(&entry) > 2;
-        if is_awaited || caller.has_given_up() {
-            unheard.0 = Some((key, Instant::now()));
+        if entry.waiting.load(Ordering::SeqCst) > 0 || caller.has_given_up() {
+            *unheard = Some((key, Instant::now()));
         }
         result
     }
