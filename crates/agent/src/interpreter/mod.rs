@@ -15,6 +15,7 @@ mod rules;
 mod showing;
 mod sign_in;
 mod steps;
+mod stopped;
 mod visit;
 
 pub use calls::{call_within, preview, rehearse, run, show, sign_in, try_out};

@@ -179,14 +179,18 @@ impl Batch<'_> {
             let line = self.rows[at].line;
             match result {
                 Ok(report) => {
-                    // A row whose record is missing may be mended to name any other, and one that has written is over.
+                    // A row that names no record holds up none, and one that has written is over.
                     let names_nothing = report.stop.as_ref().is_some_and(|stop| stop.kind == StopKind::NoRecord);
                     let is_open = report.status == Status::Unknown
                         || report.status == Status::Stopped && report.writes.is_empty();
-                    undone().extend((keeps_order && is_open && !names_nothing).then_some(job));
+                    if keeps_order && is_open && !names_nothing {
+                        undone().push(job);
+                    }
                     say(&format!("[{}/{}] Line {line}: {}\n", at + 1, self.rows.len(), printable(&report.headline())));
                     same_stops.retain(|reason| report.status == Status::Stopped && *reason == report.reason);
-                    same_stops.extend((report.status == Status::Stopped).then(|| report.reason.clone()));
+                    if report.status == Status::Stopped {
+                        same_stops.push(report.reason.clone());
+                    }
                     reports[at] = Some(report);
                     failure = failure.take().or(keep_ended(&reports).err().map(Failure::from));
                 }

@@ -134,6 +134,11 @@ impl Entry {
 pub fn from_json(mut value: Value, given: &Given) -> Vec<Result<Entry, Problem>> {
     let has = |key: &str| value.get(key).is_some_and(|field| !field.is_null());
     let entries = match () {
+        () if value["log"]["entries"].is_array() && !has("steps") => {
+            let cure =
+                ", since a HAR file has only requests; show the task to `trodden record`, or give a Playwright trace";
+            return vec![Err(Problem::NoSteps(cure.to_owned()))];
+        }
         () if has("history") && !has("steps") => vec![browser_use::read(&value)],
         () if has("action_reprs") || has("confirmed_task") => vec![mind2web::read(&value)],
         () if has("tests") && !has("steps") => selenium::read(&value),

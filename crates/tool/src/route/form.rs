@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use trodden_page::run::multipart;
 use trodden_page::text::identifier;
 
-use super::mould::{MEDIA, Write};
+use super::write::{MEDIA, Write};
 use crate::gate::shape_of;
 use crate::traffic::{Request, query_pairs};
 

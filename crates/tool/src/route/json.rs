@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::mould::Write;
+use super::write::Write;
 use crate::program::Kind;
 use crate::traffic::WHOLE_BODY;
 

@@ -11,6 +11,7 @@ mod looks;
 mod mould;
 mod session;
 mod traits;
+mod write;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -5,14 +5,13 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::write::{MEDIA, Write};
 use super::{form, json};
 use crate::gate;
-use crate::program::{Expected, Source};
-use crate::read::Item;
+use crate::program::Source;
 use crate::scope::Scope;
 use crate::traffic::Request;
 
-pub(super) const MEDIA: &str = "content-type";
 const ACCEPT: &str = "accept";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -33,47 +32,6 @@ enum Body {
     Form(form::Encoding),
     /// With blanks of the right types for its values.
     Json(Value),
-}
-
-/// A call's one write, with what the app has served for it.
-pub(super) struct Write<'a> {
-    pub scope: &'a Scope,
-    pub expected: &'a Expected,
-    pub served: Item,
-}
-
-impl<'a> Write<'a> {
-    pub fn of(scope: &'a Scope) -> Self {
-        let expected = &scope.program.writes[0];
-        let served = expected.kept.as_ref().and_then(|read| scope.item(read)).cloned().unwrap_or_default();
-        Self { scope, expected, served }
-    }
-
-    pub fn sources(&self) -> impl Iterator<Item = (String, &'a Source)> {
-        self.expected.fields.iter().flatten().map(|(name, source)| (self.scope.name(name), source))
-    }
-
-    /// Nothing for a field that stays as the app served it.
-    pub fn values(&self, name: &str) -> Result<Option<Vec<String>>, String> {
-        match self.sources().find(|(own, _)| own == name).map(|(_, source)| source) {
-            None | Some(Source::Kept | Source::Default) => Ok(None),
-            Some(Source::Token) if self.served.fields.has(name) => Ok(None),
-            Some(Source::Token) => self.token(name.trim_start_matches('?')).map(|token| Some(vec![token])),
-            Some(source) if !source.templates().iter().all(|own| self.scope.can_fill(own)) => Ok(None),
-            Some(_) if name.contains('*') => Err(format!("only the page numbers {name}")),
-            Some(source) => {
-                gate::values_for(self.scope, &self.served, name, source).map(Some).map_err(|stop| stop.reason)
-            }
-        }
-    }
-
-    fn token(&self, name: &str) -> Result<String, String> {
-        self.scope
-            .given
-            .get(&format!("@token.{name}"))
-            .cloned()
-            .ok_or_else(|| format!("the page has yet to send {name}"))
-    }
 }
 
 impl Mould {

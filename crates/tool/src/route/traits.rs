@@ -6,7 +6,7 @@ use scraper::{ElementRef, Html};
 use serde_json::Value;
 
 use super::json;
-use super::mould::Write;
+use super::write::Write;
 use crate::gate::shape_of;
 use crate::mend::values_of;
 use crate::program::{Kind, Parameter};
