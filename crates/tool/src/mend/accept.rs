@@ -99,7 +99,11 @@ impl Held {
                 })?,
             };
             match source.templates().as_slice() {
-                [address] if field == ADDRESS => mended.writes[&self.write].request = (*address).clone(),
+                [address] if field == ADDRESS => {
+                    let old = std::mem::replace(&mut mended.writes[&self.write].request, (*address).clone());
+                    let of_reply = mended.reads.values_mut().filter(|read| read.overheard && read.request == old);
+                    of_reply.for_each(|read| read.request = (*address).clone());
+                }
                 _ => self.give_source(scope, &mut mended, field, source),
             }
         }

@@ -29,6 +29,11 @@ pub fn is_shown(scope: &Scope, step: &Step, events: &[Event]) -> Option<bool> {
 pub fn with_shown(scope: &Scope, events: &[Event], places: Range<usize>) -> Result<Program, String> {
     let (program, mut mended) = (&scope.program, Program::clone(&scope.program));
     let known = values_of(scope, &scope.arguments.keys().collect::<Vec<_>>());
+    // The dialogs that a step opens are answered with it.
+    let is_answer = |action: Action| matches!(action, Action::Dialog | Action::Prompt);
+    let answered = events.iter().rev().take_while(|own| is_answer(own.action)).count();
+    let following = program.steps[places.end..].iter().take_while(|own| is_answer(own.action)).count();
+    let places = places.start..places.end + answered.min(following);
     let (old, mut steps) = (&program.steps[places.clone()], Vec::new());
     for gesture in gestures::of(events, &scope.arguments).0 {
         let hover = |element: &Element| Step { action: Action::Hover, ..step_on(element, &known) };
