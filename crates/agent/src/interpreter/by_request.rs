@@ -1,6 +1,6 @@
 //! A call with no steps: a question that its reads answer, or a write that has earned the request route.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use trodden_tool::proof::is_already_so;
 use trodden_tool::reply::Reaction;
@@ -147,10 +147,6 @@ impl Visit<'_> {
         let sent = route::headers_of(&self.scope, &traffic(since));
         let tokens: Vec<_> = own.map(|(name, value)| (name.clone(), value.clone())).chain(sent).collect();
         self.browser.session.tokens.extend(tokens);
-    }
-
-    pub fn note_signed_in(&mut self) {
-        self.browser.session.checked = Some(Instant::now());
     }
 
     /// Adds what a call has shown to what its tool has earned.

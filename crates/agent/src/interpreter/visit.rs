@@ -1,7 +1,7 @@
 //! One call's time in the browser, from opening the app to the answer.
 
 use std::collections::HashMap;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use trodden::{Memory, ProgramCall};
 use trodden_page::Action;
@@ -231,7 +231,7 @@ impl<'a> Visit<'a> {
         self.note_step(format!("goto {url}"), false);
         self.sign_in_if_asked()?;
         self.browser.note_fresh_storage();
-        self.note_signed_in();
+        self.browser.session.checked = Some(Instant::now());
         let program = self.scope.program.clone();
         let goes_elsewhere =
             program.steps.first().is_some_and(|first| first.action == trodden_tool::program::Action::Goto);

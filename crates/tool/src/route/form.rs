@@ -52,8 +52,7 @@ impl Encoding {
         let own = filled(write).unwrap_or_default();
         let has = |entries: &Entries, name: &str| entries.iter().any(|(own, _)| own == name);
         // Only a field that has nothing to lose may be left out.
-        let is_empty = |name: &str| write.values(name).is_ok_and(|values| values.is_some_and(|own| own.is_empty()));
-        let omitted = own.iter().filter(|(name, value)| !has(sent, name) && (value.is_empty() || is_empty(name)));
+        let omitted = own.iter().filter(|(name, value)| !has(sent, name) && value.is_empty());
         let blank = sent.iter().filter(|(name, value)| !has(&own, name) && value.is_empty());
         let is_multipart = request.header(MEDIA).is_some_and(|media| media.starts_with(MULTIPART));
         Self {
