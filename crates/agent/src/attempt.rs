@@ -10,10 +10,9 @@ use crate::mend;
 use crate::place::{origin, origins};
 use crate::reading::Reading;
 use crate::report::Report;
-use crate::request::{Goal, Request, Supervisor};
+use crate::request::{Asker, Goal, Request, Supervisor};
 use crate::untaught::{self, Guide};
 
-/// Does a task, or stops and hands over. An error means that nothing was done.
 pub fn run(memory: &Memory, request: &Request, supervisor: &mut dyn Supervisor) -> Result<Report, Error> {
     origin(&request.url)?;
     // A person made this program. One that was compiled from a run is found by `Reading`, beside that run.
@@ -27,6 +26,8 @@ pub fn run(memory: &Memory, request: &Request, supervisor: &mut dyn Supervisor) 
         return Ok(earlier);
     }
     reading.widen(memory, request, Some(supervisor))?;
+    let is_model = request.asker.is_model || reading.meter.usage.calls > 0;
+    let request = &Request { asker: Asker { is_model, ..request.asker.clone() }, ..request.clone() };
     match by_programs(memory, request, &mut reading, supervisor)? {
         Some(report) => Ok(report),
         None => {
@@ -36,7 +37,6 @@ pub fn run(memory: &Memory, request: &Request, supervisor: &mut dyn Supervisor) 
     }
 }
 
-/// Calls a program up to its first write, which is checked and never sent. It is done if that write was right.
 pub fn rehearse(memory: &Memory, request: &Request, supervisor: &mut dyn Supervisor) -> Result<Report, Error> {
     let call = match &request.goal {
         Goal::Program(call) => Some(call.clone()),
@@ -49,7 +49,6 @@ pub fn rehearse(memory: &Memory, request: &Request, supervisor: &mut dyn Supervi
     interpreter::rehearse(memory, request, &call, supervisor)
 }
 
-/// Does a task with every step chosen by a guide. The rules that bind a model bind it too.
 pub fn host(
     memory: &Memory,
     request: &Request,

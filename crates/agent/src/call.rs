@@ -1,15 +1,13 @@
 //! Calling a tool from a Rust program.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use serde_json::{Map, Value};
 use trodden::Memory;
 
 use crate::error::Error;
 use crate::report::{Report, Taken};
-use crate::request::{Allowance, Connect, Downloads, Goal, Request, Supervisor, Transfer};
-use trodden_browser::{Launch, Uploads};
+use crate::request::{Asker, Downloads, Goal, Request, Supervisor};
 
 /// One call of a tool that [`Memory::tools`] lists, in a browser of its own.
 ///
@@ -104,30 +102,17 @@ impl Call {
     pub fn run(&self, memory: &Memory) -> Result<Report, Error> {
         let app = self.app.clone().map_or_else(|| crate::place::origin(&self.url), Ok)?;
         let (app, tool) = memory.callable(Some(&app), &self.tool)?;
+        let goal = Goal::of(memory.typed_call(&tool, &self.arguments, self.takes_new_options)?, None);
         let request = Request {
-            goal: Goal::of(memory.typed_call(&tool, &self.arguments, self.takes_new_options)?, None),
+            asker: Asker { name: "a Rust program".to_owned(), ..Asker::default() },
             values: self.username.iter().map(|user| ("username".to_owned(), user.clone())).collect(),
             app: Some(app),
-            url: self.url.clone(),
-            allowed: vec![self.url.clone()],
-            is_remote: false,
-            uploads: Uploads::Any,
             key: self.key.clone(),
-            retries_stop: false,
-            transfer: Transfer::Never,
-            allowance: Allowance::default(),
-            connect: Connect::Launch(Launch::default()),
-            pool: None,
-            patience: Duration::from_secs(30),
-            saves_screenshot: false,
-            keeps_pages: false,
-            route: None,
-            pace: crate::USUAL_PACE,
             downloads: self.downloads.as_ref().map_or(Downloads::Nowhere, |folder| {
                 Downloads::In(std::path::absolute(folder).unwrap_or_else(|_| folder.clone()))
             }),
-            called_off: Default::default(),
+            ..Request::new(goal, &self.url)
         };
-        crate::attempt::run(memory, &request, &mut Nobody)
+        crate::entry::run(memory, &request, &mut Nobody)
     }
 }

@@ -32,10 +32,11 @@ impl Error {
 pub type Outcome<T = ()> = Result<T, Stop>;
 
 pub fn stop_for(error: BrowserError) -> Stop {
-    use BrowserError::{CalledOff, Closed, Crashed, Dialog, TimedOut, Unreachable};
+    use BrowserError::{CalledOff, Closed, Crashed, Dialog, Network, TimedOut, Unreachable};
     let kind = match error {
         CalledOff | Closed | Crashed | TimedOut | Unreachable(_) => StopKind::Outage,
         Dialog => StopKind::Dialog,
+        Network(_) => StopKind::Network,
         _ => StopKind::Element,
     };
     Stop::new(kind, error.to_string())

@@ -14,6 +14,8 @@ use crate::report::{Report, Status, Stopped, Written};
 use crate::request::{Goal, Request};
 
 const MAX_KEY: usize = 200;
+/// How the keys begin that no caller has chosen.
+pub const GENERATED: &str = "a-";
 
 /// The answer to a request whose key names an attempt that has ended, or that has written and not ended.
 pub fn repeated(attempt: &Attempt) -> Report {
@@ -39,6 +41,18 @@ pub fn result_under(memory: &Memory, key: &str) -> trodden::Result<Option<(Repor
     Ok(known.map(|own| (repeated(&own), jiff::Timestamp::from_second(own.at).unwrap_or_default())))
 }
 
+fn unusable<T>(cause: String) -> Result<T, Error> {
+    Err(Error::Request { cause, hint: "give each request a key of its own, such as a job's id" })
+}
+
+pub fn check_key(memory: &Memory, key: &str) -> Result<(), Error> {
+    if key.trim().is_empty() || key.len() > MAX_KEY {
+        return unusable(format!("a key has 1 to {MAX_KEY} characters"));
+    }
+    let password = memory.secrets().get(redact::PASSWORD).filter(|own| own.len() > 7);
+    if password.is_some_and(|own| key.contains(own)) { unusable("the key holds a secret".to_owned()) } else { Ok(()) }
+}
+
 /// The attempt that the request's key names, or a new one.
 pub fn attempt_for(memory: &Memory, request: &Request, app: String, task: String) -> Result<Attempt, Error> {
     limits::check_name(&app).and_then(|()| limits::check_task(&task)).map_err(trodden::Error::from)?;
@@ -51,22 +65,13 @@ pub fn attempt_for(memory: &Memory, request: &Request, app: String, task: String
         _ => String::new(),
     };
     let Some(key) = &request.key else {
-        let key = format!("a-{:012x}", RandomState::new().hash_one(at) >> 16);
+        let key = format!("{GENERATED}{:012x}", RandomState::new().hash_one(at) >> 16);
         return Ok(Attempt { key, app, task, at: at.as_second(), ..Attempt::default() });
     };
-    let unusable =
-        |cause: String| Err(Error::Request { cause, hint: "give each request a key of its own, such as a job's id" });
+    check_key(memory, key)?;
     // A key whose write the app refused is free, for other values too.
     let is_used = |known: &Attempt| known.is_forgotten || known.result.is_some() || !known.writes.is_empty();
     match memory.attempt(key)?.filter(is_used) {
-        _ if key.trim().is_empty() || key.len() > MAX_KEY => unusable(format!("a key has 1 to {MAX_KEY} characters")),
-        _ if memory
-            .secrets()
-            .get(redact::PASSWORD)
-            .is_some_and(|password| password.len() > 7 && key.contains(password)) =>
-        {
-            unusable("the key holds a secret".to_owned())
-        }
         Some(known) if known.is_forgotten => {
             unusable(format!("the key {} was used for a write of a task that has been forgotten", quote(key)))
         }

@@ -74,6 +74,11 @@ impl Ledger {
         }
     }
 
+    /// What a person has said of a write that is about to leave. A yes is used up by this.
+    pub fn use_decision_on(&self, write: &trodden_tool::Foreseen) -> Outcome<Option<trodden::Decision>> {
+        self.journal.use_decision_on(write).or_stop()
+    }
+
     pub fn may_have_written(&self) -> bool {
         self.state == WriteState::Sent
     }

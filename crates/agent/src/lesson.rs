@@ -56,6 +56,8 @@ impl Lesson {
             answer: self.answer.clone(),
             ended: jiff::Timestamp::now().as_millisecond(),
             screen: screen.markup,
+            language: screen.language,
+            time_zone: screen.time_zone,
             address: if screen.address.is_empty() { seen.address.clone() } else { screen.address },
             ..seen
         };

@@ -6,8 +6,6 @@ use std::time::{Duration, Instant};
 
 use crate::request::Request;
 
-/// Requests a second.
-pub const USUAL_PACE: u32 = 20;
 /// How far the requests may be ahead of the pace, so that a single call never waits.
 const BURST: Duration = Duration::from_secs(2);
 /// The pause of an app that names none, and the longest one that is waited for.

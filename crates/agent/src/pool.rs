@@ -10,6 +10,9 @@ use trodden::Memory;
 use trodden_browser::Browser;
 use trodden_page::redact::PASSWORD;
 
+use crate::kept_session::KeptSession;
+
+const SESSION_TRUST: Duration = Duration::from_secs(60);
 /// How often idle browsers are looked over.
 const SWEEP: Duration = Duration::from_millis(500);
 
@@ -63,6 +66,15 @@ pub(crate) struct Session {
     pub tokens: HashMap<String, String>,
     /// Whether it shows a page of the app, which it must leave before it waits.
     pub is_drawn: bool,
+    /// The session of a person's that it has been given.
+    pub kept: Option<KeptSession>,
+}
+
+impl Session {
+    /// Whether a page has shown it so lately that a call may do without one. An app may answer a stranger too, with less.
+    pub fn is_trusted(&self) -> bool {
+        self.checked.is_some_and(|at| at.elapsed() < SESSION_TRUST)
+    }
 }
 
 /// The right to have one browser open.
@@ -102,7 +114,7 @@ impl Pool {
         user: (Vec<String>, bool),
         work: Vec<String>,
     ) -> Owner {
-        let password = self.shelf().salt.hash_one(memory.secrets().get(PASSWORD));
+        let password = self.shelf().salt.hash_one([PASSWORD, "HTTP_AUTH"].map(|name| memory.secrets().get(name)));
         Owner {
             tenant: memory.tenant_name().to_owned(),
             app: app.to_owned(),

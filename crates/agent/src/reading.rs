@@ -9,7 +9,7 @@ use crate::pattern::Pattern;
 use crate::place::{app_of, unknown_app};
 use crate::report::{Planned, Preview, Taken};
 use crate::request::{Goal, Request, Supervisor, Transfer};
-use crate::secrets::missing_secret;
+use crate::secrets::check_secret;
 
 /// A request as memory reads it.
 pub struct Reading {
@@ -206,7 +206,13 @@ fn prepared(
     let bound = match bound {
         Ok(mut bound) => {
             bound.sign_in_as(&request.values);
-            let missing = bound.secrets().find(|name| memory.secrets().get(name).is_none()).map(missing_secret);
+            // With a kept session, no password may be needed.
+            let has_session = !memory.logins(Some(app))?.is_empty();
+            let missing = bound
+                .secrets()
+                .filter(|_| !has_session)
+                .find_map(|name| check_secret(memory, name).err())
+                .map(|stop| stop.reason);
             missing.map_or(Ok(bound), Err)
         }
         Err(objection) => Err(unknown_app(memory, app)?.unwrap_or_else(|| objection.to_string())),
@@ -214,7 +220,6 @@ fn prepared(
     Ok(bound.map_err(|reason| memory.secrets().mask(&reason)))
 }
 
-/// What a request would do. No browser is started and nothing is stored.
 pub fn preview(memory: &Memory, request: &Request) -> Result<Preview, Error> {
     if let Goal::Program(call) = &request.goal {
         return crate::interpreter::preview(memory, std::slice::from_ref(call));

@@ -5,12 +5,15 @@ use std::time::{Duration, Instant};
 use trodden::Memory;
 use trodden_advice::stated_values;
 use trodden_browser::Watch;
-use trodden_page::redact::{NEW_PASSWORD, PASSWORD, Secrets, placeholder, placeholder_name, secret_field_name};
+use trodden_page::redact::{
+    NEW_PASSWORD, ONE_TIME_CODE, PASSWORD, Secrets, placeholder, placeholder_name, secret_field_name,
+};
 use trodden_page::run::{Chooser, ToolCall, limits};
 use trodden_page::text::{Template, find_whole, quote, shorten};
 use trodden_page::{Action, Outcome, Run, RunStep, redact, role};
 
 use crate::error::Error;
+use crate::kept_session::KeptSession;
 use crate::lesson::Lesson;
 use crate::place::origin;
 use crate::report::Taken;
@@ -45,7 +48,12 @@ pub fn record(
     let declared = lesson.map(Lesson::declared);
     let (mut watch, by) = match connect {
         Connect::Launch(launch) => {
-            (origin(url).and_then(|_| Ok(Watch::launch(launch, url, declared)?))?, Some(Chooser::Person))
+            let app = memory.app_named(&app.clone().map_or_else(|| origin(url), Ok)?)?;
+            let state = KeptSession::of(memory, &app, &origin(url)?, None)?
+                .and_then(|own| own.ok())
+                .filter(|_| launch.profile.is_none());
+            let launch = launch.for_origins(&[origin(url)?]);
+            (Watch::launch(&launch, url, declared, state.as_ref().map(KeptSession::state))?, Some(Chooser::Person))
         }
         Connect::Attach(endpoint) => (Watch::attach(endpoint, declared)?, None),
     };
@@ -148,7 +156,16 @@ fn without_passwords(run: Run, steps: Vec<(RunStep, bool)>) -> Run {
         // The task names a password that it gives to someone, and never the one that signs in.
         let is_new =
             name == PASSWORD && typed.first().is_some_and(|(first, _)| *first != value) && run.task.contains(&value);
-        let mask = placeholder(if is_new { NEW_PASSWORD } else { name });
+        // Digits that follow the password, and that the task doesn't give, are its second factor.
+        let follows_password = matches!(typed.as_slice(), [(first, _)] if *first != value);
+        let is_code = follows_password && !run.task.contains(&value) && value.bytes().all(|own| own.is_ascii_digit());
+        let mask = placeholder(if is_code {
+            ONE_TIME_CODE
+        } else if is_new {
+            NEW_PASSWORD
+        } else {
+            name
+        });
         typed.extend((!value.is_empty()).then(|| (value, mask.clone())));
         RunStep { value: Some(mask), ..step }
     };

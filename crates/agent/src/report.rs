@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use trodden::Proposal;
+use trodden::{Approval, CalledTool, Proposal};
 use trodden_page::run::Standing;
 use trodden_tool::StopKind;
 use trodden_tool::gate::Mismatch;
@@ -56,6 +56,18 @@ pub struct Report {
     pub unseen: Vec<String>,
     /// What kind of stop it was, and where.
     pub stop: Option<Stopped>,
+    /// After a stop of the kind `approval`, what a person is asked.
+    pub approval: Option<Approval>,
+    /// Who has approved its write.
+    pub approved_by: Option<String>,
+    /// The tools that it has called, each with its version.
+    pub tools: Vec<CalledTool>,
+    /// In a process, what became of each call.
+    pub calls: Vec<CallResult>,
+    /// In a rehearsal, the write as a person would be asked about it.
+    #[serde(skip)]
+    #[doc(hidden)]
+    pub foreseen: Option<trodden_tool::Foreseen>,
     /// In a rehearsal, the write that passed the gate.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub request: Option<HeldRequest>,
@@ -83,6 +95,42 @@ pub struct Report {
     pub page: Option<Handover>,
     /// What a task in unknown words may mean, best first.
     pub proposals: Vec<Proposal>,
+}
+
+/// One call that a process has come to.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct CallResult {
+    /// Its name in the process.
+    pub name: String,
+    /// The call in words.
+    pub task: String,
+    pub status: CallStatus,
+    pub answer: Option<String>,
+    pub record: Option<Record>,
+    pub run: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum CallStatus {
+    Done,
+    /// An earlier try of the process has made it.
+    DoneBefore,
+    /// Its `unless` has found the record.
+    Exists,
+    /// Its `when` doesn't hold.
+    Skipped,
+    Rehearsed,
+    /// It can't be rehearsed, since it needs an earlier write.
+    Planned,
+    Stopped,
+    Unknown,
+}
+
+impl CallStatus {
+    pub fn in_words(self) -> String {
+        serde_json::json!(self).as_str().unwrap_or_default().replace('_', " ")
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

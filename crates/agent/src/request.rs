@@ -5,12 +5,15 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use trodden::{Meter, ProgramCall, Proposal, TypedCall};
+use trodden::{Approval, Asks, Meter, ProgramCall, Proposal, TypedCall};
 use trodden_advice::task::CheckedCall;
 use trodden_browser::{Endpoint, Launch, Uploads};
 
 use crate::pool::Pool;
 use crate::report::{Report, Taken};
+
+/// Requests a second.
+pub const USUAL_PACE: u32 = 20;
 
 #[derive(Clone, Debug)]
 pub enum Goal {
@@ -60,9 +63,38 @@ pub enum Downloads {
     In(PathBuf),
 }
 
+/// Who makes a request.
+#[derive(Clone, Debug, Default)]
+pub struct Asker {
+    /// As the audit trail names them.
+    pub name: String,
+    pub is_model: bool,
+    /// Whether each write waits for a person's yes, as in a process that asks for that.
+    pub is_in_doubt: bool,
+}
+
+impl Asker {
+    pub fn needs_approval(&self, asks: Asks) -> bool {
+        self.is_in_doubt || asks == Asks::Always || asks == Asks::Models && self.is_model
+    }
+}
+
+/// How a process reaches an app that is not its own.
+#[derive(Clone, Default)]
+pub struct OtherApp {
+    pub name: String,
+    pub origins: Vec<String>,
+    pub username: Option<String>,
+    pub secrets: Vec<(String, String)>,
+    /// Without it, as the request has it.
+    pub connect: Option<Connect>,
+}
+
 #[derive(Clone)]
 pub struct Request {
     pub goal: Goal,
+    pub asker: Asker,
+    pub other_apps: Arc<[OtherApp]>,
     /// Values for a workflow's slots, and the `username` to sign in with.
     pub values: Vec<(String, String)>,
     /// Without it, the origin of `url`.
@@ -97,13 +129,46 @@ pub struct Request {
 }
 
 impl Request {
+    /// In a fresh browser that stays on the address's origin, with no model and no key.
+    pub fn new(goal: Goal, url: &str) -> Self {
+        Self {
+            goal,
+            asker: Asker::default(),
+            other_apps: Arc::default(),
+            values: Vec::new(),
+            app: None,
+            url: url.to_owned(),
+            allowed: [url.to_owned()].into_iter().filter(|url| !url.is_empty()).collect(),
+            is_remote: false,
+            uploads: Uploads::Any,
+            key: None,
+            retries_stop: false,
+            transfer: Transfer::Never,
+            allowance: Allowance::default(),
+            connect: Connect::Launch(Launch::default()),
+            pool: None,
+            patience: Duration::from_secs(30),
+            saves_screenshot: false,
+            keeps_pages: false,
+            route: None,
+            pace: USUAL_PACE,
+            downloads: Downloads::Nowhere,
+            called_off: Arc::default(),
+        }
+    }
+
+    /// Whether its browser is launched with no cookies of its own.
+    pub(crate) fn has_fresh_browser(&self) -> bool {
+        matches!(&self.connect, Connect::Launch(launch) if launch.profile.is_none())
+    }
+
     pub fn username(&self) -> Option<&String> {
         self.values.iter().rfind(|(name, _)| name == "username").map(|(_, user)| user)
     }
 
     /// Where its browser may wait for the next task. A profile or a running browser is the user's own, and never does.
     pub(crate) fn keeping_pool(&self) -> Option<&Pool> {
-        self.pool.as_ref().filter(|_| matches!(&self.connect, Connect::Launch(launch) if launch.profile.is_none()))
+        self.pool.as_ref().filter(|_| self.has_fresh_browser())
     }
 
     pub fn is_called_off(&self) -> bool {
@@ -148,6 +213,10 @@ pub trait Supervisor {
     }
     /// Which of these a task in unknown words means, if someone is there to say.
     fn chooses(&mut self, _: &[Proposal]) -> Option<usize> {
+        None
+    }
+    /// Whether the person who is there says yes to writes that wait for one. Nothing if nobody is there.
+    fn approves(&mut self, _: &Approval) -> Option<bool> {
         None
     }
     /// Whether a write may be sent.

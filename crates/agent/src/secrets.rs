@@ -1,18 +1,24 @@
 //! The secrets that steps enter.
 
-use totp_rs::{Builder, Secret};
+use std::time::Duration;
+
+use totp_rs::{Builder, Secret, Totp};
 use trodden::Memory;
-use trodden_page::Secrets;
 use trodden_page::redact::ONE_TIME_CODE;
 
-use crate::error::Error;
+use trodden_tool::{Stop, StopKind};
+
+use crate::error::{Error, OrStop, Outcome, stop_for};
 use crate::place::app_of;
 use crate::request::{Goal, Request};
 
-/// The secret from which one-time codes are made, in Base32 as authenticator apps take it.
+/// The secret from which one-time codes are made, as authenticator apps take it: in Base32, or as an `otpauth://` address.
 const TOTP_SEED: &str = "TOTP_SEED";
+/// `USER:PASSWORD` for HTTP authentication.
+const HTTP_AUTH: &str = "HTTP_AUTH";
+const TICK: Duration = Duration::from_millis(250);
 
-pub fn missing_secret(name: &str) -> String {
+fn missing_secret(name: &str) -> String {
     let other = if name == ONE_TIME_CODE { format!(" or TRODDEN_SECRET_{TOTP_SEED}") } else { String::new() };
     format!("the secret {name} is needed; set TRODDEN_SECRET_{name}{other}")
 }
@@ -24,32 +30,71 @@ pub fn declared(memory: &Memory, request: &Request) -> Result<Option<(Memory, Re
     Ok(taken.map(|(memory, task)| (memory, Request { goal: Goal::Task(task), ..request.clone() })))
 }
 
-/// The six digits of RFC 6238 for a time in seconds since 1970. Nothing if the seed is not Base32.
-fn one_time_code(seed: &str, now: i64) -> Option<String> {
-    let key = Secret::try_from_base32(seed.replace([' ', '=', '-'], "").to_uppercase()).ok()?;
-    // Many apps give shorter keys than the standard asks for.
-    Some(Builder::new().with_secret(key).build_noncompliant().generate(now.unsigned_abs()).to_string())
+pub fn http_user(memory: &Memory) -> Option<(String, String)> {
+    let (user, password) = memory.secrets().get(HTTP_AUTH)?.split_once(':')?;
+    Some((user.to_owned(), password.to_owned()))
 }
 
-/// A secret's value, or why there is none.
-pub fn secret(secrets: &Secrets, name: &str) -> Result<String, String> {
-    match (secrets.get(name), secrets.get(TOTP_SEED).filter(|_| name == ONE_TIME_CODE)) {
-        (Some(secret), _) => Ok(secret.to_owned()),
-        (None, Some(seed)) => one_time_code(seed, jiff::Timestamp::now().as_second()).ok_or_else(|| {
-            format!("the secret {TOTP_SEED} is not Base32; give the key that an authenticator app would take")
-        }),
-        (None, None) => Err(missing_secret(name)),
+/// Many apps give shorter keys than RFC 6238 asks for.
+fn generator(seed: &str) -> Option<Totp> {
+    if seed.trim().starts_with("otpauth://") {
+        return Totp::from_url_unchecked(seed.trim())
+            .ok()
+            .filter(|own| own.step() > 0 && (6..=8).contains(&own.digits()));
     }
+    let key = Secret::try_from_base32(seed.replace([' ', '=', '-'], "").to_uppercase()).ok()?;
+    Some(Builder::new().with_secret(key).build_noncompliant())
+}
+
+enum Source<'a> {
+    Given(&'a str),
+    Codes(&'a str, Totp),
+}
+
+fn source<'a>(memory: &'a Memory, name: &str) -> Outcome<Source<'a>> {
+    let secrets = memory.secrets();
+    let lacking = match (secrets.get(name), secrets.get(TOTP_SEED).filter(|_| name == ONE_TIME_CODE)) {
+        (Some(secret), _) => return Ok(Source::Given(secret)),
+        (None, Some(seed)) if let Some(codes) = generator(seed) => return Ok(Source::Codes(seed, codes)),
+        (None, Some(_)) => format!(
+            "the secret {TOTP_SEED} is neither Base32 nor an otpauth://totp address; give what an authenticator app would take"
+        ),
+        (None, None) => missing_secret(name),
+    };
+    Err(Stop::new(StopKind::Secret, lacking))
+}
+
+/// Stops if a secret can't be had.
+pub fn check_secret(memory: &Memory, name: &str) -> Outcome {
+    source(memory, name).map(drop)
+}
+
+/// A secret's value. A one-time code is one that nobody with this store has used, which may mean waiting for the next.
+pub fn secret(memory: &Memory, request: &Request, name: &str) -> Outcome<String> {
+    let (seed, codes) = match source(memory, name)? {
+        Source::Given(secret) => return Ok(secret.to_owned()),
+        Source::Codes(seed, codes) => (seed, codes),
+    };
+    while !request.is_called_off() {
+        let now = jiff::Timestamp::now().as_second().unsigned_abs();
+        if memory.take_code(seed, now / codes.step()).or_stop()? {
+            return Ok(codes.generate(now).to_string());
+        }
+        std::thread::sleep(TICK);
+    }
+    Err(stop_for(trodden_browser::BrowserError::CalledOff))
 }
 
 #[cfg(test)]
 mod tests {
-    use super::one_time_code;
+    use super::generator;
 
     #[test]
     fn a_seed_gives_the_codes_of_the_standard() {
-        let seed = "gezd gnbv gy3t qojq gezd gnbv gy3t qojq";
-        assert_eq!([59, 1_111_111_109].map(|now| one_time_code(seed, now).unwrap()), ["287082", "081804"]);
-        assert_eq!(one_time_code("not base 32!", 59), None);
+        let codes = |seed: &str| [59, 1_111_111_109].map(|now| generator(seed).unwrap().generate(now).to_string());
+        assert_eq!(codes("gezd gnbv gy3t qojq gezd gnbv gy3t qojq"), ["287082", "081804"]);
+        let address = "otpauth://totp/Desk:ada?secret=GEZDGNBVGY3TQOJQGEZDGNBVGY3TQOJQ&issuer=Desk&digits=8";
+        assert_eq!(codes(address), ["94287082", "07081804"]);
+        assert!(generator("not base 32!").is_none());
     }
 }

@@ -9,15 +9,19 @@ use trodden_tool::traffic::{Exchange, Request as Sent};
 use trodden_tool::{Stop, StopKind};
 
 use crate::error::{OrStop, Outcome};
+use crate::kept_session::KeptSession;
 use crate::pace::{Pace, pause_in};
 use crate::pool::{Lease, Owner, Session, Warm};
 use crate::request::{Connect, Downloads, Request};
+use crate::secrets::http_user;
 
 /// How often a request is made that the app puts off.
 pub const TRIES: usize = 5;
 
 pub struct TaskBrowser {
     browser: Browser,
+    memory: Memory,
+    app: String,
     request: Request,
     origins: Vec<String>,
     lease: Option<Lease>,
@@ -31,11 +35,13 @@ pub struct TaskBrowser {
     pace: Pace,
     /// Whether the app has asked for a pause during this task.
     pub has_paused: bool,
+    /// Whether it has been seen to that it is signed in as a person has left it, if anyone has.
+    has_entered: bool,
 }
 
-fn connect(request: &Request) -> Result<Browser, BrowserError> {
+fn connect(request: &Request, origins: &[String]) -> Result<Browser, BrowserError> {
     match &request.connect {
-        Connect::Launch(launch) => Browser::launch(launch),
+        Connect::Launch(launch) => Browser::launch(&launch.for_origins(origins)),
         Connect::Attach(endpoint) => Browser::attach(endpoint),
     }
 }
@@ -52,7 +58,7 @@ impl TaskBrowser {
         let (lease, warm) = request.pool.as_ref().map(|pool| pool.lend(owner)).unzip();
         let (is_warm, Warm { browser, landing, session }) = match warm.flatten() {
             Some(warm) => (true, warm),
-            None => (false, Warm { browser: connect(request)?, landing: None, session: Session::default() }),
+            None => (false, Warm { browser: connect(request, &origins)?, landing: None, session: Session::default() }),
         };
         let folder = match &request.downloads {
             Downloads::Nowhere => None,
@@ -62,6 +68,9 @@ impl TaskBrowser {
         let pace = Pace::of(memory.tenant_name(), request);
         let mut own = Self {
             browser,
+            memory: memory.clone(),
+            app: app.to_owned(),
+            has_entered: false,
             request: request.clone(),
             origins,
             lease,
@@ -79,6 +88,7 @@ impl TaskBrowser {
         for origin in &self.origins {
             self.browser.allow(origin.clone());
         }
+        self.browser.authenticate_as(http_user(&self.memory));
         self.browser.uploads = self.request.uploads.clone();
         self.browser.hurry_on(self.request.called_off.clone());
         self.folder.iter().try_for_each(|folder| self.browser.download_to(folder))
@@ -86,9 +96,50 @@ impl TaskBrowser {
 
     /// Begins again in a fresh browser, which has no gate yet.
     pub fn renew(&mut self) -> Outcome {
-        (self.browser, self.is_warm, self.landing) = (connect(&self.request).or_stop()?, false, None);
-        self.session = Session::default();
+        (self.browser, self.is_warm, self.landing) = (connect(&self.request, &self.origins).or_stop()?, false, None);
+        (self.session, self.has_entered) = Default::default();
         self.equip().or_stop()
+    }
+
+    /// Begins with the session that a person has kept, if there is one. Whoever calls this sets the gate afterwards.
+    pub fn enter(&mut self) -> Outcome {
+        if std::mem::replace(&mut self.has_entered, true) || !self.request.has_fresh_browser() {
+            return Ok(());
+        }
+        let (at, user) =
+            (trodden_page::address::origin(&self.request.url).unwrap_or_default(), self.request.username());
+        let stored = KeptSession::of(&self.memory, &self.app, &at, user.map(String::as_str)).or_stop()?;
+        let since = stored.iter().flatten().map(|own| own.login.since).next();
+        if self.session.kept.as_ref().is_some_and(|own| Some(own.login.since) != since) {
+            // The session that it has was forgotten or replaced.
+            return self.renew().and_then(|()| self.enter());
+        } else if self.is_warm && (self.session.kept.is_none() || self.session.is_trusted()) {
+            return Ok(());
+        }
+        let stop = match stored {
+            None => return Ok(()),
+            Some(Err(stop)) => stop,
+            Some(Ok(mut stored)) => {
+                if !self.is_warm {
+                    self.browser.begin_with(stored.state()).or_stop()?;
+                }
+                if stored.enter(&self.memory, &mut self.browser, self.request.patience)? {
+                    self.session.kept = Some(stored);
+                    return Ok(());
+                }
+                stored.expiry()
+            }
+        };
+        self.session.kept = None;
+        let has_password = self.memory.secrets().get(trodden_page::redact::PASSWORD).is_some();
+        if has_password && self.memory.sign_in(&self.app).or_stop()?.is_some() { Ok(()) } else { Err(stop) }
+    }
+
+    /// Keeps what the app has changed in a kept session. If that fails, the next call has the older cookies.
+    pub fn note_session(&mut self) {
+        if let Some(kept) = &mut self.session.kept {
+            let _ = kept.note_cookies(&self.memory, &mut self.browser);
+        }
     }
 
     /// Leaves the browser to the pool, if there is one.

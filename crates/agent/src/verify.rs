@@ -107,7 +107,8 @@ impl Session<'_> {
         self.sign_ins = 0;
         self.steps.clear();
         self.note(&format!("Walking: {}", clause.description()));
-        let walked = self.go_to_start().and_then(|()| Walk::new(self, clause, Mode::Verify).run());
+        let walked =
+            self.enter().and_then(|()| self.go_to_start()).and_then(|()| Walk::new(self, clause, Mode::Verify).run());
         let Err(halt) = walked.map_err(|halt| self.blame(halt)) else { return true };
         let reason = self.secrets.mask(halt.reason());
         walks.unreached.extend(places.into_iter().map(|(id, _)| (id, format!("not reached: {reason}"))));
@@ -152,7 +153,8 @@ pub fn verify(
     };
     verification.not_ready.retain(|_| !verification.workflows.is_empty());
     let request = &Request { pool: Some(Pool::new(1, request.patience)), ..request.clone() };
-    for call in calls {
+    // A process has nothing of its own that an app could break.
+    for call in calls.into_iter().filter(|call| !call.program.is_process()) {
         let tool = verify_tool(memory, request, &call, mends, supervisor)?;
         verification.ok &= matches!(tool.result, Finding::Grounded | Finding::Healed);
         verification.tools.push(tool);

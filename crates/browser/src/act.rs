@@ -282,7 +282,7 @@ impl Browser {
         self.connection.traffic.typed.extend((text.len() > 2).then(|| text.to_lowercase()));
         let way: String = or_detached(frame.ask(&mut self.connection, "prepareFill", json!([own, text])))?;
         if way == "keys" {
-            self.press(None, if cfg!(target_os = "macos") { "Meta+a" } else { "Control+a" })?;
+            self.press(None, "ControlOrMeta+a")?;
         }
         match way.as_str() {
             "set" => Ok(()),
@@ -330,11 +330,13 @@ impl Browser {
             self.exchanges().iter().filter(|own| own.request.navigates && own.verdict != Some(Verdict::Refuse));
         let referrer = pages.next_back().map(|own| own.whole.address().to_owned()).unwrap_or_default();
         let session = self.connection.tab()?.session;
+        self.connection.challenges.unmet = None;
         match self.connection.call(&session, "Page.navigate", json!({"url": url, "referrer": referrer})) {
+            Ok(_) if let Some(cause) = self.connection.challenges.unmet => Err(BrowserError::Network(cause.to_owned())),
             Ok(answer) => match answer["errorText"].as_str() {
                 // A download, a refused origin and an error page with no body are no failure to connect.
                 None | Some("net::ERR_ABORTED" | "net::ERR_HTTP_RESPONSE_CODE_FAILURE") => Ok(()),
-                Some(error) => Err(BrowserError::Unreachable(error.to_owned())),
+                Some(error) => Err(crate::network::failure(error, url)),
             },
             Err(BrowserError::Dialog) => Ok(()),
             Err(error) => Err(error),

@@ -85,6 +85,12 @@ pub struct Connection {
     pub grace: Duration,
     /// The sessions and contexts that have been sent our script. A new process counts its contexts from the start.
     pub scripted: HashSet<(String, Option<u64>)>,
+    /// The parameters that name its private context, if it has one.
+    pub context: Value,
+    pub challenges: crate::network::Challenges,
+    /// The language and the time zone that were asked for, and the calls that give them to a tab or a frame.
+    pub locale: (String, String),
+    pub emulation: Vec<(&'static str, Value)>,
     /// For each call that asks for a reply's body: the session, the request if it is paused, and its exchange.
     bodies: HashMap<u64, (String, Option<String>, usize)>,
 }
@@ -100,7 +106,7 @@ pub fn network_calls(is_gated: bool) -> [(&'static str, Value); 2] {
     let replies = ["Document", "XHR", "Fetch"].map(|kind| json!({"resourceType": kind, "requestStage": "Response"}));
     let patterns: Vec<Value> = gated.into_iter().filter(|_| is_gated).chain(replies).collect();
     [
-        ("Fetch.enable", json!({"patterns": patterns})),
+        ("Fetch.enable", json!({"patterns": patterns, "handleAuthRequests": is_gated})),
         (
             "Network.enable",
             json!({"maxTotalBufferSize": 2 * MAX_REPLY_BYTES, "maxResourceBufferSize": MAX_REPLY_BYTES, "maxPostDataSize": 1 << 22}),
@@ -134,6 +140,10 @@ impl Connection {
             is_lasting: false,
             grace: Duration::ZERO,
             scripted: HashSet::new(),
+            context: json!({}),
+            challenges: Default::default(),
+            locale: Default::default(),
+            emulation: Vec::new(),
             bodies: HashMap::new(),
         }
     }
@@ -284,6 +294,14 @@ impl Connection {
                     || self.traffic.admits(session, event, is_top(&event["frameId"]));
                 self.resume(session, text(&event["requestId"]), is_sent)?;
             }
+            "Fetch.authRequired" => {
+                let answer = self.challenges.answer(event, self.traffic.allows(text(&event["request"]["url"])));
+                self.send(
+                    session,
+                    "Fetch.continueWithAuth",
+                    json!({"requestId": event["requestId"], "authChallengeResponse": answer}),
+                )?;
+            }
             "Runtime.bindingCalled" if event["name"] == SOCKET_BINDING => return self.gate_message(session, event),
             "Runtime.bindingCalled" if event["name"] == evidence::BINDING => {
                 if let Some(evidence) = &mut self.evidence {
@@ -388,6 +406,7 @@ impl Connection {
             calls.push(("Page.addScriptToEvaluateOnNewDocument", json!({"source": script})));
             calls.push(("Page.setInterceptFileChooserDialog", json!({"enabled": true})));
             calls.extend(self.witness_calls());
+            calls.extend(self.emulation.clone());
         } else {
             calls.push(("Runtime.evaluate", json!({"expression": script})));
         }

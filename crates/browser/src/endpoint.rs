@@ -12,11 +12,14 @@ use url::Url;
 use crate::transport::Socket;
 use crate::{BrowserError, Result};
 
-const ATTACH_LIMIT: Duration = Duration::from_secs(30);
+/// Chrome may ask its user first.
+const ATTACH_LIMIT: Duration = Duration::from_secs(60);
+/// Where a browser writes its port and the path of its socket.
+pub const PORT_FILE: &str = "DevToolsActivePort";
 
 #[derive(Clone)]
 pub struct Endpoint {
-    /// A browser's `ws://` or `wss://` address, or the `http://` or `https://` one that names it.
+    /// A browser's `ws://` or `wss://` address, the `http://` or `https://` one that names it, or the folder of its user data.
     pub address: String,
     pub headers: Vec<(String, String)>,
 }
@@ -27,7 +30,9 @@ fn failed(cause: impl std::fmt::Display) -> BrowserError {
 
 impl Endpoint {
     pub(crate) fn connect(&self) -> Result<Socket> {
-        let mut url = Url::parse(self.address.trim()).map_err(failed)?;
+        let address = self.address.trim();
+        let mut url =
+            if address.contains("://") { Url::parse(address).map_err(failed)? } else { socket_of_folder(address)? };
         let mut headers = self.headers(&mut url)?;
         if matches!(url.scheme(), "http" | "https") {
             let named = socket_named_by(&url, &headers)?;
@@ -67,20 +72,36 @@ impl Endpoint {
     }
 }
 
+fn socket_of_folder(folder: &str) -> Result<Url> {
+    let named = std::fs::read_to_string(std::path::Path::new(folder).join(PORT_FILE)).unwrap_or_default();
+    let port_and_path =
+        named.split_once('\n').and_then(|(port, path)| Some((port.trim().parse::<u16>().ok()?, path.trim())));
+    let Some((port, path)) = port_and_path.filter(|(_, path)| path.starts_with('/')) else {
+        return Err(failed(
+            "it is no address such as http://127.0.0.1:9222, and no folder of a browser with remote debugging on",
+        ));
+    };
+    Url::parse(&format!("ws://127.0.0.1:{port}{path}")).map_err(failed)
+}
+
 fn socket_named_by(base: &Url, headers: &HeaderMap) -> Result<Url> {
     let mut url = base.clone();
     url.set_path(&format!("{}/json/version", base.path().trim_end_matches('/').trim_end_matches("/json/version")));
     // The socket goes by no proxy either, and a redirect would carry the keys to another server.
     let client = reqwest::blocking::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none());
-    let body = client
-        .timeout(ATTACH_LIMIT)
-        .build()
-        .and_then(|client| client.get(url).headers(headers.clone()).send()?.error_for_status()?.bytes())
-        .map_err(|error| {
-            let error = error.without_url();
-            let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
-            failed(causes.last().unwrap_or(&error))
-        })?;
+    let unreachable = |error: reqwest::Error| {
+        let error = error.without_url();
+        let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
+        failed(causes.last().unwrap_or(&error))
+    };
+    let client = client.timeout(ATTACH_LIMIT).build().map_err(unreachable)?;
+    let reply = client.get(url.clone()).headers(headers.clone()).send().map_err(unreachable)?;
+    if reply.status() == reqwest::StatusCode::NOT_FOUND {
+        // The switch in chrome://inspect serves the socket alone.
+        url.set_path("/devtools/browser");
+        return Url::parse(&url.as_str().replacen("http", "ws", 1)).map_err(failed);
+    }
+    let body = reply.error_for_status().and_then(|reply| reply.bytes()).map_err(unreachable)?;
     let version: serde_json::Value = serde_json::from_slice(&body).unwrap_or_default();
     let named = version["webSocketDebuggerUrl"].as_str().and_then(|address| Url::parse(address).ok());
     named.ok_or_else(|| failed("no browser answers at that address"))

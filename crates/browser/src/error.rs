@@ -31,6 +31,9 @@ pub enum BrowserError {
     Dialog,
     #[error("the page can't be opened: {0}")]
     Unreachable(String),
+    /// With its cure.
+    #[error("{0}")]
+    Network(String),
     /// Nothing was done to the page.
     #[error("{0}")]
     Obstacle(#[from] Obstacle),
@@ -66,7 +69,7 @@ impl BrowserError {
             Self::NotFound => "install Chromium or Chrome, or name its program with --browser or TRODDEN_BROWSER",
             Self::Launch(..) => "run `trodden doctor`; a named profile can serve only one browser at a time",
             Self::Attach(_) => {
-                "start the browser with --remote-debugging-port=9222 and give --cdp http://127.0.0.1:9222"
+                "turn remote debugging on in chrome://inspect and give --cdp chrome; or start the browser with --remote-debugging-port=9222 and a --user-data-dir of its own, and give --cdp http://127.0.0.1:9222"
             }
             Self::Unreachable(_) => "check the address, and that the app is running",
             _ => "try again, with --headed to watch",

@@ -56,5 +56,10 @@ pub fn events(chord: &str) -> Option<[Value; 2]> {
     };
     let text = if modifiers & !SHIFT == 0 { text } else { "" };
     let event = |kind: &str, text: &str| json!({"type": kind, "key": key, "code": code, "windowsVirtualKeyCode": number, "modifiers": modifiers, "text": text});
-    Some([event(if text.is_empty() { "rawKeyDown" } else { "keyDown" }, text), event("keyUp", "")])
+    let mut press = event(if text.is_empty() { "rawKeyDown" } else { "keyDown" }, text);
+    // On macOS a key alone sets off no command of the editor. A chord that was recorded on another system means the same.
+    if code == "KeyA" && matches!(modifiers, 2 | 4) {
+        press["commands"] = json!(["selectAll"]);
+    }
+    Some([press, event("keyUp", "")])
 }

@@ -19,9 +19,12 @@ mod launch;
 mod locate;
 mod log;
 mod look;
+mod network;
 mod read;
 mod rest;
+mod scratch;
 mod sighting;
+mod state;
 mod traffic;
 mod transport;
 mod uploads;
@@ -40,8 +43,10 @@ pub use evidence::Declared;
 pub use launch::{Launch, find};
 pub use locate::Calendar;
 pub use log::{Exchange, Verdict};
+pub use network::Network;
 pub use read::Screen;
 use serde_json::json;
+pub use state::StorageState;
 pub use traffic::Gate;
 pub use uploads::Uploads;
 pub use watch::Watch;
@@ -70,8 +75,10 @@ impl Browser {
     pub fn launch(launch: &Launch) -> Result<Self> {
         let (process, transport) = launch.start()?;
         let mut browser = Self::new(transport, Some(process));
+        browser.connection.challenges.proxy = launch.network.proxy_user();
         // A context of its own keeps cookies, history and cache in memory, so nothing typed reaches the disk.
-        match browser.open_tab(launch.profile.is_none()) {
+        let opened = browser.open_tab(launch.profile.is_none());
+        match opened.and_then(|()| browser.connection.restore_session_cookies(launch.profile.as_deref())) {
             Err(BrowserError::Closed | BrowserError::Crashed | BrowserError::TimedOut) => {
                 Err(browser.process.as_ref().map_or(BrowserError::Closed, launch::Process::failure))
             }
@@ -115,8 +122,7 @@ impl Browser {
         let mut target = json!({"url": format!("about:blank#trodden-{unique}")});
         connection.claim = target["url"].as_str().map(str::to_owned);
         if is_private {
-            target["browserContextId"] =
-                connection.call("", "Target.createBrowserContext", json!({}))?["browserContextId"].take();
+            target["browserContextId"] = connection.open_context()?;
         }
         connection.call("", "Target.createTarget", target)?;
         if !connection.wait(OPEN_LIMIT, |connection| !connection.tabs.is_empty())? {
@@ -138,6 +144,16 @@ impl Browser {
     /// Lets tabs go to an origin, given as [`trodden_page::address::origin`] gives it. At first none is allowed.
     pub fn allow(&mut self, origin: String) {
         self.connection.traffic.origins.push(origin);
+    }
+
+    /// Takes that back.
+    pub fn forbid(&mut self, origin: &str) {
+        self.connection.traffic.origins.retain(|own| own != origin);
+    }
+
+    /// The user and the password for an allowed origin that asks for HTTP authentication.
+    pub fn authenticate_as(&mut self, user: Option<(String, String)>) {
+        self.connection.challenges.site = user;
     }
 
     pub fn allows(&self, url: &str) -> bool {
@@ -217,7 +233,8 @@ impl Drop for Browser {
         self.refuse_writes();
         self.keeps_tabs &= self.process.is_none();
         let has_left = !self.connection.is_lasting || self.leave_pages().is_ok();
-        if self.process.is_some() {
+        if let Some(process) = &self.process {
+            self.connection.save_session_cookies(process.profile.as_deref());
             let _ = self.connection.send("", "Browser.close", json!({}));
         } else if !self.keeps_tabs || !has_left {
             for tab in self.connection.tabs.clone() {

@@ -18,6 +18,8 @@ const LOADING: Duration = Duration::from_secs(5);
 pub struct Screen {
     pub address: String,
     pub markup: String,
+    pub language: String,
+    pub time_zone: String,
 }
 
 pub(crate) fn exchange(request: &Request, reply: Reply) -> Exchange {

@@ -26,7 +26,7 @@ impl Browser {
         }
     }
 
-    fn evaluate(&mut self, expression: &str) -> Result<Value> {
+    pub(crate) fn evaluate(&mut self, expression: &str) -> Result<Value> {
         let (session, call) =
             (self.connection.tab()?.session, json!({"expression": expression, "returnByValue": true}));
         Ok(self.connection.call(&session, "Runtime.evaluate", call)?["result"]["value"].take())

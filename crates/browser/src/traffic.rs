@@ -55,6 +55,8 @@ pub struct Traffic {
     pub typed: Vec<String>,
     /// The addresses of the scripts that have been loaded.
     pub scripts: BTreeSet<String>,
+    /// The origins whose pages have been asked for, also on the way through redirects.
+    pub visited: BTreeSet<String>,
     /// The address of a read that the caller is making itself, and the ids of all such. They are not the page's.
     pub own_read: Option<String>,
     own_reads: HashSet<String>,
@@ -115,6 +117,9 @@ impl Traffic {
     /// `resource` is the protocol's type of the request, and `event` says which frame it is of.
     pub fn started(&mut self, session: &str, id: &str, resource: &str, event: &Value) {
         let request = &event["request"];
+        if resource == "Document" {
+            self.visited.extend(address::origin(text(&request["url"])).filter(|own| own.starts_with("http")));
+        }
         if event["redirectResponse"].is_object() {
             return self.log.answer(id, &event["redirectResponse"]["status"], request["url"].as_str());
         } else if !text(&request["url"]).starts_with("http") || self.own_reads.contains(id) {

@@ -14,7 +14,7 @@ use crate::connection::{Connection, network_calls, text};
 use crate::evidence::{self, Declared, Evidence, WORLD};
 use crate::log::message_text;
 use crate::sighting::{Done, News, Sightings};
-use crate::{BrowserError, Launch, Result, Screen, Witness, launch};
+use crate::{BrowserError, Launch, Result, Screen, StorageState, Witness, launch, state};
 
 const BINDING: &str = "troddenHears";
 const SCRIPT: &str = concat!(
@@ -68,26 +68,30 @@ pub struct Watch {
     pub last_page: Option<Page>,
     /// What a tool's example needs besides the steps.
     evidence: Option<Evidence>,
+    /// The script that gives the first tab a session's storage.
+    preload: Option<Value>,
     process: Option<launch::Process>,
 }
 
 impl Watch {
-    /// Opens an address in a new browser.
-    pub fn launch(launch: &Launch, url: &str, declared: Option<Declared>) -> Result<Self> {
+    /// Opens an address in a new browser, which may begin with a session.
+    pub fn launch(
+        launch: &Launch,
+        url: &str,
+        declared: Option<Declared>,
+        state: Option<&StorageState>,
+    ) -> Result<Self> {
         let (process, transport) = launch.start()?;
-        let mut connection = Connection::new(transport);
-        let mut target = json!({"url": url});
+        let (mut connection, mut target) = (Connection::new(transport), json!({"url": url}));
+        connection.call("", "Browser.getVersion", json!({})).map_err(|_| process.failure())?;
         // A context of its own keeps cookies, history and cache in memory, so nothing typed reaches the disk.
-        let context = connection.call(
-            "",
-            if launch.profile.is_none() { "Target.createBrowserContext" } else { "Browser.getVersion" },
-            json!({}),
-        );
-        let context = context.map_err(|_| process.failure())?["browserContextId"].take();
-        if !context.is_null() {
-            target["browserContextId"] = context;
+        if launch.profile.is_none() {
+            target["browserContextId"] = connection.open_context()?;
         }
+        connection.restore_session_cookies(launch.profile.as_deref())?;
+        connection.set_cookies(state.map_or(&[], |own| &own.cookies))?;
         let mut watch = Self::new(connection, Some(process), declared)?;
+        watch.preload = state.map(StorageState::preload);
         watch.connection.send("", "Target.createTarget", target).map(|_| watch)
     }
 
@@ -115,6 +119,7 @@ impl Watch {
             question,
             last_page,
             evidence,
+            preload: None,
             process,
         })
     }
@@ -152,6 +157,23 @@ impl Watch {
         since.iter().filter(is_awaited).any(|own| !own.has_ended && own.whole.reply.is_none())
     }
 
+    /// The origins whose pages its tabs have asked for.
+    pub fn visited(&self) -> Vec<String> {
+        self.connection.traffic.visited.iter().cloned().collect()
+    }
+
+    /// The cookies and the storage of some origins, as the open tabs have them now.
+    pub fn storage_state(&mut self, origins: &[String]) -> Result<StorageState> {
+        let cookies = self.call_in("", "Storage.getCookies", self.connection.context.clone())?;
+        let mut state = StorageState { cookies: state::cookies_in(&cookies), origins: Vec::new() };
+        for session in self.tabs.keys().cloned().collect::<Vec<_>>() {
+            let reading = json!({"expression": state::READ_STORAGE, "returnByValue": true});
+            state.update(self.call_in(&session, "Runtime.evaluate", reading)?["result"]["value"].take());
+        }
+        state.keep_to(origins);
+        if self.tabs.is_empty() { Err(BrowserError::Closed) } else { Ok(state) }
+    }
+
     fn ask<T: DeserializeOwned>(&mut self, function: &str, arguments: &Value) -> Result<T> {
         let frame = self.tabs.get(&self.current).ok_or(BrowserError::Closed)?.id.clone();
         let world = self.call("Page.createIsolatedWorld", json!({"frameId": frame, "worldName": WORLD}))?;
@@ -166,8 +188,12 @@ impl Watch {
     }
 
     fn call(&mut self, method: &str, parameters: Value) -> Result<Value> {
-        let (id, deadline) = (self.connection.send(&self.current, method, parameters)?, Instant::now() + ANSWER_LIMIT);
-        while Instant::now() < deadline {
+        self.call_in(&self.current.clone(), method, parameters)
+    }
+
+    fn call_in(&mut self, session: &str, method: &str, parameters: Value) -> Result<Value> {
+        let (id, deadline) = (self.connection.send(session, method, parameters)?, Instant::now() + ANSWER_LIMIT);
+        while Instant::now() < deadline && (session.is_empty() || self.tabs.contains_key(session)) {
             match self.connection.overhear(ANSWER_LIMIT)? {
                 Some(answer) if answer.id == Some(id) => return Ok(answer.result),
                 Some(event) => drop(self.handle(&event.session_id, &event.method, &event.result)?),
@@ -287,6 +313,9 @@ impl Watch {
                 .into_iter()
                 .try_for_each(|(method, parameters)| self.connection.send(session, method, parameters).map(drop))?;
         }
+        if let Some(script) = self.preload.take_if(|_| is_tab) {
+            self.connection.send(session, "Page.addScriptToEvaluateOnNewDocument", script)?;
+        }
         self.connection.send(session, "Runtime.runIfWaitingForDebugger", json!({})).map(drop)
     }
 
@@ -400,7 +429,8 @@ impl Drop for Watch {
             let stop = json!({"expression": "trodden.stopWatching()", "contextId": context});
             let _ = self.connection.send(&session, "Runtime.evaluate", stop);
         }
-        if self.process.is_some() {
+        if let Some(process) = &self.process {
+            self.connection.save_session_cookies(process.profile.as_deref());
             let _ = self.connection.send("", "Browser.close", json!({}));
         }
     }

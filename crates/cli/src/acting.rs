@@ -7,8 +7,10 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use signal_hook::consts::{SIGINT, SIGTERM};
-use trodden::Memory;
-use trodden_agent::{Allowance, Change, Connect, Downloads, Goal, Preview, Report, Request, Status, Stopped, Transfer};
+use trodden::{Callable, Memory};
+use trodden_agent::{
+    Asker, Change, Connect, Downloads, Goal, Launch, OtherApp, Preview, Report, Request, Status, Stopped,
+};
 use trodden_page::text::{quote, shorten};
 
 use crate::browser::BrowserOptions;
@@ -77,6 +79,34 @@ pub fn setting(text: &str) -> std::result::Result<(String, String), &'static str
     text.split_once('=').map(|(name, value)| (name.trim().to_owned(), value.to_owned())).ok_or("write it as name=value")
 }
 
+pub fn asker() -> Asker {
+    Asker { name: crate::settings::local_user(), ..Asker::default() }
+}
+
+/// The configuration's apps, if a tool is a process that calls another app's tools. Their secrets are read only then.
+pub fn other_apps(tool: &Callable, request: &Request, memory: &Memory, settings: &Settings) -> Result<Arc<[OtherApp]>> {
+    let Callable::Program(program) = tool else { return Ok(Arc::default()) };
+    let mut apps = Vec::new();
+    let is_called = |name: &String| program.calls.iter().any(|call| call.app.as_ref() == Some(name));
+    for app in settings.config()?.apps.iter().filter(|app| is_called(&app.name)) {
+        if app.tenant.as_deref().is_none_or(|tenant| tenant == memory.tenant_name()) {
+            let secrets = app.secret_values()?;
+            let connect = match (&request.connect, app.network(&secrets)) {
+                (Connect::Launch(launch), Some(network)) => Some(Connect::Launch(Launch { network, ..launch.clone() })),
+                _ => None,
+            };
+            apps.push(OtherApp {
+                name: app.name.clone(),
+                origins: app.origins.clone(),
+                username: app.username.clone(),
+                secrets,
+                connect,
+            });
+        }
+    }
+    Ok(apps.into())
+}
+
 impl ActingOptions {
     /// One that uses no model and no other app's workflows.
     pub fn request(&self, goal: Goal, app: Option<String>, url: String, settings: &Settings) -> Result<Request> {
@@ -90,26 +120,18 @@ impl ActingOptions {
             signal_hook::flag::register(signal, Arc::clone(&called_off))?;
         }
         Ok(Request {
-            goal,
-            values: Vec::new(),
+            asker: asker(),
             app,
             allowed: [&url].into_iter().filter(|url| !url.is_empty()).chain(&self.allow_origin).cloned().collect(),
-            url,
-            is_remote: false,
-            uploads: trodden_agent::Uploads::Any,
             key: self.key.clone(),
-            retries_stop: false,
-            transfer: Transfer::Never,
-            allowance: Allowance::default(),
             connect,
-            pool: None,
             patience: Duration::from_secs(self.timeout),
             saves_screenshot: true,
             keeps_pages: self.keep_pages,
-            route: None,
             pace: self.pace,
             downloads: self.downloads.as_ref().map(std::path::absolute).transpose()?.map_or(usual, Downloads::In),
             called_off,
+            ..Request::new(goal, &url)
         })
     }
 
@@ -117,14 +139,17 @@ impl ActingOptions {
         Terminal { confirms_writes: self.confirm_writes, check: self.check.clone(), ..Terminal::default() }
     }
 
-    /// Carries one request out, or only plans it, and prints what came of it.
-    pub fn carry_out(&self, memory: &Memory, request: &Request, settings: &Settings) -> Result {
+    /// Carries one request out, or only plans it, and prints what came of it. `then` gets a result that is done.
+    pub fn carry_out(&self, memory: &Memory, request: &Request, settings: &Settings, then: &dyn Fn(&Report)) -> Result {
         if self.dry_run {
             let preview = trodden_agent::preview(memory, request)?;
             let printed = if settings.json { output::json(&preview) } else { output::lines(plan(&preview)) };
             return ended(printed, preview_code(&preview));
         }
         let report = trodden_agent::run(memory, request, &mut Terminal { may_ask: !settings.json, ..self.terminal() })?;
+        if report.status == Status::Done {
+            then(&report);
+        }
         ended(
             if settings.json { output::json(&report) } else { output::lines(summary(&report)) },
             exit_code(report.status),
@@ -153,7 +178,16 @@ pub fn evidence(stop: &Stopped) -> Vec<(&'static str, String)> {
     facts
 }
 
-fn summary(report: &Report) -> Vec<String> {
+/// What became of each call of a process.
+pub fn calls(report: &Report) -> Vec<(&'static str, String)> {
+    report
+        .calls
+        .iter()
+        .map(|call| ("call", format!("{}, {}: {}", call.name, call.status.in_words(), call.task)))
+        .collect()
+}
+
+pub fn summary(report: &Report) -> Vec<String> {
     let mut facts: Vec<(&str, String)> = report.answer.iter().map(|answer| ("answer", answer.clone())).collect();
     facts.extend(report.record.iter().map(|record| {
         ("new record", record.number.iter().chain(&record.address).cloned().collect::<Vec<_>>().join("  "))
@@ -162,6 +196,10 @@ fn summary(report: &Report) -> Vec<String> {
         let side = |text: &Option<String>| text.as_ref().map_or("nothing".to_owned(), |text| quote(&shorten(text, 60)));
         facts.push(("changed", format!("{field}: {} to {}", side(before), side(after))));
     }
+    facts.extend(calls(report));
+    facts.extend(report.approved_by.iter().map(|by| ("approved by", by.clone())));
+    let waiting = report.approval.iter().flat_map(|own| &own.writes).flat_map(|own| own.lines());
+    facts.extend(waiting.enumerate().map(|(at, line)| (if at == 0 { "to approve" } else { "" }, line)));
     facts.extend(report.stop.iter().flat_map(evidence));
     facts.extend(report.proposals.iter().map(|proposal| ("did you mean", proposal.task.clone())));
     if report.status != Status::Done {
@@ -195,6 +233,9 @@ fn summary(report: &Report) -> Vec<String> {
     if let Some(page) = &report.page {
         facts.push(("page", format!("{} ({})", page.url, page.title)));
         facts.extend(page.screenshot.iter().map(|file| ("screenshot", file.display().to_string())));
+    }
+    if report.status == Status::Stopped && !report.calls.is_empty() && !report.retryable {
+        facts.push(("to go on", "run the same command again, also with a value mended".to_owned()));
     }
     facts.extend(report.retryable.then(|| ("to go on", "run the same command again".to_owned())));
     if report.status == Status::Unknown {

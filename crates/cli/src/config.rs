@@ -1,4 +1,4 @@
-//! The configuration file. It holds no key: only the names of the variables that do.
+//! The configuration file. It holds no key: only the variables, files and commands that give them.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -6,8 +6,10 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use trodden::Model;
+use trodden_agent::Network;
 
 use crate::failure::{Failure, Result};
+use crate::secrets::Source;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -17,6 +19,17 @@ pub struct Config {
     servers: BTreeMap<String, Server>,
     pub checks: Checks,
     pub apps: Vec<App>,
+    pub webhooks: Vec<Webhook>,
+}
+
+/// An address that is told of the end of a job which names it.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Webhook {
+    pub name: String,
+    pub tenant: Option<String>,
+    pub url: String,
+    pub secret: Source,
 }
 
 /// Shell commands, by the name under which a request may ask for one.
@@ -32,9 +45,12 @@ pub struct App {
     pub origins: Vec<String>,
     pub username: Option<String>,
     pub uploads: Option<PathBuf>,
-    /// The variable that holds each.
+    proxy: Option<String>,
+    proxy_bypass: Option<String>,
+    ca_file: Option<PathBuf>,
+    client_certificate: Option<PathBuf>,
     #[serde(default)]
-    secrets: BTreeMap<String, String>,
+    secrets: BTreeMap<String, Source>,
     #[serde(default)]
     pub checks: Checks,
 }
@@ -64,15 +80,23 @@ struct Server {
 
 impl App {
     pub fn secret_values(&self) -> Result<Vec<(String, String)>> {
-        let value = |(secret, variable): (&String, &String)| {
-            // The entry may be the secret itself, by mistake, so it is not repeated.
-            let cause = format!("the variable for the secret {secret} of the app {:?} is not set", self.name);
-            let value = std::env::var(variable).map_err(|_| {
-                Failure::new(cause, "in the configuration, `secrets` names environment variables and holds no value")
-            })?;
-            Ok((secret.clone(), value))
+        let value = |(name, source): (&String, &Source)| {
+            Ok((name.clone(), source.read(&format!("the secret {name} of the app {:?}", self.name))?))
         };
         self.secrets.iter().map(value).collect()
+    }
+
+    /// Nothing if the app has none of these settings.
+    pub fn network(&self, secrets: &[(String, String)]) -> Option<Network> {
+        let password = secrets.iter().find(|(name, _)| name == crate::browser::CERTIFICATE_PASSWORD);
+        (self.proxy.is_some() || self.ca_file.is_some() || self.client_certificate.is_some()).then(|| Network {
+            proxy: self.proxy.clone(),
+            proxy_bypass: self.proxy_bypass.clone(),
+            authorities: self.ca_file.clone(),
+            certificate: self.client_certificate.clone(),
+            certificate_password: password.map(|(_, own)| own.clone()).unwrap_or_default(),
+            certificate_origins: Vec::new(),
+        })
     }
 }
 
@@ -97,11 +121,15 @@ impl Config {
     /// The variables that open the store, a model's server or any tenant's app.
     pub fn private_variables(&self) -> Vec<String> {
         let secrets = self.apps.iter().flat_map(|app| app.secrets.values());
+        let secrets = secrets.chain(self.webhooks.iter().map(|own| &own.secret)).filter_map(Source::variable);
         let keys = self.servers.values().filter_map(|server| server.api_key_variable.as_ref());
         secrets
             .chain(keys)
             .cloned()
-            .chain(["TRODDEN_STORE", "OPENAI_API_KEY", "ANTHROPIC_API_KEY"].map(str::to_owned))
+            .chain(
+                ["TRODDEN_STORE", "PGPASSWORD", "OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"]
+                    .map(str::to_owned),
+            )
             .collect()
     }
 
@@ -117,9 +145,14 @@ impl Config {
         };
         let base_url = usual("BASE_URL").or_else(|| known.base_url.clone());
         let key = known.api_key_variable.as_deref().map_or_else(|| usual("API_KEY"), variable);
+        let token = usual("AUTH_TOKEN").filter(|_| server == "anthropic" && known.api_key_variable.is_none());
+        let (is_bearer, key) = (key.is_none() && token.is_some(), key.or(token));
         let name = known.protocol.as_ref().map_or_else(|| name.to_owned(), |protocol| format!("{protocol}:{model}"));
         let mut model =
             Model::new(&name, base_url.as_deref(), key.as_deref(), known.timeout_seconds.map(Duration::from_secs))?;
+        if is_bearer {
+            model = model.with_bearer_key();
+        }
         if let Some(tokens) = known.reply_tokens {
             model = model.with_reply_tokens(tokens.get());
         }

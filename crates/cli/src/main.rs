@@ -13,12 +13,14 @@ mod models;
 mod output;
 mod parallel;
 mod rows;
+mod secrets;
 mod serving;
 mod settings;
 mod shell;
 mod stream;
 mod teaching;
 mod terminal;
+mod traces;
 
 use std::process::ExitCode;
 

@@ -9,10 +9,10 @@ use std::time::Duration;
 
 use trodden::Role;
 use trodden_server::mcp::Offer;
-use trodden_server::{Access, AppAccess, Check, Server, http};
+use trodden_server::{Access, AppAccess, Check, Server, Webhook, http};
 
 use crate::browser::BrowserOptions;
-use crate::config::{App, Checks};
+use crate::config::{self, App, Checks};
 use crate::failure::{Failure, Result};
 use crate::models::ModelOptions;
 use crate::settings::Settings;
@@ -83,7 +83,17 @@ fn access(
             "name the folder that uploads may come from",
         ));
     }
-    Ok(Access { origins, username, uploads, checks })
+    Ok(Access { origins, username, uploads, checks, network: None })
+}
+
+fn webhook(config::Webhook { name, tenant, url, secret }: config::Webhook) -> Result<Webhook> {
+    if !url.starts_with("http://") && !url.starts_with("https://") {
+        return Err(Failure::new(
+            format!("the webhook {name:?} has no web address"),
+            "give it whole, as in https://ops.example.com/jobs",
+        ));
+    }
+    Ok(Webhook { secret: secret.read(&format!("the secret of the webhook {name:?}"))?, tenant, name, url })
 }
 
 /// What a check prints may be a customer's records, so it never reaches the log.
@@ -122,19 +132,22 @@ impl ServerOptions {
         )?;
         let (private, patience) = (config.private_variables(), Duration::from_secs(self.timeout));
         let of_app = |app: App| {
-            let (secrets, App { name, tenant, origins, username, uploads, checks: own, .. }) =
-                (app.secret_values()?, app);
+            let secrets = app.secret_values()?;
+            let (network, App { name, tenant, origins, username, uploads, checks: own, .. }) =
+                (app.network(&secrets), app);
             Ok(AppAccess {
                 tenant,
                 app: name,
                 secrets,
-                access: access(origins, username, uploads, checks(own, &private, patience))?,
+                access: Access { network, ..access(origins, username, uploads, checks(own, &private, patience))? },
             })
         };
         let general = checks(config.checks, &private, patience);
         let decided = trodden_server::Settings {
             access: access(self.allow_origin.clone(), self.username.clone(), self.uploads.clone(), general)?,
             apps: config.apps.into_iter().map(of_app).collect::<Result<_>>()?,
+            webhooks: config.webhooks.into_iter().map(webhook).collect::<Result<_>>()?,
+            local_user: crate::settings::local_user(),
             connect: self.browser.connect(settings)?,
             patience,
             keeps_pages: self.keep_pages,

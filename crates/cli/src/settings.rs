@@ -1,18 +1,45 @@
 //! What every command takes, from flags and from the environment.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
-use trodden::{Embeddings, Memory};
+use trodden::{Address, Embeddings, Memory};
 
 use crate::config::Config;
 use crate::failure::{Failure, Result};
+use crate::secrets::Source;
 
 pub const SECRET_PREFIX: &str = "TRODDEN_SECRET_";
+/// It holds the key with which kept sessions are encrypted.
+pub const KEY: &str = "TRODDEN_KEY";
+
+/// A shell leaves a `~` in quotes as it is, and so does a file of settings.
+pub fn with_home(path: &Path) -> PathBuf {
+    let in_home = path.strip_prefix("~").ok().zip(dirs::home_dir());
+    in_home.map_or_else(|| path.to_owned(), |(rest, home)| home.join(rest))
+}
+
+/// Who runs the command, as the audit trail names them.
+pub fn local_user() -> String {
+    let name = ["USER", "USERNAME", "LOGNAME"].iter().find_map(|own| std::env::var(own).ok());
+    name.map_or_else(|| "a local user".to_owned(), |name| format!("the local user {name}"))
+}
+
+/// A database's address with what libpq's variables and its password file add. A file's path stays as it is.
+pub fn completed(place: &Path) -> PathBuf {
+    let Some(Ok(address)) = Address::of(place) else { return with_home(place) };
+    let passwords = if cfg!(windows) {
+        dirs::config_dir().map(|own| own.join("postgresql/pgpass.conf"))
+    } else {
+        dirs::home_dir().map(|own| own.join(".pgpass"))
+    };
+    address.completed(|name| std::env::var(name).ok(), passwords.as_deref()).keywords().into()
+}
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Options of every command")]
 pub struct Settings {
-    /// The store's file, or a postgres:// URL [default: trodden/memory.db in your data folder]
+    /// The store's file, or PostgreSQL's URL or keywords [default: trodden/memory.db in your data folder]
     #[arg(long, global = true, env = "TRODDEN_STORE", hide_env_values = true, value_name = "PATH-OR-URL")]
     store: Option<PathBuf>,
     /// Whose memory to use; tenants in one store share nothing
@@ -27,6 +54,15 @@ pub struct Settings {
     /// A file of word lists to use in place of the English ones
     #[arg(long, global = true, env = "TRODDEN_LEXICON", hide_env_values = true, value_name = "FILE")]
     lexicon: Option<PathBuf>,
+    /// Take a secret such as PASSWORD from a file, in place of TRODDEN_SECRET_<NAME>
+    #[arg(long, global = true, value_name = "NAME=FILE", value_parser = crate::acting::setting)]
+    secret_file: Vec<(String, String)>,
+    /// Take a secret from what a shell command prints, such as a vault's
+    #[arg(long, global = true, value_name = "NAME=COMMAND", value_parser = crate::acting::setting)]
+    secret_command: Vec<(String, String)>,
+    /// A command runs once, however often the store is opened.
+    #[arg(skip)]
+    secrets: OnceLock<Vec<(String, String)>>,
     /// Print the result as JSON
     #[arg(long, global = true)]
     pub json: bool,
@@ -48,13 +84,18 @@ impl Settings {
 
     /// The store without any password.
     pub fn store_in_words(&self) -> Result<String> {
-        Ok(Memory::place_in_words(&self.store()?))
+        Ok(Memory::place_in_words(&self.given_store()?))
     }
 
     pub fn store(&self) -> Result<PathBuf> {
+        self.given_store().map(|place| completed(&place))
+    }
+
+    fn given_store(&self) -> Result<PathBuf> {
         let default = || dirs::data_dir().map(|folder| folder.join("trodden").join("memory.db"));
         self.store
-            .clone()
+            .as_deref()
+            .map(with_home)
             .or_else(default)
             .ok_or_else(|| Failure::new("you have no data folder", "give --store PATH or set TRODDEN_STORE"))
     }
@@ -100,13 +141,18 @@ impl Settings {
     }
 
     pub fn config(&self) -> Result<Config> {
-        Config::read(self.config.as_deref())
+        Config::read(self.config.as_deref().map(with_home).as_deref())
     }
 
-    /// The memory, with each `TRODDEN_SECRET_<NAME>` declared.
+    /// The memory, with its secrets declared.
     pub fn open(&self) -> Result<Memory> {
         let memory = Memory::open(self.store()?)?.with_files(self.files()?);
-        Ok(Self::with_secrets(self.tenant.iter().fold(memory, |memory, tenant| memory.tenant(tenant))))
+        let memory = match (std::env::var(KEY).ok().filter(|key| !key.is_empty()), dirs::config_dir()) {
+            (Some(key), _) => memory.with_key(&key),
+            (None, Some(folder)) => memory.with_key_file(folder.join("trodden").join("key")),
+            (None, None) => memory,
+        };
+        self.with_secrets(self.tenant.iter().fold(memory, |memory, tenant| memory.tenant(tenant)))
     }
 
     /// For a command whose "nothing found" would mislead after a slip of the pen.
@@ -128,17 +174,28 @@ impl Settings {
     pub fn open_each(&self) -> Result<Vec<Memory>> {
         let memory = self.open_existing()?;
         let tenants = self.tenant.clone().map_or_else(|| memory.tenants(), |tenant| Ok(vec![tenant]))?;
-        Ok(tenants.iter().map(|tenant| Self::with_secrets(memory.tenant(tenant))).collect())
+        tenants.iter().map(|tenant| self.with_secrets(memory.tenant(tenant))).collect()
     }
 
-    fn with_secrets(memory: Memory) -> Memory {
-        let mut variables: Vec<_> = std::env::vars_os().collect();
-        variables.sort();
-        variables.iter().fold(memory, |memory, (name, value)| {
-            match name.to_string_lossy().strip_prefix(SECRET_PREFIX) {
-                Some(name) => memory.with_secret(name, &value.to_string_lossy()),
-                None => memory,
-            }
-        })
+    fn with_secrets(&self, memory: Memory) -> Result<Memory> {
+        Ok(self.secrets()?.iter().fold(memory, |memory, (name, value)| memory.with_secret(name, value)))
+    }
+
+    /// Each `TRODDEN_SECRET_<NAME>`, and then those of the flags, which outrank them.
+    pub fn secrets(&self) -> Result<&[(String, String)]> {
+        if let Some(known) = self.secrets.get() {
+            return Ok(known);
+        }
+        let declared = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
+            Some((name.to_string_lossy().strip_prefix(SECRET_PREFIX)?.to_owned(), value.to_string_lossy().into_owned()))
+        };
+        let mut secrets: Vec<(String, String)> = std::env::vars_os().filter_map(declared).collect();
+        secrets.sort();
+        let files = self.secret_file.iter().map(|(name, file)| (name, Source::File { file: file.into() }));
+        let commands = self.secret_command.iter().map(|(name, line)| (name, Source::Command { command: line.clone() }));
+        for (name, source) in files.chain(commands) {
+            secrets.push((name.clone(), source.read(&format!("the secret {name}"))?));
+        }
+        Ok(self.secrets.get_or_init(|| secrets))
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use wait_timeout::ChildExt;
 
-use crate::settings::SECRET_PREFIX;
+use crate::settings::{KEY, SECRET_PREFIX};
 
 /// A shell that runs a line. It gets no declared secret, no browser's address, and none of the `private` variables.
 pub fn command(line: &str, private: &[String]) -> Command {
@@ -13,7 +13,11 @@ pub fn command(line: &str, private: &[String]) -> Command {
     command.args([if cfg!(windows) { "/C" } else { "-c" }, line]);
     let declared =
         std::env::vars_os().map(|(name, _)| name).filter(|name| name.to_string_lossy().starts_with(SECRET_PREFIX));
-    for name in declared.chain(private.iter().map(Into::into)).chain(crate::browser::VARIABLES.map(Into::into)) {
+    for name in declared
+        .chain(private.iter().map(Into::into))
+        .chain(crate::browser::VARIABLES.map(Into::into))
+        .chain([KEY.into()])
+    {
         command.env_remove(name);
     }
     command

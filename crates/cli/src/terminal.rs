@@ -2,7 +2,7 @@
 
 use std::io::{IsTerminal, Write};
 
-use trodden::Proposal;
+use trodden::{Approval, Proposal};
 use trodden_agent::{Report, Supervisor, Taken};
 
 use crate::output::printable;
@@ -56,10 +56,15 @@ impl Supervisor for Terminal {
     }
 
     fn chooses(&mut self, proposals: &[Proposal]) -> Option<usize> {
-        let is_attended = self.may_ask && std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
         proposals.iter().position(|proposal| {
-            is_attended && agrees(&format!("Did you mean: {}?", printable(proposal.task.trim_end_matches('?'))))
+            self.is_attended() && agrees(&format!("Did you mean: {}?", printable(proposal.task.trim_end_matches('?'))))
         })
+    }
+
+    fn approves(&mut self, approval: &Approval) -> Option<bool> {
+        let lines: Vec<String> =
+            approval.writes.iter().flat_map(|own| own.lines()).map(|line| printable(&line)).collect();
+        self.is_attended().then(|| agrees(&format!("This needs your approval:\n{}\nApprove it?", lines.join("\n"))))
     }
 
     fn check(&mut self, report: &Report) -> Option<bool> {
@@ -68,6 +73,10 @@ impl Supervisor for Terminal {
 }
 
 impl Terminal {
+    fn is_attended(&self) -> bool {
+        self.may_ask && std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
+    }
+
     /// Runs the check, with `input` as JSON on its standard input. It gets no secret, and what it prints is no part of
     /// the result.
     pub fn verdict(&mut self, input: &impl serde::Serialize) -> Option<bool> {

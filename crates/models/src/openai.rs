@@ -12,8 +12,14 @@ use crate::{Chat, ChatError, Question};
 const LIMITS: [&str; 2] = ["max_completion_tokens", "max_tokens"];
 const FORMAT: &str = "response_format";
 
+/// Azure takes a key in a header of its own, and a token of Entra's in the usual one.
 fn headers(chat: &Chat) -> Vec<(&'static str, String)> {
-    chat.server.key.iter().map(|key| ("authorization", format!("Bearer {key}"))).collect()
+    let Some(key) = &chat.server.key else { return Vec::new() };
+    let mut headers = vec![("authorization", format!("Bearer {key}"))];
+    if chat.server.query.contains("api-version=") || chat.server.base.contains(".azure.com/") {
+        headers.push(("api-key", key.clone()));
+    }
+    headers
 }
 
 /// The request, and those of its parameters that it can do without.

@@ -21,7 +21,11 @@ const MAX_REPLY_BYTES: u64 = 16 << 20;
 #[derive(Clone)]
 pub struct Server {
     pub base: String,
+    /// What follows the path in each address, such as Azure's `?api-version=…`.
+    pub(crate) query: String,
     pub key: Option<String>,
+    /// Whether Anthropic's protocol sends the key as a bearer token.
+    pub is_bearer: bool,
     /// How long one request may take.
     pub patience: Duration,
     client: OnceLock<Result<Client, String>>,
@@ -58,7 +62,15 @@ fn message_of(body: &Value) -> Option<String> {
 impl Server {
     pub fn new(base: &str, key: Option<&str>, patience: Duration) -> Self {
         let key = key.map(str::trim).filter(|key| !key.is_empty()).map(str::to_owned);
-        Self { base: base.trim().trim_end_matches('/').to_owned(), key, patience, client: OnceLock::new() }
+        let (base, query) = base.trim().split_at(base.trim().find('?').unwrap_or(base.trim().len()));
+        Self {
+            base: base.trim_end_matches('/').to_owned(),
+            query: query.to_owned(),
+            key,
+            is_bearer: false,
+            patience,
+            client: OnceLock::new(),
+        }
     }
 
     /// Tries again after a failure to connect, a time-out, and 408, 409, 429 or 5xx, but never past the deadline.
@@ -105,8 +117,10 @@ impl Server {
             || Client::builder().connect_timeout(CONNECT_LIMIT).redirect(reqwest::redirect::Policy::none()).build();
         let client = self.client.get_or_init(|| build().map_err(|error| root_cause(&error)));
         let client = client.as_ref().map_err(|cause| (ChatError::Unreachable(cause.clone()), None))?;
-        let request =
-            client.post(format!("{}{path}", self.base)).timeout(limit).header("content-type", "application/json");
+        let request = client
+            .post(format!("{}{path}{}", self.base, self.query))
+            .timeout(limit)
+            .header("content-type", "application/json");
         let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, value));
         let response = request.body(body.to_string()).send().map_err(failed)?;
 

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::Value;
-use trodden::{Memory, Right};
-use trodden_agent::{Allowance, Connect, Downloads, Goal, Launch, Request, Transfer, Uploads};
+use trodden::{Memory, Right, Token, Tool};
+use trodden_agent::{Asker, Connect, Downloads, Goal, Launch, Network, OtherApp, Request, Transfer, Uploads};
 use trodden_page::address::{Address, origin, resolve};
 use trodden_page::text::{list, quote, shorten};
 
@@ -23,6 +23,8 @@ pub struct Access {
     pub username: Option<String>,
     pub uploads: Option<PathBuf>,
     pub checks: BTreeMap<String, Check>,
+    /// Without it, as the server's flags have it.
+    pub network: Option<Network>,
 }
 
 /// The access to one app of one tenant.
@@ -41,6 +43,8 @@ pub struct Place {
     /// It has no other app's secrets.
     pub memory: Memory,
     pub access: Access,
+    /// Those of the configuration, which a process of another app brings along.
+    secrets: Vec<(String, String)>,
 }
 
 pub struct Tenants {
@@ -56,8 +60,11 @@ pub struct Caller {
     pub server: Arc<Server>,
     pub memory: Memory,
     pub rights: Vec<Right>,
-    /// The id of its token.
-    pub token: Option<String>,
+    pub token: Option<Token>,
+    /// Whether a model chooses its calls.
+    pub is_model: bool,
+    /// The W3C `traceparent` that came with its request.
+    pub trace: Option<String>,
     /// Whether it is the process that started the server.
     pub is_owner: bool,
     /// It is set when the caller no longer waits for the answer.
@@ -96,9 +103,10 @@ impl Tenants {
             let access = Access {
                 username: access.username.or(general.username),
                 uploads: access.uploads.or(general.uploads),
+                network: access.network,
                 ..general
             };
-            tenants.places.push(Place { app, memory: declared(memory), access });
+            tenants.places.push(Place { app, memory: declared(memory), access, secrets: secrets.clone() });
             tenants.memories.insert(tenant.clone(), declared(tenants.memory(&tenant)));
         }
         tenants
@@ -111,6 +119,10 @@ impl Tenants {
         } else {
             (self.own.tenant(tenant), Access::default())
         }
+    }
+
+    pub fn own_name(&self) -> &str {
+        self.own.tenant_name()
     }
 
     pub fn memory(&self, tenant: &str) -> Memory {
@@ -127,6 +139,8 @@ impl Caller {
             memory,
             rights: Right::ALL.to_vec(),
             token: None,
+            is_model: false,
+            trace: None,
             is_owner: false,
             given_up: Arc::default(),
         }
@@ -146,17 +160,36 @@ impl Caller {
             None if may_be_open && !own.has_tokens()? => Ok(Self::local(server)),
             None => Err(refused("the request has no token")),
             Some(token) => {
-                let token = own.token(token)?.ok_or_else(|| refused("the token is unknown or revoked"))?;
-                Ok(Self {
-                    server: Arc::clone(server),
-                    memory: server.tenants.memory(&token.tenant).with_token(Some(token.id.clone())),
-                    rights: token.rights,
-                    token: Some(token.id),
-                    is_owner: false,
-                    given_up: Arc::default(),
-                })
+                Ok(Self::of(server, own.token(token)?.ok_or_else(|| refused("the token is unknown or revoked"))?))
             }
         }
+    }
+
+    pub fn of(server: &Arc<Server>, token: Token) -> Self {
+        let memory = server.tenants.memory(&token.tenant).with_token(Some(token.id.clone()));
+        Self { memory, rights: token.rights.clone(), token: Some(token), ..Self::local(server) }
+    }
+
+    pub fn token_id(&self) -> Option<&str> {
+        self.token.as_ref().map(|token| token.id.as_str())
+    }
+
+    /// As the audit trail has it.
+    pub fn name(&self) -> String {
+        match &self.token {
+            Some(Token { id, name, .. }) if name.is_empty() => format!("token {id}"),
+            Some(Token { id, name, .. }) => format!("token {id} ({name})"),
+            None => self.server.local_user.clone(),
+        }
+    }
+
+    pub fn may_call(&self, tool: &Tool) -> bool {
+        self.token.as_ref().is_none_or(|token| token.may_call(tool))
+    }
+
+    /// Whether its token names tools, so that it may do nothing else in a browser.
+    pub fn is_confined(&self) -> bool {
+        self.token.as_ref().is_some_and(|token| !token.tools.is_empty())
     }
 
     pub fn has_given_up(&self) -> bool {
@@ -174,40 +207,56 @@ impl Caller {
         self.rights.contains(&right).then_some(()).ok_or_else(lacking)
     }
 
-    /// A running browser or a named profile has cookies, so it serves the server's own tenant alone.
-    fn browser(&self) -> Connect {
-        match &self.server.connect {
-            connect if self.memory.tenant_name() == self.server.tenants.own.tenant_name() => connect.clone(),
-            Connect::Launch(launch) => Connect::Launch(Launch { profile: None, ..launch.clone() }),
-            Connect::Attach(_) => Connect::Launch(Launch::default()),
+    /// A running browser and a named profile have cookies, and a client's certificate signs in, so those serve the server's
+    /// own tenant alone.
+    fn browser(&self, access: &Access) -> Connect {
+        let is_own = self.memory.tenant_name() == self.server.tenants.own.tenant_name();
+        let mut launch = match &self.server.connect {
+            Connect::Attach(_) if is_own => return self.server.connect.clone(),
+            Connect::Attach(_) => Launch::default(),
+            Connect::Launch(launch) => launch.clone(),
+        };
+        if !is_own {
+            (launch.profile, launch.network.certificate) = (None, None);
         }
+        Connect::Launch(Launch { network: access.network.clone().unwrap_or(launch.network), ..launch })
+    }
+
+    fn other_apps(&self) -> Arc<[OtherApp]> {
+        let places =
+            self.server.tenants.places.iter().filter(|own| own.memory.tenant_name() == self.memory.tenant_name());
+        let general = self.server.tenants.general(self.memory.tenant_name()).1.origins;
+        let other = |Place { app, access, secrets, .. }: &Place| OtherApp {
+            name: app.clone(),
+            origins: access.origins.iter().filter(|own| !general.contains(own)).cloned().collect(),
+            username: access.username.clone(),
+            secrets: secrets.clone(),
+            connect: Some(self.browser(access)),
+        };
+        places.map(other).collect()
     }
 
     /// The owner's address allows its origin, and it may upload any file, as on the command line.
     pub fn request(&self, place: &Place, goal: Goal, url: String) -> Request {
-        let (Access { origins, username, uploads, .. }, connect) = (&place.access, self.browser());
+        let (Access { origins, username, uploads, .. }, connect) = (&place.access, self.browser(&place.access));
         Request {
-            goal,
+            asker: Asker { name: self.name(), is_model: self.is_model, ..Asker::default() },
+            other_apps: self.other_apps(),
             values: username.iter().map(|user| ("username".to_owned(), user.clone())).collect(),
             app: Some(place.app.clone()),
             allowed: origins.iter().chain(self.is_owner.then_some(&url)).cloned().collect(),
-            url,
             is_remote: !self.is_owner,
             uploads: uploads.clone().map_or(if self.is_owner { Uploads::Any } else { Uploads::None }, Uploads::From),
-            key: None,
-            retries_stop: false,
             transfer: Transfer::NewApps,
-            allowance: Allowance::default(),
             patience: self.server.patience,
-            saves_screenshot: false,
             keeps_pages: self.server.keeps_pages,
-            route: None,
             pace: self.server.pace,
             // The setting would redirect the downloads of every tab of someone else's browser.
             downloads: if matches!(connect, Connect::Launch(_)) { Downloads::WithMemory } else { Downloads::Nowhere },
             called_off: Arc::clone(&self.given_up),
             pool: Some(self.server.pool.clone()),
             connect,
+            ..Request::new(goal, &url)
         }
     }
 
@@ -227,9 +276,9 @@ impl Caller {
             .app_named(app.or_else(|| configured().find(is_there).map(|place| place.app.as_str())).unwrap_or(&at))?;
         let place = configured().find(|place| place.app == app).cloned().unwrap_or_else(|| {
             let (memory, access) = tenants.general(tenant);
-            Place { app, memory, access }
+            Place { app, memory, access, secrets: Vec::new() }
         });
-        Ok(Place { memory: place.memory.with_token(self.token.clone()), ..place })
+        Ok(Place { memory: place.memory.with_token(self.token_id().map(str::to_owned)), ..place })
     }
 
     /// The page at which a tool begins, if the server allows its app just one origin of its own, or just one at all.

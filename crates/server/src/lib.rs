@@ -2,21 +2,25 @@
 //!
 //! Each operation is a type in `operations`, with its input, its result and its words for a model. A [`Server`] holds
 //! what they need: the memory, what each app's browser may do, and the open sessions. [`http`], [`mcp`] and [`pipe`]
-//! only carry calls to that table, and `console` draws what memory holds.
+//! only carry calls to that table, `jobs` makes those that wait in the store, and `console` draws what memory holds.
 //!
 //! This crate is internal to Trodden, and its interface may change in any version.
 
 mod access;
 pub mod chart;
 mod console;
+pub mod demo;
 mod fault;
 pub mod http;
+mod jobs;
 pub mod mcp;
 mod metrics;
 mod operations;
 pub mod pipe;
 mod retries;
 mod sessions;
+mod traces;
+mod webhooks;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -24,6 +28,7 @@ use std::time::Duration;
 pub use access::{Access, AppAccess, Check};
 use trodden::Memory;
 use trodden_agent::{Connect, Pool};
+pub use webhooks::Webhook;
 
 use crate::access::Tenants;
 use crate::sessions::Sessions;
@@ -33,6 +38,9 @@ pub struct Settings {
     /// For every app of the server's own tenant.
     pub access: Access,
     pub apps: Vec<AppAccess>,
+    pub webhooks: Vec<Webhook>,
+    /// How the audit trail names a caller that has no token.
+    pub local_user: String,
     pub connect: Connect,
     /// How long an app may take to answer a step.
     pub patience: Duration,
@@ -47,31 +55,55 @@ pub struct Settings {
 
 pub struct Server {
     tenants: Tenants,
+    webhooks: Vec<Webhook>,
+    local_user: String,
+    max_browsers: usize,
     connect: Connect,
     patience: Duration,
     keeps_pages: bool,
     pace: u32,
     sessions: Sessions,
     retries: retries::Retries,
+    drafts: console::drafts::Drafts,
     pool: Pool,
     metrics: metrics::Metrics,
 }
 
 impl Server {
     pub fn new(memory: Memory, settings: Settings) -> Arc<Self> {
-        let Settings { access, apps, connect, patience, keeps_pages, pace, max_browsers, idle_limit } = settings;
+        let Settings {
+            access,
+            apps,
+            webhooks,
+            local_user,
+            connect,
+            patience,
+            keeps_pages,
+            pace,
+            max_browsers,
+            idle_limit,
+        } = settings;
         let (tenants, sessions) = (Tenants::new(memory, access, apps), Sessions::new(max_browsers, idle_limit));
         Arc::new(Self {
             tenants,
+            webhooks,
+            local_user,
+            max_browsers,
             connect,
             patience,
             keeps_pages,
             pace,
             sessions,
             retries: Default::default(),
+            drafts: Default::default(),
             pool: Pool::new(max_browsers, idle_limit),
             metrics: Default::default(),
         })
+    }
+
+    fn webhook(&self, tenant: &str, name: &str) -> Option<&Webhook> {
+        let own = self.tenants.own_name();
+        self.webhooks.iter().find(|hook| hook.name == name && hook.tenant.as_deref().unwrap_or(own) == tenant)
     }
 
     pub fn has_tokens(self: &Arc<Self>) -> trodden::Result<bool> {
@@ -80,9 +112,11 @@ impl Server {
 }
 
 /// Serves until `work` ends. Then each task in a browser is waited for, and each open session is stored and closed.
-fn block_on(server: Option<&Server>, work: impl Future<Output = std::io::Result<()>>) -> std::io::Result<()> {
+fn block_on(server: Option<&Arc<Server>>, work: impl Future<Output = std::io::Result<()>>) -> std::io::Result<()> {
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
+    let worker = server.map(|server| jobs::Worker::start(server, false));
     let ended = runtime.block_on(work);
+    drop(worker);
     if let Some(server) = server {
         server.sessions.close();
         server.pool.close();

@@ -14,6 +14,7 @@ use crate::{Server, operations};
 /// Serves until the input ends.
 pub fn serve(server: &Arc<Server>) -> std::io::Result<()> {
     let caller = &Caller { is_owner: true, ..Caller::local(server) };
+    let worker = crate::jobs::Worker::start(server, true);
     let ended = std::thread::scope(|scope| {
         for line in std::io::stdin().lock().lines() {
             let line = line?;
@@ -34,6 +35,7 @@ pub fn serve(server: &Arc<Server>) -> std::io::Result<()> {
         }
         Ok(())
     });
+    drop(worker);
     server.sessions.close();
     ended
 }

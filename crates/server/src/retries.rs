@@ -40,7 +40,8 @@ impl Retries {
         entry.waiting.fetch_add(1, Ordering::SeqCst);
         let mut unheard = entry.unheard.lock().unwrap_or_else(PoisonError::into_inner);
         entry.waiting.fetch_sub(1, Ordering::SeqCst);
-        let key = unheard.take().map_or_else(|| format!("a-{}", random_name()), |(key, _)| key);
+        let key =
+            unheard.take().map_or_else(|| format!("{}{}", trodden_agent::GENERATED, random_name()), |(key, _)| key);
         let result = work(&key);
         if entry.waiting.load(Ordering::SeqCst) > 0 || caller.has_given_up() {
             *unheard = Some((key, Instant::now()));

@@ -19,6 +19,10 @@ pub struct Batch {
     /// How often it has each row.
     pub rows: BTreeMap<String, usize>,
     pub is_finished: bool,
+    pub tool: String,
+    /// When it was last begun, in seconds since 1970, and the line of each of its rows then.
+    pub at: i64,
+    pub lines: Vec<(usize, String)>,
 }
 
 impl Reader<'_> {

@@ -10,14 +10,15 @@ use crate::{Result, Store, StoreError};
 const BATCH: usize = 50;
 
 /// The tables with their columns besides the tenant, and whether they number their rows.
-const TABLES: [(&str, &str, bool); 7] = [
+const TABLES: [(&str, &str, bool); 8] = [
     ("private_tenants", "since", false),
     ("apps", "app, revision, words", false),
     ("origins", "origin, app", false),
-    ("tokens", "id, hash, name, rights, at", false),
+    ("tokens", "id, hash, name, rights, at, tools", false),
     ("runs", "id, app, digest, task, at, standing, steps, unaided, has_pages, tools, millis, model_calls", true),
     ("items", "app, kind, id, listed, body", true),
     ("attempts", "key, app, unresolved, body", true),
+    ("entries", "kind, id, app, run, at, is_open, body", true),
 ];
 
 impl Store {

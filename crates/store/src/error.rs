@@ -16,7 +16,9 @@ pub enum StoreError {
     Unwritable,
     #[error("the database server can't be reached: {0}")]
     Unreachable(String),
-    #[error("the store's URL is unusable: {0}")]
+    #[error("the database server doesn't answer")]
+    Silent,
+    #[error("the store's address is unusable: {0}")]
     Address(String),
     #[error("a tenant's name has 1 to {} bytes", crate::reader::MAX_TENANT_BYTES)]
     Tenant,
@@ -42,10 +44,12 @@ impl StoreError {
             Self::Full | Self::Unwritable | Self::Backup { .. } => {
                 "free some space beside the store and try again; what was stored before is intact"
             }
-            Self::Unreachable(_) => {
+            Self::Unreachable(_) | Self::Silent => {
                 "check that the server is up, and the URL's user, password and certificate; then try again"
             }
-            Self::Address(_) => "give a file's path, or postgres://USER:PASSWORD@HOST/DATABASE",
+            Self::Address(_) => {
+                "give a file's path, postgres://USER:PASSWORD@HOST/DATABASE, or keywords such as host=HOST dbname=DATABASE"
+            }
             Self::Tenant => "give another name",
             Self::Occupied(_) => "copy into a new store, or erase that tenant there first; nothing was copied",
             Self::Busy => "try again when the other process has finished",

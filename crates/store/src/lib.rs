@@ -8,10 +8,12 @@
 //!
 //! This crate is internal to Trodden, and its interface may change in any version. Programs use `trodden`.
 
+mod address;
 mod backups;
 mod batches;
 mod copy;
 mod engine;
+mod entries;
 mod error;
 mod migrate;
 mod notes;
@@ -30,8 +32,10 @@ use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
+pub use address::Address;
 pub use backups::Backup;
 pub use batches::Batch;
+pub use entries::{Entry, EntryHead, TRAIL};
 pub use error::StoreError;
 pub use notes::Note;
 pub use programs::{StoredProgram, Version, masked_program};
@@ -51,22 +55,12 @@ pub struct Store {
     turns: (RandomState, Vec<Mutex<()>>),
 }
 
-/// Whether a store's place is meant as `host=… password=…`. Taken for a file's name, it would put the password on the disk.
-pub fn is_keyword_string(place: &Path) -> bool {
-    let text = place.to_string_lossy();
-    let first = text.split_once('=').map_or("", |(name, _)| name.trim());
-    ["host", "hostaddr", "port", "dbname", "user", "password", "service", "sslmode"].contains(&first)
-        || text.contains(" password=")
-}
-
 impl Store {
-    /// Opens a SQLite file or a `postgres://` URL. A new store is made, and an old one is migrated.
+    /// Opens a SQLite file, or a PostgreSQL database by its URL or its keywords. A new store is made, and an old one is
+    /// migrated.
     pub fn open(place: &Path) -> Result<Self> {
-        let engine: Box<dyn Engine> = match place.to_str().filter(|place| place.contains("://")) {
-            Some(url) => Box::new(postgres::Postgres::new(url)?),
-            None if is_keyword_string(place) => {
-                return Err(StoreError::Address("it is a string of libpq's keywords, and not a URL".to_owned()));
-            }
+        let engine: Box<dyn Engine> = match Address::of(place) {
+            Some(address) => Box::new(postgres::Postgres::new(&address?)?),
             None => Box::new(sqlite::Sqlite::new(place)?),
         };
         let turns = (RandomState::new(), (0..engine.writers()).map(|_| Mutex::default()).collect());

@@ -5,8 +5,12 @@ use crate::pool::{Pool, Transaction};
 use crate::{Result, StoreError};
 
 /// The script at index n leads from format n to format n + 1. A released script is never edited.
-pub const FORMATS: &[&str] =
-    &[include_str!("formats/1.sql"), include_str!("formats/2.sql"), include_str!("formats/3.sql")];
+pub const FORMATS: &[&str] = &[
+    include_str!("formats/1.sql"),
+    include_str!("formats/2.sql"),
+    include_str!("formats/3.sql"),
+    include_str!("formats/4.sql"),
+];
 
 fn format(transaction: &Transaction, known: usize) -> Result<usize> {
     let found = transaction.with(|connection| connection.format())?;

@@ -78,7 +78,7 @@ impl Transaction {
 
     pub fn tenants(&self) -> Result<Vec<String>> {
         let sql = "SELECT tenant FROM apps UNION SELECT tenant FROM attempts UNION SELECT tenant FROM private_tenants
-            UNION SELECT tenant FROM tokens WHERE tenant <> '' ORDER BY 1";
+            UNION SELECT tenant FROM entries UNION SELECT tenant FROM tokens WHERE tenant <> '' ORDER BY 1";
         self.rows(sql, &[], Row::text)
     }
 

@@ -13,16 +13,25 @@ pub struct Token {
     pub rights: String,
     /// When it was made, in seconds since 1970.
     pub at: i64,
+    /// The only tools that it may call, if it has any.
+    pub tools: Vec<String>,
 }
 
 fn token(row: &mut Row) -> Result<Token> {
-    Ok(Token { id: row.text()?, tenant: row.text()?, name: row.text()?, rights: row.text()?, at: row.number()? })
+    Ok(Token {
+        id: row.text()?,
+        tenant: row.text()?,
+        name: row.text()?,
+        rights: row.text()?,
+        at: row.number()?,
+        tools: row.text()?.lines().map(str::to_owned).collect(),
+    })
 }
 
 impl Store {
     /// The one question that comes before the tenant is known.
     pub fn token(&self, hash: &str) -> Result<Option<Token>> {
-        let sql = "SELECT id, tenant, name, rights, at FROM tokens WHERE hash = ?1 AND rights <> ''";
+        let sql = "SELECT id, tenant, name, rights, at, tools FROM tokens WHERE hash = ?1 AND rights <> ''";
         Ok(self.pool.begin(Mode::Read)?.rows(sql, &[Text(hash)], token)?.pop())
     }
 
@@ -35,14 +44,20 @@ impl Store {
 impl Reader<'_> {
     /// Oldest first.
     pub fn tokens(&self) -> Result<Vec<Token>> {
-        self.rows("SELECT id, tenant, name, rights, at FROM tokens WHERE tenant = ?1 ORDER BY at, id", &[], token)
+        self.rows(
+            "SELECT id, tenant, name, rights, at, tools FROM tokens WHERE tenant = ?1 ORDER BY at, id",
+            &[],
+            token,
+        )
     }
 }
 
 impl Writer<'_> {
     pub fn add_token(&mut self, token: &Token, hash: &str) -> Result<()> {
-        let values = [Text(&token.id), Text(hash), Text(&token.name), Text(&token.rights), Number(token.at)];
-        self.execute("INSERT INTO tokens VALUES (?2, ?1, ?3, ?4, ?5, ?6)", &values)
+        let tools = token.tools.join("\n");
+        let values =
+            [Text(&token.id), Text(hash), Text(&token.name), Text(&token.rights), Number(token.at), Text(&tools)];
+        self.execute("INSERT INTO tokens VALUES (?2, ?1, ?3, ?4, ?5, ?6, ?7)", &values)
     }
 
     pub fn revoke_token(&mut self, id: &str) -> Result<()> {

@@ -113,8 +113,9 @@ impl<'a> Writer<'a> {
         self.execute(&format!("UPDATE contents SET screenshot = ?3 WHERE run = {RUN}"), &[Text(run), Bytes(picture)])
     }
 
-    /// Deletes a run with its route and its links.
+    /// Deletes a run with its route, its links and its entries.
     pub fn delete_run(&mut self, run: &str) -> Result<()> {
+        self.execute("DELETE FROM entries WHERE tenant = ?1 AND run = ?2", &[Text(run)])?;
         self.execute("DELETE FROM runs WHERE tenant = ?1 AND id = ?2", &[Text(run)])
     }
 
@@ -171,6 +172,10 @@ impl<'a> Writer<'a> {
     }
 
     pub fn delete_app(&mut self, app: &str) -> Result<()> {
+        self.execute(
+            "DELETE FROM entries WHERE tenant = ?1 AND app = ?2 AND kind <> ?3",
+            &[Text(app), Text(crate::TRAIL)],
+        )?;
         TABLES.iter().try_for_each(|table| {
             self.execute(&format!("DELETE FROM {table} WHERE tenant = ?1 AND app = ?2"), &[Text(app)])
         })
@@ -178,10 +183,10 @@ impl<'a> Writer<'a> {
 
     /// Its tokens are revoked, and keep nothing that names it.
     pub fn delete_tenant(&mut self) -> Result<()> {
-        for table in TABLES.iter().chain(&["turns", "private_tenants"]) {
+        for table in TABLES.iter().chain(&["turns", "private_tenants", "entries"]) {
             self.execute(&format!("DELETE FROM {table} WHERE tenant = ?1"), &[])?;
         }
-        self.execute("UPDATE tokens SET tenant = '', name = '', rights = '' WHERE tenant = ?1", &[])
+        self.execute("UPDATE tokens SET tenant = '', name = '', rights = '', tools = '' WHERE tenant = ?1", &[])
     }
 
     /// Gives an app a revision that it has never had, and returns it.

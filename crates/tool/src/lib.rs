@@ -3,7 +3,8 @@
 //! [`compile`] turns a [`Recording`] into a [`Program`]. At a call, a [`Scope`] holds the arguments and what the
 //! program's reads have given. [`gate::rule`] says whether a request of the page may leave, and [`proof`] whether the
 //! record shows the write afterwards. [`untaught`] does both for a step that no program has, [`mend`] changes a
-//! program that has stopped, and [`route`] builds a write where the page isn't needed for it.
+//! program that has stopped, and [`route`] builds a write where the page isn't needed for it. A program whose
+//! steps call other tools is a [`process`].
 //!
 //! Everything here is a pure function: no I/O, no clock, and no human language.
 //!
@@ -11,9 +12,11 @@
 
 mod compile;
 mod fields;
+mod foreseen;
 pub mod gate;
 mod markup;
 pub mod mend;
+pub mod process;
 pub mod program;
 pub mod proof;
 pub mod put_back;
@@ -29,6 +32,7 @@ pub mod traffic;
 pub mod untaught;
 
 pub use compile::{Compiled, compile, further_pages, reads_to_repeat, recorded_writes, spellings};
+pub use foreseen::Foreseen;
 pub use program::{Program, SignIn};
 pub use read::{Fetch, Item, Reading};
 pub use recording::Recording;

@@ -30,6 +30,9 @@ pub struct Recording {
     /// The last page as it was drawn, in HTML, and its address.
     pub screen: String,
     pub address: String,
+    /// The browser's, if its tab was still open at the end.
+    pub language: String,
+    pub time_zone: String,
     /// What the page announced, each with the number of events before it.
     pub notices: Vec<(usize, String)>,
     /// Whether it ends with a write that was held, so that nothing shows what that would have changed.

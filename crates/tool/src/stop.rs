@@ -39,6 +39,12 @@ pub enum StopKind {
     /// The write was sent, and the record doesn't show it.
     Unproven,
     SignIn,
+    /// The session that a person opened has ended.
+    SessionExpired,
+    /// The write waits for a person's yes.
+    Approval,
+    /// A certificate, a proxy or HTTP authentication stands between the browser and the app.
+    Network,
     /// A secret is not given, or may not go where the step would put it.
     Secret,
     /// The page leads to an origin that is not allowed.
@@ -72,6 +78,11 @@ impl StopKind {
     /// Whether the program doesn't fit the app, whatever its arguments are.
     pub fn is_mendable(self) -> bool {
         matches!(self, Self::Read | Self::Element | Self::Held | Self::NotSent | Self::Dialog)
+    }
+
+    /// Whether the same call may work once a person has seen to it.
+    pub fn awaits_person(self) -> bool {
+        matches!(self, Self::SessionExpired | Self::Approval | Self::Network)
     }
 
     /// Whether the app wasn't as the steps expect it, so that other steps may do better.

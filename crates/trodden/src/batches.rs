@@ -17,8 +17,9 @@ pub struct Sheet {
     pub app: String,
     pub file: String,
     pub user: Option<String>,
-    /// What is equal for equal rows, for each row that can be called.
-    pub rows: Vec<String>,
+    pub tool: String,
+    /// For each row that can be called, its line and what is equal for equal rows.
+    pub rows: Vec<(usize, String)>,
 }
 
 /// What the caller has said of a file that may have been done before.
@@ -45,6 +46,16 @@ pub enum Begun {
 /// `number` counts equal rows from 1.
 pub fn row_key(batch: &str, row: &str, number: usize) -> String {
     format!("row-{}-{number}", &identifier('c', &[batch, row])[2..])
+}
+
+/// The line and the key of each row that a batch had when it was last begun.
+pub fn keys_by_line(batch: &Batch) -> Vec<(usize, String)> {
+    let mut seen = BTreeMap::<&String, usize>::new();
+    let mut keys = Vec::new();
+    for (line, row) in &batch.lines {
+        keys.push((*line, row_key(&batch.name, row, *seen.entry(row).and_modify(|own| *own += 1).or_insert(1))));
+    }
+    keys
 }
 
 fn has_all(batch: &Batch, other: &Batch) -> bool {
@@ -86,9 +97,16 @@ impl Memory {
     pub fn begin_batch(&self, sheet: &Sheet, meant: &Meant, is_dry: bool) -> Result<Begun> {
         let (mut writer, hash) = (self.writer()?, |text: &str| identifier('b', &[text]));
         let (mut known, mut rows) = (writer.batches(&sheet.app)?, BTreeMap::new());
-        sheet.rows.iter().for_each(|row| *rows.entry(row.clone()).or_default() += 1);
-        let mut new =
-            Batch { file: hash(&sheet.file), user: sheet.user.as_deref().map(hash), rows, ..Batch::default() };
+        sheet.rows.iter().for_each(|(_, row)| *rows.entry(row.clone()).or_default() += 1);
+        let mut new = Batch {
+            file: hash(&sheet.file),
+            user: sheet.user.as_deref().map(hash),
+            rows,
+            tool: sheet.tool.clone(),
+            at: crate::memory::now(),
+            lines: sheet.rows.clone(),
+            ..Batch::default()
+        };
         let was_written =
             |key: &str| Ok(writer.attempt(key)?.is_some_and(|own| !own.writes.is_empty() || own.is_forgotten));
         new.name = match (meant, earlier(&known, &new, &was_written)?) {
@@ -107,6 +125,11 @@ impl Memory {
             writer.commit()?;
         }
         Ok(Begun::As(name))
+    }
+
+    /// Oldest first.
+    pub fn batches(&self, app: &str) -> Result<Vec<Batch>> {
+        Ok(self.reader()?.batches(app)?)
     }
 
     pub fn finish_batch(&self, app: &str, name: &str) -> Result<()> {

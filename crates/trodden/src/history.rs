@@ -157,7 +157,12 @@ fn edit_texts(workflow: &Workflow, old: &Version, new: &Version) -> Vec<String> 
     }
     for (number, step) in (1..).zip(&new.steps) {
         let is_same = |own: &&Step| workflow.step_text(own) == workflow.step_text(step);
-        let Some(earlier) = old.steps.get(number - 1).filter(is_same).or_else(|| old.steps.iter().find(is_same)) else {
+        // A step that reads like no earlier one is the one whose place it has, if that one is gone.
+        let is_gone = |own: &&Step| new.steps.iter().all(|other| workflow.step_text(other) != workflow.step_text(own));
+        let in_place = old.steps.get(number - 1);
+        let Some(earlier) =
+            in_place.filter(is_same).or_else(|| old.steps.iter().find(is_same)).or(in_place.filter(is_gone))
+        else {
             continue;
         };
         let marks = |step: &Step| [("writes", step.effect.may_write()), ("optional", step.is_optional)];

@@ -23,13 +23,22 @@ pub struct Unresolved {
     pub write: String,
     /// When it began, in RFC 3339.
     pub at: String,
+    /// The id of its stored run, once it has ended.
+    pub run: Option<String>,
 }
 
 impl Unresolved {
     fn of(attempt: &Attempt) -> Option<Self> {
         let write = attempt.writes.iter().find(|write| !write.is_confirmed)?.description.clone();
         let at = jiff::Timestamp::from_second(attempt.at).unwrap_or_default().to_string();
-        Some(Self { key: attempt.key.clone(), app: attempt.app.clone(), task: attempt.task.clone(), write, at })
+        Some(Self {
+            key: attempt.key.clone(),
+            app: attempt.app.clone(),
+            task: attempt.task.clone(),
+            write,
+            at,
+            run: attempt.run().map(str::to_owned),
+        })
     }
 }
 
@@ -55,6 +64,20 @@ impl Memory {
     /// Settles an unknown outcome with what the app's records say. Asked again under its key, the attempt skips a
     /// write that was made and repeats one that wasn't.
     pub fn resolve(&self, key: &str, was_written: bool) -> Result<Unresolved> {
+        let resolved = self.settle(key, was_written)?;
+        if let Some(run) = &resolved.run {
+            let reason = if was_written { "its write was found in the app" } else { "" };
+            // The write is settled, whatever has become of its run. One part that was written is not the whole task.
+            if !was_written
+                || self.calls_in(&resolved.app, &resolved.task).ok().flatten().is_none_or(|calls| calls.len() == 1)
+            {
+                let _ = self.report(run, was_written, crate::Evidence::Person, reason);
+            }
+        }
+        Ok(resolved)
+    }
+
+    pub(crate) fn settle(&self, key: &str, was_written: bool) -> Result<Unresolved> {
         let mut writer = self.writer()?;
         let found = writer.attempt(key)?.and_then(|attempt| Some((Unresolved::of(&attempt)?, attempt)));
         let (resolved, mut attempt) = found.ok_or_else(|| {

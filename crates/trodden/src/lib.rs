@@ -27,6 +27,7 @@
 
 #![warn(missing_docs)]
 
+mod approvals;
 mod batches;
 mod binding;
 mod cache;
@@ -41,9 +42,11 @@ mod forget;
 mod history;
 mod import;
 mod inspect;
+mod jobs;
 mod journal;
 mod learn;
 mod list;
+mod logins;
 mod matching;
 mod memory;
 mod model;
@@ -52,6 +55,7 @@ mod notes;
 mod operating;
 mod origins;
 mod programs;
+mod progress;
 mod propose;
 mod readiness;
 mod recall;
@@ -59,12 +63,16 @@ mod repair;
 mod report;
 mod revision;
 mod run;
+mod sealing;
 mod show;
 mod tools;
+mod trail;
 mod turns;
 
 #[doc(hidden)]
-pub use batches::{Begun, Meant, Sheet, row_key};
+pub use approvals::{Approval, Decision};
+#[doc(hidden)]
+pub use batches::{Begun, Meant, Sheet, keys_by_line, row_key};
 pub use embeddings::{Embeddings, Fetch};
 pub use error::{Error, ErrorKind, Result};
 #[doc(hidden)]
@@ -75,24 +83,34 @@ pub use history::HistoryEntry;
 pub use import::{Imported, LearnOptions, Progress, Remark};
 #[doc(hidden)]
 pub use inspect::RunRow;
+#[doc(hidden)]
+pub use jobs::Job;
 pub use journal::Unresolved;
 pub use learn::Learned;
 pub use list::{AppSummary, WorkflowSummary};
-pub use memory::Memory;
+#[doc(hidden)]
+pub use logins::Login;
+pub use memory::{DEFAULT_TENANT, Memory};
 pub use model::{Briefing, Choice, Interpretation, Judgement, MendReply, Meter, Model, Move, Role};
 pub use next::{Candidate, Explanation, NextOptions, Suggestion};
 pub use operating::{Leak, Offer, Right, Token};
 pub use programs::Revised;
 #[doc(hidden)]
 pub use programs::{Callable, Completion, Mend, ProgramCall, SIGN_IN, Slot, TypedCall, arguments_of};
+#[doc(hidden)]
+pub use progress::Underway;
 pub use propose::{Proposal, ProposedCall};
 pub use readiness::Readiness;
 pub use recall::{RecallOptions, Recalled};
 pub use run::{Run, Situation};
 pub use show::{ConditionDetails, RunSummary, StepDetails, WorkflowDetails};
 pub use tools::Tool;
+#[doc(hidden)]
+pub use trail::{CallEntry, CalledTool};
 pub use trodden_advice::Status;
 pub use trodden_page::Evidence;
 pub use trodden_store::Note;
-pub use trodden_tool::program::State;
+#[doc(hidden)]
+pub use trodden_store::{Address, Batch};
+pub use trodden_tool::program::{Asks, State};
 pub use turns::Turns;

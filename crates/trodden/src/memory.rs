@@ -4,14 +4,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use trodden_page::Secrets;
-use trodden_store::{Reader, Store, Writer};
+use trodden_store::{Address, Reader, Store, Writer};
 
 use crate::cache::Cache;
 use crate::matching::Expectations;
 use crate::model::Models;
 use crate::{Error, ErrorKind, Result};
 
-const DEFAULT_TENANT: &str = "default";
+#[doc(hidden)]
+pub const DEFAULT_TENANT: &str = "default";
 
 /// One tenant's memory in a store. A clone is cheap and shares the store.
 #[derive(Clone)]
@@ -27,10 +28,11 @@ pub struct Memory {
     pub(crate) token: Option<String>,
     /// The folder that holds each tenant's files.
     pub(crate) files: Option<PathBuf>,
+    pub(crate) key: Option<crate::sealing::Key>,
 }
 
 impl Memory {
-    /// Opens the store at a file's path or a `postgres://` URL, or starts one there. A store in an older format is
+    /// Opens the store at a file's path, a `postgres://` URL or a string of libpq's keywords, or starts one there. A store in an older format is
     /// migrated, and a file is backed up first. In async code, use a memory only on threads that may block.
     pub fn open(store: impl AsRef<Path>) -> Result<Self> {
         let store = Store::open(store.as_ref())
@@ -45,6 +47,7 @@ impl Memory {
             secrets: Secrets::default(),
             token: None,
             files: None,
+            key: None,
         })
     }
 
@@ -52,8 +55,10 @@ impl Memory {
     #[doc(hidden)]
     pub fn place_in_words(store: &Path) -> String {
         let place = store.to_string_lossy();
-        if trodden_store::is_keyword_string(store) && !place.contains("://") {
-            return "postgres://…".to_owned();
+        match Address::of(store).filter(|_| !place.contains("://") || place.contains(" password=")) {
+            Some(Ok(address)) => return address.in_words(),
+            Some(Err(_)) => return "postgres://…".to_owned(),
+            None => {}
         }
         let Some((scheme, rest)) = place.split_once("://") else { return place.into_owned() };
         let is_unclear = rest.rfind('@').is_some_and(|at| rest[..at].contains('?'));
@@ -80,6 +85,13 @@ impl Memory {
         self.secrets.declare(name, value);
         self.expectations = Arc::default();
         self
+    }
+
+    /// The same memory for work on another app, to which this one's secrets must not go.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn without_secrets(&self) -> Self {
+        Self { secrets: Secrets::default(), expectations: Arc::default(), ..self.clone() }
     }
 
     /// Whose memory this is.

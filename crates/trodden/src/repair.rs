@@ -42,12 +42,28 @@ impl Memory {
     /// that run takes it back.
     pub fn teach_wording(&self, run: &str, proposal: usize) -> Result<()> {
         let Run { app, task, report, .. } = self.stored_run(run)?.0;
-        if !self.is_unknown_wording(app.as_deref().unwrap_or_default(), &task)? {
-            return Ok(());
-        }
         let calls: Option<Vec<ToolCall>> = report.and_then(|report| report.proposals.into_iter().nth(proposal));
         let calls = calls
             .ok_or_else(|| Error::new(ErrorKind::Invalid, "this run has no such proposal", "load the page again"))?;
+        self.teach_calls(&app.unwrap_or_default(), task, calls)
+    }
+
+    /// The same for any task. It is refused if the words have been given another meaning meanwhile.
+    #[doc(hidden)]
+    pub fn teach_calls(&self, app: &str, task: String, calls: Vec<ToolCall>) -> Result<()> {
+        if !self.is_unknown_wording(app, &task)? {
+            let known: Vec<ToolCall> = self.calls_in(app, &task)?.iter().flatten().map(|call| call.plain()).collect();
+            let cure = "if that is wrong, forget the run that taught them, which is the newest with these words, and answer again";
+            let other = || {
+                Error::new(
+                    ErrorKind::Conflict,
+                    "these words have been given another meaning meanwhile, which stays",
+                    cure,
+                )
+            };
+            return (known == calls).then_some(()).ok_or_else(other);
+        }
+        let app = Some(app.to_owned());
         calls.iter().try_for_each(|call| self.find_tool(app.as_deref(), &call.tool).map(drop))?;
         let (at, outcome) = (Some(jiff::Timestamp::now()), Some(Outcome { success: true, evidence: Evidence::Person }));
         let taught = Run { app, task, calls, at, outcome, ..Run::default() };

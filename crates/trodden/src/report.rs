@@ -22,7 +22,11 @@ impl Memory {
     /// The word of a person who has seen the verdicts so far. It holds against a check too.
     #[doc(hidden)]
     pub fn overrule(&self, run: &str, success: bool, reason: &str) -> Result<RunSummary> {
-        self.add_verdict(run, Outcome { success, evidence: Evidence::Person }, reason, true)
+        let summary = self.add_verdict(run, Outcome { success, evidence: Evidence::Person }, reason, true)?;
+        // A failure doesn't say that nothing was written.
+        let in_doubt = self.unresolved()?.into_iter().filter(|own| success && own.run.as_deref() == Some(run));
+        in_doubt.into_iter().try_for_each(|own| self.settle(&own.key, true).map(drop))?;
+        Ok(summary)
     }
 
     fn add_verdict(&self, run: &str, outcome: Outcome, reason: &str, overrules: bool) -> Result<RunSummary> {

@@ -11,7 +11,7 @@ use trodden_tool::route::Route;
 
 use crate::programs::{Kept, kept_in};
 use crate::revision::Edit;
-use crate::{Error, ErrorKind, Memory, Result, State};
+use crate::{Asks, Error, ErrorKind, Memory, Result, State};
 
 /// How many names an error offers.
 const OFFERED_NAMES: usize = 12;
@@ -37,6 +37,8 @@ pub struct Tool {
     pub writes: bool,
     /// Whether it may change or remove what a record holds, and doesn't only add.
     pub destructive: bool,
+    /// Whose calls of it wait for a person's yes.
+    pub approval: Asks,
     /// Whether a call of it can end as done.
     pub ready: bool,
     /// How far its program has been tested. A tool that still follows its run has none.
@@ -79,6 +81,7 @@ impl Tool {
             route_reason: "it has no program yet".to_owned(),
             writes: tool.writes(),
             destructive: tool.may_destroy(),
+            approval: asks_by_words(tool.writes(), &[&tool.description()]),
             ready: tool.is_ready(),
             problems: tool.problems.iter().map(|problem| format!("{}; {}", problem.cause, problem.cure)).collect(),
             former_names: tool.names().name.former.clone(),
@@ -88,14 +91,20 @@ impl Tool {
     }
 
     fn completed_by(self, kept: Option<&Kept>) -> Self {
-        let Some(Self { state, awaits_approval, route, route_reason, .. }) = kept.map(Self::of_program) else {
+        let Some(Self { state, awaits_approval, route, route_reason, approval, .. }) = kept.map(Self::of_program)
+        else {
             return self;
         };
-        Self { state, awaits_approval, route, route_reason, ..self }
+        Self { state, awaits_approval, route, route_reason, approval: approval.max(self.approval), ..self }
     }
 
     fn of_program(Kept { program, stored, .. }: &Kept) -> Self {
         let (result, (route, route_reason)) = (&program.result, stored.earned.for_program(program).route(program));
+        let (route, route_reason) = if program.is_process() {
+            (Route::Page, "each of its calls goes by its own tool's route".to_owned())
+        } else {
+            (route, route_reason)
+        };
         let columns =
             if result.columns.is_empty() { vec![String::new()] } else { result.columns.keys().cloned().collect() };
         let answers = !result.answer.is_empty() || !result.columns.is_empty();
@@ -110,6 +119,7 @@ impl Tool {
             ),
             writes: program.may_write(),
             destructive: program.may_destroy(),
+            approval: Memory::asks_of(program),
             ready: program.problems.is_empty(),
             state: Some(stored.state),
             awaits_approval: stored.proposal().is_some(),
@@ -121,6 +131,12 @@ impl Tool {
             since: stored.versions.first().map_or(0, |first| first.at),
         }
     }
+}
+
+/// Words can only make a call wait for a person, and never let one go.
+fn asks_by_words(writes: bool, texts: &[&str]) -> Asks {
+    let says_so = |text: &&str| trodden_advice::lexicon::lexicon().deleting.begins(&text.replace(['_', '-'], " "));
+    if writes && texts.iter().any(says_so) { Asks::Models } else { Asks::Never }
 }
 
 /// A list of plain values has one column, with no name.
@@ -150,10 +166,46 @@ fn result_schema(columns: Option<Vec<String>>, (answers, downloads, writes): (bo
 }
 
 impl Memory {
-    /// The tools of one app or of all, by app and then by name.
+    /// As the program says, or else for a model if it deletes.
+    #[doc(hidden)]
+    pub fn asks_of(program: &trodden_tool::Program) -> Asks {
+        let by_evidence = if program.deletes() { Asks::Models } else { Asks::Never };
+        let by_words = || asks_by_words(program.may_write(), &[&program.tool, &program.description]);
+        program.approval.unwrap_or_else(|| by_evidence.max(by_words()))
+    }
+
+    /// The same for a task or a workflow that writes, and has no program.
+    #[doc(hidden)]
+    pub fn asks_of_task(task: &str) -> Asks {
+        asks_by_words(true, &[task])
+    }
+
+    /// The tools of one app or of all, by app and then by name. A process is ready only if the tools that it calls are.
     pub fn tools(&self, app: Option<&str>) -> Result<Vec<Tool>> {
+        let (mut tools, processes) = self.own_tools(app)?;
+        for process in processes {
+            let others = process
+                .calls
+                .iter()
+                .filter_map(|call| call.app.as_deref())
+                .filter(|own| app.is_some_and(|app| app != *own));
+            let mut known = tools.clone();
+            for other in others.collect::<std::collections::BTreeSet<_>>() {
+                known.extend(self.own_tools(Some(other))?.0);
+            }
+            let listed = tools.iter_mut().find(|tool| (&tool.app, &tool.name) == (&process.app, &process.tool));
+            if let Some((tool, problem)) = listed.zip(crate::programs::misfit(&process, &known)) {
+                tool.ready = false;
+                tool.problems.push(problem);
+            }
+        }
+        Ok(tools)
+    }
+
+    /// Each by itself, and the programs of the processes among them.
+    fn own_tools(&self, app: Option<&str>) -> Result<(Vec<Tool>, Vec<std::sync::Arc<trodden_tool::Program>>)> {
         let (app, reader) = (app.map(|app| self.app_named(app)).transpose()?, self.reader()?);
-        let mut tools = Vec::new();
+        let (mut tools, mut processes) = (Vec::new(), Vec::new());
         for known in reader.apps()?.iter().filter(|known| app.as_ref().is_none_or(|app| *app == known.app)) {
             let programs = kept_in(&reader, &known.app)?;
             let mut own: Vec<Tool> =
@@ -166,8 +218,9 @@ impl Memory {
             }
             own.sort_by(|left, right| left.name.cmp(&right.name));
             tools.extend(own);
+            processes.extend(programs.into_iter().map(|kept| kept.program).filter(|own| own.is_process()));
         }
-        Ok(tools)
+        Ok((tools, processes))
     }
 
     /// The tools that are nearest to some words, best first.
@@ -192,6 +245,11 @@ impl Memory {
     /// The tool that has or had a name. Without `app`, only one app may have such a tool.
     pub fn tool(&self, app: Option<&str>, name: &str) -> Result<Tool> {
         match self.kept(app, name)? {
+            Some(kept) if kept.program.is_process() => {
+                let listed =
+                    self.tools(Some(&kept.program.app))?.into_iter().find(|tool| tool.name == kept.program.tool);
+                Ok(listed.unwrap_or_else(|| Tool::of_program(&kept)))
+            }
             Some(kept) if !kept.is_completion() => Ok(Tool::of_program(&kept)),
             kept => {
                 let (app, tool) = self.find_tool(app, name)?;

@@ -3,6 +3,7 @@
 //! A holder shows through the store that it lives. Whoever waits for it takes the turn over once it has been silent
 //! for a while by the waiter's own clock, so the clocks of two machines need not agree.
 
+use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
@@ -24,6 +25,8 @@ pub struct Turns {
     app: String,
     holder: String,
     held: Vec<String>,
+    /// Each wanted record's hold, and since when it has been so.
+    seen: HashMap<String, (Option<Hold>, Instant)>,
     /// The thread that shows that the holder lives ends with this.
     heart: Option<Sender<()>>,
 }
@@ -31,7 +34,14 @@ pub struct Turns {
 impl Turns {
     pub fn new(memory: &Memory, app: &str) -> Self {
         let holder = format!("{:x}", RandomState::new().hash_one(std::process::id()));
-        Self { memory: memory.clone(), app: app.to_owned(), holder, held: Vec::new(), heart: None }
+        Self {
+            memory: memory.clone(),
+            app: app.to_owned(),
+            holder,
+            held: Vec::new(),
+            seen: HashMap::new(),
+            heart: None,
+        }
     }
 
     /// Takes the turns on all of these records at once. It waits for as long as `waits` says, and is false after that.
@@ -43,12 +53,16 @@ impl Turns {
         wanted.retain(|record| !self.held.contains(record));
         let holds =
             |reader: &Reader| wanted.iter().map(|record| Ok(reader.hold_on(record)?)).collect::<Result<Vec<_>>>();
-        // Each record's hold, and since when it has been so.
-        let mut seen: Vec<(Option<Hold>, Instant)> = vec![(None, Instant::now()); wanted.len()];
         let mut are_free = |holds: Vec<Option<Hold>>| {
-            let changed = seen.iter_mut().zip(holds).filter(|((known, _), hold)| known != hold);
-            changed.for_each(|(known, hold)| *known = (hold, Instant::now()));
-            seen.iter().all(|(hold, since)| hold.is_none() || since.elapsed() > SILENCE)
+            let mut are_free = true;
+            for (record, hold) in wanted.iter().zip(holds) {
+                let known = self.seen.entry(record.clone()).or_insert((None, Instant::now()));
+                if known.0 != hold {
+                    *known = (hold, Instant::now());
+                }
+                are_free &= known.0.is_none() || known.1.elapsed() > SILENCE;
+            }
+            are_free
         };
         while !wanted.is_empty() {
             let first_look = holds(&self.memory.reader()?)?;

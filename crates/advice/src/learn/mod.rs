@@ -27,6 +27,7 @@ use observed::{Observed, observe, pages_of};
 use trodden_page::Snapshot;
 use trodden_page::redact::Redacted;
 use trodden_page::run::{Chooser, Effect, Evidence, Outcome, Request, Run, RunStep, Standing, Verdict};
+use trodden_page::text::identifier;
 
 use crate::lexicon::{asks_for_change, asks_to_see, is_question, lexicon};
 use crate::memory::requests::RequestKind;
@@ -79,6 +80,9 @@ pub struct Route {
     /// Whether nobody knows how it went. Nothing is learned from it either.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_inconclusive: bool,
+    /// Whether memory stopped, and someone has said that the task was done all the same.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_by_hand: bool,
     /// What Trodden said of a run of its own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reported: Option<Standing>,
@@ -100,13 +104,30 @@ impl Route {
 
     /// The route of a stored run again, after its verdicts, its known slots or its proposal have changed.
     pub fn again(&self, redacted: &Redacted) -> Self {
-        let outcome = redacted.run().outcome.unwrap_or_default().after(&self.verdicts);
+        let (run, own) = (redacted.run(), redacted.run().outcome.unwrap_or_default());
+        let outcome = own.after(&self.verdicts);
+        // Where memory gave up, the task may have been done by hand, which says nothing for the steps that stopped.
+        let has_given_up = self.reported == Some(Standing::Stopped) && own.evidence == Evidence::Claim;
+        let is_by_hand =
+            outcome.success && has_given_up && run.steps.iter().all(|step| step.by != Some(Chooser::Model));
+        let outcome = if is_by_hand { own } else { outcome };
         if self.bare.is_some() {
-            return self.judged(outcome);
+            return Self { is_by_hand, ..self.judged(outcome) };
         }
         let route =
             Self::proposed(redacted, outcome, self.phrasing.at, self.known_slots.clone(), self.proposal.clone());
-        Self { intent: self.intent.clone(), digest: self.digest.clone(), verdicts: self.verdicts.clone(), ..route }
+        let mut route = Self {
+            intent: self.intent.clone(),
+            digest: self.digest.clone(),
+            verdicts: self.verdicts.clone(),
+            is_by_hand,
+            ..route
+        };
+        // Runs that went the same way are one lesson, unless people have said different things of them.
+        if let Some(said) = route.failing_verdict().filter(|own| own.prompt.is_none() && !own.reason.is_empty()) {
+            route.lesson_key = identifier('l', &[&route.lesson_key, &said.reason]);
+        }
+        route
     }
 
     /// The same steps with another outcome.
@@ -263,6 +284,7 @@ impl Route {
             is_inconclusive: run.inconclusive && outcome.evidence == Evidence::Claim,
             reported: run.report.as_ref().map(|report| report.standing),
             verdicts: Vec::new(),
+            is_by_hand: false,
             proposal,
             bare: None,
             followed,
@@ -283,6 +305,7 @@ impl Route {
 
     pub fn standing(&self) -> Standing {
         match self.reported {
+            _ if self.is_by_hand => Standing::Succeeded,
             Some(own @ (Standing::Stopped | Standing::Unknown)) if self.verdicts.is_empty() => own,
             Some(Standing::Succeeded) if self.verdicts.is_empty() && self.phrasing.calls.is_empty() => {
                 Standing::Succeeded

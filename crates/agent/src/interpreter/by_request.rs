@@ -1,7 +1,5 @@
 //! A call with no steps: a question that its reads answer, or a write that has earned the request route.
 
-use std::time::Duration;
-
 use trodden_tool::proof::is_already_so;
 use trodden_tool::reply::Reaction;
 use trodden_tool::route::{self, Route};
@@ -11,9 +9,6 @@ use trodden_tool::{Stop, StopKind, gate};
 use super::visit::{End, Visit};
 use crate::error::{OrStop, Outcome};
 use crate::gatekeeper::traffic;
-
-/// How long a session is taken to last without a page showing it. An app may answer a stranger too, with less.
-const SESSION_TRUST: Duration = Duration::from_secs(60);
 
 enum Prepared {
     Ended(End),
@@ -59,7 +54,7 @@ impl Visit<'_> {
 
     /// Where no page is drawn, only what is found counts. Whatever is missing may be missing since the session has ended.
     fn prepare_in_session(&mut self) -> Outcome<Prepared> {
-        if self.browser.session.checked.is_some_and(|at| at.elapsed() < SESSION_TRUST) {
+        if self.browser.session.is_trusted() {
             self.scope.given.extend(self.browser.session.tokens.clone());
             match self.prepare() {
                 Ok(Prepared::Ended(End::Done { answer, .. })) if answer.rows.as_ref().is_some_and(Vec::is_empty) => {}

@@ -12,13 +12,14 @@ use super::reporter::Reporter;
 use super::rules::ProgramRules;
 use super::showing::Shown;
 use super::visit::{End, Visit, username};
+use crate::approval;
 use crate::error::{Error, Outcome};
 use crate::gatekeeper::{Gatekeeper, Rules};
 use crate::keys::{attempt_for, repeated, writes_of};
 use crate::ledger::{Ledger, blocked_by};
 use crate::place::origins;
 use crate::report::{Planned, Preview, Report, Status, Taken};
-use crate::request::{Goal, Request, Supervisor};
+use crate::request::{Asker, Goal, Request, Supervisor};
 use crate::task_browser::{TRIES, TaskBrowser};
 
 /// A memory that masks the calls' secret arguments too.
@@ -36,6 +37,12 @@ fn with_secrets_of(memory: &Memory, calls: &[ProgramCall]) -> Memory {
 
 fn refusal(call: &ProgramCall) -> Option<String> {
     let problems = &call.program.problems;
+    if problems.is_empty() && call.program.is_process() {
+        return Some(format!(
+            "{} is a process, which is called by its name and mended in its tools",
+            call.program.tool
+        ));
+    }
     (!problems.is_empty()).then(|| format!("{} is not ready: {}", call.program.tool, problems.join("; ")))
 }
 
@@ -71,6 +78,16 @@ pub fn run(
         let tried = rehearse(memory, request, &calls[at], supervisor)?;
         if tried.status != Status::Done {
             return Ok(Report { key: report.key, writes: report.writes, ..tried });
+        }
+        let needs_approval = request.asker.needs_approval(Memory::asks_of(&calls[at].program));
+        if let Some(write) = tried.foreseen.filter(|_| needs_approval)
+            && let Err(stop) = approval::approver(memory.decision_on(&write)?)
+        {
+            report = report.stopped(stop.kind, stop.reason);
+            if stop.kind == StopKind::Approval {
+                approval::ask(memory, request, vec![write], &mut report)?;
+            }
+            return Ok(report);
         }
     }
     for at in open {
@@ -158,8 +175,7 @@ pub fn sign_in(
     let gatekeeper = Gatekeeper::new(ProgramRules { is_rehearsal: true, ..ProgramRules::default() }, ledger);
     let blank = ProgramCall::new(Default::default(), Default::default());
     let mut visit = Visit::new((memory, request), &blank, Some(own), browser, gatekeeper, supervisor);
-    visit.put_gate_up();
-    Ok(match visit.open_app() {
+    Ok(match visit.put_gate_up().and_then(|()| visit.open_app()) {
         Err(stop) if stop.kind != StopKind::SignIn || visit.evidence.is_shut_out => Err(stop),
         opened => Ok(opened.is_ok()),
     })
@@ -212,6 +228,7 @@ fn visit(
         });
     }
     visit.browser.count_requests();
+    visit.browser.note_session();
     let is_reusable = reporter.after(&mut visit, outcome, &mut report);
     let attempt = visit.gatekeeper.ledger().attempt.clone();
     let evidence = if reporter.is_rehearsal { visit.evidence() } else { Evidence::default() };
@@ -247,6 +264,7 @@ pub fn call_within(
     }
     let (calls, sign_in) = (std::slice::from_ref(call), memory.sign_in(&call.program.app)?);
     let memory = &with_secrets_of(memory, calls);
+    let request = &Request { asker: Asker { is_model: true, ..request.asker.clone() }, ..request.clone() };
     let reporter = Reporter { memory, request, calls, at: 0, is_rehearsal: false, started: Instant::now() };
     let mut visit = Visit::new(
         (memory, request),
@@ -256,7 +274,7 @@ pub fn call_within(
         gatekeeper.with_rules(ProgramRules::default()),
         supervisor,
     );
-    let (outcome, mut report) = (visit.run(), Report::default());
+    let (outcome, mut report) = (visit.run(), Report { app: call.program.app.clone(), ..Report::default() });
     let has_written = reporter.describe(&mut visit, outcome, &mut report) && !visit.sent().is_empty();
     Ok((report, has_written))
 }

@@ -2,10 +2,10 @@
 
 use std::time::Instant;
 
-use trodden::{Memory, ProgramCall};
+use trodden::{CalledTool, Memory, ProgramCall};
 use trodden_page::address::Address;
 use trodden_page::journal::mask_json;
-use trodden_page::run::RunReport;
+use trodden_page::run::{CallReport, RunReport, WriteReport};
 use trodden_page::{Evidence, Outcome as Verdict, Page, Run};
 use trodden_tool::program::{Escape, State, Template};
 use trodden_tool::proof::{Change, Ground};
@@ -14,6 +14,7 @@ use trodden_tool::{Stop, StopKind};
 
 use super::read_back::Sent;
 use super::visit::{End, Visit};
+use crate::approval;
 use crate::error::Outcome;
 use crate::handover;
 use crate::keys::writes_of;
@@ -39,7 +40,7 @@ impl<'a> Reporter<'a> {
 
     pub fn before_any_step(&self, mut report: Report, stop: &Stop, supervisor: &mut dyn Supervisor) -> Report {
         self.note_stop(&mut report, stop, Stopped::of(stop.kind));
-        if let Err(error) = self.keep_run(&mut report, None) {
+        if let Err(error) = self.keep_run(&mut report, None, None) {
             supervisor.note(&format!("The run could not be stored: {error}"));
         }
         report
@@ -56,10 +57,25 @@ impl<'a> Reporter<'a> {
             Err(stop) => self.note_failure(report, stop, visit),
         };
         self.note_writes(report, visit);
+        self.note_approval(report, visit);
         report.taken.append(&mut visit.taken);
         report.steps = report.taken.len();
         report.route = Some(visit.route);
         has_written
+    }
+
+    fn note_approval(&self, report: &mut Report, visit: &mut Visit) {
+        let (program, foreseen) = (&self.call().program, visit.gatekeeper.rules().foreseen.take());
+        report.approved_by = visit.gatekeeper.rules().approved_by.take().or(report.approved_by.take());
+        report
+            .tools
+            .push(CalledTool { tool: program.tool.clone(), version: self.memory.version_of(program).ok().flatten() });
+        if report.stop.as_ref().is_none_or(|stop| stop.kind != StopKind::Approval) {
+            report.foreseen = foreseen;
+        } else if let Err(error) = approval::ask(self.memory, self.request, foreseen.into_iter().collect(), report) {
+            *report =
+                std::mem::take(report).stopped(StopKind::Outage, format!("no approval can be asked for: {error}"));
+        }
     }
 
     /// Describes the visit, asks the check, and stores the result. True if its browser can serve another call.
@@ -199,7 +215,10 @@ impl<'a> Reporter<'a> {
         let page = ((report.status != Status::Done || self.request.keeps_pages) && !self.request.is_called_off())
             .then(|| visit.browser.look().ok())
             .flatten();
-        let kept = self.keep_run(report, page.clone()).and_then(|()| self.keep_picture(report, visit, page.as_ref()));
+        let call = self.call_report(report, visit);
+        let kept = self
+            .keep_run(report, page.clone(), Some(call))
+            .and_then(|()| self.keep_picture(report, visit, page.as_ref()));
         let state = if self.is_rehearsal { State::Rehearsed } else { State::Proven };
         let has_shown = report.status == Status::Done
             && (self.is_rehearsal || self.call().program.writes.is_empty() || !visit.sent().is_empty());
@@ -216,7 +235,9 @@ impl<'a> Reporter<'a> {
         if stays_free && is_refused && visit.sent().iter().all(|own| own.reception == Reception::AsInExample) {
             report.writes.push(Written { write: self.call().in_words(self.memory), confirmed: false });
         }
-        let goes_on = report.status == Status::Done && !self.is_last() || report.retryable;
+        let awaits_person =
+            report.stop.as_ref().is_some_and(|stop| stop.kind.awaits_person()) && visit.sent().is_empty();
+        let goes_on = report.status == Status::Done && !self.is_last() || report.retryable || awaits_person;
         let closed = if stays_free || goes_on {
             Ok(())
         } else {
@@ -225,8 +246,26 @@ impl<'a> Reporter<'a> {
         settled.and(closed).and(kept).and(noted).and(housed)
     }
 
+    fn call_report(&self, report: &Report, visit: &Visit) -> CallReport {
+        let write = |own: Sent| WriteReport {
+            request: own.exchange.request.in_words(),
+            status: Some(own.exchange.status()).filter(|status| *status != 0),
+            fields: visit.scope.sourced_fields(&own.name, &own.exchange.request),
+        };
+        let change = |own: &Change| {
+            [Some(&own.field), own.before.as_ref(), own.after.as_ref()].map(|text| text.cloned().unwrap_or_default())
+        };
+        CallReport {
+            version: report.tools.last().and_then(|own| own.version),
+            by_request: visit.route == trodden_tool::route::Route::Request,
+            steps: report.taken.iter().map(|own| (own.step.clone(), own.writes)).collect(),
+            writes: visit.sent().into_iter().map(write).collect(),
+            changes: visit.known.changes.iter().map(change).collect(),
+        }
+    }
+
     /// A call teaches nothing but its wording, and has a page only if it didn't succeed, or if that is asked for.
-    fn keep_run(&self, report: &mut Report, final_page: Option<Page>) -> trodden::Result<()> {
+    fn keep_run(&self, report: &mut Report, final_page: Option<Page>, call: Option<CallReport>) -> trodden::Result<()> {
         let millis = self.started.elapsed().as_millis().try_into().unwrap_or(u32::MAX);
         let tools = vec![self.call().program.tool.clone()];
         let wording = self.call().wording.clone().filter(|_| report.status == Status::Done && self.is_last());
@@ -252,6 +291,8 @@ impl<'a> Reporter<'a> {
                 missing: None,
                 proposals: Vec::new(),
                 stop: stop.as_ref().map(|own| serde_json::json!(own)),
+                written: Some(report.writes.iter().map(|own| own.write.clone()).collect()),
+                call,
             }),
             ..Run::default()
         };

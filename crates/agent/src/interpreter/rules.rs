@@ -4,11 +4,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use trodden_browser::{BrowserError, Exchange, Verdict};
-use trodden_tool::Scope;
 use trodden_tool::gate::{self, Mismatch, Ruling};
 use trodden_tool::program::Template;
 use trodden_tool::traffic::Request;
+use trodden_tool::{Foreseen, Scope};
 
+use crate::approval::approver;
 use crate::error::{Outcome, stop_for};
 use crate::gatekeeper::{Rules, traffic};
 use crate::ledger::Ledger;
@@ -23,6 +24,12 @@ pub struct ProgramRules {
     /// The writes that may leave, each once.
     pub due: Vec<String>,
     pub is_rehearsal: bool,
+    /// The call in words, and whether its first write waits for a person's yes.
+    pub task: String,
+    pub needs_approval: bool,
+    /// That write as it has passed the gate, and who has said yes to it.
+    pub foreseen: Option<Foreseen>,
+    pub approved_by: Option<String>,
     /// Once it is set, no first write leaves.
     pub called_off: Arc<AtomicBool>,
     /// The name and the exchange of each write that has left.
@@ -60,14 +67,22 @@ impl Rules for ProgramRules {
             }
         };
         self.due.retain(|own| *own != name);
+        let is_needed = !self.scope.program.writes[&name].optional;
+        if is_needed && self.foreseen.is_none() {
+            self.foreseen = Some(Foreseen::of(&self.scope, &name, request, &self.task));
+        }
         if self.is_rehearsal {
-            if !self.scope.program.writes[&name].optional {
+            if is_needed {
                 self.rehearsed.get_or_insert_with(|| request.clone());
             }
             return Ok(Verdict::Refuse);
         }
         if self.sent.is_empty() && self.called_off.load(Ordering::Relaxed) {
             return Err(stop_for(BrowserError::CalledOff));
+        } else if self.needs_approval && self.approved_by.is_none() {
+            // Not even a draft leaves before the yes.
+            let Some(write) = &self.foreseen else { return Ok(Verdict::Refuse) };
+            self.approved_by = Some(approver(ledger.use_decision_on(write)?)?);
         }
         ledger.open()?;
         ledger.note_sent(true);

@@ -9,7 +9,7 @@ use trodden_tool::{Stop, StopKind, USERNAME};
 use super::rules::SigningIn;
 use super::visit::{TICK, Visit};
 use crate::error::{OrStop, Outcome};
-use crate::secrets::secret;
+use crate::secrets::{check_secret, secret};
 
 impl Visit<'_> {
     pub fn sign_in_if_asked(&mut self) -> Outcome {
@@ -59,7 +59,7 @@ impl Visit<'_> {
         let is_secret = |step: &Step| step.value.uses("@secret");
         for hole in steps.iter().flat_map(|step| step.value.holes()) {
             if let Some(name) = hole.name.strip_prefix("@secret.") {
-                secret(self.memory.secrets(), name).map_err(|reason| Stop::new(StopKind::Secret, reason))?;
+                check_secret(self.memory, name)?;
             }
         }
         for (at, step) in steps.iter().enumerate() {
@@ -99,9 +99,7 @@ impl Visit<'_> {
     pub fn give_secrets(&mut self, step: &Step) -> Outcome {
         for hole in step.templates().flat_map(trodden_tool::program::Template::holes) {
             if let Some(name) = hole.name.strip_prefix("@secret.") {
-                let value =
-                    secret(self.memory.secrets(), name).map_err(|reason| Stop::new(StopKind::Secret, reason))?;
-                self.scope.given.insert(hole.name.clone(), value);
+                self.scope.given.insert(hole.name.clone(), secret(self.memory, self.request, name)?);
             }
         }
         Ok(())

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use trodden::{Memory, ProgramCall};
+use trodden_browser::BrowserError;
 use trodden_page::Action;
 use trodden_tool::program::{Escape, Kind, Template};
 use trodden_tool::proof::{Change, Ground, is_already_so};
@@ -15,7 +16,7 @@ use trodden_tool::{NOW, Scope, SignIn, Stop, StopKind, USERNAME, gate};
 
 use super::evidence::Evidence;
 use super::rules::ProgramRules;
-use crate::error::{OrStop, Outcome};
+use crate::error::{OrStop, Outcome, stop_for};
 use crate::gatekeeper::Gatekeeper;
 use crate::report::Taken;
 use crate::request::{Request, Supervisor};
@@ -110,6 +111,8 @@ impl<'a> Visit<'a> {
             (USERNAME.to_owned(), username(request, sign_in.as_ref())),
             (NOW.to_owned(), jiff::Timestamp::now().as_millisecond().to_string()),
         ]);
+        gatekeeper.rules().task = call.in_words(memory);
+        gatekeeper.rules().needs_approval = request.asker.needs_approval(Memory::asks_of(program));
         let mut paths = HashMap::new();
         for path in scope
             .arguments
@@ -154,7 +157,7 @@ impl<'a> Visit<'a> {
     pub fn run(&mut self) -> Outcome<End> {
         // By the record's name here, and by its key once the reads have found it.
         self.take_turns()?;
-        self.put_gate_up();
+        self.put_gate_up()?;
         if let Some(end) = self.by_request()? {
             return Ok(end);
         }
@@ -193,10 +196,22 @@ impl<'a> Visit<'a> {
         self.request.patience / QUIET_SHARE
     }
 
-    pub fn put_gate_up(&mut self) {
+    /// Makes the browser as the example's was, signed in by a kept session if there is one.
+    pub fn put_gate_up(&mut self) -> Outcome {
+        let program = self.scope.program.clone();
+        self.browser.set_locale(&program.language, &program.time_zone).map_err(|error| match error {
+            BrowserError::Refused { message, .. } => Stop::new(
+                StopKind::NotReady,
+                format!("the browser refuses the tool's language or time zone: {message}"),
+            ),
+            other => stop_for(other),
+        })?;
+        self.browser.enter()?;
+        self.is_used |= self.browser.session.kept.is_some();
         self.gatekeeper.rules().called_off = self.request.called_off.clone();
         self.gatekeeper.rules().scope = self.scope.clone();
         self.browser.set_gate(self.gatekeeper.gate());
+        Ok(())
     }
 
     /// By the record's name, and once that has been found, by its key too.
@@ -273,7 +288,9 @@ impl<'a> Visit<'a> {
 
     fn load(&mut self, address: &str) -> Outcome {
         self.browser.await_turn();
-        self.gatekeeper.rules().while_loading = self.sign_in.iter().flat_map(|own| own.passes.clone()).collect();
+        let kept = self.browser.session.kept.iter().flat_map(|own| own.passes());
+        self.gatekeeper.rules().while_loading =
+            self.sign_in.iter().flat_map(|own| own.passes.clone()).chain(kept).collect();
         let loaded = self.browser.act(&Action::Goto, None, address).or_stop().and_then(|()| self.settle());
         self.gatekeeper.rules().while_loading.clear();
         loaded?;
@@ -300,7 +317,12 @@ impl<'a> Visit<'a> {
     pub fn may_be_due_to_earlier_call(&self, stop: &Stop) -> bool {
         let is_final = matches!(
             stop.kind,
-            StopKind::Namesakes | StopKind::Argument | StopKind::Declined | StopKind::NoOption | StopKind::NotReady
+            StopKind::Namesakes
+                | StopKind::Argument
+                | StopKind::Declined
+                | StopKind::NoOption
+                | StopKind::NotReady
+                | StopKind::Approval
         );
         self.browser.is_warm && !is_final && !self.gatekeeper.ledger().has_journalled && !self.request.is_called_off()
     }
@@ -313,6 +335,7 @@ impl<'a> Visit<'a> {
         self.forget_tokens();
         (self.session_from, self.replies, self.evidence, self.is_open) = Default::default();
         self.gatekeeper.rules().due.clear();
+        self.gatekeeper.rules().foreseen = None;
         Ok(())
     }
 }

@@ -47,7 +47,9 @@ fn like(pattern: &Pattern, mut program: Program) -> Program {
         }
         parameter.optional = !schema["required"].as_array().is_some_and(|own| own.iter().any(|own| own == name));
     }
+    let approval = Some(pattern.tool.approval).filter(|own| *own > Memory::asks_of(&program));
     Program {
+        approval,
         description: pattern.tool.description.clone(),
         former_names: pattern.tool.former_names.clone(),
         ..program

@@ -45,6 +45,9 @@ impl Session<'_> {
                 }
             }
         }
+        self.browser.note_session();
+        (report.approval, report.approved_by) =
+            (self.approval.take(), self.approved_by.take().or(report.approved_by.take()));
         self.attach_requests();
         if self.ledger().may_have_written() {
             report.status = Status::Unknown;
@@ -129,6 +132,8 @@ impl Session<'_> {
             report.interrupted = *is_interrupted;
             run.inconclusive |= report.status == Status::Unknown;
         }
+        // An outage says nothing about the steps.
+        run.inconclusive |= report.retryable && report.status == Status::Stopped;
         let mut picture = None;
         if report.status != Status::Done {
             report.stop.get_or_insert(Stopped::of(StopKind::Unproven));
@@ -164,7 +169,9 @@ impl Session<'_> {
         let attempt = self.ledger().attempt.clone();
         let can_go_on = |write: &Write| attempt.is_keyed && write.is_confirmed && !write.is_free;
         report.retryable &= report.status == Status::Stopped && attempt.writes.iter().all(can_go_on);
-        let is_tried_again = report.interrupted || self.request.retries_stop && report.status == Status::Stopped;
+        let awaits_person = report.stop.as_ref().is_some_and(|stop| stop.kind.awaits_person());
+        let is_tried_again =
+            report.interrupted || awaits_person || self.request.retries_stop && report.status == Status::Stopped;
         let is_over = !(report.retryable || is_tried_again && attempt.writes.is_empty());
         let closed =
             if is_over { self.ledger().close(serde_json::to_value(&*report).unwrap_or_default()) } else { Ok(()) };
@@ -183,6 +190,8 @@ impl Session<'_> {
             missing: missing.map(|(missing, _)| missing),
             proposals: Vec::new(),
             stop: None,
+            written: Some(report.writes.iter().map(|own| own.write.clone()).collect()),
+            call: None,
         }
     }
 }

@@ -15,6 +15,9 @@ pub struct UntaughtRules {
     /// What the app's runs have shown to read, and what prepares the write of the step's workflow.
     pub known_reads: Vec<RequestKind>,
     pub preparations: Vec<RequestKind>,
+    /// The tools that wait for a person's yes, whose writes a model's own steps may not make, and whether the step is one.
+    pub guarded: Vec<std::sync::Arc<trodden_tool::Program>>,
+    pub is_free: bool,
     /// Whether a write that isn't in the journal yet may be put there without asking anyone.
     pub may_journal: bool,
     /// Whether a write of this step would be the task's, and not just a search that is posted.
@@ -58,6 +61,14 @@ impl Rules for UntaughtRules {
                 self.refusals.push(format!("in {}, {}", request.in_words(), fields.join("; ")));
             }
             Ruling::Write(_) if let Some(held) = &mut self.rehearsed => held.push(earlier.len()),
+            Ruling::Write(_)
+                if let Some(tool) = self.guarded.iter().find(|own| self.is_free && own.is_like_its_write(request)) =>
+            {
+                self.refusals.push(format!(
+                    "it is the write of {}, which waits for a person's approval; call that tool",
+                    tool.tool
+                ));
+            }
             Ruling::Write(words) if !self.may_journal && !ledger.attempt.is_unresolved() => self.unasked = Some(words),
             Ruling::Write(_) => {
                 ledger.open()?;

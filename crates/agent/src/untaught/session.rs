@@ -67,6 +67,9 @@ pub struct Session<'a> {
     /// The last record that a write has made, and the last list that was read.
     pub record: Option<Record>,
     pub rows: Option<Vec<serde_json::Value>>,
+    /// What a call within it waits for, and who has approved one.
+    pub approval: Option<trodden::Approval>,
+    pub approved_by: Option<String>,
     /// Why the writes are believed, by the weakest ground, and what they have changed.
     pub proof: Option<Ground>,
     pub changes: Vec<Change>,
@@ -84,6 +87,7 @@ impl<'a> Session<'a> {
         let rules = UntaughtRules {
             known_reads: memory.known_reads(&app)?,
             may_journal: !supervisor.asks(),
+            guarded: memory.guarded_programs(&app)?,
             ..UntaughtRules::default()
         };
         let guard = Gatekeeper::new(rules, ledger);
@@ -118,6 +122,8 @@ impl<'a> Session<'a> {
             settled_steps: 0,
             record: None,
             rows: None,
+            approval: None,
+            approved_by: None,
             proof: None,
             changes: Vec::new(),
         })
@@ -130,6 +136,13 @@ impl<'a> Session<'a> {
         (self.sign_ins, self.settled_steps, self.missing, self.mending, self.unrepeatable) = Default::default();
         (self.seen, self.page, self.steps, self.taken, self.first_exchanges) = Default::default();
         Ok(())
+    }
+
+    /// Gives the browser the session that a person has kept, if there is one.
+    pub fn enter(&mut self) -> OrHalt {
+        let entered = self.browser.enter();
+        self.browser.set_gate(self.guard.gate());
+        Ok(entered?)
     }
 
     pub fn note_proof(&mut self, ground: Ground, changes: Vec<Change>) {
@@ -151,7 +164,8 @@ impl<'a> Session<'a> {
         let mut rules = self.guard.rules();
         (rules.step.permit, rules.step.page, rules.may_change_records) =
             (permit, self.page.url.clone(), may_change_records);
-        (rules.step.sent, rules.preparations, rules.sent, rules.refusals, rules.unasked) = Default::default();
+        (rules.step.sent, rules.preparations, rules.sent, rules.refusals, rules.unasked, rules.is_free) =
+            Default::default();
     }
 
     /// Has the supervisor allow a write, and journals it.

@@ -23,7 +23,7 @@ const MAX_SIGN_INS: usize = 3;
 
 impl Session<'_> {
     pub fn secret(&self, name: &str) -> OrHalt<String> {
-        secret(self.secrets, name).or_else(|reason| stop(StopKind::Secret, reason))
+        Ok(secret(self.memory, self.request, name)?)
     }
 
     /// A secret goes only to the app's own origins, and a password only into a field that hides it.

@@ -1,12 +1,13 @@
 //! A task by untaught steps, from the checks before its browser starts to its report.
 
-use trodden::Memory;
+use trodden::{CalledTool, Memory};
 use trodden_advice::lexicon::is_question;
 use trodden_advice::task::{BoundTask, CheckedCall, Clause, call_of};
 use trodden_page::journal::{Attempt, Write};
 use trodden_page::text::quoted_values;
 use trodden_tool::{Stop, StopKind};
 
+use crate::approval;
 use crate::error::Error;
 use crate::keys::{attempt_for, repeated, writes_of};
 use crate::ledger::{Ledger, blocked_by};
@@ -14,7 +15,7 @@ use crate::place::origins;
 use crate::pool::Owner;
 use crate::reading::Reading;
 use crate::report::{Report, Status};
-use crate::request::{Request, Supervisor};
+use crate::request::{Goal, Request, Supervisor};
 use crate::task_browser::TaskBrowser;
 use crate::untaught::halt::{Halt, OrHalt};
 use crate::untaught::session::Session;
@@ -56,7 +57,12 @@ pub fn run(
         });
     }
     let tools = reading.tools(request);
-    if let Some(stop) = obstacle(memory, request, &reading, &mut ledger, guide.is_some(), supervisor)? {
+    report.tools = tools.iter().map(|tool| CalledTool { tool: tool.clone(), version: None }).collect();
+    if needs_approval(memory, request, &reading)
+        && let Err(stop) = approval::clear_task(memory, request, &reading.task, &mut report)
+    {
+        return Ok(report.stopped(stop.kind, stop.reason));
+    } else if let Some(stop) = obstacle(memory, request, &reading, &mut ledger, guide.is_some(), supervisor)? {
         let unbegun = Unbegun {
             memory,
             request,
@@ -93,6 +99,19 @@ pub fn run(
         Err(error) => session.note(&format!("The run could not be stored: {error}")),
     }
     Ok(finish(session, report))
+}
+
+/// Whether a stored run is to be followed whose tool waits for a person's yes.
+fn needs_approval(memory: &Memory, request: &Request, reading: &Reading) -> bool {
+    let clauses = reading.bound.iter().flat_map(|bound| &bound.clauses).filter(|clause| clause.first_write().is_some());
+    for clause in clauses {
+        let tool = clause.found.tool_name().filter(|_| !matches!(request.goal, Goal::Workflow(_)));
+        let own = tool.and_then(|name| memory.tool(Some(&reading.app), name).ok()).map(|tool| tool.approval);
+        if request.asker.needs_approval(own.unwrap_or_else(|| Memory::asks_of_task(&clause.description()))) {
+            return true;
+        }
+    }
+    false
 }
 
 /// What a model wrote is no clause of the task, and a model may read it otherwise now. Nobody can tell what is left then.

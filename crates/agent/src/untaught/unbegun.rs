@@ -33,6 +33,8 @@ impl Unbegun<'_> {
             model_calls: report.model_calls as u32,
             missing: None,
             stop: None,
+            written: None,
+            call: None,
             proposals: self.guesses.iter().map(|calls| calls.iter().map(CheckedCall::plain).collect()).collect(),
         };
         let has_unread_words = match &self.request.goal {

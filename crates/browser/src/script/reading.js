@@ -37,7 +37,12 @@ function markupOf(node) {
   return start + [...children].map(markupOf).join("") + (tag === "br" ? "" : `</${tag}>`);
 }
 
-const screen = () => ({ address: location.href, markup: document.body ? markupOf(document.body).toWellFormed() : "" });
+const screen = () => ({
+  address: location.href,
+  markup: document.body ? markupOf(document.body).toWellFormed() : "",
+  language: navigator.language,
+  time_zone: Intl.DateTimeFormat().resolvedOptions().timeZone ?? "",
+});
 
 /** The texts of the page's live regions. */
 function notices() {

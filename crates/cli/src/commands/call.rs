@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 use trodden::{Callable, Meant, Memory, Role};
 use trodden_agent::Goal;
 
-use crate::acting::{ActingOptions, setting};
+use crate::acting::{ActingOptions, other_apps, setting};
 use crate::failure::{Failure, Result};
 use crate::models::ModelOptions;
 use crate::rows::Batch;
@@ -99,11 +99,11 @@ impl Call {
         let arguments = arguments(&tool, self.set);
         let mut request =
             self.acting.request(Goal::Calls { calls: Vec::new(), wording: None }, Some(app), url, settings)?;
-        request.route = self.route;
+        (request.route, request.other_apps) = (self.route, other_apps(&tool, &request, &memory, settings)?);
         request.values.extend(self.username.map(|user| ("username".to_owned(), user)).or(user));
         let Some(file) = &self.rows else {
             request.goal = Goal::of(memory.typed_call(&tool, &arguments, self.new_options)?, self.wording);
-            return self.acting.carry_out(&memory, &request, settings);
+            return self.acting.carry_out(&memory, &request, settings, &|_| {});
         };
         let meant = match request.key.take() {
             Some(name) => Meant::Named(name),

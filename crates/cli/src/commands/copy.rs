@@ -34,12 +34,20 @@ fn tell(runs: usize, target: &std::path::Path, settings: &Settings) -> Result {
 
 impl Copy {
     pub fn run(self, settings: &Settings) -> Result {
-        tell(settings.open_existing()?.copy_to(&self.target, settings.tenant.as_deref())?, &self.target, settings)
+        tell(
+            settings.open_existing()?.copy_to(&crate::settings::completed(&self.target), settings.tenant.as_deref())?,
+            &self.target,
+            settings,
+        )
     }
 }
 
 impl Backup {
     pub fn run(self, settings: &Settings) -> Result {
-        tell(settings.open_existing()?.back_up(&self.file, settings.tenant.as_deref())?, &self.file, settings)
+        tell(
+            settings.open_existing()?.back_up(&crate::settings::with_home(&self.file), settings.tenant.as_deref())?,
+            &self.file,
+            settings,
+        )
     }
 }

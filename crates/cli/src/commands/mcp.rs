@@ -24,6 +24,7 @@ pub struct Mcp {
 
 impl Mcp {
     pub fn run(self, settings: &Settings) -> Result {
+        let _traces = crate::traces::export()?;
         match (&self.wrap, self.port) {
             (Some(command), _) => {
                 let server = self.options.server(settings).map_err(Failure::into_cause);

@@ -4,8 +4,11 @@ mod adapt;
 mod app;
 mod audit;
 pub mod call;
+mod calls;
 mod completions;
+mod compose;
 mod copy;
+mod demo;
 mod doctor;
 mod edit;
 mod eval;
@@ -14,6 +17,7 @@ mod forget;
 mod history;
 mod learn;
 mod list;
+mod login;
 mod mcp;
 mod mend;
 mod next;
@@ -39,8 +43,10 @@ use crate::settings::Settings;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    Demo(demo::Demo),
     Learn(learn::Learn),
     Record(Box<record::Record>),
+    Login(Box<login::Login>),
     List(list::List),
     Show(show::Show),
     Recall(recall::Recall),
@@ -51,6 +57,7 @@ pub enum Command {
     Rehearse(rehearse::Rehearse),
     Mend(Box<mend::Mend>),
     Adapt(Box<adapt::Adapt>),
+    Compose(compose::Compose),
     Rename(tools::Rename),
     Run(Box<run::Run>),
     Resolve(resolve::Resolve),
@@ -69,6 +76,7 @@ pub enum Command {
     Tenant(tenant::Tenant),
     Share(share::Share),
     Prune(prune::Prune),
+    Calls(calls::Calls),
     Audit(audit::Audit),
     Backup(copy::Backup),
     Copy(copy::Copy),
@@ -80,7 +88,11 @@ pub enum Command {
 impl Command {
     pub fn run(self, settings: &Settings) -> Result {
         match self {
+            Self::Demo(command) => command.run(settings),
             Self::Learn(command) => command.run(settings),
+            Self::Login(command) => command.run(settings),
+            Self::Compose(command) => command.run(settings),
+            Self::Calls(command) => command.run(settings),
             Self::List(command) => command.run(settings),
             Self::Show(command) => command.run(settings),
             Self::Recall(command) => command.run(settings),

@@ -1,10 +1,10 @@
 use std::time::Duration;
 
 use serde_json::Value;
-use trodden_agent::{Downloads, Goal, Report, Request, Status, Transfer, Uploads};
+use trodden_agent::{Goal, Report, Request, Status};
 
 use super::call::{arguments, tool_at};
-use crate::acting::{ended, evidence, exit_code, setting};
+use crate::acting::{asker, calls, ended, evidence, exit_code, other_apps, setting};
 use crate::browser::BrowserOptions;
 use crate::failure::Result;
 use crate::output;
@@ -50,7 +50,7 @@ pub struct TrialOptions {
     #[arg(long, value_name = "SECONDS", default_value_t = USUAL_TIMEOUT, value_parser = clap::value_parser!(u64).range(1..=3600))]
     timeout: u64,
     #[command(flatten)]
-    browser: BrowserOptions,
+    pub browser: BrowserOptions,
 }
 
 impl TrialOptions {
@@ -60,26 +60,11 @@ impl TrialOptions {
 
     pub fn request(&self, url: String, goal: Goal, settings: &Settings) -> Result<Request> {
         Ok(Request {
-            pool: None,
-            goal,
-            values: Vec::new(),
-            app: None,
+            asker: asker(),
             allowed: [vec![url.clone()], self.allow_origin.clone()].concat(),
-            url,
-            is_remote: false,
-            uploads: Uploads::Any,
-            key: None,
-            retries_stop: false,
-            transfer: Transfer::Never,
-            allowance: Default::default(),
             connect: self.browser.connect(settings)?,
             patience: Duration::from_secs(self.timeout),
-            saves_screenshot: false,
-            keeps_pages: false,
-            route: None,
-            pace: trodden_agent::USUAL_PACE,
-            downloads: Downloads::Nowhere,
-            called_off: Default::default(),
+            ..Request::new(goal, &url)
         })
     }
 }
@@ -91,6 +76,7 @@ impl Rehearse {
         let goal = Goal::of(memory.typed_call(&tool, &arguments(&tool, self.set), true)?, None);
         let mut request = Request { route: self.route, ..self.trial.request(self.url, goal, settings)? };
         request.values.extend(self.username.map(|user| ("username".to_owned(), user)));
+        request.other_apps = other_apps(&tool, &request, &memory, settings)?;
         let report = trodden_agent::rehearse(&memory, &request, &mut Terminal::default())?;
         ended(
             if settings.json { output::json(&as_json(&report)) } else { output::lines(lines(&report)) },
@@ -109,7 +95,12 @@ pub fn lines(report: &Report) -> Vec<String> {
         report.answer.iter().map(|answer| vec!["answer".to_owned(), answer.clone()]).collect();
     let fields = report.request.iter().flat_map(|request| &request.fields).filter(|(_, value)| *value != "");
     facts.extend(fields.map(|(name, value)| vec![name.clone(), trodden_page::text::shorten(&value.to_string(), 80)]));
-    facts.extend(report.stop.iter().flat_map(evidence).map(|(name, fact)| vec![name.to_owned(), fact]));
+    facts.extend(
+        calls(report)
+            .into_iter()
+            .chain(report.stop.iter().flat_map(evidence))
+            .map(|(name, fact)| vec![name.to_owned(), fact]),
+    );
     let headline =
         if report.status == Status::Done { format!("Rehearsed: {}.", report.reason) } else { report.headline() };
     [vec![headline], output::table(&facts, "  ")].concat()

@@ -1,19 +1,21 @@
-use trodden::WorkflowSummary;
+use trodden::{Approval, Decision, Memory, WorkflowSummary};
 
 use crate::failure::{Failure, Result};
 use crate::mending::proposal_lines;
 use crate::output;
-use crate::settings::Settings;
+use crate::settings::{Settings, local_user};
 
-/// Put a tool's proposed version into use, or trust a workflow on your word
+/// Say yes to a call that waits, put a tool's proposed version into use, or trust a workflow on your word
 ///
-/// `trodden history TOOL` shows what a proposed version changes. A workflow that is unconfirmed, stale or retired is used
+/// With no id, it lists the calls that wait for a person. `trodden history TOOL` shows what a proposed version changes. A workflow that is unconfirmed, stale or retired is used
 /// again.
 #[derive(clap::Args)]
 pub struct Approve {
-    /// The tools' names, or the workflows' ids or the start of each
-    #[arg(required = true)]
+    /// The approvals' ids, the tools' names, or the workflows' ids or the start of each
     id: Vec<String>,
+    /// Say no to the calls
+    #[arg(long, requires = "id")]
+    deny: bool,
     /// The app whose tools they are [default: the only one with such a tool]
     #[arg(long, value_name = "APP")]
     app: Option<String>,
@@ -32,6 +34,9 @@ pub struct Retire {
 impl Approve {
     pub fn run(self, settings: &Settings) -> Result {
         let (memory, app) = (settings.open()?, self.app.as_deref());
+        if self.id.iter().all(|id| is_approval(id)) || self.deny {
+            return answer(&memory, &self.id, !self.deny, settings);
+        }
         let mut proposals = Vec::new();
         for name in &self.id {
             match memory.proposed_version(app, name)? {
@@ -54,6 +59,35 @@ impl Approve {
         let approved: Vec<_> = proposals.into_iter().map(|(_, revised)| revised).collect();
         if settings.json { output::json(&approved) } else { output::lines(lines) }
     }
+}
+
+fn is_approval(id: &str) -> bool {
+    id.strip_prefix("y-").is_some_and(|rest| rest.bytes().all(|own| own.is_ascii_hexdigit()))
+}
+
+/// With no ids, it lists those that wait.
+fn answer(memory: &Memory, ids: &[String], is_yes: bool, settings: &Settings) -> Result {
+    let answer = |id: &String| memory.answer_approval(id, Decision { is_yes, by: local_user() });
+    let approvals = if ids.is_empty() {
+        memory.waiting_approvals()?
+    } else {
+        ids.iter().map(answer).collect::<trodden::Result<_>>()?
+    };
+    if settings.json {
+        return output::json(&approvals);
+    } else if approvals.is_empty() {
+        return output::lines(["No call waits for approval."]);
+    }
+    let lines = |own: &Approval| {
+        let state =
+            own.decision.as_ref().map_or("waits", |decision| if decision.is_yes { "is approved" } else { "is denied" });
+        let writes = own.writes.iter().flat_map(|write| write.lines()).map(|line| format!("  {line}"));
+        [format!("{} {state}. In {}, {} asks for:", own.id, own.app, own.caller)]
+            .into_iter()
+            .chain(writes)
+            .collect::<Vec<_>>()
+    };
+    output::lines(approvals.iter().flat_map(lines))
 }
 
 impl Retire {

@@ -8,6 +8,7 @@ use crate::acting::{ActingOptions, setting};
 use crate::failure::Result;
 use crate::models::ModelOptions;
 use crate::settings::Settings;
+use crate::terminal::say;
 
 /// Do a task in a browser: from memory, and with a language model only where memory ends
 ///
@@ -33,6 +34,9 @@ pub struct Run {
     /// Draw the tasks' success, steps, model calls and tokens into this SVG file
     #[arg(long, value_name = "FILE", requires = "tasks", conflicts_with = "dry_run")]
     curve: Option<PathBuf>,
+    /// If the task is done by calling tools, keep those calls as a process with this name
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["tasks", "workflow", "dry_run", "no_memory"])]
+    save_as: Option<String>,
     /// A value for a slot of the workflow, or the `username` to sign in with
     #[arg(long, value_name = "NAME=VALUE", value_parser = setting)]
     set: Vec<(String, String)>,
@@ -69,6 +73,7 @@ enum When {
 
 impl Run {
     pub fn run(self, settings: &Settings) -> Result {
+        self.save_as.iter().try_for_each(|name| trodden::Memory::check_tool_name(name))?;
         let memory = self.models.attach(
             settings.open_for_matching()?,
             settings,
@@ -102,7 +107,14 @@ impl Run {
                 self.curve.as_deref(),
                 settings.json,
             ),
-            None => self.acting.carry_out(&memory, &request, settings),
+            None => self.acting.carry_out(&memory, &request, settings, &|report| {
+                if let Some((name, Goal::Task(task))) = self.save_as.as_ref().zip(Some(&request.goal)) {
+                    say(&match memory.save_as_process(&report.app, task, name) {
+                        Ok(saved) => format!("Saved as the process {}. `trodden show {0}` prints it.\n", saved.name),
+                        Err(error) => format!("warning: it is not saved as a process: {error}\n"),
+                    });
+                }
+            }),
         }
     }
 }

@@ -25,6 +25,7 @@ pub struct Serve {
 
 impl Serve {
     pub fn run(self, settings: &Settings) -> Result {
+        let _traces = crate::traces::export()?;
         if self.pipe {
             trodden_server::pipe::serve(&self.options.server(settings)?)?;
             return Ok(ExitCode::SUCCESS);

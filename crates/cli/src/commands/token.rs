@@ -22,9 +22,12 @@ enum Action {
         /// What it is for
         #[arg(long, default_value = "", hide_default_value = true)]
         name: String,
-        /// Any of read, write, run and edit
-        #[arg(long, value_delimiter = ',', default_value = "read,write,run", value_parser = right)]
+        /// Any of read, write, run, edit and approve [default: read,write,run, or read,run with --tools]
+        #[arg(long, value_delimiter = ',', value_parser = right)]
         rights: Vec<Right>,
+        /// The only tools that it may call, each as NAME or NAME@APP
+        #[arg(long, value_delimiter = ',')]
+        tools: Vec<String>,
     },
     /// List the tokens of --tenant, or of all
     List,
@@ -33,7 +36,10 @@ enum Action {
 }
 
 fn right(word: &str) -> std::result::Result<Right, &'static str> {
-    Right::ALL.into_iter().find(|right| right.name() == word.trim()).ok_or("the rights are read, write, run and edit")
+    Right::ALL
+        .into_iter()
+        .find(|right| right.name() == word.trim())
+        .ok_or("the rights are read, write, run, edit and approve")
 }
 
 fn table(tokens: Vec<trodden::Token>, settings: &Settings) -> Result {
@@ -48,17 +54,25 @@ fn table(tokens: Vec<trodden::Token>, settings: &Settings) -> Result {
             if rights.is_empty() { "revoked".to_owned() } else { rights.join(",") },
             token.at,
             token.name,
+            token.tools.join(","),
         ]
     };
-    let head = ["id", "tenant", "rights", "made", "name"].map(str::to_owned).to_vec();
+    let head = ["id", "tenant", "rights", "made", "name", "tools"].map(str::to_owned).to_vec();
     output::lines(output::table(&[head].into_iter().chain(tokens.into_iter().map(row)).collect::<Vec<_>>(), ""))
 }
 
 impl Token {
     pub fn run(self, settings: &Settings) -> Result {
         match self.action {
-            Action::Create { name, rights } => {
-                let (token, text) = settings.open()?.create_token(&name, &rights)?;
+            Action::Create { name, mut rights, tools } => {
+                if rights.is_empty() {
+                    rights = if tools.is_empty() {
+                        vec![Right::Read, Right::Write, Right::Run]
+                    } else {
+                        vec![Right::Read, Right::Run]
+                    };
+                }
+                let (token, text) = settings.open()?.create_token(&name, &rights, &tools)?;
                 say(&format!(
                     "Made the token {} for the tenant {:?}. It is shown only this once.\n",
                     token.id, token.tenant

@@ -75,12 +75,7 @@ impl Batch<'_> {
         if !self.tool.writes() || is_by_state || jobs.is_empty() {
             return Ok(Jobs { jobs, begun: None });
         }
-        let sheet = Sheet {
-            app: self.app(),
-            file: self.path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
-            user: self.common.username().cloned(),
-            rows: jobs.iter().map(|job| job.identity.to_owned()).collect(),
-        };
+        let sheet = self.sheet(&jobs);
         let (begun, mut seen) = (self.memory.begin_batch(&sheet, &self.meant, is_dry)?, HashMap::<&str, usize>::new());
         let (Begun::As(name) | Begun::Unclear(name)) = &begun;
         for job in &mut jobs {
@@ -88,6 +83,38 @@ impl Batch<'_> {
                 Some(row_key(name, job.identity, *seen.entry(job.identity).and_modify(|own| *own += 1).or_insert(1)));
         }
         Ok(Jobs { jobs, begun: Some(begun) })
+    }
+
+    fn sheet(&self, jobs: &[Job]) -> Sheet {
+        Sheet {
+            app: self.app(),
+            file: self.path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            user: self.common.username().cloned(),
+            tool: self.tool.name().to_owned(),
+            rows: jobs.iter().map(|job| (self.rows[job.at].line, job.identity.to_owned())).collect(),
+        }
+    }
+
+    /// A mended row of a process goes on where the row that it was has stopped. One that may be another file's is left out.
+    pub(super) fn carry_progress(&self, jobs: &mut Jobs, plans: &mut [Preview], is_dry: bool) -> Result<()> {
+        let Some(Begun::As(batch)) = &jobs.begun else { return Ok(()) };
+        let beginning = |job: &Job| match job.call {
+            TypedCall::Program(call) if call.program.is_process() => {
+                let (memory, request) = self.request(&self.rows[job.at], job.call);
+                Some(trodden_agent::beginning(&memory, &request, call, job.key.as_ref()?))
+            }
+            _ => None,
+        };
+        let rows: Vec<_> = jobs.jobs.iter().filter_map(beginning).collect();
+        if rows.is_empty() {
+            return Ok(());
+        }
+        let unclear = self.memory.carry_progress((&self.sheet(&jobs.jobs), batch, &self.meant), &rows, is_dry)?;
+        for job in jobs.jobs.extract_if(.., |job| job.key.as_ref().is_some_and(|key| unclear.contains(key))) {
+            let reason = "a row of another file has stopped after writing the same values; add --resume to go on with that, or --again to begin anew";
+            plans[job.at].reason = Some(reason.to_owned());
+        }
+        Ok(())
     }
 
     /// Where it is unclear what is meant, no row is called. Each says what is known of it.

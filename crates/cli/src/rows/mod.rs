@@ -39,6 +39,9 @@ struct Row {
     line: usize,
     /// Each parameter's cell, with secrets masked.
     cells: Vec<String>,
+    /// Who signs in for it, and the secrets that it brings.
+    username: Option<String>,
+    secrets: Vec<(String, String)>,
     /// With what is equal for equal rows. Or what is wrong with the row.
     call: std::result::Result<(TypedCall, String), String>,
 }
@@ -65,13 +68,18 @@ impl Supervisor for Quiet {
 }
 
 impl Batch<'_> {
-    fn request(&self, call: &TypedCall) -> Request {
-        Request { goal: Goal::of(call.clone(), None), retries_stop: true, ..self.common.clone() }
+    fn request(&self, row: &Row, call: &TypedCall) -> (Memory, Request) {
+        let mut request = Request { goal: Goal::of(call.clone(), None), retries_stop: true, ..self.common.clone() };
+        request.values.extend(row.username.clone().map(|user| ("username".to_owned(), user)));
+        (row.secrets.iter().fold(self.memory.clone(), |memory, (name, value)| memory.with_secret(name, value)), request)
     }
 
     fn plans(&self) -> Result<Vec<Preview>> {
         let plan = |row: &Row| match &row.call {
-            Ok((call, _)) => Ok(trodden_agent::preview(self.memory, &self.request(call))?),
+            Ok((call, _)) => {
+                let (memory, request) = self.request(row, call);
+                Ok(trodden_agent::preview(&memory, &request)?)
+            }
             Err(reason) => Ok(Preview {
                 app: self.common.app.clone().unwrap_or_default(),
                 reason: Some(reason.clone()),
@@ -97,7 +105,9 @@ impl Batch<'_> {
 
     pub fn preview(&self, is_json: bool) -> Result {
         let mut plans = self.plans()?;
-        self.ask_which(&self.jobs(&plans, true)?, &mut plans)?;
+        let mut jobs = self.jobs(&plans, true)?;
+        self.ask_which(&jobs, &mut plans)?;
+        self.carry_progress(&mut jobs, &mut plans, true)?;
         let line = |(row, plan): (&Row, &Preview)| match (&plan.reason, plan.plan.last()) {
             (None, Some(part)) => format!("Line {}: {}", row.line, part.task),
             (reason, _) => format!("Line {} would stop: {}.", row.line, reason.as_deref().unwrap_or_default()),
@@ -138,8 +148,9 @@ impl Batch<'_> {
                 ..Report::default()
             });
         }
-        let request = Request { key: job.key.clone(), pool: Some(pool.clone()), ..self.request(job.call) };
-        trodden_agent::run(self.memory, &request, &mut Quiet(Terminal { check: terminal.check.clone(), ..*terminal }))
+        let (memory, request) = self.request(&self.rows[job.at], job.call);
+        let request = Request { key: job.key.clone(), pool: Some(pool.clone()), ..request };
+        trodden_agent::run(&memory, &request, &mut Quiet(Terminal { check: terminal.check.clone(), ..*terminal }))
     }
 
     /// Calls the rows in `workers` browsers, and gives `keep` each row's result in the order of the file.
@@ -149,7 +160,13 @@ impl Batch<'_> {
         (terminal, workers): (&Terminal, usize),
         mut keep: impl FnMut(&Row, &Report) -> std::io::Result<()>,
     ) -> Result<Vec<Report>> {
-        let (pool, undone) = (Pool::new(workers, IDLE_LIMIT), Mutex::new(Vec::<&Job>::new()));
+        // A browser serves one tool.
+        let tools = if let Callable::Program(program) = self.tool {
+            program.calls.len() + program.calls.iter().flat_map(|own| &own.unless).count()
+        } else {
+            0
+        };
+        let (pool, undone) = (Pool::new(workers * tools.max(1), IDLE_LIMIT), Mutex::new(Vec::<&Job>::new()));
         let undone = || undone.lock().unwrap_or_else(PoisonError::into_inner);
         let keeps_order = jobs.begun.is_some() && self.memory.tool(Some(&self.app()), self.tool.name())?.destructive;
         let untried = |at: usize, reason: &str| Report {
@@ -220,6 +237,7 @@ impl Batch<'_> {
         let mut jobs = self.jobs(&plans, false)?;
         let is_unclear = self.ask_which(&jobs, &mut plans)?;
         jobs.jobs.retain(|_| !is_unclear);
+        self.carry_progress(&mut jobs, &mut plans, false)?;
         let reports = self.call_all((&plans, &jobs), (terminal, workers), keep)?;
         if let Some(Begun::As(name)) =
             jobs.begun.as_ref().filter(|_| reports.iter().all(|own| own.status == Status::Done))

@@ -15,6 +15,29 @@ use crate::terminal::say;
 
 const MAX_BYTES: u64 = 8 << 20;
 
+/// The secret that a column such as `secret:PASSWORD` holds.
+fn secret_in(column: &str) -> Option<&str> {
+    let (word, name) = column.split_once(':')?;
+    word.trim().eq_ignore_ascii_case("secret").then_some(name.trim())
+}
+
+/// Takes the secrets that a row brings out of its cells. If the file has any, `username` says whose they are.
+fn take_sign_in(row: &mut rows::Row, has_user: bool) -> (Option<String>, Vec<(String, String)>) {
+    let (mut username, mut secrets) = (None, Vec::new());
+    row.cells.iter_mut().for_each(|cells| {
+        cells.retain(|column, cell| {
+            let text = Some(of_json(cell)).filter(|own| !cell.is_null() && !own.is_empty());
+            match secret_in(column) {
+                Some(name) => secrets.extend(text.map(|own| (name.to_owned(), own))),
+                None if has_user && column.trim().eq_ignore_ascii_case("username") => username = text,
+                None => return true,
+            }
+            false
+        })
+    });
+    (username, secrets)
+}
+
 /// With the separator of its cells, if it has one.
 fn table(path: &Path, is_column: &dyn Fn(&str) -> bool) -> std::result::Result<(Vec<rows::Row>, Option<u8>), String> {
     let mut bytes = Vec::new();
@@ -60,6 +83,10 @@ impl<'a> Batch<'a> {
         let bad = |cause: &dyn std::fmt::Display| Failure::new(format!("{}: {cause}", path.display()), &hint);
         let (mut read, separator) =
             table(path, &|name| tool.parameter_named(name).is_some()).map_err(|cause| bad(&cause))?;
+        let has_secrets =
+            read.iter().flat_map(|row| &row.cells).flat_map(Map::keys).any(|own| secret_in(own).is_some());
+        let has_user = has_secrets && tool.parameter_named("username").is_none();
+        let sign_ins: Vec<_> = read.iter_mut().map(|row| take_sign_in(row, has_user)).collect();
         rows::read_columns(&mut read, separator, |name| parameters[tool.parameter_named(name)?].content);
         let mut columns: Vec<&String> =
             read.iter().flat_map(|row| &row.cells).flat_map(Map::keys).filter(|name| !name.is_empty()).collect();
@@ -86,7 +113,7 @@ impl<'a> Batch<'a> {
             }
             None => {}
         }
-        let row = |rows::Row { line, cells }| {
+        let row = |(rows::Row { line, cells }, (username, secrets)): (rows::Row, (Option<String>, _))| {
             let arguments = cells.map(|mut cells: Map<String, Value>| {
                 cells.retain(|name, _| tool.parameter_named(name).is_some());
                 let is_filled = |at: Option<usize>| {
@@ -112,13 +139,14 @@ impl<'a> Batch<'a> {
                     typed(given)?,
                     typed(&given.iter().map(|(name, cell)| (name.clone(), without_idle_zeros(cell))).collect()),
                 );
-                let origin = trodden_page::address::origin(&common.url).unwrap_or_default();
+                let origin = trodden_page::address::origin(&common.url).unwrap_or_default()
+                    + username.as_deref().unwrap_or_default();
                 let identity = identifier('r', &[&origin, &plain.as_ref().unwrap_or(&call).identity(memory)]);
                 Ok((call, identity))
             });
-            Row { line, cells, call }
+            Row { line, cells, username, secrets, call }
         };
-        let rows = read.into_iter().map(row).collect();
+        let rows = read.into_iter().zip(sign_ins).map(row).collect();
         Ok(Self { memory, tool, parameters, path, common, meant, rows })
     }
 }

@@ -50,11 +50,12 @@ pub fn scrub(run: &mut Run, declared: &Secrets) -> Vec<String> {
     let mut pages: Vec<(Snapshot, Option<usize>)> = run.steps.iter().map(RunStep::snapshot).collect();
     pages.push((run.final_page.as_ref().map(Snapshot::parse).unwrap_or_default(), None));
 
-    scrubber.mask_typed(&mut run.steps, &pages);
+    scrubber.mask_typed(&mut run.steps, &pages, true);
     if let Some(code) = super::second_factor::mask(run, &pages) {
         scrubber.add(fields::ONE_TIME_CODE, &code, 1);
         pages = run.steps.iter().map(RunStep::snapshot).chain(pages.pop()).collect();
     }
+    scrubber.mask_typed(&mut run.steps, &pages, false);
     let recorded = run.steps.iter_mut().map(|step| &mut step.page).chain([&mut run.final_page]);
     for (index, (page, (snapshot, _))) in recorded.zip(&pages).enumerate() {
         page.iter_mut().for_each(|page| scrubber.mask_fields(page, snapshot, index));
@@ -105,9 +106,14 @@ impl Scrubber {
         &mut self.0[index]
     }
 
-    fn mask_typed(&mut self, steps: &mut [RunStep], pages: &[(Snapshot, Option<usize>)]) {
+    /// A one-time code may be typed into a field that looks like a password's, so it is looked for once the first
+    /// password is known, and before the rest is masked.
+    fn mask_typed(&mut self, steps: &mut [RunStep], pages: &[(Snapshot, Option<usize>)], ends_at_password: bool) {
         let mut sign_in_page: Option<&Snapshot> = None;
         for index in 0..steps.len() {
+            if ends_at_password && sign_in_page.is_some() {
+                return;
+            }
             let (page, node) = &pages[index];
             let Some(value) = steps[index].value.clone().filter(|_| types_text(&steps[index])) else { continue };
             let Some(mut name) = typed_secret_name(steps, pages, index) else { continue };

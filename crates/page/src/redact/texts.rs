@@ -2,7 +2,10 @@
 
 use super::{fields, placeholder};
 use crate::page::{Element, Page};
-use crate::run::{Action, Code, MissingElement, Reply, Request, Run, RunRepair, RunReport, RunStep, ToolCall, Verdict};
+use crate::run::{
+    Action, CallReport, Code, MissingElement, Reply, Request, Run, RunRepair, RunReport, RunStep, ToolCall, Verdict,
+    WriteReport,
+};
 
 /// What a text is, which decides when a short or common secret in it is an echo.
 #[derive(Clone, Copy, PartialEq)]
@@ -101,7 +104,19 @@ fn visit_call(ToolCall { tool, arguments }: &mut ToolCall, visit: &mut dyn FnMut
 
 /// A reason counts as part of the last page, which it quotes. As prose, "Password changed" would be taken for a password.
 fn visit_report(report: &mut RunReport, last_page: Kind, visit: &mut dyn FnMut(&mut String, Kind)) {
-    let RunReport { standing: _, reason, tools, millis: _, model_calls: _, missing, proposals, stop } = report;
+    let RunReport { standing: _, reason, tools, millis: _, model_calls: _, missing, proposals, stop, written, call } =
+        report;
+    written.iter_mut().flatten().for_each(|text| visit(text, Kind::Prose));
+    if let Some(CallReport { version: _, by_request: _, steps, writes, changes }) = call {
+        steps
+            .iter_mut()
+            .map(|(words, _)| words)
+            .chain(changes.iter_mut().flatten())
+            .for_each(|text| visit(text, last_page));
+        for WriteReport { request, status: _, fields } in writes {
+            fields.iter_mut().flatten().chain([request]).for_each(|text| visit(text, last_page));
+        }
+    }
     stop.iter_mut().for_each(|stop| visit_json(stop, visit));
     visit(reason, last_page);
     tools.iter_mut().for_each(|text| visit(text, Kind::Public));

@@ -10,7 +10,7 @@ use std::fmt;
 
 pub use body::{fields_of, multipart};
 use jiff::Timestamp;
-pub use report::{MissingElement, RunReport, Standing};
+pub use report::{CallReport, MissingElement, RunReport, Standing, WriteReport};
 pub use request::{Code, FEW_REPLY_FIELDS, Fields, Reply, Request, SOCKET, is_error};
 use serde::{Deserialize, Serialize};
 
@@ -92,7 +92,7 @@ impl Run {
             steps: self.steps.into_iter().map(bare).collect(),
             final_page: address(self.final_page),
             requests: Vec::new(),
-            report: self.report.map(|report| RunReport { reason: String::new(), missing: None, ..report }),
+            report: self.report.map(|report| RunReport { reason: String::new(), missing: None, call: None, ..report }),
             meta: None,
             ..self
         }

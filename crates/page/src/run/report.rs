@@ -24,6 +24,35 @@ pub struct RunReport {
     /// Where a program's call stopped, with what it takes to mend that.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stop: Option<serde_json::Value>,
+    /// The parts of its task that were written, or may have been. Nothing if the run doesn't say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub written: Option<Vec<String>>,
+    /// What a program's call did, since its run has no steps of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub call: Option<CallReport>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CallReport {
+    pub version: Option<usize>,
+    pub by_request: bool,
+    /// Each in words with its locator, and whether it was to write.
+    pub steps: Vec<(String, bool)>,
+    pub writes: Vec<WriteReport>,
+    /// Each field of the record that has changed, before and after.
+    pub changes: Vec<[String; 3]>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct WriteReport {
+    /// Its method and its path.
+    pub request: String,
+    /// Nothing if the app gave no answer.
+    pub status: Option<u16>,
+    /// Each field's name, source and value. The value of one that is kept or is a token is left out.
+    pub fields: Vec<[String; 3]>,
 }
 
 /// How a run is listed. A store keeps the numbers.

@@ -311,11 +311,16 @@ pub fn hash(value: &(impl Hash + ?Sized)) -> u64 {
 
 /// A short identifier that is the same on every machine and in every version.
 pub fn identifier(prefix: char, parts: &[&str]) -> String {
+    format!("{prefix}-{}", &digest(parts)[..10])
+}
+
+/// The whole hash, for where someone might look for other parts with the same one.
+pub fn digest(parts: &[&str]) -> String {
     let mut hasher = blake3::Hasher::new();
     for part in parts {
         hasher.update(part.as_bytes()).update(&[0]);
     }
-    format!("{prefix}-{}", &hasher.finalize().to_hex()[..10])
+    hasher.finalize().to_hex().to_string()
 }
 
 #[cfg(test)]

@@ -1,39 +1,27 @@
 //! What the console's forms do.
 
-use trodden::Right;
-use trodden_page::redact;
+use trodden::{Decision, Right};
 
 use super::fields::VALUE;
 use super::parts::address;
-use super::{Fields, Reply, mending, tool, trying, workflow};
+use super::{Fields, Reply, mending, run, tool, workflow};
 use crate::access::Caller;
 use crate::fault::{Fault, Kind, Result};
-
-/// The longest address that proxies commonly take.
-const MAX_ADDRESS_BYTES: usize = 8000;
 
 fn unknown() -> Fault {
     Fault::new(Kind::Invalid, "the form asks for nothing that is known", "load its page again")
 }
 
-/// A preview has an address, so that Back and a link lead to it. Browsers keep addresses, so secrets are masked in it.
-fn preview_at(caller: &Caller, path: &str, fields: &[(&str, &str)]) -> Result<Reply> {
-    let masked: Vec<String> = fields.iter().map(|(_, value)| caller.memory.secrets().mask(value)).collect();
-    let fields: Vec<(&str, &str)> =
-        fields.iter().zip(&masked).map(|((name, _), value)| (*name, value.as_str())).collect();
-    let too_long = || {
-        let cause = format!("this is too long for a preview here, whose address can have {MAX_ADDRESS_BYTES} bytes");
-        Fault::new(Kind::TooLarge, cause, "shorten it, or use --dry-run on the command line")
-    };
-    Some(address(path, &fields)).filter(|own| own.len() <= MAX_ADDRESS_BYTES).map(Reply::Next).ok_or_else(too_long)
-}
-
-/// A task that may hold a secret stays out of the address.
-pub fn try_task(caller: &Caller, fields @ Fields { app, text, .. }: &Fields) -> Result<Reply> {
-    if redact::speaks_of_a_secret(text) || redact::password_like_words(text).next().is_some() {
-        return trying::draw(caller, fields).map(Reply::Page);
+pub fn try_task(caller: &Caller, Fields { app, text, deed, which, .. }: &Fields) -> Result<Reply> {
+    if deed == "teach" {
+        caller.needs(Right::Write)?;
+        let is_meant = |calls: &Vec<_>| caller.memory.proposal_of(calls).task == *which;
+        let outdated = || Fault::new(Kind::Conflict, "memory no longer proposes that", "try the task again");
+        let calls = caller.memory.guess_calls(app, text)?.into_iter().find(is_meant).ok_or_else(outdated)?;
+        caller.memory.teach_calls(app, text.trim().to_owned(), calls.iter().map(|call| call.plain()).collect())?;
     }
-    preview_at(caller, "/try", &[("app", app), ("text", text)])
+    let typed = vec![("text".to_owned(), text.clone())];
+    Ok(Reply::Next(caller.server.drafts.address(caller, ("/try", &[("app", app)]), typed, false)))
 }
 
 pub fn on_tool(
@@ -44,14 +32,12 @@ pub fn on_tool(
     if deed == "preview" {
         let known = memory.callable(own, id)?.1;
         let given = values.iter().filter(|(name, _)| known.parameter_named(name).is_some());
-        let given: Vec<(String, &str)> =
-            given.map(|(name, value)| (format!("{VALUE}{name}"), value.as_str())).collect();
-        let named = [("app", app.as_str()), ("id", id), ("deed", deed)].into_iter();
-        return preview_at(
-            caller,
-            "/tool",
-            &named.chain(given.iter().map(|(name, value)| (name.as_str(), *value))).collect::<Vec<_>>(),
+        let typed = given.map(|(name, value)| (format!("{VALUE}{name}"), value.clone())).collect();
+        let (named, has_secret) = (
+            [("app", app.as_str()), ("id", id), ("deed", deed)],
+            known.parameters().iter().any(|own| own.content.is_none()),
         );
+        return Ok(Reply::Next(caller.server.drafts.address(caller, ("/tool", &named), typed, has_secret)));
     }
     caller.needs(Right::Write)?;
     let renamed = match deed.as_str() {
@@ -90,7 +76,11 @@ pub fn on_workflow(caller: &Caller, Fields { id, deed, text, number, .. }: &Fiel
 pub fn on_run(caller: &Caller, fields @ Fields { id, deed, text, which, number, .. }: &Fields) -> Result<Reply> {
     let (memory, here) = (&caller.memory, address("/run", &[("id", id)]));
     Ok(Reply::Next(match deed.as_str() {
-        "success" | "failure" => memory.overrule(id, deed == "success", text).map(|_| here)?,
+        "success" | "failure" => match memory.overrule(id, deed == "success", text).map_err(Fault::from) {
+            Ok(_) => here,
+            Err(fault) => return Ok(Reply::Refused(run::with_refusal(caller, fields, Some(&fault))?, fault)),
+        },
+        "written" | "not-written" => memory.resolve(which, deed == "written").map(|_| here)?,
         "pick" => address("/workflow", &[("id", &memory.pick_element(id, which)?.id)]) + "#history",
         "mend-element" | "mend-fields" => return mending::mend(caller, fields),
         "teach" => memory.teach_wording(id, *number).map(|()| here)?,
@@ -107,8 +97,17 @@ pub fn on_proposal(caller: &Caller, Fields { id, app, deed, number, .. }: &Field
     Ok(Reply::Next(address("/proposals", &[("app", app), ("deed", "taught")])))
 }
 
-pub fn resolve(caller: &Caller, Fields { id, deed, .. }: &Fields) -> Result<Reply> {
-    let was_written = ["not-written", "written"].iter().position(|known| known == deed).ok_or_else(unknown)? == 1;
-    caller.memory.resolve(id, was_written)?;
-    Ok(Reply::Next("/".to_owned()))
+pub fn on_inbox(caller: &Caller, Fields { id, deed, .. }: &Fields) -> Result<Reply> {
+    match deed.as_str() {
+        "written" | "not-written" => {
+            caller.needs(Right::Write)?;
+            caller.memory.resolve(id, deed == "written")?;
+        }
+        "yes" | "no" => {
+            caller.needs(Right::Approve)?;
+            caller.memory.answer_approval(id, Decision { is_yes: deed == "yes", by: caller.name() })?;
+        }
+        _ => return Err(unknown()),
+    }
+    Ok(Reply::Next("/inbox".to_owned()))
 }

@@ -30,7 +30,7 @@ pub fn around(caller: Option<&Caller>, Page { title, section, body }: Page) -> M
                     a.brand href="/" { img src="/icon.svg" alt="" width="24" height="24"; "Trodden" }
                     @if let Some(caller) = caller {
                         nav aria-label="Sections" {
-                            @for (address, name) in [("/", "Overview"), ("/runs", "Runs"), ("/proposals", "Proposals"), ("/lessons", "Lessons"), ("/try", "Try a task")] {
+                            @for (address, name) in [("/", "Overview"), ("/inbox", "Inbox"), ("/runs", "Runs"), ("/batches", "Batches"), ("/lessons", "Lessons"), ("/try", "Try a task")] {
                                 a href=(address) aria-current=[(address == section).then_some("page")] { (name) }
                             }
                         }

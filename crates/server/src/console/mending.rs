@@ -5,10 +5,10 @@ use trodden::{Right, Tool};
 use trodden_agent::{Answer, LastStop, Outcome, Person, ToMend, Way};
 use trodden_tool::gate::Mismatch;
 use trodden_tool::mend::Offer;
-use trodden_tool::program::Template;
 
 use super::fields::VALUE;
 use super::parts::{self, address, with_quotes};
+use super::program::{self, difference};
 use super::{Fields, Reply};
 use crate::access::Caller;
 use crate::fault::{Fault, Kind, Result};
@@ -111,25 +111,14 @@ pub fn mend(caller: &Caller, Fields { id, deed, number, values, .. }: &Fields) -
     Ok(Reply::Next(address("/tool", &[("app", &program.app), ("id", &program.tool)]) + "#versions"))
 }
 
-fn difference(lines: &[String]) -> Markup {
-    html! {
-        div.diff {
-            @for line in lines {
-                @if line.starts_with('+') { ins { (line) } } @else if line.starts_with('-') { del { (line) } } @else { span { (line) } }
-            }
-        }
-    }
-}
-
 /// The version that waits for approval, or else the last change with a way to undo it.
 pub fn versions(caller: &Caller, Tool { app, name, .. }: &Tool) -> Result<Markup> {
     if let Some((program, revised)) = caller.memory.proposed_version(Some(app), name)? {
         return Ok(html! {
             h2 #versions { "Version " (revised.version) " waits for approval" }
             div.card.stack.attention {
-                p { "A model or an agent made it, and it has passed a rehearsal. Approve it only if it writes what the tool is for, into the right fields." }
-                ol { @for step in &program.steps { li { (step.in_words(&Template::to_string)) } } }
-                dl.facts { @for (heading, text) in program.summary() { dt { (heading) } dd { (text) } } }
+                p { "A model or an agent made it. Approve it only if it writes what the tool is for, into the right fields." }
+                (program::in_words(&program))
                 @for check in &revised.dropped_checks { p.notice.warn { "It checks less than before: " (check) "." } }
                 details { summary { "The difference" } (difference(&revised.difference)) }
                 (parts::if_writer(caller, parts::deed(&[("number", &revised.version.to_string())], "approve", "Approve", "primary")))

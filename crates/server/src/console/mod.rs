@@ -3,14 +3,19 @@
 //! `maud` escapes whatever is put into a page, so stored text stays text. Nothing here uses `PreEscaped`.
 
 mod app;
+mod batches;
+mod call;
 mod deeds;
+pub mod drafts;
 mod fields;
 mod frame;
+mod inbox;
 mod lessons;
 mod mending;
 mod overview;
 mod parts;
 mod plan;
+mod program;
 mod proposals;
 mod run;
 mod runs;
@@ -62,7 +67,9 @@ type Shared = State<Arc<Gate>>;
 pub fn router() -> Router<Arc<Gate>> {
     let file = |kind: &'static str, content: &'static str| get(async move || ([(header::CONTENT_TYPE, kind)], content));
     let routes = Router::new()
-        .route("/", page(overview::draw).merge(form(Right::Write, deeds::resolve)))
+        .route("/", page(overview::draw))
+        .route("/inbox", page(inbox::draw).merge(form(Right::Read, deeds::on_inbox)))
+        .route("/batches", page(batches::draw))
         .route("/tool", page(tool::draw).merge(form(Right::Read, deeds::on_tool)))
         .route("/proposals", page(proposals::draw).merge(form(Right::Write, deeds::on_proposal)))
         .route("/app", page(app::draw))
@@ -107,7 +114,10 @@ pub async fn not_found(gate: Shared, uri: Uri, headers: HeaderMap) -> Response {
 
 fn page(draw: fn(&Caller, &Fields) -> Result<Page>) -> MethodRouter<Arc<Gate>> {
     get(async move |gate, uri, headers, Query::<Pairs>(query)| {
-        answer(gate, uri, headers, Right::Read, move |caller| draw(caller, &Fields::of(query)).map(Reply::Page)).await
+        answer(gate, uri, headers, Right::Read, move |caller| {
+            draw(caller, &Fields::of(caller.server.drafts.opened(caller, query)?)).map(Reply::Page)
+        })
+        .await
     })
 }
 
@@ -115,7 +125,7 @@ fn page(draw: fn(&Caller, &Fields) -> Result<Page>) -> MethodRouter<Arc<Gate>> {
 fn form(right: Right, carry_out: fn(&Caller, &Fields) -> Result<Reply>) -> MethodRouter<Arc<Gate>> {
     post(async move |gate, uri, headers: HeaderMap, Query::<Pairs>(query), Form::<Pairs>(body)| {
         // The values in the address are those of the last preview.
-        let named = query.into_iter().filter(|(name, _)| !name.starts_with(fields::VALUE));
+        let named = query.into_iter().filter(|(name, _)| !name.starts_with(fields::VALUE) && name != drafts::FIELD);
         let (source, fields) = (check_origin(&headers), Fields::of(named.chain(body)));
         answer(gate, uri, headers, right, move |caller| source.and_then(|()| carry_out(caller, &fields))).await
     })

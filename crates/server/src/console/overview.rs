@@ -1,12 +1,13 @@
 //! The first page: what needs attention, and how each app is doing.
 
-use maud::{Markup, html};
-use trodden::{Status, Unresolved};
+use maud::html;
+use trodden::Status;
 use trodden_advice::memory::Event;
 use trodden_advice::{AppMemory, Workflow};
 
 use super::frame::Page;
-use super::parts::{self, app_link, count, deed, workflow_link};
+use super::inbox::Inbox;
+use super::parts::{self, app_link, count, workflow_link};
 use super::{Fields, tallies};
 use crate::access::Caller;
 use crate::fault::Result;
@@ -36,7 +37,7 @@ fn concern(memory: &AppMemory, workflow: &Workflow) -> Option<usize> {
 
 pub fn draw(caller: &Caller, fields: &Fields) -> Result<Page> {
     let (memory, page) = (&caller.memory, fields.page);
-    let (mut apps, unresolved) = (memory.apps()?, memory.unresolved()?);
+    let (mut apps, waiting) = (memory.apps()?, Inbox::of(caller)?.counts());
     apps.sort_by_key(|app| std::cmp::Reverse(app.runs));
     let (mut cards, mut concerns) = (Vec::new(), CONCERNS.map(|_| Vec::new()));
     for app in apps.iter().skip(page * APPS_A_PAGE).take(APPS_A_PAGE) {
@@ -58,17 +59,17 @@ pub fn draw(caller: &Caller, fields: &Fields) -> Result<Page> {
         @if apps.is_empty() { (parts::first_steps()) } @else {
             p.lead { (count(apps.iter().map(|app| app.workflows).sum(), "workflow")) " from " (count(apps.iter().map(|app| app.runs).sum(), "run")) " of " (count(apps.len(), "app")) "." }
         }
-        @if !apps.is_empty() || !unresolved.is_empty() {
+        @if !apps.is_empty() || !waiting.is_empty() {
             h2 { "Needs attention" @if apps.len() > APPS_A_PAGE { span.quiet { " among the apps below" } } }
             div.card.attention {
-                (unknown_writes(caller, &unresolved))
+                @if !waiting.is_empty() { p { span.badge.bad { "inbox" } " " a href="/inbox" { (waiting.join(", ")) } } }
                 @for ((word, tone, advice), entries) in CONCERNS.iter().zip(&concerns).filter(|(_, entries)| !entries.is_empty()) {
                     details open[entries.len() <= 3] {
                         summary { span.badge.(tone) { (word) } strong { (count(entries.len(), "workflow")) } span.quiet { (advice) } }
                         ul { @for entry in entries.iter().take(SHOWN) { (entry) } @if entries.len() > SHOWN { li.quiet { "Each app's page lists the rest." } } }
                     }
                 }
-                @if unresolved.is_empty() && concerns.iter().all(Vec::is_empty) { p { span.badge.good { "all clear" } " No write is in doubt, and every workflow in use is trusted." } }
+                @if waiting.is_empty() && concerns.iter().all(Vec::is_empty) { p { span.badge.good { "all clear" } " Nothing waits in the inbox, and every workflow in use is trusted." } }
             }
             h2 { "Apps" }
             div.cards { @for card in cards { (card) } }
@@ -76,22 +77,4 @@ pub fn draw(caller: &Caller, fields: &Fields) -> Result<Page> {
         }
     };
     Ok(Page { title: "Overview".to_owned(), section: "/", body })
-}
-
-fn unknown_writes(caller: &Caller, writes: &[Unresolved]) -> Markup {
-    html! {
-        @if !writes.is_empty() {
-            details open {
-                summary { span.badge.bad { "outcome unknown" } strong { (count(writes.len(), "write")) } span.quiet { "Sent, with no result seen, or still under way. Look at the app's records, and say which it was." } }
-                ul {
-                    @for write in writes.iter().take(SHOWN) {
-                        li.spread {
-                            span { (write.write) span.quiet { " in " (write.app) ", " (parts::time(write.at.parse().map_or(0, jiff::Timestamp::as_second))) } }
-                            (parts::if_writer(caller, html! { div.actions { (deed(&[("id", &write.key)], "written", "It was written", "")) (deed(&[("id", &write.key)], "not-written", "It was not", "")) } }))
-                        }
-                    }
-                }
-            }
-        }
-    }
 }

@@ -108,6 +108,11 @@ pub fn outcome(success: bool) -> Markup {
     standing(if success { Standing::Succeeded } else { Standing::Failed })
 }
 
+/// Empty for the tenant that a command has without `--tenant`.
+pub fn named_tenant(caller: &Caller) -> &str {
+    Some(caller.memory.tenant_name()).filter(|own| *own != trodden::DEFAULT_TENANT).unwrap_or_default()
+}
+
 /// Forms are shown only to those who may send them.
 pub fn if_writer(caller: &Caller, forms: Markup) -> Markup {
     html! { @if caller.needs(Right::Write).is_ok() { (forms) } }
@@ -153,7 +158,7 @@ pub fn run_table(runs: &[RunRow], has_apps: bool) -> Markup {
             tbody {
                 @for run in runs {
                     tr {
-                        td { (run_link(&run.id, &run.task)) }
+                        td { (run_link(&run.id, &run.task)) p.quiet.on-phone { (time(run.at)) @if has_apps { " · " (run.app) } } }
                         @if has_apps { td.wide { (app_link(&run.app)) } }
                         td { (standing(run.standing)) }
                         td.number.wide { (run.steps) }
@@ -211,7 +216,7 @@ pub fn first_steps() -> Markup {
             p { "Teach it in any of these ways, and load this page again." }
             dl {
                 dt { "Runs that you have" } dd { code { "trodden learn FILE" } }
-                dt { "A task that you show it" } dd { code { "trodden record --task \"…\" --url https://…" } }
+                dt { "A task that you show it" } dd { code { "trodden record --tool NAME --set NAME=VALUE --url https://…" } }
                 dt { "Your agent, as it works" } dd { code { "trodden mcp --wrap \"npx @playwright/mcp\"" } }
             }
         }

@@ -23,10 +23,6 @@ pub fn draw(preview: &Preview) -> Markup {
         @if let Some(reason) = &preview.reason {
             p.notice.warn { strong { @if preview.needs_model { "It would ask the model. " } @else { "It would stop before its first step. " } } (with_quotes(&sentence(reason))) }
         }
-        @if !preview.proposals.is_empty() {
-            h3 { "It would propose" }
-            ul.card.rows { @for proposal in &preview.proposals { li { (proposal.task) } } }
-        }
         @for part in &preview.plan {
             h3 { (part.task) }
             ol.card.steps {

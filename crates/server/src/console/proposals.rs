@@ -13,12 +13,12 @@ use crate::fault::Result;
 
 const TASKS_A_PAGE: usize = 20;
 
-pub fn draw(caller: &Caller, fields: &Fields) -> Result<Page> {
-    let (memory, range) = (&caller.memory, fields.range(TASKS_A_PAGE));
+/// The newest stopped run of each task that has proposals, with those.
+pub fn waiting(caller: &Caller, app: Option<&str>, count: usize) -> Result<Vec<(RunRow, Vec<Vec<ToolCall>>)>> {
     let may_have_proposals = |run: &RunRow| run.standing == Standing::Stopped && run.steps == 0 && run.tools.is_empty();
-    let (mut seen, mut waiting) = (std::collections::HashSet::new(), Vec::new());
-    for row in memory.newest_runs(fields.only_app(), may_have_proposals, 0..usize::MAX)? {
-        if waiting.len() < range.end && seen.insert((row.app.clone(), row.task.clone())) {
+    let (memory, mut seen, mut waiting) = (&caller.memory, std::collections::HashSet::new(), Vec::new());
+    for row in memory.newest_runs(app, may_have_proposals, 0..usize::MAX)? {
+        if waiting.len() < count && seen.insert((row.app.clone(), row.task.clone())) {
             let run = memory.stored_run(&row.id)?.0;
             let proposals = run.report.map(|report| report.proposals).unwrap_or_default();
             if !proposals.is_empty() && memory.is_unknown_wording(&row.app, &run.task)? {
@@ -26,6 +26,12 @@ pub fn draw(caller: &Caller, fields: &Fields) -> Result<Page> {
             }
         }
     }
+    Ok(waiting)
+}
+
+pub fn draw(caller: &Caller, fields: &Fields) -> Result<Page> {
+    let range = fields.range(TASKS_A_PAGE);
+    let waiting = waiting(caller, fields.only_app(), range.end)?;
     let body = html! {
         h1 { "Proposals" @if let Some(app) = fields.only_app() { " for " (parts::app_link(app)) } }
         p.lead { "These tasks stopped because their words are new. Say what one means, and tasks in those words run unattended from then on. Nothing is run now." }
@@ -42,7 +48,7 @@ pub fn draw(caller: &Caller, fields: &Fields) -> Result<Page> {
             (parts::pages(&address("/proposals", &[("app", &fields.app)]), fields.page, waiting.len() == range.end))
         }
     };
-    Ok(Page { title: "Proposals".to_owned(), section: "/proposals", body })
+    Ok(Page { title: "Proposals".to_owned(), section: "/inbox", body })
 }
 
 pub fn choices(caller: &Caller, (app, run): (&str, &str), proposals: &[Vec<ToolCall>]) -> Markup {

@@ -1,7 +1,9 @@
-//! Tools, workflows, runs and lessons by their words.
+//! Apps, tools, workflows, runs and lessons by their words.
 
 use maud::html;
+use trodden::RunRow;
 use trodden_advice::lexicon::concepts;
+use trodden_page::run::Standing;
 use trodden_page::text::{composed, quote, shorten};
 
 use super::Fields;
@@ -11,6 +13,15 @@ use crate::access::Caller;
 use crate::fault::Result;
 
 const FOUND_A_PAGE: usize = 20;
+/// A reason is found only by reading its run, so only this many of the newest that didn't succeed are read.
+const READ_STOPS: usize = 500;
+
+/// Why Trodden stopped, and what people have said since.
+fn reasons(caller: &Caller, run: &str) -> Result<String> {
+    let (run, route) = caller.memory.stored_run(run)?;
+    let said = route.verdicts.into_iter().map(|own| own.reason);
+    Ok(run.report.map(|own| own.reason).into_iter().chain(said).collect::<Vec<_>>().join(" "))
+}
 
 /// What a page shows of the results of one kind, and whether there are more.
 fn page_of<T>(found: &[T], page: usize) -> (&[T], bool) {
@@ -43,7 +54,15 @@ pub fn draw(caller: &Caller, Fields { text, which, page, .. }: &Fields) -> Resul
             .filter(|own| has_words(&format!("{} {}", own.phrasing.task(), parts::lesson_text(own))));
         lessons.extend(fitting.map(parts::lesson));
     }
-    let runs = memory.newest_runs(None, |run| has_words(&run.task) || run.id == text, 0..usize::MAX)?;
+    let is_named =
+        |run: &RunRow| has_words(&format!("{} {} {}", run.task, run.tools.join(" "), run.app)) || run.id == text;
+    let (mut runs, mut unread) = (Vec::new(), 0..READ_STOPS);
+    for run in memory.newest_runs(None, |run| is_named(run) || run.standing != Standing::Succeeded, 0..usize::MAX)? {
+        if is_named(&run) || unread.next().is_some() && has_words(&reasons(caller, &run.id)?) {
+            runs.push(run);
+        }
+    }
+    let apps: Vec<String> = memory.apps()?.into_iter().map(|known| known.app).filter(|app| has_words(app)).collect();
 
     let section = |name: &str, count: usize, has_more: bool, list: maud::Markup| {
         html! {
@@ -58,9 +77,10 @@ pub fn draw(caller: &Caller, Fields { text, which, page, .. }: &Fields) -> Resul
     let (own_runs, own_lessons) = (page_of(&runs, *page), page_of(&lessons, *page));
     let body = html! {
         h1 { "Search for " (with_quotes(&quote(&shorten(&text, 200)))) }
-        @if tools.len() + workflows.len() + runs.len() + lessons.len() == 0 {
+        @if apps.len() + tools.len() + workflows.len() + runs.len() + lessons.len() == 0 {
             p.card.empty { "Nothing has all these words. Use fewer, or " a href="/try" { "try it as a task" } "." }
         }
+        (section("Apps", apps.len(), false, html! { ul.card.rows { @for app in &apps { li { (parts::app_link(app)) } } } }))
         (section("Tools", tools.len(), own_tools.1, html! {
             ul.card.rows { @for tool in own_tools.0 { li { (parts::tool_link(&tool.app, &tool.name)) " " (with_slots(&tool.description)) span.quiet { " in " (tool.app) } } } }
         }))

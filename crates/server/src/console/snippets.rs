@@ -10,7 +10,7 @@ const KEY: &str = "YOUR-JOB-ID";
 const CURL: &str = r#"curl "${TRODDEN_URL:?set it to the address of this server}/v1/call" ${TRODDEN_TOKEN:+--oauth2-bearer} $TRODDEN_TOKEN"#;
 
 /// Each with its name.
-pub fn all(tool: &Tool, arguments: &Map<String, Value>, url: &str) -> [(&'static str, String); 5] {
+pub fn all(tool: &Tool, arguments: &Map<String, Value>, url: &str, tenant: &str) -> [(&'static str, String); 5] {
     let mut fields = json!({"tool": tool.name, "arguments": arguments, "app": tool.app, "url": url});
     let mut named = vec![("app", tool.app.as_str()), ("url", url)];
     if tool.writes {
@@ -19,30 +19,43 @@ pub fn all(tool: &Tool, arguments: &Map<String, Value>, url: &str) -> [(&'static
     }
     let setting =
         |(name, value): (&String, &Value)| format!(" --set {}", shell_word(&format!("{name}={}", of_json(value))));
-    let flags = named.iter().map(|(name, value)| format!(" --{name} {}", shell_word(value)));
+    let flags = flags(&[&named[..], &[("tenant", tenant)]].concat());
+    let [in_python, in_typescript] = match tenant {
+        "" => Default::default(),
+        named => [format!("tenant={}", json!(named)), json!({"tenant": named}).to_string()],
+    };
     // Arguments are texts, numbers and lists of those, which JSON and Python spell alike.
     let keywords: String = named.iter().map(|(name, value)| format!(", {name}={}", json!(value))).collect();
     [
         (
             "Shell",
-            format!("trodden call {}{}", tool.name, arguments.iter().map(setting).chain(flags).collect::<String>()),
+            format!("trodden call {}{}", tool.name, arguments.iter().map(setting).chain([flags]).collect::<String>()),
         ),
         ("curl", format!("{CURL} --json {}", shell_word(&fields.to_string()))),
         (
             "Python",
             format!(
-                "from trodden import Memory\n\nwith Memory() as memory:\n    result = memory.call({}, {}{keywords})\n    print(result[\"status\"], result[\"reason\"])",
+                "from trodden import Memory\n\nwith Memory({in_python}) as memory:\n    result = memory.call({}, {}{keywords})\n    print(result[\"status\"], result[\"reason\"])",
                 fields["tool"], fields["arguments"]
             ),
         ),
         (
             "TypeScript",
             format!(
-                "import {{ Memory }} from \"trodden\";\n\nconst result = await new Memory().call({fields:#});\nconsole.log(result.status, result.reason);"
+                "import {{ Memory }} from \"trodden\";\n\nconst result = await new Memory({in_typescript}).call({fields:#});\nconsole.log(result.status, result.reason);"
             ),
         ),
         ("MCP", format!("{:#}", json!({"method": "tools/call", "params": {"name": "call", "arguments": fields}}))),
     ]
+}
+
+/// Those that have a value, each after a space.
+pub fn flags(named: &[(&str, &str)]) -> String {
+    named
+        .iter()
+        .filter(|(_, value)| !value.is_empty())
+        .map(|(name, value)| format!(" --{name} {}", shell_word(value)))
+        .collect()
 }
 
 /// No command line can hold a NUL.

@@ -14,6 +14,19 @@ use crate::fault::Result;
 /// How many candidates are listed before the rest is folded away.
 const LISTED: usize = 5;
 
+/// What a run that wasn't done has left in the app.
+pub fn written(run: &Run) -> Markup {
+    let Some(report) = run.report.as_ref().filter(|own| own.standing != Standing::Succeeded) else { return html! {} };
+    let Some(written) = &report.written else { return html! {} };
+    let (certain, doubtful) =
+        written.split_at(written.len().saturating_sub(usize::from(report.standing == Standing::Unknown)));
+    html! {
+        @if written.is_empty() { p.notice.plain { "Nothing was written." } }
+        @for write in certain { p.notice.warn { strong { "Written before it stopped: " } (write) } }
+        @for write in doubtful { p.notice.bad { strong { "Sent, with no result seen: " } (write) } }
+    }
+}
+
 pub fn draw(caller: &Caller, run: &Run, memory: &AppMemory) -> Result<Markup> {
     let id = run.id.as_deref().unwrap_or_default();
     let Some(report) = &run.report else {
@@ -24,7 +37,7 @@ pub fn draw(caller: &Caller, run: &Run, memory: &AppMemory) -> Result<Markup> {
     let heading = match report.standing {
         Standing::Succeeded => "What shows that it is done",
         Standing::Unknown => "Why its outcome is unknown",
-        _ if run.is_unbegun() => "Why it stopped before its first step",
+        _ if run.is_unbegun() && report.call.is_none() => "Why it stopped before its first step",
         _ => "Why it stopped",
     };
     let page = run.final_page.as_ref().map(Snapshot::parse).unwrap_or_default();
@@ -33,7 +46,6 @@ pub fn draw(caller: &Caller, run: &Run, memory: &AppMemory) -> Result<Markup> {
             h2 { (heading) }
             p.notice.(parts::standing_tone(report.standing)) { (with_quotes(&sentence(&report.reason))) }
         }
-        @if report.standing == Standing::Unknown && caller.memory.unresolved()?.iter().any(|write| write.app == memory.app) { p { "Look at the app's records. The same write is refused until you settle it on " a href="/" { "the overview" } "." } }
         @if !report.proposals.is_empty() {
             h2 { "What it may mean" }
             @if caller.memory.is_unknown_wording(&memory.app, &run.task)? { div.card { (proposals::choices(caller, (&memory.app, id), &report.proposals)) } }
@@ -43,7 +55,8 @@ pub fn draw(caller: &Caller, run: &Run, memory: &AppMemory) -> Result<Markup> {
         (mending::stop(caller, id)?)
         @if caller.memory.screenshot(id)?.is_some() {
             h2 { "The page at that moment" }
-            img.screenshot src=(address("/screenshot", &[("id", id)])) alt="The page where the run stopped";
+            @let picture = address("/screenshot", &[("id", id)]);
+            a href=(picture) title="Enlarge it" { img.screenshot src=(picture) alt="The page where the run stopped"; }
         }
     })
 }

@@ -16,7 +16,7 @@ const POINTS: usize = 60;
 pub fn runs_of(caller: &Caller, app: &str) -> Result<Vec<RunRow>> {
     Ok(caller.memory.newest_runs(
         Some(app),
-        |run| run.steps > 0 || run.standing != Standing::Succeeded,
+        |run| run.steps > 0 || !run.tools.is_empty() || run.standing != Standing::Succeeded,
         0..usize::MAX,
     )?)
 }

@@ -20,11 +20,21 @@ pub fn draw(run: &Run, memory: &AppMemory, page: usize) -> Markup {
     } else {
         Vec::new()
     };
+    let writes_at = |at: usize| run.steps[at].effect.or(inferred.get(at).copied()).is_some_and(Effect::may_write);
+    // A step of a stopped run may have been meant to write, and been held.
+    let written =
+        run.report.as_ref().filter(|own| own.standing == Standing::Stopped).and_then(|own| own.written.as_ref());
+    let writers: Vec<usize> = (0..run.steps.len()).filter(|at| writes_at(*at)).collect();
+    let held = writers
+        .last()
+        .filter(|_| written.is_some_and(|own| own.len() < writers.len()))
+        .filter(|at| run.steps[**at].proof.is_none());
     html! {
         ol.timeline start=(first + 1) {
             @for (at, step) in run.steps.iter().enumerate().skip(first).take(STEPS_A_PAGE) {
-                @let writes = step.effect.or(inferred.get(at).copied()).is_some_and(Effect::may_write);
-                li.writes[writes].failed[step.error.is_some()] { span.mark { (at + 1) } (entry(run, (first, at), writes, memory)) }
+                @let is_held = held == Some(&at);
+                @let writes = writes_at(at) && !is_held;
+                li.writes[writes].failed[step.error.is_some()] { span.mark { (at + 1) } (entry(run, (first, at), (writes, is_held), memory)) }
             }
             @if !has_more { (end(run)) }
         }
@@ -75,7 +85,7 @@ fn content(page: &Snapshot, raw: Option<&trodden_page::Page>, task: &str, node: 
 }
 
 /// The step at a position, on a page of the timeline that begins with `first`.
-fn entry(run: &Run, (first, at): (usize, usize), writes: bool, memory: &AppMemory) -> Markup {
+fn entry(run: &Run, (first, at): (usize, usize), (writes, is_held): (bool, bool), memory: &AppMemory) -> Markup {
     let step = &run.steps[at];
     let (page, node) = step.snapshot();
     let earlier = run.steps[first..at].iter().rev().find_map(|earlier| earlier.page.as_ref());
@@ -95,6 +105,7 @@ fn entry(run: &Run, (first, at): (usize, usize), writes: bool, memory: &AppMemor
                 @if let Some(value) = &step.value { @if node.is_some() { " with" } " " code { (shorten(value, 300)) } }
                 @if let Some((tone, word)) = chooser { " " span.badge.(tone) { (word) } }
                 @if writes { " " span.badge.warn { "writes" } }
+                @if is_held { " " span.badge.plain { "not written" } }
                 @if let Some(workflow) = workflow { span.quiet { " from " (parts::workflow_link(&workflow.id, &workflow.description)) } }
             }
             @if let Some(thought) = &step.thought { p.quiet { (shorten(thought, 300)) } }

@@ -2,14 +2,14 @@
 
 use maud::{Markup, html};
 use serde_json::{Map, Value};
-use trodden::{Callable, Slot, Tool};
+use trodden::{Asks, Callable, Slot, Tool};
 use trodden_agent::Goal;
 use trodden_page::text::of_json;
 
 use super::fields::VALUE;
 use super::frame::{Page, problem};
 use super::parts::{self, with_slots};
-use super::{Fields, mending, plan, snippets, tallies, tools};
+use super::{Fields, mending, plan, program, snippets, tallies, tools};
 use crate::access::Caller;
 use crate::fault::{Fault, Result};
 
@@ -29,13 +29,18 @@ pub fn with_refusal(caller: &Caller, fields: &Fields, refusal: Option<&Fault>) -
         parameters.iter().enumerate().map(|(at, own)| text_for(&learned, at, &schemas[&own.name], fields)).collect();
     let body = html! {
         p.crumbs { (parts::app_link(&app)) " › tool" }
-        h1 { (tool.name) " " (tools::readiness(&tool)) @if tool.writes { " " span.badge.plain { "writes" } } }
+        h1 { (tool.name) " " (tools::readiness(&tool)) @if let Some(state) = tool.state { " " span.badge.info { (format!("{state:?}").to_lowercase()) } } @if tool.writes { " " span.badge.plain { "writes" } } }
         p.lead { (with_slots(&tool.description)) }
-        p.quiet { "It goes by " @if tool.route == trodden_agent::Route::Page { "the page" } @else { "request" } ", since " (tool.route_reason) "." }
+        p.quiet { "It goes by " @if tool.route == trodden_agent::Route::Page { "the page" } @else { "request" } ", since " (tool.route_reason) "." @match tool.approval {
+            Asks::Always => " Each call waits for a person's approval.",
+            Asks::Models => " A model's call waits for a person's approval.",
+            Asks::Never => {},
+        } }
         (tools::problems(&tool))
         (mending::versions(caller, &tool)?)
         div.columns {
             div {
+                (program::draw(caller, &tool, fields)?)
                 h2 { "Preview a call" }
                 form.card.stack method="post" {
                     @for (parameter, text) in parameters.iter().zip(&texts) { (input(parameter, &schemas[&parameter.name], text)) }
@@ -55,7 +60,6 @@ pub fn with_refusal(caller: &Caller, fields: &Fields, refusal: Option<&Fault>) -
                 (parts::if_writer(caller, names(&tool, &learned, refusal.map(|fault| (fields, fault)))))
             }
         }
-        @if let Callable::Program(program) = &learned { h2 { "Its program" } pre.card { (program.to_string()) } }
     };
     Ok(Page { title: tool.name.clone(), section: "/", body })
 }
@@ -98,7 +102,16 @@ fn preview(caller: &Caller, (tool, learned): (&Tool, &Callable), texts: &[String
     let call = caller.memory.typed_call(learned, &arguments, false)?;
     let known = caller.memory.origins(&tool.app)?.first().map(|origin| format!("{origin}{}", tool.start));
     let url = caller.start_of(tool)?.or(known).unwrap_or_else(|| format!("https://your-app.example{}", tool.start));
-    let code = snippets::all(tool, &call.arguments(&caller.memory), &url);
+    // The code has the text as it was typed, which may only look like a secret. A secret parameter's is never shown.
+    let mut shown = call.arguments(&caller.memory);
+    for own in learned.parameters().iter().filter(|own| own.content.is_some()) {
+        if let Some((masked, typed)) = shown.get_mut(&own.name).zip(arguments.get(&own.name))
+            && masked.to_string().contains("{secret:")
+        {
+            masked.clone_from(typed);
+        }
+    }
+    let code = snippets::all(tool, &shown, &url, parts::named_tenant(caller));
     Ok(html! {
         h2 { "The plan" }
         (plan::draw(&plan::preview(caller, &tool.app, Goal::of(call, None))?))

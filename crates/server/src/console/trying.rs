@@ -34,6 +34,12 @@ fn result(caller: &Caller, app: &str, task: &str) -> Result<Markup> {
             div {
                 h2 { "The plan" }
                 (plan::draw(&preview))
+                @if !preview.proposals.is_empty() {
+                    h3 { "It would propose" }
+                    ul.card.rows { @for own in &preview.proposals {
+                        li.spread { span { (own.task) } (parts::if_writer(caller, parts::deed(&[("app", app), ("text", task), ("which", &own.task)], "teach", "It means this", ""))) }
+                    } }
+                }
             }
             div {
                 h2 { "Recalled for an agent" }

@@ -29,7 +29,10 @@ pub fn with_draft(caller: &Caller, id: &str, draft: Option<(&str, &Fault)>) -> R
             h1 { (with_slots(&summary.description)) " " (parts::status(summary.status)) }
             (parts::if_writer(caller, html! {
                 div.actions {
-                    @if needs_approval { (deed(&[], "approve", "Approve", "primary")) }
+                    // The second click of a slow double click on Retire lands here.
+                    @if summary.status == Status::Retired {
+                        details.confirm { summary.button { "Bring back…" } div.card { p { "It will be recalled and run again." } (deed(&[], "approve", "Approve", "primary")) } }
+                    } @else if needs_approval { (deed(&[], "approve", "Approve", "primary")) }
                     @if summary.status != Status::Retired { (deed(&[], "retire", "Retire", "")) }
                     (parts::forgetting( "This removes the workflow and those that call it. Its runs stay, and it comes back only if a new run shows it."))
                 }

@@ -14,10 +14,15 @@ use super::Options;
 use crate::access::Caller;
 use crate::fault::{Fault, Kind, Result};
 use crate::mcp::{Abandonment, Calls};
-use crate::{Server, apart};
+use crate::{Server, apart, operations, traces};
 
 /// The room for requests under way. Each takes one place, and one more for each whole MiB of its body.
 const ROOM: usize = 128;
+/// The same for the requests that work in a browser or wait for one. They take their first place here.
+const BROWSER_ROOM: usize = 128;
+/// Parsed, a value of JSON takes up to 300 bytes. So a body may have one for each 16 bytes of its limit, and so many take a place.
+const BYTES_A_VALUE: usize = 16;
+const VALUES_A_PLACE: usize = 1 << 14;
 /// How many checks of health may be under way. They have their own room, so that a full server is still a healthy one.
 const HEALTH_ROOM: usize = 4;
 /// The largest form of the console.
@@ -30,6 +35,7 @@ pub struct Gate {
     /// Whether only this machine can reach the server.
     may_be_open: bool,
     room: Arc<Semaphore>,
+    browser_room: Arc<Semaphore>,
     health_room: Arc<Semaphore>,
     calls: Calls,
 }
@@ -61,10 +67,57 @@ async fn read(body: Body, limit: usize) -> Result<Bytes> {
     }
 }
 
+/// About how many values a text of JSON has, without parsing it.
+fn values_in(json: &[u8]) -> usize {
+    let (mut count, mut is_in_text, mut bytes) = (0, false, json.iter());
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'\\' if is_in_text => drop(bytes.next()),
+            b'"' => is_in_text = !is_in_text,
+            b'[' | b'{' | b',' if !is_in_text => count += 1,
+            _ => {}
+        }
+    }
+    count
+}
+
+/// Over MCP, any tool that is no operation is a learned one.
+fn is_slow(path: &str, body: &[u8]) -> bool {
+    #[derive(Default, serde::Deserialize)]
+    #[serde(default)]
+    struct Message {
+        method: String,
+        params: Named,
+    }
+    #[derive(Default, serde::Deserialize)]
+    #[serde(default)]
+    struct Named {
+        name: String,
+    }
+    if let Some(name) = path.strip_prefix("/v1/") {
+        return operations::named(name).is_ok_and(|own| own.is_slow());
+    }
+    let Message { method, params } = serde_json::from_slice(body).unwrap_or_default();
+    method == "tools/call" && operations::named(&params.name).map_or(true, |own| own.is_slow())
+}
+
+fn bearer(headers: &HeaderMap) -> Option<String> {
+    text(headers, header::AUTHORIZATION).map(|value| value.split_whitespace().last().unwrap_or_default().to_owned())
+}
+
 impl Gate {
     pub fn new(server: &Arc<Server>, options: Options, may_be_open: bool) -> Arc<Self> {
-        let [room, health_room] = [ROOM, HEALTH_ROOM].map(|places| Arc::new(Semaphore::new(places)));
-        Arc::new(Self { server: Arc::clone(server), options, may_be_open, room, health_room, calls: Calls::default() })
+        let [room, browser_room, health_room] =
+            [ROOM, BROWSER_ROOM, HEALTH_ROOM].map(|places| Arc::new(Semaphore::new(places)));
+        Arc::new(Self {
+            server: Arc::clone(server),
+            options,
+            may_be_open,
+            room,
+            browser_room,
+            health_room,
+            calls: Calls::default(),
+        })
     }
 
     /// A page in the user's browser can reach loopback too: under its own name, or from its own origin.
@@ -98,12 +151,23 @@ impl Gate {
         apart(move || Caller::with_token(&server, token.as_deref(), may_be_open)).await
     }
 
-    pub fn metrics(&self) -> String {
-        self.server.metrics.text(&[
-            ("places_taken", "Places that requests take", ROOM - self.room.available_permits()),
-            ("browsers_open", "Browsers that are at work", self.server.sessions.browsers()),
-            ("browsers_idle", "Browsers that wait for a task, signed in", self.server.pool.idle()),
-        ])
+    /// A store that is away names no caller, and the counts are still given.
+    pub async fn metrics(&self, headers: &HeaderMap) -> String {
+        let asking = tokio::time::timeout(Duration::from_secs(1), self.caller(bearer(headers)));
+        let caller = asking.await.ok().and_then(Result::ok).filter(|own| own.needs(trodden::Right::Read).is_ok());
+        self.server.metrics.text(
+            caller.as_ref().map(|own| own.memory.tenant_name()),
+            &[
+                ("places_taken", "Places that requests take", ROOM - self.room.available_permits()),
+                (
+                    "calls_in_browsers",
+                    "Calls that work in a browser or wait for one",
+                    BROWSER_ROOM - self.browser_room.available_permits(),
+                ),
+                ("browsers_open", "Browsers that are at work", self.server.sessions.browsers()),
+                ("browsers_idle", "Browsers that wait for a task, signed in", self.server.pool.idle()),
+            ],
+        )
     }
 
     pub async fn check_health(&self) -> Result<()> {
@@ -125,12 +189,24 @@ impl Gate {
             (Bytes::new(), vec![take(&self.health_room, 1)?])
         } else if path.starts_with("/v1/") || path == "/mcp" {
             // The console has a cookie, which these routes don't take.
-            let bearer = text(&parts.headers, header::AUTHORIZATION)
-                .map(|value| value.split_whitespace().last().unwrap_or_default().to_owned());
-            let (place, limit) = (take(&self.room, 1)?, self.options.max_body_bytes);
-            parts.extensions.insert(self.caller(bearer).await?);
-            let places = vec![place, take(&self.room, size(&body, limit)? >> 20)?];
-            (read(body, limit).await?, places)
+            let (mut place, limit) = (take(&self.room, 1)?, self.options.max_body_bytes);
+            let trace = text(&parts.headers, HeaderName::from_static(traces::HEADER)).map(str::to_owned);
+            parts.extensions.insert(Caller { trace, ..self.caller(bearer(&parts.headers)).await? });
+            let for_bytes = take(&self.room, size(&body, limit)? >> 20)?;
+            let body = read(body, limit).await?;
+            let (values, most) = (values_in(&body), limit / BYTES_A_VALUE);
+            if values > most {
+                return Err(Fault::new(
+                    Kind::TooLarge,
+                    format!("the body has more than {most} values"),
+                    "send less; --max-body sets the limit of the API",
+                ));
+            }
+            let for_values = take(&self.room, (values / VALUES_A_PLACE).min(ROOM / 3))?;
+            if is_slow(parts.uri.path(), &body) {
+                place = take(&self.browser_room, 1)?;
+            }
+            (body, vec![place, for_bytes, for_values])
         } else {
             // Nobody is known yet, so a form that comes slowly holds no place.
             (read(body, MAX_FORM_BYTES).await?, vec![take(&self.room, 1)?])

@@ -13,6 +13,9 @@ use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Extension, Json, Router, middleware};
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::server::graceful::GracefulShutdown;
+use hyper_util::service::TowerToHyperService;
 
 use self::gate::Gate;
 use crate::access::Caller;
@@ -22,6 +25,8 @@ use crate::{Server, mcp, stop_signal};
 
 /// How long after the signal to stop a connection may stay open. A browser's task is still waited for after that.
 const GRACE: Duration = Duration::from_secs(30);
+/// How long a connection may take to send the headers of its next request.
+const HEADER_LIMIT: Duration = Duration::from_secs(30);
 
 pub struct Options {
     pub max_body_bytes: usize,
@@ -43,16 +48,25 @@ pub fn serve(
         let may_be_open = listener.local_addr()?.ip().is_loopback() && options.hosts.is_empty();
         let (router, gate) = (router(server, &options), Gate::new(server, options, may_be_open));
         let router = router.layer(middleware::from_fn_with_state(Arc::clone(&gate), gate::admit)).with_state(gate);
-        let listener = axum::serve::ListenerExt::tap_io(tokio::net::TcpListener::from_std(listener)?, |stream| {
-            drop(stream.set_nodelay(true))
-        });
-        let (stop, late) = (stop_signal(), stop_signal());
+        let (listener, stop) = (tokio::net::TcpListener::from_std(listener)?, stop_signal());
         ready();
-        tokio::select! {
-            served = axum::serve(listener, router).with_graceful_shutdown(stop) => served,
-            () = async { late.await; tokio::time::sleep(GRACE).await } => Ok(()),
-        }
+        let connections = GracefulShutdown::new();
+        tokio::select! { () = accept(listener, router, &connections) => {}, () = stop => {} }
+        let _ = tokio::time::timeout(GRACE, connections.shutdown()).await;
+        Ok(())
     })
+}
+
+async fn accept(mut listener: tokio::net::TcpListener, router: Router, connections: &GracefulShutdown) {
+    let mut protocol = hyper::server::conn::http1::Builder::new();
+    protocol.timer(TokioTimer::new()).header_read_timeout(HEADER_LIMIT);
+    loop {
+        // This one waits and tries again if the process has no descriptor left.
+        let (stream, _) = axum::serve::Listener::accept(&mut listener).await;
+        let _ = stream.set_nodelay(true);
+        let connection = protocol.serve_connection(TokioIo::new(stream), TowerToHyperService::new(router.clone()));
+        tokio::spawn(connections.watch(connection));
+    }
 }
 
 fn router(server: &Arc<Server>, options: &Options) -> Router<Arc<Gate>> {
@@ -67,8 +81,8 @@ fn router(server: &Arc<Server>, options: &Options) -> Router<Arc<Gate>> {
         .route("/healthz", get(async |State(gate): State<Arc<Gate>>| gate.check_health().await.map(|()| "ok\n")))
         .route(
             "/metrics",
-            get(async |State(gate): State<Arc<Gate>>| {
-                ([(header::CONTENT_TYPE, crate::metrics::FORMAT)], gate.metrics())
+            get(async |State(gate): State<Arc<Gate>>, headers: HeaderMap| {
+                ([(header::CONTENT_TYPE, crate::metrics::FORMAT)], gate.metrics(&headers).await)
             }),
         )
         .route_service("/mcp", mcp::over_http(server, options))

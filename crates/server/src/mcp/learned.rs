@@ -11,7 +11,7 @@ use trodden_advice::memory::{RESERVED_PARAMETERS, as_tool_name};
 use trodden_agent::{Report, Status};
 use trodden_page::text::{identifier, quote};
 
-use super::{reply, tool};
+use super::{reply, tool, without_type_lists};
 use crate::access::Caller;
 use crate::fault::{Fault, Result};
 use crate::operations::{self, Form, Right, words};
@@ -52,7 +52,7 @@ impl Learned {
             let is_free = operations::named(&tool.name).is_err() && taken.insert(tool.name.clone());
             (if is_free { tool.name.clone() } else { full_name(&tool, &tool.name) }, tool)
         };
-        Ok(tools.into_iter().map(name).filter(|(_, tool)| tool.ready).collect())
+        Ok(tools.into_iter().map(name).filter(|(_, tool)| tool.ready && self.caller.may_call(tool)).collect())
     }
 
     fn described(&self, name: &str, tool: &trodden::Tool) -> Result<Tool> {
@@ -74,6 +74,7 @@ impl Learned {
             .idempotent(!tool.writes)
             .open_world(false);
         let description = format!("{} (in the web app {})", tool.description, quote(&tool.app));
+        input.as_object_mut().into_iter().for_each(without_type_lists);
         Ok(Tool::new(format!("{}{name}", self.prefix), description, object(input))
             .with_raw_output_schema(object(tool.result.clone()))
             .with_annotations(hints))
@@ -98,7 +99,8 @@ impl Learned {
 
     /// Nothing if no tool has or had this name. The report comes along, if there is one.
     pub async fn call(&self, name: &str, arguments: JsonObject) -> Option<(CallToolResponse, Option<Report>)> {
-        let (own, name) = (self.clone(), name.strip_prefix(self.prefix)?.to_owned());
+        let own = Self { caller: Caller { is_model: true, ..self.caller.clone() }, ..*self };
+        let name = name.strip_prefix(self.prefix)?.to_owned();
         let called = crate::apart(move || own.called(&name, arguments)).await;
         called.unwrap_or_else(|fault| Some((reply(Err(fault)), None)))
     }

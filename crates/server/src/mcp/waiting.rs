@@ -33,7 +33,7 @@ pub struct Calls(Mutex<Vec<(Value, Weak<AtomicBool>)>>);
 impl Calls {
     pub fn hear(&self, caller: &Caller, body: &[u8]) {
         let message: Value = serde_json::from_slice(body).unwrap_or_default();
-        let name = |id: &Value| serde_json::json!([caller.memory.tenant_name(), caller.token, id]);
+        let name = |id: &Value| serde_json::json!([caller.memory.tenant_name(), caller.token_id(), id]);
         let mut calls = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         calls.retain(|(_, given_up)| given_up.strong_count() > 0);
         if message["method"] == "tools/call" {

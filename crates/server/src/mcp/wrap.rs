@@ -60,7 +60,7 @@ pub fn wrap(server: std::result::Result<Arc<Server>, String>, command: std::proc
         let _ = browser.cancel().await;
         served
     };
-    crate::block_on(server.as_deref().ok(), serving)
+    crate::block_on(server.as_ref().ok(), serving)
 }
 
 pub(super) fn passed_on(error: ServiceError) -> ErrorData {

@@ -66,7 +66,11 @@ pub(super) fn carry_out(
 ) -> Result<Report> {
     let mut work = || {
         let _seat = caller.server.sessions.await_seat(caller.server.patience)?;
-        Ok(trodden_agent::run(&place.memory, request, supervisor)?)
+        let started = std::time::Instant::now();
+        let report = trodden_agent::run(&place.memory, request, supervisor)?;
+        caller.server.metrics.record_call(caller, &report, started.elapsed());
+        crate::traces::note(&report);
+        Ok(report)
     };
     match &request.key {
         Some(key) => caller.server.retries.in_turn(caller, key, |_| work()),

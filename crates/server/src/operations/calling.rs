@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
-use trodden::Tool;
+use trodden::{Tool, TypedCall};
 use trodden_agent::{Goal, Report};
 
 use super::browsing::{carry_out, prepare};
@@ -36,9 +36,12 @@ impl Operation for ListTools {
 
     fn perform(self, caller: &Caller) -> Result<Tools> {
         let (memory, app) = (&caller.memory, self.app.as_deref());
-        Ok(Tools {
-            tools: self.search.map_or_else(|| memory.tools(app), |words| memory.search_tools(app, &words, FOUND))?,
-        })
+        let count = if caller.is_confined() { usize::MAX } else { FOUND };
+        let mut tools =
+            self.search.as_ref().map_or_else(|| memory.tools(app), |words| memory.search_tools(app, words, count))?;
+        tools.retain(|tool| caller.may_call(tool));
+        tools.truncate(self.search.map_or(usize::MAX, |_| FOUND));
+        Ok(Tools { tools })
     }
 
     fn in_words(Tools { tools }: &Tools) -> Option<String> {
@@ -57,7 +60,7 @@ impl Operation for ListTools {
 /// Call a tool that `tools` lists, in a browser of its own. A wrong argument is refused before anything is done. The
 /// status is `done`, `stopped`, or `unknown` if a write's result could not be seen. After `unknown`, tell the user, and
 /// don't do the task another way.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CallTool {
     /// Its name.
@@ -66,16 +69,16 @@ pub struct CallTool {
     #[serde(default)]
     arguments: Map<String, Value>,
     /// The page to begin at. It may be left out if the server allows the app just one origin.
-    url: Option<String>,
+    pub url: Option<String>,
     /// Without it, the app at that address, or the only one with such a tool.
-    app: Option<String>,
+    pub app: Option<String>,
     /// For a tool that writes, a name of your own for this request. Sent again with the same key, it gives the first
     /// result and writes nothing twice, so give each new request a new one.
-    key: Option<String>,
+    pub key: Option<String>,
     /// The user to sign in as.
-    username: Option<String>,
+    pub username: Option<String>,
     /// The name of a check in the server's configuration, which verifies the result.
-    check: Option<String>,
+    pub check: Option<String>,
     /// Whether to accept an option that no run has shown.
     #[serde(default)]
     new_options: bool,
@@ -83,17 +86,24 @@ pub struct CallTool {
     wording: Option<String>,
     /// Without it, the call goes by request where its tool has earned that.
     route: Option<trodden_agent::Route>,
+    /// Whether a model has chosen this call. Then a tool that deletes waits for a person's approval.
+    #[serde(default)]
+    pub by_model: bool,
 }
 
-impl Operation for CallTool {
-    const NAME: &str = "call";
-    const RIGHT: Right = Right::Run;
-    type Output = Report;
-
-    fn perform(self, caller: &Caller) -> Result<Report> {
-        let app = caller.app_for(self.app, self.url.as_deref())?;
+impl CallTool {
+    /// The tool, the call with its arguments checked, and the page to begin at.
+    pub fn checked(&self, caller: &Caller) -> Result<(Tool, TypedCall, String)> {
+        let app = caller.app_for(self.app.clone(), self.url.as_deref())?;
         let (app, learned) = caller.memory.callable(app.as_deref(), &self.tool)?;
         let tool = caller.memory.tool(Some(&app), &self.tool)?;
+        if !caller.may_call(&tool) {
+            return Err(Fault::new(
+                Kind::Forbidden,
+                format!("the token may not call {}", tool.name),
+                "`tools` lists those that it may",
+            ));
+        }
         let call = caller.memory.typed_call(&learned, &self.arguments, self.new_options)?;
         let lacks = |cause: &str, hint: &str| Fault::new(Kind::Invalid, cause, hint);
         if tool.writes && self.key.is_none() {
@@ -102,15 +112,28 @@ impl Operation for CallTool {
                 "give each request a name of its own, so that it is safe to send again",
             ));
         }
-        let url = self.url.map_or_else(|| caller.start_of(&tool), |url| Ok(Some(url)))?;
+        let url = self.url.clone().map_or_else(|| caller.start_of(&tool), |url| Ok(Some(url)))?;
         let url = url.ok_or_else(|| {
             lacks("the server doesn't know where this app is", "give the address of the page to begin at")
         })?;
-        let place = caller.place(Some(&app), &url)?;
+        Ok((tool, call, url))
+    }
+}
+
+impl Operation for CallTool {
+    const NAME: &str = "call";
+    const RIGHT: Right = Right::Run;
+    const IS_FOR_TOOLS: bool = true;
+    type Output = Report;
+
+    fn perform(self, caller: &Caller) -> Result<Report> {
+        let (tool, call, url) = self.checked(caller)?;
+        let place = caller.place(Some(&tool.app), &url)?;
         let (mut request, mut supervisor) =
             prepare(caller, &place, Goal::of(call, self.wording), url, self.check.as_deref())?;
         request.values.extend(self.username.map(|user| ("username".to_owned(), user)));
         (request.key, request.route) = (self.key, self.route);
+        request.asker.is_model |= self.by_model;
         carry_out(caller, &place, &request, &mut supervisor)
     }
 

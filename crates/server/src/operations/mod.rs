@@ -2,6 +2,7 @@
 
 mod browsing;
 mod calling;
+pub mod jobs;
 pub mod mending;
 mod remembering;
 mod watching;
@@ -22,6 +23,8 @@ trait Operation: DeserializeOwned + JsonSchema {
     const RIGHT: Right;
     /// Whether others than the process that started the server may ask for it.
     const IS_PUBLIC: bool = true;
+    /// Whether it does nothing in a browser but call a tool, so that a token which names tools may ask for it.
+    const IS_FOR_TOOLS: bool = false;
     type Output: Serialize + JsonSchema;
 
     fn perform(self, caller: &Caller) -> Result<Self::Output>;
@@ -50,12 +53,13 @@ pub struct Definition {
     pub name: &'static str,
     pub right: Right,
     pub is_public: bool,
+    is_for_tools: bool,
     pub input: fn(&mut SchemaGenerator) -> Schema,
     pub output: fn(&mut SchemaGenerator) -> Schema,
     perform: fn(&Caller, Value, Form) -> Result<String>,
 }
 
-pub static OPERATIONS: [Definition; 22] = [
+pub static OPERATIONS: [Definition; 25] = [
     define::<remembering::Learn>(),
     define::<remembering::Recall>(),
     define::<remembering::Next>(),
@@ -68,6 +72,9 @@ pub static OPERATIONS: [Definition; 22] = [
     define::<browsing::RunTask>(),
     define::<calling::ListTools>(),
     define::<calling::CallTool>(),
+    define::<jobs::Start>(),
+    define::<jobs::AskJob>(),
+    define::<jobs::ListCalls>(),
     define::<calling::Rename>(),
     define::<mending::ReadProgram>(),
     define::<mending::Revise>(),
@@ -85,6 +92,7 @@ const fn define<T: Operation>() -> Definition {
         name: T::NAME,
         right: T::RIGHT,
         is_public: T::IS_PUBLIC,
+        is_for_tools: T::IS_FOR_TOOLS,
         input: T::json_schema,
         output: |generator| generator.subschema_for::<T::Output>(),
         perform: |caller, input, form| {
@@ -126,16 +134,32 @@ pub fn named(name: &str) -> Result<&'static Definition> {
 }
 
 impl Definition {
+    pub fn check_caller(&self, caller: &Caller) -> Result<()> {
+        if !self.is_public && !caller.is_owner {
+            return Err(no_such_operation());
+        } else if caller.is_confined() && self.right != Right::Read && !self.is_for_tools {
+            return Err(Fault::new(
+                Kind::Forbidden,
+                "the token may only call the tools that it names",
+                "`tools` lists those",
+            ));
+        }
+        caller.needs(self.right)
+    }
+
+    /// Whether it may have to wait for a browser or an app.
+    pub fn is_slow(&self) -> bool {
+        matches!(self.right, Right::Run | Right::Edit) && !matches!(self.name, "start" | "program")
+    }
+
     /// It blocks, and a panic in it ends only this call.
     pub fn call(&self, caller: &Caller, input: Value, form: Form) -> Result<String> {
         let (start, perform) =
             (std::time::Instant::now(), std::panic::AssertUnwindSafe(|| (self.perform)(caller, input, form)));
-        let performed = match () {
-            () if !self.is_public && !caller.is_owner => Err(no_such_operation()),
-            () => caller
-                .needs(self.right)
-                .and_then(|()| std::panic::catch_unwind(perform).unwrap_or_else(|_| Err(Fault::crashed()))),
-        };
+        let performed = crate::traces::in_span(self.name, caller, || {
+            self.check_caller(caller)?;
+            std::panic::catch_unwind(perform).unwrap_or_else(|_| Err(Fault::crashed()))
+        });
         caller.server.metrics.record(self.name, Some(caller), performed.as_ref().err(), start.elapsed());
         performed.map_err(|fault| Fault { error: caller.memory.secrets().mask(&fault.error), ..fault })
     }

@@ -23,6 +23,15 @@ pub fn result(report: &Report) -> String {
         lines.extend(written.chain(report.writes.is_empty().then(|| "Nothing was written.".to_owned())));
         lines.extend(report.page.iter().map(|page| format!("It ended on {} at {}", quote(&page.title), page.url)));
     }
+    if report.approval.is_some() {
+        lines.push("Tell the user, and don't do the task another way.".to_owned());
+    }
+    if !report.calls.is_empty() && report.status == Status::Stopped {
+        lines.push(format!(
+            "Called again with the key {}, it goes on from there, also with a value mended.",
+            quote(&report.key)
+        ));
+    }
     if report.status == Status::Unknown {
         lines.push(format!(
             "Don't try again. A person must look at the app's records and resolve the key {}.",

@@ -2,7 +2,7 @@ use std::path::Path;
 
 use trodden_page::Secrets;
 use trodden_page::journal::{Attempt, Write};
-use trodden_store::{Store, StoreError, Token};
+use trodden_store::{Entry, EntryHead, Store, StoreError, Token};
 
 use crate::{Postgres, commit, fill, item};
 
@@ -46,6 +46,17 @@ fn what_is_not_committed_is_not_kept(place: &Path) {
     assert_eq!(reader.workflows_beginning("w-").unwrap(), [("desk".to_owned(), "w-1".to_owned())]);
 }
 
+#[derive(Debug, serde::Serialize, serde::Deserialize)]
+struct Remark(String);
+
+impl Entry for Remark {
+    const KIND: &str = "remark";
+
+    fn head(&self) -> EntryHead<'_> {
+        EntryHead { id: "e-1", app: "desk", is_open: true, ..EntryHead::default() }
+    }
+}
+
 /// Gives a tenant a row in every table.
 fn furnish(store: &Store, tenant: &str) {
     ["r-2", "r-1"].into_iter().for_each(|id| _ = commit(store, tenant, id));
@@ -58,12 +69,14 @@ fn furnish(store: &Store, tenant: &str) {
         name: String::new(),
         rights: "read".to_owned(),
         at: 1,
+        tools: vec!["look".to_owned()],
     };
     let mut writer = store.write(tenant).unwrap();
     writer.set_attempt(&attempt.masked(&Secrets::default())).unwrap();
     writer.set_origins("desk", &["http://desk.test".to_owned()]).unwrap();
     writer.set_screenshot("r-1", b"picture").unwrap();
     writer.add_token(&token, tenant).unwrap();
+    writer.set_entry(&Remark(tenant.to_owned())).unwrap();
     writer.commit().unwrap();
 }
 
@@ -94,9 +107,20 @@ fn seen(store: &Store, tenant: &str) -> String {
         reader.runs_with_pages(9),
     );
     let run = (reader.head("r-1"), reader.run("r-1"), reader.route("r-1"), reader.screenshot("r-1"));
+    let entries = (reader.entry::<Remark>("e-1"), reader.entries::<Remark>(None, 9), reader.open_entries::<Remark>(9));
     let all = format!(
         "{:?}",
-        (apps, items, runs, run, reader.attempt("k"), reader.attempt_keys(), reader.unresolved(), reader.tokens())
+        (
+            apps,
+            items,
+            runs,
+            run,
+            entries,
+            reader.attempt("k"),
+            reader.attempt_keys(),
+            reader.unresolved(),
+            reader.tokens()
+        )
     );
     assert!(!all.contains("Err("), "{all}");
     all

@@ -26,10 +26,7 @@ fn a_newer_or_foreign_file_is_refused_and_left_as_it_was() {
 fn a_newer_schema_is_refused() {
     let server = Postgres::start();
     drop(Store::open(&server.place()).unwrap());
-    postgres::Client::connect(&server.url, postgres::NoTls)
-        .unwrap()
-        .batch_execute("UPDATE trodden.format SET number = 99")
-        .unwrap();
+    server.ask("UPDATE trodden.format SET number = 99");
     assert!(matches!(Store::open(&server.place()), Err(StoreError::Newer { found: 99, .. })));
 }
 
@@ -38,7 +35,6 @@ fn a_self_signed_certificate_is_treated_as_psql_treats_it() {
     let (server, other) = (Postgres::start(), Postgres::start());
     let [own, foreign] =
         [&server, &other].map(|own| format!("&sslrootcert={}/certificate.pem", own.folder.path().display()));
-    let mut client = postgres::Client::connect(&server.url, postgres::NoTls).unwrap();
     for (host, mode, root, connects) in [
         ("localhost", "prefer", "", true),
         ("localhost", "require", "", true),
@@ -54,10 +50,7 @@ fn a_self_signed_certificate_is_treated_as_psql_treats_it() {
         let psql = std::process::Command::new("psql").args([&url, "-c", ""]).output().unwrap();
         assert_eq!(psql.status.success(), connects, "psql {url}");
         match Store::open(Path::new(&url)) {
-            Ok(_store) => assert!(
-                connects && !client.query("SELECT FROM pg_stat_ssl WHERE ssl", &[]).unwrap().is_empty(),
-                "{url}"
-            ),
+            Ok(_store) => assert!(connects && !server.ask("SELECT 1 FROM pg_stat_ssl WHERE ssl").is_empty(), "{url}"),
             Err(error) => assert!(!connects && error.to_string().contains("certificate"), "{url}: {error}"),
         }
     }

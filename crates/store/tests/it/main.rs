@@ -34,6 +34,14 @@ impl Postgres {
         String::from_utf8(output.stdout).unwrap().trim().to_owned()
     }
 
+    /// Over a connection without TLS.
+    fn ask(&self, sql: &str) -> String {
+        let output =
+            Command::new("psql").args([&format!("{}?sslmode=disable", self.url), "-Atc", sql]).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    }
+
     fn place(&self) -> PathBuf {
         PathBuf::from(&self.url)
     }

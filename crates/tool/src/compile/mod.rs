@@ -100,9 +100,15 @@ pub fn further_pages(recording: &Recording) -> Vec<Request> {
 
 impl<'a> Draft<'a> {
     fn of(example: &'a Example<'a>) -> Self {
-        let Recording { tool, app, description, .. } = example.recording;
-        let program =
-            Program { tool: tool.clone(), app: app.clone(), description: description.clone(), ..Program::default() };
+        let Recording { tool, app, description, language, time_zone, .. } = example.recording;
+        let program = Program {
+            tool: tool.clone(),
+            app: app.clone(),
+            description: description.clone(),
+            language: language.clone(),
+            time_zone: time_zone.clone(),
+            ..Program::default()
+        };
         let (known, applies, verdicts, read_from) = Default::default();
         let mut draft = Self { example, program, known, applies, verdicts, read_from };
         draft.add_parameters();

@@ -71,6 +71,9 @@ pub fn beyond_finding(old: &Program, new: &Program) -> Vec<String> {
         ("proofs", old.proofs == new.proofs),
         ("result", old.result == new.result),
         ("record", old.record == new.record),
+        ("calls", old.calls == new.calls),
+        ("approval", old.approval == new.approval),
+        ("time zone", old.time_zone == new.time_zone),
         ("problems", old.problems == new.problems),
         ("reads", old.reads.keys().eq(new.reads.keys())),
     ];

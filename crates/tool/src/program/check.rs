@@ -43,6 +43,9 @@ impl Program {
     pub(crate) fn check(&self) -> Result<(), Fault> {
         at("tool", &"", name(&self.tool))?;
         at("app", &"", require(!self.app.trim().is_empty(), "the app has no name"))?;
+        if self.is_process() {
+            return self.check_process();
+        }
         at("start", &"", self.knows([&self.start]))?;
         at("record", &"", self.record.iter().try_for_each(|read| self.has_read(read)))?;
         for (own, parameter) in &self.parameters {
@@ -70,6 +73,27 @@ impl Program {
         }
         at("result", &"", self.knows(self.result.templates()))?;
         at("result", &"rows", self.result.rows.iter().try_for_each(|read| self.has_read(read)))
+    }
+
+    fn check_process(&self) -> Result<(), Fault> {
+        let acts =
+            !self.reads.is_empty() || !self.steps.is_empty() || !self.writes.is_empty() || !self.proofs.is_empty();
+        let acts = acts || self.record.is_some() || !self.passes.is_empty();
+        at(
+            "calls",
+            &0,
+            require(!acts, "a process has only `calls`; its tools have the reads, steps, writes and proofs"),
+        )?;
+        for (own, parameter) in &self.parameters {
+            at("parameters", own, name(own).and(self.knows(&parameter.default)))?;
+            at("parameters", own, require(own != super::ITEM, "`item` stands for the item of a list"))?;
+            let is_applied = self.calls.iter().any(|call| call.uses(own));
+            at("parameters", own, require(is_applied, format!("nothing uses the parameter {own}")))?;
+        }
+        (0..self.calls.len()).try_for_each(|index| at("calls", &index, self.check_call(index)))?;
+        let is_plain = self.result.rows.is_none() && !self.result.download && self.result.answer.len() <= 1;
+        at("result", &"", require(is_plain, "a process gives one `answer` or `columns`, and `key` and `address`"))?;
+        at("result", &"", self.result.templates().try_for_each(|own| self.check_holes(own, &self.calls, false)))
     }
 
     fn has_read(&self, read: &str) -> Checked {
@@ -158,6 +182,9 @@ impl Program {
     /// The checks that an older version makes and this one doesn't, in words.
     pub fn dropped_checks(&self, older: &Self) -> Vec<String> {
         let mut dropped = Vec::new();
+        if self.approval != older.approval && self.approval.unwrap_or_default() <= older.approval.unwrap_or_default() {
+            dropped.push("fewer of its calls may wait for approval".to_owned());
+        }
         for (name, old) in &older.writes {
             let Some(new) = self.writes.get(name) else {
                 dropped.push(format!("the write {name} is gone"));

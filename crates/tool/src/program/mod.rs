@@ -1,6 +1,7 @@
 //! A tool's program, as docs/programs.md describes it. These types are its file format.
 
 mod arguments;
+mod calls;
 mod check;
 mod escape;
 mod file;
@@ -17,6 +18,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use arguments::{Arguments, WrongArgument};
+pub use calls::{Call, Condition, ITEM, Lookup, TODAY};
 pub use escape::Escape;
 pub use file::{File, Flaw, map_strings, map_texts};
 pub use format::Format;
@@ -46,6 +48,15 @@ pub struct Program {
     /// What keeps it from being called. Delete each once it is mended.
     #[serde(default, skip_serializing_if = "is_default")]
     pub problems: Vec<String>,
+    /// Whose calls wait for a person's yes. Without it, a model's do if the tool deletes.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub approval: Option<Asks>,
+    /// The browser's language in its example, such as `de-CH`,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub language: String,
+    /// and its time zone, such as `Europe/Zurich`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub time_zone: String,
     /// The page at which its steps begin.
     #[serde(default, skip_serializing_if = "is_default")]
     pub start: Template,
@@ -58,6 +69,9 @@ pub struct Program {
     pub reads: IndexMap<String, Read>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub steps: Vec<Step>,
+    /// In a process, the calls of other tools. It then has no reads, steps, writes or proofs.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub calls: Vec<Call>,
     /// The requests that only read, although their method doesn't say so.
     #[serde(default, skip_serializing_if = "is_default")]
     pub passes: Vec<Expected>,
@@ -67,6 +81,17 @@ pub struct Program {
     pub proofs: Vec<Proof>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub result: Output,
+}
+
+/// Whose calls of a tool wait for a person's yes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Asks {
+    #[default]
+    Never,
+    /// Those that a model chooses.
+    Models,
+    Always,
 }
 
 /// How far a program has been tested.

@@ -8,6 +8,7 @@ impl Program {
             .chain([&self.start])
             .chain(self.reads.values().flat_map(Read::templates))
             .chain(self.steps.iter().flat_map(Step::templates))
+            .chain(self.calls.iter().flat_map(super::Call::templates))
             .chain(self.passes.iter().chain(self.writes.values()).flat_map(Expected::templates))
             .chain(self.proofs.iter().flat_map(Proof::templates))
             .chain(self.result.templates())
@@ -90,7 +91,14 @@ impl Program {
 
     /// A task that sends nothing may still change what the browser keeps.
     pub fn may_write(&self) -> bool {
-        !self.writes.is_empty() || !self.proofs.is_empty()
+        !self.writes.is_empty() || !self.proofs.is_empty() || self.is_process()
+    }
+
+    /// Whether its method says so, or the record's absence is all that proves it.
+    pub fn deletes(&self) -> bool {
+        let is_gone = |proof: &Proof| proof.rows == Some(Rows::Gone);
+        self.writes.values().any(|write| write.request.method_and_address().0 == "DELETE")
+            || self.proofs.iter().any(is_gone) && self.proofs.iter().all(|proof| proof.shows.is_empty())
     }
 
     /// Whether it may change or remove what a record holds, and doesn't only add.
@@ -105,7 +113,7 @@ impl Program {
                 || is_of_new_record
                 || !proof.shows.is_empty() && proof.shows.values().all(|own| matches!(own, Source::Added { .. }))
         };
-        !self.writes.is_empty() && !self.proofs.iter().all(only_adds)
+        !self.writes.is_empty() && !self.proofs.iter().all(only_adds) || self.is_process()
     }
 
     /// Whether its own read of the record shows all that it writes, so that a second call finds it done.

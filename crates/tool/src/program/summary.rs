@@ -5,7 +5,7 @@ use super::{Action, Locator, Program, Proof, Rows, Source, Step, Template};
 impl Program {
     /// The record, the writes, the proof, the constants and anything derived, each with its heading.
     pub fn summary(&self) -> Vec<(&'static str, String)> {
-        let mut lines = Vec::new();
+        let mut lines: Vec<_> = self.calls.iter().map(|call| ("calls", call.in_words(&Template::to_string))).collect();
         for (name, read) in self.reads.iter().filter(|(_, read)| read.find) {
             let wanted: Vec<String> = read.filter.iter().map(|(field, is)| format!("{field} is {is}")).collect();
             let heading = if self.record.as_ref() == Some(name) { "record" } else { "finds" };

@@ -3,6 +3,7 @@
 mod act;
 mod choice;
 mod coach;
+mod compose;
 mod describe;
 mod induce;
 mod judge;
@@ -90,6 +91,13 @@ impl Model {
             return Err(Error::new(ErrorKind::Invalid, format!("the model {} needs a key", quote(name)), hint));
         }
         Ok(Self(Arc::new(Chat::new(protocol, model, server))))
+    }
+
+    /// Sends the key of a server with Anthropic's protocol as a bearer token, as gateways want it.
+    #[must_use]
+    pub fn with_bearer_key(mut self) -> Self {
+        Arc::make_mut(&mut self.0).server.is_bearer = true;
+        self
     }
 
     /// How many tokens one reply may have, with the model's thinking. It is 16,000 otherwise.

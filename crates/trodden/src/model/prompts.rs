@@ -89,6 +89,13 @@ pub const MEND: Prompt = Prompt {
     },
 };
 
+pub const COMPOSE: Prompt = Prompt {
+    name: "compose",
+    role: Role::Act,
+    text: include_str!("../../prompts/compose.md"),
+    schema: || object(&[("explanation", of("string")), ("process", text_or_null())]),
+};
+
 pub const DESCRIBE: Prompt = Prompt {
     name: "describe",
     role: Role::Learn,

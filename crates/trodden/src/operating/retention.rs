@@ -15,6 +15,10 @@ impl Memory {
     pub fn drop_pages(&self, before: i64) -> Result<usize> {
         let ids = self.reader()?.runs_with_pages(before)?;
         ids.chunks(BATCH).try_for_each(|batch| self.drop_pages_of(batch))?;
+        let mut writer = self.writer()?;
+        writer.delete_old_entries::<crate::Job>(before)?;
+        writer.delete_old_entries::<crate::Approval>(before)?;
+        writer.commit()?;
         self.store.erase_remains()?;
         Ok(ids.len())
     }

@@ -15,6 +15,8 @@ pub enum Right {
     Run,
     /// To change how tools work, and to rehearse them.
     Edit,
+    /// To say yes or no to a call that waits for a person.
+    Approve,
 }
 
 #[doc(hidden)]
@@ -25,23 +27,35 @@ pub struct Token {
     pub name: String,
     /// None once it is revoked.
     pub rights: Vec<Right>,
+    /// The only tools that it may call, each as `NAME` or `NAME@APP`. With none, it may call any.
+    pub tools: Vec<String>,
     /// When it was made, in RFC 3339.
     pub at: String,
 }
 
 impl Right {
-    pub const ALL: [Self; 4] = [Self::Read, Self::Write, Self::Run, Self::Edit];
+    pub const ALL: [Self; 5] = [Self::Read, Self::Write, Self::Run, Self::Edit, Self::Approve];
 
     pub fn name(self) -> &'static str {
-        ["read", "write", "run", "edit"][self as usize]
+        ["read", "write", "run", "edit", "approve"][self as usize]
+    }
+}
+
+impl Token {
+    pub fn may_call(&self, tool: &crate::Tool) -> bool {
+        let names_it = |own: &String| {
+            let (name, app) = own.split_once('@').unwrap_or((own, &tool.app));
+            app == tool.app && (tool.name == name || tool.former_names.iter().any(|former| former == name))
+        };
+        self.tools.is_empty() || self.tools.iter().any(names_it)
     }
 }
 
 impl From<trodden_store::Token> for Token {
-    fn from(trodden_store::Token { id, tenant, name, rights, at }: trodden_store::Token) -> Self {
+    fn from(trodden_store::Token { id, tenant, name, rights, at, tools }: trodden_store::Token) -> Self {
         let rights =
             Right::ALL.into_iter().filter(|right| rights.split(' ').any(|word| word == right.name())).collect();
-        Self { id, tenant, name, rights, at: jiff::Timestamp::from_second(at).unwrap_or_default().to_string() }
+        Self { id, tenant, name, rights, tools, at: jiff::Timestamp::from_second(at).unwrap_or_default().to_string() }
     }
 }
 
@@ -53,7 +67,16 @@ fn hash(token: &str) -> String {
 #[doc(hidden)]
 impl Memory {
     /// Makes a token for this tenant. Its text can't be had again.
-    pub fn create_token(&self, name: &str, rights: &[Right]) -> Result<(Token, String)> {
+    pub fn create_token(&self, name: &str, rights: &[Right], tools: &[String]) -> Result<(Token, String)> {
+        if !tools.is_empty() && rights.iter().any(|right| matches!(right, Right::Write | Right::Edit)) {
+            let cause = "with the right to write or to edit, a token could make any tool one of its own";
+            return Err(Error::new(
+                ErrorKind::Invalid,
+                cause,
+                "give a token for certain tools only read, run and approve",
+            ));
+        }
+        tools.iter().try_for_each(|tool| Self::check_tool_name(tool.split('@').next().unwrap_or_default()))?;
         let mut random = [0; 32];
         getrandom::fill(&mut random).expect("the system has randomness");
         let text = format!("trd_{}", blake3::Hash::from_bytes(random).to_hex());
@@ -64,6 +87,7 @@ impl Memory {
             name: self.secrets.mask(name),
             rights,
             at: now(),
+            tools: tools.to_vec(),
         };
         let mut writer = self.writer()?;
         writer.add_token(&token, &hash(&text))?;

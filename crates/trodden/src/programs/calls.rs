@@ -150,6 +150,13 @@ impl TypedCall {
         }
     }
 
+    pub fn in_words(&self, memory: &Memory) -> String {
+        match self {
+            Self::Program(call) => call.in_words(memory),
+            Self::Learned(call) => memory.secrets().mask(&call.task()),
+        }
+    }
+
     /// As the tool's schema has them, with secrets masked.
     pub fn arguments(&self, memory: &Memory) -> Map<String, Value> {
         match self {
@@ -236,6 +243,12 @@ impl Memory {
             found.push(ProgramCall { stands_in, ..ProgramCall::new(kept.program, arguments) });
         }
         Ok(found)
+    }
+
+    /// The programs of an app's tools that a model may call only with a person's yes.
+    pub fn guarded_programs(&self, app: &str) -> Result<Vec<Arc<Program>>> {
+        let programs = kept_in(&self.reader()?, app)?.into_iter().map(|kept| kept.program);
+        Ok(programs.filter(|own| own.problems.is_empty() && Self::asks_of(own) > crate::Asks::Never).collect())
     }
 
     /// Whether a tool only gives a record a state, and writes nothing where the record has it already.

@@ -202,6 +202,23 @@ impl Memory {
         Ok(versions.iter().enumerate().map(entry).collect())
     }
 
+    /// The lines that differ between two versions, counted from 1.
+    #[doc(hidden)]
+    pub fn difference_of_versions(&self, app: &str, name: &str, (from, to): (usize, usize)) -> Result<Vec<String>> {
+        let versions = self.stored(Some(app), name)?.2.versions;
+        let text = |number: usize| {
+            let missing = || {
+                Error::new(
+                    ErrorKind::NotFound,
+                    format!("{name} has no version {number}"),
+                    format!("it has 1 to {}", versions.len()),
+                )
+            };
+            number.checked_sub(1).and_then(|at| versions.get(at)).map(|own| own.text.as_str()).ok_or_else(missing)
+        };
+        Ok(difference(text(from)?, text(to)?))
+    }
+
     /// Keeps what an example has compiled to, and gives the tool's name. A second example adds to its tool. One that
     /// shows another task makes another tool, unless it `replaces` the first.
     #[doc(hidden)]
@@ -226,7 +243,7 @@ impl Memory {
                 _ if replaces || first.is_completion() || !first.base.problems.is_empty() => {
                     (program.tool, program.former_names) =
                         (first.program.tool.clone(), first.program.former_names.clone());
-                    stored = first.stored.clone();
+                    (stored, program.approval) = (first.stored.clone(), first.program.approval);
                 }
                 Some(merged) if merged == *first.base => return Ok(writer.commit().map(|()| merged.tool)?),
                 Some(merged) => (program, stored) = (merged, first.stored.clone()),

@@ -18,6 +18,12 @@ impl Memory {
         Ok(stored_as(&self.reader()?, program)?.unwrap_or_default().earned.for_program(program))
     }
 
+    /// The number of the version in use, if that is this program.
+    pub fn version_of(&self, program: &Program) -> Result<Option<usize>> {
+        let stored = stored_as(&self.reader()?, program)?;
+        Ok(stored.and_then(|own| own.versions.iter().rposition(|version| !version.is_proposed)).map(|at| at + 1))
+    }
+
     /// Changes it as it is stored now, since other calls may be adding to it.
     pub fn change_earned(&self, program: &Program, change: impl FnOnce(&mut Earned)) -> Result<()> {
         let mut writer = self.writer()?;

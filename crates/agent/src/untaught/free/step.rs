@@ -195,6 +195,7 @@ impl Session<'_> {
             Permit::Write(self.asked(entry.as_ref(), pressed.filter(|_| says_so))?)
         };
         self.permit(permit, true);
+        self.guard.rules().is_free = true;
         step.codes = if self.browser.dialog().is_none() { self.browser.codes() } else { Default::default() };
         for tries in 1.. {
             match self.act(&step.action, step.reference.as_deref(), &value)? {

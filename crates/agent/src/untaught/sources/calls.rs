@@ -2,7 +2,7 @@
 //! doesn't fit is only a refusal, unless it wrote.
 
 use serde_json::{Map, Value};
-use trodden::ProgramCall;
+use trodden::{Asks, Memory, ProgramCall};
 use trodden_advice::policy::conduct;
 use trodden_advice::task::Clause;
 use trodden_page::Action;
@@ -13,12 +13,12 @@ use trodden_tool::StopKind;
 use trodden_tool::program::Kind;
 use trodden_tool::untaught::Permit;
 
-use crate::interpreter;
-use crate::report::Status;
+use crate::report::{Report, Status};
 use crate::untaught::free::state::Refusal;
 use crate::untaught::halt::{Halt, OrHalt, stop};
 use crate::untaught::session::Session;
 use crate::untaught::walk::{Ending, Mode, Walk};
+use crate::{approval, interpreter};
 
 /// How many characters of a tool's answer a model is told.
 const MAX_ANSWER: usize = 8_000;
@@ -80,6 +80,11 @@ impl Session<'_> {
             return stop(StopKind::Unproven, report.reason);
         }
         self.ledger().settle(has_written)?;
+        self.approved_by = report.approved_by.or(self.approved_by.take());
+        if report.approval.is_some() {
+            self.approval = report.approval;
+            return stop(StopKind::Approval, report.reason);
+        }
         self.observe()?;
         if report.status == Status::Stopped {
             return if has_written { stop(StopKind::Differs, report.reason) } else { Ok(Some(report.reason)) };
@@ -139,6 +144,12 @@ impl Session<'_> {
             return Ok(Some("it has been done with these values already".to_owned()));
         } else if let Some(objection) = conduct::clause_objection(&self.run_so_far(), &self.page, clause) {
             return Ok(Some(objection));
+        }
+        if clause.first_write().is_some() && Memory::asks_of_task(&clause.description()) > Asks::Never {
+            let mut asked = Report { app: self.app.clone(), ..Report::default() };
+            let cleared = approval::clear_task(self.memory, self.request, &clause.description(), &mut asked);
+            (self.approval, self.approved_by) = (asked.approval, asked.approved_by);
+            cleared?;
         }
         self.take_turns(&clause.subjects())?;
         self.ledger().turn_to(write);

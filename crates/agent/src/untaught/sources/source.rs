@@ -48,6 +48,7 @@ pub trait Source {
 
 impl Session<'_> {
     pub fn drive(&mut self, source: &mut dyn Source) -> OrHalt<Vec<Ending>> {
+        self.enter()?;
         let mut endings = Vec::new();
         let mut next = source.next(self, Last::Nothing)?;
         loop {
