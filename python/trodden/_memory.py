@@ -9,7 +9,7 @@ from collections.abc import Callable, Coroutine, Mapping, Sequence
 from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar
 
 from ._transport import Http, Pipe
-from .types import Evidence, Forgotten, Learned, Mended, ProgramText, Recalled, Result, RunSummary, Step, Suggestion, Tool, Unresolved, View, Workflow, WorkflowDetails
+from .types import CallEntry, Evidence, Forgotten, Job, Learned, Mended, ProgramText, Recalled, Result, RunSummary, Step, Suggestion, Tool, Unresolved, View, Workflow, WorkflowDetails
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -102,10 +102,23 @@ class Memory:
         new_options: bool = False,
         wording: str | None = None,
         route: Literal["page", "request"] | None = None,
+        by_model: bool | None = None,
     ) -> Result:
-        """Calls a tool in a browser. Give a `key` if you may ever send the request again."""
-        key = new_key() if key is None else key
-        return self._call("call", tool=tool, arguments=dict(arguments or {}), url=url, app=app, key=key, username=username, check=check, new_options=new_options, wording=wording, route=route)
+        """Calls a tool in a browser. Give a `key` if you may ever send the request again, and `by_model` if a model chose the call."""
+        options = {"url": url, "app": app, "username": username, "check": check, "new_options": new_options, "wording": wording, "route": route, "by_model": by_model}
+        return self._call("call", tool=tool, arguments=dict(arguments or {}), key=new_key() if key is None else key, **options)
+
+    def start(self, tool: str, arguments: Mapping[str, Any] | None = None, *, key: str | None = None, webhook: str | None = None, **options: Any) -> Job:
+        """Leaves a call in the store for a server to make, and returns at once. `options` are those of `call`."""
+        return self._call("start", tool=tool, arguments=dict(arguments or {}), key=new_key() if key is None else key, webhook=webhook, **options)
+
+    def job(self, key: str) -> Job:
+        """How a started call stands."""
+        return self._call("job", key=key)
+
+    def calls(self, app: str | None = None, *, count: int | None = None) -> builtins.list[CallEntry]:
+        """The audit trail, newest first."""
+        return self._call("calls", app=app, count=count)["calls"]
 
     def rename(self, tool: str, name: str, *, parameter: str | None = None, app: str | None = None) -> Tool:
         """Gives a tool, or one of its parameters, another name. Former names keep working."""
@@ -183,6 +196,9 @@ class AsyncMemory:
     run = _awaitable(Memory.run)
     tools = _awaitable(Memory.tools)
     call = _awaitable(Memory.call)
+    start = _awaitable(Memory.start)
+    job = _awaitable(Memory.job)
+    calls = _awaitable(Memory.calls)
     rename = _awaitable(Memory.rename)
     program = _awaitable(Memory.program)
     revise = _awaitable(Memory.revise)

@@ -69,6 +69,6 @@ class Toolbox:
         if not isinstance(values, Mapping):
             raise TroddenError("invalid", "the arguments are not an object", "give each by its name")
         request = repr((name, sorted(values.items())))
-        result = self._memory.call(name, values, key=self._keys.setdefault(request, new_key()), **self._place)
+        result = self._memory.call(name, values, key=self._keys.setdefault(request, new_key()), by_model=True, **self._place)
         self._keys.pop(request, None)
         return {field: value for field, value in result.items() if field in tool["result"]["properties"]}

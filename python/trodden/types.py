@@ -100,6 +100,12 @@ class Record(TypedDict):
     number: str | None
 
 
+class ProcessCall(TypedDict):
+    name: str
+    task: str
+    status: Literal["done", "done_before", "exists", "skipped", "rehearsed", "planned", "stopped", "unknown"]
+
+
 class Result(TypedDict):
     status: Literal["done", "stopped", "unknown"]
     answer: str | None
@@ -114,6 +120,28 @@ class Result(TypedDict):
     verified: bool
     key: str
     run: str | None
+    approval: NotRequired[dict[str, Any] | None]
+    calls: NotRequired[list[ProcessCall]]
+
+
+class Job(TypedDict):
+    key: str
+    state: Literal["pending", "awaits_approval", "ended"]
+    approval: str | None
+    result: Result | None
+    error: dict[str, Any] | None
+
+
+class CallEntry(TypedDict):
+    at: str
+    app: str
+    caller: str
+    by_model: bool
+    tools: list[dict[str, Any]]
+    approved_by: str | None
+    outcome: Literal["begun", "done", "stopped", "unknown", "refused"]
+    key: str | None
+    task: str | None
 
 
 class ProgramText(TypedDict):

@@ -19,7 +19,7 @@ export async function aiTools(memory: Memory, { app, search, ...place }: Place &
     const request = JSON.stringify([tool.name, values], Object.keys(values).sort());
     const key = keys.get(request) ?? newKey();
     keys.set(request, key);
-    const result = await memory.call({ ...place, app, tool: tool.name, arguments: values, key });
+    const result = await memory.call({ ...place, app, tool: tool.name, arguments: values, key, by_model: true });
     keys.delete(request);
     const fields = (tool.result as Schema).properties ?? {};
     return Object.fromEntries(Object.entries(result).filter(([name]) => name in fields));

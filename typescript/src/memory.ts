@@ -99,6 +99,21 @@ export class Memory {
     return this.#send("call", { ...fields, key: fields.key ?? newKey() });
   }
 
+  /** Leaves a call in the store for a server to make, and returns at once. */
+  start(fields: Input<"start">): Promise<Output<"start">> {
+    return this.#send("start", { ...fields, key: fields.key ?? newKey() });
+  }
+
+  /** How a started call stands. */
+  job(fields: Input<"job">): Promise<Output<"job">> {
+    return this.#send("job", fields);
+  }
+
+  /** The audit trail, newest first. */
+  async calls(fields: Input<"calls"> = {}): Promise<Output<"calls">["calls"]> {
+    return (await this.#send("calls", fields)).calls;
+  }
+
   /** Gives a tool, or one of its parameters, another name. Former names keep working. */
   rename(fields: Input<"rename">): Promise<Tool> {
     return this.#send("rename", fields);

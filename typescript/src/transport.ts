@@ -3,6 +3,7 @@
 import { spawn, type ChildProcessByStdio } from "node:child_process";
 import type { Socket } from "node:net";
 
+import { program } from "./program.js";
 import type { Fault } from "./types.js";
 
 /** `kind` is a word such as `invalid`, `not_found`, `conflict`, `forbidden`, `busy` or `unavailable`. */
@@ -42,11 +43,11 @@ export class Pipe implements Transport {
   #calls = 0;
 
   constructor(flags: readonly string[], variables: Record<string, string>) {
-    const program = process.env.TRODDEN_PROGRAM || "trodden";
-    const child = spawn(program, ["serve", "--pipe", ...flags], { env: { ...process.env, ...variables }, stdio: ["pipe", "pipe", "inherit"] });
+    const path = program();
+    const child = spawn(path, ["serve", "--pipe", ...flags], { env: { ...process.env, ...variables }, stdio: ["pipe", "pipe", "inherit"] });
     this.#process = child as ChildProcessByStdio<Socket, Socket, null>;
     this.#ended = new Promise((end) => {
-      child.on("error", (cause) => end(unavailable(`the program \`${program}\` can't be started`, "put `trodden` on your PATH, or set TRODDEN_PROGRAM", cause)));
+      child.on("error", (cause) => end(unavailable(`the program \`${path}\` can't be started`, "put `trodden` on your PATH, or set TRODDEN_PROGRAM", cause)));
       child.on("close", () => end(unavailable("the process of this memory has ended", "unless it was closed, its standard error says why")));
     });
     void this.#ended.then((error) => this.#waiting.forEach((settle) => settle(error)));
