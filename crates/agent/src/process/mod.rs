@@ -62,7 +62,11 @@ pub fn preview(memory: &Memory, request: &Request, call: &ProgramCall) -> Result
     let callees = match callees(memory, request, call) {
         Ok(callees) => callees,
         Err(error) => {
-            return Ok(Preview { app: call.program.app.clone(), reason: Some(error.to_string()), ..Preview::default() });
+            return Ok(Preview {
+                app: call.program.app.clone(),
+                reason: Some(error.to_string()),
+                ..Preview::default()
+            });
         }
     };
     let step = |(own, callee): (&trodden_tool::program::Call, &Callee)| Taken {
