@@ -5,10 +5,11 @@ import os
 import re
 import shutil
 import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from conftest import PASSWORD, PROGRAM, ROOT
+from conftest import LIVE, PASSWORD, PROGRAM, ROOT, Desk, eventually
 from mcp import Client, StdioServerParameters
 from playwright.sync_api import sync_playwright
 
@@ -23,9 +24,32 @@ def shell(environment, monkeypatch):
     """A reader's shell in the checkout. The fixture `desk` has started the helpdesk already, on a free port."""
     Path("bin").mkdir()
     Path("bin/trodden").symlink_to(PROGRAM)
-    Path("examples").symlink_to(ROOT / "examples")
+    for folder in ["docs", "examples"]:
+        Path(folder).symlink_to(ROOT / folder)
     monkeypatch.setenv("PATH", f"{Path.cwd()}/bin:{os.environ['PATH']}")
     monkeypatch.delenv("TRODDEN_SECRET_PASSWORD")
+
+
+@pytest.fixture
+def window(shell, monkeypatch):
+    """Gives the page of a command's window once the reader has signed in there. It is a headless one with a port, through which
+    the test works the mouse and the keyboard."""
+    install("window", f'exec {shutil.which("chromium")} --headless --remote-debugging-port=0 "$@" 2>>{Path.cwd()}/browser.log')
+    monkeypatch.setenv("TRODDEN_BROWSER", str(Path("bin/window").resolve()))
+    Path("browser.log").touch()
+
+    @contextmanager
+    def signed_in(desk):
+        with sync_playwright() as playwright:
+            browser = playwright.chromium.connect_over_cdp(eventually(lambda: re.search(r"ws://\S+", Path("browser.log").read_text()))[0])
+            [page] = eventually(lambda: [page for context in browser.contexts for page in context.pages if desk.url in page.evaluate("location.href")])
+            page.get_by_label("Username").press_sequentially("admin")
+            page.get_by_label("Password").press_sequentially(PASSWORD)
+            page.get_by_role("button", name="Log in").click()
+            page.get_by_role("link", name="Tickets").wait_for()
+            yield page
+
+    return signed_in
 
 
 def follow(guide, desk, **reader):
@@ -36,7 +60,7 @@ def follow(guide, desk, **reader):
     for (language, script), (next_language, shown) in zip(blocks, [*blocks[1:], ("", "")], strict=True):
         if language != "sh":
             continue
-        script = script.removeprefix("evals/apps/apps start django-old --port 8741\n")
+        script = re.sub(r"^evals/apps/apps start .*\n", "", script, flags=re.M).replace("evals/apps/apps stop", "reset-app")
         with subprocess.Popen(["bash", "-ec", "".join(exports) + script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
             typed = "".join(act(process) or "" for word, act in reader.items() if word in script.split())
             printed = process.communicate(typed, timeout=120)[0]
@@ -46,19 +70,10 @@ def follow(guide, desk, **reader):
             assert re.search(".*".join(map(re.escape, line.split("…"))), printed), f"{line}\nis not in\n{printed}"
 
 
-def test_teaching_an_app(desk, monkeypatch):
-    # The window is a headless one with a port, through which the test works the mouse and the keyboard.
-    install("window", f'exec {shutil.which("chromium")} --headless --remote-debugging-port=0 "$@" 2>>{Path.cwd()}/browser.log')
-    monkeypatch.setenv("TRODDEN_BROWSER", str(Path("bin/window").resolve()))
-
+def test_teaching_an_app(desk, window):
     def show_the_task(recording):
         assert any("Recording" in line for line in recording.stdout)
-        with sync_playwright() as playwright:
-            browser = playwright.chromium.connect_over_cdp(re.search(r"ws://\S+", Path("browser.log").read_text())[0])
-            [page] = [page for context in browser.contexts for page in context.pages if desk.url in page.url]
-            page.get_by_label("Username").press_sequentially("admin")
-            page.get_by_label("Password").press_sequentially(PASSWORD)
-            page.get_by_role("button", name="Log in").click()
+        with window(desk) as page:
             page.get_by_role("link", name="Tickets").click()
             page.get_by_role("link", name="Search is slow").click()
             page.get_by_label("Assignee").select_option(label="carol")
@@ -91,3 +106,29 @@ def test_doing_a_spreadsheet_of_tasks(desk):
     follow("spreadsheet.md", desk)
     assert desk.changes() == ["Search is slow", "Export invoices as CSV", "Add dark mode"]
     assert Path("results.csv").read_text().count("done") == 3
+
+
+def test_mending_tools_after_a_redesign():
+    with LIVE["fresh_app"](ROOT / "evals/apps/apps", "django-unfold") as app:
+        follow("mend.md", desk := Desk(app))
+        assert desk.changes() == ["Add dark mode"] and "Add dark mode" in desk.tickets_of("bob")
+
+
+def test_signing_on_in_a_company(desk, window, monkeypatch):
+    # The app keeps its port, so in place of a restart it only loses its sessions.
+    install("reset-app", f"""python3 -c 'import sqlite3; sqlite3.connect("{desk.database}").executescript("DELETE FROM django_session")'""")
+    monkeypatch.delenv("TRODDEN_KEY")
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(Path.cwd()))
+
+    def sign_in(_):
+        with window(desk):
+            return "\n"
+
+    follow("sign-on.md", desk, login=sign_in)
+    assert desk.changes() == ["Add dark mode"]
+
+
+def test_joining_tools_into_a_process(desk):
+    follow("process.md", desk)
+    assert desk.changes() == ["Search is slow", "Mail is late", "Mail is late", "Fax is down", "Fax is down"]
+    assert "Fax is down" in desk.tickets_of("bob")
