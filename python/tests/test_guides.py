@@ -108,7 +108,7 @@ def test_doing_a_spreadsheet_of_tasks(desk):
     assert Path("results.csv").read_text().count("done") == 3
 
 
-def test_mending_tools_after_a_redesign():
+def test_mending_a_tool_after_a_redesign():
     with LIVE["fresh_app"](ROOT / "evals/apps/apps", "django-unfold") as app:
         follow("mend.md", desk := Desk(app))
         assert desk.changes() == ["Add dark mode"] and "Add dark mode" in desk.tickets_of("bob")
