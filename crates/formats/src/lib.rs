@@ -47,6 +47,8 @@ pub enum Problem {
     NoSteps(String),
     #[error("this text holds no run and no workflow with steps; docs/formats.md lists what can be read")]
     UnknownText,
+    #[error("this JSON is of no kind that is known; docs/formats.md lists what can be read")]
+    UnknownJson,
     #[error("the archive can't be read: {0}")]
     Archive(String),
     #[error("the archive, or its trace once unpacked, is larger than {} MiB; record a shorter one", import::playwright_trace::MAX_BYTES >> 20)]

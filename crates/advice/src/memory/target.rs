@@ -94,6 +94,13 @@ impl Target {
         )
     }
 
+    /// Whether it has only hints, as from a recording that kept an id or a path and no page.
+    pub fn is_undescribed(&self) -> bool {
+        let has_words =
+            !self.name.is_empty() || [&self.caption, &self.glyph, &self.section].iter().any(|own| !own.is_empty());
+        !has_words && self.row.is_none() && self.position.is_none()
+    }
+
     pub fn row_slots(&self) -> impl Iterator<Item = usize> {
         self.row.into_iter().chain(self.row_detail)
     }

@@ -2,7 +2,8 @@
 
 use trodden_page::text::quote;
 
-use super::{Clause, Match, Objection};
+use super::{BoundStep, Clause, Match, Objection};
+use crate::memory::Target;
 
 /// What keeps a task from ever ending as done.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,6 +44,13 @@ impl Match {
                 return problem(said.split("; ").next().unwrap_or(&said).to_owned(), cure);
             }
         };
+        let is_lost = |own: &&BoundStep| own.step().target.as_ref().is_some_and(Target::is_undescribed);
+        if let Some(step) = clause.steps.iter().find(is_lost) {
+            return problem(
+                format!("the run gives no name for the element of the step {}", quote(&step.to_string())),
+                "show the task to `trodden record --tool`",
+            );
+        }
         match clause.last_write() {
             None if phrasing.answers && clause.readings().is_empty() && phrasing.listing.is_none() => problem(
                 "no labelled place on the last page held the answer".to_owned(),

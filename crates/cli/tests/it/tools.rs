@@ -174,3 +174,17 @@ fn a_file_of_tasks_has_a_dry_run() {
         "{plans}"
     );
 }
+
+#[test]
+fn a_recording_whose_element_has_no_name_gives_no_ready_tool() {
+    let steps = json!([
+        {"type": "navigate", "url": "http://a.test/"},
+        {"type": "click", "selectors": [["xpath//html/body/div[2]/div"]]},
+        {"type": "click", "selectors": [["aria/Reports[role=\"link\"]"]]},
+    ]);
+    let trodden = Trodden::new();
+    let file = trodden.file("recording.json", &json!({"title": "Open the reports", "steps": steps}).to_string());
+    trodden.text(&["learn", &file]);
+    let tool = &trodden.json(&["tools"])[0];
+    assert!(tool["ready"] == false && tool["problems"].to_string().contains("gives no name"), "{tool}");
+}

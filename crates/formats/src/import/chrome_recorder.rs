@@ -31,7 +31,13 @@ fn described(selector: &Value) -> Element {
     }
 }
 
-pub fn read(file: &Value) -> Entry {
+/// Nothing for another tool's file. Many have steps of these types, and name their elements in other ways.
+pub fn read(file: &Value) -> Option<Entry> {
+    let has_element =
+        |step: &&Value| ["click", "doubleClick", "hover", "change"].contains(&text(&step["type"]).as_str());
+    if !items(&file["steps"]).iter().filter(has_element).all(|step| step["selectors"].is_array()) {
+        return None;
+    }
     let (mut entry, mut held) =
         (Entry { title: text(&file["title"]), presumed: BY_A_PERSON, ..Entry::default() }, Vec::new());
     for step in items(&file["steps"]) {
@@ -74,5 +80,5 @@ pub fn read(file: &Value) -> Entry {
         }
     }
     entry.run.steps.iter_mut().for_each(|step| step.by = Some(Chooser::Person));
-    entry.starting_there()
+    Some(entry.starting_there())
 }

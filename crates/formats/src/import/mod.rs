@@ -131,33 +131,25 @@ impl Entry {
 }
 
 /// The runs of one JSON value, in whichever format it is.
-pub fn from_json(mut value: Value, given: &Given) -> Vec<Result<Entry, Problem>> {
+pub fn from_json(value: Value, given: &Given) -> Vec<Result<Entry, Problem>> {
     let has = |key: &str| value.get(key).is_some_and(|field| !field.is_null());
-    let entries = match () {
-        () if value["log"]["entries"].is_array() && !has("steps") => {
-            let cure =
-                ", since a HAR file has only requests; show the task to `trodden record`, or give a Playwright trace";
-            return vec![Err(Problem::NoSteps(cure.to_owned()))];
-        }
-        () if has("history") && !has("steps") => vec![browser_use::read(&value)],
-        () if has("action_reprs") || has("confirmed_task") => vec![mind2web::read(&value)],
-        () if has("tests") && !has("steps") => selenium::read(&value),
-        () if !has("task")
-            && items(&value["steps"]).iter().any(|step| step.get("type").is_some() && step.get("action").is_none()) =>
-        {
-            vec![chrome_recorder::read(&value)]
-        }
-        () => {
-            if let (Some(fields), Some(task)) = (value.as_object_mut(), &given.task) {
-                fields.entry("task").or_insert_with(|| task.as_str().into());
-            }
-            let own = |run: Run| Run {
-                app: run.app.or_else(|| given.app.clone()),
-                outcome: run.outcome.or(given.outcome),
-                ..run
-            };
-            return vec![runs::from_value(value).map(|run| Entry { run: own(run), ..Entry::default() })];
-        }
+    let has_typed_steps =
+        items(&value["steps"]).iter().any(|step| step.get("type").is_some() && step.get("action").is_none());
+    let entries = if value["log"]["entries"].is_array() && !has("steps") {
+        let cure =
+            ", since a HAR file has only requests; show the task to `trodden record`, or give a Playwright trace";
+        return vec![Err(Problem::NoSteps(cure.to_owned()))];
+    } else if has("history") && !has("steps") {
+        vec![browser_use::read(&value)]
+    } else if has("action_reprs") || has("confirmed_task") {
+        vec![mind2web::read(&value)]
+    } else if has("tests") && !has("steps") {
+        selenium::read(&value)
+    } else if has_typed_steps && !has("task") {
+        let Some(entry) = chrome_recorder::read(&value) else { return vec![Err(Problem::UnknownJson)] };
+        vec![entry]
+    } else {
+        return vec![own_run(value, given)];
     };
     let entries =
         if entries.is_empty() { vec![Entry { title: "none".to_owned(), ..Entry::default() }] } else { entries };
@@ -171,6 +163,16 @@ pub fn from_json(mut value: Value, given: &Given) -> Vec<Result<Entry, Problem>>
         entry.complete(if keeps_title { &untasked } else { given })
     };
     entries.into_iter().map(complete).collect()
+}
+
+/// A run in the run format, which keeps its own task, app and outcome.
+fn own_run(mut value: Value, given: &Given) -> Result<Entry, Problem> {
+    if let (Some(fields), Some(task)) = (value.as_object_mut(), &given.task) {
+        fields.entry("task").or_insert_with(|| task.as_str().into());
+    }
+    let run = runs::from_value(value)?;
+    let run = Run { app: run.app.or_else(|| given.app.clone()), outcome: run.outcome.or(given.outcome), ..run };
+    Ok(Entry { run, ..Entry::default() })
 }
 
 impl Entry {

@@ -95,6 +95,16 @@ fn a_person_s_recordings_count_as_their_evidence() {
 }
 
 #[test]
+fn another_tool_s_steps_and_a_har_file_are_refused() {
+    let steps = json!([{"type": "navigation", "url": "http://a.test/"}, {"type": "click", "cssSelector": "#go"}]);
+    let unknown = "this JSON is of no kind that is known; docs/formats.md lists what can be read";
+    check_json(json!({"name": "Search", "steps": steps}), Some("Search"), &[unknown]);
+    let stepless = "it holds no step that acts on a page, since a HAR file has only requests; show the task to \
+                    `trodden record`, or give a Playwright trace";
+    check_json(json!({"log": {"entries": []}}), None, &[stepless]);
+}
+
+#[test]
 fn a_task_of_mind2web_keeps_its_candidates() {
     let candidate = |tag: &str, id: &str| json!({"tag": tag, "backend_node_id": id, "attributes": json!({"bounding_box_rect": "1,2,3,4"}).to_string()});
     let action = json!({
