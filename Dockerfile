@@ -6,7 +6,7 @@ RUN cargo build --release --locked --package trodden-cli
 
 FROM debian:bookworm-slim
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends ca-certificates chromium chromium-sandbox curl fonts-liberation libnss3-tools tini \
+    && apt-get install --yes --no-install-recommends ca-certificates chromium chromium-headless-shell chromium-sandbox curl fonts-liberation libnss3-tools tini \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --create-home --uid 1000 trodden
 COPY --from=build /source/target/release/trodden /usr/local/bin/trodden

@@ -421,8 +421,10 @@ impl Connection {
     /// The other tabs of an attached browser are let go untouched.
     fn attached(&mut self, parent: &str, event: &Value) -> Result<()> {
         let (target, session) = (&event["targetInfo"], text(&event["sessionId"]).to_owned());
+        // The headless shell announces a tab before it has its address.
+        let is_unnamed = target["url"] == "" && target["openerId"].is_null();
         let is_tab = target["type"] == "page"
-            && (self.claim.take_if(|claim| target["url"] == **claim).is_some()
+            && (self.claim.take_if(|claim| target["url"] == **claim || is_unnamed).is_some()
                 || self.tabs.iter().any(|tab| target["openerId"] == *tab.id));
         let is_ours = is_tab
             || !parent.is_empty()

@@ -10,14 +10,15 @@ use crate::scratch::Scratch;
 use crate::transport::Transport;
 use crate::{BrowserError, Endpoint, Network, Result};
 
-const PROGRAMS: [&str; 13] = [
+/// The builds without a window, which start in half the time.
+const SHELLS: [&str; 2] = ["chromium-headless-shell", "chrome-headless-shell"];
+const PROGRAMS: [&str; 12] = [
     "chromium",
     "chromium-browser",
     "google-chrome",
     "google-chrome-stable",
     "chrome",
     "microsoft-edge",
-    "chrome-headless-shell",
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
     "/Applications/Chromium.app/Contents/MacOS/Chromium",
     "/Applications/Microsoft Edge.app/Contents/MacOS/Microsoft Edge",
@@ -98,12 +99,20 @@ impl Launch {
         Self { network: Network { certificate_origins: origins.to_vec(), ..self.network.clone() }, ..self.clone() }
     }
 
+    /// A headless shell reads no profile's settings, and so knows of no certificates.
+    pub fn find_program(&self) -> Result<PathBuf> {
+        let needs_settings = self.profile.is_some() || self.network.authorities.is_some() || self.network.certificate.is_some();
+        let suits_shell = self.program.is_none() && !self.is_headed && !needs_settings;
+        let shell = SHELLS.iter().filter(|_| suits_shell).find_map(|name| which::which(name).ok());
+        shell.map_or_else(|| find(self.program.as_deref()), Ok)
+    }
+
     pub(crate) fn start(&self) -> Result<(Process, Box<dyn Transport>)> {
         self.start_by(SPAWN)
     }
 
     fn start_by(&self, spawn: Spawn) -> Result<(Process, Box<dyn Transport>)> {
-        let program = find(self.program.as_deref())?;
+        let program = self.find_program()?;
         let start = || {
             let scratch = Scratch::new()?;
             let profile = std::path::absolute(self.profile.clone().unwrap_or_else(|| scratch.path().join("profile")))?;

@@ -14,7 +14,7 @@ pub const CERTIFICATE_PASSWORD: &str = "CERTIFICATE_PASSWORD";
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "The browser")]
 pub struct BrowserOptions {
-    /// The program to launch [default: the first Chromium or Chrome on PATH]
+    /// The program to launch [default: Chromium's headless shell where that will do, or else the first Chromium or Chrome on PATH]
     #[arg(long, env = "TRODDEN_BROWSER", hide_env_values = true, value_name = "PROGRAM")]
     pub browser: Option<PathBuf>,
     /// Show its window

@@ -62,10 +62,7 @@ impl Doctor {
         let (connect, start) = (self.browser.connect(settings)?, Instant::now());
         let try_it = || {
             let (mut browser, place) = match &connect {
-                Connect::Launch(launch) => (
-                    Browser::launch(launch)?,
-                    trodden_agent::find_browser(launch.program.as_deref())?.display().to_string(),
-                ),
+                Connect::Launch(launch) => (Browser::launch(launch)?, launch.find_program()?.display().to_string()),
                 Connect::Attach(address) => (Browser::attach(address)?, "attached".to_owned()),
             };
             browser.look()?;
