@@ -7,11 +7,13 @@ import signal
 import sqlite3
 import subprocess
 import tempfile
+import time
 import urllib.error
 import urllib.request
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+import offices
 import pytest
 from playwright.sync_api import sync_playwright
 
@@ -27,7 +29,7 @@ def environment(tmp_path, monkeypatch):
     for name in [name for name in os.environ if name.startswith("TRODDEN_")]:
         monkeypatch.delenv(name)
     (tmp_path / "config.toml").touch()
-    given = {"PROGRAM": PROGRAM, "STORE": tmp_path / "memory.db", "CONFIG": tmp_path / "config.toml", "EMBEDDINGS": "off", "SECRET_PASSWORD": PASSWORD}
+    given = {"PROGRAM": PROGRAM, "STORE": tmp_path / "memory.db", "CONFIG": tmp_path / "config.toml", "EMBEDDINGS": "off", "SECRET_PASSWORD": PASSWORD, "KEY": "0123456789abcdef" * 2}
     for name, value in given.items():
         monkeypatch.setenv(f"TRODDEN_{name}", str(value))
     monkeypatch.setenv("NO_PROXY", "127.0.0.1,localhost")
@@ -38,6 +40,21 @@ def trodden(*arguments, lines=""):
     ended = subprocess.run([PROGRAM, *map(str, arguments), "--json"], input=lines, capture_output=True, text=True)
     assert ended.stdout, ended.stderr
     return json.loads(ended.stdout)
+
+
+def command(*arguments, **options):
+    """The exit code, and all that was printed."""
+    ended = subprocess.run([PROGRAM, *map(str, arguments)], capture_output=True, text=True, **options)
+    return ended.returncode, ended.stdout + ended.stderr
+
+
+def eventually(look):
+    """The first thing that `look` gives which is true."""
+    deadline = time.monotonic() + 120
+    while not (seen := look()):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+    return seen
 
 
 def stored_runs(*arguments):
@@ -83,6 +100,41 @@ OTHER = "Invoice total is wrong"
 def desk(environment):
     with LIVE["fresh_app"](ROOT / "evals/apps/apps", "django-old") as app:
         yield Desk(app)
+
+
+@pytest.fixture
+def office(request, environment):
+    """The small app, with its tools in the store."""
+    if "store" in request.fixturenames:
+        request.getfixturevalue("store")
+    assert command("learn", offices.TOOLS)[0] == 0
+    with offices.office() as app:
+        yield app
+
+
+def call(app, tool, *flags, **arguments):
+    return trodden("call", tool, "--app", "office", "--url", app.url, *flags, *[f"--set={name}={value}" for name, value in arguments.items()])
+
+
+@pytest.fixture
+def in_window(environment, monkeypatch):
+    """Gives the page that a command has opened in its window. That is a headless one with a port, for a test's mouse and keyboard."""
+    Path("window").write_text(f'#!/bin/sh\nexec {shutil.which("chromium")} --headless --remote-debugging-port=0 "$@" 2>>{Path.cwd()}/window.log\n')
+    Path("window").chmod(0o755)
+
+    @contextmanager
+    def start(playwright, *arguments):
+        Path("window.log").write_text("")
+        with subprocess.Popen([PROGRAM, *map(str, arguments), "--browser", Path("window").resolve()], stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
+            window = playwright.connect_over_cdp(eventually(lambda: re.search(r"ws://\S+", Path("window.log").read_text()))[0])
+            page = eventually(lambda: [page for context in window.contexts for page in context.pages if page.evaluate("location.protocol") == "http:"])[0]
+            try:
+                yield page
+            finally:
+                printed = process.communicate("\ny\n", timeout=120)[0]
+            assert process.returncode == 0, printed
+
+    return start
 
 
 def ref(page, line):
@@ -153,4 +205,4 @@ def token(tenant, rights="read,write,run"):
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium-headless-shell") or shutil.which("chromium"))

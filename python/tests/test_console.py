@@ -19,7 +19,7 @@ def every_page(page):
             assert page.goto(address).status == 200, address
             waiting += page.eval_on_selector_all("a[href^='/']", "links => links.map(link => link.getAttribute('href'))")
             yield address
-    assert {address.split("?")[0] for address in seen} >= {"/", "/app", "/tool", "/proposals", "/workflow", "/run", "/runs", "/lessons", "/try", "/search"}
+    assert {address.split("?")[0] for address in seen} >= {"/", "/app", "/tool", "/inbox", "/batches", "/workflow", "/run", "/runs", "/lessons", "/try", "/search"}
 
 
 def test_empty_pages_say_what_to_do(browser):
@@ -38,7 +38,7 @@ def test_markup_in_a_task_and_its_labels_stays_text(browser):
     assert trodden("learn", "-", lines=json.dumps(runs))["runs"] == 2
     with console(browser) as (page, _):
         for address in every_page(page):
-            assert address.startswith("/proposals") or "<img src=x" in page.locator("main").text_content(), address
+            assert address.startswith(("/proposals", "/inbox", "/batches")) or "<img src=x" in page.locator("main").text_content(), address
             assert page.locator("#planted, img[src=x], script").count() == 0, address
         page.goto("/try")
         page.get_by_label("Task").fill(f"Save a {MARKUP}")
@@ -125,9 +125,10 @@ def test_a_write_in_doubt_is_shown_with_its_screenshot_and_settled(browser, desk
     trodden("learn", EXAMPLES)
     result = trodden("run", TASK, "--app", "helpdesk", "--url", desk.url, "--check", "false")
     with console(browser) as (page, _):
-        expect(page.get_by_role("main")).to_contain_text("outcome unknown")
+        expect(page.get_by_role("main")).to_contain_text("1 write in doubt")
+        page.get_by_role("navigation").get_by_role("link", name="Inbox").click()
         press(page, "It was written")
-        expect(page.get_by_role("main")).to_contain_text("all clear")
+        expect(page.get_by_role("main")).to_contain_text("Nothing waits for you")
         page.goto(f"/run?id={result['run']}")
         expect(page.get_by_role("listitem").filter(has_text='click button "Save"').first).to_contain_text("memory writes")
         assert page.get_by_role("img", name="The page where the run stopped").evaluate("image => image.naturalWidth") > 100

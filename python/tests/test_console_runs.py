@@ -80,7 +80,8 @@ def test_one_click_teaches_a_wording_and_forgetting_takes_it_back(browser, desk,
     assert run('carol should take over "Search is slow"', desk.url)["proposals"]
     other = ["run", f'bob should take over "{OTHER}"', "--app", "helpdesk", "--dry-run"]
     with console(browser) as (page, _):
-        page.get_by_role("link", name="Proposals").click()
+        page.get_by_role("navigation").get_by_role("link", name="Inbox").click()
+        page.get_by_role("link", name="Say what they mean").click()
         page.locator(".choice").filter(has_text="assign_ticket").get_by_role("button").click()
         expect(page.get_by_role("main")).to_contain_text("No proposal is waiting")
         assert desk.changes() == []

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-from conftest import EXAMPLES, PASSWORD, PROGRAM, TASK, ref, serving, stored_runs, token, trodden
+from conftest import EXAMPLES, PASSWORD, PROGRAM, TASK, command, ref, serving, stored_runs, token, trodden
 
 from trodden import Memory, TroddenError
 
@@ -19,11 +19,6 @@ PAGE = {"url": "http://shop.test/", "tree": '- textbox "Customer" [ref=a]\n- but
 
 def examples():
     return [json.loads(line) for line in lzma.open(EXAMPLES)]
-
-
-def command(*arguments, **options):
-    ended = subprocess.run([PROGRAM, *map(str, arguments)], capture_output=True, text=True, **options)
-    return ended.returncode, ended.stdout + ended.stderr
 
 
 def call_tool(server, bearer, name, arguments):

@@ -172,3 +172,15 @@ def test_python_functions_are_typed_and_call_their_tools(desk, odd_names, monkey
     ran(sys.executable, "-m", "mypy", "--warn-unused-ignores", "use.py")
     ran(sys.executable, "use.py")
     assert desk.changes() == ["Search is slow"]
+
+
+def test_the_npm_packages_bring_the_program_for_their_platform(tmp_path):
+    Path("program").write_text(f'#!/bin/sh\nexec {PROGRAM} "$@"\n')
+    platform = ran("node", "--print", "process.platform + '-' + process.arch").strip()
+    packed = ran("node", ROOT / "typescript/pack.js", tmp_path / "packed", f"{platform}=program").split()
+    Path("package.json").write_text('{"type": "module"}')
+    ran("npm", "install", "--offline", "--legacy-peer-deps", *packed)
+    plain = {name: value for name, value in os.environ.items() if name != "TRODDEN_PROGRAM"}
+    assert ran("npx", "--offline", "trodden", "--version", env=plain).startswith("trodden ")
+    script = 'import { Memory } from "trodden"; const memory = new Memory(); console.log(await memory.tools()); await memory.close();'
+    assert ran("node", "--input-type=module", "--eval", script, env=plain) == "[]\n"

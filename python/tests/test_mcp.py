@@ -28,7 +28,7 @@ def test_the_python_client_teaches_a_task(desk, mode, is_http):
     async def work(server):
         async with Client(server, mode=mode) as client:
             assert client.protocol_version == ERAS[mode]
-            assert [tool.name for tool in (await client.list_tools()).tools] == ["recall", "run", "open", "look", "act", "finish"]
+            assert [tool.name for tool in (await client.list_tools()).tools] == ["recall", "run", "start", "job", "open", "look", "act", "finish"]
             assert (await call(client, "run", task=TASK, url=desk.url, key="1")).startswith("Stopped: memory is empty")
             assert (await client.call_tool("run", {"task": TASK, "url": desk.url})).is_error, "a tool that writes needs a key"
             page = await call(client, "open", task=TASK, url=desk.url, check="assigned")
@@ -121,3 +121,23 @@ def test_roots_cancellation_and_new_tools_pass_through_the_wrapper():
             assert "grown" in [tool.name for tool in (await client.list_tools()).tools]
 
     asyncio.run(work())
+
+
+@pytest.mark.parametrize("mode", ERAS)
+def test_the_user_of_a_client_is_asked_about_a_deletion(office, mode):
+    trodden("app", "office", "--add", office.url)
+    questions = []
+
+    async def answer(_, question):
+        questions.append(question.message)
+        return types.ElicitResult(action="accept", content={"approve": True}) if "Birch" in question.message else types.ElicitResult(action="decline")
+
+    async def drop(names, **options):
+        async with Client(started(), mode=mode, **options) as client:
+            assert '"type": [' not in " ".join(str(tool.input_schema).replace("'", '"') for tool in (await client.list_tools()).tools)
+            return [(await client.call_tool("drop_client", {"name": name})).content[0].text for name in names]
+
+    approved, declined = asyncio.run(drop(["Birch", "Alder"], elicitation_callback=answer))
+    assert approved.startswith("Done") and "said no" in declined, (approved, declined)
+    assert "trodden approve y-" in asyncio.run(drop(["Cedar"]))[0], "a client that can't ask leaves it to the console"
+    assert len(questions) == 2 and "POST /clients/102/delete" in questions[0] and office.writes == ["clients/102/delete"]

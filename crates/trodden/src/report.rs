@@ -22,11 +22,7 @@ impl Memory {
     /// The word of a person who has seen the verdicts so far. It holds against a check too.
     #[doc(hidden)]
     pub fn overrule(&self, run: &str, success: bool, reason: &str) -> Result<RunSummary> {
-        let summary = self.add_verdict(run, Outcome { success, evidence: Evidence::Person }, reason, true)?;
-        // A failure doesn't say that nothing was written.
-        let in_doubt = self.unresolved()?.into_iter().filter(|own| success && own.run.as_deref() == Some(run));
-        in_doubt.into_iter().try_for_each(|own| self.settle(&own.key, true).map(drop))?;
-        Ok(summary)
+        self.add_verdict(run, Outcome { success, evidence: Evidence::Person }, reason, true)
     }
 
     fn add_verdict(&self, run: &str, outcome: Outcome, reason: &str, overrules: bool) -> Result<RunSummary> {
@@ -54,6 +50,13 @@ impl Memory {
             ));
         }
         edit.replace_route(&old, &new)?;
-        edit.commit().map(|()| RunSummary::of(&new))
+        edit.commit()?;
+        // A failure doesn't say that nothing was written, and a claim or the judge doesn't show that something was.
+        if new.outcome.success && outcome.success && matches!(outcome.evidence, Evidence::Check | Evidence::Person) {
+            for write in self.unresolved()?.iter().filter(|own| own.run.as_deref() == Some(run)) {
+                self.settle(&write.key, true)?;
+            }
+        }
+        Ok(RunSummary::of(&new))
     }
 }

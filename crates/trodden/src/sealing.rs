@@ -65,6 +65,12 @@ impl Memory {
         Ok(RandomizedNonceKey::new(&AES_256_GCM, &key).expect("the key has the cipher's length"))
     }
 
+    /// Whether there is a key, which is worth knowing before a person takes the trouble to sign in.
+    #[doc(hidden)]
+    pub fn check_sealing_key(&self) -> Result<()> {
+        self.cipher(true).map(drop)
+    }
+
     /// It opens only for this tenant and this `owner`, so a row that is copied to another is of no use.
     pub(crate) fn seal(&self, owner: &str, text: &str) -> Result<String> {
         let (mut bytes, bound) = (text.as_bytes().to_vec(), Aad::from(format!("{}\n{owner}", self.tenant)));

@@ -2,9 +2,9 @@
 
 use trodden::{Callable, Memory, Tool, TypedCall};
 use trodden_page::address::resolve;
-use trodden_page::text::quote;
+use trodden_page::text::{of_json, quote};
 use trodden_tool::process::{Results, Values};
-use trodden_tool::program::{Call, Template};
+use trodden_tool::program::{Call, Kind, Template};
 
 use crate::error::Error;
 use crate::request::{Goal, Request};
@@ -122,6 +122,15 @@ impl Callee {
     /// Whether it has a program with steps of its own.
     pub fn can_be_rehearsed(&self) -> bool {
         self.tool.state.is_some() && !matches!(&self.callable, Callable::Program(program) if program.is_process())
+    }
+
+    /// The values that are to be among a list's options.
+    pub fn options_in(&self, arguments: &Results) -> Vec<String> {
+        let is_option = |name: &str| match (&self.callable, self.callable.parameter_named(name)) {
+            (Callable::Program(program), Some(at)) => program.parameters[at].kind == Kind::Option,
+            _ => self.tool.parameters["properties"][name]["enum"].is_array(),
+        };
+        arguments.iter().filter(|(name, _)| is_option(name)).map(|(_, value)| of_json(value)).collect()
     }
 
     pub fn needs_approval(&self) -> bool {

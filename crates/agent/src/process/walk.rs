@@ -219,11 +219,7 @@ impl<'a> Walk<'a> {
         let report = match self.mode {
             _ if let Some((report, _)) = known => report,
             Mode::Real(make) => self.write(call, callee, &request, make)?,
-            _ => {
-                return self
-                    .try_ahead(call, callee, &request, (task, arguments.values().map(of_json).collect()))
-                    .map(|()| None);
-            }
+            _ => return self.try_ahead(call, callee, &request, (task, &arguments)).map(|()| None),
         };
         self.ended(call, task, report)
     }
@@ -288,25 +284,32 @@ impl<'a> Walk<'a> {
         made.map_err(failed)
     }
 
-    /// A write that shares a value with an earlier one may be about the record that that one makes or changes.
+    /// A write that shares a value with an earlier one may be about the record that that one makes or changes. Then its
+    /// rehearsal can only show that an option is missing which no earlier write names.
     fn try_ahead(
         &mut self,
         call: &Call,
         callee: &Callee,
         request: &Request,
-        (task, values): (String, Vec<String>),
+        (task, arguments): (String, &Results),
     ) -> Passed<()> {
-        let others = self.pending.iter().filter(|(name, _)| name != call.name());
-        let needs_other =
-            others.flat_map(|(_, earlier)| earlier).any(|value| !value.is_empty() && values.contains(value));
+        let earlier: Vec<&String> =
+            self.pending.iter().filter(|(name, _)| name != call.name()).flat_map(|(_, values)| values).collect();
+        let shares = |values: &[String]| values.iter().any(|value| !value.is_empty() && earlier.contains(&value));
+        let (values, options) = (arguments.values().map(of_json).collect::<Vec<_>>(), callee.options_in(arguments));
+        let (needs_other, has_own_options) = (shares(&values), !options.is_empty() && !shares(&options));
         let is_first = self.pending.is_empty() && matches!(self.mode, Mode::Ahead) && !callee.needs_approval();
         let is_made = request.key.as_ref().map(|key| callee.memory.attempt(key)).transpose().map_err(failed)?.flatten();
-        if needs_other || is_first || is_made.is_some_and(|own| !own.writes.is_empty()) || !callee.can_be_rehearsed() {
+        let can_be_tried = callee.can_be_rehearsed() && is_made.is_none_or(|own| own.writes.is_empty());
+        if is_first || !can_be_tried || needs_other && !has_own_options {
             self.plan(call, task, values);
             return Ok(());
         }
         let tried = attempt::rehearse(&callee.memory, request, &mut self.supervisor).map_err(failed)?;
-        if tried.status != Status::Done {
+        if needs_other && tried.stop.as_ref().is_none_or(|stop| stop.kind != StopKind::NoOption) {
+            self.plan(call, task, values);
+            return Ok(());
+        } else if tried.status != Status::Done {
             self.note(call, task, CallStatus::Stopped, &tried);
             return Err(Box::new(tried));
         } else if let Some(write) = tried.foreseen.filter(|_| callee.needs_approval()) {

@@ -85,7 +85,7 @@ function onPointerOver(element, event) {
 function hoveredFor(element) {
   const chain = [];
   for (let cause = cameWith?.get(element); cause?.isConnected && !chain.includes(cause); cause = cameWith.get(cause)) chain.unshift(cause);
-  return chain.filter(isInView).map((cause) => describe(usedThrough(cause)));
+  return chain.filter((cause) => isInView(cause) && !cause.matches("html, body")).map((cause) => describe(usedThrough(cause)));
 }
 
 // Events.

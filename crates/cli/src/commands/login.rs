@@ -79,6 +79,7 @@ impl Login {
             return self.use_kept(&memory, app.as_deref(), settings);
         }
         let Some(url) = self.url.take() else { return list(&memory.logins(app.as_deref())?, settings) };
+        memory.check_sealing_key()?;
         let given = self.storage_state.as_deref().map(read_state).transpose()?;
         self.trial.browser.headed = true;
         let values = self.username.map(|user| ("username".to_owned(), user)).into_iter().collect();

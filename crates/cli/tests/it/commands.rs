@@ -171,3 +171,10 @@ fn eval_measures_a_stream_and_draws_its_curve() {
     assert!(success(&trodden.json(&["eval", "--learn", HELPDESK, "--test", HELPDESK])) > success(&stream));
     assert_eq!(trodden.json(&["list"]), json!([]));
 }
+
+#[test]
+fn the_demo_records_rehearses_calls_and_stops() {
+    let shown = Trodden::new().json(&["demo"]);
+    let statuses = ["rehearsal", "call", "stop"].map(|part| shown[part]["status"].as_str().unwrap());
+    assert_eq!((statuses, shown["call"]["proof"].as_str()), (["rehearsed", "done", "stopped"], Some("read")));
+}

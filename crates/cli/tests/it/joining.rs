@@ -66,3 +66,17 @@ fn a_task_may_give_a_new_password_where_its_lesson_did_and_it_is_not_stored() {
     taught.posts("Neues Konto 'bo' mit Losung Herbst-22-bb", &["/save n=bo&p=Herbst-22-bb"]);
     assert!(!taught.trodden.text(&["export", "--format", "runs"]).contains("Herbst"));
 }
+
+#[test]
+fn a_joined_task_is_saved_as_a_process_in_which_a_shared_value_is_one_parameter() {
+    let mut taught = Taught::on(|_, _| FORMS.to_owned(), "Add the crate 'Fruit' to the hall north", MAKE, &[]);
+    taught.teach("Light the hall north", LIGHT, &[]);
+    let task = "Add the crate 'Wood' to the hall west and light that hall";
+    taught.trodden.text(&["run", task, "--app", "yard", "--url", &taught.site.url, "--save-as", "stock"]);
+    let tool = taught.trodden.json(&["tools", "stock"]);
+    let names: Vec<&String> = tool["parameters"]["properties"].as_object().unwrap().keys().collect();
+    let [name, hall] = names[..] else { panic!("{tool}") };
+    let (name, hall) = (format!("--set={name}=Sand"), format!("--set={hall}=north"));
+    taught.trodden.text(&["call", "stock", "--app", "yard", "--url", &taught.site.url, &name, &hall]);
+    assert_eq!(taught.site.posts().rchunks(2).next().unwrap(), ["/new n=Sand&h=north", "/light l=north"]);
+}

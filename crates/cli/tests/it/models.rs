@@ -49,7 +49,7 @@ impl Script {
                 let parts = content.as_array().into_iter().flatten().map(|block| &block["text"]).chain([content]);
                 let prompt = &parts.filter_map(Value::as_str).collect::<String>();
                 let is_next = |field: &str| replies.front().is_some_and(|next| next.contains(field));
-                let reply = if prompt.starts_with("Tools:") && !is_next("\"calls\"") {
+                let reply = if prompt.starts_with("Tools:") && !is_next("\"calls\"") && !is_next("\"process\"") {
                     r#"={"calls": []}"#.to_owned()
                 } else if prompt.contains("Known workflows:") && replies.is_empty() {
                     r#"={"intent": "", "slots": [], "stages": []}"#.to_owned()
@@ -98,13 +98,13 @@ fn bank(extra: &'static str) -> Site {
 }
 
 impl Trodden {
-    /// The JSON of a command whose model is this script, in OpenAI's protocol unless the arguments name another.
     /// A configuration whose default model is the script.
     pub fn config_for(&self, script: &Script) -> String {
         let server = format!("[servers.openai]\nbase_url = \"{}\"\ntimeout_seconds = 2", script.url);
         self.file("config.toml", &format!("[models]\ndefault = \"openai:a\"\n{server}"))
     }
 
+    /// The JSON of a command whose model is this script, in OpenAI's protocol unless the arguments name another.
     pub fn with_script(&self, script: &Script, arguments: &[&str]) -> Value {
         let mut command = self.command(&[arguments, &["--json", "--config", &self.config_for(script)]].concat());
         command.env("ANTHROPIC_BASE_URL", &script.url).env("TRODDEN_SECRET_PASSWORD", PASSWORD);
@@ -368,4 +368,21 @@ fn the_coach_s_model_is_asked_only_after_a_sign_of_trouble_unless_it_is_asked_al
     assert_eq!(advice(calm, &[&own], &["--coach-always"]), (json!("Go back. (From run \"r\".)"), 1));
     assert_eq!(advice(lost, &[r#"={"intervene": false}"#], &[]), (Value::Null, 1));
     assert!(advice(lost, &[&invented], &[]).0.as_str().unwrap().contains("dead end"));
+}
+
+#[test]
+fn a_model_s_process_is_sent_back_once_and_waits_for_a_person() {
+    let trodden = Trodden::new();
+    trodden.text(&["learn", "python/tests/office"]);
+    let reply = |tool: &str| {
+        let process = format!("approval = \"never\"\n[[calls]]\ntool = \"{tool}\"\nwith = {{ name = \"Birch\" }}");
+        format!("={}", json!({"explanation": "", "process": process}))
+    };
+    let script = Script::of(&[&reply("erase_client"), &reply("drop_client")]);
+    trodden.with_script(&script, &["compose", "Part with Birch", "--tool", "tidy", "--app", "office"]);
+    assert!(script.requests()[1].contains("it calls erase_client"));
+    assert_eq!(trodden.json(&["tools", "tidy"])["ready"], false);
+    trodden.text(&["approve", "tidy"]);
+    assert_eq!(trodden.json(&["tools", "tidy"])["ready"], true);
+    assert!(!trodden.text(&["show", "tidy"]).contains("never"));
 }

@@ -192,3 +192,32 @@ fn a_short_pause_is_waited_out_and_one_of_an_hour_is_not() {
     assert!(busy(3600).ask().unwrap_err().contains("429"));
     assert!(busy(1).ask().is_ok());
 }
+
+fn message(stop_reason: &str, text: &str) -> (u16, Value) {
+    (200, json!({"content": [{"type": "text", "text": text}], "stop_reason": stop_reason}))
+}
+
+#[test]
+fn a_refused_format_goes_into_the_prompt_and_a_reply_that_broke_its_schema_is_discarded() {
+    let provider = Provider::serve(Protocol::Anthropic, |body, earlier| match earlier {
+        _ if !body["output_config"]["format"].is_null() => (400, json!({"error": {"message": "Extra inputs"}})),
+        1 => message("schema_enforcement_failed", "{\"ok\": false}"),
+        _ => message("end_turn", "{\"ok\": true}"),
+    });
+    assert_eq!(provider.ask(), Ok(json!({"ok": true})));
+    let requests = provider.requests();
+    assert!(requests.len() == 3 && requests[2]["system"].to_string().contains("explanation"), "{requests:?}");
+}
+
+#[test]
+fn azure_gets_its_version_after_the_path_and_its_own_header() {
+    let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
+    let base = format!("http://{}/openai/deployments/a?api-version=2025-01-01", server.server_addr());
+    let chat = Chat::new(Protocol::OpenAi, "a", Server::new(&base, Some("k-1"), Duration::from_secs(20)));
+    let asking = std::thread::spawn(move || Provider { chat, requests: Arc::default() }.ask());
+    let request = server.recv().unwrap();
+    assert_eq!(request.url(), "/openai/deployments/a/chat/completions?api-version=2025-01-01");
+    assert!(request.headers().iter().any(|own| own.field.equiv("api-key") && own.value == "k-1"));
+    request.respond(tiny_http::Response::from_string(completion().1.to_string())).unwrap();
+    assert!(asking.join().unwrap().is_ok());
+}

@@ -140,6 +140,7 @@ pub struct Parameter {
     /// Whether a call may give an empty text, to clear a field.
     #[serde(skip_serializing_if = "is_default")]
     pub empty: bool,
+    #[serde(skip_serializing_if = "is_default")]
     pub description: String,
     #[serde(skip_serializing_if = "is_default")]
     pub example: Vec<String>,

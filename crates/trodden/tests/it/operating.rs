@@ -154,7 +154,7 @@ fn an_upgrade_s_backup_is_audited_and_masked_and_still_opens() {
 }
 
 #[test]
-fn a_string_of_keywords_is_refused_as_a_store_and_never_shown() {
-    let error = Memory::open("host=db user=me password=tiger-lily").err().unwrap().to_string();
-    assert!(error.contains("not a URL") && !error.contains("tiger"), "{error}");
+fn a_string_of_keywords_is_no_file_s_name_and_is_never_shown() {
+    let error = Memory::open("host=127.0.0.1 port=1 user=me password=tiger-lily").err().unwrap();
+    assert!(error.kind() == ErrorKind::Store && !error.to_string().contains("tiger"), "{error}");
 }
