@@ -42,6 +42,8 @@ enum News {
     Event(Box<Event>),
     Amendment(Amendment),
     Notice(String),
+    /// A page as it is drawn before the first event on it.
+    Screen(String),
     Failure(String),
 }
 
@@ -60,6 +62,7 @@ pub struct Evidence {
     /// How many of them came before the last step that Trodden took.
     before_step: usize,
     notices: Vec<(usize, String)>,
+    first_screen: String,
     failure: Option<String>,
     /// The exchanges that were held, and are the example's writes all the same.
     pub rehearsed: Vec<usize>,
@@ -76,7 +79,8 @@ pub fn answer_of(closed: &Value) -> (trodden_page::Action, &str) {
 
 impl Evidence {
     pub fn new(declared: Declared) -> Self {
-        Self { declared, events: Vec::new(), before_step: 0, notices: Vec::new(), failure: None, rehearsed: Vec::new() }
+        let (events, before_step, notices, first_screen, failure, rehearsed) = Default::default();
+        Self { declared, events, before_step, notices, first_screen, failure, rehearsed }
     }
 
     pub fn events(&self) -> &[Event] {
@@ -116,6 +120,7 @@ impl Evidence {
             News::Event(event) => self.events.push(Event { first_exchange: exchanges, ..*event }),
             News::Amendment(amendment) => self.amend(amendment),
             News::Notice(text) => self.notices.push((self.events.len(), text)),
+            News::Screen(markup) => self.first_screen = markup,
             News::Failure(cause) => drop(self.failure.get_or_insert(cause)),
         }
     }
@@ -166,9 +171,12 @@ impl Evidence {
     pub fn recording(&self) -> Result<Recording> {
         match &self.failure {
             Some(cause) => Err(BrowserError::Script(cause.clone())),
-            None => {
-                Ok(Recording { events: self.events.clone(), notices: self.notices.clone(), ..Recording::default() })
-            }
+            None => Ok(Recording {
+                events: self.events.clone(),
+                notices: self.notices.clone(),
+                first_screen: self.first_screen.clone(),
+                ..Recording::default()
+            }),
         }
     }
 }

@@ -101,7 +101,8 @@ impl Launch {
 
     /// A headless shell reads no profile's settings, and so knows of no certificates.
     pub fn find_program(&self) -> Result<PathBuf> {
-        let needs_settings = self.profile.is_some() || self.network.authorities.is_some() || self.network.certificate.is_some();
+        let needs_settings =
+            self.profile.is_some() || self.network.authorities.is_some() || self.network.certificate.is_some();
         let suits_shell = self.program.is_none() && !self.is_headed && !needs_settings;
         let shell = SHELLS.iter().filter(|_| suits_shell).find_map(|name| which::which(name).ok());
         shell.map_or_else(|| find(self.program.as_deref()), Ok)

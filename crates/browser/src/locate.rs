@@ -29,6 +29,12 @@ impl Browser {
         Ok(found.into_iter().flat_map(|(prefix, own)| prefixed(&prefix, own)).collect())
     }
 
+    /// The tab or the summary behind which the one element of these locators is hidden.
+    pub fn opener(&mut self, locators: &[Locator<Vec<String>>], in_frame: bool) -> Result<Option<String>> {
+        let found = self.ask_frames::<Vec<String>>(in_frame, "opener", &json!([locators]))?;
+        Ok(found.into_iter().flat_map(|(prefix, own)| prefixed(&prefix, own)).next())
+    }
+
     /// An element of the last look, with the locators that give it now. `values` are the texts that differ between calls.
     pub fn describe(&mut self, reference: &str, values: &[String]) -> Result<Option<Element>> {
         let (frame, own) = self.resolve(reference)?;

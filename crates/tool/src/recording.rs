@@ -30,6 +30,8 @@ pub struct Recording {
     /// The last page as it was drawn, in HTML, and its address.
     pub screen: String,
     pub address: String,
+    /// The page of the last event, as it was drawn before the first event on it.
+    pub first_screen: String,
     /// The browser's, if its tab was still open at the end.
     pub language: String,
     pub time_zone: String,

@@ -61,6 +61,10 @@ impl Visit<'_> {
     }
 
     pub fn read_back(&mut self) -> Outcome<Option<Ground>> {
+        if self.scope.program.proofs.iter().any(|proof| proof.check) {
+            let reason = "every step was taken, and only a --check can show what came of them";
+            return Err(self.refusal().unwrap_or(Stop::new(StopKind::Unproven, reason)));
+        }
         let (started, mut busy_at, mut pause) = (Instant::now(), Instant::now(), PAUSES.0);
         self.scope.sent = self.sent().into_iter().map(|own| own.exchange.request).collect();
         loop {
@@ -139,7 +143,8 @@ impl Visit<'_> {
         self.known.have_arrived = is_answered && !changes.is_empty() && self.ground() == Some(Ground::Read);
         self.known.changes = changes;
         let kind = if self.known.have_arrived { StopKind::Differs } else { StopKind::Unproven };
-        Stop::new(kind, format!("the write was sent, but {fault}{}", self.what_the_app_says()))
+        let deed = if self.sent().is_empty() { "every step was taken" } else { "the write was sent" };
+        Stop::new(kind, format!("{deed}, but {fault}{}", self.what_the_app_says()))
     }
 
     fn finding_of_all(&mut self) -> Finding {

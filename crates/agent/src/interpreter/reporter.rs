@@ -191,7 +191,8 @@ impl<'a> Reporter<'a> {
     }
 
     fn ask_check(&self, report: &mut Report, visit: &mut Visit) {
-        let verdict = (report.status != Status::Stopped && !self.is_rehearsal && self.is_last())
+        let is_unproven = report.stop.as_ref().is_some_and(|stop| stop.kind == StopKind::Unproven);
+        let verdict = ((report.status != Status::Stopped || is_unproven) && !self.is_rehearsal && self.is_last())
             .then(|| visit.supervisor.check(report))
             .flatten();
         match (verdict, report.status) {

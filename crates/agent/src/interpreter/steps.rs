@@ -259,7 +259,7 @@ impl Visit<'_> {
         scope: &Scope,
         act: &mut dyn FnMut(&mut Self, &str) -> Tried,
     ) -> Outcome {
-        let (started, mut busy_at) = (Instant::now(), Instant::now());
+        let (started, mut busy_at, mut has_opened) = (Instant::now(), Instant::now(), false);
         loop {
             // A later locator may fit something else on a page that has yet to draw the element.
             let count = if busy_at.elapsed() > self.quiet() / 10 { step.on.len() } else { step.on.len().min(1) };
@@ -282,8 +282,11 @@ impl Visit<'_> {
                     self.settle()?;
                 }
             }
-            // A long list may draw only the rows in view.
             let is_of_a_value = step.on.iter().flat_map(Locator::texts).any(|own| own.literal().is_none());
+            if found.is_empty() && is_of_a_value && count == step.on.len() && !has_opened {
+                has_opened = self.open_its_panel(step, scope)?;
+            }
+            // A long list may draw only the rows in view.
             let may_scroll = found.is_empty() && is_of_a_value && busy_at.elapsed() > self.quiet() / 4;
             let has_scrolled = may_scroll && self.browser.scroll_on(step.frame).or_stop()?;
             if started.elapsed() > self.request.patience || busy_at.elapsed() > self.quiet() && !has_scrolled {
@@ -297,6 +300,13 @@ impl Visit<'_> {
                 busy_at = Instant::now();
             }
         }
+    }
+
+    /// Another value's element may be behind another tab than the example's was. False if it is behind none.
+    fn open_its_panel(&mut self, step: &Step, scope: &Scope) -> Outcome<bool> {
+        let filled: Vec<_> = step.on.iter().filter_map(|own| scope.locator(own).ok()).collect();
+        let Some(opener) = self.browser.opener(&filled, step.frame).or_stop()? else { return Ok(false) };
+        Ok(attempt(self.browser.act(&trodden_page::Action::Click, Some(&opener), ""))?.is_ok())
     }
 
     /// A failure of the app, on the present page, that the page hasn't got over.

@@ -27,11 +27,18 @@ function statedBeside(element) {
 
 const describe = (element, apartFrom) => descriptionOf(element, [...declared.values, ...statedBeside(element)], apartFrom);
 
-/** What a click on an element is meant for. */
+/** What a click on an element is meant for. An icon stands for the box around it, unless that has other icons or texts to click. */
 function usedThrough(element) {
   const near = ancestors(fieldOf(element)).slice(0, 6);
+  const control = element.closest("label")?.control ?? near.find((own) => USABLE.test(roleOf(own))) ?? element.closest("svg text");
+  if (control) return control;
   const isHand = (own) => getComputedStyle(own).cursor === "pointer";
-  return element.closest("label")?.control ?? near.find((own) => USABLE.test(roleOf(own))) ?? near.find((own) => own instanceof HTMLElement && (!isHand(own) || fold(own.textContent) || !isHand(parentOf(own)))) ?? element;
+  const boxes = near.filter((own) => own instanceof HTMLElement);
+  const box = boxes.find((own) => !isHand(own) || fold(own.textContent) || !isHand(parentOf(own)));
+  const parts = box && box !== element ? descendants(box).filter((own) => own instanceof HTMLElement && !own.querySelector(":not(svg, svg *)") && isDrawn(own)) : [];
+  const others = parts.filter((own) => !holds(own, element));
+  const isCrowded = others.length > 1 || others.some((own) => !fold(own.textContent));
+  return (isCrowded ? boxes[0] : box) ?? element;
 }
 
 const wasStanding = new WeakSet();
@@ -250,6 +257,7 @@ const WITNESSES = {
 };
 /** The event under way. What a script dispatches meanwhile is the page's own doing. */
 let outerEvent;
+let hasToldScreen = false;
 
 const witnessEvent = reported((event) => {
   const element = event.composedPath().find((node) => node instanceof Element);
@@ -257,7 +265,12 @@ const witnessEvent = reported((event) => {
   if (!isNested) outerEvent = event;
   // No protocol lets an agent work a list, a calendar or a file chooser of the browser's own, so it sets them by script.
   const isUsers = event.isTrusted || (!isNested && /^(input|change)$/.test(event.type));
-  if (isWatching && element && isUsers) WITNESSES[event.type](element, event);
+  if (!isWatching || !element || !isUsers) return;
+  if (!hasToldScreen && window === top && /^(pointerdown|keydown|beforeinput|input)$/.test(event.type)) {
+    hasToldScreen = true;
+    tell({ screen: screen().markup });
+  }
+  WITNESSES[event.type](element, event);
 });
 
 let toldNotices = [];

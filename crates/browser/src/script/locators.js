@@ -86,14 +86,14 @@ function tester(pieces, ignoresCase) {
 
 const innermost = (found) => found.filter((outer) => !found.some((inner) => inner !== outer && holds(outer, inner)));
 
-function matching({ within, row, has, role, name, css, text, last }, ignoresCase, all) {
+function matching({ within, row, has, role, name, css, text, last }, ignoresCase, all, isWanted = isInView) {
   const selector = (pieces) => pieces.join("");
   const namesElement = role || css || text;
   let found = all.filter((element) => (namesElement ? !css || element.matches(selector(css)) : element.matches(selector(row))));
   if (role) found = found.filter((element) => roleOf(element) === role);
   if (text) found = found.filter(tester(text, ignoresCase).shows);
   if (within) found = found.filter((element) => ancestors(element).some((outer) => outer.matches(selector(within))));
-  found = found.filter(isInView);
+  found = found.filter(isWanted);
   if (name) {
     const { fitsText } = tester(name, ignoresCase);
     found = found.filter((element) => fitsText(nameOf(element, roleOf(element))[0]));
@@ -101,7 +101,7 @@ function matching({ within, row, has, role, name, css, text, last }, ignoresCase
   if (text) found = innermost(found);
   if (row) {
     const { shows } = tester(has, ignoresCase);
-    const marks = innermost(all.filter((element) => !element.matches("select, optgroup, option, textarea") && element.checkVisibility() && shows(element)));
+    const marks = innermost(all.filter((element) => !element.matches("select, optgroup, option, textarea") && (isWanted !== isInView || element.checkVisibility()) && shows(element)));
     const rows = marks.map((mark) => ancestors(mark).find((outer) => outer.matches(selector(row)))).filter(Boolean);
     found = found.filter((element) => rows.some((own) => (namesElement ? holds(own, element) : own === element)));
   }
@@ -119,6 +119,20 @@ function locate(locators) {
     }
   }
   return [];
+}
+
+/** The ref of the tab or the summary that would bring a locator's one hidden element into view. */
+function opener(locators) {
+  const all = descendants(document);
+  const [hidden, ...others] = locators.map((own) => matching(own, false, all, () => true)).find((found) => found.length) ?? [];
+  const controls = (panel) => {
+    if (panel.matches("details:not([open])")) return [panel.querySelector("summary")];
+    const ids = (element, name) => element.getAttribute(name)?.split(/\s+/) ?? [];
+    const isItsOwn = (own) => (panel.id && ids(own, "aria-controls").includes(panel.id)) || ids(panel, "aria-labelledby").includes(own.id);
+    return isDrawn(panel) ? [] : all.filter((own) => own.matches("[role=tab], [aria-expanded=false]") && isItsOwn(own));
+  };
+  const found = hidden && !others.length && ancestors(hidden).flatMap(controls).find((own) => own && isDrawn(own));
+  return found ? [refOf(found)] : [];
 }
 
 const tagName = (element) => CSS.escape(tagOf(element).toLowerCase());
@@ -278,4 +292,4 @@ async function scrollOn() {
   return boxes.some((box, index) => box.scrollTop !== before[index]);
 }
 
-Object.assign(globalThis.trodden, { locate, scrollOn });
+Object.assign(globalThis.trodden, { locate, opener, scrollOn });

@@ -301,3 +301,36 @@ fn a_recording_whose_script_fails_in_the_page_stores_nothing() {
     let (code, _) = teach(&trodden, &["go"], &format!("page.goto({:?})\npage.get_by_text('Go').click()", site.url));
     assert_eq!((code, trodden.json(&["tools"])), (Some(1), json!([])));
 }
+
+#[test]
+fn an_icon_in_a_row_is_clicked_behind_any_tab_and_a_page_that_shows_nothing_needs_a_check() {
+    let row =
+        |name: &str| format!("<div class=mail><b>{name}</b><i>Hello</i><p><u class=star></u><u class=bin></u></div>");
+    let html = format!(
+        "<style>.mail {{ cursor: pointer }} u {{ display: inline-block; padding: 9px }}</style>\
+         <a role=tab aria-controls=new>New</a> <a role=tab aria-controls=old>Old</a>\
+         <div id=new>{}{}</div><div id=old hidden>{}{}</div><script>onclick = ({{ target }}) => {{\
+         if (target.role) for (const id of ['new', 'old']) window[id].hidden = id != target.getAttribute('aria-controls');\
+         else if (location.search) fetch(`/${{target.className}}/${{target.closest('.mail').firstChild.innerText}}`) }}</script>",
+        row("Ada"),
+        row("Bob"),
+        row("Cy"),
+        row("Di"),
+    );
+    let asked = std::sync::Arc::new(std::sync::Mutex::new(Vec::new()));
+    let log = asked.clone();
+    let site = Site::serve(move |url, _, _| {
+        log.lock().unwrap().push(url.to_owned());
+        html.replace(
+            "location.search",
+            if log.lock().unwrap().iter().filter(|own| *own == "/").count() > 1 { "true" } else { "false" },
+        )
+    });
+    let (trodden, script) = (Trodden::new(), format!("page.goto({:?})\npage.locator('.bin').nth(1).click()", site.url));
+    teach(&trodden, &["bin", "--set", "sender=Bob"], &script);
+    let call =
+        |more: &[&str]| trodden.signed_in(&[&["call", "bin", "--url", &site.url, "--set=sender=Di"], more].concat()).1;
+    assert_eq!(pick(&call(&[]), &["/status", "/stop/kind"]), json!(["stopped", "unproven"]));
+    assert!(asked.lock().unwrap().contains(&"/bin/Di".to_owned()), "{asked:?}");
+    assert_eq!(pick(&call(&["--check", "true"]), &["/status", "/verified"]), json!(["done", true]));
+}

@@ -2,12 +2,12 @@
 
 use super::draft::{Draft, Sources, Verdict};
 use super::example::Seen;
-use super::rows::sightings;
+use super::rows::{showing, sightings};
 use super::served::{Served, shapes};
 use super::values::{Known, best, with_holes};
 use crate::fields::same_values;
 use crate::program::{Hole, Kind, Proof, Read, Rows, SCREEN, Source, Template};
-use crate::read::{Item, next_page};
+use crate::read::{Document, Item, next_page};
 use crate::traffic::Request;
 
 /// A proof that may be taken.
@@ -284,7 +284,7 @@ impl Draft<'_> {
         }
     }
 
-    fn rows_with_arguments(&self, document: &crate::read::Document, asked: &Read) -> Vec<Offer> {
+    fn rows_with_arguments(&self, document: &Document, asked: &Read) -> Vec<Offer> {
         let is_shown = |known: &&Known| {
             !known.is_key()
                 && known.kind != Kind::Boolean
@@ -339,14 +339,33 @@ impl Draft<'_> {
         if self.example.recording.answer.is_some() || self.example.gestures.iter().any(|own| own.downloads) {
             return;
         }
-        let screen = Read { request: Template::text(SCREEN), ..Read::default() };
-        if let Some(offer) = best(self.rows_with_arguments(&self.example.screen, &screen), |own| own.covers.len()) {
+        let first = Document::new(&self.example.recording.address, &self.example.recording.first_screen);
+        let screen = Read { request: Template::text(SCREEN), one_page: true, ..Read::default() };
+        let count = |read: &Read, page: &Document| {
+            read.filtered(&self.scope(), read.items(page)).map_or(0, |own| own.items.len())
+        };
+        let is_new = |offer: &Offer| count(&offer.read, &self.example.screen) > count(&offer.read, &first);
+        let offers = self.rows_with_arguments(&self.example.screen, &screen).into_iter().filter(is_new);
+        // A field that holds an argument shows only that its own step was taken.
+        let is_enough = |own: &Offer| own.covers.len() == self.program.parameters.len() || self.has_new_text(&first);
+        let is_quiet = self.example.task().all(|(_, seen)| seen.gesture.is_none() || seen.request().is_asset);
+        if let Some(offer) = best(offers, |own| own.covers.len()).filter(is_enough) {
             let read = self.add_read("after", offer.read, 0);
             self.program.proofs.push(Proof { read: Some(read), ..offer.proof });
         } else if let Some(proof) = self.message(self.example.seen.len()) {
             self.program.proofs.push(proof);
+        } else if is_quiet && !self.example.gestures.is_empty() {
+            self.program.proofs.push(Proof { check: true, ..Proof::default() });
         } else {
             self.problem("the example sent no write, and nothing shows that it worked; if it is a question, record it with --answer".to_owned());
         }
+    }
+
+    /// Whether the last screen shows an argument more often than the first, outside its fields.
+    fn has_new_text(&self, first: &Document) -> bool {
+        let count = |page: &Document, known: &Known| {
+            showing(page, &|text| known.is_shown_in(text)).iter().filter(|own| own.value().name() != "output").count()
+        };
+        self.known.iter().any(|known| count(&self.example.screen, known) > count(first, known))
     }
 }

@@ -172,7 +172,10 @@ impl Program {
     fn check_proof(&self, proof: &Proof) -> Checked {
         self.knows(proof.templates())?;
         let Some(read) = &proof.read else {
-            return require(proof.message.is_some() || proof.traced, "a proof needs `read`, `message` or `traced`");
+            return require(
+                proof.message.is_some() || proof.traced || proof.check,
+                "a proof needs `read`, `message`, `traced` or `check`",
+            );
         };
         self.has_read(read)?;
         let says_something = !proof.shows.is_empty() || proof.rows.is_some() || self.reads[read].overheard;

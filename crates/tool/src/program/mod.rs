@@ -355,6 +355,9 @@ pub struct Proof {
     /// In place of a read, whatever the app served before the write is read again, and must show the arguments.
     #[serde(skip_serializing_if = "is_default")]
     pub traced: bool,
+    /// In place of a read: the app shows nothing, so only the caller's outside check can make a call done.
+    #[serde(skip_serializing_if = "is_default")]
+    pub check: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

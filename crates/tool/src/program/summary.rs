@@ -48,6 +48,8 @@ impl Program {
     fn proof_in_words(&self, proof: &Proof) -> String {
         if proof.traced {
             return "what the app served before the write, read again, shows the arguments".to_owned();
+        } else if proof.check {
+            return "none in the app, so only a --check can make a call done; a question needs --answer".to_owned();
         }
         let Some(read) = &proof.read else {
             return format!("the page says \"{}\"", proof.message.clone().unwrap_or_default());
