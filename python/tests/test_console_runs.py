@@ -21,7 +21,7 @@ def test_each_kind_of_stop_is_listed_with_its_reason(browser, desk, store, monke
         for stop in stops:
             page.goto(f"/run?id={stop['run']}")
             expect(page.get_by_role("heading", level=1)).to_contain_text("stopped")
-            expect(page.locator(".notice").first).to_contain_text(stop["reason"].replace('\\"', '"')[1:].rstrip("."))
+            expect(page.locator(".notice:not(.plain)").first).to_contain_text(stop["reason"].replace('\\"', '"')[1:].rstrip("."))
         expect(page.get_by_role("main")).to_contain_text("Why it stopped before its first step")
         page.goto(f"/run?id={stops[0]['run']}")
         expect(page.get_by_role("list", name="Candidates").get_by_role("listitem").first).to_contain_text("Login page")

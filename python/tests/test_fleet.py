@@ -4,12 +4,11 @@ import os
 import resource
 import signal
 import socket
-import subprocess
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-from conftest import EXAMPLES, PASSWORD, PROGRAM, TASK, command, ref, serving, stored_runs, token, trodden
+from conftest import EXAMPLES, PASSWORD, TASK, command, eventually, ref, serving, stored_runs, token, trodden
 
 from trodden import Memory, TroddenError
 
@@ -78,6 +77,8 @@ def test_nothing_of_one_tenant_reaches_another(store, desk, monkeypatch):
             a.learn(json.loads(json.dumps(run | {"id": None, "app": MARKER}).replace("icket", f"icket {MARKER}")))
         b.learn(examples()[0] | {"app": "own"})
         assert a.run(TASK, url=desk.url, key="shared")["status"] == "done"
+        a.start("get_ticket_assignee", {"ticket": MARKER}, app="helpdesk", key="job")
+        eventually(lambda: a.job("job")["state"] == "ended")
         session = a.open(f'Find "{MARKER}"', url=desk.url, key="open")["session"]
         run, workflow = examples()[1], a.list(MARKER)[0]["id"]
         place = {"url": desk.url, "app": "helpdesk"}
@@ -92,6 +93,9 @@ def test_nothing_of_one_tenant_reaches_another(store, desk, monkeypatch):
             ("revise", {"tool": "assign_ticket", "text": "", "app": "helpdesk"}),
             ("adapt", {"tool": "assign_ticket", "to": "own"} | place),
             ("unresolved", {}),
+            ("start", {"tool": "close_ticket", "arguments": {"title": "Add dark mode"}, "key": "job"} | place),
+            *(("job", {"key": key}) for key in ["shared", "job"]),
+            *(("calls", fields) for fields in [{}, {"app": "helpdesk"}]),
             *(("show", {"workflow": start}) for start in [workflow, workflow[:3]]),
             *(("forget", target) for target in [{"run": run["id"]}, {"workflow": workflow}, {"app": "helpdesk"}]),
             ("report", {"run": run["id"], "success": False, "evidence": "check"}),

@@ -38,7 +38,7 @@ def test_tasks_queue_for_a_browser_that_is_replaced_when_it_dies_and_ends_when_i
         with ThreadPoolExecutor() as clients:
             assert sorted(clients.map(ask, "abc")) == [False, False, True]
         [browser] = browsers_of(server)
-        os.kill(browser, signal.SIGKILL)
+        os.killpg(browser, signal.SIGKILL)
         assert [ask("d"), ask("e")] == [True, False]
         deadline = time.monotonic() + 60
         while "trodden_browsers_idle 0" not in server.send("/metrics")[1]:

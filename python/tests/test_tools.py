@@ -58,7 +58,7 @@ def test_the_official_client_hears_of_new_tools_lists_them_and_calls_one(desk, m
             assert (await client.call_tool("get_ticket_assignee", {"ticket": "Search is slow"})).structured_content["answer"] == "carol"
 
             await asyncio.to_thread(teach_sorts, 30)
-            assert set(await listed()) == {"recall", "run", "open", "look", "act", "finish", "tools", "call"}
+            assert set(await listed()) == {"recall", "run", "open", "look", "act", "finish", "tools", "call", "start", "job"}
             assert json.loads((await call(client, "tools", search="assign a ticket")).splitlines()[0])["tool"] == "assign_ticket"
 
     asyncio.run(work())

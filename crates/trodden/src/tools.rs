@@ -58,6 +58,9 @@ pub struct Tool {
     #[doc(hidden)]
     #[serde(skip)]
     pub since: i64,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub is_process: bool,
 }
 
 impl Tool {
@@ -77,6 +80,7 @@ impl Tool {
             ),
             state: None,
             awaits_approval: false,
+            is_process: false,
             route: Route::Page,
             route_reason: "it has no program yet".to_owned(),
             writes: tool.writes(),
@@ -123,6 +127,7 @@ impl Tool {
             ready: program.problems.is_empty(),
             state: Some(stored.state),
             awaits_approval: stored.proposal().is_some(),
+            is_process: program.is_process(),
             route,
             route_reason,
             problems: program.problems.clone(),

@@ -50,7 +50,8 @@ pub fn with_refusal(caller: &Caller, fields: &Fields, refusal: Option<&Fault>) -
             }
             aside {
                 h2 { "Its calls" }
-                div.card { dl.facts { @for (name, figure) in tools::FIGURES.iter().zip(tools::figures(&calls)) { dt { (name) } dd { (figure) } } } }
+                @if tool.is_process { p.card { (tools::OF_A_PROCESS) " " a href="/batches" { "Batches" } " shows those that have not ended." } }
+                @else { div.card { dl.facts { @for (name, figure) in tools::FIGURES.iter().zip(tools::figures(&calls)) { dt { (name) } dd { (figure) } } } } }
                 @if !calls.is_empty() {
                     ul.card.rows { @for run in calls.iter().take(SHOWN_CALLS) { li { (parts::run_link(&run.id, &run.task)) " " (parts::standing(run.standing)) } } }
                 }

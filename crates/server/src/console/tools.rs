@@ -10,6 +10,8 @@ use super::tallies;
 
 pub const FIGURES: [&str; 4] = ["Calls", "Succeeded", "Median time", "Model calls saved"];
 
+pub const OF_A_PROCESS: &str = "A process counts with the tools that it calls.";
+
 /// Those of the runs that called a tool, under any of its names.
 pub fn calls_of(tool: &Tool, runs: &[RunRow]) -> Vec<RunRow> {
     let is_own = |name: &String| *name == tool.name || tool.former_names.contains(name);
@@ -53,7 +55,8 @@ pub fn table(tools: &[Tool], runs: &[RunRow]) -> Markup {
                                 (problems(tool))
                             }
                             td { (readiness(tool)) }
-                            @for figure in figures(&calls_of(tool, runs)) { td.number.wide { (figure) } }
+                            @if tool.is_process { td.wide.quiet colspan=(FIGURES.len()) { (OF_A_PROCESS) } }
+                            @else { @for figure in figures(&calls_of(tool, runs)) { td.number.wide { (figure) } } }
                         }
                     }
                 }
