@@ -4,7 +4,7 @@ use trodden::{Callable, Memory, Tool, TypedCall};
 use trodden_page::address::resolve;
 use trodden_page::text::{of_json, quote};
 use trodden_tool::process::{Results, Values};
-use trodden_tool::program::{Call, Kind, Template};
+use trodden_tool::program::{Call, Template};
 
 use crate::error::Error;
 use crate::request::{Goal, Request};
@@ -124,13 +124,15 @@ impl Callee {
         self.tool.state.is_some() && !matches!(&self.callable, Callable::Program(program) if program.is_process())
     }
 
-    /// The values that are to be among a list's options.
-    pub fn options_in(&self, arguments: &Results) -> Vec<String> {
-        let is_option = |name: &str| match (&self.callable, self.callable.parameter_named(name)) {
-            (Callable::Program(program), Some(at)) => program.parameters[at].kind == Kind::Option,
-            _ => self.tool.parameters["properties"][name]["enum"].is_array(),
-        };
-        arguments.iter().filter(|(name, _)| is_option(name)).map(|(_, value)| of_json(value)).collect()
+    /// The values that say which record is meant, and those that are written.
+    pub fn named_and_written(&self, arguments: &Results) -> (Vec<String>, Vec<String>) {
+        let (parameters, mut named, mut written) = (self.callable.parameters(), Vec::new(), Vec::new());
+        for (name, value) in arguments {
+            let names_record = self.callable.parameter_named(name).is_some_and(|at| parameters[at].names_record);
+            let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+            if names_record { &mut named } else { &mut written }.extend(items.iter().map(of_json));
+        }
+        (named, written)
     }
 
     pub fn needs_approval(&self) -> bool {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 use trodden::{Memory, ProgramCall, TypedCall, Underway};
-use trodden_page::text::{identifier, list, of_json};
+use trodden_page::text::{identifier, list};
 use trodden_tool::process::{Results, Values};
 use trodden_tool::program::Call;
 use trodden_tool::{Foreseen, Stop, StopKind};
@@ -43,10 +43,17 @@ pub struct Walk<'a> {
     report: Report,
     /// The questions that have been asked in this round.
     asked: Vec<String>,
-    /// The writes that this pass has only rehearsed or planned: each call's name, with its values.
-    pending: Vec<(String, Vec<String>)>,
+    /// The writes that this pass has only rehearsed or planned.
+    pending: Vec<Pending>,
     /// The writes that need a yes and have none.
     waiting: Vec<Foreseen>,
+}
+
+struct Pending {
+    call: String,
+    /// The values that say which record it is about, and those that it may write.
+    named: Vec<String>,
+    written: Vec<String>,
 }
 
 /// The outside check is about the whole process.
@@ -148,8 +155,11 @@ impl<'a> Walk<'a> {
     fn take(&mut self, call: &Call, callee: &Callee) -> Passed<()> {
         // A question that follows a write is about the app as that write leaves it.
         let is_early = !self.pending.is_empty() && (!callee.tool.writes || call.unless.is_some());
-        if is_early || self.pending.iter().any(|(name, _)| call.uses(name)) {
-            self.plan(call, call.in_words(&|template| self.values.in_words(template)), self.known_values(call));
+        if is_early || self.pending.iter().any(|own| call.uses(&own.call)) {
+            let written = call.with.values().map(|template| self.values.in_words(template)).collect();
+            self.pending.push(Pending { call: call.name().to_owned(), named: Vec::new(), written });
+            let task = call.in_words(&|template| self.values.in_words(template));
+            self.note(call, task, CallStatus::Planned, &Report::default());
             return Ok(());
         }
         let (mut seen, mut all) = (HashMap::<String, usize>::new(), Vec::new());
@@ -165,10 +175,6 @@ impl<'a> Walk<'a> {
         };
         self.values.results.insert(call.name().to_owned(), results);
         Ok(())
-    }
-
-    fn known_values(&self, call: &Call) -> Vec<String> {
-        call.with.values().map(|template| self.values.in_words(template)).collect()
     }
 
     /// Nothing if the call is not made for this item.
@@ -284,8 +290,8 @@ impl<'a> Walk<'a> {
         made.map_err(failed)
     }
 
-    /// A write that shares a value with an earlier one may be about the record that that one makes or changes. Then its
-    /// rehearsal can only show that an option is missing which no earlier write names.
+    /// A write can't be tried ahead with a value that an earlier one writes. If they are only about the same record, the
+    /// earlier one may change its page, so then the rehearsal can only show that an option is missing.
     fn try_ahead(
         &mut self,
         call: &Call,
@@ -293,40 +299,40 @@ impl<'a> Walk<'a> {
         request: &Request,
         (task, arguments): (String, &Results),
     ) -> Passed<()> {
-        let earlier: Vec<&String> =
-            self.pending.iter().filter(|(name, _)| name != call.name()).flat_map(|(_, values)| values).collect();
-        let shares = |values: &[String]| values.iter().any(|value| !value.is_empty() && earlier.contains(&value));
-        let (values, options) = (arguments.values().map(of_json).collect::<Vec<_>>(), callee.options_in(arguments));
-        let (needs_other, has_own_options) = (shares(&values), !options.is_empty() && !shares(&options));
+        let (named, written) = callee.named_and_written(arguments);
+        let shares = |values: &[String]| {
+            values.iter().any(|own| !own.is_empty() && (named.contains(own) || written.contains(own)))
+        };
+        let earlier = || self.pending.iter().filter(|own| own.call != call.name());
+        let (needs_other, follows_other) =
+            (earlier().any(|own| shares(&own.written)), earlier().any(|own| shares(&own.named)));
         let is_first = self.pending.is_empty() && matches!(self.mode, Mode::Ahead) && !callee.needs_approval();
-        let is_made = request.key.as_ref().map(|key| callee.memory.attempt(key)).transpose().map_err(failed)?.flatten();
-        let can_be_tried = callee.can_be_rehearsed() && is_made.is_none_or(|own| own.writes.is_empty());
-        if is_first || !can_be_tried || needs_other && !has_own_options {
-            self.plan(call, task, values);
-            return Ok(());
-        }
-        let tried = attempt::rehearse(&callee.memory, request, &mut self.supervisor).map_err(failed)?;
-        if needs_other && tried.stop.as_ref().is_none_or(|stop| stop.kind != StopKind::NoOption) {
-            self.plan(call, task, values);
-            return Ok(());
-        } else if tried.status != Status::Done {
-            self.note(call, task, CallStatus::Stopped, &tried);
-            return Err(Box::new(tried));
-        } else if let Some(write) = tried.foreseen.filter(|_| callee.needs_approval()) {
-            match approver(self.memory.decision_on(&write).map_err(failed)?) {
-                Err(stop) if stop.kind == StopKind::Approval => self.waiting.push(write),
-                Err(stop) if matches!(self.mode, Mode::Ahead) => return Err(stopped(stop)),
-                _ => {}
+        let made = request.key.as_ref().map(|key| callee.memory.attempt(key)).transpose().map_err(failed)?.flatten();
+        let mut status = CallStatus::Planned;
+        if !is_first && !needs_other && callee.can_be_rehearsed() && made.is_none_or(|own| own.writes.is_empty()) {
+            let tried = attempt::rehearse(&callee.memory, request, &mut self.supervisor).map_err(failed)?;
+            let lacks_option = tried.stop.as_ref().is_some_and(|stop| stop.kind == StopKind::NoOption);
+            if lacks_option || tried.status != Status::Done && !follows_other {
+                self.note(call, task, CallStatus::Stopped, &tried);
+                return Err(Box::new(tried));
+            } else if !follows_other {
+                self.look_for_approval(tried.foreseen.filter(|_| callee.needs_approval()))?;
+                status = CallStatus::Rehearsed;
             }
         }
-        self.pending.push((call.name().to_owned(), values));
-        self.note(call, task, CallStatus::Rehearsed, &Report::default());
+        self.pending.push(Pending { call: call.name().to_owned(), named, written });
+        self.note(call, task, status, &Report::default());
         Ok(())
     }
 
-    fn plan(&mut self, call: &Call, task: String, values: Vec<String>) {
-        self.pending.push((call.name().to_owned(), values));
-        self.note(call, task, CallStatus::Planned, &Report::default());
+    fn look_for_approval(&mut self, write: Option<Foreseen>) -> Passed<()> {
+        let Some(write) = write else { return Ok(()) };
+        match approver(self.memory.decision_on(&write).map_err(failed)?) {
+            Err(stop) if stop.kind == StopKind::Approval => self.waiting.push(write),
+            Err(stop) if matches!(self.mode, Mode::Ahead) => return Err(stopped(stop)),
+            _ => {}
+        }
+        Ok(())
     }
 
     fn note(&mut self, call: &Call, task: String, status: CallStatus, report: &Report) {
