@@ -8,7 +8,7 @@ from playwright.sync_api import Locator, Page, Position
 AIM_MS = 100
 # Some tasks let one button cover part of another.
 FREE_POINT = """element => {
-  const box = element.getBoundingClientRect(), shares = [0.5, 0.25, 0.75, 0.04, 0.96];
+  const box = element.getBoundingClientRect(), shares = [0.5, 0.25, 0.75, 0.04, 0.96, 0.01];
   const points = shares.flatMap(x => shares.map(y => ({x: box.left + x * box.width, y: box.top + y * box.height})));
   return points.find(({x, y}) => element.contains(document.elementFromPoint(x, y)));
 }"""

@@ -22,6 +22,9 @@ def install() -> Path:
 
 
 class Handler(SimpleHTTPRequestHandler):
+    # The pages don't name their encoding.
+    extensions_map = {".html": "text/html; charset=utf-8"}
+
     def do_GET(self) -> None:
         if self.path != "/core/core.js":
             return super().do_GET()
