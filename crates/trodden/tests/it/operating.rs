@@ -102,9 +102,14 @@ fn a_word_that_the_other_tenant_has_never_seen_needs_leave() {
 /// `stores/make` has made each with the version that first had its format.
 #[test]
 fn the_store_of_each_released_format_opens_whole() {
+    check_store("format-1", include_bytes!("stores/format-1.db.zst"));
+    check_store("format-2", include_bytes!("stores/format-2.db.zst"));
+    check_store("format-3", include_bytes!("stores/format-3.db.zst"));
+}
+
+fn check_store(name: &str, packed: &[u8]) {
     let folder = tempfile::tempdir().unwrap();
-    let packed = include_bytes!("stores/format-1.db.zst");
-    std::fs::write(folder.path().join("memory.db"), zstd::decode_all(&packed[..]).unwrap()).unwrap();
+    std::fs::write(folder.path().join("memory.db"), zstd::decode_all(packed).unwrap()).unwrap();
     let memory = Memory::open(folder.path().join("memory.db")).unwrap();
     let whole = |tenant: String| {
         let memory = memory.tenant(&tenant);
@@ -133,7 +138,7 @@ fn the_store_of_each_released_format_opens_whole() {
             memory.tokens().unwrap().len()
         )
     };
-    insta::assert_snapshot!("format-1", memory.tenants().unwrap().into_iter().map(whole).collect::<String>());
+    insta::assert_snapshot!(name, memory.tenants().unwrap().into_iter().map(whole).collect::<String>());
     assert!(recalled(&memory).contains("VPN is down"));
     assert_eq!(memory.learn_files(&[example("gitea")], &Default::default(), |_| {}).unwrap().runs, 12);
 }
