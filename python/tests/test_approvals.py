@@ -61,10 +61,15 @@ def test_a_token_calls_only_its_tools_and_approves_only_with_that_right(office):
             lambda: memory.run("Put Alder on the plan Gold", url=office.url),
             lambda: memory.open("Put Alder on the plan Gold", url=office.url),
         ]
-        for other in others:
+        Memory(url=server.url, token=worker).call("list_clients", key="theirs")
+        for other in [*others, memory.calls, lambda: memory.recall("plan")]:
             with pytest.raises(TroddenError, match="token"):
                 other()
+        with pytest.raises(TroddenError, match="no job"):
+            memory.job("theirs")
+        assert server.send("/runs", Cookie=f"trodden_token={confined}")[0] == 403
         waiting = dropper(Memory(url=server.url, token=worker), office, "Birch", "k")()["approval"]["id"]
         form = {"Content_Type": "application/x-www-form-urlencoded", "Cookie": f"trodden_token={worker}", "Origin": server.url}
         assert server.send("/inbox", f"id={waiting}&deed=yes".encode(), **form)[0] == 403
+        assert server.send("/tool", b"app=office&id=drop_client&deed=restore&number=1", **form)[0] == 403
     assert office.writes == [] and [own["id"] for own in trodden("approve")] == [waiting]

@@ -40,6 +40,17 @@ def test_jobs_outlive_a_kill_and_write_nothing_twice(office, store):
     assert sorted(name for name, _ in office.all("clients")[3:]) == names
 
 
+def test_an_approved_job_that_is_killed_after_its_write_is_unknown_and_not_unanswered(office):
+    trodden("app", "office", "--add", office.url)
+    doomed = Server()
+    office.on_write, memory = doomed.process.kill, Memory(url=doomed.url)
+    memory.start("drop_client", {"name": "Birch"}, key="k", by_model=True)
+    trodden("approve", eventually(lambda: memory.job("k")["approval"]))
+    doomed.process.wait(120)
+    with serving() as server:
+        assert ended(Memory(url=server.url), "k")["result"]["status"] == "unknown" and office.writes == ["clients/102/delete"]
+
+
 def test_a_job_waits_for_its_approval_and_its_signed_webhook_is_sent_until_it_arrives(office, monkeypatch):
     trodden("app", "office", "--add", office.url)
     told = []

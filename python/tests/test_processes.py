@@ -4,7 +4,7 @@ import subprocess
 from pathlib import Path
 
 import offices
-from conftest import PROGRAM, call, command, serving, trodden
+from conftest import PROGRAM, call, command, serving, stored_runs, trodden
 from consoles import console
 from playwright.sync_api import expect
 
@@ -31,6 +31,15 @@ def test_results_feed_later_calls_and_a_mended_value_goes_on_from_its_call(offic
 
     assert statuses(call(office, "onboard", client="Birch", contact="Bob", hours=2))[0] == ("add_client", "exists")
     assert [name for name, _ in office.all("clients")] == ["Alder", "Birch", "Cedar", "Elm"]
+
+
+def test_a_call_that_finished_an_earlier_one_gives_its_result_again_and_only_for_its_own_address(office):
+    first, second = (f"a-{digit * 32}" for digit in "12")
+    assert call(office, "onboard", "--key", first, client="Elm", contact="Ada", hours=80)["status"] == "stopped"
+    results = [call(office, "onboard", "--key", second, client="Elm", contact="Ada", hours=8) for _ in range(2)]
+    assert [(own["status"], own["repeated"]) for own in results] == [("done", False), ("done", True)] and len(office.writes) == 3
+    code, said = command("call", "onboard", "--key", second, "--app", "office", "--url", office.url, "--username", "bob", "--set=client=Elm", "--set=contact=Ada", "--set=hours=8")
+    assert code == 1 and "another user" in said, said
 
 
 def test_nothing_is_written_if_an_argument_or_a_later_rehearsal_is_wrong(office):
@@ -63,17 +72,18 @@ def test_a_loop_with_a_condition_is_shown_first_and_a_model_s_deletions_are_appr
     assert office.all("clients") == [("Cedar", "Gold")]
 
 
-def test_a_process_spans_two_apps(office):
+def test_a_process_spans_two_apps_and_neither_stores_its_secret(office):
     Path("tool.toml").write_text((offices.TOOLS / "set_plan.toml").read_text().replace('app = "office"', 'app = "billing"'))
     trodden("learn", "tool.toml")
     teach("""tool = "copy_plan"
-        parameters = { name = { type = "text" } }
-        calls = [{ tool = "get_plan", with = { name = "{name}" } }, { tool = "set_plan", app = "billing", with = { name = "Alder", plan = "{get_plan.answer}" } }]""")
+        parameters = { name = { type = "text" }, pin = { type = "secret" } }
+        calls = [{ tool = "get_plan", with = { name = "{name}" } }, { tool = "set_plan", app = "billing", with = { name = "Alder", plan = "{get_plan.answer} {pin}" } }]""")
     with offices.office() as billing:
         trodden("app", "billing", "--add", billing.url)
-        result = call(office, "copy_plan", name="Cedar")
+        result = call(office, "copy_plan", name="Cedar", pin="tiger-lily")
         assert result["status"] == "done", result["reason"]
-        assert (office.writes, billing.all("clients")[0]) == ([], ("Alder", "Gold"))
+        assert (office.writes, billing.all("clients")[0]) == ([], ("Alder", "Gold tiger-lily"))
+    assert "tiger-lily" not in stored_runs() + str(trodden("calls"))
 
 
 def test_rows_go_on_after_a_kill_and_after_a_bad_one_is_mended(browser, office, store):

@@ -23,7 +23,7 @@ export interface ServerOptions {
 }
 
 export function newKey(): string {
-  return `a-${randomUUID()}`;
+  return `a-${randomUUID().replaceAll("-", "")}`;
 }
 
 function connect({ url, token, store, tenant, secrets, flags }: ProcessOptions & Partial<ServerOptions>): Transport {

@@ -5,7 +5,7 @@ use trodden::{Memory, ProgramCall};
 use crate::audited::{audited, with_approvals};
 use crate::error::Error;
 use crate::report::{Preview, Report};
-use crate::request::{Asker, Goal, Request, Supervisor};
+use crate::request::{Goal, Request, Supervisor};
 use crate::untaught::Guide;
 use crate::{attempt, process, reading};
 
@@ -44,6 +44,6 @@ pub fn host(
     supervisor: &mut dyn Supervisor,
     guide: &mut dyn Guide,
 ) -> Result<Report, Error> {
-    let request = &Request { asker: Asker { is_model: true, ..request.asker.clone() }, ..request.clone() };
+    let request = &request.by_model();
     audited(memory, request, supervisor, &mut |request, supervisor| attempt::host(memory, request, supervisor, guide))
 }

@@ -26,7 +26,7 @@ pub type Marks = BTreeSet<String>;
 
 /// What is encrypted.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Kept {
+pub struct SessionState {
     pub state: StorageState,
     /// The other origins that signing in went through. They are allowed only while the app is entered.
     pub sign_on: Vec<String>,
@@ -39,7 +39,7 @@ pub struct Kept {
 
 pub struct KeptSession {
     pub login: Login,
-    kept: Kept,
+    kept: SessionState,
 }
 
 pub fn marks(browser: &mut Browser) -> Outcome<Marks> {
@@ -53,7 +53,7 @@ pub fn pass_of(exchange: &Exchange) -> String {
     format!("{} {}", exchange.whole.request.method, exchange.whole.request.path())
 }
 
-impl Kept {
+impl SessionState {
     /// Whether a page is the person's. Nothing if it shows neither their marks nor a stranger's.
     fn is_signed_in(&self, seen: &Marks) -> Option<bool> {
         let share = |marks: &Marks| marks.intersection(seen).count() as f32 / marks.len().max(1) as f32;
@@ -173,10 +173,10 @@ mod tests {
     #[test]
     fn a_page_is_the_person_s_if_it_is_more_like_theirs_than_like_a_stranger_s() {
         let marks = |text: &str| text.split_whitespace().map(str::to_owned).collect();
-        let kept = Kept {
+        let kept = SessionState {
             own: marks("sign-out ada ticket-1 ticket-2 ticket-3"),
             strangers: marks("sign-in"),
-            ..Kept::default()
+            ..SessionState::default()
         };
         let seen = ["sign-out ticket-9", "sign-in ticket-1 ticket-2", "loading"];
         assert_eq!(seen.map(|own| kept.is_signed_in(&marks(own))), [Some(true), Some(false), None]);

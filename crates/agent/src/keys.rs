@@ -3,10 +3,11 @@
 use std::hash::{BuildHasher, RandomState};
 
 use trodden::Memory;
+use trodden_page::address::origin;
 use trodden_page::journal::Attempt;
 use trodden_page::redact;
 use trodden_page::run::limits;
-use trodden_page::text::quote;
+use trodden_page::text::{identifier, quote};
 use trodden_tool::StopKind;
 
 use crate::error::Error;
@@ -16,6 +17,16 @@ use crate::request::{Goal, Request};
 const MAX_KEY: usize = 200;
 /// How the keys begin that no caller has chosen.
 pub const GENERATED: &str = "a-";
+
+/// Whether Trodden or a client package has made the key up.
+pub fn is_generated(key: &str) -> bool {
+    key.strip_prefix(GENERATED).is_some_and(|rest| rest.len() >= 12 && rest.bytes().all(|own| own.is_ascii_hexdigit()))
+}
+
+/// Stands for the origin and the user of a request.
+pub fn place_of(request: &Request) -> String {
+    identifier('p', &[&origin(&request.url).unwrap_or_default(), request.username().map_or("", String::as_str)])
+}
 
 /// The answer to a request whose key names an attempt that has ended, or that has written and not ended.
 pub fn repeated(attempt: &Attempt) -> Report {
@@ -82,7 +93,11 @@ pub fn attempt_for(memory: &Memory, request: &Request, app: String, task: String
         {
             unusable(format!("the key {} was used for {} on {}", quote(key), quote(&known.task), quote(&known.app)))
         }
+        Some(known) if !known.place.is_empty() && known.place != place_of(request) => {
+            unusable(format!("the key {} was used at another origin, or by another user", quote(key)))
+        }
         known => Ok(known.unwrap_or(Attempt {
+            place: place_of(request),
             key: key.clone(),
             is_keyed: true,
             calls,

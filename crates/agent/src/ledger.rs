@@ -145,8 +145,7 @@ impl Ledger {
         if !self.attempt.is_unresolved() {
             return Ok(());
         }
-        self.attempt.writes.retain(|write| write.is_confirmed || was_made);
-        self.attempt.writes.iter_mut().for_each(|write| write.is_confirmed = true);
+        self.attempt.settle(was_made);
         self.journal.update_attempt(&self.attempt, true)
     }
 

@@ -8,7 +8,7 @@ use trodden_page::Action;
 use trodden_tool::Stop;
 
 use crate::error::{Error, OrStop, Outcome};
-use crate::kept_session::{Kept, KeptSession, Marks, marks, pass_of};
+use crate::kept_session::{KeptSession, Marks, SessionState, marks, pass_of};
 use crate::place::{app_of, origin};
 use crate::request::{Connect, Request};
 use crate::secrets::http_user;
@@ -41,7 +41,7 @@ pub fn login(
     let origins = [&sign_on[..], std::slice::from_ref(&home)].concat();
     let as_stop = |stop: Stop| failed(stop.reason);
     let strangers = look(memory, request, &origins, &mut StorageState::default()).map_err(as_stop)?.marks;
-    let mut kept = Kept { state, sign_on, ..Kept::default() };
+    let mut kept = SessionState { state, sign_on, ..SessionState::default() };
     let seen = look(memory, request, &origins, &mut kept.state).map_err(as_stop)?;
     if !seen.is_home {
         return Err(failed("with that session the app still sends the browser away to sign in, so it is not kept"));

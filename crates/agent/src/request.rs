@@ -70,12 +70,19 @@ pub struct Asker {
     pub name: String,
     pub is_model: bool,
     /// Whether each write waits for a person's yes, as in a process that asks for that.
-    pub is_in_doubt: bool,
+    pub always_needs_approval: bool,
 }
 
 impl Asker {
     pub fn needs_approval(&self, asks: Asks) -> bool {
-        self.is_in_doubt || asks == Asks::Always || asks == Asks::Models && self.is_model
+        self.always_needs_approval || asks == Asks::Always || asks == Asks::Models && self.is_model
+    }
+}
+
+impl Request {
+    /// The same, as a model makes it.
+    pub(crate) fn by_model(&self) -> Self {
+        Self { asker: Asker { is_model: true, ..self.asker.clone() }, ..self.clone() }
     }
 }
 

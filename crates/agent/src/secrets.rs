@@ -5,8 +5,8 @@ use std::time::Duration;
 use totp_rs::{Builder, Secret, Totp};
 use trodden::Memory;
 use trodden_page::redact::ONE_TIME_CODE;
-
-use trodden_tool::{Stop, StopKind};
+use trodden_tool::program::{Arguments, Kind};
+use trodden_tool::{Program, Stop, StopKind};
 
 use crate::error::{Error, OrStop, Outcome, stop_for};
 use crate::place::app_of;
@@ -28,6 +28,14 @@ pub fn declared(memory: &Memory, request: &Request) -> Result<Option<(Memory, Re
     let Goal::Task(task) = &request.goal else { return Ok(None) };
     let taken = memory.take_secret(&app_of(memory, request)?, task)?;
     Ok(taken.map(|(memory, task)| (memory, Request { goal: Goal::Task(task), ..request.clone() })))
+}
+
+/// A memory that masks a call's secret arguments too.
+pub fn with_secret_arguments(memory: &Memory, program: &Program, arguments: &Arguments) -> Memory {
+    let secrets = arguments.iter().filter(|(name, _)| program.parameters[*name].kind == Kind::Secret);
+    secrets.fold(memory.clone(), |memory, (name, values)| {
+        memory.with_secret(&format!("argument_{name}"), &values.concat())
+    })
 }
 
 pub fn http_user(memory: &Memory) -> Option<(String, String)> {

@@ -31,7 +31,7 @@ const BY_SCRIPT: Duration = Duration::from_millis(500);
 
 /// A step that was seen.
 #[derive(Default)]
-struct Deed {
+struct WatchedStep {
     step: RunStep,
     is_secret: bool,
     /// The first exchange that followed it.
@@ -60,7 +60,7 @@ pub struct Watch {
     /// The sessions and contexts in which the script has spoken.
     contexts: HashSet<(String, u64)>,
     current: String,
-    deeds: Vec<Deed>,
+    deeds: Vec<WatchedStep>,
     has_typed: bool,
     /// What the open dialog asks.
     question: Option<String>,
@@ -364,11 +364,15 @@ impl Watch {
         }
     }
 
-    fn add(&mut self, owner: &str, step: RunStep) -> &mut Deed {
+    fn add(&mut self, owner: &str, step: RunStep) -> &mut WatchedStep {
         self.tabs.get_mut(owner).into_iter().for_each(|tab| tab.has_deed = true);
         owner.clone_into(&mut self.current);
         self.connection.traffic.begin_action();
-        self.deeds.push_mut(Deed { step, is_secret: false, first_exchange: self.connection.traffic.action_start })
+        self.deeds.push_mut(WatchedStep {
+            step,
+            is_secret: false,
+            first_exchange: self.connection.traffic.action_start,
+        })
     }
 
     /// A navigation that no page asked for was typed, or is the browser's Back. Where a run begins is no step of it.

@@ -44,10 +44,6 @@ impl ModelFile {
     }
 }
 
-pub fn is_downloaded(folder: &Path) -> bool {
-    FILES.iter().all(|file| file.is_in(folder))
-}
-
 /// Fetches the files that the folder lacks from a hub such as [`HUB`]. `progress` gets the
 /// bytes done and the bytes in all.
 pub fn download(hub: &str, folder: &Path, progress: &dyn Fn(u64, u64)) -> Result<(), ModelError> {

@@ -19,7 +19,7 @@ use std::path::PathBuf;
 
 pub use chat::{Chat, Protocol, Question, Usage};
 #[cfg(feature = "embeddings")]
-pub use download::{HUB, download, is_downloaded};
+pub use download::{HUB, download};
 #[cfg(feature = "embeddings")]
 pub use embedder::Embedder;
 pub use error::ChatError;

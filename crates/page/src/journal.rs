@@ -16,6 +16,9 @@ pub struct Attempt {
     /// For calls of tools, what stays equal however they are said or their tools are renamed.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub calls: String,
+    /// Stands for the origin and the user.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub place: String,
     /// Seconds since 1970.
     pub at: i64,
     pub writes: Vec<Write>,
@@ -46,6 +49,12 @@ pub struct Masked(Attempt);
 impl Attempt {
     pub fn is_unresolved(&self) -> bool {
         self.writes.iter().any(|write| !write.is_confirmed)
+    }
+
+    /// Confirms the write whose result was never seen, or takes it out.
+    pub fn settle(&mut self, was_made: bool) {
+        self.writes.retain(|write| write.is_confirmed || was_made);
+        self.writes.iter_mut().for_each(|write| write.is_confirmed = true);
     }
 
     /// The id of its stored run.

@@ -187,9 +187,15 @@ impl Caller {
         self.token.as_ref().is_none_or(|token| token.may_call(tool))
     }
 
-    /// Whether its token names tools, so that it may do nothing else in a browser.
+    /// Whether its token names tools, so that it may do and see nothing else.
     pub fn is_confined(&self) -> bool {
         self.token.as_ref().is_some_and(|token| !token.tools.is_empty())
+    }
+
+    pub fn needs_all_tools(&self) -> Result<()> {
+        let refusal =
+            || Fault::new(Kind::Forbidden, "the token may only call the tools that it names", "`tools` lists those");
+        if self.is_confined() { Err(refusal()) } else { Ok(()) }
     }
 
     pub fn has_given_up(&self) -> bool {

@@ -89,8 +89,11 @@ impl Dispatcher {
             }
             let mut turn = watched.remove(&name).unwrap_or_else(|| Turns::new(&memory, ""));
             if turn.take(&[&format!("job {}", trodden_page::text::digest(&[&job.key]))], || false)? {
-                let server = Arc::clone(&self.server);
-                self.running.insert(name, std::thread::spawn(move || drop((work(&server, &memory, &job.key), turn))));
+                let (server, has_owner) = (Arc::clone(&self.server), self.is_owner);
+                self.running.insert(
+                    name,
+                    std::thread::spawn(move || drop((work(&server, &memory, &job.key, has_owner), turn))),
+                );
             } else {
                 self.watched.insert(name, turn);
             }
@@ -116,20 +119,23 @@ fn is_due(memory: &Memory, job: &Job) -> trodden::Result<bool> {
 }
 
 /// Whoever held the job before may have moved it on, so it is read again.
-fn work(server: &Arc<Server>, memory: &Memory, key: &str) -> trodden::Result<()> {
+fn work(server: &Arc<Server>, memory: &Memory, key: &str, has_owner: bool) -> trodden::Result<()> {
     let Some(mut job) = memory.job(key)?.filter(|job| is_due(memory, job).unwrap_or(false)) else { return Ok(()) };
     if !job.has_ended() {
-        let has_lapsed =
-            job.approval.as_ref().map(|id| memory.approval(id)).transpose()?.is_some_and(|own| own.is_none());
-        let called = if has_lapsed { Err(lapsed()) } else { call(server, memory, &job) };
+        let is_gone = job.approval.as_ref().map(|id| memory.approval(id)).transpose()?.is_some_and(|own| own.is_none());
+        // A yes is gone too once its write has left, and then the journal knows how that ended.
+        let has_lapsed = is_gone && memory.attempt(key)?.is_none_or(|own| own.writes.is_empty());
+        if !has_lapsed && job.approval.take().is_some() {
+            memory.update_job(&job)?;
+        }
+        let called = if has_lapsed { Err(lapsed()) } else { call(server, memory, &job, has_owner) };
         settle(&mut job, called, memory);
         memory.update_job(&job)?;
     }
     let webhook = job.webhook.as_ref().and_then(|name| server.webhook(memory.tenant_name(), name));
     if let Some(webhook) = webhook.filter(|_| job.has_ended()) {
-        let id = trodden_page::text::identifier('j', &[memory.tenant_name(), &job.key, &job.at.to_string()]);
         let body = json!({"type": "job.ended", "timestamp": jiff::Timestamp::now(), "data": JobState::of(&job)});
-        let has_arrived = webhook.send(&id, body.to_string());
+        let has_arrived = webhook.send(&job.id, body.to_string());
         if !has_arrived {
             tracing::warn!(operation = "webhook", webhook = webhook.name, cause = "its address didn't take it");
         }
@@ -145,8 +151,8 @@ fn lapsed() -> Fault {
     Fault::new(Kind::Conflict, "nobody has answered the approval that it waited for", "start it again")
 }
 
-/// As whoever started it, with the rights that their token has now.
-fn call(server: &Arc<Server>, memory: &Memory, job: &Job) -> Result<Report> {
+/// As whoever started it, with the rights that their token has now. Only a client package's own server has an owner.
+fn call(server: &Arc<Server>, memory: &Memory, job: &Job, has_owner: bool) -> Result<Report> {
     let Order { call, token, is_owner, trace } = Order::of(memory, job).ok_or_else(Fault::crashed)?;
     let caller = match token {
         Some(id) => {
@@ -156,7 +162,7 @@ fn call(server: &Arc<Server>, memory: &Memory, job: &Job) -> Result<Report> {
                 token.ok_or_else(|| Fault::new(Kind::Unauthorized, "its token is gone", "start it again"))?,
             )
         }
-        None => Caller { memory: memory.clone(), is_owner, ..Caller::local(server) },
+        None => Caller { memory: memory.clone(), is_owner: is_owner && has_owner, ..Caller::local(server) },
     };
     let output = operations::named("call")?.call(&Caller { trace, ..caller }, json!(call), Form::Json)?;
     serde_json::from_str(&output).map_err(|_| Fault::crashed())

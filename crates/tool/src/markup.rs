@@ -43,3 +43,13 @@ pub fn element_text(element: ElementRef) -> String {
 pub fn html_text(markup: &str) -> String {
     if markup.contains(['<', '&']) { element_text(Html::parse_fragment(markup).root_element()) } else { fold(markup) }
 }
+
+pub fn ancestors(element: ElementRef<'_>) -> impl Iterator<Item = ElementRef<'_>> {
+    element.ancestors().filter_map(ElementRef::wrap)
+}
+
+/// Whether its markup says that it is a row.
+pub fn is_marked_row(element: ElementRef) -> bool {
+    matches!(element.value().name(), "tr" | "li" | "article")
+        || matches!(element.attr("role"), Some("row" | "listitem"))
+}

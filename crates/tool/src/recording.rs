@@ -124,3 +124,10 @@ pub enum Control {
     Opener,
     File,
 }
+
+impl Control {
+    /// Whether its text is what it holds just now, and so no name for it.
+    pub fn shows_choice(self) -> bool {
+        !matches!(self, Self::Other | Self::Radio | Self::Toggle)
+    }
+}

@@ -18,7 +18,10 @@ const MAX_OPEN: usize = 10_000;
 #[serde(default)]
 pub struct Job {
     pub key: String,
+    /// It is new each time that the key is started.
+    pub id: String,
     pub app: String,
+    pub tool: String,
     /// Equal for equal calls.
     pub identity: String,
     /// When it was started, and before when it is not tried, in seconds since 1970.
@@ -102,10 +105,10 @@ impl Memory {
         Ok(self.store.tenants_with_open::<Job>()?)
     }
 
-    /// A job that has been forgotten meanwhile stays so.
+    /// A job that has been forgotten or started anew meanwhile stays so.
     pub fn update_job(&self, job: &Job) -> Result<()> {
         let mut writer = self.writer()?;
-        if writer.entry::<Job>(&job.key)?.is_some() {
+        if writer.entry::<Job>(&job.key)?.is_some_and(|own| own.id == job.id) {
             writer.set_entry(job)?;
         }
         Ok(writer.commit()?)

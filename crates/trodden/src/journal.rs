@@ -87,8 +87,7 @@ impl Memory {
                 "`trodden resolve` lists those that are",
             )
         })?;
-        attempt.writes.retain(|write| write.is_confirmed || was_written);
-        attempt.writes.iter_mut().for_each(|write| write.is_confirmed = true);
+        attempt.settle(was_written);
         attempt.result = None;
         if attempt.is_keyed {
             writer.set_attempt(&attempt.masked(&self.secrets))?

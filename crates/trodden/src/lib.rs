@@ -98,7 +98,7 @@ pub use programs::Revised;
 #[doc(hidden)]
 pub use programs::{Callable, Completion, Mend, ProgramCall, SIGN_IN, Slot, TypedCall, arguments_of};
 #[doc(hidden)]
-pub use progress::Underway;
+pub use progress::ProcessProgress;
 pub use propose::{Proposal, ProposedCall};
 pub use readiness::Readiness;
 pub use recall::{RecallOptions, Recalled};

@@ -23,13 +23,13 @@ pub struct Login {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Kept {
+struct StoredLogin {
     id: String,
     login: Login,
     sealed: String,
 }
 
-impl Entry for Kept {
+impl Entry for StoredLogin {
     const KIND: &str = "login";
 
     fn head(&self) -> EntryHead<'_> {
@@ -69,7 +69,7 @@ impl Memory {
             renewed: now(),
             is_expired: false,
         };
-        let (kept, mut writer) = (Kept { sealed: self.seal(&id, state)?, id, login }, self.writer()?);
+        let (kept, mut writer) = (StoredLogin { sealed: self.seal(&id, state)?, id, login }, self.writer()?);
         writer.set_entry(&kept)?;
         crate::programs::touch(&mut writer, app)?;
         writer.commit()?;
@@ -78,12 +78,12 @@ impl Memory {
 
     /// Of one app or of all, newest first.
     pub fn logins(&self, app: Option<&str>) -> Result<Vec<Login>> {
-        Ok(self.reader()?.entries::<Kept>(app, usize::MAX)?.into_iter().map(|kept| kept.login).collect())
+        Ok(self.reader()?.entries::<StoredLogin>(app, usize::MAX)?.into_iter().map(|kept| kept.login).collect())
     }
 
     /// With its state, or why that can't be decrypted.
     pub fn login(&self, app: &str, username: &str) -> Result<Option<(Login, Result<String>)>> {
-        let kept = self.reader()?.entry::<Kept>(&id_of(app, username))?;
+        let kept = self.reader()?.entry::<StoredLogin>(&id_of(app, username))?;
         Ok(kept.map(|kept| (kept.login, self.unseal(&kept.id, &kept.sealed))))
     }
 
@@ -91,7 +91,7 @@ impl Memory {
     /// signed in anew meanwhile, or has forgotten it.
     pub fn renew_login(&self, login: &Login, state: Option<&str>) -> Result<()> {
         let mut writer = self.writer()?;
-        let stored = writer.entry::<Kept>(&id_of(&login.app, &login.username))?;
+        let stored = writer.entry::<StoredLogin>(&id_of(&login.app, &login.username))?;
         let Some(mut kept) = stored.filter(|kept| kept.login.since == login.since) else { return Ok(()) };
         kept.login.is_expired = state.is_none();
         if let Some(state) = state {
@@ -104,8 +104,8 @@ impl Memory {
     /// False if there was none.
     pub fn forget_login(&self, app: &str, username: &str) -> Result<bool> {
         let (id, mut writer) = (id_of(app, username), self.writer()?);
-        let was_there = writer.entry::<Kept>(&id)?.is_some();
-        writer.delete_entry::<Kept>(&id)?;
+        let was_there = writer.entry::<StoredLogin>(&id)?.is_some();
+        writer.delete_entry::<StoredLogin>(&id)?;
         writer.commit()?;
         Ok(self.store.erase_remains().map(|()| was_there)?)
     }

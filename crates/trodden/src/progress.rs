@@ -12,7 +12,7 @@ use crate::{Meant, Memory, ProgramCall, Result, Sheet, row_key};
 #[doc(hidden)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Underway {
+pub struct ProcessProgress {
     /// That of its request. A mended row has a new one.
     pub key: String,
     /// What the keys of its calls are made with, which never changes.
@@ -37,7 +37,7 @@ pub struct Underway {
     pub has_stopped: bool,
 }
 
-impl Entry for Underway {
+impl Entry for ProcessProgress {
     const KIND: &str = "progress";
 
     fn head(&self) -> EntryHead<'_> {
@@ -45,15 +45,15 @@ impl Entry for Underway {
     }
 }
 
-impl Underway {
-    pub fn new(memory: &Memory, key: &str, call: &ProgramCall, place: &[&str]) -> Self {
+impl ProcessProgress {
+    pub fn new(memory: &Memory, key: &str, call: &ProgramCall, place: String) -> Self {
         let hashed = call.plain(memory).arguments.into_iter().map(|(name, value)| (name, identifier('v', &[&value])));
         Self {
             key: key.to_owned(),
             name: trodden_page::text::digest(&[key, &jiff::Timestamp::now().to_string()])[..24].to_owned(),
             app: call.program.app.clone(),
             tool: call.program.former_names.first().unwrap_or(&call.program.tool).clone(),
-            place: identifier('p', place),
+            place,
             at: now(),
             arguments: hashed.collect(),
             ..Self::default()
@@ -81,7 +81,7 @@ impl Underway {
 }
 
 /// Pairs each process whose row has gone with the new row that is most like it, as places in the two lists.
-fn pairs(left_behind: &[Underway], new: &[&Underway]) -> Vec<(usize, usize)> {
+fn pairs(left_behind: &[ProcessProgress], new: &[&ProcessProgress]) -> Vec<(usize, usize)> {
     let mut likely = Vec::new();
     for (from, old) in left_behind.iter().enumerate() {
         for (to, row) in new.iter().enumerate().filter(|(_, row)| old.is_continued_by(row) || old.is_near(row)) {
@@ -100,16 +100,16 @@ fn pairs(left_behind: &[Underway], new: &[&Underway]) -> Vec<(usize, usize)> {
 
 #[doc(hidden)]
 impl Memory {
-    pub fn progress(&self, key: &str) -> Result<Option<Underway>> {
+    pub fn progress(&self, key: &str) -> Result<Option<ProcessProgress>> {
         Ok(self.reader()?.entry(key)?)
     }
 
     /// Of one app or of all, newest first.
-    pub fn unfinished_processes(&self, app: Option<&str>) -> Result<Vec<Underway>> {
+    pub fn unfinished_processes(&self, app: Option<&str>) -> Result<Vec<ProcessProgress>> {
         Ok(self.reader()?.entries(app, usize::MAX)?)
     }
 
-    pub fn set_progress(&self, progress: &Underway) -> Result<()> {
+    pub fn set_progress(&self, progress: &ProcessProgress) -> Result<()> {
         let mut writer = self.writer()?;
         writer.set_entry(progress)?;
         Ok(writer.commit()?)
@@ -117,7 +117,7 @@ impl Memory {
 
     pub fn end_progress(&self, key: &str) -> Result<()> {
         let mut writer = self.writer()?;
-        writer.delete_entry::<Underway>(key)?;
+        writer.delete_entry::<ProcessProgress>(key)?;
         Ok(writer.commit()?)
     }
 
@@ -126,7 +126,7 @@ impl Memory {
     pub fn carry_progress(
         &self,
         (sheet, batch, meant): (&Sheet, &str, &Meant),
-        rows: &[Underway],
+        rows: &[ProcessProgress],
         is_dry: bool,
     ) -> Result<Vec<String>> {
         let (mut writer, file) = (self.writer()?, identifier('b', &[&sheet.file]));
@@ -138,24 +138,24 @@ impl Memory {
                 known.rows.iter().flat_map(|(row, count)| (1..=*count).map(|number| row_key(&known.name, row, number)));
             let is_own = known.name == batch || known.file == file || *meant == Meant::Resume;
             for key in keys.filter(|key| rows.iter().all(|row| row.key != *key)) {
-                if is_own { &mut own } else { &mut others }.extend(writer.entry::<Underway>(&key)?);
+                if is_own { &mut own } else { &mut others }.extend(writer.entry::<ProcessProgress>(&key)?);
             }
         }
         let mut new = Vec::new();
         for row in rows {
-            if writer.entry::<Underway>(&row.key)?.is_none() && writer.attempt(&row.key)?.is_none() {
+            if writer.entry::<ProcessProgress>(&row.key)?.is_none() && writer.attempt(&row.key)?.is_none() {
                 new.push(row);
             }
         }
         let carried = pairs(&own, &new);
         for &(from, to) in &carried {
-            writer.delete_entry::<Underway>(&own[from].key)?;
-            writer.set_entry(&Underway { key: new[to].key.clone(), ..own[from].clone() })?;
+            writer.delete_entry::<ProcessProgress>(&own[from].key)?;
+            writer.set_entry(&ProcessProgress { key: new[to].key.clone(), ..own[from].clone() })?;
         }
         if !is_dry {
             writer.commit()?;
         }
-        let is_unclear = |(at, row): &(usize, &Underway)| {
+        let is_unclear = |(at, row): &(usize, &ProcessProgress)| {
             carried.iter().all(|(_, to)| to != at) && others.iter().any(|old| old.is_continued_by(row))
         };
         Ok(new.into_iter().enumerate().filter(is_unclear).map(|(_, row)| row.key.clone()).collect())
@@ -167,18 +167,18 @@ mod tests {
     use super::*;
 
     /// Each letter is the value of a parameter, and the first `written` of them have been written.
-    fn row(values: &str, written: usize) -> Underway {
+    fn row(values: &str, written: usize) -> ProcessProgress {
         let arguments = values.chars().enumerate().map(|(at, value)| (at.to_string(), value.to_string())).collect();
-        Underway {
+        ProcessProgress {
             arguments,
             written: (0..written).map(|at| (at.to_string(), [at.to_string()].into())).collect(),
-            ..Underway::default()
+            ..ProcessProgress::default()
         }
     }
 
     #[test]
     fn a_row_that_has_gone_is_continued_by_the_new_row_that_is_most_like_it() {
-        let paired = |old: &[Underway], new: &[&str]| {
+        let paired = |old: &[ProcessProgress], new: &[&str]| {
             pairs(old, &new.iter().map(|own| row(own, 0)).collect::<Vec<_>>().iter().collect::<Vec<_>>())
         };
         assert_eq!(paired(&[row("abcd", 1)], &["xyzw", "aqrs", "abcX"]), [(0, 2)]);

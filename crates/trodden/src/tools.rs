@@ -64,6 +64,12 @@ pub struct Tool {
 }
 
 impl Tool {
+    #[doc(hidden)]
+    pub fn takes_secret(&self) -> bool {
+        let mut parameters = self.parameters["properties"].as_object().into_iter().flat_map(|own| own.values());
+        parameters.any(|own| own.get("items").unwrap_or(own)["format"] == "password")
+    }
+
     fn of(app: &str, tool: &task::Tool) -> Self {
         let properties: Map<String, Value> =
             tool.parameters.iter().map(|own| (own.name.current.clone(), own.schema())).collect();
@@ -409,6 +415,6 @@ impl Memory {
     }
 }
 
-fn taken(what: &str, name: &str) -> Error {
+pub(crate) fn taken(what: &str, name: &str) -> Error {
     Error::new(ErrorKind::Conflict, format!("another {what} has or had the name {}", quote(name)), "choose another")
 }

@@ -28,7 +28,7 @@ use trodden_page::role::Family;
 use trodden_page::text::{self, bare_name, find_whole, same_text};
 
 use crate::lexicon::{Words, concepts, lexicon};
-use crate::task::{BoundTarget, Dress, Wanted};
+use crate::task::{BoundTarget, Surroundings, Wanted};
 pub use evidence::{Evidence, Side, Weights};
 pub use locate::Miss;
 pub(crate) use place::fit;
@@ -283,7 +283,7 @@ enum Holds {
     Whole,
 }
 
-fn holds(text: &Words, value: &Words, dress: Option<&Dress>) -> Holds {
+fn holds(text: &Words, value: &Words, dress: Option<&Surroundings>) -> Holds {
     let has_words = value.within(text) == 1.0 || value.concepts.is_empty();
     let is_padded = || text.is(value) && text.text.trim_start_matches(['#', '0']) == value.text.trim_start_matches('#');
     match dress {

@@ -186,7 +186,7 @@ impl Phrasing {
     }
 
     /// Whether its task asks for a change that its route doesn't make. A check passes such a run if it was so before.
-    pub fn is_hollow(&self) -> bool {
+    pub fn lacks_its_write(&self) -> bool {
         !self.writes && crate::lexicon::asks_for_change(&self.template.wording())
     }
 

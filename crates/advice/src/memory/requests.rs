@@ -30,7 +30,7 @@ pub struct RequestKind {
 
 /// How a place held a value, from the most exact way to the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Carriage {
+pub enum Containment {
     Whole,
     /// Among other things: in markup, or beside other records.
     Among,
@@ -62,7 +62,7 @@ pub fn is_word(value: &str) -> bool {
 }
 
 /// How a text that was sent holds a value, if it does.
-pub fn carriage(sent: &str, value: &str) -> Option<Carriage> {
+pub fn carriage(sent: &str, value: &str) -> Option<Containment> {
     static MARKUP: std::sync::LazyLock<regex::Regex> =
         std::sync::LazyLock::new(|| regex::Regex::new(r"</?[a-zA-Z][^<>]*>|&#?\w+;").expect("a fixed pattern"));
     let is_figure = !value.contains(char::is_alphabetic);
@@ -71,7 +71,7 @@ pub fn carriage(sent: &str, value: &str) -> Option<Carriage> {
             && crate::lexicon::form::read_date(value, None).is_some()
     };
     if same_text(sent, value) || is_same_figure(sent, value) || is_date() {
-        return Some(Carriage::Whole);
+        return Some(Containment::Whole);
     }
     // Editors write accents and signs as entities, so only plain letters and digits are compared.
     let letters = |text: &str, limit: usize| words(text).into_iter().take(limit).collect::<String>();
@@ -80,7 +80,7 @@ pub fn carriage(sent: &str, value: &str) -> Option<Carriage> {
     let is_in = |text: &str| wanted.len() > 2 && plain(letters(text, usize::MAX)).contains(&plain(wanted.clone()));
     let is_listed = !trodden_page::text::find_whole(sent, value).is_empty() && (!is_figure || value.len() > 3);
     (is_listed || !is_figure && words(value).len() > 1 && (is_in(sent) || is_in(&MARKUP.replace_all(sent, " "))))
-        .then_some(Carriage::Among)
+        .then_some(Containment::Among)
 }
 
 /// The codes that stand for a text: what its form would send for it, and the ids beside it in earlier replies.

@@ -10,5 +10,5 @@ mod proof;
 mod trail;
 mod warnings;
 
-pub use proof::Aftermath;
+pub use proof::AfterWrite;
 pub use warnings::{Complaint, asks_first, barrier, belongs_to_task, complaint};

@@ -10,7 +10,7 @@ use crate::memory::{Condition, PageChange, sentence_shape};
 use crate::task::{BoundStep, Clause};
 
 /// What has followed a write.
-pub struct Aftermath<'a> {
+pub struct AfterWrite<'a> {
     pub change: PageChange<'a>,
     /// The values that the write was to change.
     pub entered: &'a [&'a str],
@@ -39,7 +39,7 @@ pub(super) fn is_variant(taught: &str, shape: &str, pages: &[&Snapshot]) -> bool
             && (new == "*" || pages.iter().any(is_shown))
 }
 
-impl Aftermath<'_> {
+impl AfterWrite<'_> {
     fn is_taught(&self, learned: &Condition, (_, shape): &(Passage, String)) -> bool {
         let pages = [self.change.earlier, &[self.change.before]].concat();
         learned.texts.iter().any(|taught| is_variant(taught, shape, &pages))
@@ -93,8 +93,8 @@ impl Aftermath<'_> {
 impl Clause {
     /// What shows that the write at this step has been made, in words. Failing that, an `Err` has the message that
     /// the page shows in place of the taught one.
-    pub fn proof(&self, write: &BoundStep, aftermath: &Aftermath) -> Result<String, Option<String>> {
-        let Aftermath { change, was_sent, is_fresh, entered } = aftermath;
+    pub fn proof(&self, write: &BoundStep, aftermath: &AfterWrite) -> Result<String, Option<String>> {
+        let AfterWrite { change, was_sent, is_fresh, entered } = aftermath;
         let learned = &write.workflow.after;
         if asks_first(change.before, change.after, change.values) {
             return Err(None);

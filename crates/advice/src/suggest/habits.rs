@@ -20,13 +20,13 @@ pub(super) struct Habits<'a> {
 }
 
 /// A step that has been taken or could be. One without an element has no role.
-pub(super) struct Deed<'a> {
+pub(super) struct StepKind<'a> {
     pub action: &'a Action,
     pub role: &'a str,
     pub name: &'a Words,
 }
 
-impl Deed<'_> {
+impl StepKind<'_> {
     fn is(&self, step: &Move, expectation: &Expectation) -> bool {
         let is_target =
             |own: usize| expectation.targets[own].resembles(self.role, role::family(self.role), self.name) >= SAME;
@@ -40,8 +40,9 @@ impl Deed<'_> {
 
 impl<'a> Habits<'a> {
     pub fn new(expectation: &'a Expectation, history: &History) -> Self {
-        let last = history.last().map(|last| Deed { action: &last.step.action, role: &last.role, name: &last.name });
-        let after = |is_last: &dyn Fn(&Deed, &Move) -> bool| {
+        let last =
+            history.last().map(|last| StepKind { action: &last.step.action, role: &last.role, name: &last.name });
+        let after = |is_last: &dyn Fn(&StepKind, &Move) -> bool| {
             // A run's last version is the one with its detours.
             let versions = expectation.routes.chunk_by(|left, right| left.run == right.run);
             let followers = versions.map(|own| &own[own.len() - 1].moves).map(|moves| match &last {
@@ -59,7 +60,7 @@ impl<'a> Habits<'a> {
     }
 
     /// Adds the signals of habit for a possible next step.
-    pub fn weigh(&self, next: &Deed, signals: &mut Signals) {
+    pub fn weigh(&self, next: &StepKind, signals: &mut Signals) {
         let share = |runs: &[Vec<&Move>], is_next: &dyn Fn(&Move) -> bool| {
             runs.iter().filter(|steps| steps.iter().any(|step| is_next(step))).count() as f32 / (runs.len() + 1) as f32
         };

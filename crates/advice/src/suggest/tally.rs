@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::ballot::{Ballot, Choice, Situation, Vote};
 use super::expectation::Expectation;
-use super::habits::{Deed, Habits};
+use super::habits::{Habits, StepKind};
 use super::signals::{Signal, Signals};
 use crate::ground::{Control, Identity, Scene};
 use crate::lexicon::Words;
@@ -112,7 +112,7 @@ fn weigh_step(choice: &Choice, habits: &Habits, Situation { scene, history, .. }
         Control { name, .. } => name,
     };
     let (role, name) = control.map_or(("", &no_name), |own| (&own.node.role, label(own)));
-    habits.weigh(&Deed { action, role, name }, signals);
+    habits.weigh(&StepKind { action, role, name }, signals);
     signals[Signal::ByMarkup] = control.is_some_and(|own| scene.markup(own).is_some()).into();
     // A bare list of elements has no order.
     let at = at.filter(|_| scene.page.is_tree);

@@ -80,7 +80,7 @@ impl Clause {
 
     /// The same for a part of a task, whose route must write if its words ask for that.
     pub(super) fn of_task(found: &Match) -> Result<Self, Objection> {
-        if found.phrasing().is_hollow() { Err(Objection::NoWrite) } else { Self::new(found) }
+        if found.phrasing().lacks_its_write() { Err(Objection::NoWrite) } else { Self::new(found) }
     }
 
     pub(crate) fn of_any_status(found: &Match) -> Result<Self, Objection> {

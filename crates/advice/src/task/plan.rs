@@ -208,7 +208,7 @@ fn clause(indexes: &[Arc<Index>], task: &str, tokens: &[Token], earlier: &[Match
     fitting.sort_by_key(|clause| {
         let phrasing = clause.found.phrasing();
         std::cmp::Reverse((
-            !phrasing.is_hollow(),
+            !phrasing.lacks_its_write(),
             clause.rank,
             clause.found.is_verbatim,
             phrasing.evidence,

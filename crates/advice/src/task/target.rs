@@ -4,7 +4,7 @@ use trodden_page::address;
 use trodden_page::role::{self, Family};
 use trodden_page::text::Template;
 
-use super::{Dress, Markup, Match};
+use super::{Markup, Match, Surroundings};
 use crate::lexicon::Words;
 use crate::lexicon::form::Form;
 use crate::memory::{Argument, Source, Target};
@@ -46,7 +46,7 @@ pub enum Wanted {
     /// Always the same, which may be nothing.
     Fixed(Words),
     /// The task's value. `dress` is what the example's text held around it, and `other_dress` a looser form of that.
-    Bound { value: Words, dress: Option<Dress>, other_dress: Option<Dress>, seen: Words, is_loose: bool },
+    Bound { value: Words, dress: Option<Surroundings>, other_dress: Option<Surroundings>, seen: Words, is_loose: bool },
     /// The task doesn't say, but the example did this, perhaps by its place in the list.
     Open { seen: Words, rank: Option<i32>, is_from_task: bool },
 }
@@ -58,8 +58,8 @@ impl Wanted {
         match (&argument.source, slot.and_then(|slot| found.values[slot].as_deref())) {
             (Source::Task { template, form }, Some(value)) => Self::Bound {
                 value: Words::of_value(value),
-                dress: Dress::of(template).0,
-                other_dress: Dress::of(template).1,
+                dress: Surroundings::of(template).0,
+                other_dress: Surroundings::of(template).1,
                 seen: if found.repeats(argument) { seen } else { Words::default() },
                 is_loose: *form == Form::Loose,
             },

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use trodden_advice::memory::PageChange;
-use trodden_advice::policy::Aftermath;
+use trodden_advice::policy::AfterWrite;
 use trodden_advice::task::{BoundTask, Clause, Index};
 use trodden_advice::{AppMemory, Route};
 use trodden_page::run::Request;
@@ -121,7 +121,7 @@ fn a_page_proves_a_write_only_by_what_the_example_s_showed() {
         let after = Snapshot::parse(&form("Naulat", "Ullakko", message));
         let change =
             PageChange { earlier: &[&start], before: &before, after: &after, values: &values, record: Some("Naulat") };
-        let proof = clause.proof(write, &Aftermath { change, entered: &values[1..], was_sent: true, is_fresh });
+        let proof = clause.proof(write, &AfterWrite { change, entered: &values[1..], was_sent: true, is_fresh });
         assert_eq!(proof.is_ok(), is_proven, "{message:?}: {proof:?}");
     }
 }

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use trodden::{Memory, ProgramCall};
 use trodden_page::journal::{Attempt, Write};
-use trodden_tool::program::{Kind, Template};
+use trodden_tool::program::Template;
 use trodden_tool::{Scope, Stop, StopKind};
 
 use super::evidence::Evidence;
@@ -19,20 +19,12 @@ use crate::keys::{attempt_for, repeated, writes_of};
 use crate::ledger::{Ledger, blocked_by};
 use crate::place::origins;
 use crate::report::{Planned, Preview, Report, Status, Taken};
-use crate::request::{Asker, Goal, Request, Supervisor};
+use crate::request::{Goal, Request, Supervisor};
+use crate::secrets::with_secret_arguments;
 use crate::task_browser::{TRIES, TaskBrowser};
 
-/// A memory that masks the calls' secret arguments too.
 fn with_secrets_of(memory: &Memory, calls: &[ProgramCall]) -> Memory {
-    let mut memory = memory.clone();
-    for call in calls {
-        for (name, values) in
-            call.arguments.iter().filter(|(name, _)| call.program.parameters[*name].kind == Kind::Secret)
-        {
-            memory = memory.with_secret(&format!("argument_{name}"), &values.concat());
-        }
-    }
-    memory
+    calls.iter().fold(memory.clone(), |memory, call| with_secret_arguments(&memory, &call.program, &call.arguments))
 }
 
 fn refusal(call: &ProgramCall) -> Option<String> {
@@ -264,7 +256,7 @@ pub fn call_within(
     }
     let (calls, sign_in) = (std::slice::from_ref(call), memory.sign_in(&call.program.app)?);
     let memory = &with_secrets_of(memory, calls);
-    let request = &Request { asker: Asker { is_model: true, ..request.asker.clone() }, ..request.clone() };
+    let request = &request.by_model();
     let reporter = Reporter { memory, request, calls, at: 0, is_rehearsal: false, started: Instant::now() };
     let mut visit = Visit::new(
         (memory, request),

@@ -58,7 +58,7 @@ fn like(pattern: &Pattern, mut program: Program) -> Program {
 
 impl Mender<'_> {
     pub fn show_anew(&mut self, pattern: &Pattern, app: &str, guide: Option<&mut dyn Guide>) -> Result<Mended, Error> {
-        if pattern.tool.parameters.to_string().contains(r#""format":"password""#) {
+        if pattern.tool.takes_secret() {
             let cause = format!("{} takes a secret, which no model may see", pattern.tool.name);
             return Ok(self.ended(Outcome::Stopped, cause, Report::default()));
         }

@@ -8,6 +8,7 @@ use trodden_tool::program::{Call, Template};
 
 use crate::error::Error;
 use crate::request::{Goal, Request};
+use crate::secrets::with_secret_arguments;
 
 pub struct Callee {
     pub memory: Memory,
@@ -48,22 +49,24 @@ fn on_app(memory: &Memory, request: &Request, tool: &Tool) -> Result<(Memory, Re
 }
 
 impl Callee {
-    fn new(memory: &Memory, request: &Request, (own_app, app): (&str, &str), name: &str) -> Result<Self, Error> {
+    fn new(memory: &Memory, request: &Request, (values, call): (&Values, &Call), name: &str) -> Result<Self, Error> {
+        let (own_app, app) = (&values.program.app, call.app.as_ref().unwrap_or(&values.program.app));
         let (app, callable) = memory.callable(Some(app), name)?;
         let tool = memory.tool(Some(&app), name)?;
         let (memory, request) =
-            if app == own_app { (memory.clone(), request.clone()) } else { on_app(memory, request, &tool)? };
+            if app == *own_app { (memory.clone(), request.clone()) } else { on_app(memory, request, &tool)? };
+        // The process may hand a secret argument on, also inside a text.
+        let memory = with_secret_arguments(&memory, &values.program, &values.arguments);
         let request = Request { app: Some(app), retries_stop: true, saves_screenshot: false, ..request };
         Ok(Self { memory, request, tool, callable, lookup: None })
     }
 
     /// It is an error if the call's tools can't take the arguments that are known before any result is.
     pub fn checked(memory: &Memory, request: &Request, values: &Values, call: &Call) -> Result<Self, Error> {
-        let apps = (values.program.app.as_str(), call.app.as_ref().unwrap_or(&values.program.app).as_str());
-        let mut callee = Self::new(memory, request, apps, &call.tool)?;
+        let mut callee = Self::new(memory, request, (values, call), &call.tool)?;
         callee.check(values, call, &call.with)?;
         if let Some(unless) = &call.unless {
-            let lookup = Self::new(memory, request, apps, &unless.tool)?;
+            let lookup = Self::new(memory, request, (values, call), &unless.tool)?;
             lookup.check(values, call, &unless.with)?;
             let finds = match &lookup.callable {
                 Callable::Program(program) => {

@@ -9,41 +9,27 @@ mod walk;
 
 use std::time::Duration;
 
-use trodden::{CalledTool, Memory, ProgramCall, Turns, Underway};
-use trodden_page::address::origin;
-use trodden_page::journal::Write;
+use trodden::{CalledTool, Memory, ProcessProgress, ProgramCall, Turns};
+use trodden_page::journal::{Attempt, Write};
 use trodden_tool::StopKind;
-use trodden_tool::program::Kind;
 
 use self::callee::Callee;
 use self::walk::{Mode, Walk, values_of};
 use crate::approval;
 use crate::error::Error;
-use crate::keys::{GENERATED, attempt_for, repeated};
+use crate::keys::{attempt_for, is_generated, place_of, repeated};
 use crate::pool::Pool;
 use crate::report::{Planned, Preview, Report, Status, Taken, Written};
 use crate::request::{Goal, Request, Supervisor};
+use crate::secrets::with_secret_arguments;
 
 const TICK: Duration = Duration::from_millis(100);
 /// How deep processes may call each other, which also ends one that calls itself.
 const MAX_DEPTH: usize = 4;
 
 /// A process's progress before its first call.
-pub fn beginning(memory: &Memory, request: &Request, call: &ProgramCall, key: &str) -> Underway {
-    Underway::new(
-        memory,
-        key,
-        call,
-        &[&origin(&request.url).unwrap_or_default(), request.username().map_or("", String::as_str)],
-    )
-}
-
-/// A memory that masks the secret arguments too.
-fn with_secrets_of(memory: &Memory, call: &ProgramCall) -> Memory {
-    let secrets = call.arguments.iter().filter(|(name, _)| call.program.parameters[*name].kind == Kind::Secret);
-    secrets.fold(memory.clone(), |memory, (name, values)| {
-        memory.with_secret(&format!("argument_{name}"), &values.concat())
-    })
+pub fn beginning(memory: &Memory, request: &Request, call: &ProgramCall, key: &str) -> ProcessProgress {
+    ProcessProgress::new(memory, key, call, place_of(request))
 }
 
 /// Each call's tool, once the arguments that are known fit them all.
@@ -58,7 +44,7 @@ fn not_ready(call: &ProgramCall, callees: &[Callee]) -> Option<String> {
 }
 
 pub fn preview(memory: &Memory, request: &Request, call: &ProgramCall) -> Result<Preview, Error> {
-    let (memory, values) = (&with_secrets_of(memory, call), values_of(call));
+    let (memory, values) = (&with_secret_arguments(memory, &call.program, &call.arguments), values_of(call));
     let callees = match callees(memory, request, call) {
         Ok(callees) => callees,
         Err(error) => {
@@ -91,7 +77,7 @@ pub fn rehearse(
     call: &ProgramCall,
     supervisor: &mut dyn Supervisor,
 ) -> Result<Report, Error> {
-    let (memory, request) = (&with_secrets_of(memory, call), &with_pool(request, call));
+    let (memory, request) = (&with_secret_arguments(memory, &call.program, &call.arguments), &with_pool(request, call));
     let (callees, mut progress) = (callees(memory, request, call)?, beginning(memory, request, call, ""));
     let report = Report { app: call.program.app.clone(), ..Report::default() };
     if let Some(reason) = not_ready(call, &callees) {
@@ -103,7 +89,7 @@ pub fn rehearse(
 fn with_pool(request: &Request, call: &ProgramCall) -> Request {
     let mut request = request.clone();
     request.pool.get_or_insert_with(|| Pool::new(2 * call.program.calls.len(), Duration::from_secs(600)));
-    request.asker.is_in_doubt = request.asker.needs_approval(Memory::asks_of(&call.program));
+    request.asker.always_needs_approval = request.asker.needs_approval(Memory::asks_of(&call.program));
     request
 }
 
@@ -123,10 +109,13 @@ fn run_within(
     supervisor: &mut dyn Supervisor,
     depth: usize,
 ) -> Result<Report, Error> {
-    let (memory, request) = (&with_secrets_of(memory, call), &with_pool(request, call));
+    let (memory, request) = (&with_secret_arguments(memory, &call.program, &call.arguments), &with_pool(request, call));
     let (app, callees) = (&call.program.app, callees(memory, request, call)?);
-    let key = attempt_for(memory, request, app.clone(), call.in_words(memory))?.key;
-    let key = unfinished_key(memory, &beginning(memory, request, call, &key))?.unwrap_or(key);
+    let asked = attempt_for(memory, request, app.clone(), call.in_words(memory))?;
+    if asked.result.is_some() {
+        return Ok(repeated(&asked));
+    }
+    let key = unfinished_key(memory, &beginning(memory, request, call, &asked.key))?.unwrap_or(asked.key.clone());
     let request = &Request { key: Some(key.clone()), ..request.clone() };
     let tool = CalledTool { tool: call.program.tool.clone(), version: memory.version_of(&call.program)? };
     let report = Report { app: app.clone(), key: key.clone(), tools: vec![tool], ..Report::default() };
@@ -174,12 +163,16 @@ fn run_within(
         };
         (attempt.writes, attempt.result) =
             (report.writes.iter().enumerate().map(write).collect(), Some(serde_json::json!(report)));
-        let ended = memory.update_attempt(&attempt, true).and_then(|()| memory.end_progress(&key));
+        // It may have gone on under an earlier call's key, and its own may come again too.
+        let keys = [asked.key, key.clone()];
+        let ended =
+            keys.into_iter().try_for_each(|key| memory.update_attempt(&Attempt { key, ..attempt.clone() }, true));
+        let ended = ended.and_then(|()| memory.end_progress(&key));
         ended.and_then(|()| memory.note_state(call, trodden::State::Proven))
     } else if progress.written.is_empty() {
         memory.end_progress(&key)
     } else {
-        memory.set_progress(&Underway { has_stopped: true, ..progress })
+        memory.set_progress(&ProcessProgress { has_stopped: true, ..progress })
     };
     if let Err(error) = kept {
         supervisor.note(&format!("The progress of the process can't be kept: {error}"));
@@ -188,15 +181,15 @@ fn run_within(
 }
 
 /// A call with no key of the caller's goes on with an unfinished one that has written only what it would.
-fn unfinished_key(memory: &Memory, new: &Underway) -> trodden::Result<Option<String>> {
-    if !new.key.starts_with(GENERATED) || memory.progress(&new.key)?.is_some() {
+fn unfinished_key(memory: &Memory, new: &ProcessProgress) -> trodden::Result<Option<String>> {
+    if !is_generated(&new.key) || memory.progress(&new.key)?.is_some() {
         return Ok(None);
     }
     let mut unfinished = memory.unfinished_processes(Some(&new.app))?.into_iter();
-    Ok(unfinished.find(|old| old.key.starts_with(GENERATED) && old.is_continued_by(new)).map(|old| old.key))
+    Ok(unfinished.find(|old| is_generated(&old.key) && old.is_continued_by(new)).map(|old| old.key))
 }
 
-fn resumed(memory: &Memory, new: Underway) -> Result<Underway, Error> {
+fn resumed(memory: &Memory, new: ProcessProgress) -> Result<ProcessProgress, Error> {
     match memory.progress(&new.key)? {
         Some(old) if (&old.app, &old.tool, &old.place) != (&new.app, &new.tool, &new.place) => Err(Error::Request {
             cause: format!(
@@ -205,7 +198,7 @@ fn resumed(memory: &Memory, new: Underway) -> Result<Underway, Error> {
             ),
             hint: "give each request a key of its own, such as a job's id",
         }),
-        Some(old) => Ok(Underway { round: old.round + 1, arguments: new.arguments, has_stopped: false, ..old }),
+        Some(old) => Ok(ProcessProgress { round: old.round + 1, arguments: new.arguments, has_stopped: false, ..old }),
         None => Ok(new),
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use serde_json::{Value, json};
-use trodden::{Memory, ProgramCall, TypedCall, Underway};
+use trodden::{Memory, ProcessProgress, ProgramCall, TypedCall};
 use trodden_page::text::{identifier, list};
 use trodden_tool::process::{Results, Values};
 use trodden_tool::program::Call;
@@ -36,7 +36,7 @@ type Passed<T> = Result<T, Box<Report>>;
 pub struct Walk<'a> {
     memory: &'a Memory,
     callees: &'a [Callee],
-    progress: &'a mut Underway,
+    progress: &'a mut ProcessProgress,
     mode: Mode<'a>,
     supervisor: Inner<'a>,
     values: Values,
@@ -120,7 +120,7 @@ impl<'a> Walk<'a> {
         memory: &'a Memory,
         call: &ProgramCall,
         callees: &'a [Callee],
-        progress: &'a mut Underway,
+        progress: &'a mut ProcessProgress,
         mode: Mode<'a>,
         supervisor: &'a mut dyn Supervisor,
     ) -> Self {
@@ -276,7 +276,8 @@ impl<'a> Walk<'a> {
     /// The progress says that a call may write before it is made, so that a kill leaves it known.
     fn write(&mut self, call: &Call, callee: &Callee, request: &Request, make: &Make) -> Passed<Report> {
         let (before, round) = ((self.progress.written.clone(), self.progress.settled.clone()), self.progress.round);
-        let used = self.values.program.parameters.keys().filter(|name| call.uses(name)).cloned().collect();
+        let program = &self.values.program;
+        let used = program.parameters.keys().filter(|name| program.call_takes(call, name)).cloned().collect();
         self.progress.written.insert(call.name().to_owned(), used);
         self.asked.iter().for_each(|question| _ = self.progress.settled.entry(question.clone()).or_insert(round));
         (self.progress.call, self.progress.run) = (call.name().to_owned(), None);

@@ -6,9 +6,9 @@
 
 mod completion;
 mod conclusion;
+mod early_stop;
 mod free;
 pub mod halt;
-mod hindrance;
 mod lists;
 mod mend;
 mod outage;
@@ -19,8 +19,8 @@ mod sent;
 pub mod session;
 mod sign_in;
 mod sources;
+mod step_failure;
 mod task;
-mod unbegun;
 pub mod walk;
 mod widgets;
 

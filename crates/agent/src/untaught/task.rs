@@ -17,12 +17,12 @@ use crate::reading::Reading;
 use crate::report::{Report, Status};
 use crate::request::{Goal, Request, Supervisor};
 use crate::task_browser::TaskBrowser;
+use crate::untaught::early_stop::EarlyStop;
 use crate::untaught::halt::{Halt, OrHalt};
 use crate::untaught::session::Session;
 use crate::untaught::sources::caller::{Caller, Guide};
 use crate::untaught::sources::model::Model;
 use crate::untaught::sources::replay::Replay;
-use crate::untaught::unbegun::Unbegun;
 use crate::untaught::walk::Ending;
 
 pub fn run(
@@ -63,7 +63,7 @@ pub fn run(
     {
         return Ok(report.stopped(stop.kind, stop.reason));
     } else if let Some(stop) = obstacle(memory, request, &reading, &mut ledger, guide.is_some(), supervisor)? {
-        let unbegun = Unbegun {
+        let early_stop = EarlyStop {
             memory,
             request,
             task: &reading.task,
@@ -71,7 +71,7 @@ pub fn run(
             tools: &tools,
             guesses: &reading.guesses,
         };
-        return Ok(unbegun.keep(report.stopped(stop.kind, stop.reason), supervisor));
+        return Ok(early_stop.keep(report.stopped(stop.kind, stop.reason), supervisor));
     }
     let example = call_to_compile(request, &reading);
     let Reading { app, bound, calls, meter, may_improvise, elsewhere, .. } = reading;

@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::path::Path;
 
-use trodden_models::{Embedder, ModelError, download, is_downloaded};
+use trodden_models::{Embedder, ModelError, download};
 
 /// The test command downloads the model into this folder first.
 fn model() -> &'static Path {
@@ -30,7 +30,7 @@ fn hub(requests: usize, body: fn(&str) -> Vec<u8>) -> String {
 
 #[test]
 fn the_model_is_downloaded_once_and_puts_a_paraphrase_nearest() {
-    assert!(is_downloaded(model()), "run scripts/test, which downloads the model");
+    assert!(model().is_dir(), "run scripts/test, which downloads the model");
     let (folder, reported) = (tempfile::tempdir().unwrap(), Cell::new((0, 1)));
     let hub = hub(3, |name| std::fs::read(model().join(name)).unwrap());
     for _ in 0..2 {

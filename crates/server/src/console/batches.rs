@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use maud::{Markup, html};
-use trodden::{Batch, CallEntry, Underway, keys_by_line};
+use trodden::{Batch, CallEntry, ProcessProgress, keys_by_line};
 use trodden_agent::{Status, result_under};
 
 use super::Fields;
@@ -26,7 +26,7 @@ struct Rows<'a> {
     trail: HashMap<String, CallEntry>,
 }
 
-fn at_call(own: &Underway) -> Markup {
+fn at_call(own: &ProcessProgress) -> Markup {
     let done: Vec<&str> = own.written.keys().map(String::as_str).filter(|name| *name != own.call).collect();
     html! {
         "at " @if let Some(run) = &own.run { (parts::run_link(run, &own.call)) } @else { (own.call) }

@@ -39,7 +39,7 @@ pub fn on_tool(
         );
         return Ok(Reply::Next(caller.server.drafts.address(caller, ("/tool", &named), typed, has_secret)));
     }
-    caller.needs(Right::Write)?;
+    caller.needs(if deed == "rename" { Right::Write } else { Right::Approve })?;
     let renamed = match deed.as_str() {
         "approve" => memory.approve_version(app, id, *number).and_then(|()| memory.tool(own, id)),
         "restore" => memory.restore_program(own, id, *number).and_then(|_| memory.tool(own, id)),

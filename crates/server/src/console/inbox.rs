@@ -1,7 +1,7 @@
 //! All that waits for a person, gravest first.
 
 use maud::{Markup, html};
-use trodden::{Approval, Login, Right, Tool, Underway, Unresolved};
+use trodden::{Approval, Login, ProcessProgress, Right, Tool, Unresolved};
 use trodden_agent::ToMend;
 use trodden_tool::Foreseen;
 
@@ -21,7 +21,7 @@ pub struct Inbox {
     /// Each with what is wrong, and the run that shows it.
     broken: Vec<(Tool, String, Option<String>)>,
     versions: Vec<Tool>,
-    half_done: Vec<Underway>,
+    half_done: Vec<ProcessProgress>,
     wordings: usize,
 }
 

@@ -25,7 +25,8 @@ fn stop_of(caller: &Caller, run: &str) -> Result<Option<(LastStop, Option<ToMend
 
 pub fn stop(caller: &Caller, run: &str) -> Result<Markup> {
     let Some((LastStop { stop, .. }, tool)) = stop_of(caller, run)? else { return Ok(html! {}) };
-    let may_mend = tool.is_some() && [Right::Write, Right::Run].into_iter().all(|right| caller.needs(right).is_ok());
+    let may_mend = tool.is_some()
+        && [Right::Write, Right::Run, Right::Approve].into_iter().all(|right| caller.needs(right).is_ok());
     Ok(html! {
         @if !stop.locators.is_empty() {
             h2 { "What step " (stop.step.unwrap_or_default()) " looked for" }
@@ -82,7 +83,7 @@ impl Person for Ticked<'_> {
 }
 
 pub fn mend(caller: &Caller, Fields { id, deed, number, values, .. }: &Fields) -> Result<Reply> {
-    caller.needs(Right::Run)?;
+    caller.needs(Right::Run).and(caller.needs(Right::Approve))?;
     let outdated = || {
         Fault::new(
             Kind::Conflict,
@@ -121,7 +122,7 @@ pub fn versions(caller: &Caller, Tool { app, name, .. }: &Tool) -> Result<Markup
                 (program::in_words(&program))
                 @for check in &revised.dropped_checks { p.notice.warn { "It checks less than before: " (check) "." } }
                 details { summary { "The difference" } (difference(&revised.difference)) }
-                (parts::if_writer(caller, parts::deed(&[("number", &revised.version.to_string())], "approve", "Approve", "primary")))
+                (parts::if_approver(caller, parts::deed(&[("number", &revised.version.to_string())], "approve", "Approve", "primary")))
             }
         });
     }
@@ -132,7 +133,7 @@ pub fn versions(caller: &Caller, Tool { app, name, .. }: &Tool) -> Result<Markup
         h2 #versions { "Version " (history.len()) ": " (last.event) }
         div.card.stack {
             (difference(&last.changes))
-            (parts::if_writer(caller, parts::deed(&[("number", &before)], "restore", "Undo this change", "")))
+            (parts::if_approver(caller, parts::deed(&[("number", &before)], "restore", "Undo this change", "")))
         }
     })
 }

@@ -45,7 +45,7 @@ use self::frame::Page;
 use crate::access::Caller;
 use crate::apart;
 use crate::fault::{Fault, Kind, Result};
-use crate::http::gate::Gate;
+use crate::http::admission::Admission;
 
 const COOKIE: &str = "trodden_token";
 const POLICY: &str =
@@ -62,9 +62,9 @@ enum Reply {
     Picture(Vec<u8>),
 }
 
-type Shared = State<Arc<Gate>>;
+type Shared = State<Arc<Admission>>;
 
-pub fn router() -> Router<Arc<Gate>> {
+pub fn router() -> Router<Arc<Admission>> {
     let file = |kind: &'static str, content: &'static str| get(async move || ([(header::CONTENT_TYPE, kind)], content));
     let routes = Router::new()
         .route("/", page(overview::draw))
@@ -78,8 +78,8 @@ pub fn router() -> Router<Arc<Gate>> {
         .route("/run", page(run::draw).merge(form(Right::Write, deeds::on_run)))
         .route(
             "/screenshot",
-            get(async |gate, uri, headers, Query::<Pairs>(query)| {
-                answer(gate, uri, headers, Right::Read, |caller| run::screenshot(caller, Fields::of(query))).await
+            get(async |admission, uri, headers, Query::<Pairs>(query)| {
+                answer(admission, uri, headers, Right::Read, |caller| run::screenshot(caller, Fields::of(query))).await
             }),
         )
         .route("/lessons", page(lessons::draw))
@@ -106,15 +106,15 @@ fn with_policy(mut response: Response) -> Response {
 }
 
 /// What a browser gets for an address that nothing serves.
-pub async fn not_found(gate: Shared, uri: Uri, headers: HeaderMap) -> Response {
+pub async fn not_found(admission: Shared, uri: Uri, headers: HeaderMap) -> Response {
     let missing =
         Fault::new(Kind::NotFound, "there is no page at this address", "check its spelling, or use the search");
-    with_policy(answer(gate, uri, headers, Right::Read, |_| Err(missing)).await)
+    with_policy(answer(admission, uri, headers, Right::Read, |_| Err(missing)).await)
 }
 
-fn page(draw: fn(&Caller, &Fields) -> Result<Page>) -> MethodRouter<Arc<Gate>> {
-    get(async move |gate, uri, headers, Query::<Pairs>(query)| {
-        answer(gate, uri, headers, Right::Read, move |caller| {
+fn page(draw: fn(&Caller, &Fields) -> Result<Page>) -> MethodRouter<Arc<Admission>> {
+    get(async move |admission, uri, headers, Query::<Pairs>(query)| {
+        answer(admission, uri, headers, Right::Read, move |caller| {
             draw(caller, &Fields::of(caller.server.drafts.opened(caller, query)?)).map(Reply::Page)
         })
         .await
@@ -122,16 +122,16 @@ fn page(draw: fn(&Caller, &Fields) -> Result<Page>) -> MethodRouter<Arc<Gate>> {
 }
 
 /// A form is sent to the address of its own page, so a refusal leaves an address that can be loaded.
-fn form(right: Right, carry_out: fn(&Caller, &Fields) -> Result<Reply>) -> MethodRouter<Arc<Gate>> {
-    post(async move |gate, uri, headers: HeaderMap, Query::<Pairs>(query), Form::<Pairs>(body)| {
+fn form(right: Right, carry_out: fn(&Caller, &Fields) -> Result<Reply>) -> MethodRouter<Arc<Admission>> {
+    post(async move |admission, uri, headers: HeaderMap, Query::<Pairs>(query), Form::<Pairs>(body)| {
         // The values in the address are those of the last preview.
         let named = query.into_iter().filter(|(name, _)| !name.starts_with(fields::VALUE) && name != drafts::FIELD);
         let (source, fields) = (check_origin(&headers), Fields::of(named.chain(body)));
-        answer(gate, uri, headers, right, move |caller| source.and_then(|()| carry_out(caller, &fields))).await
+        answer(admission, uri, headers, right, move |caller| source.and_then(|()| carry_out(caller, &fields))).await
     })
 }
 
-/// The gate has refused any other origin than the console's own, and a browser names one with every form.
+/// The admission has refused any other origin than the console's own, and a browser names one with every form.
 fn check_origin(headers: &HeaderMap) -> Result<()> {
     let missing = || {
         Fault::new(
@@ -144,7 +144,7 @@ fn check_origin(headers: &HeaderMap) -> Result<()> {
 }
 
 async fn answer(
-    State(gate): Shared,
+    State(admission): Shared,
     uri: Uri,
     headers: HeaderMap,
     right: Right,
@@ -155,7 +155,7 @@ async fn answer(
     let token =
         cookies.filter_map(|cookie| cookie.trim().strip_prefix(COOKIE)?.strip_prefix('=')).next().map(str::to_owned);
     let here = uri.path_and_query().map_or("/", |own| own.as_str());
-    let caller = match gate.caller(token).await {
+    let caller = match admission.caller(token).await {
         Ok(caller) => caller,
         Err(fault) if fault.kind == Kind::Unauthorized => {
             return draw(None, frame::sign_in(here, None), fault.status());
@@ -163,7 +163,10 @@ async fn answer(
         Err(fault) => return draw(None, frame::failure(&fault, None), fault.status()),
     };
     let (start, own) = (std::time::Instant::now(), caller.clone());
-    let reply = apart(move || own.needs(Right::Read).and(own.needs(right)).and_then(|()| work(&own))).await;
+    let reply = apart(move || {
+        own.needs(Right::Read).and(own.needs(right)).and(own.needs_all_tools()).and_then(|()| work(&own))
+    })
+    .await;
     caller.server.metrics.record("console", Some(&caller), reply.as_ref().err(), start.elapsed());
     match reply {
         Ok(Reply::Page(page)) => draw(Some(&caller), page, 200),
@@ -190,7 +193,7 @@ fn own_address(address: &str) -> &str {
 
 /// The field `id` has the address that was asked for. With no token, it signs out.
 async fn sign_in(
-    State(gate): Shared,
+    State(admission): Shared,
     headers: HeaderMap,
     Query(query): Query<Pairs>,
     Form(body): Form<Pairs>,
@@ -198,7 +201,7 @@ async fn sign_in(
     let fields = Fields::of(query.into_iter().chain(body));
     let (token, wanted) = (fields.text.trim(), own_address(&fields.id));
     let checked = match check_origin(&headers) {
-        Ok(()) if !token.is_empty() => gate.caller(Some(token.to_owned())).await.map(drop),
+        Ok(()) if !token.is_empty() => admission.caller(Some(token.to_owned())).await.map(drop),
         checked => checked,
     };
     if let Err(fault) = checked {

@@ -118,6 +118,11 @@ pub fn if_writer(caller: &Caller, forms: Markup) -> Markup {
     html! { @if caller.needs(Right::Write).is_ok() { (forms) } }
 }
 
+/// Only a person may change what a program writes, and this right stands for one.
+pub fn if_approver(caller: &Caller, forms: Markup) -> Markup {
+    html! { @if caller.needs(Right::Approve).is_ok() { (forms) } }
+}
+
 /// A form with one button.
 pub fn deed(fields: &[(&str, &str)], deed: &str, label: &str, tone: &str) -> Markup {
     html! {

@@ -62,7 +62,7 @@ pub fn draw(caller: &Caller, Tool { app, name, .. }: &Tool, fields: &Fields) -> 
                 @if asked.is_some() {
                     @let lines = caller.memory.difference_of_versions(app, name, (from, to))?;
                     @if lines.is_empty() { p.quiet { "They are the same." } } @else { (difference(&lines)) }
-                    (parts::if_writer(caller, parts::deed(&[("number", &from.to_string())], "restore", &format!("Restore version {from}"), "")))
+                    (parts::if_approver(caller, parts::deed(&[("number", &from.to_string())], "restore", &format!("Restore version {from}"), "")))
                 }
             }
         }

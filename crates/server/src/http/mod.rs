@@ -1,6 +1,6 @@
 //! The JSON API: each operation at `POST /v1/NAME`, beside its OpenAPI document, MCP and the console.
 
-pub(crate) mod gate;
+pub(crate) mod admission;
 mod openapi;
 
 use std::net::TcpListener;
@@ -17,7 +17,7 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
 use hyper_util::service::TowerToHyperService;
 
-use self::gate::Gate;
+use self::admission::Admission;
 use crate::access::Caller;
 use crate::fault::{Fault, Kind, Result};
 use crate::operations::{self, Definition, Form, OPERATIONS};
@@ -46,8 +46,10 @@ pub fn serve(
     crate::block_on(Some(server), async {
         // A name of its own means that a proxy leads others to it.
         let may_be_open = listener.local_addr()?.ip().is_loopback() && options.hosts.is_empty();
-        let (router, gate) = (router(server, &options), Gate::new(server, options, may_be_open));
-        let router = router.layer(middleware::from_fn_with_state(Arc::clone(&gate), gate::admit)).with_state(gate);
+        let (router, admission) = (router(server, &options), Admission::new(server, options, may_be_open));
+        let router = router
+            .layer(middleware::from_fn_with_state(Arc::clone(&admission), admission::admit))
+            .with_state(admission);
         let (listener, stop) = (tokio::net::TcpListener::from_std(listener)?, stop_signal());
         ready();
         let connections = GracefulShutdown::new();
@@ -69,20 +71,23 @@ async fn accept(mut listener: tokio::net::TcpListener, router: Router, connectio
     }
 }
 
-fn router(server: &Arc<Server>, options: &Options) -> Router<Arc<Gate>> {
+fn router(server: &Arc<Server>, options: &Options) -> Router<Arc<Admission>> {
     let public = OPERATIONS.iter().filter(|operation| operation.is_public);
-    let route = |router: Router<Arc<Gate>>, operation: &'static Definition| {
+    let route = |router: Router<Arc<Admission>>, operation: &'static Definition| {
         let call = move |Extension(caller), headers, body| call(operation, caller, headers, body);
         router.route(&format!("/v1/{}", operation.name), post(call))
     };
     public
         .fold(crate::console::router(), route)
         .route("/openapi.json", get(async || Json(openapi::document())))
-        .route("/healthz", get(async |State(gate): State<Arc<Gate>>| gate.check_health().await.map(|()| "ok\n")))
+        .route(
+            "/healthz",
+            get(async |State(admission): State<Arc<Admission>>| admission.check_health().await.map(|()| "ok\n")),
+        )
         .route(
             "/metrics",
-            get(async |State(gate): State<Arc<Gate>>, headers: HeaderMap| {
-                ([(header::CONTENT_TYPE, crate::metrics::FORMAT)], gate.metrics(&headers).await)
+            get(async |State(admission): State<Arc<Admission>>, headers: HeaderMap| {
+                ([(header::CONTENT_TYPE, crate::metrics::FORMAT)], admission.metrics(&headers).await)
             }),
         )
         .route_service("/mcp", mcp::over_http(server, options))
@@ -91,10 +96,10 @@ fn router(server: &Arc<Server>, options: &Options) -> Router<Arc<Gate>> {
 }
 
 /// A page for a browser, and JSON for a program.
-async fn not_found(gate: State<Arc<Gate>>, uri: Uri, headers: HeaderMap) -> Response {
+async fn not_found(admission: State<Arc<Admission>>, uri: Uri, headers: HeaderMap) -> Response {
     let accepted = headers.get(header::ACCEPT).and_then(|kinds| kinds.to_str().ok()).unwrap_or_default();
     if accepted.starts_with("text/html") && !uri.path().starts_with("/v1/") {
-        return crate::console::not_found(gate, uri, headers).await;
+        return crate::console::not_found(admission, uri, headers).await;
     }
     operations::named("").map(drop).into_response()
 }

@@ -41,10 +41,16 @@ async fn note(caller: &Caller, id: &str, answer: ElicitResult, context: &Request
         ElicitationAction::Decline => false,
         _ => return false,
     };
+    let asker = caller.is_confined().then(|| caller.name());
     let client = context.client_info().map(|own| trodden_page::text::shorten(&own.name, 60)).unwrap_or_default();
     let (memory, id, by) =
         (caller.memory.clone(), id.to_owned(), format!("the user of the MCP client {client:?}, as {}", caller.name()));
-    crate::apart(move || Ok(memory.answer_approval(&id, Decision { is_yes, by })?)).await.is_ok()
+    let answer = move || {
+        // A token that names tools answers only for its own calls.
+        let is_others = asker.is_some() && memory.approval(&id)?.map(|own| own.caller) != asker;
+        Ok(!is_others && memory.answer_approval(&id, Decision { is_yes, by }).is_ok())
+    };
+    crate::apart(answer).await.unwrap_or(false)
 }
 
 /// Takes the answers that come with a call. A client is believed only if its token may approve.

@@ -32,6 +32,7 @@ pub struct Tools {
 impl Operation for ListTools {
     const NAME: &str = "tools";
     const RIGHT: Right = Right::Read;
+    const IS_FOR_TOOLS: bool = true;
     type Output = Tools;
 
     fn perform(self, caller: &Caller) -> Result<Tools> {

@@ -12,6 +12,7 @@ use super::calling::CallTool;
 use super::{Operation, Right, words};
 use crate::access::Caller;
 use crate::fault::{Fault, Kind, Result};
+use crate::sessions::random_name;
 
 const USUAL_ENTRIES: u16 = 100;
 
@@ -118,7 +119,7 @@ impl Operation for Start {
         let (tool, typed, url) = self.call.checked(caller)?;
         let place = caller.place(Some(&tool.app), &url)?;
         place.access.check(self.call.check.as_deref())?;
-        let identity = format!("{} {:?}", typed.identity(&place.memory), self.call.username);
+        let identity = format!("{} {:?} {:?}", typed.identity(&place.memory), self.call.username, origin(&url));
         trodden_agent::check_key(&place.memory, &key)?;
         (self.call.app, self.call.url, self.call.by_model) =
             (Some(tool.app.clone()), Some(url), self.call.by_model || caller.is_model);
@@ -132,11 +133,13 @@ impl Operation for Start {
             order.is_allowed_for(caller, &tool.app)?;
         }
         let job = Job {
-            is_sealed: tool.parameters.to_string().contains(r#""format":"password""#),
+            is_sealed: tool.takes_secret(),
+            id: format!("j-{}", random_name()),
             order: serde_json::json!(order).to_string(),
             webhook: self.webhook,
             identity: trodden_page::text::digest(&[&tool.app, &identity]),
             app: tool.app,
+            tool: tool.name,
             key,
             ..Job::default()
         };
@@ -160,14 +163,26 @@ pub struct AskJob {
 impl Operation for AskJob {
     const NAME: &str = "job";
     const RIGHT: Right = Right::Read;
+    const IS_FOR_TOOLS: bool = true;
     type Output = JobState;
 
     fn perform(self, caller: &Caller) -> Result<JobState> {
-        if let Some(job) = caller.memory.job(&self.key)? {
-            return Ok(JobState::of(&job));
-        }
+        let may_see =
+            |app: &str, tool: &str| caller.memory.tool(Some(app), tool).is_ok_and(|own| caller.may_call(&own));
         let missing = || Fault::new(Kind::NotFound, "no job has this key", "`start` begins one");
+        if let Some(job) = caller.memory.job(&self.key)? {
+            return if caller.is_confined() && !may_see(&job.app, &job.tool) {
+                Err(missing())
+            } else {
+                Ok(JobState::of(&job))
+            };
+        }
         let (report, _) = result_under(&caller.memory, &self.key)?.ok_or_else(missing)?;
+        if caller.is_confined()
+            && (report.tools.is_empty() || !report.tools.iter().all(|own| may_see(&report.app, &own.tool)))
+        {
+            return Err(missing());
+        }
         Ok(JobState { key: self.key, state: Stage::Ended, approval: None, result: Some(report), error: None })
     }
 

@@ -23,7 +23,7 @@ trait Operation: DeserializeOwned + JsonSchema {
     const RIGHT: Right;
     /// Whether others than the process that started the server may ask for it.
     const IS_PUBLIC: bool = true;
-    /// Whether it does nothing in a browser but call a tool, so that a token which names tools may ask for it.
+    /// Whether a token that names tools may ask for it, since it is about those alone.
     const IS_FOR_TOOLS: bool = false;
     type Output: Serialize + JsonSchema;
 
@@ -137,12 +137,8 @@ impl Definition {
     pub fn check_caller(&self, caller: &Caller) -> Result<()> {
         if !self.is_public && !caller.is_owner {
             return Err(no_such_operation());
-        } else if caller.is_confined() && self.right != Right::Read && !self.is_for_tools {
-            return Err(Fault::new(
-                Kind::Forbidden,
-                "the token may only call the tools that it names",
-                "`tools` lists those",
-            ));
+        } else if !self.is_for_tools {
+            caller.needs_all_tools()?;
         }
         caller.needs(self.right)
     }

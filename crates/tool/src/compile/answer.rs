@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::draft::{Draft, Verdict};
 use super::rows::{
-    ancestors, field_of, for_any_index, kind_of, member_path, place_of, rows_around, rows_selector, selectors, showing,
-    sightings, wanted,
+    boxes_around, field_of, for_any_index, kind_of, member_path, place_of, rows_around, rows_selector, selectors,
+    showing, sightings, wanted,
 };
 use super::served::shapes;
 use super::values::{Known, best};
@@ -62,9 +62,9 @@ fn places(root: ElementRef, element: ElementRef, answer: &str) -> Vec<Place> {
         .map(|at| Place { at, after: last_word(&after), before: first_word(&before), ..Place::default() })
         .collect();
     let labelled =
-        ancestors(element).find_map(|outer| Some((outer, around(outer).filter(|(after, _)| !after.is_empty())?)));
+        boxes_around(element).find_map(|outer| Some((outer, around(outer).filter(|(after, _)| !after.is_empty())?)));
     if let Some((outer, (label, rest))) = labelled.filter(|_| after.is_empty()) {
-        let sibling = [element].into_iter().chain(ancestors(element)).find(|own| own.parent() == Some(*outer));
+        let sibling = [element].into_iter().chain(boxes_around(element)).find(|own| own.parent() == Some(*outer));
         let beside = |own: Option<ElementRef>| own.map(element_text).filter(|text| !text.is_empty());
         let previous = beside(sibling.and_then(|own| own.prev_siblings().find_map(ElementRef::wrap))).unwrap_or(label);
         let next = beside(sibling.and_then(|own| own.next_siblings().find_map(ElementRef::wrap)))
@@ -196,7 +196,7 @@ impl Draft<'_> {
                 if let Node::Element(row) = sighting.row {
                     let inner = elements
                         .iter()
-                        .filter(|own| element_text(**own) == answer && ancestors(**own).any(|outer| outer == row));
+                        .filter(|own| element_text(**own) == answer && boxes_around(**own).any(|outer| outer == row));
                     fields = inner
                         .filter_map(|own| field_of(document, row, *own, "answer", &mut read))
                         .map(|name| Hole::new(&name, Format::Plain))
@@ -358,8 +358,9 @@ fn lists_with(document: &Document, wanted: &Fields) -> Vec<(Read, IndexMap<Strin
             ..Read::default()
         };
         let column = |(name, value): (&str, &str)| {
-            let element =
-                showing_it(value).into_iter().find(|own| *own == row || ancestors(*own).any(|outer| outer == row))?;
+            let element = showing_it(value)
+                .into_iter()
+                .find(|own| *own == row || boxes_around(*own).any(|outer| outer == row))?;
             Some((name.to_owned(), field_of(document, row, element, name, &mut read)?))
         };
         if let Some(columns) = wanted.pairs().map(column).collect() {

@@ -1,7 +1,7 @@
 //! The fields of a request, or of a record, that hold the call's arguments and keys.
 
 use super::draft::{Draft, Sources};
-use super::parameters::{enters, is_masked, is_named};
+use super::parameters::{enters, is_named, is_reformatted};
 use super::values::{Known, are_akin, best, with_holes};
 use crate::fields::{Fields, embedded_json, same_values};
 use crate::gate::is_inserted;
@@ -223,7 +223,7 @@ impl Draft<'_> {
             let is_spelled = |name: &&String| {
                 tracing.sent.get(name).iter().any(|own| {
                     letters(own) == letters(&known.value)
-                        || as_sent(own) == as_sent(&gesture.value) && is_masked(gesture, known)
+                        || as_sent(own) == as_sent(&gesture.value) && is_reformatted(gesture, known)
                 })
             };
             let tied =

@@ -127,7 +127,7 @@ pub fn shows(gesture: &Event, value: &str) -> bool {
     let value = fold_case(value);
     let elements = [&gesture.element].into_iter().chain(&gesture.onto);
     let locators = elements.flat_map(|element| {
-        let shows_choice = !matches!(element.control, Control::Other | Control::Radio | Control::Toggle);
+        let shows_choice = element.control.shows_choice();
         element
             .locators
             .iter()

@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use super::draft::Draft;
 use super::values::{Known, with_holes, with_wildcards};
 use crate::program::{Format, Hole, Locator, Part, Template};
-use crate::recording::{Control, Element};
+use crate::recording::Element;
 use crate::text::fold;
 
 pub const MAX_LOCATORS: usize = 5;
@@ -98,7 +98,7 @@ impl Draft<'_> {
 
 /// An element's locators without those that name a control by what it holds just now.
 pub fn lasting(element: &Element) -> impl Iterator<Item = &Locator<String>> {
-    let shows_choice = !matches!(element.control, Control::Other | Control::Radio | Control::Toggle);
+    let shows_choice = element.control.shows_choice();
     let is_choice = |text: &String| {
         !element.before.is_empty() && text.contains(&fold(&element.before))
             || !element.text.is_empty() && text.contains(&element.text)

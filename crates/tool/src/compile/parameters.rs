@@ -23,7 +23,7 @@ pub fn enters(gesture: &Event, known: &Known) -> bool {
         }
         Action::Select => !named_by(&known.value, &gesture.value.lines().collect::<Vec<_>>(), |label| label).is_empty(),
         Action::Upload => gesture.value.lines().any(|name| name == file_name(&known.value)),
-        Action::Fill if is_masked(gesture, known) => true,
+        Action::Fill if is_reformatted(gesture, known) => true,
         Action::Fill | Action::Pick | Action::Prompt => known.is_in(&gesture.value) && !is_left_over(gesture, known),
         Action::Goto => known.is_in(&crate::traffic::decoded(&gesture.value.replace('+', " "))),
         _ => false,
@@ -31,7 +31,7 @@ pub fn enters(gesture: &Event, known: &Known) -> bool {
 }
 
 /// A field may put its own marks between the keys.
-pub fn is_masked(gesture: &Event, known: &Known) -> bool {
+pub fn is_reformatted(gesture: &Event, known: &Known) -> bool {
     !known.is_in(&gesture.value)
         && !letters(&known.value).is_empty()
         && letters(&gesture.value) == letters(&known.value)

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::values::{Known, with_holes, with_wildcards};
 use crate::fields::Fields;
-use crate::markup::{element_text, html_text, is_inline};
+use crate::markup::{ancestors, element_text, html_text, is_inline, is_marked_row};
 use crate::program::{Format, Hole, Place, Read, Template};
 use crate::read::{Document, Item, Node};
 
@@ -127,26 +127,21 @@ pub fn showing<'a>(document: &'a Document, test: &dyn Fn(&str) -> bool) -> Vec<E
 pub fn lines_outside_rows(document: &Document) -> Vec<String> {
     let blocks = showing_blocks(document).into_iter();
     let is_apart = |own: ElementRef| matches!(own.value().name(), "table" | "label" | "button" | "nav");
-    blocks.filter(|own| !is_apart(*own) && !ancestors(*own).any(is_apart)).map(element_text).collect()
+    blocks.filter(|own| !is_apart(*own) && !boxes_around(*own).any(is_apart)).map(element_text).collect()
 }
 
 fn showing_blocks(document: &Document) -> Vec<ElementRef<'_>> {
     let texts = showing(document, &|text| !text.is_empty()).into_iter();
-    texts.filter_map(|own| [own].into_iter().chain(ancestors(own)).find(|outer| !is_inline(*outer))).collect()
+    texts.filter_map(|own| [own].into_iter().chain(boxes_around(own)).find(|outer| !is_inline(*outer))).collect()
 }
 
-pub fn ancestors(element: ElementRef<'_>) -> impl Iterator<Item = ElementRef<'_>> {
-    element.ancestors().filter_map(ElementRef::wrap).take_while(|outer| outer.value().name() != "html")
-}
-
-fn is_marked_row(element: ElementRef) -> bool {
-    matches!(element.value().name(), "tr" | "li" | "article")
-        || matches!(element.attr("role"), Some("row" | "listitem"))
+pub fn boxes_around(element: ElementRef<'_>) -> impl Iterator<Item = ElementRef<'_>> {
+    ancestors(element).take_while(|outer| outer.value().name() != "html")
 }
 
 /// The row that the markup names, and else the element itself and the nearest box that has its like beside it.
 pub fn rows_around(element: ElementRef<'_>) -> Vec<ElementRef<'_>> {
-    let around = || [element].into_iter().chain(ancestors(element));
+    let around = || [element].into_iter().chain(boxes_around(element));
     let has_like = |own: &ElementRef| {
         let others = own.prev_siblings().chain(own.next_siblings()).filter_map(ElementRef::wrap);
         own.child_elements().next().is_some() && others.into_iter().any(|other| kind_of(other) == kind_of(*own))
@@ -177,7 +172,7 @@ pub fn kind_of(element: ElementRef) -> String {
 /// A selector for a row and its like. A row's own classes may say that it is odd, new or chosen, so it has none.
 pub fn rows_selector(row: ElementRef) -> String {
     let tag = row.value().name();
-    match ancestors(row).find(|outer| tag != "tr" || outer.value().name() == "table") {
+    match boxes_around(row).find(|outer| tag != "tr" || outer.value().name() == "table") {
         Some(table) if tag == "tr" => format!("{} tr", kind_of(table)),
         Some(list) => format!("{} > {tag}", kind_of(list)),
         None => tag.to_owned(),
@@ -190,7 +185,7 @@ pub fn selectors(outer: ElementRef, element: ElementRef) -> Vec<String> {
         return vec![String::new()];
     }
     let tag = element.value().name();
-    let inner: Vec<ElementRef> = ancestors(element).take_while(|own| *own != outer).collect();
+    let inner: Vec<ElementRef> = boxes_around(element).take_while(|own| *own != outer).collect();
     let attribute = |name: &&str| Some(format!("{tag}[{name}={}]", Value::from(element.attr(name)?)));
     let mut found: Vec<String> = ["data-testid", "name"].iter().filter_map(attribute).collect();
     found.extend(classes(element).take(2).map(|class| format!("{tag}.{class}")));
@@ -226,7 +221,8 @@ pub fn field_of(
     read: &mut Read,
 ) -> Option<String> {
     let (text, own) = (element_text(element), Node::Element(row).fields());
-    let cell = row.child_elements().position(|cell| cell == element || ancestors(element).any(|outer| outer == cell));
+    let cell =
+        row.child_elements().position(|cell| cell == element || boxes_around(element).any(|outer| outer == cell));
     let field = if own.has("text") { own.iter().next() } else { cell.and_then(|at| own.iter().nth(at)) };
     if let Some((field, _)) =
         field.filter(|(field, values)| *values == [text.clone()] && Hole::can_name(field) && !field.contains('*'))

@@ -1,7 +1,7 @@
 //! The example's gestures with their values swapped.
 
 use super::draft::{Draft, Verdict};
-use super::parameters::{enters, is_masked, is_named};
+use super::parameters::{enters, is_named, is_reformatted};
 use super::values::{Known, best, with_holes};
 use crate::program::{Action, Format, Kind, Locator, Part, Program, Step, Template, plain_number};
 use crate::recording::{Control, Element, Event};
@@ -199,7 +199,7 @@ impl Draft<'_> {
                 with_holes(typed, &entered)
             }
             (Action::Fill, None) if gesture.element.control == Control::Password => self.password(at),
-            (Action::Fill, Some(known)) if is_masked(gesture, known) => known.template(Format::Plain),
+            (Action::Fill, Some(known)) if is_reformatted(gesture, known) => known.template(Format::Plain),
             (Action::Fill | Action::Prompt, _) => self
                 .joined(&gesture.value)
                 .unwrap_or_else(|| as_the_field_has_it(with_holes(&gesture.value, &entered), before)),

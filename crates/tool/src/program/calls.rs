@@ -120,6 +120,12 @@ impl Program {
         !self.calls.is_empty()
     }
 
+    /// Whether a call takes a parameter, by itself or through the results of earlier calls.
+    pub fn call_takes(&self, call: &Call, parameter: &str) -> bool {
+        let mut earlier = self.calls.iter().take_while(|own| own.name() != call.name());
+        call.uses(parameter) || earlier.any(|own| call.uses(own.name()) && self.call_takes(own, parameter))
+    }
+
     /// What is wrong with the call at a place.
     pub(super) fn check_call(&self, at: usize) -> Result<(), String> {
         let (call, earlier) = (&self.calls[at], &self.calls[..at]);

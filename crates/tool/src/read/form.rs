@@ -4,16 +4,12 @@ use indexmap::IndexMap;
 use scraper::ElementRef;
 
 use super::Item;
-use crate::markup::element_text;
+use crate::markup::{ancestors, element_text};
 use crate::text::fold;
 
 /// A control without a name is never submitted, but a script may send its value. It is known by `#` and its id.
 pub fn is_submitted(field: &str) -> bool {
     !field.starts_with('#')
-}
-
-fn ancestors(element: ElementRef<'_>) -> impl Iterator<Item = ElementRef<'_>> {
-    element.ancestors().filter_map(ElementRef::wrap)
 }
 
 /// A page's forms in order. The controls that belong to none make one more.

@@ -8,7 +8,7 @@ use url::Url;
 
 use crate::fields::Fields;
 use crate::gate::Mismatch;
-use crate::markup::element_text;
+use crate::markup::{ancestors, element_text, is_marked_row};
 use crate::read::Document;
 use crate::text::{fold_case, quote, quote_all};
 use crate::traffic::Request;
@@ -27,15 +27,6 @@ fn keys_of_address(request: &Request) -> Vec<Key> {
     let segments: Vec<String> = request.segments().into_iter().filter(|own| !own.is_empty()).collect();
     let places = [String::new()].into_iter().chain(segments.clone()).map(|before| before + "/");
     places.zip(segments).chain(request.query()).collect()
-}
-
-fn ancestors(element: ElementRef<'_>) -> impl Iterator<Item = ElementRef<'_>> {
-    element.ancestors().filter_map(ElementRef::wrap)
-}
-
-fn is_row(element: &ElementRef) -> bool {
-    matches!(element.value().name(), "tr" | "li" | "article")
-        || matches!(element.attr("role"), Some("row" | "listitem"))
 }
 
 /// The keys of an element that leads to a record or chooses it. A box that is ticked already is no choice.
@@ -77,7 +68,7 @@ impl Keys {
                 .collect()
         };
         for named in elements.filter(has_text).filter(|own| names.contains(&fold_case(&element_text(*own)))) {
-            let Some(row) = ancestors(named).find(is_row) else { continue };
+            let Some(row) = ancestors(named).find(|own| is_marked_row(*own)) else { continue };
             let own = keys_in(row);
             let neighbours =
                 ancestors(row).take(1).flat_map(|list| list.child_elements()).filter(|other| *other != row);

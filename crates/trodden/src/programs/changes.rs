@@ -8,6 +8,7 @@ use trodden_tool::program::File;
 use trodden_tool::{Compiled, Program};
 
 use super::stored::{Kept, RENAMED, SIGN_IN, VARIANT, is_compiled, kept_in, parse, shown_text, stored_in};
+use crate::tools::taken;
 use crate::{Error, ErrorKind, HistoryEntry, Memory, Result};
 
 /// What a change did to a program, or would do.
@@ -66,10 +67,6 @@ pub(super) fn parse_as(text: &str, app: &str, name: &str) -> Result<File> {
         return Err(Error::new(ErrorKind::Invalid, format!("the text is not that of {name} of {}", quote(app)), cure));
     }
     Ok(file)
-}
-
-fn taken(what: &str, name: &str) -> Error {
-    Error::new(ErrorKind::Conflict, format!("another {what} has or had the name {}", quote(name)), "choose another")
 }
 
 fn check_parameters<'a>(mut names: impl Iterator<Item = &'a String>) -> Result<()> {

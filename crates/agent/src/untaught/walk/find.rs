@@ -12,7 +12,7 @@ use trodden_tool::StopKind;
 
 use super::state::{Awaited, Walk};
 use crate::untaught::halt::{Halt, OrHalt, stop};
-use crate::untaught::hindrance::{Hindrance, Try};
+use crate::untaught::step_failure::{StepFailure, Try};
 
 /// How long a page that keeps changing may take to show an element, besides the time that its requests take.
 pub const LIMIT: Duration = Duration::from_secs(6);
@@ -23,25 +23,25 @@ impl Walk<'_, '_> {
     pub fn persist<T>(&mut self, awaited: &Awaited, mut attempt: impl FnMut(&mut Self) -> Try<T>) -> OrHalt<T> {
         let (mut deadline, mut banners, mut has_searched) = (Instant::now() + LIMIT, 0, false);
         let mut has_opened = false;
-        let mut log: Vec<Hindrance> = Vec::new();
+        let mut log: Vec<StepFailure> = Vec::new();
         let mut has_prepared = false;
         loop {
             self.session.refuse_dialogs()?;
-            let hindrance = match attempt(self)? {
+            let step_failure = match attempt(self)? {
                 Ok(done) => return Ok(done),
-                Err(hindrance) => hindrance,
+                Err(step_failure) => step_failure,
             };
-            let is_missing = matches!(hindrance, Hindrance::Miss(Miss::Absent | Miss::NoRecord));
-            let is_unclear = is_missing || matches!(hindrance, Hindrance::Miss(Miss::Tied(_)));
+            let is_missing = matches!(step_failure, StepFailure::Miss(Miss::Absent | Miss::NoRecord));
+            let is_unclear = is_missing || matches!(step_failure, StepFailure::Miss(Miss::Tied(_)));
             let opener = awaited
                 .step
                 .filter(|_| is_missing && !has_opened)
                 .and_then(|step| self.clause.opener(step, &self.session.page));
-            let is_passing = matches!(hindrance, Hindrance::Obstacle(Obstacle::Moving | Obstacle::Detached));
+            let is_passing = matches!(step_failure, StepFailure::Obstacle(Obstacle::Moving | Obstacle::Detached));
             let is_unready = is_missing
                 || matches!(
-                    hindrance,
-                    Hindrance::Obstacle(
+                    step_failure,
+                    StepFailure::Obstacle(
                         Obstacle::Hidden | Obstacle::Covered(_) | Obstacle::NotEditable | Obstacle::Disabled
                     )
                 );
@@ -51,12 +51,12 @@ impl Walk<'_, '_> {
                     .step
                     .is_some_and(|step| step.step().target.as_ref().is_some_and(|target| !target.column.is_empty()))
                 && self.session.page.nodes.iter().all(|node| node.role != "row");
-            let has_banner = matches!(hindrance, Hindrance::Obstacle(Obstacle::Covered(_)))
+            let has_banner = matches!(step_failure, StepFailure::Obstacle(Obstacle::Covered(_)))
                 || is_missing
                     && self.session.page.dialog().is_some()
                     && awaited.step.is_some_and(|step| step.index == 0 && step.workflow.before.dialog.is_none());
-            log.retain(|earlier| *earlier != hindrance);
-            log.push(hindrance);
+            log.retain(|earlier| *earlier != step_failure);
+            log.push(step_failure);
 
             if is_missing && let Some(outage) = self.session.page_outage() {
                 return stop(StopKind::Outage, outage);
@@ -121,16 +121,16 @@ impl Walk<'_, '_> {
 }
 
 /// `remarks` are what else may explain it.
-fn give_up(awaited: &Awaited, mut log: Vec<Hindrance>, remarks: impl Iterator<Item = String>) -> Halt {
-    let last = log.pop().unwrap_or(Hindrance::Miss(Miss::Absent));
+fn give_up(awaited: &Awaited, mut log: Vec<StepFailure>, remarks: impl Iterator<Item = String>) -> Halt {
+    let last = log.pop().unwrap_or(StepFailure::Miss(Miss::Absent));
     let kind = match &last {
-        Hindrance::Miss(Miss::NoRecord) => StopKind::NoRecord,
-        Hindrance::Miss(Miss::NoOption(_)) | Hindrance::Obstacle(Obstacle::NoOption(_)) => StopKind::NoOption,
-        Hindrance::Miss(Miss::Tied(_)) if awaited.record.is_some() => StopKind::Namesakes,
+        StepFailure::Miss(Miss::NoRecord) => StopKind::NoRecord,
+        StepFailure::Miss(Miss::NoOption(_)) | StepFailure::Obstacle(Obstacle::NoOption(_)) => StopKind::NoOption,
+        StepFailure::Miss(Miss::Tied(_)) if awaited.record.is_some() => StopKind::Namesakes,
         _ if awaited.step.is_none() => StopKind::Read,
         _ => StopKind::Element,
     };
-    let misfit = awaited.step.filter(|_| kind == StopKind::Element && matches!(last, Hindrance::Miss(_)));
+    let misfit = awaited.step.filter(|_| kind == StopKind::Element && matches!(last, StepFailure::Miss(_)));
     let earlier: Vec<String> = log.iter().map(ToString::to_string).collect();
     let earlier = if earlier.is_empty() { String::new() } else { format!(" (before that, {})", earlier.join("; ")) };
     let what = awaited.step.map_or_else(|| "read the answer".to_owned(), ToString::to_string);

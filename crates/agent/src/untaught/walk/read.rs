@@ -12,11 +12,11 @@ use trodden_tool::StopKind;
 
 use super::state::{Awaited, Walk};
 use crate::untaught::halt::{OrHalt, stop};
-use crate::untaught::hindrance::Hindrance;
 use crate::untaught::session::Session;
+use crate::untaught::step_failure::StepFailure;
 
-fn unread(reading: &Reading) -> Hindrance {
-    Hindrance::Doubt(format!("the page has no single value under {}", quote(&reading.label)))
+fn unread(reading: &Reading) -> StepFailure {
+    StepFailure::Doubt(format!("the page has no single value under {}", quote(&reading.label)))
 }
 
 impl Walk<'_, '_> {
@@ -40,7 +40,7 @@ impl Walk<'_, '_> {
                     let page = &walk.session.page;
                     Ok(clause.doubt(here, page).map_or_else(
                         || clause.read(reading, page).ok_or_else(|| unread(reading)),
-                        |doubt| Err(Hindrance::Doubt(doubt)),
+                        |doubt| Err(StepFailure::Doubt(doubt)),
                     ))
                 })?;
                 self.progress.carried.push((at, value));
@@ -97,8 +97,8 @@ impl Walk<'_, '_> {
         self.persist(&awaited, |walk| {
             let page = &walk.session.page;
             Ok(match clause.answer(page) {
-                _ if record.is_some() && !is_there(page) => Err(Hindrance::Miss(Miss::NoRecord)),
-                Some(answer) => clause.doubt(None, page).map_or(Ok(answer), |doubt| Err(Hindrance::Doubt(doubt))),
+                _ if record.is_some() && !is_there(page) => Err(StepFailure::Miss(Miss::NoRecord)),
+                Some(answer) => clause.doubt(None, page).map_or(Ok(answer), |doubt| Err(StepFailure::Doubt(doubt))),
                 None => Err(unread(reading)),
             })
         })
@@ -125,7 +125,7 @@ impl Walk<'_, '_> {
             Ok(clause
                 .doubt(None, &walk.session.page)
                 .or_else(lacking)
-                .map_or(Ok(()), |doubt| Err(Hindrance::Doubt(doubt))))
+                .map_or(Ok(()), |doubt| Err(StepFailure::Doubt(doubt))))
         })?;
         // A list may be drawn before its rows have come.
         self.session.observe_change()?;

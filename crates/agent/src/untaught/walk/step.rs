@@ -14,7 +14,7 @@ use trodden_tool::untaught::{Asked, Permit};
 
 use super::state::{Awaited, Current, Edit, Ending, Mode, Walk};
 use crate::untaught::halt::{Halt, OrHalt, stop};
-use crate::untaught::hindrance::{Hindrance, Try};
+use crate::untaught::step_failure::{StepFailure, Try};
 use crate::untaught::widgets::control::{Control, run_step};
 use crate::untaught::widgets::text;
 
@@ -114,7 +114,7 @@ impl<'w> Walk<'w, '_> {
             Ok(located) => (located.map(|(node, _)| node), located.is_some_and(|(_, is_healed)| is_healed)),
             Err(Miss::Absent) if self.skips(at) => return Ok(Ok(Tried::NotNeeded)),
             Err(Miss::NoRecord) if let Some(to) = self.jump(at) => return Ok(Ok(Tried::Jumped(to))),
-            Err(miss) => return Ok(Err(Hindrance::Miss(miss))),
+            Err(miss) => return Ok(Err(StepFailure::Miss(miss))),
         };
         if step.step().gesture == Some(Gesture::TakesAll)
             && self.may_write()
@@ -127,7 +127,7 @@ impl<'w> Walk<'w, '_> {
         let page = &self.session.page;
         let value = match node.map(|node| step.option(page, node)).transpose() {
             Ok(option) => option.flatten().map_or_else(|| self.value_of(at), Ok)?,
-            Err(miss) => return Ok(Err(Hindrance::Miss(miss))),
+            Err(miss) => return Ok(Err(StepFailure::Miss(miss))),
         };
         let value = node.and_then(|node| clause.with_added(step, &page.nodes[node].value, &value)).unwrap_or(value);
         let is_needed = node.is_none_or(|node| !step.is_done(page, node, &value));
@@ -140,7 +140,7 @@ impl<'w> Walk<'w, '_> {
             self.progress.fields.1 + usize::from(is_field && is_needed),
         );
         if let Some(doubt) = self.doubt(current, node) {
-            return Ok(Err(Hindrance::Doubt(doubt)));
+            return Ok(Err(StepFailure::Doubt(doubt)));
         }
         let (before, reference) = (Box::new(page.clone()), node.map(|node| page.nodes[node].reference.clone()));
         self.session.mending.meet(step);
@@ -164,8 +164,8 @@ impl<'w> Walk<'w, '_> {
             if let (Entry::Secret(name), Some(node)) = (&step.entry, node) {
                 self.session.check_secret_field(name, node)?;
             }
-            if writes && let Err(hindrance) = self.prepare_write(current, reference.as_deref())? {
-                return Ok(Err(hindrance));
+            if writes && let Err(step_failure) = self.prepare_write(current, reference.as_deref())? {
+                return Ok(Err(step_failure));
             } else if !writes {
                 self.permit_other_step(at, node, is_healed);
             }
@@ -177,8 +177,8 @@ impl<'w> Walk<'w, '_> {
                 writes,
                 is_retry: current.losses > 0,
             };
-            if let Err(hindrance) = control.work(self.session)? {
-                return Ok(Err(hindrance));
+            if let Err(step_failure) = control.work(self.session)? {
+                return Ok(Err(step_failure));
             }
             if let Some(element) = healed {
                 self.session.repair(step, RepairKind::Changed, Some(self.session.steps.len()), &element);
@@ -200,7 +200,7 @@ impl<'w> Walk<'w, '_> {
 
     /// Before the first record of a list is chosen, makes sure that no other page of it has one of the same name.
     /// Nothing if that is sure already.
-    fn count_records(&mut self, step: &BoundStep, node: usize) -> OrHalt<Option<Result<Tried, Hindrance>>> {
+    fn count_records(&mut self, step: &BoundStep, node: usize) -> OrHalt<Option<Result<Tried, StepFailure>>> {
         let (clause, steps) = (self.clause, self.record_steps(step.call).collect::<Vec<_>>());
         let is_due =
             self.progress.counted != Some(step.call) && steps.first().is_some_and(|first| std::ptr::eq(*first, step));
@@ -211,7 +211,7 @@ impl<'w> Walk<'w, '_> {
         {
             return Ok(None);
         } else if !self.may_leave(step) {
-            return Ok(Some(Err(Hindrance::Doubt(
+            return Ok(Some(Err(StepFailure::Doubt(
                 "the list has more pages, which may have a record of the same name".to_owned(),
             ))));
         }

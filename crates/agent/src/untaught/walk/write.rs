@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use trodden_advice::ground::Miss;
 use trodden_advice::memory::PageChange;
-use trodden_advice::policy::{self, Aftermath};
+use trodden_advice::policy::{self, AfterWrite};
 use trodden_advice::task::BoundStep;
 use trodden_browser::{Obstacle, Verdict};
 use trodden_page::text::quote;
@@ -17,7 +17,7 @@ use super::state::{Current, Ending, Sent, Walk};
 use crate::ledger::WriteState;
 use crate::report::Record;
 use crate::untaught::halt::{Halt, OrHalt, stop};
-use crate::untaught::hindrance::{Hindrance, Try};
+use crate::untaught::step_failure::{StepFailure, Try};
 
 /// How long a page that keeps changing may take to show a write's result, once its requests are answered.
 const PROOF_LIMIT: Duration = Duration::from_secs(8);
@@ -31,7 +31,7 @@ impl Walk<'_, '_> {
         self.check_later_options()?;
         match reference.map(|reference| self.session.browser.reach(reference)) {
             Some(Err(trodden_browser::BrowserError::Obstacle(obstacle))) => {
-                return Ok(Err(Hindrance::Obstacle(obstacle)));
+                return Ok(Err(StepFailure::Obstacle(obstacle)));
             }
             reached => reached.transpose()?,
         };
@@ -57,7 +57,7 @@ impl Walk<'_, '_> {
                 .as_ref()
                 .and_then(|_| self.session.mending.locate(clause, step, page, self.progress.last.as_deref()).ok());
             if page.url != url || now.map(|(node, _)| page.nodes[node].reference.as_str()) != reference {
-                return Ok(Err(Hindrance::Obstacle(Obstacle::Detached)));
+                return Ok(Err(StepFailure::Obstacle(Obstacle::Detached)));
             }
         }
         let start = self.progress.starts.last().cloned().unwrap_or_default();
@@ -249,7 +249,7 @@ impl Walk<'_, '_> {
         let change =
             PageChange { earlier: &earlier, before: &sent.before, after: &self.session.page, values: &values, record };
         let aftermath =
-            Aftermath { change, entered: &entered, was_sent: sent.answer.is_some(), is_fresh: sent.is_fresh };
+            AfterWrite { change, entered: &entered, was_sent: sent.answer.is_some(), is_fresh: sent.is_fresh };
         self.clause.proof(&self.clause.steps[sent.at], &aftermath)
     }
 

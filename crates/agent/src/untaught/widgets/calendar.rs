@@ -9,8 +9,8 @@ use trodden_tool::StopKind;
 use super::control::Control;
 use crate::turning::{Turning, month_of};
 use crate::untaught::halt::stop;
-use crate::untaught::hindrance::{Hindrance, Try};
 use crate::untaught::session::Session;
+use crate::untaught::step_failure::{StepFailure, Try};
 
 const MAX_TURNS: usize = 240;
 
@@ -25,7 +25,7 @@ pub fn pick(control: &Control, date: Date, session: &mut Session) -> Try<()> {
     let (closed, field) = (session.page.clone(), control.reference.unwrap_or_default());
     let months = session.browser.facts(field)?.months;
     if let Err(obstacle) = session.act(&Action::Click, control.reference, "")? {
-        return Ok(Err(Hindrance::Obstacle(obstacle)));
+        return Ok(Err(StepFailure::Obstacle(obstacle)));
     }
     session.record(control.run_step(), &format!("{}, in its calendar", control.step));
     session.observe()?;

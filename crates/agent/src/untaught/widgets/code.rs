@@ -3,8 +3,8 @@
 use trodden_page::{Action, role};
 
 use super::control::Control;
-use crate::untaught::hindrance::{Hindrance, Try};
 use crate::untaught::session::Session;
+use crate::untaught::step_failure::{StepFailure, Try};
 
 pub fn enter(control: &Control, session: &mut Session) -> Try<()> {
     let fields =
@@ -15,7 +15,7 @@ pub fn enter(control: &Control, session: &mut Session) -> Try<()> {
     }
     for (reference, digit) in boxes.iter().zip(control.value.chars()) {
         if let Err(obstacle) = session.act(&Action::Fill, Some(reference), &digit.to_string())? {
-            return Ok(Err(Hindrance::Obstacle(obstacle)));
+            return Ok(Err(StepFailure::Obstacle(obstacle)));
         }
     }
     session.record(control.run_step(), &control.step.to_string());

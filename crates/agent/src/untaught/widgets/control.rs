@@ -5,8 +5,8 @@ use trodden_page::RunStep;
 use trodden_page::redact::placeholder;
 use trodden_page::run::Effect;
 
-use crate::untaught::hindrance::{Hindrance, Try};
 use crate::untaught::session::Session;
+use crate::untaught::step_failure::{StepFailure, Try};
 
 /// A step, and the element that it has been found on.
 pub struct Control<'c> {
@@ -39,7 +39,7 @@ impl Control<'_> {
         session.ledger().note_sent(self.writes && acted.is_err());
         Ok(acted?
             .map(|()| session.record(RunStep { codes, ..self.run_step() }, &self.step.to_string()))
-            .map_err(Hindrance::Obstacle))
+            .map_err(StepFailure::Obstacle))
     }
 
     pub(super) fn run_step(&self) -> RunStep {

@@ -10,8 +10,8 @@ use trodden_tool::StopKind;
 
 use super::control::{Control, run_step};
 use crate::untaught::halt::{Halt, OrHalt, stop};
-use crate::untaught::hindrance::{Hindrance, Try};
 use crate::untaught::session::Session;
+use crate::untaught::step_failure::{StepFailure, Try};
 
 /// How often the page may change before its entries count as complete, and how often a moving entry is aimed at.
 const MAX_LOOKS: usize = 6;
@@ -37,7 +37,7 @@ pub fn choose(control: &Control, session: &mut Session) -> Try<()> {
     let is_locked = control.node(session).is_some_and(|node| session.page.nodes[node].state.is_read_only);
     if (!types_first || is_locked) && !is_open {
         if let Err(obstacle) = session.act(&Action::Click, control.reference, "")? {
-            return Ok(Err(Hindrance::Obstacle(obstacle)));
+            return Ok(Err(StepFailure::Obstacle(obstacle)));
         }
         session.record(
             RunStep { action: Action::Click, value: None, effect: Some(Effect::Read), ..control.run_step() },
@@ -47,10 +47,10 @@ pub fn choose(control: &Control, session: &mut Session) -> Try<()> {
     }
     let entry = match choice.find(session, types_first)? {
         Ok(entry) => entry,
-        Err(Hindrance::Miss(miss)) => {
+        Err(StepFailure::Miss(miss)) => {
             return stop(StopKind::NoOption, format!("can't {step}: {miss}"));
         }
-        Err(hindrance) => return Ok(Err(hindrance)),
+        Err(step_failure) => return Ok(Err(step_failure)),
     };
     let name = session.page.name(entry).into_owned();
     let pick = RunStep {
@@ -139,9 +139,9 @@ impl Choice<'_> {
             match session.act(&Action::Fill, Some(&reference), &text)? {
                 // The list's own button has the cursor, so all its entries are on offer.
                 Err(Obstacle::NotEditable) if !types_first => {
-                    return Ok(self.pick(&session.page, true).map_err(Hindrance::Miss));
+                    return Ok(self.pick(&session.page, true).map_err(StepFailure::Miss));
                 }
-                Err(obstacle) => return Ok(Err(Hindrance::Obstacle(obstacle))),
+                Err(obstacle) => return Ok(Err(StepFailure::Obstacle(obstacle))),
                 Ok(()) => {}
             }
             let typed = RunStep {
@@ -159,7 +159,7 @@ impl Choice<'_> {
         if field.is_none() {
             session.scroll_through("its entries", false, &mut |page, _| self.pick(page, false).is_ok())?;
         }
-        Ok(self.pick(&session.page, field.is_none()).map_err(Hindrance::Miss))
+        Ok(self.pick(&session.page, field.is_none()).map_err(StepFailure::Miss))
     }
 
     fn locate(&self, session: &mut Session, step: &BoundStep) -> OrHalt<usize> {

@@ -5,19 +5,19 @@ use trodden_tool::StopKind;
 
 use super::control::Control;
 use crate::untaught::halt::stop;
-use crate::untaught::hindrance::{Hindrance, Try};
 use crate::untaught::session::Session;
+use crate::untaught::step_failure::{StepFailure, Try};
 
 pub fn drag(control: &Control, session: &mut Session) -> Try<()> {
     let dragged = control.node(session);
     let Some(onto) = dragged.and_then(|node| control.clause.drop_place(control.step, &session.page, node)) else {
-        return Ok(Err(Hindrance::Doubt("the place to drop it is not on the page".to_owned())));
+        return Ok(Err(StepFailure::Doubt("the place to drop it is not on the page".to_owned())));
     };
     let (reference, before) = (session.page.nodes[onto].reference.clone(), session.page.fingerprint());
     if dragged == Some(onto) {
         return Ok(Ok(()));
     } else if let Err(obstacle) = session.act(&Action::Drag, control.reference, &reference)? {
-        return Ok(Err(Hindrance::Obstacle(obstacle)));
+        return Ok(Err(StepFailure::Obstacle(obstacle)));
     }
     session.record(RunStep { onto: Some(reference), ..control.run_step() }, &control.step.to_string());
     session.observe()?;
@@ -26,7 +26,7 @@ pub fn drag(control: &Control, session: &mut Session) -> Try<()> {
         return if control.writes {
             stop(StopKind::Element, format!("can't {}: the page stayed as it was", control.step))
         } else {
-            Ok(Err(Hindrance::Obstacle(trodden_browser::Obstacle::Moving)))
+            Ok(Err(StepFailure::Obstacle(trodden_browser::Obstacle::Moving)))
         };
     }
     Ok(Ok(()))

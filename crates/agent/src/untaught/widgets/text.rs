@@ -5,8 +5,8 @@ use trodden_browser::{BrowserError, Obstacle};
 
 use super::calendar;
 use super::control::Control;
-use crate::untaught::hindrance::{Hindrance, Try};
 use crate::untaught::session::Session;
+use crate::untaught::step_failure::{StepFailure, Try};
 
 pub fn enter(control: &Control, session: &mut Session) -> Try<()> {
     let Some(reference) = control.reference else { return control.act(session) };
@@ -18,11 +18,11 @@ pub fn enter(control: &Control, session: &mut Session) -> Try<()> {
             return calendar::pick(control, date, session);
         }
         (true, _) => match session.browser.type_keys(reference, control.value) {
-            Err(BrowserError::Obstacle(obstacle)) => Err(Hindrance::Obstacle(obstacle)),
+            Err(BrowserError::Obstacle(obstacle)) => Err(StepFailure::Obstacle(obstacle)),
             typed => Ok(typed.map(|()| session.record(control.run_step(), &format!("{}, key by key", control.step)))?),
         },
         (false, date) => match (control.act(session)?, date) {
-            (Err(Hindrance::Obstacle(Obstacle::NotEditable)), Some(date)) => {
+            (Err(StepFailure::Obstacle(Obstacle::NotEditable)), Some(date)) => {
                 return calendar::pick(control, date, session);
             }
             (entered, _) => entered,

@@ -7,14 +7,14 @@ use crate::untaught::halt::OrHalt;
 
 /// The page is as it was.
 #[derive(PartialEq)]
-pub enum Hindrance {
+pub enum StepFailure {
     Miss(Miss),
     Obstacle(Obstacle),
     /// The page may not be the one that the step is for.
     Doubt(String),
 }
 
-impl std::fmt::Display for Hindrance {
+impl std::fmt::Display for StepFailure {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::Miss(miss) => miss.fmt(formatter),
@@ -24,4 +24,4 @@ impl std::fmt::Display for Hindrance {
     }
 }
 
-pub type Try<T> = OrHalt<Result<T, Hindrance>>;
+pub type Try<T> = OrHalt<Result<T, StepFailure>>;

@@ -8,7 +8,7 @@ use trodden_page::{Outcome, Run, redact};
 use crate::report::Report;
 use crate::request::{Goal, Request, Supervisor};
 
-pub struct Unbegun<'a> {
+pub struct EarlyStop<'a> {
     pub memory: &'a Memory,
     pub request: &'a Request,
     pub task: &'a str,
@@ -18,7 +18,7 @@ pub struct Unbegun<'a> {
     pub guesses: &'a [Vec<CheckedCall>],
 }
 
-impl Unbegun<'_> {
+impl EarlyStop<'_> {
     /// Stores it as a run that teaches nothing, so that the console shows it. It never makes an app of its own.
     pub fn keep(&self, report: Report, supervisor: &mut dyn Supervisor) -> Report {
         if !self.request.allowance.uses_memory || self.memory.app_index(&report.app).is_err() {

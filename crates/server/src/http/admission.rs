@@ -29,7 +29,7 @@ const HEALTH_ROOM: usize = 4;
 const MAX_FORM_BYTES: usize = 256 << 10;
 const BODY_LIMIT: Duration = Duration::from_secs(30);
 
-pub struct Gate {
+pub struct Admission {
     server: Arc<Server>,
     options: Options,
     /// Whether only this machine can reach the server.
@@ -105,7 +105,7 @@ fn bearer(headers: &HeaderMap) -> Option<String> {
     text(headers, header::AUTHORIZATION).map(|value| value.split_whitespace().last().unwrap_or_default().to_owned())
 }
 
-impl Gate {
+impl Admission {
     pub fn new(server: &Arc<Server>, options: Options, may_be_open: bool) -> Arc<Self> {
         let [room, browser_room, health_room] =
             [ROOM, BROWSER_ROOM, HEALTH_ROOM].map(|places| Arc::new(Semaphore::new(places)));
@@ -225,9 +225,10 @@ impl Gate {
     }
 }
 
-pub async fn admit(State(gate): State<Arc<Gate>>, request: Request, next: Next) -> Result<Response> {
+pub async fn admit(State(admission): State<Arc<Admission>>, request: Request, next: Next) -> Result<Response> {
     let start = Instant::now();
-    gate.pass(request, next)
+    admission
+        .pass(request, next)
         .await
-        .inspect_err(|fault| gate.server.metrics.record("gate", None, Some(fault), start.elapsed()))
+        .inspect_err(|fault| admission.server.metrics.record("admission", None, Some(fault), start.elapsed()))
 }

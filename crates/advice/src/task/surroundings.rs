@@ -8,7 +8,7 @@ use crate::memory::dress_of;
 const HOLE: &str = "\u{fffc}";
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Dress {
+pub enum Surroundings {
     /// The very words of the example.
     Words(String),
     /// Its marks on both sides of the value, whatever words lie beyond them.
@@ -35,7 +35,7 @@ impl Side {
     }
 }
 
-impl Dress {
+impl Surroundings {
     /// That of an example's text, and a looser one for a page on which nothing has the first.
     pub fn of(example: &Template) -> (Option<Self>, Option<Self>) {
         let text = example.render(|_| HOLE.to_owned());
