@@ -2,11 +2,12 @@
 
 use std::ops::{Deref, DerefMut};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use trodden::Memory;
-use trodden_browser::{Browser, BrowserError, Verdict};
+use trodden_browser::{Browser, BrowserError, Screen, Verdict, Witness};
 use trodden_tool::traffic::{Exchange, Request as Sent};
-use trodden_tool::{Stop, StopKind};
+use trodden_tool::{Recording, Stop, StopKind};
 
 use crate::error::{OrStop, Outcome};
 use crate::kept_session::KeptSession;
@@ -172,10 +173,18 @@ impl TaskBrowser {
 
     /// Sends a request that only reads, at the app's pace.
     pub fn read(&mut self, request: &Sent) -> Outcome<Exchange> {
+        let patience = self.request.patience;
+        self.paced(|browser| browser.fetch(request, patience)).or_stop()
+    }
+
+    fn paced(
+        &mut self,
+        fetch: impl Fn(&mut Browser) -> Result<Exchange, BrowserError>,
+    ) -> Result<Exchange, BrowserError> {
         let mut tries = 1..TRIES;
         loop {
             self.await_turn();
-            let exchange = self.browser.fetch(request, self.request.patience).or_stop()?;
+            let exchange = fetch(&mut self.browser)?;
             if !(matches!(exchange.status(), 429 | 503) && tries.next().is_some() && self.is_put_off()) {
                 return Ok(exchange);
             }
@@ -205,6 +214,33 @@ impl TaskBrowser {
     pub fn saved_files(&self) -> Vec<PathBuf> {
         let saved = self.browser.downloads().iter().filter(|download| download.is_complete);
         saved.filter_map(|download| Some(self.folder.as_ref()?.join(&download.name))).collect()
+    }
+}
+
+/// The reads that complete an example keep to the app's pace too.
+impl Witness for TaskBrowser {
+    fn recording(&self) -> Result<Recording, BrowserError> {
+        self.browser.recording()
+    }
+
+    fn scripts(&self) -> Vec<String> {
+        self.browser.scripts()
+    }
+
+    fn last_screen(&mut self) -> Result<Screen, BrowserError> {
+        self.browser.last_screen()
+    }
+
+    fn tokens(&mut self) -> Result<Vec<String>, BrowserError> {
+        self.browser.tokens()
+    }
+
+    fn read_again(&mut self, request: &Sent) -> Result<Exchange, BrowserError> {
+        self.paced(|browser| browser.read_again(request))
+    }
+
+    fn pause(&mut self, time: Duration) -> Result<bool, BrowserError> {
+        self.browser.pause(time)
     }
 }
 

@@ -38,7 +38,7 @@ impl Session<'_> {
         let taught = || self.memory.call_of_run(&self.app, run).ok().flatten();
         let Some(call) = (if self.free.is_some() { taught() } else { call }) else { return };
         let lesson = Lesson { arguments: arguments_of(&call), answer: report.answer.clone(), ..Lesson::default() };
-        let example = lesson.example(&mut *self.browser, true).map_err(|error| error.to_string());
+        let example = lesson.example(&mut self.browser, true).map_err(|error| error.to_string());
         let completion = example.and_then(|example| {
             self.memory.complete(&self.app, &call, example, run).map_err(|error| error.to_string())
         });

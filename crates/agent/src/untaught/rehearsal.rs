@@ -69,7 +69,7 @@ pub fn rehearse(
         }
         Err(halt) => return Ok(Err(Stop::new(halt.kind(), halt.reason()))),
     }
-    Ok(lesson.example(&mut *session.browser, true).or_stop())
+    Ok(lesson.example(&mut session.browser, true).or_stop())
 }
 
 impl Session<'_> {

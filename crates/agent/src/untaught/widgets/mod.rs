@@ -16,7 +16,7 @@ use crate::untaught::session::Session;
 use crate::untaught::step_failure::Try;
 
 impl Control<'_> {
-    /// One try. After a step_failure nothing has been written.
+    /// One try. After a failure nothing has been written.
     pub fn work(&self, session: &mut Session) -> Try<()> {
         let is_drawn = |session: &mut Session| {
             self.reference.is_some_and(|own| session.browser.facts(own).is_ok_and(|facts| !facts.is_native_list))
