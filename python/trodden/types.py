@@ -137,6 +137,7 @@ class CallEntry(TypedDict):
     app: str
     caller: str
     by_model: bool
+    is_process: bool
     tools: list[dict[str, Any]]
     approved_by: str | None
     outcome: Literal["begun", "done", "stopped", "unknown", "refused"]

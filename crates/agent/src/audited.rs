@@ -82,6 +82,7 @@ fn begun(memory: &Memory, request: &Request) -> (CallEntry, bool) {
         by_model: request.asker.is_model,
         username: request.username().map(|user| memory.secrets().mask(user)),
         tools,
+        is_process: matches!(&request.goal, Goal::Program(call) if call.program.is_process()),
         outcome: "begun".to_owned(),
         key: request.key.as_ref().map(|key| trodden_page::text::shorten(key, 200)),
         ..CallEntry::default()

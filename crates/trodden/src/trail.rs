@@ -22,6 +22,8 @@ pub struct CallEntry {
     /// Who was signed in, if the call said.
     pub username: Option<String>,
     pub tools: Vec<CalledTool>,
+    /// A process has an entry for each of its calls too, and those have its values.
+    pub is_process: bool,
     pub approved_by: Option<String>,
     /// `done`, `stopped`, `unknown`, `refused` before anything was done, or `begun` if it has not ended.
     pub outcome: String,
@@ -68,7 +70,7 @@ impl Memory {
     pub fn trail(&self, app: Option<&str>, count: usize) -> Result<Vec<CallEntry>> {
         let reader = self.reader()?;
         let mut entries = reader.entries::<CallEntry>(app, count)?;
-        for entry in &mut entries {
+        for entry in entries.iter_mut().filter(|own| !own.is_process) {
             entry.task = entry.run.as_ref().map(|run| reader.task_of(run)).transpose()?.flatten();
         }
         Ok(entries)

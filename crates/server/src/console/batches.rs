@@ -57,7 +57,7 @@ impl<'a> Rows<'a> {
         }
         let underway = self.caller.memory.progress(key)?;
         let rest = underway.as_ref().map_or_else(
-            || last.map_or(html! {}, |own| link(own.run.as_ref(), own.task.as_deref().unwrap_or_default())),
+            || last.map_or(html! {}, |own| link(own.run.as_ref(), own.task.as_deref().unwrap_or("its last try"))),
             at_call,
         );
         Ok(match last.map(|own| own.outcome.as_str()) {

@@ -131,7 +131,7 @@ fn form(right: Right, carry_out: fn(&Caller, &Fields) -> Result<Reply>) -> Metho
     })
 }
 
-/// The admission has refused any other origin than the console's own, and a browser names one with every form.
+/// `Admission` has refused any other origin than the console's own, and a browser names one with every form.
 fn check_origin(headers: &HeaderMap) -> Result<()> {
     let missing = || {
         Fault::new(

@@ -230,5 +230,5 @@ pub async fn admit(State(admission): State<Arc<Admission>>, request: Request, ne
     admission
         .pass(request, next)
         .await
-        .inspect_err(|fault| admission.server.metrics.record("admission", None, Some(fault), start.elapsed()))
+        .inspect_err(|fault| admission.server.metrics.record("gate", None, Some(fault), start.elapsed()))
 }
