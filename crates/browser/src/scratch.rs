@@ -56,8 +56,8 @@ mod tests {
 
     #[test]
     fn only_a_folder_whose_process_has_gone_is_swept() {
-        let (live, Scratch { folder: dead, _lock: lock }) = (Scratch::new().unwrap(), Scratch::new().unwrap());
-        drop(lock);
+        let (live, dead) = (Scratch::new().unwrap(), TempDir::with_prefix_in(PREFIX, parent()).unwrap());
+        File::create(dead.path().join(LOCK)).unwrap();
         sweep(&parent());
         assert!(live.path().exists() && !dead.path().exists());
     }
