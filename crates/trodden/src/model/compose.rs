@@ -6,7 +6,7 @@ use trodden_page::Run;
 use trodden_page::run::limits;
 use trodden_page::text::{quote, shorten};
 use trodden_tool::Program;
-use trodden_tool::program::File;
+use trodden_tool::program::{File, Flaw};
 
 use super::{Meter, prompts};
 use crate::programs::misfit;
@@ -22,7 +22,12 @@ struct Reply {
 fn read(text: &str, (app, name): (&str, &str), tools: &[Tool]) -> std::result::Result<Program, String> {
     let head = Program { tool: name.to_owned(), app: app.to_owned(), ..Program::default() }.to_string();
     let head: Vec<&str> = head.lines().filter(|line| !line.starts_with("description")).collect();
-    match File::parse(&format!("{}\n{text}", head.join("\n"))).map_err(|flaw| flaw.cause)? {
+    let whole = format!("{}\n{text}", head.join("\n"));
+    let in_words = |flaw: Flaw| {
+        let line = whole.lines().nth(flaw.line.saturating_sub(1)).unwrap_or_default();
+        format!("{}, at {}", flaw.cause, quote(line))
+    };
+    match File::parse(&whole).map_err(in_words)? {
         File::Tool(process) if process.is_process() && process.calls.iter().all(|call| call.app.is_none()) => {
             misfit(&process, tools).map_or(Ok(Program { approval: None, former_names: Vec::new(), ..*process }), Err)
         }
