@@ -6,12 +6,13 @@ import hmac
 import html
 import json
 import secrets
+import socket
 import ssl
 import struct
 import threading
 import time
 import urllib.request
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.cookies import SimpleCookie
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -19,6 +20,15 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 TOOLS = Path(__file__).parent / "office"
 FIELDS = {"clients": ["name", "plan"], "contacts": ["name", "client"], "hours": ["contact", "amount"]}
+
+
+def close_lingering(connection):
+    """Closing with unread bytes resets the connection, and the reset may overtake the alert that says why."""
+    with connection, suppress(OSError):
+        connection.shutdown(socket.SHUT_WR)
+        connection.settimeout(5)
+        while connection.recv(4096):
+            pass
 
 
 @contextmanager
@@ -43,6 +53,7 @@ def listening(answer, tls=None):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.handle_error = lambda *_: None
         if tls:
+            server.shutdown_request = close_lingering
             server.socket = tls.wrap_socket(server.socket, server_side=True, do_handshake_on_connect=False)
         threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
         try:

@@ -140,6 +140,8 @@ impl Challenges {
 
 /// A page's failure by Chromium's name for it. Trying again mends none of those that are told apart here.
 pub fn failure(code: &str, url: &str) -> BrowserError {
+    // The rest of the address may hold a key.
+    let origin = trodden_page::address::origin(url).unwrap_or_default();
     let cause = match code.trim_start_matches("net::ERR_") {
         "CERT_AUTHORITY_INVALID" => {
             "the app's certificate is not from a known authority; name its authority's file with --ca-file"
@@ -159,13 +161,12 @@ pub fn failure(code: &str, url: &str) -> BrowserError {
             "the app speaks no TLS that the browser takes; check whether its address begins with http://"
         }
         other if other.starts_with("CERT_") => "the browser refuses the app's certificate",
-        // The rest of the address may hold a key.
-        _ => {
-            return BrowserError::Unreachable(format!(
-                "{} gives {code}",
-                trodden_page::address::origin(url).unwrap_or_default()
-            ));
+        // Under TLS 1.3 a client's certificate is refused after the handshake, and the reset may overtake the alert.
+        "SOCKET_NOT_CONNECTED" | "CONNECTION_RESET" if origin.starts_with("https:") => {
+            let hint = "if it wants a client's certificate, give one with --client-certificate";
+            return BrowserError::Unreachable(format!("{origin} gives {code}; {hint}"));
         }
+        _ => return BrowserError::Unreachable(format!("{origin} gives {code}")),
     };
     BrowserError::Network(format!("{cause} ({code})"))
 }
