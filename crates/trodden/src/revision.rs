@@ -132,6 +132,13 @@ impl<'a> Edit<'a> {
         for item in before.iter().chain(&after).collect::<BTreeSet<_>>() {
             if before.contains(item) != after.contains(item) {
                 self.set_link(item, new.run(), after.contains(item))?;
+                // A workflow that many runs share would else be read from them all, each time that it gains one.
+                let is_gained = item.kind == ItemKind::Workflow && after.contains(item) && self.memory.has(item);
+                if is_gained && old.outcome == new.outcome {
+                    self.memory.absorb(item, new);
+                    self.changed.insert(item.clone());
+                    continue;
+                }
             } else if item.kind == ItemKind::Workflow
                 && old.outcome == new.outcome
                 && sightings(old, item) == sightings(new, item)

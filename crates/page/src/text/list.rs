@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use serde::Deserialize;
 
-use crate::text::for_each_word;
+use crate::text::{for_each_word, word_ranges};
 
 /// Words and phrases in lower case, in the order in which they are written.
 #[derive(Default, Deserialize)]
@@ -12,6 +12,8 @@ pub struct List {
     entries: Vec<String>,
     /// The entries that begin with each word.
     by_first_word: HashMap<String, Vec<usize>>,
+    /// How many words the longest entry has.
+    most_words: usize,
 }
 
 impl From<String> for List {
@@ -21,6 +23,7 @@ impl From<String> for List {
         let mut list = Self { entries: entries.filter(|entry| !entry.is_empty()).collect(), ..Self::default() };
         for (at, entry) in list.entries.iter().enumerate() {
             list.by_first_word.entry(first_word(entry).to_owned()).or_default().push(at);
+            list.most_words = list.most_words.max(word_ranges(entry).count());
         }
         list
     }
@@ -56,7 +59,8 @@ impl List {
 
     /// Whether a text begins with an entry.
     pub fn begins(&self, text: &str) -> bool {
-        self.is_at_start(&spaced(text))
+        let end = word_ranges(text).nth(self.most_words).map_or(text.len(), |word| word.start);
+        self.is_at_start(&spaced(&text[..end]))
     }
 
     fn is_at_start(&self, spaced: &str) -> bool {
