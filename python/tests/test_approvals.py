@@ -70,6 +70,6 @@ def test_a_token_calls_only_its_tools_and_approves_only_with_that_right(office):
         assert server.send("/runs", Cookie=f"trodden_token={confined}")[0] == 403
         waiting = dropper(Memory(url=server.url, token=worker), office, "Birch", "k")()["approval"]["id"]
         form = {"Content_Type": "application/x-www-form-urlencoded", "Cookie": f"trodden_token={worker}", "Origin": server.url}
-        assert server.send("/inbox", f"id={waiting}&deed=yes".encode(), **form)[0] == 403
-        assert server.send("/tool", b"app=office&id=drop_client&deed=restore&number=1", **form)[0] == 403
+        assert server.send("/inbox", f"id={waiting}&command=yes".encode(), **form)[0] == 403
+        assert server.send("/tool", b"app=office&id=drop_client&command=restore&number=1", **form)[0] == 403
     assert office.writes == [] and [own["id"] for own in trodden("approve")] == [waiting]

@@ -146,7 +146,7 @@ def test_it_takes_the_api_s_tokens_and_no_form_from_another_site(browser):
             press(page, "Sign in")
 
         def retire(cookie, **headers):
-            return server.send("/workflow", f"id={workflow}&deed=retire".encode(), Content_Type="application/x-www-form-urlencoded", Cookie=f"trodden_token={cookie}", **headers)[0]
+            return server.send("/workflow", f"id={workflow}&command=retire".encode(), Content_Type="application/x-www-form-urlencoded", Cookie=f"trodden_token={cookie}", **headers)[0]
 
         sign_in("trd_0")
         expect(page.get_by_role("alert")).to_contain_text("unknown or revoked")

@@ -129,7 +129,7 @@ def test_each_call_that_the_console_writes_out_runs_as_copied(project, desk, mon
             "MCP": over_mcp,
         }
         for name, call in callers.items():
-            fields = {"app": "helpdesk", "id": "comment_ticket", "deed": "preview", "set.title": "Search is slow", "set.comment": comment.format(name)}
+            fields = {"app": "helpdesk", "id": "comment_ticket", "command": "preview", "set.title": "Search is slow", "set.comment": comment.format(name)}
             code = re.search(f"<summary>{name}</summary><pre[^>]*>(.*?)</pre>", server.send(f"/tool?{urlencode(fields)}")[1], re.S)[1]
             call(html.unescape(code).replace("YOUR-JOB-ID", name))
             assert desk.rows("SELECT text FROM helpdesk_comment").count(comment.format(name)) == 1, name

@@ -34,7 +34,7 @@ def test_results_feed_later_calls_and_a_mended_value_goes_on_from_its_call(offic
 
 
 def test_a_call_that_finished_an_earlier_one_gives_its_result_again_and_only_for_its_own_address(office):
-    first, second = (f"a-{digit * 32}" for digit in "12")
+    first, second = (f"trodden-auto-{digit * 32}" for digit in "12")
     assert call(office, "onboard", "--key", first, client="Elm", contact="Ada", hours=80)["status"] == "stopped"
     results = [call(office, "onboard", "--key", second, client="Elm", contact="Ada", hours=8) for _ in range(2)]
     assert [(own["status"], own["repeated"]) for own in results] == [("done", False), ("done", True)] and len(office.writes) == 3

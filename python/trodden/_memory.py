@@ -16,7 +16,7 @@ R = TypeVar("R")
 
 
 def new_key() -> str:
-    return f"a-{uuid.uuid4().hex}"
+    return f"trodden-auto-{uuid.uuid4().hex}"
 
 
 class Memory:

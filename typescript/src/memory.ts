@@ -23,7 +23,7 @@ export interface ServerOptions {
 }
 
 export function newKey(): string {
-  return `a-${randomUUID().replaceAll("-", "")}`;
+  return `trodden-auto-${randomUUID().replaceAll("-", "")}`;
 }
 
 function connect({ url, token, store, tenant, secrets, flags }: ProcessOptions & Partial<ServerOptions>): Transport {

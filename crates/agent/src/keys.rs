@@ -16,11 +16,11 @@ use crate::request::{Goal, Request};
 
 const MAX_KEY: usize = 200;
 /// How the keys begin that no caller has chosen.
-pub const GENERATED: &str = "a-";
+pub const GENERATED: &str = "trodden-auto-";
 
 /// Whether Trodden or a client package has made the key up.
 pub fn is_generated(key: &str) -> bool {
-    key.strip_prefix(GENERATED).is_some_and(|rest| rest.len() >= 12 && rest.bytes().all(|own| own.is_ascii_hexdigit()))
+    key.starts_with(GENERATED)
 }
 
 /// Stands for the origin and the user of a request.

@@ -58,12 +58,14 @@ pub struct ToMend {
     /// With the arguments of its last rehearsal, or else of its example.
     pub call: ProgramCall,
     pub last_stop: Option<LastStop>,
+    /// The run that ended with that stop.
+    pub run: Option<String>,
 }
 
 impl ToMend {
     pub fn of(memory: &Memory, app: Option<&str>, tool: &str) -> trodden::Result<Self> {
         let (call, run) = memory.to_mend(app, tool)?;
-        Ok(Self { call, last_stop: run.map(|run| LastStop::of_run(memory, &run)).transpose()?.flatten() })
+        Ok(Self { call, last_stop: run.as_ref().map(|run| LastStop::of_run(memory, run)).transpose()?.flatten(), run })
     }
 
     /// The given arguments, and for the other parameters those of its last stop if it has one. A masked value is none.

@@ -15,8 +15,8 @@ use trodden_page::journal::mask_json;
 use crate::Server;
 use crate::access::Caller;
 use crate::fault::{Fault, Kind, Result};
+use crate::operations;
 use crate::operations::jobs::{JobState, Order};
-use crate::operations::{self, Form};
 
 const LOOK_EVERY: Duration = Duration::from_millis(250);
 /// How many of each tenant's oldest jobs are looked at.
@@ -164,8 +164,7 @@ fn call(server: &Arc<Server>, memory: &Memory, job: &Job, has_owner: bool) -> Re
         }
         None => Caller { memory: memory.clone(), is_owner: is_owner && has_owner, ..Caller::local(server) },
     };
-    let output = operations::named("call")?.call(&Caller { trace, ..caller }, json!(call), Form::Json)?;
-    serde_json::from_str(&output).map_err(|_| Fault::crashed())
+    operations::named("call")?.report(&Caller { trace, ..caller }, json!(call))
 }
 
 /// False if it has been tried often enough.

@@ -38,10 +38,6 @@ pub struct Proposal {
 impl Memory {
     /// Up to three readings of a task as calls of an app's ready tools, best first. They are ranked by the types of the
     /// tools' parameters, and with [`Memory::with_embeddings`] by meaning.
-    pub fn propose(&self, app: &str, task: &str) -> Result<Vec<Proposal>> {
-        Ok(self.guess_calls(app, task)?.iter().map(|calls| self.proposal_of(calls)).collect())
-    }
-
     #[doc(hidden)]
     pub fn guess_calls(&self, app: &str, task: &str) -> Result<Vec<Vec<CheckedCall>>> {
         limits::check_task(task)?;

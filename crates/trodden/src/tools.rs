@@ -9,7 +9,7 @@ use trodden_page::run::limits;
 use trodden_page::text::{cosine, list, overlap, quote, shorten};
 use trodden_tool::route::Route;
 
-use crate::programs::{Kept, kept_in};
+use crate::programs::{LoadedProgram, kept_in};
 use crate::revision::Edit;
 use crate::{Asks, Error, ErrorKind, Memory, Result, State};
 
@@ -100,7 +100,7 @@ impl Tool {
         }
     }
 
-    fn completed_by(self, kept: Option<&Kept>) -> Self {
+    fn completed_by(self, kept: Option<&LoadedProgram>) -> Self {
         let Some(Self { state, awaits_approval, route, route_reason, approval, .. }) = kept.map(Self::of_program)
         else {
             return self;
@@ -108,7 +108,7 @@ impl Tool {
         Self { state, awaits_approval, route, route_reason, approval: approval.max(self.approval), ..self }
     }
 
-    fn of_program(Kept { program, stored, .. }: &Kept) -> Self {
+    fn of_program(LoadedProgram { program, stored, .. }: &LoadedProgram) -> Self {
         let (result, (route, route_reason)) = (&program.result, stored.earned.for_program(program).route(program));
         let (route, route_reason) = if program.is_process() {
             (Route::Page, "each of its calls goes by its own tool's route".to_owned())
@@ -223,7 +223,7 @@ impl Memory {
                 programs.iter().filter(|kept| !kept.is_completion()).map(Tool::of_program).collect();
             for tool in self.index(&reader, &known.app)?.tools() {
                 let kept = programs.iter().find(|kept| kept.program.answers_to(tool.name()));
-                if kept.is_none_or(Kept::is_completion) {
+                if kept.is_none_or(LoadedProgram::is_completion) {
                     own.push(Tool::of(&known.app, &tool).completed_by(kept));
                 }
             }

@@ -2,7 +2,6 @@
 
 mod change;
 mod condition;
-mod deed;
 mod describe;
 mod directory;
 mod health;
@@ -19,12 +18,12 @@ mod shown;
 mod target;
 mod tool_names;
 mod workflow;
+mod write_signature;
 
 use std::collections::BTreeMap;
 
 pub use change::PageChange;
 pub use condition::{Condition, holds_value, landmark, sentence_shape};
-pub use deed::{Deed, field_label, is_same_task};
 pub use health::Status;
 pub use history::{Change, Event, Mend, Repair, Rulings, Version};
 pub use intent::{Argument, Aside, Call, Intent, Mention, Phrasing, Source, TaskSlot, Wording};
@@ -36,6 +35,7 @@ pub use shown::{Shown, dress_of};
 pub use target::{MAX_OPTIONS, Target};
 pub use tool_names::{MAX_TOOL_NAME, Name, RESERVED_PARAMETERS, ToolNames, as_tool_name, is_tool_name};
 pub use workflow::{Callee, Gesture, MAX_PRELUDES, Slot, Step, Workflow};
+pub use write_signature::{WriteSignature, field_label, is_same_task};
 
 use crate::lexicon::content_stems;
 use trodden_page::text::{find_whole, identifier, overlap, plain, with_initial};
@@ -187,13 +187,13 @@ impl AppMemory {
             return self.intent_named(name).map_or_else(|| fresh(name), |intent| intent.id.clone());
         }
         let wording = phrasing.template.wording();
-        let (stems, deed) = (content_stems(&wording), Deed::of(phrasing, self, workflows));
+        let (stems, deed) = (content_stems(&wording), WriteSignature::of(phrasing, self, workflows));
         let last_place = |phrasing: &Phrasing| phrasing.calls.last().map(|call| place::of(&call.pattern));
         let own_place = last_place(phrasing).filter(|_| phrasing.writes);
         let kinship = |other: &Phrasing| {
             let by_words = phrasing.kinship(&stems, other);
             let is_near = by_words.is_some() || own_place.is_some() && other.writes && last_place(other) == own_place;
-            let theirs = is_near.then(|| Deed::of(other, self, &[]))?;
+            let theirs = is_near.then(|| WriteSignature::of(other, self, &[]))?;
             by_words
                 .filter(|_| is_same_task((phrasing, &deed), (other, &theirs)))
                 .or(deed.shares_form(&theirs).then_some(0.0))

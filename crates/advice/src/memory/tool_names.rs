@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use trodden_page::text::{Part, name_key, plain, words};
 
-use super::deed::field_label;
 use super::workflow::PLAIN_NAMES;
+use super::write_signature::field_label;
 use super::{AppMemory, Intent, Phrasing};
 use crate::lexicon::{Meanings, concept, is_record_noun, is_stop_word, lexicon, stem};
 

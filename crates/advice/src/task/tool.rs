@@ -6,7 +6,7 @@ use trodden_page::text::with_initial;
 
 use super::{Index, Match, Origin, Parameter, Problem};
 use crate::lexicon::lexicon;
-use crate::memory::{Deed, Intent, Listing, Phrasing, ToolNames, is_same_task};
+use crate::memory::{Intent, Listing, Phrasing, ToolNames, WriteSignature, is_same_task};
 
 #[derive(Clone, Debug)]
 pub struct Tool {
@@ -75,11 +75,12 @@ impl Tool {
             parameters.len() == places.iter().flatten().count()
                 && parameters.iter().enumerate().all(|(at, own)| !parameters[..at].contains(own))
         };
-        let mut own: Vec<(&Match, Deed)> = Vec::new();
+        let mut own: Vec<(&Match, WriteSignature)> = Vec::new();
         for found in successes.iter().filter(is_named) {
-            let (phrasing, deed) = (found.phrasing(), Deed::of(found.phrasing(), memory, &[]));
-            let is_same =
-                |(other, theirs): &(&Match, Deed)| is_same_task((phrasing, &deed), (other.phrasing(), theirs));
+            let (phrasing, deed) = (found.phrasing(), WriteSignature::of(found.phrasing(), memory, &[]));
+            let is_same = |(other, theirs): &(&Match, WriteSignature)| {
+                is_same_task((phrasing, &deed), (other.phrasing(), theirs))
+            };
             if own.is_empty() || phrasing.tool.is_some() || own.iter().any(is_same) {
                 own.push((found, deed));
             }

@@ -7,7 +7,7 @@ use trodden_page::journal::{Attempt, Write};
 use trodden_tool::program::Template;
 use trodden_tool::{Scope, Stop, StopKind};
 
-use super::evidence::Evidence;
+use super::observed::Observed;
 use super::reporter::Reporter;
 use super::rules::ProgramRules;
 use super::showing::Shown;
@@ -28,14 +28,13 @@ fn with_secrets_of(memory: &Memory, calls: &[ProgramCall]) -> Memory {
 }
 
 fn refusal(call: &ProgramCall) -> Option<String> {
-    let problems = &call.program.problems;
-    if problems.is_empty() && call.program.is_process() {
+    if call.program.problems.is_empty() && call.program.is_process() {
         return Some(format!(
             "{} is a process, which is called by its name and mended in its tools",
             call.program.tool
         ));
     }
-    (!problems.is_empty()).then(|| format!("{} is not ready: {}", call.program.tool, problems.join("; ")))
+    call.program.why_not_ready()
 }
 
 /// An error means that nothing was done.
@@ -128,7 +127,7 @@ pub fn try_out(
     request: &Request,
     call: &ProgramCall,
     supervisor: &mut dyn Supervisor,
-) -> Result<(Report, Evidence), Error> {
+) -> Result<(Report, Observed), Error> {
     let request = &Request { goal: Goal::Program(call.clone()), key: None, ..request.clone() };
     let calls = std::slice::from_ref(call);
     let memory = &with_secrets_of(memory, calls);
@@ -168,7 +167,7 @@ pub fn sign_in(
     let blank = ProgramCall::new(Default::default(), Default::default());
     let mut visit = Visit::new((memory, request), &blank, Some(own), browser, gatekeeper, supervisor);
     Ok(match visit.put_gate_up().and_then(|()| visit.open_app()) {
-        Err(stop) if stop.kind != StopKind::SignIn || visit.evidence.is_shut_out => Err(stop),
+        Err(stop) if stop.kind != StopKind::SignIn || visit.observed.is_shut_out => Err(stop),
         opened => Ok(opened.is_ok()),
     })
 }
@@ -179,7 +178,7 @@ fn visit(
     attempt: Attempt,
     report: Report,
     supervisor: &mut dyn Supervisor,
-) -> Result<(Report, Attempt, Evidence), Error> {
+) -> Result<(Report, Attempt, Observed), Error> {
     let (memory, request, call) = (reporter.memory, reporter.request, reporter.call());
     let (origins, mut report) = (origins(memory, request, &attempt.app)?, Report { status: Status::Stopped, ..report });
     let (signature, description) =
@@ -188,7 +187,7 @@ fn visit(
     let blocker = memory.blocker(&attempt, &write)?.filter(|_| !reporter.is_rehearsal);
     let blocker = blocker.map(|other| Stop::new(StopKind::Declined, blocked_by(&other)));
     if let Some(stop) = refusal(call).map(|reason| Stop::new(StopKind::NotReady, reason)).or(blocker) {
-        return Ok((reporter.before_any_step(report, &stop, supervisor), attempt, Evidence::default()));
+        return Ok((reporter.before_any_step(report, &stop, supervisor), attempt, Observed::default()));
     }
     let mut ledger = Ledger::new(memory, attempt.clone());
     ledger.turn_to(write);
@@ -199,7 +198,7 @@ fn visit(
     let owner = request.keeping_pool().map(|pool| pool.owner(memory, &attempt.app, &request.url, user, work));
     let mut browser = match TaskBrowser::open(memory, request, &attempt.app, origins, owner) {
         Err(error) if !attempt.writes.is_empty() => {
-            return Ok((report.stopped(StopKind::Outage, error.to_string()), attempt, Evidence::default()));
+            return Ok((report.stopped(StopKind::Outage, error.to_string()), attempt, Observed::default()));
         }
         opened => opened?,
     };
@@ -223,7 +222,7 @@ fn visit(
     visit.browser.note_session();
     let is_reusable = reporter.after(&mut visit, outcome, &mut report);
     let attempt = visit.gatekeeper.ledger().attempt.clone();
-    let evidence = if reporter.is_rehearsal { visit.evidence() } else { Evidence::default() };
+    let evidence = if reporter.is_rehearsal { visit.observed() } else { Observed::default() };
     if is_reusable {
         browser.keep();
     }

@@ -6,8 +6,8 @@
 mod by_request;
 mod calls;
 mod controls;
-mod evidence;
 mod form;
+mod observed;
 mod read_back;
 mod reads;
 mod reporter;
@@ -19,5 +19,5 @@ mod stopped;
 mod visit;
 
 pub use calls::{call_within, preview, rehearse, run, show, sign_in, try_out};
-pub use evidence::Evidence;
+pub use observed::Observed;
 pub use showing::Shown;

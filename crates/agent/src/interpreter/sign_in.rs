@@ -82,7 +82,7 @@ impl Visit<'_> {
         };
         while self.still_asks(last)? {
             if Instant::now() > deadline {
-                self.evidence.is_shut_out = true;
+                self.observed.is_shut_out = true;
                 return Err(self.not_signed_in("the app still asks for it; check the password and --username"));
             }
             self.browser.idle(TICK).or_stop()?;

@@ -67,7 +67,7 @@ impl Visit<'_> {
         let (scope, count) = (narrowed(&self.scope), self.gatekeeper.rules().sent.len());
         let Err(stop) = self.take_and_send(steps, at, &scope) else { return Ok(()) };
         let is_untouched = self.gatekeeper.rules().sent.len() == count && step.action.needs_element();
-        self.evidence.held = self.held_write().or_else(|| self.held_elsewhere(&scope));
+        self.observed.held = self.held_write().or_else(|| self.held_elsewhere(&scope));
         let Some(Held { write, mismatches, .. }) = self.held_write().filter(|_| is_untouched) else { return Err(stop) };
         if self.put_back(steps, at, &write, &mismatches, &scope) != Ok(true) {
             return Err(stop);

@@ -5,7 +5,7 @@ use trodden_tool::mend::{Candidate, Wanted, shape_of};
 use trodden_tool::program::Step;
 use trodden_tool::{Scope, Stop, StopKind};
 
-use super::evidence::Evidence;
+use super::observed::Observed;
 use super::visit::Visit;
 use crate::report::Stopped;
 
@@ -13,10 +13,10 @@ use crate::report::Stopped;
 const CANDIDATES: (usize, usize) = (24, 10);
 
 impl Visit<'_> {
-    pub fn evidence(&mut self) -> Evidence {
+    pub fn observed(&mut self) -> Observed {
         let reads = &self.scope.program.reads;
         let replies = self.replies.iter().flat_map(|(name, reply)| shape_of(&reads[name], reply)).collect();
-        Evidence { scope: self.scope.clone(), replies, ..std::mem::take(&mut self.evidence) }
+        Observed { scope: self.scope.clone(), replies, ..std::mem::take(&mut self.observed) }
     }
 
     pub fn stopped(&mut self, stop: &Stop) -> Stopped {
@@ -24,7 +24,7 @@ impl Visit<'_> {
         let program = self.scope.program.clone();
         match (stop.kind, self.step.map(|number| &program.steps[number - 1])) {
             (StopKind::Held, _) => {
-                stopped.fields = self.evidence.held.iter().flat_map(|own| own.mismatches.clone()).collect()
+                stopped.fields = self.observed.held.iter().flat_map(|own| own.mismatches.clone()).collect()
             }
             (StopKind::Element, Some(step)) if !step.on.is_empty() && !self.request.is_called_off() => {
                 let scope = step.each.as_ref().map_or_else(|| self.scope.clone(), |list| self.scope.narrowed(list, 0));

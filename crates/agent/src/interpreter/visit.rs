@@ -14,7 +14,7 @@ use trodden_tool::route::{Earned, Route};
 use trodden_tool::traffic::{Exchange, Request as Sent};
 use trodden_tool::{NOW, Scope, SignIn, Stop, StopKind, USERNAME, gate};
 
-use super::evidence::Evidence;
+use super::observed::Observed;
 use super::rules::ProgramRules;
 use crate::error::{OrStop, Outcome, stop_for};
 use crate::gatekeeper::Gatekeeper;
@@ -58,7 +58,7 @@ pub struct Visit<'a> {
     pub session_from: usize,
     /// The first reply to each of the program's own reads, as it was last made.
     pub replies: Vec<(String, Exchange)>,
-    pub evidence: Evidence,
+    pub observed: Observed,
     /// The place of the step before which it stops, for a person to take over.
     pub pause: Option<usize>,
     /// The route that the caller has chosen, and the one that it has taken.
@@ -144,7 +144,7 @@ impl<'a> Visit<'a> {
             known: Known::default(),
             session_from: 0,
             replies: Vec::new(),
-            evidence: Evidence::default(),
+            observed: Observed::default(),
             pause: None,
             choice: Some(Route::Page),
             route: if program.steps.is_empty() { Route::Request } else { Route::Page },
@@ -167,15 +167,15 @@ impl<'a> Visit<'a> {
         self.read_ahead(false)?;
         self.take_turns()?;
         gate::check_options(&self.scope)?;
-        self.evidence.is_already_so = is_already_so(&self.scope);
-        if !self.is_rehearsal() && self.evidence.is_already_so {
+        self.observed.is_already_so = is_already_so(&self.scope);
+        if !self.is_rehearsal() && self.observed.is_already_so {
             return Ok(End::AlreadySo);
         }
         let walked = self.take_steps();
         if self.pause.is_some() {
             return walked.map(|()| End::Paused);
         } else if let Some(request) = self.gatekeeper.rules().rehearsed.take() {
-            self.evidence.rehearsed = Some(request.clone());
+            self.observed.rehearsed = Some(request.clone());
             return Ok(End::Rehearsed(request));
         }
         let proof = match walked {
@@ -333,7 +333,7 @@ impl<'a> Visit<'a> {
         self.browser.renew()?;
         (self.is_used, self.taken, self.step, self.scope.readings, self.first_controls) = Default::default();
         self.forget_tokens();
-        (self.session_from, self.replies, self.evidence, self.is_open) = Default::default();
+        (self.session_from, self.replies, self.observed, self.is_open) = Default::default();
         self.gatekeeper.rules().due.clear();
         self.gatekeeper.rules().foreseen = None;
         Ok(())

@@ -126,7 +126,7 @@ impl Mender<'_> {
 
 /// The trial's program with the fields that the person accepts. Nothing if they accept none.
 fn accepted(trial: &Trial, person: &mut dyn Person) -> Result<Option<Program>, Error> {
-    let (scope, Some(held)) = (&trial.evidence.scope, &trial.evidence.held) else { return Ok(None) };
+    let (scope, Some(held)) = (&trial.observed.scope, &trial.observed.held) else { return Ok(None) };
     let mut fields = Vec::new();
     for offer in held.offers(scope) {
         match person.accepts(&offer) {

@@ -10,7 +10,7 @@ use trodden_tool::mend::limits;
 use trodden_tool::{Program, StopKind, letters};
 
 use crate::error::Error;
-use crate::interpreter::{self, Evidence};
+use crate::interpreter::{self, Observed};
 use crate::report::{Report, Status};
 use crate::request::{Request, Supervisor};
 
@@ -63,7 +63,7 @@ impl Mended {
 pub struct Trial {
     pub call: ProgramCall,
     pub report: Report,
-    pub evidence: Evidence,
+    pub observed: Observed,
 }
 
 impl Trial {
@@ -110,16 +110,16 @@ impl<'a> Mender<'a> {
 
     pub fn trial_of(&mut self, call: ProgramCall) -> Result<Trial, Error> {
         self.supervisor.note(&format!("Rehearsing: {}", call.in_words(self.memory)));
-        let (report, evidence) = interpreter::try_out(self.memory, self.request, &call, self.supervisor)?;
-        Ok(Trial { call, report, evidence })
+        let (report, observed) = interpreter::try_out(self.memory, self.request, &call, self.supervisor)?;
+        Ok(Trial { call, report, observed })
     }
 
     /// A trial of a program whose elements nobody has seen at work.
     pub fn trial_of_guess(&mut self, program: Program) -> Result<Trial, Error> {
         let mut trial = self.trial(program)?;
         if trial.has_passed()
-            && trial.evidence.is_already_so
-            && limits::is_idle(&self.call.program, &trial.evidence.scope)
+            && trial.observed.is_already_so
+            && limits::is_idle(&self.call.program, &trial.observed.scope)
         {
             let reason = "the record has that value already, and the new element didn't show it; try another value";
             trial.report = Report { status: Status::Stopped, ..trial.report.stopped(StopKind::Argument, reason) };
@@ -130,8 +130,8 @@ impl<'a> Mender<'a> {
     /// What a trial that has passed leaves open, if no person stands behind its program.
     pub fn doubts(&mut self, trial: &Trial) -> Result<Vec<String>, Error> {
         let (old, new) = (&self.call.program, &trial.call.program);
-        if let Some(write) = &trial.evidence.rehearsed {
-            return Ok(limits::unvouched(old, &trial.evidence.scope, write));
+        if let Some(write) = &trial.observed.rehearsed {
+            return Ok(limits::unvouched(old, &trial.observed.scope, write));
         }
         let is_same_way = (&old.steps, &old.reads, &old.start) == (&new.steps, &new.reads, &new.start);
         let is_shown = is_same_way || !new.may_write() && self.answers_as_example(trial)?;

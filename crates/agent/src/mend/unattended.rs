@@ -46,7 +46,7 @@ impl Mender<'_> {
         let trial = self.trial(Program::clone(&self.call.program))?;
         if trial.has_passed() {
             return self.keep(trial, "", &[]);
-        } else if trial.evidence.is_already_so && !enters_a_value(&self.call.program) {
+        } else if trial.observed.is_already_so && !enters_a_value(&self.call.program) {
             let reason = format!("{}; the record is as asked already, so try another", trial.report.reason);
             return Ok(self.ended(
                 Outcome::Stopped,
@@ -57,7 +57,7 @@ impl Mender<'_> {
             return Ok(mended);
         }
         match trial.kind() {
-            _ if !self.memory.has_model(Role::Act) || trial.evidence.is_shut_out => self.keep(trial, "", &[]),
+            _ if !self.memory.has_model(Role::Act) || trial.observed.is_shut_out => self.keep(trial, "", &[]),
             Some(StopKind::SignIn) => self.redo(),
             Some(kind) if kind.is_mendable() || kind == StopKind::NoRecord => self.by_model(trial, true),
             _ => self.keep(trial, "", &[]),
@@ -120,7 +120,7 @@ impl Mender<'_> {
                     doubts.push("it finds a record where the tool found none".to_owned());
                 }
                 return self.keep(trial, "mended by a model", &doubts);
-            } else if trial.evidence.is_shut_out {
+            } else if trial.observed.is_shut_out {
                 break;
             }
         }
@@ -131,11 +131,11 @@ impl Mender<'_> {
         self.ended(Outcome::Stopped, format!("{}, and {cause}", trial.report.reason), trial.report)
     }
 
-    fn ask(&mut self, Trial { call, report, evidence }: &Trial, refusal: Option<String>) -> trodden::Result<MendReply> {
+    fn ask(&mut self, Trial { call, report, observed }: &Trial, refusal: Option<String>) -> trodden::Result<MendReply> {
         let mut lines = vec![format!("It stopped: {}.", report.reason)];
         lines.extend(report.stop.iter().flat_map(Stopped::lines));
         if report.stop.as_ref().is_some_and(|stop| stop.kind != StopKind::Element) {
-            lines.extend(evidence.replies.iter().map(|line| format!("Read: {line}")));
+            lines.extend(observed.replies.iter().map(|line| format!("Read: {line}")));
         }
         lines.extend(refusal.map(|cause| format!("Your last edits were refused, since {cause}.")));
         let page = report.page.as_ref().map(|own| own.as_page());

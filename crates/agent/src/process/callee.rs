@@ -143,7 +143,7 @@ impl Callee {
     }
 
     pub fn problem(&self) -> Option<String> {
-        let own = self.tool.problems.first().map(|problem| format!("{} is not ready: {problem}", self.tool.name));
+        let own = trodden_tool::program::not_ready(&self.tool.name, &self.tool.problems);
         own.or_else(|| self.lookup.as_ref()?.problem())
     }
 }

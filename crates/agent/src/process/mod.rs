@@ -39,7 +39,7 @@ fn callees(memory: &Memory, request: &Request, call: &ProgramCall) -> Result<Vec
 }
 
 fn not_ready(call: &ProgramCall, callees: &[Callee]) -> Option<String> {
-    let own = call.program.problems.first().map(|problem| format!("{} is not ready: {problem}", call.program.tool));
+    let own = call.program.why_not_ready();
     own.or_else(|| callees.iter().find_map(Callee::problem))
 }
 

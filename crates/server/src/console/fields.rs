@@ -6,7 +6,7 @@ pub struct Fields {
     pub id: String,
     pub app: String,
     pub text: String,
-    pub deed: String,
+    pub command: String,
     /// Which of several things is meant: an outcome, a kind of result, a parameter or an element.
     pub which: String,
     /// A version, or a proposal.
@@ -29,7 +29,7 @@ impl Fields {
                 "id" => fields.id = value,
                 "app" => fields.app = value,
                 "text" => fields.text = value,
-                "deed" => fields.deed = value,
+                "command" => fields.command = value,
                 "which" => fields.which = value,
                 "number" => fields.number = number,
                 "page" => fields.page = number,

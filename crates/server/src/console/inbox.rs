@@ -6,7 +6,7 @@ use trodden_agent::ToMend;
 use trodden_tool::Foreseen;
 
 use super::frame::{Page, sentence};
-use super::parts::{self, count, deed, with_quotes};
+use super::parts::{self, command, count, with_quotes};
 use super::{Fields, proposals};
 use crate::access::Caller;
 use crate::fault::Result;
@@ -32,9 +32,8 @@ fn fault_of(caller: &Caller, tool: &Tool) -> Result<Option<(String, Option<Strin
     } else if tool.state.is_none() {
         return Ok(None);
     }
-    let ToMend { call, last_stop } = ToMend::of(&caller.memory, Some(&tool.app), &tool.name)?;
+    let ToMend { call, last_stop, run } = ToMend::of(&caller.memory, Some(&tool.app), &tool.name)?;
     let stop = last_stop.filter(|own| own.is_of(&call.program) && own.stop.kind.is_mendable());
-    let run = caller.memory.to_mend(Some(&tool.app), &tool.name)?.1;
     Ok(stop.map(|own| (own.reason, run)))
 }
 
@@ -138,7 +137,7 @@ fn approval(caller: &Caller, own: &Approval) -> Markup {
             p.quiet { (sentence(&format!("{} asks in {}", own.caller, own.app))) " " (parts::time(own.at)) }
             @for write in &own.writes { div { (foreseen(write)) } }
             @if caller.needs(Right::Approve).is_ok() {
-                div.actions { (deed(&[("id", &own.id)], "yes", "Approve", "primary")) (deed(&[("id", &own.id)], "no", "Deny", "")) }
+                div.actions { (command(&[("id", &own.id)], "yes", "Approve", "primary")) (command(&[("id", &own.id)], "no", "Deny", "")) }
             } @else { p.quiet { "Answering needs a token with the right " code { "approve" } "." } }
         }
     }
@@ -149,7 +148,7 @@ pub fn settling(caller: &Caller, field: &str, write: &Unresolved) -> Markup {
     let key = [(field, write.key.as_str())];
     parts::if_writer(
         caller,
-        html! { div.actions { (deed(&key, "written", "It was written", "")) (deed(&key, "not-written", "It was not", "")) } },
+        html! { div.actions { (command(&key, "written", "It was written", "")) (command(&key, "not-written", "It was not", "")) } },
     )
 }
 

@@ -39,7 +39,7 @@ pub fn stop(caller: &Caller, run: &str) -> Result<Markup> {
             @if !stop.elements.is_empty() {
                 ul.card.rows aria-label="Candidates" {
                     @for (at, element) in stop.elements.iter().enumerate() {
-                        li.spread { span { (with_quotes(&element.in_words())) } @if may_mend { (parts::deed(&[("number", &at.to_string())], "mend-element", "Use this one", "")) } }
+                        li.spread { span { (with_quotes(&element.in_words())) } @if may_mend { (parts::command(&[("number", &at.to_string())], "mend-element", "Use this one", "")) } }
                     }
                 }
             }
@@ -62,7 +62,7 @@ fn held_fields(fields: &[Mismatch], may_mend: bool) -> Markup {
             }
             @if may_mend {
                 p.quiet { "Tick a field only if the page is right. Every later call then sends that value, or the argument that it equals." }
-                div.actions { button name="deed" value="mend-fields" { "Accept the ticked fields" } }
+                div.actions { button name="command" value="mend-fields" { "Accept the ticked fields" } }
             }
         }
     }
@@ -82,7 +82,7 @@ impl Person for Ticked<'_> {
     }
 }
 
-pub fn mend(caller: &Caller, Fields { id, deed, number, values, .. }: &Fields) -> Result<Reply> {
+pub fn mend(caller: &Caller, Fields { id, command, number, values, .. }: &Fields) -> Result<Reply> {
     caller.needs(Right::Run).and(caller.needs(Right::Approve))?;
     let outdated = || {
         Fault::new(
@@ -94,7 +94,7 @@ pub fn mend(caller: &Caller, Fields { id, deed, number, values, .. }: &Fields) -
     let Some((LastStop { stop, .. }, Some(tool))) = stop_of(caller, id)? else { return Err(outdated()) };
     let program = &tool.call.program;
     let trial = Trial::new(caller, &tool, (**program).clone(), Default::default(), None)?;
-    let mended = if deed == "mend-element" {
+    let mended = if command == "mend-element" {
         let (step, element) = stop.step.zip(stop.elements.get(*number)).ok_or_else(outdated)?;
         trial.mend(caller, Way::Pick(step, element))?
     } else {
@@ -122,7 +122,7 @@ pub fn versions(caller: &Caller, Tool { app, name, .. }: &Tool) -> Result<Markup
                 (program::in_words(&program))
                 @for check in &revised.dropped_checks { p.notice.warn { "It checks less than before: " (check) "." } }
                 details { summary { "The difference" } (difference(&revised.difference)) }
-                (parts::if_approver(caller, parts::deed(&[("number", &revised.version.to_string())], "approve", "Approve", "primary")))
+                (parts::if_approver(caller, parts::command(&[("number", &revised.version.to_string())], "approve", "Approve", "primary")))
             }
         });
     }
@@ -133,7 +133,7 @@ pub fn versions(caller: &Caller, Tool { app, name, .. }: &Tool) -> Result<Markup
         h2 #versions { "Version " (history.len()) ": " (last.event) }
         div.card.stack {
             (difference(&last.changes))
-            (parts::if_approver(caller, parts::deed(&[("number", &before)], "restore", "Undo this change", "")))
+            (parts::if_approver(caller, parts::command(&[("number", &before)], "restore", "Undo this change", "")))
         }
     })
 }

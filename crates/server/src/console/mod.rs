@@ -5,7 +5,7 @@
 mod app;
 mod batches;
 mod call;
-mod deeds;
+mod commands;
 pub mod drafts;
 mod fields;
 mod frame;
@@ -68,14 +68,14 @@ pub fn router() -> Router<Arc<Admission>> {
     let file = |kind: &'static str, content: &'static str| get(async move || ([(header::CONTENT_TYPE, kind)], content));
     let routes = Router::new()
         .route("/", page(overview::draw))
-        .route("/inbox", page(inbox::draw).merge(form(Right::Read, deeds::on_inbox)))
+        .route("/inbox", page(inbox::draw).merge(form(Right::Read, commands::on_inbox)))
         .route("/batches", page(batches::draw))
-        .route("/tool", page(tool::draw).merge(form(Right::Read, deeds::on_tool)))
-        .route("/proposals", page(proposals::draw).merge(form(Right::Write, deeds::on_proposal)))
+        .route("/tool", page(tool::draw).merge(form(Right::Read, commands::on_tool)))
+        .route("/proposals", page(proposals::draw).merge(form(Right::Write, commands::on_proposal)))
         .route("/app", page(app::draw))
         .route("/runs", page(runs::draw))
-        .route("/workflow", page(workflow::draw).merge(form(Right::Write, deeds::on_workflow)))
-        .route("/run", page(run::draw).merge(form(Right::Write, deeds::on_run)))
+        .route("/workflow", page(workflow::draw).merge(form(Right::Write, commands::on_workflow)))
+        .route("/run", page(run::draw).merge(form(Right::Write, commands::on_run)))
         .route(
             "/screenshot",
             get(async |admission, uri, headers, Query::<Pairs>(query)| {
@@ -84,7 +84,7 @@ pub fn router() -> Router<Arc<Admission>> {
         )
         .route("/lessons", page(lessons::draw))
         .route("/search", page(search::draw))
-        .route("/try", page(trying::draw).merge(form(Right::Read, deeds::try_task)))
+        .route("/try", page(trying::draw).merge(form(Right::Read, commands::try_task)))
         .route(
             "/sign-in",
             get(async |Query::<Pairs>(query)| Redirect::to(own_address(&Fields::of(query).id))).post(sign_in),

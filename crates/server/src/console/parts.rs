@@ -124,18 +124,18 @@ pub fn if_approver(caller: &Caller, forms: Markup) -> Markup {
 }
 
 /// A form with one button.
-pub fn deed(fields: &[(&str, &str)], deed: &str, label: &str, tone: &str) -> Markup {
+pub fn command(fields: &[(&str, &str)], command: &str, label: &str, tone: &str) -> Markup {
     html! {
         form.inline method="post" {
             @for (name, value) in fields { input type="hidden" name=(name) value=(value); }
-            button.(tone) name="deed" value=(deed) { (label) }
+            button.(tone) name="command" value=(command) { (label) }
         }
     }
 }
 
-/// A deed that can't be undone takes a second click.
+/// A command that can't be undone takes a second click.
 pub fn forgetting(warning: &str) -> Markup {
-    html! { details.confirm { summary.button { "Forget…" } div.card { p { (warning) } (deed(&[], "forget", "Forget it for good", "danger")) } } }
+    html! { details.confirm { summary.button { "Forget…" } div.card { p { (warning) } (command(&[], "forget", "Forget it for good", "danger")) } } }
 }
 
 /// Links of which one is the page that is shown.

@@ -39,7 +39,7 @@ pub fn draw(caller: &Caller, Tool { app, name, .. }: &Tool, fields: &Fields) -> 
         );
     };
     let history = caller.memory.program_history(Some(app), name)?;
-    let asked = fields.which.parse().ok().filter(|_| fields.deed == "compare").map(|to| (fields.number, to));
+    let asked = fields.which.parse().ok().filter(|_| fields.command == "compare").map(|to| (fields.number, to));
     let (from, to) = asked.unwrap_or((history.len().saturating_sub(1).max(1), history.len()));
     let choice = |label: &str, field: &str, chosen: usize| {
         html! {
@@ -57,12 +57,12 @@ pub fn draw(caller: &Caller, Tool { app, name, .. }: &Tool, fields: &Fields) -> 
                     input type="hidden" name="app" value=(app);
                     input type="hidden" name="id" value=(name);
                     (choice("From", "number", from)) (choice("To", "which", to))
-                    button name="deed" value="compare" { "Compare" }
+                    button name="command" value="compare" { "Compare" }
                 }
                 @if asked.is_some() {
                     @let lines = caller.memory.difference_of_versions(app, name, (from, to))?;
                     @if lines.is_empty() { p.quiet { "They are the same." } } @else { (difference(&lines)) }
-                    (parts::if_approver(caller, parts::deed(&[("number", &from.to_string())], "restore", &format!("Restore version {from}"), "")))
+                    (parts::if_approver(caller, parts::command(&[("number", &from.to_string())], "restore", &format!("Restore version {from}"), "")))
                 }
             }
         }

@@ -35,7 +35,7 @@ pub fn draw(caller: &Caller, fields: &Fields) -> Result<Page> {
     let body = html! {
         h1 { "Proposals" @if let Some(app) = fields.only_app() { " for " (parts::app_link(app)) } }
         p.lead { "These tasks stopped because their words are new. Say what one means, and tasks in those words run unattended from then on. Nothing is run now." }
-        @if fields.deed == "taught" { p.notice.good role="status" { "The wording has been learned. To take that back, forget the newest of " a href=(address("/runs", &[("app", &fields.app)])) { "the runs" } "." } }
+        @if fields.command == "taught" { p.notice.good role="status" { "The wording has been learned. To take that back, forget the newest of " a href=(address("/runs", &[("app", &fields.app)])) { "the runs" } "." } }
         @if waiting.is_empty() { p.card.empty { "No proposal is waiting." } } @else {
             ul.card.rows {
                 @for (run, proposals) in waiting.iter().skip(range.start).take(TASKS_A_PAGE) {
@@ -56,7 +56,7 @@ pub fn choices(caller: &Caller, (app, run): (&str, &str), proposals: &[Vec<ToolC
         @for (number, proposal) in proposals.iter().enumerate() {
             div.spread.choice {
                 (calls(app, proposal))
-                (parts::if_writer(caller, parts::deed(&[("id", run), ("number", &number.to_string())], "teach", "It means this", "")))
+                (parts::if_writer(caller, parts::command(&[("id", run), ("number", &number.to_string())], "teach", "It means this", "")))
             }
         }
     }

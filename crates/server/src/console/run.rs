@@ -104,7 +104,7 @@ fn verdict(caller: &Caller, run: &Run, route: &Route, refused: Option<(&str, &Fa
                     label { "Correct it, and say why" input name="text" maxlength="500" value=[refused.map(|(text, _)| text)]; }
                     @if let Some((_, fault)) = refused { (problem(fault)) }
                     @if route.outcome.evidence == Evidence::Check { p.quiet { "A check gave this verdict, and yours would overrule it. Look at the app's records first." } }
-                    div.actions { button name="deed" value="success" { "It succeeded" } button name="deed" value="failure" { "It failed" } }
+                    div.actions { button name="command" value="success" { "It succeeded" } button name="command" value="failure" { "It failed" } }
                 }
             }))
         }

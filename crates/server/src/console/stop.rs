@@ -72,7 +72,7 @@ fn candidates(caller: &Caller, missing: &MissingElement, page: &Snapshot, memory
                         @let section = page.section(node);
                         @if !section.is_empty() && page.card(node).is_none() { span.quiet { " under " (section) } }
                     }
-                    @if missing.may_pick && workflow.is_some() { (parts::if_writer(caller, parts::deed(&[("which", reference)], "pick", "Use this one", ""))) }
+                    @if missing.may_pick && workflow.is_some() { (parts::if_writer(caller, parts::command(&[("which", reference)], "pick", "Use this one", ""))) }
                 }
             }
         }

@@ -44,7 +44,7 @@ pub fn with_refusal(caller: &Caller, fields: &Fields, refusal: Option<&Fault>) -
                 h2 { "Preview a call" }
                 form.card.stack method="post" {
                     @for (parameter, text) in parameters.iter().zip(&texts) { (input(parameter, &schemas[&parameter.name], text)) }
-                    div.actions { button.primary name="deed" value="preview" { "Preview" } span.quiet { "Nothing is run." } }
+                    div.actions { button.primary name="command" value="preview" { "Preview" } span.quiet { "Nothing is run." } }
                 }
                 (preview(caller, (&tool, &learned), &texts).unwrap_or_else(|fault| problem(&fault)))
             }
@@ -66,9 +66,9 @@ pub fn with_refusal(caller: &Caller, fields: &Fields, refusal: Option<&Fault>) -
 }
 
 /// What the form has for a parameter: its first example until it has been sent. A list has an item a line.
-fn text_for(tool: &Callable, at: usize, schema: &Value, Fields { deed, values, .. }: &Fields) -> String {
+fn text_for(tool: &Callable, at: usize, schema: &Value, Fields { command, values, .. }: &Fields) -> String {
     match schema["examples"].get(0) {
-        _ if deed == "preview" => {
+        _ if command == "preview" => {
             let given = values.iter().find(|(name, _)| tool.parameter_named(name) == Some(at));
             given.map(|(_, text)| text.clone()).unwrap_or_default()
         }
@@ -131,7 +131,7 @@ fn names(tool: &Tool, learned: &Callable, refused: Option<(&Fields, &Fault)>) ->
             form.line method="post" {
                 input type="hidden" name="which" value=(parameter);
                 label.name { @if parameter.is_empty() { "The tool" } @else { "The parameter " (parameter) } input name="text" value=(refused.map_or(name, |(fields, _)| &fields.text)) required autofocus[refused.is_some()]; }
-                button name="deed" value="rename" aria-label={ "Rename " (name) } { "Rename" }
+                button name="command" value="rename" aria-label={ "Rename " (name) } { "Rename" }
             }
         }
     };

@@ -37,7 +37,7 @@ fn result(caller: &Caller, app: &str, task: &str) -> Result<Markup> {
                 @if !preview.proposals.is_empty() {
                     h3 { "It would propose" }
                     ul.card.rows { @for own in &preview.proposals {
-                        li.spread { span { (own.task) } (parts::if_writer(caller, parts::deed(&[("app", app), ("text", task), ("which", &own.task)], "teach", "It means this", ""))) }
+                        li.spread { span { (own.task) } (parts::if_writer(caller, parts::command(&[("app", app), ("text", task), ("which", &own.task)], "teach", "It means this", ""))) }
                     } }
                 }
             }

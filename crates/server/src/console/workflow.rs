@@ -1,12 +1,12 @@
 //! One workflow: its steps, slots, conditions, health, versions and runs.
 
 use maud::{Markup, html};
-use similar::{Algorithm, ChangeTag};
+use similar::Algorithm;
 use trodden::{ConditionDetails, HistoryEntry, Status, WorkflowDetails};
 
 use super::Fields;
 use super::frame::{Page, problem};
-use super::parts::{self, count, deed, with_slots};
+use super::parts::{self, command, count, with_slots};
 use crate::access::Caller;
 use crate::fault::{Fault, Result};
 
@@ -31,9 +31,9 @@ pub fn with_draft(caller: &Caller, id: &str, draft: Option<(&str, &Fault)>) -> R
                 div.actions {
                     // The second click of a slow double click on Retire lands here.
                     @if summary.status == Status::Retired {
-                        details.confirm { summary.button { "Bring back…" } div.card { p { "It will be recalled and run again." } (deed(&[], "approve", "Approve", "primary")) } }
-                    } @else if needs_approval { (deed(&[], "approve", "Approve", "primary")) }
-                    @if summary.status != Status::Retired { (deed(&[], "retire", "Retire", "")) }
+                        details.confirm { summary.button { "Bring back…" } div.card { p { "It will be recalled and run again." } (command(&[], "approve", "Approve", "primary")) } }
+                    } @else if needs_approval { (command(&[], "approve", "Approve", "primary")) }
+                    @if summary.status != Status::Retired { (command(&[], "retire", "Retire", "")) }
                     (parts::forgetting( "This removes the workflow and those that call it. Its runs stay, and it comes back only if a new run shows it."))
                 }
             }))
@@ -57,7 +57,7 @@ pub fn with_draft(caller: &Caller, id: &str, draft: Option<(&str, &Fault)>) -> R
                             form.stack method="post" {
                                 @if let Some((_, fault)) = draft { (problem(fault)) }
                                 textarea name="text" rows="20" spellcheck="false" aria-label="The workflow as text" { (text) }
-                                div { button.primary name="deed" value="edit" { "Save as a new version" } }
+                                div { button.primary name="command" value="edit" { "Save as a new version" } }
                             }
                         }
                     }))
@@ -139,7 +139,7 @@ fn versions(caller: &Caller, history: &[HistoryEntry]) -> Markup {
                             @if let Some(run) = &entry.run { " in " (parts::run_link(run, "this run")) }
                         }
                         @if let Some(number) = entry.version.filter(|_| entry.version != current) {
-                            (parts::if_writer(caller, deed(&[("number", &number.to_string())], "restore", &format!("Restore version {number}"), "")))
+                            (parts::if_writer(caller, command(&[("number", &number.to_string())], "restore", &format!("Restore version {number}"), "")))
                         }
                     }
                     @for change in &entry.changes { p.quiet { (parts::with_quotes(change)) } }
@@ -153,17 +153,10 @@ fn versions(caller: &Caller, history: &[HistoryEntry]) -> Markup {
 }
 
 fn difference(old: &[String], new: &[String]) -> Markup {
-    html! {
-        @if old == new { p.quiet { "Its steps read the same." } } @else {
-            div.diff {
-                @for change in similar::capture_diff_slices(Algorithm::Myers, old, new).iter().flat_map(|edit| edit.iter_changes(old, new)) {
-                    @match change.tag() {
-                        ChangeTag::Delete => del { "− " (change.value()) },
-                        ChangeTag::Insert => ins { "+ " (change.value()) },
-                        ChangeTag::Equal => span { "  " (change.value()) },
-                    }
-                }
-            }
-        }
+    if old == new {
+        return html! { p.quiet { "Its steps read the same." } };
     }
+    let edits = similar::capture_diff_slices(Algorithm::Myers, old, new);
+    let changes = edits.iter().flat_map(|edit| edit.iter_changes(old, new));
+    super::program::difference(&changes.map(|own| format!("{} {}", own.tag(), own.value())).collect::<Vec<_>>())
 }

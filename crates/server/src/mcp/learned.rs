@@ -13,7 +13,7 @@ use trodden_page::text::{identifier, quote};
 
 use super::{reply, tool, without_type_lists};
 use crate::access::Caller;
-use crate::fault::{Fault, Result};
+use crate::fault::Result;
 use crate::operations::{self, Form, Right, words};
 
 /// A model chooses badly among more tools than this, so they give way to a search and one `call`.
@@ -106,10 +106,7 @@ impl Learned {
     }
 
     fn called(&self, name: &str, mut arguments: JsonObject) -> Result<Option<(CallToolResponse, Option<Report>)>> {
-        let report = |input: Value| -> Result<Report> {
-            serde_json::from_str(&operations::named("call")?.call(&self.caller, input, Form::Json)?)
-                .map_err(|_| Fault::crashed())
-        };
+        let report = |input: Value| operations::named("call")?.report(&self.caller, input);
         if name == GENERAL[0] {
             return Ok(Some((reply(operations::named(name)?.call(&self.caller, arguments.into(), Form::Words)), None)));
         } else if name == GENERAL[1] {

@@ -27,7 +27,7 @@ pub use wrap::wrap;
 use self::approving::Asked;
 use self::learned::Learned;
 use crate::access::Caller;
-use crate::fault::{Fault, Result};
+use crate::fault::Result;
 use crate::operations::{Definition, Form, OPERATIONS, Right, words};
 use crate::{Server, http, stop_signal};
 
@@ -134,8 +134,7 @@ impl Tools {
         if !matches!(operation.name, "run" | "call") {
             return Some((reply(operation.call_apart(caller, arguments.into(), Form::Words).await), None));
         }
-        let output = operation.call_apart(caller, arguments.into(), Form::Json).await;
-        let report = output.and_then(|own| serde_json::from_str::<Report>(&own).map_err(|_| Fault::crashed()));
+        let report = crate::apart(move || operation.report(&caller, arguments.into())).await;
         Some((reply(report.as_ref().map(words::result).map_err(Clone::clone)), report.ok()))
     }
 

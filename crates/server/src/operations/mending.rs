@@ -88,7 +88,7 @@ impl Operation for ReadProgram {
     type Output = ProgramText;
 
     fn perform(self, caller: &Caller) -> Result<ProgramText> {
-        let ToMend { call, last_stop } = ToMend::of(&caller.memory, self.app.as_deref(), &self.tool)?;
+        let ToMend { call, last_stop, .. } = ToMend::of(&caller.memory, self.app.as_deref(), &self.tool)?;
         let text = caller.memory.program_text(Some(&call.program.app), &call.program.tool)?;
         Ok(ProgramText {
             text,

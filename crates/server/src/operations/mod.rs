@@ -160,6 +160,11 @@ impl Definition {
         performed.map_err(|fault| Fault { error: caller.memory.secrets().mask(&fault.error), ..fault })
     }
 
+    /// The result of an operation that gives a report.
+    pub fn report(&self, caller: &Caller, input: Value) -> Result<trodden_agent::Report> {
+        serde_json::from_str(&self.call(caller, input, Form::Json)?).map_err(|_| Fault::crashed())
+    }
+
     pub async fn call_apart(&'static self, caller: Caller, input: Value, form: Form) -> Result<String> {
         crate::apart(move || self.call(&caller, input, form)).await
     }

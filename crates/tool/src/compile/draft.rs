@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use super::example::Example;
 use super::values::Known;
-use crate::program::{Program, Read, Source, is_name};
+use crate::program::{Program, Read, Source, free_name};
 
 pub type Sources = IndexMap<String, Source>;
 
@@ -55,10 +55,4 @@ impl Draft<'_> {
             self.program.problems.push(text);
         }
     }
-}
-
-pub fn free_name(stem: &str, is_taken: impl Fn(&str) -> bool) -> String {
-    let stem = if is_name(&format!("{stem}_99")) { stem } else { "row" };
-    let names = [stem.to_owned()].into_iter().chain((2..).map(|number| format!("{stem}_{number}")));
-    names.into_iter().find(|name| !is_taken(name)).unwrap_or_default()
 }

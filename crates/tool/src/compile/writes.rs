@@ -1,12 +1,13 @@
 //! Each write and each pass as the gate will expect it.
 
-use super::draft::{Draft, Sources, Verdict, free_name};
+use super::draft::{Draft, Sources, Verdict};
 use super::keys::parts_of;
 use super::rows::for_any_index;
 use super::served::Served;
 use super::values::{Known, are_akin, best, with_holes};
 use crate::fields::{Fields, same_values};
 use crate::gate::shape_of;
+use crate::program::free_name;
 use crate::program::{Expected, Hole, Kind, Place, Read, Source};
 use crate::read::{ADDRESS, Item, is_submitted};
 

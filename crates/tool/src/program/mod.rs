@@ -24,7 +24,7 @@ pub use file::{File, Flaw, map_strings, map_texts};
 pub use format::Format;
 pub(crate) use format::{DATE_PATTERNS, plain_number};
 pub use source::Source;
-pub use template::{Hole, Part, Template, is_name};
+pub use template::{Hole, Part, Template, free_name, is_name};
 pub use variant::Variant;
 
 /// The read that stands for the page as it is drawn.
@@ -389,6 +389,18 @@ pub struct Output {
     /// That record's address.
     #[serde(skip_serializing_if = "is_default")]
     pub address: Option<Template>,
+}
+
+impl Program {
+    /// Why it can't be called.
+    pub fn why_not_ready(&self) -> Option<String> {
+        not_ready(&self.tool, &self.problems)
+    }
+}
+
+/// Nothing for a tool without problems.
+pub fn not_ready(tool: &str, problems: &[String]) -> Option<String> {
+    (!problems.is_empty()).then(|| format!("{tool} is not ready: {}", problems.join("; ")))
 }
 
 impl Action {

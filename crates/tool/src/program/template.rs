@@ -34,6 +34,13 @@ pub fn is_name(name: &str) -> bool {
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-')
 }
 
+/// The first name that is free, from `stem` on.
+pub fn free_name(stem: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let stem = if is_name(&format!("{stem}_99")) { stem } else { "row" };
+    let mut names = [stem.to_owned()].into_iter().chain((2..).map(|number| format!("{stem}_{number}")));
+    names.find(|name| !is_taken(name)).unwrap_or_default()
+}
+
 impl Hole {
     pub fn new(name: &str, format: Format) -> Self {
         Self { name: name.to_owned(), format }

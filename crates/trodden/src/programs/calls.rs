@@ -11,7 +11,7 @@ use trodden_store::{Reader, StoredProgram};
 use trodden_tool::program::{Arguments, Kind, Parameter, State};
 use trodden_tool::{Program, SignIn};
 
-use super::stored::{Kept, kept_in};
+use super::stored::{LoadedProgram, kept_in};
 use crate::{Error, ErrorKind, Memory, Result};
 
 #[doc(hidden)]
@@ -213,7 +213,7 @@ impl ProgramCall {
     }
 }
 
-impl Kept {
+impl LoadedProgram {
     /// With the arguments of its last rehearsal, or else its example's.
     pub(super) fn named_call(self) -> ProgramCall {
         let example = self.program.parameters.iter().map(|(name, own)| (name.clone(), own.example.clone()));
@@ -259,7 +259,7 @@ impl Memory {
     /// Each program that a person gave an app, or all that it has, with the arguments that a user has named for it.
     pub fn programs_to_verify(&self, app: &str, takes_all: bool) -> Result<Vec<ProgramCall>> {
         let kept = kept_in(&self.reader()?, app)?.into_iter().filter(|kept| takes_all || !kept.is_completion());
-        Ok(kept.map(Kept::named_call).collect())
+        Ok(kept.map(LoadedProgram::named_call).collect())
     }
 
     /// Notes how far a call has got, unless the tool has changed since. A rehearsal on the example shows nothing new.

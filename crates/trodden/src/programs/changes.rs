@@ -7,7 +7,7 @@ use trodden_store::{StoredProgram, Version, Writer, masked_program};
 use trodden_tool::program::File;
 use trodden_tool::{Compiled, Program};
 
-use super::stored::{Kept, RENAMED, SIGN_IN, VARIANT, is_compiled, kept_in, parse, shown_text, stored_in};
+use super::stored::{LoadedProgram, RENAMED, SIGN_IN, VARIANT, is_compiled, kept_in, parse, shown_text, stored_in};
 use crate::tools::taken;
 use crate::{Error, ErrorKind, HistoryEntry, Memory, Result};
 
@@ -80,8 +80,9 @@ fn check_parameters<'a>(mut names: impl Iterator<Item = &'a String>) -> Result<(
 
 /// What is stored of a tool under its name or a former one. Under a former one it is taken out of the store.
 fn take_former_version(writer: &mut Writer, program: &Program) -> Result<Option<StoredProgram>> {
-    let is_same = |kept: &Kept| kept.program.answers_to(&program.tool) || program.answers_to(&kept.program.tool);
-    let mut same: Vec<Kept> = kept_in(writer, &program.app)?.into_iter().filter(is_same).collect();
+    let is_same =
+        |kept: &LoadedProgram| kept.program.answers_to(&program.tool) || program.answers_to(&kept.program.tool);
+    let mut same: Vec<LoadedProgram> = kept_in(writer, &program.app)?.into_iter().filter(is_same).collect();
     if same.len() > 1 {
         return Err(taken("tool", &program.tool));
     }

@@ -10,7 +10,7 @@ use trodden_store::{StoredProgram, Version, Writer};
 use trodden_tool::program::Arguments;
 use trodden_tool::{Compiled, Recording, compile};
 
-use super::stored::{COMPILED, Kept, SIGN_IN, is_compiled, kept_in, stored_in};
+use super::stored::{COMPILED, LoadedProgram, SIGN_IN, is_compiled, kept_in, stored_in};
 use crate::{Memory, Result};
 
 /// What came of compiling a run.
@@ -110,7 +110,8 @@ impl Memory {
 
 /// Drops the programs whose tools are gone from a memory, or follow a workflow that is about to change.
 pub(crate) fn drop_completions(writer: &mut Writer, memory: &AppMemory, workflow: Option<&str>) -> Result<()> {
-    for Kept { program, .. } in kept_in(writer, &memory.app)?.into_iter().filter(Kept::is_completion) {
+    for LoadedProgram { program, .. } in kept_in(writer, &memory.app)?.into_iter().filter(LoadedProgram::is_completion)
+    {
         let is_outdated = memory.intent_named(&program.tool).is_none_or(|intent| {
             intent.phrasings.iter().flat_map(|own| &own.calls).any(|call| Some(call.workflow.as_str()) == workflow)
         });

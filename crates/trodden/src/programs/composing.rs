@@ -21,12 +21,11 @@ fn kind_of(schema: &serde_json::Value) -> Kind {
     }
 }
 
-/// The first name that is free, from `wanted` on.
-fn free_name(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
-    let mut names = [wanted.to_owned()].into_iter().chain((2..).map(|number| format!("{wanted}_{number}")));
-    names
-        .find(|name| !is_taken(name) && name != "item" && !RESERVED_PARAMETERS.contains(&name.as_str()))
-        .unwrap_or_default()
+/// One that means nothing else in a process.
+fn unreserved_name(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    trodden_tool::program::free_name(wanted, |name| {
+        is_taken(name) || name == "item" || RESERVED_PARAMETERS.contains(&name)
+    })
 }
 
 /// What is wrong with a process, as far as its tools' schemas show.
@@ -80,7 +79,8 @@ impl Memory {
                 let schema = &tool.parameters["properties"][&own];
                 let known =
                     process.parameters.iter().find(|(_, other)| other.example == example).map(|(name, _)| name.clone());
-                let parameter = known.unwrap_or_else(|| free_name(&own, |name| process.parameters.contains_key(name)));
+                let parameter =
+                    known.unwrap_or_else(|| unreserved_name(&own, |name| process.parameters.contains_key(name)));
                 let (kind, list) = (kind_of(schema), schema["type"] == "array");
                 process.parameters.entry(parameter.clone()).or_insert(Parameter {
                     kind,
@@ -91,7 +91,7 @@ impl Memory {
                 said = said.replace(&format!("{{{own}}}"), &format!("{{\0{parameter}}}"));
                 step.with.insert(own, Template::hole(&parameter));
             }
-            let own = free_name(&tool.name, |name| process.calls.iter().any(|other| other.name() == name));
+            let own = unreserved_name(&tool.name, |name| process.calls.iter().any(|other| other.name() == name));
             process.calls.push(Call { name: Some(own).filter(|own| *own != tool.name), tool: tool.name, ..step });
             words.push(said.replace('\0', ""));
         }

@@ -10,7 +10,7 @@ use trodden_tool::{Program, SignIn};
 
 use super::calls::ProgramCall;
 use super::changes::{Revised, parse_as};
-use super::stored::{Kept, kept_in, touch, varied};
+use super::stored::{LoadedProgram, kept_in, touch, varied};
 use crate::{Error, ErrorKind, Memory, Result};
 
 /// A version that has passed its rehearsal.
@@ -32,7 +32,7 @@ pub struct Mend {
 
 impl Mend {
     /// The file that has to change: the tool's own, or its variant.
-    fn file(&self, kept: &Kept) -> Result<String> {
+    fn file(&self, kept: &LoadedProgram) -> Result<String> {
         let has_variant = (self.is_variant || kept.variant.is_some()) && !self.is_proposed;
         if let Some(variant) = Variant::between(&kept.base, &self.program).filter(|_| has_variant) {
             let variant_of = kept.variant.as_ref().map_or(&kept.base.tool, |own| &own.variant_of).clone();
@@ -57,7 +57,7 @@ impl Mend {
 
 #[doc(hidden)]
 impl Memory {
-    fn kept_program(&self, app: Option<&str>, name: &str) -> Result<Kept> {
+    fn kept_program(&self, app: Option<&str>, name: &str) -> Result<LoadedProgram> {
         self.kept(app, name)?.map_or_else(
             || {
                 let hint = "call it once, or teach it with `trodden record --tool`";
@@ -136,7 +136,7 @@ impl Memory {
 
     /// The version of a tool that waits for approval, with how it differs from the one in use.
     pub fn proposed_version(&self, app: Option<&str>, name: &str) -> Result<Option<(Program, Revised)>> {
-        let Some(Kept { base, stored, .. }) = self.kept(app, name)? else { return Ok(None) };
+        let Some(LoadedProgram { base, stored, .. }) = self.kept(app, name)? else { return Ok(None) };
         let Some(Ok(File::Tool(program))) = stored.proposal().map(|own| File::parse(&own.text)) else {
             return Ok(None);
         };
@@ -147,8 +147,8 @@ impl Memory {
     pub fn approve_version(&self, app: &str, name: &str, seen: usize) -> Result<()> {
         let mut writer = self.writer()?;
         let kept = kept_in(&writer, app)?.into_iter().find(|kept| kept.program.answers_to(name));
-        let is_seen = |kept: &Kept| kept.stored.proposal().is_some() && kept.stored.versions.len() == seen;
-        let Some(Kept { base, mut stored, .. }) = kept.filter(is_seen) else {
+        let is_seen = |kept: &LoadedProgram| kept.stored.proposal().is_some() && kept.stored.versions.len() == seen;
+        let Some(LoadedProgram { base, mut stored, .. }) = kept.filter(is_seen) else {
             let cause = format!("version {seen} of {name} no longer waits for approval");
             return Err(Error::new(ErrorKind::Conflict, cause, "look at the tool's history"));
         };

@@ -17,4 +17,4 @@ pub(crate) use composing::misfit;
 pub(crate) use folder::program_files;
 pub use mending::Mend;
 pub use stored::SIGN_IN;
-pub(crate) use stored::{Kept, is_compiled, kept_in, touch};
+pub(crate) use stored::{LoadedProgram, is_compiled, kept_in, touch};

@@ -22,7 +22,7 @@ pub(super) const COMPILED: &str = "compiled";
 pub(super) const RENAMED: &str = "renamed";
 
 /// A tool's program as it is stored.
-pub(crate) struct Kept {
+pub(crate) struct LoadedProgram {
     /// What a call runs: the tool with its variant, if it has one.
     pub program: Arc<Program>,
     /// The tool's own file.
@@ -31,7 +31,7 @@ pub(crate) struct Kept {
     pub stored: StoredProgram,
 }
 
-impl Kept {
+impl LoadedProgram {
     /// Whether it was compiled for a tool that nobody declared, and no person has changed it.
     pub fn is_completion(&self) -> bool {
         is_compiled(&self.stored)
@@ -89,7 +89,7 @@ pub(super) fn program_of(app: &str, name: &str, stored: &StoredProgram) -> Progr
     }
 }
 
-pub(crate) fn kept_in(reader: &Reader, app: &str) -> Result<Vec<Kept>> {
+pub(crate) fn kept_in(reader: &Reader, app: &str) -> Result<Vec<LoadedProgram>> {
     let (tools, others): (Vec<_>, Vec<_>) = reader.programs(app)?.into_iter().partition(|(name, _)| is_tool(name));
     let mut variants = Vec::new();
     for (_, stored) in others.iter().filter(|(name, _)| name != SIGN_IN) {
@@ -101,7 +101,7 @@ pub(crate) fn kept_in(reader: &Reader, app: &str) -> Result<Vec<Kept>> {
         let base = Arc::new(program_of(app, &name, &stored));
         let variant = variants.iter().find(|own| base.answers_to(&own.variant_of)).cloned();
         let program = variant.as_ref().map_or_else(|| Arc::clone(&base), |own| Arc::new(varied(&base, own)));
-        Kept { program, base, variant, stored }
+        LoadedProgram { program, base, variant, stored }
     };
     Ok(tools.into_iter().map(kept).collect())
 }
@@ -121,7 +121,7 @@ pub(super) fn stored_in(reader: &Reader, app: &str, name: &str) -> Result<Option
 
 impl Memory {
     /// The program that has or had a name. Without `app`, only one app may have such a program.
-    pub(crate) fn kept(&self, app: Option<&str>, name: &str) -> Result<Option<Kept>> {
+    pub(crate) fn kept(&self, app: Option<&str>, name: &str) -> Result<Option<LoadedProgram>> {
         let (app, reader) = (app.map(|app| self.app_named(app)).transpose()?, self.reader()?);
         let mut found = Vec::new();
         for known in reader.apps()?.iter().filter(|known| app.as_ref().is_none_or(|app| *app == known.app)) {

@@ -7,7 +7,7 @@ use super::{AppMemory, Call, Gesture, Phrasing, Step, Workflow, place};
 use crate::lexicon::content_stems;
 
 #[derive(Default, PartialEq)]
-pub struct Deed {
+pub struct WriteSignature {
     /// The controls that write, each with the kind of page that it is on.
     controls: Vec<String>,
     /// The fields that take a value of the task.
@@ -26,7 +26,7 @@ pub fn field_label(steps: &[Step], at: usize) -> &str {
     opener.unwrap_or(&steps[at]).target.as_ref().map_or("", |target| target.label())
 }
 
-impl Deed {
+impl WriteSignature {
     /// `fresh` are workflows that memory may not have yet.
     pub fn of(phrasing: &Phrasing, memory: &AppMemory, fresh: &[Workflow]) -> Self {
         let workflow = |call: &Call| {
@@ -69,7 +69,10 @@ impl Deed {
 }
 
 /// Whether one call may stand for both. "Turn on" and "turn off" have most words in common, and are two tools.
-pub fn is_same_task((ours, our_deed): (&Phrasing, &Deed), (theirs, their_deed): (&Phrasing, &Deed)) -> bool {
+pub fn is_same_task(
+    (ours, our_deed): (&Phrasing, &WriteSignature),
+    (theirs, their_deed): (&Phrasing, &WriteSignature),
+) -> bool {
     let wording = |phrasing: &Phrasing| phrasing.template.wording();
     if plain(&wording(ours)) == plain(&wording(theirs)) {
         return true;

@@ -12,8 +12,8 @@ fn unknown() -> Fault {
     Fault::new(Kind::Invalid, "the form asks for nothing that is known", "load its page again")
 }
 
-pub fn try_task(caller: &Caller, Fields { app, text, deed, which, .. }: &Fields) -> Result<Reply> {
-    if deed == "teach" {
+pub fn try_task(caller: &Caller, Fields { app, text, command, which, .. }: &Fields) -> Result<Reply> {
+    if command == "teach" {
         caller.needs(Right::Write)?;
         let is_meant = |calls: &Vec<_>| caller.memory.proposal_of(calls).task == *which;
         let outdated = || Fault::new(Kind::Conflict, "memory no longer proposes that", "try the task again");
@@ -26,21 +26,21 @@ pub fn try_task(caller: &Caller, Fields { app, text, deed, which, .. }: &Fields)
 
 pub fn on_tool(
     caller: &Caller,
-    fields @ Fields { id, app, deed, text, which, values, number, .. }: &Fields,
+    fields @ Fields { id, app, command, text, which, values, number, .. }: &Fields,
 ) -> Result<Reply> {
     let (memory, own) = (&caller.memory, fields.only_app());
-    if deed == "preview" {
+    if command == "preview" {
         let known = memory.callable(own, id)?.1;
         let given = values.iter().filter(|(name, _)| known.parameter_named(name).is_some());
         let typed = given.map(|(name, value)| (format!("{VALUE}{name}"), value.clone())).collect();
         let (named, has_secret) = (
-            [("app", app.as_str()), ("id", id), ("deed", deed)],
+            [("app", app.as_str()), ("id", id), ("command", command)],
             known.parameters().iter().any(|own| own.content.is_none()),
         );
         return Ok(Reply::Next(caller.server.drafts.address(caller, ("/tool", &named), typed, has_secret)));
     }
-    caller.needs(if deed == "rename" { Right::Write } else { Right::Approve })?;
-    let renamed = match deed.as_str() {
+    caller.needs(if command == "rename" { Right::Write } else { Right::Approve })?;
+    let renamed = match command.as_str() {
         "approve" => memory.approve_version(app, id, *number).and_then(|()| memory.tool(own, id)),
         "restore" => memory.restore_program(own, id, *number).and_then(|_| memory.tool(own, id)),
         "rename" if which.is_empty() => memory.rename_tool(own, id, text.trim()),
@@ -53,9 +53,9 @@ pub fn on_tool(
     })
 }
 
-pub fn on_workflow(caller: &Caller, Fields { id, deed, text, number, .. }: &Fields) -> Result<Reply> {
+pub fn on_workflow(caller: &Caller, Fields { id, command, text, number, .. }: &Fields) -> Result<Reply> {
     let memory = &caller.memory;
-    let changed = match deed.as_str() {
+    let changed = match command.as_str() {
         "approve" => memory.approve(id)?,
         "retire" => memory.retire(id)?,
         "restore" => memory.restore(id, *number)?,
@@ -73,14 +73,14 @@ pub fn on_workflow(caller: &Caller, Fields { id, deed, text, number, .. }: &Fiel
     Ok(Reply::Next(address("/workflow", &[("id", &changed.id)])))
 }
 
-pub fn on_run(caller: &Caller, fields @ Fields { id, deed, text, which, number, .. }: &Fields) -> Result<Reply> {
+pub fn on_run(caller: &Caller, fields @ Fields { id, command, text, which, number, .. }: &Fields) -> Result<Reply> {
     let (memory, here) = (&caller.memory, address("/run", &[("id", id)]));
-    Ok(Reply::Next(match deed.as_str() {
-        "success" | "failure" => match memory.overrule(id, deed == "success", text).map_err(Fault::from) {
+    Ok(Reply::Next(match command.as_str() {
+        "success" | "failure" => match memory.overrule(id, command == "success", text).map_err(Fault::from) {
             Ok(_) => here,
             Err(fault) => return Ok(Reply::Refused(run::with_refusal(caller, fields, Some(&fault))?, fault)),
         },
-        "written" | "not-written" => memory.resolve(which, deed == "written").map(|_| here)?,
+        "written" | "not-written" => memory.resolve(which, command == "written").map(|_| here)?,
         "pick" => address("/workflow", &[("id", &memory.pick_element(id, which)?.id)]) + "#history",
         "mend-element" | "mend-fields" => return mending::mend(caller, fields),
         "teach" => memory.teach_wording(id, *number).map(|()| here)?,
@@ -89,23 +89,23 @@ pub fn on_run(caller: &Caller, fields @ Fields { id, deed, text, which, number, 
     }))
 }
 
-pub fn on_proposal(caller: &Caller, Fields { id, app, deed, number, .. }: &Fields) -> Result<Reply> {
-    match deed.as_str() {
+pub fn on_proposal(caller: &Caller, Fields { id, app, command, number, .. }: &Fields) -> Result<Reply> {
+    match command.as_str() {
         "teach" => caller.memory.teach_wording(id, *number)?,
         _ => return Err(unknown()),
     }
-    Ok(Reply::Next(address("/proposals", &[("app", app), ("deed", "taught")])))
+    Ok(Reply::Next(address("/proposals", &[("app", app), ("command", "taught")])))
 }
 
-pub fn on_inbox(caller: &Caller, Fields { id, deed, .. }: &Fields) -> Result<Reply> {
-    match deed.as_str() {
+pub fn on_inbox(caller: &Caller, Fields { id, command, .. }: &Fields) -> Result<Reply> {
+    match command.as_str() {
         "written" | "not-written" => {
             caller.needs(Right::Write)?;
-            caller.memory.resolve(id, deed == "written")?;
+            caller.memory.resolve(id, command == "written")?;
         }
         "yes" | "no" => {
             caller.needs(Right::Approve)?;
-            caller.memory.answer_approval(id, Decision { is_yes: deed == "yes", by: caller.name() })?;
+            caller.memory.answer_approval(id, Decision { is_yes: command == "yes", by: caller.name() })?;
         }
         _ => return Err(unknown()),
     }

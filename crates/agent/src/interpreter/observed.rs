@@ -6,7 +6,7 @@ use trodden_tool::traffic::Request;
 
 /// It holds secrets, and never leaves the process.
 #[derive(Default)]
-pub struct Evidence {
+pub struct Observed {
     /// The call with all that it has read.
     pub scope: Scope,
     /// Whether the record was as asked before any step.
