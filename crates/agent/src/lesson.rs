@@ -126,7 +126,9 @@ fn credentials(recording: &Recording) -> Vec<String> {
             let is_random = value.len() >= 10
                 && !value.contains(char::is_whitespace)
                 && value.split(['/', '.', ':', '%']).any(|word| word.len() >= 10 && looks_random(word));
-            if (is_named || is_random && !is_data(value)) && !found.iter().any(|own| own == value) {
+            // GraphQL repeats the name that its query has.
+            let is_plain = name == "operationName" || is_data(value);
+            if (is_named || is_random && !is_plain) && !found.iter().any(|own| own == value) {
                 found.push(value.to_owned());
             }
         }

@@ -63,7 +63,7 @@ pub fn rule(scope: &Scope, due: &[String], request: &Request) -> Result<Ruling, 
 
 /// Whether a request that is safe by its method may be a write all the same, since the tool has one like it: at that
 /// address, and with every field that the write has for a constant or an argument.
-fn has_marks_of(scope: &Scope, write: &Expected, request: &Request) -> bool {
+pub(crate) fn has_marks_of(scope: &Scope, write: &Expected, request: &Request) -> bool {
     let sent = request.fields();
     let is_there = |(name, source): (&String, &Source)| match source {
         Source::Values(templates) if source.is_constant() => {

@@ -396,7 +396,7 @@ impl Scope {
             }
         }
         for (name, read) in program.reads.iter().filter(|(_, read)| read.overheard) {
-            let is_wanted = |own: &&&Exchange| own.reply.is_some() && self.is_at(&read.request, &own.request);
+            let is_wanted = |own: &&&Exchange| own.reply.is_some() && self.is_overheard_by(name, &own.request);
             let mut readings = traffic.iter().rev().filter(is_wanted).map(|own| read.of_reply(self, own));
             if let Some(reading) = readings.find(|own| !own.as_ref().is_ok_and(|own| own.items.is_empty())) {
                 let reading = if read.find { read.only(self, reading?, &self.used_of(name)) } else { reading };
@@ -404,6 +404,17 @@ impl Scope {
             }
         }
         Ok(())
+    }
+
+    /// An app may take all requests at one address. A write's reply is then told from the others by the write's constants.
+    fn is_overheard_by(&self, name: &str, request: &Request) -> bool {
+        let (read, writes) = (&self.program.reads[name], &self.program.writes);
+        let is_served = read.rows.is_some()
+            || !read.form.is_empty()
+            || writes.values().any(|own| own.kept.as_deref() == Some(name));
+        let mut alike = writes.values().filter(|write| !is_served && write.request == read.request).peekable();
+        self.is_at(&read.request, request)
+            && (alike.peek().is_none() || alike.any(|write| crate::gate::has_marks_of(self, write, request)))
     }
 
     /// A write's fields without its tokens, each with its values.

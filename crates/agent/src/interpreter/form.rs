@@ -19,6 +19,10 @@ fn sets(step: &Step, parameter: &str) -> bool {
     matches!(step.action, Action::Fill | Action::Select | Action::Check) && step.value.uses(parameter)
 }
 
+fn is_in_dialog(step: &Step) -> bool {
+    step.on.iter().any(|own| own.within.is_some())
+}
+
 impl Visit<'_> {
     /// Notes which controls hold something else than when they were first seen.
     pub fn note_controls(&mut self, step: &Step) -> Outcome {
@@ -84,7 +88,9 @@ impl Visit<'_> {
             self.settle()?;
         }
         for earlier in steps[form_steps(steps, at)].iter().filter(|own| unseen.iter().any(|name| sets(own, name))) {
-            if scope.can_fill(&earlier.value) && !self.holds_its_value(earlier, scope)? {
+            // A switch that asks first shows its new state only after the answer.
+            let is_asking = earlier.action == Action::Check && is_in_dialog(step) && !is_in_dialog(earlier);
+            if !is_asking && scope.can_fill(&earlier.value) && !self.holds_its_value(earlier, scope)? {
                 return Err(changed(earlier));
             }
         }

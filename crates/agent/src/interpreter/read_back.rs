@@ -119,6 +119,11 @@ impl Visit<'_> {
                 self.unproven(&format!("nothing shows what came of {}", open.exchange.request.in_words()), Vec::new())
             );
         }
+        if changes.is_empty() && self.is_in_doubt(&needed) {
+            return Err(self
+                .refusal()
+                .unwrap_or_else(|| self.unproven("the app has answered it otherwise than in the example", changes)));
+        }
         (self.known.have_arrived, self.known.changes) = (true, changes);
         let held = self.gatekeeper.rules().held.clone();
         let is_to_app =
@@ -136,6 +141,24 @@ impl Visit<'_> {
             }
         }
         Ok(self.ground())
+    }
+
+    /// A proof that held before the write says nothing of an argument that it doesn't show. Then only the app's answer does.
+    fn is_in_doubt(&mut self, needed: &[Sent]) -> bool {
+        let program = self.scope.program.clone();
+        let has_baseline = |proof: &Proof| {
+            let read = proof.read.as_ref().filter(|read| program.reads[*read].is_own());
+            read.and_then(|read| self.scope.item(read)).is_some()
+        };
+        let mut written = needed.iter().flat_map(|own| gate::written_by(&self.scope, &own.exchange.request));
+        if !program.proofs.iter().all(has_baseline) || written.all(|name| is_read_back(&program, name)) {
+            return false;
+        }
+        let reaction = self.reaction();
+        needed.iter().any(|own| {
+            own.reception != Reception::AsInExample
+                || program.writes[&own.name].is_turned_down(&self.scope, &own.exchange, &reaction)
+        })
     }
 
     fn unproven(&mut self, fault: &str, changes: Vec<Change>) -> Stop {

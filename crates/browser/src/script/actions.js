@@ -35,7 +35,9 @@ function frameOfList(field) {
 function reaches(element, hit) {
   const inner = hit?.closest("button, a[href], input[type=submit]");
   if (inner && inner !== element && holds(element, inner) && fold(inner.textContent) !== fold(element.textContent)) return false;
-  return holds(editorAround(element) ?? frameOfList(element) ?? element, hit) || hit?.closest("label")?.control === element;
+  // A link may spread a layer over its own text.
+  const isPartOfHit = inner && holds(inner, element) && !element.matches("input, select, textarea, button, a[href]");
+  return isPartOfHit || holds(editorAround(element) ?? frameOfList(element) ?? element, hit) || hit?.closest("label")?.control === element;
 }
 
 /** A point at which the element takes a click, trying its middle first. */

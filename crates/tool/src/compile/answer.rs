@@ -220,7 +220,7 @@ impl Draft<'_> {
                     is_whole: true,
                 });
             }
-            if let Some(root) = document.html.as_ref().map(scraper::Html::root_element).filter(|_| !is_in_row) {
+            if let Some(root) = document.markup().map(scraper::Html::root_element).filter(|_| !is_in_row) {
                 let mut elements: Vec<&ElementRef> = elements.iter().collect();
                 let is_whole = elements.iter().any(|own| element_text(**own) == answer);
                 elements.retain(|own| !is_whole || element_text(**own) == answer);

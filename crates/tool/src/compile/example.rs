@@ -172,7 +172,9 @@ impl<'a> Example<'a> {
     pub fn is_clock(&self, value: &str) -> bool {
         let is_now = |millis: i64| (millis - self.recording.ended).abs() < DAY_IN_MILLIS;
         if let Ok(number) = value.parse::<f64>() {
-            return is_now(number as i64) || is_now((number * 1000.0) as i64);
+            // In seconds or milliseconds, or with further digits: a finer unit, or a random ending.
+            let millis = value.get(..self.recording.ended.to_string().len()).and_then(|start| start.parse().ok());
+            return millis.is_some_and(is_now) || is_now((number * 1000.0) as i64);
         }
         let mut numbers = value.split(|c: char| !c.is_ascii_digit()).filter_map(|own| own.parse().ok());
         if !value.contains(' ') && numbers.any(is_now) {

@@ -127,6 +127,7 @@ impl<'a> Draft<'a> {
             (
                 !is_after_the_pick(lead),
                 lead.sighting.is_whole(),
+                super::rows::is_as_declared(&lead.sighting.wanted),
                 !lead.keys.is_empty(),
                 self.is_only_such_row(lead),
                 !self.repeats_its_parent(lead, known),

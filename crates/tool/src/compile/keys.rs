@@ -123,6 +123,8 @@ impl Draft<'_> {
                 && self.is_in_later_address(&key.value, since);
             if chosen.is_empty() || is_another {
                 chosen.push(key);
+            } else if chosen.iter().all(|own| own.value != key.value) && are_of_one_query(&chosen[0], &key) {
+                chosen.push(Key { field: format!("key_{}", chosen.len() + 1), ..key });
             }
         }
         chosen
@@ -223,6 +225,16 @@ impl Draft<'_> {
     }
 }
 
+/// A row's link may have several values of its own, such as a key and a signature.
+fn are_of_one_query(left: &Key, right: &Key) -> bool {
+    let places = left.place.as_ref().zip(right.place.as_ref());
+    places.is_some_and(|(left, right)| {
+        left.attribute == right.attribute
+            && left.after != right.after
+            && [left, right].iter().all(|own| own.after.ends_with('='))
+    })
+}
+
 fn differs_from_labels(document: &Document, sighting: &Sighting, key: &Key) -> bool {
     let mut read = sighting.read.clone();
     read.values.extend(key.place.clone().map(|place| (key.field.clone(), place)));
@@ -262,6 +274,9 @@ pub fn parts_of(attribute: &str, text: &str) -> Vec<(Place, String)> {
             .extend(starts.map(|start| place(&path[host..start], if path[start..].contains('/') { "/" } else { "?" })));
     } else {
         places.push(place("", ""));
+        // A script may post what an attribute holds as a query.
+        let names = text.split('&').skip(1).filter_map(|pair| Some(pair.split_once('=')?.0));
+        places.extend(names.map(|name| place(&format!("&{name}="), "&")));
         let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty() && *word != text);
         for (start, word) in words.filter_map(|word| Some((whole_at(text, word)?, word))) {
             let next: String = text[start + word.len()..].chars().take(1).collect();

@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use super::draft::Draft;
 use super::values::{Known, with_holes, with_wildcards};
 use crate::program::{Format, Hole, Locator, Part, Template};
-use crate::recording::Element;
+use crate::recording::{Control, Element};
 use crate::text::fold;
 
 pub const MAX_LOCATORS: usize = 5;
@@ -27,7 +27,9 @@ impl Draft<'_> {
             own.texts().flat_map(Template::holes).any(|hole| arguments.iter().any(|own| own.hole == hole.name))
         };
         let is_whole = |own: &Locator| own.texts().any(|own| own.only_hole().is_some());
-        if found.iter().any(|own| holds_argument(own) && (must_hold || is_whole(own))) {
+        if found.iter().any(|own| holds_argument(own) && (must_hold || is_whole(own)))
+            && !self.is_only_beside(element, &found)
+        {
             found.retain(|own| own.texts().any(|own| own.literal().is_none()));
         }
         let shows_other_value = |own: &Locator| {
@@ -59,6 +61,24 @@ impl Draft<'_> {
         found.truncate(MAX_LOCATORS - wild.len());
         found.extend(wild);
         found
+    }
+
+    /// Whether an element has a name of its own, and the arguments merely stand in a box around it that is no row of a list. The
+    /// write carries them, so the gate tells if it was another record's.
+    fn is_only_beside(&self, element: &Element, found: &[Locator]) -> bool {
+        let program = &self.program;
+        let is_carried = |hole: &Hole| {
+            program.writes.values().flat_map(|own| own.templates()).any(|own| program.depends_on(own, &hole.name))
+        };
+        let is_beside = |own: &Locator| {
+            let mut own_texts = own.name.iter().chain(&own.text);
+            own_texts.all(|text| text.literal().is_some())
+                && own.row.as_ref().and_then(Template::literal).is_none_or(|row| !is_list_row(row))
+                && own.texts().flat_map(Template::holes).all(is_carried)
+        };
+        element.control == Control::Other
+            && found.iter().any(|own| own.row.is_none() && own.name.is_some())
+            && found.iter().all(is_beside)
     }
 
     /// Whether a locator names the element by something else that the example's row held.
@@ -94,6 +114,12 @@ impl Draft<'_> {
         Some(Locator { text: Some(Template::hole(&format!("{name}.{field}"))), ..locator.clone() })
             .filter(|own| own.has.is_none())
     }
+}
+
+/// Whether a locator's `row` is one by the markup's own word.
+pub fn is_list_row(row: &str) -> bool {
+    matches!(row, "tr" | "li" | "article")
+        || ["row", "listitem", "option", "treeitem"].iter().any(|role| row == format!("[role=\"{role}\"]"))
 }
 
 /// An element's locators without those that name a control by what it holds just now.

@@ -103,7 +103,11 @@ impl Draft<'_> {
             let spelled = super::spellings(&[(String::new(), vec![known.value.clone()])].into());
             spelled.iter().any(|text| gestures::shows(gesture, text))
         };
-        let fitting: Vec<&Known> = self.known.iter().filter(|own| enters(gesture, own) || is_picked(own)).collect();
+        let mut fitting: Vec<&Known> = self.known.iter().filter(|own| enters(gesture, own) || is_picked(own)).collect();
+        // A text that is one value as it stands is no other value with the field's own marks.
+        if fitting.iter().any(|own| own.value == gesture.value) {
+            fitting.retain(|own| gesture.action != Action::Fill || !is_reformatted(gesture, own));
+        }
         // A value that is part of a longer one is not meant by it.
         let is_part = |own: &Known| {
             let (is_entered, value) = (enters(gesture, own), fold_case(&own.value));

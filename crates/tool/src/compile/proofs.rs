@@ -2,7 +2,7 @@
 
 use super::draft::{Draft, Sources, Verdict};
 use super::example::Seen;
-use super::rows::{showing, sightings};
+use super::rows::{is_as_declared, showing, sightings};
 use super::served::{Served, shapes};
 use super::values::{Known, best, with_holes};
 use crate::fields::same_values;
@@ -158,6 +158,9 @@ impl Draft<'_> {
                 .filter_map(|seen| self.rows_of(&served.shape, seen).pop())
                 .collect();
             let proof = self.difference(&served.item, later.first()?, later.last()?)?;
+            if !served.is_keyed && self.is_blank_again(served, &proof) {
+                return None;
+            }
             let read = if served.shape.find {
                 served.shape.clone()
             } else {
@@ -175,6 +178,17 @@ impl Draft<'_> {
             served.iter().filter(|own| own.is_keyed || !has_record).partition(is_kept);
         // A form that no argument leads to is some other record's, unless it is the one that was sent.
         kept.into_iter().chain(others.into_iter().filter(|own| own.is_keyed)).filter_map(offer).collect()
+    }
+
+    /// Whether a form has lost an argument that was put into it. It is then one for new records, whatever else it remembers.
+    fn is_blank_again(&self, form: &Served, proof: &Proof) -> bool {
+        let is_shown_kind =
+            |hole: &Hole| self.known.iter().any(|own| own.hole == hole.name && own.kind != Kind::Secret);
+        let is_argument = |source: &Source| source.templates().iter().flat_map(|own| own.holes()).any(is_shown_kind);
+        let mut sent = self.program.writes.values().flat_map(|write| write.fields.iter().flatten());
+        sent.any(|(field, source)| {
+            form.item.fields.has(field) && is_argument(source) && !proof.shows.contains_key(field)
+        })
     }
 
     /// The exchanges that gave those.
@@ -292,7 +306,13 @@ impl Draft<'_> {
                 && self.known.iter().any(|own| own.parameter == known.parameter && self.is_written(own))
         };
         let written: Vec<&Known> = self.known.iter().filter(is_shown).collect();
-        let all: Vec<_> = written.iter().flat_map(|known| sightings(document, known)).collect();
+        let has_key = |known: &Known| self.known.iter().any(|own| own.is_key() && own.parameter == known.parameter);
+        let of_known = |known: &&Known| {
+            let mut found = sightings(document, known);
+            found.retain(|own| is_as_declared(&own.wanted) || !has_key(known));
+            found
+        };
+        let all: Vec<_> = written.iter().flat_map(of_known).collect();
         let is_same_row = |left: &crate::read::Node, right: &crate::read::Node| match (left, right) {
             (crate::read::Node::Json(left), crate::read::Node::Json(right)) => std::ptr::eq(*left, *right),
             (crate::read::Node::Element(left), crate::read::Node::Element(right)) => left == right,

@@ -31,7 +31,8 @@ fn is_record_like(row: ElementRef, record: ElementRef) -> bool {
 
 impl Seen<'_> {
     fn gives_data(&self) -> bool {
-        let is_markup = self.document().html.is_some() && self.exchange.body().contains("</");
+        let is_markup = self.document().markup().is_some()
+            && (self.document().html.is_none() || self.exchange.body().contains("</"));
         self.exchange.status() == 200 && (is_markup || has_list(self.document().json()) && !self.echoes())
     }
 

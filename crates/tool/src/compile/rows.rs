@@ -34,6 +34,11 @@ impl Sighting<'_> {
     }
 }
 
+/// A code may be its label in another letter case by chance.
+pub fn is_as_declared(wanted: &Template) -> bool {
+    wanted.holes().all(|hole| !matches!(hole.format, Format::Lower | Format::Upper))
+}
+
 /// What a text must be to show a value as this one does.
 pub fn wanted(text: &str, known: &Known) -> Option<Template> {
     if !known.is_in(text) {
@@ -91,7 +96,12 @@ fn in_json<'a>(value: &'a Value, path: &str, known: &Known, found: &mut Vec<Sigh
                     })
                     .filter_map(|(name, text)| Some((name, wanted(text, known)?)));
                 if let Some((name, wanted)) = super::values::best(showing, |(name, own)| {
-                    (own.only_hole().is_some(), super::values::are_akin(name, &known.hole), !name.contains('.'))
+                    (
+                        own.only_hole().is_some(),
+                        is_as_declared(own),
+                        super::values::are_akin(name, &known.hole),
+                        !name.contains('.'),
+                    )
                 }) {
                     let read = Read { rows: Some(rows.clone()), ..Read::default() };
                     found.push(Sighting { read, row: Node::Json(item), field: for_any_index(name), wanted });
@@ -119,7 +129,7 @@ pub fn showing<'a>(document: &'a Document, test: &dyn Fn(&str) -> bool) -> Vec<E
         }
     }
     let mut found = Vec::new();
-    document.html.iter().for_each(|html| descend(html.root_element(), test, &mut found));
+    document.markup().iter().for_each(|html| descend(html.root_element(), test, &mut found));
     found
 }
 

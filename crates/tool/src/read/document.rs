@@ -20,6 +20,7 @@ pub struct Document {
     pub html: Option<Html>,
     json: OnceCell<Value>,
     forms: OnceCell<Vec<Item>>,
+    fragments: OnceCell<Option<Html>>,
 }
 
 #[derive(Clone, Copy)]
@@ -34,13 +35,29 @@ impl Document {
     }
 
     pub fn new(address: &str, body: &str) -> Self {
-        let (address, json, forms) = (address.to_owned(), OnceCell::new(), OnceCell::new());
+        let blank = Self {
+            address: address.to_owned(),
+            html: None,
+            json: OnceCell::new(),
+            forms: OnceCell::new(),
+            fragments: OnceCell::new(),
+        };
         // Some servers put a line before their JSON, so that no other site can load it as a script.
         match serde_json::from_str(body.trim_start_matches(")]}'").trim_start_matches(',')) {
-            Ok(value) => Self { address, html: None, json: script::opened(value).into(), forms },
-            Err(_) if body.trim().is_empty() => Self { address, html: None, json, forms },
-            Err(_) => Self { address, html: Some(Html::parse_document(body)), json, forms },
+            Ok(value) => Self { json: script::opened(value).into(), ..blank },
+            Err(_) if body.trim().is_empty() => blank,
+            Err(_) => Self { html: Some(Html::parse_document(body)), ..blank },
         }
+    }
+
+    /// The page, or else the tables and forms that a reply in JSON brings for its page.
+    pub fn markup(&self) -> Option<&Html> {
+        let fragments = || {
+            let texts = self.json().as_object()?.values().filter_map(Value::as_str);
+            let markup: String = texts.filter(|text| text.contains("</table>") || text.contains("</form>")).collect();
+            (!markup.is_empty()).then(|| Html::parse_document(&markup))
+        };
+        self.html.as_ref().or_else(|| self.fragments.get_or_init(fragments).as_ref())
     }
 
     pub fn json(&self) -> &Value {
@@ -49,7 +66,7 @@ impl Document {
 
     pub fn forms(&self) -> &[Item] {
         self.forms.get_or_init(|| {
-            self.html.iter().flat_map(|html| form::forms_of(html.root_element(), &self.address)).collect()
+            self.markup().iter().flat_map(|html| form::forms_of(html.root_element(), &self.address)).collect()
         })
     }
 
@@ -65,7 +82,7 @@ impl Document {
         if let Ok(path) = JsonPath::parse(selector) {
             return path.query(self.json()).all().into_iter().map(Node::Json).collect();
         }
-        match (&self.html, Selector::parse(selector)) {
+        match (self.markup(), Selector::parse(selector)) {
             (Some(html), Ok(selector)) => html.select(&selector).map(Node::Element).collect(),
             _ => Vec::new(),
         }
@@ -112,7 +129,8 @@ impl Place {
     pub fn part_of(&self, text: &str) -> Option<String> {
         let (_, rest) = text.split_once(&self.after)?;
         let part = rest.split_once(&self.before).filter(|_| !self.before.is_empty()).map_or(rest, |(part, _)| part);
-        Some(match self.is_in_address() {
+        let is_in_query = self.after.starts_with('&') && self.after.ends_with('=');
+        Some(match self.is_in_address() || is_in_query {
             true if self.after.ends_with('=') => decoded(&part.replace('+', " ")),
             true if !self.after.is_empty() || !self.before.is_empty() => decoded(part),
             _ if self.after.is_empty() && self.before.is_empty() => part.to_owned(),

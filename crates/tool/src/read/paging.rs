@@ -27,7 +27,9 @@ pub struct Place<'a> {
 pub fn next_pages(page: &Place, rows: &str) -> Result<Vec<Request>, Stop> {
     let Ok(own) = Url::parse(&page.document.address) else { return Ok(Vec::new()) };
     let mut addresses = linked(page, &own, rows);
-    addresses.extend(named_in_json(page.document.json(), &own));
+    if page.document.html.is_some() || page.document.markup().is_none() {
+        addresses.extend(named_in_json(page.document.json(), &own));
+    }
     addresses.retain(|address| address.origin() == own.origin());
     if addresses.is_empty() && page.number == 1 && shows_more(page.document, rows) {
         let reason = format!(
@@ -35,7 +37,7 @@ pub fn next_pages(page: &Place, rows: &str) -> Result<Vec<Request>, Stop> {
             page.request.in_words()
         );
         return Err(Stop::new(StopKind::PartialList, reason));
-    } else if !addresses.is_empty() || page.document.html.is_some() {
+    } else if !addresses.is_empty() || page.document.markup().is_some() {
         let is_posted = page.request.method != "GET";
         let request = |address: &Url| match is_posted {
             true => Request::get(address.as_str()),
@@ -55,7 +57,7 @@ pub fn next_page(request: &Request, document: &Document, number: usize) -> Optio
             _ => 0,
         }
     }
-    let rows = if document.html.is_some() { document.select("tr:has(td)").len() } else { longest(document.json()) };
+    let rows = if document.markup().is_some() { document.select("tr:has(td)").len() } else { longest(document.json()) };
     if rows == 0 {
         return None;
     }
