@@ -130,6 +130,12 @@ impl Request {
         }
     }
 
+    /// The method that it calls, if it is JSON-RPC. That says what an address would, and its `id` only numbers it.
+    pub fn procedure(&self) -> Option<String> {
+        let json = self.json().filter(|json| json.get("id").is_some() && json.get("params").is_some())?;
+        Some(json.get("method")?.as_str()?.to_owned())
+    }
+
     /// Whether its protocol promises that it only reads. Some apps break that promise.
     pub fn is_safe(&self) -> bool {
         matches!(self.method.as_str(), "GET" | "HEAD" | "OPTIONS") || self.operation() == Some("query")

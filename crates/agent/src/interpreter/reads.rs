@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use trodden_tool::program::{Rows, Template};
+use trodden_tool::program::{Rows, Step, Template};
 use trodden_tool::result::{self, Answer};
 use trodden_tool::route::asks_to_sign_in;
 use trodden_tool::traffic::{Exchange, Reply, Request};
@@ -41,6 +41,23 @@ impl Visit<'_> {
             _ => true,
         };
         read.is_own() && self.scope.can_read(read) && read.templates().flat_map(Template::holes).all(is_at_hand)
+    }
+
+    /// Makes the reads that come before the steps. An app may answer them only once its first steps have chosen a server or a
+    /// company, so those are taken until it does. Gives how many were.
+    pub fn read_first(&mut self) -> Outcome<usize> {
+        let (program, mut opened) = (self.scope.program.clone(), 0);
+        loop {
+            let read = self.find_records().and_then(|()| self.take_turns()).and_then(|()| self.read_ahead(false));
+            let Err(stop) = read else { return Ok(opened) };
+            let may_help = matches!(stop.kind, StopKind::Read | StopKind::Outage) && !program.passes.is_empty();
+            let only_opens = |step: &Step| step.sends.is_empty() && step.templates().all(|own| own.literal().is_some());
+            let is_next = self.pause != Some(opened) && program.steps.get(opened).is_some_and(only_opens);
+            if !may_help || !is_next || self.take(&program.steps, opened, &self.scope.clone()).is_err() {
+                return Err(stop);
+            }
+            opened += 1;
+        }
     }
 
     /// Makes the finds that can be made now. The record itself is read once it is this call's turn.

@@ -17,13 +17,14 @@ const QUOTED_LINES: usize = 4;
 const MAX_ALERTS: usize = 4;
 
 impl Visit<'_> {
-    pub fn take_steps(&mut self) -> Outcome {
+    /// All but the first few, which have been taken.
+    pub fn take_steps(&mut self, taken: usize) -> Outcome {
         let program = self.scope.program.clone();
         let mut first = 0;
         for group in program.steps.chunk_by(|left, right| left.each == right.each) {
             let list = group[0].each.as_deref();
             for item in 0..list.map_or(1, |list| self.scope.arguments.get(list).map_or(0, Vec::len)) {
-                for at in first..first + group.len() {
+                for at in first.max(taken)..first + group.len() {
                     self.step = Some(at + 1);
                     if self.pause == Some(at) {
                         return Ok(());
@@ -290,8 +291,8 @@ impl Visit<'_> {
             let may_scroll = found.is_empty() && is_of_a_value && busy_at.elapsed() > self.quiet() / 4;
             let has_scrolled = may_scroll && self.browser.scroll_on(step.frame).or_stop()?;
             if started.elapsed() > self.request.patience || busy_at.elapsed() > self.quiet() && !has_scrolled {
-                let reason =
-                    format!("can't {}: {}", step.in_words(&|template| scope.in_words(template)), hindrance.reason);
+                let words = step.in_words(&|template| scope.in_words(template));
+                let reason = format!("can't {words}: {}{}", hindrance.reason, self.what_was_held());
                 return Err(self.outage().unwrap_or(Stop { reason, ..hindrance }));
             }
             self.browser.idle(TICK).or_stop()?;
@@ -299,6 +300,18 @@ impl Visit<'_> {
             if self.browser.exchanges().len() > exchanges && !has_scrolled && started.elapsed() < self.quiet() {
                 busy_at = Instant::now();
             }
+        }
+    }
+
+    /// The present page may lack something for want of a request that the gate has kept back.
+    fn what_was_held(&self) -> String {
+        let exchanges = self.browser.exchanges();
+        let since = &exchanges[exchanges.iter().rposition(|own| own.request.navigates).unwrap_or(0)..];
+        match since.iter().rfind(|own| own.verdict == Some(Verdict::Refuse)) {
+            Some(held) => {
+                format!("; {} was held before, so add it to `passes` if it only reads", held.whole.request.in_words())
+            }
+            None => String::new(),
         }
     }
 

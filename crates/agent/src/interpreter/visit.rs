@@ -162,16 +162,14 @@ impl<'a> Visit<'a> {
             return Ok(end);
         }
         self.open_app()?;
-        self.find_records()?;
-        self.take_turns()?;
-        self.read_ahead(false)?;
+        let opened = self.read_first()?;
         self.take_turns()?;
         gate::check_options(&self.scope)?;
         self.observed.is_already_so = is_already_so(&self.scope);
         if !self.is_rehearsal() && self.observed.is_already_so {
             return Ok(End::AlreadySo);
         }
-        let walked = self.take_steps();
+        let walked = self.take_steps(opened);
         if self.pause.is_some() {
             return walked.map(|()| End::Paused);
         } else if let Some(request) = self.gatekeeper.rules().rehearsed.take() {

@@ -234,6 +234,13 @@ function captionOf(element) {
   }
 }
 
+/** The text that follows an icon in its own box, as a tree's node has its name after its arrow. */
+function captionAfter(element) {
+  const row = ancestors(element).slice(1, 4).find((outer) => fold(shownText(outer)));
+  const [text] = row && !fold(shownText(element)) ? descendants(row).filter((part) => !part.children.length && isDrawn(part)).flatMap(textsOf) : [];
+  return text && text.length < MAX_NAME ? { row, texts: [text] } : undefined;
+}
+
 /** Such a control shows the record's present choice, which is no name for it. */
 const opensList = (element) => !element.matches("select, input") && !!element.closest("[role=combobox], [aria-haspopup=listbox]") && !element.closest("[role=option], [role=listbox]");
 const iconWords = (element) => descendants(element).map((part) => iconName(part, getComputedStyle(part)));
@@ -279,6 +286,7 @@ function locatorsOf(element, values, apartFrom) {
   const pieces = isTextField(element) || choice ? [] : descendants(element).filter((part) => !part.children.length && isDrawn(part)).flatMap(textsOf);
   const longest = pieces.filter((text) => text !== fold(shownText(element)) && !iconWords(element).includes(text)).sort((left, right) => right.length - left.length);
   found.splice(1, 0, ...[...new Set(longest)].slice(0, 1).map((has) => ({ within, row: kindOf(element), has })).filter(givesIt));
+  if (!found.length) found.push(...inRow(captionAfter(element)).slice(0, 2));
   return found.length > 1 ? found : [...found, ...checked([...WEAK_WAYS, () => [{ css: placeIn(undefined, element) }]])];
 }
 

@@ -76,7 +76,12 @@ impl<'a> Seen<'a> {
                 (format!("{}[]", name.trim_start_matches('?').split('[').next().unwrap_or_default()), part.to_owned())
             }));
         }
-        carried.retain(|(_, value)| !value.is_empty());
+        // A box that has no value of its own is sent as "on", so only its name can say whose it is.
+        let boxes =
+            fields.pairs().filter(|(_, value)| *value == "on").filter_map(|(name, _)| name.rsplit_once(['_', '-']));
+        carried.extend(boxes.map(|(stem, key)| (format!("{stem}[]"), key.to_owned())));
+        let is_call = exchange.request.procedure().is_some();
+        carried.retain(|(name, value)| !(value.is_empty() || is_call && matches!(name.as_str(), "id" | "method")));
         Self { exchange, fields, gesture, carried, document: OnceCell::new() }
     }
 
@@ -163,8 +168,16 @@ impl<'a> Example<'a> {
     pub fn is_credential(&self, value: &str) -> bool {
         let is_password =
             |event: &Event| event.element.control == Control::Password && !value.is_empty() && event.value == value;
+        let is_offered = || {
+            let mut options = self
+                .seen
+                .iter()
+                .flat_map(|seen| seen.document().forms())
+                .flat_map(|form| form.options.values().flatten());
+            options.any(|(_, code)| code == value)
+        };
         self.is_token(value)
-            || self.recording.credentials.iter().any(|own| own == value)
+            || self.recording.credentials.iter().any(|own| own == value) && !is_offered()
             || self.recording.events.iter().any(is_password)
     }
 

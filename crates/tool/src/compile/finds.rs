@@ -6,7 +6,7 @@ use super::keys::{Key, parts_of};
 use super::parameters::enters;
 use super::rows::{Sighting, sightings};
 use super::values::{Known, are_akin, best, with_holes_inside};
-use crate::program::{Action, Format, Kind, Part, Place, Read, Template};
+use crate::program::{Action, Format, Hole, Kind, Part, Place, Read, Template};
 use crate::read::{ADDRESS, Node};
 use crate::traffic::Request;
 
@@ -226,6 +226,29 @@ impl<'a> Draft<'a> {
                 });
             }
         }
+    }
+
+    /// The fields of the found rows that hold the argument and more, as an address holds a name.
+    pub(super) fn other_names(&self) -> Vec<Known> {
+        let mut names = Vec::new();
+        for (find, read) in self.program.reads.iter().filter(|(_, read)| read.find && read.rows.is_some()) {
+            let Some(row) = self.rows_of(read, &self.example.seen[self.read_from[find]]).pop() else { continue };
+            let Some(known) = self.known.iter().find(|own| read.filter.values().any(|wanted| wanted.uses(&own.hole)))
+            else {
+                continue;
+            };
+            for (field, value) in row.fields.pairs().filter(|(field, value)| {
+                Hole::can_name(field) && known.format_of(value).is_none() && known.is_in(value)
+            }) {
+                names.push(Known {
+                    hole: format!("{find}.{field}"),
+                    value: value.to_owned(),
+                    kind: Kind::Text,
+                    ..known.clone()
+                });
+            }
+        }
+        names
     }
 
     /// A text that shows one argument may show others too, as a name does with its two parts.

@@ -7,6 +7,7 @@ use super::example::{Seen, segments_of};
 use super::parameters::enters;
 use super::rows::{Sighting, place_of, selectors};
 use super::values::{Known, are_akin, best};
+use crate::fields::Fields;
 use crate::program::{Hole, Kind, Place};
 use crate::read::{Document, Node};
 use crate::text::whole_at;
@@ -213,7 +214,14 @@ impl Draft<'_> {
             };
             let is_old = example.seen[..=at].iter().any(|own| own.request().url.contains(&value))
                 || example.seen[..at].iter().any(|own| own.exchange.body().contains(&value));
+            // One row's place among others is no way to that row.
+            let first_number = field.split('.').position(|part| part.parse::<usize>().is_ok());
+            let list = first_number.map(|at| field.split('.').take(at).chain(["1", ""]).collect::<Vec<_>>().join("."));
+            let is_among_others = list.is_some_and(|second| {
+                Fields::of_json(seen.document().json()).names().any(|own| own.starts_with(&second))
+            });
             if seen.document().html.is_none()
+                && !is_among_others
                 && !is_old
                 && Hole::can_name(&field)
                 && self.known.iter().all(|known| known.value != value)

@@ -39,8 +39,11 @@ impl Draft<'_> {
                 .any(|text| self.known.iter().any(|known| !known.is_key() && known.is_shown_in(text)))
         };
         let has_credential = |own: &Locator| {
-            let credentials = &self.example.recording.credentials;
-            own.css.iter().any(|css| credentials.iter().any(|secret| css.to_string().contains(secret.as_str())))
+            let mut credentials = self.example.recording.credentials.iter();
+            credentials.any(|secret| {
+                own.css.iter().any(|css| css.to_string().contains(secret.as_str()))
+                    && self.example.is_credential(secret)
+            })
         };
         found.retain(|own| !self.has_records_data(own) && !shows_other_value(own) && !has_credential(own));
         // One that names the record by its parent too tells more records apart.

@@ -350,7 +350,11 @@ impl Draft<'_> {
     }
 
     fn message(&self, last: usize) -> Option<Proof> {
-        let message = with_holes(self.notices_after(last).next_back()?, &self.known.iter().collect::<Vec<_>>());
+        let other_names = self.other_names();
+        let message = with_holes(
+            self.notices_after(last).next_back()?,
+            &self.known.iter().chain(&other_names).collect::<Vec<_>>(),
+        );
         Some(Proof { message: Some(message), ..Proof::default() })
     }
 

@@ -8,6 +8,7 @@ use super::values::with_holes;
 use crate::fields::Fields;
 use crate::markup::element_text;
 use crate::program::{Action, Part, Place, Read, Source, Template};
+use crate::read::Document;
 use crate::reply::{envelope, flags_of, is_sentence};
 
 impl Draft<'_> {
@@ -39,8 +40,17 @@ impl Draft<'_> {
         recording
             .notices
             .iter()
-            .filter(move |(count, text)| *count >= events && is_new(text))
+            .filter(move |(count, text)| *count >= events && is_new(text) && !self.is_tooltip(text))
             .map(|(_, text)| text.as_str())
+    }
+
+    /// A page may announce the title of whatever the pointer is on.
+    fn is_tooltip(&self, text: &str) -> bool {
+        let titles = Place { attribute: "title".to_owned(), ..Place::default() };
+        let has_it = |document: &Document| {
+            document.select("[title]").iter().any(|node| document.values(node, &titles) == [text])
+        };
+        self.example.seen.iter().any(|seen| seen.exchange.body().contains(text) && has_it(seen.document()))
     }
 
     /// The lines outside its lists that the page which answered a write has, and no page before it or read again.

@@ -48,7 +48,10 @@ impl Seen<'_> {
 
     fn is_like(&self, other: &Self) -> bool {
         let (own, theirs) = (self.request(), other.request());
-        own.method == theirs.method && own.path() == theirs.path() && self.fields.names().eq(other.fields.names())
+        own.method == theirs.method
+            && own.path() == theirs.path()
+            && self.fields.names().eq(other.fields.names())
+            && own.procedure() == theirs.procedure()
     }
 }
 

@@ -8,7 +8,7 @@ use super::values::{Known, are_akin, best, with_holes};
 use crate::fields::{Fields, same_values};
 use crate::gate::shape_of;
 use crate::program::free_name;
-use crate::program::{Expected, Hole, Kind, Place, Read, Source};
+use crate::program::{Expected, Hole, Kind, Place, Read, Source, Template};
 use crate::read::{ADDRESS, Item, is_submitted};
 
 use super::arguments::Tracing;
@@ -31,11 +31,14 @@ impl Draft<'_> {
             if !matches!(self.verdicts[at], Verdict::Pass | Verdict::Search) {
                 continue;
             }
-            let shares_path =
-                writes.iter().any(|write| self.example.seen[*write].request().path() == seen.request().path());
-            let pass = match shares_path || seen.request().navigates && self.verdicts[at] == Verdict::Pass {
-                true => self.expected(at),
-                false => Expected { request: self.request_line(at), ..Expected::default() },
+            let procedure = seen.request().procedure();
+            let is_like_write = writes.iter().map(|write| self.example.seen[*write].request()).any(|write| {
+                write.path() == seen.request().path() && (procedure.is_none() || write.procedure() == procedure)
+            });
+            let pass = if is_like_write || seen.request().navigates && self.verdicts[at] == Verdict::Pass {
+                self.expected(at)
+            } else {
+                Expected { request: self.request_line(at), fields: procedure.map(any_call_of), ..Expected::default() }
             };
             if !self.program.passes.contains(&pass) {
                 self.program.passes.push(pass);
@@ -128,6 +131,10 @@ impl Draft<'_> {
             let source = self.other_source(&tracing, main.as_ref(), &served, name, values);
             sources.insert(name.to_owned(), source);
         }
+        if let Some(procedure) = example.seen[at].request().procedure() {
+            sources.insert("method".to_owned(), Source::one(Template::text(&procedure)));
+            sources.insert("id".to_owned(), Source::Token);
+        }
         self.explain_unplaced(&tracing, &mut sources);
         for (name, source) in sources.iter_mut().filter(|(name, _)| sent.is_list(name) && !item.fields.has(name)) {
             if let Some(added) = self.added_to_other_field(&served, name, sent.get(name), source) {
@@ -203,6 +210,11 @@ impl Draft<'_> {
         };
         with_holes(name, &keys.into_iter().filter(|key| !is_numbered_like_others(key)).collect::<Vec<_>>()).to_string()
     }
+}
+
+/// The fields of every call of one method.
+fn any_call_of(procedure: String) -> Sources {
+    [("method".to_owned(), Source::one(Template::text(&procedure))), ("*".to_owned(), Source::Derived)].into()
 }
 
 /// A name around its first number, if marks set that off.

@@ -35,7 +35,14 @@ impl Read {
             Node::Json(value) if self.find || self.rows.is_none() => (*value).clone(),
             _ => Default::default(),
         };
-        Item { fields, json, links: node.links(&document.address), page: document.address.clone(), ..Item::default() }
+        Item {
+            fields,
+            json,
+            links: node.links(&document.address),
+            link_texts: node.link_texts(),
+            page: document.address.clone(),
+            ..Item::default()
+        }
     }
 
     /// Takes what one reply holds, and asks for no more.
@@ -116,7 +123,8 @@ impl Read {
         let fitting = |likeness: Likeness| -> Result<Vec<bool>, Stop> {
             let fits = |item: &Item| {
                 for (field, wanted) in self.filter.iter().filter(|(_, wanted)| scope.can_fill(wanted)) {
-                    if !scope.is_among(wanted, &item.values(field), likeness)? {
+                    let texts = [&item.values(field), item.link_texts.get(field)].concat();
+                    if !scope.is_among(wanted, &texts, likeness)? {
                         return Ok(false);
                     }
                 }
@@ -137,7 +145,11 @@ impl Read {
 
     /// A table that says "nothing found" has one row, so it takes two with other fields to show that one is gone.
     fn check_columns(&self, rows: &[Item]) -> Result<(), Stop> {
-        let full: Vec<&Item> = rows.iter().filter(|row| row.fields.pairs().count() > 1).collect();
+        let has_names = |row: &Item| row.fields.names().any(|name| name.parse::<usize>().is_err());
+        // A table without headings may only lay out the list's filters.
+        let is_by_place = self.filter.keys().all(|field| field.parse::<usize>().is_ok());
+        let full: Vec<&Item> =
+            rows.iter().filter(|row| row.fields.pairs().count() > 1 && (is_by_place || has_names(row))).collect();
         let is_gone = |field: &&String| full.len() > 1 && rows.iter().all(|row| row.values(field).is_empty());
         let Some(gone) = self.filter.keys().find(is_gone) else { return Ok(()) };
         let names: Vec<String> = full[full.len() - 1].fields.names().map(str::to_owned).collect();

@@ -148,11 +148,28 @@ impl Node<'_> {
         inner.filter_map(|own| page.join(own.attr("href")?).ok()).map(String::from).collect()
     }
 
+    /// The text of each cell's only link, under the cell's name, where that is not the cell's whole text.
+    pub fn link_texts(&self) -> Fields {
+        let mut texts = Fields::default();
+        let Self::Element(row) = self else { return texts };
+        if !is_table_row(*row) {
+            return texts;
+        }
+        for (cell, (name, whole)) in row.child_elements().zip(self.fields().iter()) {
+            let links = cell.descendent_elements().filter(|own| own.value().name() == "a").map(element_text);
+            let links: Vec<String> = links.filter(|text| !text.is_empty()).collect();
+            if links.len() == 1 && links != whole {
+                texts.set(name, links);
+            }
+        }
+        texts
+    }
+
     /// An object's members, or a table row's cells under their headings.
     pub fn fields(&self) -> Fields {
         let row = match self {
             Self::Json(value) => return Fields::of_json(value),
-            Self::Element(row) if row.value().name() == "tr" || row.attr("role") == Some("row") => row,
+            Self::Element(row) if is_table_row(*row) => row,
             Self::Element(element) => {
                 let mut fields = Fields::default();
                 if element.value().name() != "html" {
@@ -170,15 +187,18 @@ impl Node<'_> {
     }
 }
 
+fn is_table_row(element: ElementRef) -> bool {
+    element.value().name() == "tr" || element.attr("role") == Some("row")
+}
+
 /// The texts of a table's first row, if that is a row of headings as wide as this one.
 fn headings(row: ElementRef) -> Vec<String> {
-    let is_row = |element: &ElementRef| element.value().name() == "tr" || element.attr("role") == Some("row");
     let is_table = |element: &ElementRef| {
         element.value().name() == "table" || matches!(element.attr("role"), Some("grid" | "table" | "treegrid"))
     };
     let is_heading = |cell: ElementRef| cell.value().name() == "th" || cell.attr("role") == Some("columnheader");
     let table = row.ancestors().filter_map(ElementRef::wrap).find(is_table);
-    match table.and_then(|table| table.descendent_elements().find(is_row)) {
+    match table.and_then(|table| table.descendent_elements().find(|own| is_table_row(*own))) {
         Some(first)
             if first != row
                 && first.child_elements().count() == row.child_elements().count()

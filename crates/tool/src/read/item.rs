@@ -30,6 +30,8 @@ pub struct Item {
     pub page: String,
     /// Where a row's links lead.
     pub links: Vec<String>,
+    /// For each cell that has one link and more besides, such as a badge, that link's text.
+    pub link_texts: Fields,
 }
 
 /// What a read gave.
