@@ -16,6 +16,9 @@ fn in_any_row(name: &str) -> String {
 impl Draft<'_> {
     /// `again` is a second reading after the write.
     pub(super) fn difference(&self, before: &Item, after: &Item, again: &Item) -> Option<Proof> {
+        if self.has_vanished(before, after) {
+            return None;
+        }
         let (unsteady, changed) = (after.fields.differing(&again.fields), before.fields.differing(&after.fields));
         let mut shows = self.shown_arguments(before, after);
         shows.retain(|name, _| !unsteady.contains(&name.as_str()));
@@ -100,6 +103,13 @@ impl Draft<'_> {
         let is_evidence = shows.keys().any(is_news);
         let shows = self.for_any_record(shows, &after.fields, before);
         is_evidence.then(|| Proof { shows, may_change, ..Proof::default() })
+    }
+
+    /// Whether the field that held the record's key is no longer there, so that there is no record to compare.
+    fn has_vanished(&self, before: &Item, after: &Item) -> bool {
+        let is_records_key = |value: &str| self.known.iter().any(|own| own.is_key() && own.value == value);
+        let has_one_record = self.program.parameters.len() == 1;
+        has_one_record && before.fields.pairs().any(|(name, value)| is_records_key(value) && !after.fields.has(name))
     }
 
     fn is_list_item(&self, known: &Known) -> bool {

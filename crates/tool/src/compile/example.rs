@@ -101,6 +101,12 @@ impl<'a> Seen<'a> {
         (200..400).contains(&self.exchange.status()) && !self.exchange.body().is_empty()
     }
 
+    /// Where one address takes every query, the body says what is asked.
+    pub fn asks_the_same_as(&self, other: &Self) -> bool {
+        let (own, theirs) = (self.request(), other.request());
+        own.url == theirs.url && (own.navigates || own.body == theirs.body)
+    }
+
     /// The request that gave its reply. After a redirect, that is a GET.
     pub fn last_request(&self) -> Request {
         if self.is_redirected() {

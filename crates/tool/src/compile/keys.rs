@@ -92,7 +92,12 @@ impl Draft<'_> {
                 });
             }
         }
-        keys.retain(|key| key.uses > 0 && !is_spent(key) && !self.example.is_token(&key.value));
+        keys.retain(|key| {
+            key.uses > 0
+                && key.value.contains(char::is_alphanumeric)
+                && !is_spent(key)
+                && !self.example.is_token(&key.value)
+        });
         keys.retain(|key| self.tells_rows_apart((list, since), sighting, key, known));
         // The part of a link that says what kind of page it leads to stands in other links too.
         let is_rows_own = |key: &Key| match (&key.place, sighting.row) {
@@ -149,10 +154,14 @@ impl Draft<'_> {
             !shown.is_empty()
                 && !shown.iter().any(|own| self.known.iter().any(|other| other.is_in(own)) || known.is_in(own))
         };
-        let theirs: Vec<Vec<String>> = items.filter(is_others).map(|item| item.values(&key.field)).collect();
+        let theirs: Vec<crate::Item> = items.filter(is_others).collect();
+        let own = read.item(list.document(), &sighting.row);
+        let has_same_columns = |item: &&crate::Item| key.place.is_none() || item.fields.names().eq(own.fields.names());
+        let alike: Vec<Vec<String>> =
+            theirs.iter().filter(has_same_columns).map(|item| item.values(&key.field)).collect();
         // A table's heading and its foot are rows too.
-        (theirs.len() <= 2 || theirs.iter().any(|own| !own.is_empty()))
-            && !theirs.iter().any(|own| own.contains(&key.value))
+        (alike.len() <= 2 || alike.iter().any(|own| !own.is_empty()))
+            && !theirs.iter().any(|item| item.values(&key.field).contains(&key.value))
     }
 
     fn keys_in_markup(&self, document: &Document, row: ElementRef, since: usize) -> Vec<Key> {
@@ -167,6 +176,7 @@ impl Draft<'_> {
             {
                 let mut parts = parts_of(attribute, text);
                 parts.retain(|(_, value)| later.iter().any(|own| own.contains(value.as_str())));
+                parts.retain(|(place, value)| place.is_in_address() || self.is_posted_as_named(place, value, since));
                 // An id must begin with a letter, so a key in one has some word before it.
                 let ending = later
                     .iter()
@@ -200,6 +210,17 @@ impl Draft<'_> {
             }
         }
         keys
+    }
+
+    /// What an attribute holds as a query is sent under the same names.
+    fn is_posted_as_named(&self, place: &Place, value: &str, since: usize) -> bool {
+        let Some(name) = place.after.strip_prefix('&').and_then(|own| own.strip_suffix('=')) else { return true };
+        self.example
+            .seen
+            .iter()
+            .skip(since)
+            .flat_map(|seen| &seen.carried)
+            .any(|(own, sent)| own == name && sent == value)
     }
 
     /// A reply about the record may give a further key that later requests carry, such as that of a search.
@@ -280,11 +301,12 @@ pub fn parts_of(attribute: &str, text: &str) -> Vec<(Place, String)> {
             .chain(path.match_indices('/').map(|(at, _)| at + 1).filter(|at| *at > host));
         places
             .extend(starts.map(|start| place(&path[host..start], if path[start..].contains('/') { "/" } else { "?" })));
-    } else {
-        places.push(place("", ""));
+    } else if text.contains('&') && !text.contains(['(', ' ']) && text.split('&').all(|pair| pair.contains('=')) {
         // A script may post what an attribute holds as a query.
         let names = text.split('&').skip(1).filter_map(|pair| Some(pair.split_once('=')?.0));
         places.extend(names.map(|name| place(&format!("&{name}="), "&")));
+    } else {
+        places.push(place("", ""));
         let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty() && *word != text);
         for (start, word) in words.filter_map(|word| Some((whole_at(text, word)?, word))) {
             let next: String = text[start + word.len()..].chars().take(1).collect();

@@ -265,7 +265,8 @@ impl Draft<'_> {
             let before_write =
                 || self.example.task().rev().filter(|(other, _)| *other < self.first_write()).map(|(_, own)| own);
             let asked = seen.last_request();
-            let earlier = before_write().find(|own| own.last_request().url == asked.url);
+            let earlier = before_write()
+                .find(|own| (&own.last_request().url, &own.last_request().body) == (&asked.url, &asked.body));
             let earlier = earlier.or_else(|| before_write().find(|own| own.last_request().path() == asked.path()));
             for page in self.pages_from(later).0 {
                 for offer in self.rows_with_arguments(page.document(), &self.read_of(at)) {

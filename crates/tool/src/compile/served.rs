@@ -39,7 +39,9 @@ pub fn shapes(document: &Document, is_stable: &dyn Fn(&str) -> bool) -> Vec<(Rea
     let mut found = Vec::new();
     for form in document.forms() {
         let mut names: Vec<&str> = form.fields.names().filter(|name| is_stable(name)).collect();
-        names.sort_by_key(|name| (form.hidden.contains(*name), !is_submitted(name)));
+        // A list's form has a numbered field for each row that it happens to show.
+        let is_numbered = |name: &str| name.ends_with(|c: char| c.is_ascii_digit()) && form.options.contains_key(name);
+        names.sort_by_key(|name| (is_numbered(name), form.hidden.contains(*name), !is_submitted(name)));
         let by_first = |count: usize| Read {
             form: names.iter().take(count).map(|name| (*name).to_owned()).collect(),
             ..Read::default()
@@ -91,9 +93,7 @@ impl Draft<'_> {
             let is_keyed = self.is_keyed(at, seen);
             // The record in a list is its row, and not the list or whichever row is first.
             let is_list = self.program.reads.iter().any(|(name, read)| {
-                read.find
-                    && read.rows.is_some()
-                    && self.example.seen[self.read_from[name]].request().url == seen.request().url
+                read.find && read.rows.is_some() && self.example.seen[self.read_from[name]].asks_the_same_as(seen)
             });
             let shapes =
                 shapes(seen.document(), &is_stable).into_iter().filter(|(shape, _)| !is_list || shape.object.is_none());

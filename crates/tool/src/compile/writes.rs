@@ -68,7 +68,9 @@ impl Draft<'_> {
         let example = self.example;
         let (seen, mut read) =
             (&example.seen[at], Read { request: self.request_line(at), overheard: true, ..Read::default() });
-        let in_reply = (at + 1..example.seen.len()).find_map(|later| self.made_for(at, later));
+        let in_reply = (at + 1..example.seen.len())
+            .filter(|later| !example.seen[*later].request().is_asset)
+            .find_map(|later| self.made_for(at, later));
         let is_new = |(_, value): &(_, String)| {
             let is_old = example.seen[..=at].iter().any(|own| own.carried.iter().any(|(_, sent)| sent == value));
             let is_linked = example.seen[..at]

@@ -150,7 +150,10 @@ impl Read {
         let is_by_place = self.filter.keys().all(|field| field.parse::<usize>().is_ok());
         let full: Vec<&Item> =
             rows.iter().filter(|row| row.fields.pairs().count() > 1 && (is_by_place || has_names(row))).collect();
-        let is_gone = |field: &&String| full.len() > 1 && rows.iter().all(|row| row.values(field).is_empty());
+        let lacks = |row: &Item, field: &str| {
+            row.values(field).is_empty() && row.fields.pairs().all(|(_, heading)| heading != field)
+        };
+        let is_gone = |field: &&String| full.len() > 1 && rows.iter().all(|row| lacks(row, field));
         let Some(gone) = self.filter.keys().find(is_gone) else { return Ok(()) };
         let names: Vec<String> = full[full.len() - 1].fields.names().map(str::to_owned).collect();
         let reason = format!("the list's rows have no {}; they have {}", quote(gone), quote_all(&names));

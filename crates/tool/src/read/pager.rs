@@ -52,6 +52,19 @@ fn is_disabled(control: ElementRef) -> bool {
     control.attr("disabled").is_some() || control.attr("aria-disabled") == Some("true")
 }
 
+/// Whether a list counts from 1, stands at 1, and is all that its form lets one set.
+fn lists_pages(list: ElementRef) -> bool {
+    let options: Vec<ElementRef> = list.descendent_elements().filter(|own| own.value().name() == "option").collect();
+    let counts =
+        options.iter().zip(1..).all(|(option, number)| option.text().collect::<String>().trim() == number.to_string());
+    let is_control = |own: &ElementRef| {
+        matches!(own.value().name(), "input" | "select" | "textarea" | "button") && own.attr("type") != Some("hidden")
+    };
+    let form = around(list).find(|outer| outer.value().name() == "form");
+    let is_alone = form.is_some_and(|form| form.descendent_elements().filter(is_control).count() == 1);
+    options.len() > 1 && counts && is_alone && options[1..].iter().all(|own| own.attr("selected").is_none())
+}
+
 /// Whether a list's first page has a control for the second that is no link.
 pub fn shows_more(document: &Document, rows: &str) -> bool {
     let elements = |selector: &str| {
@@ -84,5 +97,6 @@ pub fn shows_more(document: &Document, rows: &str) -> bool {
         counts_more && (asks_for_second || is_in_nav || has_no_way_back) || is_in_nav && has_no_way_back
     };
     let is_scripted = |control: &&ElementRef| link_of(**control).is_none() && !is_disabled(**control);
-    !rows.is_empty() && controls.iter().filter(is_scripted).any(|control| !is_in_row(*control) && turns_page(*control))
+    let has_button = controls.iter().filter(is_scripted).any(|control| !is_in_row(*control) && turns_page(*control));
+    !rows.is_empty() && (has_button || elements("select").into_iter().any(|list| !is_in_row(list) && lists_pages(list)))
 }

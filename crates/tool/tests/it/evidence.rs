@@ -84,3 +84,81 @@ fn a_sign_in_may_post_nothing_and_a_question_s_row_has_all_its_arguments() {
     let find = program.reads.values().find(|read| read.find).unwrap();
     assert!(find.filter.contains_key("site") && find.filter.contains_key("name"), "{program}");
 }
+
+fn recorded(recording: Value) -> trodden_tool::Program {
+    let mut whole =
+        json!({"tool": "work", "app": "desk", "address": format!("{APP}/"), "ended": 1_800_000_000_000_i64});
+    whole.as_object_mut().unwrap().extend(recording.as_object().unwrap().clone());
+    compile(&serde_json::from_value(whole).unwrap()).program
+}
+
+fn posted(path: &str, body: Value, reply: Value) -> Value {
+    json!({"method": "POST", "url": format!("{APP}{path}"), "body": body.to_string(), "reply": {"status": 200, "body": reply.to_string()}})
+}
+
+#[test]
+fn a_form_that_only_remembers_a_choice_proves_no_new_record() {
+    let form =
+        |team: &str| page("", &format!("<form method=post><input name=login><input name=team value={team}></form>"));
+    let program = recorded(json!({
+        "arguments": {"login": ["ada"], "team": ["Sales"]},
+        "events": [fill("Login", "ada", 1), fill("Team", "Sales", 1), click("Add", 1)],
+        "exchanges": [form("Legal"), page("login=ada&team=Sales", "<p>Done</p>")],
+        "afterwards": [form("Sales"), form("Sales")],
+        "notices": [[3, "ada was added"]],
+    }));
+    assert_eq!(
+        (&program.proofs[0].read, program.proofs[0].message.as_ref().unwrap().to_string()),
+        (&None, "{login} was added".to_owned())
+    );
+}
+
+#[test]
+fn a_tooltip_proves_nothing() {
+    let form = "<form method=post><input name=login><button title='Add them'>Add</button></form>";
+    let program = recorded(json!({
+        "arguments": {"login": ["ada"]},
+        "events": [fill("Login", "ada", 1), click("Add", 1)],
+        "exchanges": [page("", form), page("login=ada", form)],
+        "notices": [[2, "Add them"]],
+    }));
+    assert!(program.problems[0].starts_with("nothing shows that the write worked"));
+}
+
+#[test]
+fn two_values_with_the_same_letters_go_into_their_own_fields() {
+    let events = [fill("Login", "ada.moss", 0), fill("Shown as", "Ada Moss", 0), click("Add", 0)];
+    let write = posted("/add", json!({"login": "ada.moss", "shown": "Ada Moss"}), json!("OK"));
+    let program = compiled(json!({"user": ["ada.moss"], "person": ["Ada Moss"]}), &events, &[write], None).program;
+    assert_eq!(program.steps.iter().map(|step| step.value.to_string()).collect::<Vec<_>>(), ["{user}", "{person}", ""]);
+}
+
+#[test]
+fn a_call_of_json_rpc_is_known_by_its_method_whatever_its_number() {
+    let call = |id: u8, method: &str, value: &str, result: Value| {
+        posted("/rpc", json!({"id": id, "method": method, "params": [value]}), json!({"result": result}))
+    };
+    let program = recorded(json!({
+        "arguments": {"login": ["ada"]},
+        "events": [fill("Login", "ada", 2), click("Add", 2)],
+        "exchanges": [call(1, "list", "a", json!([7])), call(2, "list", "b", json!([8])), call(3, "add", "ada", json!(true))],
+    }));
+    let fields = |own: &trodden_tool::program::Expected| json!(own.fields);
+    assert_eq!(program.passes.iter().map(fields).collect::<Vec<_>>(), [json!({"method": "list", "*": "{@derived}"})]);
+    assert_eq!(fields(&program.writes[0]), json!({"params": "{login}", "id": "{@token}", "method": "add"}));
+}
+
+#[test]
+fn a_box_without_a_value_has_its_record_s_key_in_its_name() {
+    let row = |key: u8, name: &str| format!("<tr><td>{name}<td><input type=checkbox name=pick_{key}>");
+    let list = |rows: &str| page("", &format!("<form method=post><table><tr><th>Name<th>Pick{rows}</table></form>"));
+    let (both, one) = (list(&(row(15, "Pump") + &row(16, "Valve"))), list(&row(16, "Valve")));
+    let tick = event("check", "true", "toggle", json!({"row": "tr", "has": "Pump", "role": "checkbox"}), 1);
+    let program = recorded(json!({
+        "arguments": {"name": ["Pump"]},
+        "events": [tick, click("Remove", 1)],
+        "exchanges": [both, page("pick_15=on", "<p>Done</p>")],
+        "afterwards": [one, one],
+    }));
+    assert!(program.writes[0].fields.as_ref().unwrap().contains_key("pick_{by_name.key}"), "{program}");
+}

@@ -138,3 +138,25 @@ fn each_row_can_be_opened_and_read_and_no_rows_are_an_empty_list() {
     assert_eq!(rows("Ayr"), json!([{"name": "Ann", "phone": "555-4"}, {"name": "Bo", "phone": "555-5"}]));
     assert_eq!(rows("Ely"), json!([]));
 }
+
+#[test]
+fn a_cell_names_its_record_by_its_link_whatever_badge_it_has() {
+    let rows = "<tr><td><a href=/1>Pump</a> (hidden)<td>1<tr><td><a href=/2>Valve</a><td>2<tr><td><a href=/3>Valve</a> (hidden)<td>3";
+    let (text, app) = (find("/", "tr", "Name", "No"), |_: &str| format!("<table><tr><th>Name<th>No{rows}</table>"));
+    assert_eq!(
+        (found(&text, "Pump", &app).unwrap().as_str(), found(&text, "Valve", &app).unwrap_err().0),
+        ("1", StopKind::Namesakes)
+    );
+}
+
+#[test]
+fn a_table_is_read_from_a_reply_in_json_and_a_list_of_page_numbers_makes_it_partial() {
+    let outcome = |pager: &str| {
+        let markup = format!("<table><tr><th>Name<th>No<tr><td>Pump<td>1</table>{pager}");
+        found(&find("/", "tr", "Name", "No"), "Pump", &|_| json!({"content": markup}).to_string())
+            .map_err(|(kind, _)| kind)
+    };
+    let numbers = "<select name=from><option value=0>1<option value=25>2</select>";
+    assert_eq!(outcome(&format!("<form method=post>{numbers}<input name=note></form>")), Ok("1".to_owned()));
+    assert_eq!(outcome(&format!("<form method=post>{numbers}</form>")), Err(StopKind::PartialList));
+}
