@@ -21,8 +21,6 @@ pub struct ProgramRules {
     pub signing_in: Option<SigningIn>,
     /// The sign-in's passes, while a page is loaded. It may post to renew its session.
     pub while_loading: Vec<Template>,
-    /// Whether the browser is new, and has yet to be shown the sign-in. What its page posts then is no user's write.
-    pub is_stranger: bool,
     /// The writes that may leave, each once.
     pub due: Vec<String>,
     pub is_rehearsal: bool,
@@ -96,10 +94,7 @@ impl Rules for ProgramRules {
 impl ProgramRules {
     fn renews_session(&self, request: &Request) -> bool {
         let is_like_write = self.scope.program.writes.values().any(|write| self.scope.is_like(&write.request, request));
-        let is_strangers = self.is_stranger
-            && !request.declares_a_change()
-            && request.url.starts_with(&format!("{}/", self.scope.origin));
-        !is_like_write && (is_strangers || self.while_loading.iter().any(|pass| self.scope.is_at(pass, request)))
+        !is_like_write && self.while_loading.iter().any(|pass| self.scope.is_at(pass, request))
     }
 }
 

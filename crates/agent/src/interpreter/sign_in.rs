@@ -56,7 +56,6 @@ impl Visit<'_> {
     }
 
     fn enter_credentials(&mut self, steps: &[Step]) -> Outcome {
-        self.gatekeeper.rules().is_stranger = false;
         let is_secret = |step: &Step| step.value.uses("@secret");
         for hole in steps.iter().flat_map(|step| step.value.holes()) {
             if let Some(name) = hole.name.strip_prefix("@secret.") {

@@ -240,14 +240,9 @@ impl<'a> Visit<'a> {
             return Ok(());
         }
         let url = self.request.url.clone();
-        self.gatekeeper.rules().is_stranger =
-            self.sign_in.is_some() && !self.is_used && self.request.has_fresh_browser();
-        let opened = self.go_to(&url).and_then(|()| {
-            self.note_step(format!("goto {url}"), false);
-            self.sign_in_if_asked()
-        });
-        self.gatekeeper.rules().is_stranger = false;
-        opened?;
+        self.go_to(&url)?;
+        self.note_step(format!("goto {url}"), false);
+        self.sign_in_if_asked()?;
         self.browser.note_fresh_storage();
         self.browser.session.checked = Some(Instant::now());
         let program = self.scope.program.clone();

@@ -180,7 +180,8 @@ impl<'a> Example<'a> {
                 .iter()
                 .flat_map(|seen| seen.document().forms())
                 .flat_map(|form| form.options.values().flatten());
-            options.any(|(_, code)| code == value)
+            // A list may offer keys to choose from.
+            !crate::mend::has_random_word(value) && options.any(|(_, code)| code == value)
         };
         self.is_token(value)
             || self.recording.credentials.iter().any(|own| own == value) && !is_offered()

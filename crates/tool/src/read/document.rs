@@ -158,7 +158,8 @@ impl Node<'_> {
         for (cell, (name, whole)) in row.child_elements().zip(self.fields().iter()) {
             let links = cell.descendent_elements().filter(|own| own.value().name() == "a").map(element_text);
             let links: Vec<String> = links.filter(|text| !text.is_empty()).collect();
-            if links.len() == 1 && links != whole {
+            // After other words, as in "Copy of Pump", a link names another record.
+            if links.len() == 1 && links != whole && whole.concat().starts_with(&links[0]) {
                 texts.set(name, links);
             }
         }

@@ -141,7 +141,7 @@ fn each_row_can_be_opened_and_read_and_no_rows_are_an_empty_list() {
 
 #[test]
 fn a_cell_names_its_record_by_its_link_whatever_badge_it_has() {
-    let rows = "<tr><td><a href=/1>Pump</a> (hidden)<td>1<tr><td><a href=/2>Valve</a><td>2<tr><td><a href=/3>Valve</a> (hidden)<td>3";
+    let rows = "<tr><td><a href=/1>Pump</a> (hidden)<td>1<tr><td><a href=/2>Valve</a><td>2<tr><td><a href=/3>Valve</a> (hidden)<td>3<tr><td>Copy of <a href=/1>Pump</a><td>4";
     let (text, app) = (find("/", "tr", "Name", "No"), |_: &str| format!("<table><tr><th>Name<th>No{rows}</table>"));
     assert_eq!(
         (found(&text, "Pump", &app).unwrap().as_str(), found(&text, "Valve", &app).unwrap_err().0),
