@@ -147,7 +147,9 @@ impl<'a> Edit<'a> {
             }
             affected.push(item);
         }
-        self.rebuild(affected)
+        // The run stays, and so do its words.
+        let has_removed = self.has_removed;
+        self.rebuild(affected).map(|()| self.has_removed = has_removed)
     }
 
     pub fn commit(mut self) -> Result<()> {

@@ -15,9 +15,14 @@ fn named_concepts(text: &str) -> BTreeSet<String> {
 
 /// An app's words with those of more phrasings. They hold no value of a task.
 pub fn app_words<'a>(known: &str, phrasings: impl Iterator<Item = &'a Phrasing>) -> String {
-    let new: Vec<BTreeSet<String>> = phrasings.map(|phrasing| named_concepts(&phrasing.template.wording())).collect();
-    let all: BTreeSet<&str> = known.split_whitespace().chain(new.iter().flatten().map(String::as_str)).collect();
-    all.into_iter().collect::<Vec<_>>().join(" ")
+    let new: BTreeSet<String> = phrasings.flat_map(|phrasing| named_concepts(&phrasing.template.wording())).collect();
+    let mut all: Vec<&str> = known.split_ascii_whitespace().collect();
+    for word in &new {
+        if let Err(place) = all.binary_search(&word.as_str()) {
+            all.insert(place, word);
+        }
+    }
+    all.join(" ")
 }
 
 /// The apps that have most of a task's words, the rarer words counting for more. The nearest is first, unless all are kept.
