@@ -119,6 +119,9 @@ impl Mender<'_> {
                 if lacks_record {
                     doubts.push("it finds a record where the tool found none".to_owned());
                 }
+                if trial.call.program.writes != self.call.program.writes {
+                    doubts.push("its write goes to another address".to_owned());
+                }
                 return self.keep(trial, "mended by a model", &doubts);
             } else if trial.observed.is_shut_out {
                 break;
@@ -150,7 +153,8 @@ impl Mender<'_> {
         };
         let new =
             Program { tool: old.tool.clone(), app: old.app.clone(), former_names: old.former_names.clone(), ..*new };
-        let mut faults = [limits::unsafe_to_try(old, &new), limits::beyond_finding(old, &new)].concat();
+        let mut faults = limits::unsafe_to_try(old, &new);
+        faults.extend(limits::beyond_finding(old, &limits::without_moves(old, &new)));
         faults.extend(unrehearsed(old, &new));
         if faults.is_empty() {
             Ok(Program { description: old.description.clone(), parameters: old.parameters.clone(), ..new })

@@ -3,7 +3,7 @@
 //! Page text may have put words into its mouth, so its version is compared with the one that a person stands behind.
 
 use crate::fields::same_values;
-use crate::program::{Action, Hole, Parameter, Program, Read, Source, Step, Template};
+use crate::program::{Action, Hole, Parameter, Part, Program, Read, Source, Step, Template};
 use crate::scope::{Likeness, Scope};
 use crate::traffic::Request;
 
@@ -106,6 +106,24 @@ pub fn beyond_finding(old: &Program, new: &Program) -> Vec<String> {
         found.push("no request shows what its steps write".to_owned());
     }
     found
+}
+
+/// The new program with the old addresses, where a write has only moved within the app. It carries what it did, but only a
+/// person can say that it still means the same.
+pub fn without_moves(old: &Program, new: &Program) -> Program {
+    let mut unmoved = new.clone();
+    for (name, write) in &mut unmoved.writes {
+        let Some(former) = old.writes.get(name) else { continue };
+        let (method, address) = write.request.method_and_address();
+        let is_moved = method == former.request.method_and_address().0
+            && is_local(&address)
+            && !address.0.contains(&Part::Any)
+            && address.holes().eq(former.request.holes());
+        if is_moved {
+            write.request = former.request.clone();
+        }
+    }
+    unmoved
 }
 
 /// Whether a read still wants the same whole values, once in the whole list.

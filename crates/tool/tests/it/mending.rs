@@ -106,3 +106,22 @@ fn a_variant_holds_only_additions_and_fits_a_later_version() {
     assert_eq!(variant.applied_to(&varied), Err("the tool has why already".to_owned()));
     assert_eq!(Variant::between(&tool, &later(&further)), None);
 }
+
+#[test]
+fn a_write_has_only_moved_if_it_keeps_its_method_its_holes_and_its_origin() {
+    let old = program(ASSIGN);
+    let line = old.writes[0].request.to_string();
+    let is_move = |new: String| {
+        let new = program(&changed(&format!("\"{line}\""), &format!("\"{new}\"")));
+        trodden_tool::mend::limits::without_moves(&old, &new) == old
+    };
+    assert!(is_move(line.replace("POST /", "POST /v2/")));
+    for other in [
+        line.replace("POST", "DELETE"),
+        line.replace("POST /", "POST //other.example/"),
+        format!("{line}/{{*}}"),
+        format!("{line}/{{owner}}"),
+    ] {
+        assert!(!is_move(other.clone()), "{other}");
+    }
+}
