@@ -227,21 +227,30 @@ fn lost_text(asked: &Asked, reread: &Reread) -> Option<Change> {
         return None;
     }
     let is_lost = |text: &String| before.count(text) > 0 && (reread.is_gone || now.count(text) == 0);
-    let (field, text) = match asked.records.iter().all(is_lost) {
+    // A search for a name repeats it, whatever it finds.
+    let is_unfound = |name: &String| {
+        let is_searched = reread.request.fields().pairs().any(|(_, value)| letters(value) == letters(name));
+        let has_row = |page: &Document| !rows_named(std::slice::from_ref(name), page).is_empty();
+        is_searched && reread.before.as_ref().is_some_and(has_row) && !has_row(&reread.now)
+    };
+    let (field, text) = match asked.records.iter().all(|name| is_lost(name) || is_unfound(name)) {
         true => ("record", asked.records.join(", ")),
         false => ("control", Some(asked.button.clone()).filter(is_lost)?),
     };
     Some(Change { field: field.to_owned(), before: Some(text), after: None })
 }
 
-/// The one object or table row that has a record's name.
-fn record_in(asked: &Asked, document: &Document) -> Option<Item> {
-    let objects =
-        objects_of(document.json()).into_iter().filter(|own| is_named(own, &asked.records)).map(Fields::of_json);
+/// The objects and table rows that have a record's name.
+fn rows_named(names: &[String], document: &Document) -> Vec<Fields> {
+    let objects = objects_of(document.json()).into_iter().filter(|own| is_named(own, names)).map(Fields::of_json);
     let is_own =
-        |cells: &Fields| cells.pairs().any(|(_, text)| asked.records.iter().any(|name| letters(name) == letters(text)));
+        |cells: &Fields| cells.pairs().any(|(_, text)| names.iter().any(|name| letters(name) == letters(text)));
     let rows = document.select("tr:not(:has(tr))").into_iter().map(|row| row.fields()).filter(is_own);
-    let [fields] = <[Fields; 1]>::try_from(objects.chain(rows).collect::<Vec<_>>()).ok()?;
+    objects.chain(rows).collect()
+}
+
+fn record_in(asked: &Asked, document: &Document) -> Option<Item> {
+    let [fields] = <[Fields; 1]>::try_from(rows_named(&asked.records, document)).ok()?;
     Some(Item { fields, ..Item::default() })
 }
 

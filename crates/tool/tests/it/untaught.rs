@@ -251,3 +251,16 @@ fn a_reply_says_that_a_write_is_stored_only_by_its_protocol_or_by_being_the_reco
         assert!(format!("{answer:?}").starts_with(expected), "{method} {status} {reply}: {answer:?}");
     }
 }
+
+#[test]
+fn a_search_that_repeats_a_name_has_lost_the_record_once_no_row_has_it() {
+    let found = |rows: &[(u32, &str)]| {
+        got("/haku?q=Naulat", &format!("<form><input name=q value=Naulat></form>{}", list(rows)))
+    };
+    for (rows, expected) in [(&[][..], "stored"), (&[(8, "Naulat")], "nothing")] {
+        assert_eq!(
+            shown(&asked(&[]), sent("POST", "/sulje/8", "{}"), (found(&[(8, "Naulat")]), found(rows))),
+            expected
+        );
+    }
+}
