@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
@@ -15,6 +16,8 @@ use crate::kept_session::KeptSession;
 const SESSION_TRUST: Duration = Duration::from_secs(60);
 /// How often idle browsers are looked over.
 const SWEEP: Duration = Duration::from_millis(500);
+/// How soon a browser whose page stays loaded notices that it is wanted.
+const WAKE: Duration = Duration::from_millis(10);
 
 /// Dropping its last clone ends its browsers.
 #[derive(Clone)]
@@ -48,6 +51,7 @@ struct Idle {
     since: Instant,
     /// It leaves its last page while the task's result is on its way.
     resting: Option<JoinHandle<Option<Warm>>>,
+    is_wanted: Arc<AtomicBool>,
 }
 
 pub(crate) struct Warm {
@@ -64,7 +68,7 @@ pub(crate) struct Session {
     pub checked: Option<Instant>,
     /// The values of the holes for tokens.
     pub tokens: HashMap<String, String>,
-    /// Whether it shows a page of the app, which it must leave before it waits.
+    /// Whether it shows a page of the app.
     pub is_drawn: bool,
     /// The session of a person's that it has been given.
     pub kept: Option<KeptSession>,
@@ -148,8 +152,24 @@ fn sweep(shelf: &Weak<Mutex<Shelf>>, idle_limit: Duration) {
     }
 }
 
+impl Warm {
+    /// A page stays only for as long as its session is trusted, and each write that it tries meanwhile is refused at once.
+    /// Nothing if the browser must serve no other task.
+    fn rest(mut self, may_stay: bool, is_wanted: &AtomicBool) -> Option<Self> {
+        while may_stay && self.session.is_drawn && self.session.is_trusted() && self.browser.dialog().is_none() {
+            if is_wanted.load(Ordering::Relaxed) {
+                return Some(self);
+            }
+            self.browser.idle(WAKE).ok()?;
+        }
+        let is_drawn = std::mem::take(&mut self.session.is_drawn) || self.session.checked.is_none();
+        (!is_drawn || self.browser.rest().unwrap_or(false)).then_some(self)
+    }
+}
+
 impl Idle {
     fn take(&mut self) -> Option<Warm> {
+        self.is_wanted.store(true, Ordering::Relaxed);
         self.resting.take()?.join().ok()?
     }
 }
@@ -162,14 +182,15 @@ impl Drop for Idle {
 
 impl Lease {
     /// Keeps the browser for its owner's next task.
-    pub fn keep(mut self, mut warm: Warm) {
+    pub fn keep(mut self, mut warm: Warm, may_stay: bool) {
         // Its gate holds the task's turns on records.
         warm.browser.refuse_writes();
         let mut shelf = self.pool.shelf();
         if let Some(owner) = self.owner.take().filter(|_| shelf.limit > 0) {
-            let is_drawn = std::mem::take(&mut warm.session.is_drawn) || warm.session.checked.is_none();
-            let resting = thread::spawn(move || (!is_drawn || warm.browser.rest().unwrap_or(false)).then_some(warm));
-            shelf.idle.push(Idle { owner, since: Instant::now(), resting: Some(resting) });
+            let is_wanted = Arc::<AtomicBool>::default();
+            let wanted = Arc::clone(&is_wanted);
+            let resting = thread::spawn(move || warm.rest(may_stay, &wanted));
+            shelf.idle.push(Idle { owner, since: Instant::now(), resting: Some(resting), is_wanted });
         }
     }
 }

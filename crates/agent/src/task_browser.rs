@@ -143,12 +143,11 @@ impl TaskBrowser {
         }
     }
 
-    /// Leaves the browser to the pool, if there is one.
-    pub fn keep(mut self) {
-        let pages = self.browser.exchanges().iter().filter(|own| own.request.navigates).count();
-        self.session.is_drawn = pages > 0;
+    /// Leaves the browser to the pool, if there is one. With `may_stay`, it needn't leave its page.
+    pub fn keep(mut self, may_stay: bool) {
+        self.session.is_drawn |= self.browser.exchanges().iter().any(|own| own.request.navigates);
         if let Some(lease) = self.lease {
-            lease.keep(Warm { browser: self.browser, landing: self.landing, session: self.session });
+            lease.keep(Warm { browser: self.browser, landing: self.landing, session: self.session }, may_stay);
         }
     }
 

@@ -328,7 +328,8 @@ impl Browser {
         // Some apps take a request that names no page of theirs for a forged one.
         let mut pages =
             self.exchanges().iter().filter(|own| own.request.navigates && own.verdict != Some(Verdict::Refuse));
-        let referrer = pages.next_back().map(|own| own.whole.address().to_owned()).unwrap_or_default();
+        let home = || Some(format!("{}/", self.fresh_storage[0].as_str()?));
+        let referrer = pages.next_back().map(|own| own.whole.address().to_owned()).or_else(home).unwrap_or_default();
         let session = self.connection.tab()?.session;
         self.connection.challenges.unmet = None;
         match self.connection.call(&session, "Page.navigate", json!({"url": url, "referrer": referrer})) {

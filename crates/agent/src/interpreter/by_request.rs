@@ -76,7 +76,7 @@ impl Visit<'_> {
     }
 
     fn prepare(&mut self) -> Outcome<Prepared> {
-        if self.scope.program.steps.is_empty() {
+        if self.scope.program.answers_by_reads() {
             self.read_ahead(false)?;
             return Ok(Prepared::Ended(End::Done { proof: None, answer: self.answer()? }));
         }

@@ -5,6 +5,7 @@ use std::time::Instant;
 use trodden::{Memory, ProgramCall};
 use trodden_page::journal::{Attempt, Write};
 use trodden_tool::program::Template;
+use trodden_tool::route::may_stay_loaded;
 use trodden_tool::{Scope, Stop, StopKind};
 
 use super::observed::Observed;
@@ -224,7 +225,7 @@ fn visit(
     let attempt = visit.gatekeeper.ledger().attempt.clone();
     let evidence = if reporter.is_rehearsal { visit.observed() } else { Observed::default() };
     if is_reusable {
-        browser.keep();
+        browser.keep(may_stay_loaded(&call.program));
     }
     Ok((report, attempt, evidence))
 }
@@ -265,6 +266,7 @@ pub fn call_within(
         gatekeeper.with_rules(ProgramRules::default()),
         supervisor,
     );
+    visit.earned = memory.earned(&call.program)?;
     let (outcome, mut report) = (visit.run(), Report { app: call.program.app.clone(), ..Report::default() });
     let has_written = reporter.describe(&mut visit, outcome, &mut report) && !visit.sent().is_empty();
     Ok((report, has_written))
@@ -282,7 +284,7 @@ pub fn preview(memory: &Memory, calls: &[ProgramCall]) -> Result<Preview, Error>
     for call in calls {
         let (program, scope) = (&call.program, Scope::new(call.program.clone(), "", call.arguments.clone()));
         let show = |template: &Template| scope.in_words(template);
-        let asked = program.reads.values().filter(|read| read.find || program.steps.is_empty());
+        let asked = program.reads.values().filter(|read| read.is_own() && (read.find || program.answers_by_reads()));
         let reads = asked.map(|read| taken(format!("read {}", show(&read.request)), false));
         let steps = program.steps.iter().filter(|step| step.templates().all(|own| scope.can_fill(own)));
         let steps = reads.chain(steps.map(|step| taken(step.in_words(&show), !step.sends.is_empty()))).collect();

@@ -8,6 +8,7 @@ mod calls;
 mod controls;
 mod form;
 mod observed;
+mod question;
 mod read_back;
 mod reads;
 mod reporter;

@@ -177,7 +177,7 @@ impl Visit<'_> {
         }
     }
 
-    fn read_for_result(&mut self, name: &str) -> Outcome {
+    pub fn read_for_result(&mut self, name: &str) -> Outcome {
         let program = self.scope.program.clone();
         let read = &program.reads[name];
         if read.is_screen() {

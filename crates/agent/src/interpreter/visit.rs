@@ -10,7 +10,7 @@ use trodden_tool::program::{Escape, Kind, Template};
 use trodden_tool::proof::{Change, Ground, is_already_so};
 use trodden_tool::reply::Reaction;
 use trodden_tool::result::Answer;
-use trodden_tool::route::{Earned, Route};
+use trodden_tool::route::{Earned, Route, may_stay_loaded};
 use trodden_tool::traffic::{Exchange, Request as Sent};
 use trodden_tool::{NOW, Scope, SignIn, Stop, StopKind, USERNAME, gate};
 
@@ -161,8 +161,13 @@ impl<'a> Visit<'a> {
         if let Some(end) = self.by_request()? {
             return Ok(end);
         }
-        self.open_app()?;
+        if !self.goes_straight_on()? {
+            self.open_app()?;
+        }
         let opened = self.read_first()?;
+        if let Some(place) = self.scope.program.result.shown.clone().filter(|_| self.pause.is_none()) {
+            return self.answer_beside_page(&place, opened);
+        }
         self.take_turns()?;
         gate::check_options(&self.scope)?;
         self.observed.is_already_so = is_already_so(&self.scope);
@@ -235,6 +240,27 @@ impl<'a> Visit<'a> {
         self.gatekeeper.ledger().take_turns(&records, self.request, self.supervisor)
     }
 
+    /// Whether a browser that is known to be signed in can begin with the step that opens the record.
+    fn goes_straight_on(&mut self) -> Outcome<bool> {
+        let (program, session) = (self.scope.program.clone(), &self.browser.session);
+        let is_loaded = session.is_drawn && may_stay_loaded(&program);
+        if self.is_open || !session.is_trusted() || !is_loaded && !program.begins_elsewhere() {
+            return Ok(false);
+        }
+        self.scope.given.extend(session.tokens.clone());
+        if !self.has_tokens() {
+            self.forget_tokens();
+            return Ok(false);
+        }
+        // The last call may have ended on this very record.
+        let start = self.scope.address(&program.start)?;
+        if is_loaded && !program.start.0.is_empty() && self.browser.address().or_stop()? != start {
+            self.browser.route(&start).or_stop()?;
+            self.settle()?;
+        }
+        Ok(true)
+    }
+
     pub fn open_app(&mut self) -> Outcome {
         if std::mem::replace(&mut self.is_open, true) {
             return Ok(());
@@ -246,12 +272,8 @@ impl<'a> Visit<'a> {
         self.browser.note_fresh_storage();
         self.browser.session.checked = Some(Instant::now());
         let program = self.scope.program.clone();
-        let goes_elsewhere =
-            program.steps.first().is_some_and(|first| first.action == trodden_tool::program::Action::Goto);
-        if program.start.0.is_empty()
-            || goes_elsewhere && self.has_tokens()
-            || program.steps.is_empty() && self.has_tokens()
-        {
+        let needs_no_start = program.begins_elsewhere() || program.steps.is_empty();
+        if program.start.0.is_empty() || needs_no_start && self.has_tokens() {
             return Ok(());
         }
         let start = self.scope.address(&program.start)?;

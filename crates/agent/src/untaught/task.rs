@@ -208,7 +208,7 @@ fn finish(session: Session, report: Report) -> Report {
     let may_be_overtaken = own.is_keyed && !session.ledger().has_journalled;
     // What a stop has left half done must not reach the next task.
     if session.free.is_none() && report.status == Status::Done {
-        session.browser.keep();
+        session.browser.keep(false);
     }
     // Another request with this key may have written meanwhile, and then "stopped" would be untrue.
     let stored = may_be_overtaken.then(|| memory.attempt(&own.key).ok().flatten()).flatten();

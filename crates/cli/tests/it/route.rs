@@ -1,6 +1,7 @@
 //! A stock list whose writes earn the request route, and the scripts for which they must not.
 
-use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
@@ -85,11 +86,14 @@ fn call(trodden: &Trodden, site: &Site, more: &[&str]) -> Value {
     trodden.signed_in(&[&["call", "count", "--app", "stock", "--url", &site.url, "--timeout", "6"], more].concat()).1
 }
 
-/// Each row's route, or else the kind of its stop.
+/// A call's route, or else the kind of its stop.
+fn way_of(result: &Value) -> String {
+    result["stop"]["kind"].as_str().or(result["route"].as_str()).unwrap().to_owned()
+}
+
 fn ways(trodden: &Trodden, site: &Site, rows: &str) -> String {
     let results = call(trodden, site, &["--rows", &trodden.file("rows.csv", rows)]);
-    let way = |row: &Value| row["stop"]["kind"].as_str().or(row["route"].as_str()).unwrap().to_owned();
-    results.as_array().unwrap().iter().map(way).collect::<Vec<_>>().join(" ")
+    results.as_array().unwrap().iter().map(way_of).collect::<Vec<_>>().join(" ")
 }
 
 #[test]
@@ -167,4 +171,63 @@ fn an_app_that_asks_for_pauses_gets_them_and_each_row_once() {
     });
     let results = call(&trodden, &site, &["--rows", &trodden.file("rows.csv", ROWS)]);
     assert!(results.as_array().unwrap().iter().all(|row| row["status"] == "done"), "{results}");
+}
+
+const QUESTION: &str = r##"tool = "keeper"
+app = "stock"
+parameters = { part = { type = "text", example = ["Pump"] } }
+reads.part = { request = "GET /parts", rows = "$[*]", where = { name = "{part}" }, find = true }
+reads.page = { request = "screen", values = { keeper = { at = "#keeper" } } }
+steps = [{ do = "goto", value = "/p/{part.name}" }]
+result = { answer = ["{part.maker}"], shown = "{page.keeper}" }
+"##;
+
+#[test]
+fn an_answer_goes_by_request_once_the_page_has_shown_the_same_for_a_second_record() {
+    for (keeper, expected) in [("Bo", "page page request"), ("Cy", "page read page")] {
+        let trodden = Trodden::new();
+        trodden.text(&["learn", &trodden.file("keeper.toml", QUESTION)]);
+        let site = Site::serve(move |url, _, _| match url {
+            "/parts" => json!([{"name": "Pump", "maker": "Ada"}, {"name": "Valve", "maker": "Bo"}]).to_string(),
+            _ => format!("<p id=keeper>{}</p>", if url == "/p/Valve" { keeper } else { "Ada" }),
+        });
+        let way = |part: &str| {
+            let asked = ["call", "keeper", "--app", "stock", "--url", &site.url, "--timeout", "6", "--set", part];
+            way_of(&trodden.signed_in(&asked).1)
+        };
+        assert_eq!(["part=Pump", "part=Valve", "part=Pump"].map(way).join(" "), expected);
+    }
+}
+
+#[test]
+fn a_single_page_app_stays_loaded_and_what_it_keeps_of_a_call_never_leaves() {
+    // It loads the form of its address, and the third time it adds a field that it has kept.
+    let app = format!(
+        "<body><script>fetch('/loaded'); let count = 0; onpopstate = async () => {{
+           document.body.innerHTML = await (await fetch(location.href)).text();
+           if (!document.forms[0]) return;
+           if (++count == 3) {ADD_FIELD};
+           document.forms[0].onsubmit = (event) => (fetch(location.href, {{method: 'POST', body: new URLSearchParams(new FormData(event.target))}}), false);
+         }}</script>"
+    );
+    let (trodden, loads) = (Trodden::new(), Arc::new(AtomicUsize::new(0)));
+    let tool = TOOL.replace("\"goto\"", "\"route\"").replace("record =", "start = \"/\"\nrecord =");
+    trodden.text(&["learn", &trodden.file("count.toml", &tool)]);
+    let counted = Arc::clone(&loads);
+    let site = Site::serve(move |url, posts, is_post| {
+        counted.fetch_add(usize::from(url == "/loaded"), Ordering::Relaxed);
+        match url {
+            _ if is_post => ">/".to_owned(),
+            "/" => app.clone() + &page(url, posts, &|_| String::new()),
+            _ => page(url, posts, &|_| String::new()),
+        }
+    });
+    let results = call(
+        &trodden,
+        &site,
+        &["--route=page", "--rows", &trodden.file("rows.csv", &ROWS[..ROWS.find("Part 105").unwrap()])],
+    );
+    assert!(results.as_array().unwrap().iter().all(|row| row["status"] == "done"), "{results}");
+    assert_eq!((loads.load(Ordering::Relaxed), site.posts().len()), (2, 4));
+    assert!(site.posts().iter().all(|post| !post.contains("pinned")));
 }

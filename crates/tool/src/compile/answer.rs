@@ -13,7 +13,7 @@ use super::served::shapes;
 use super::values::{Known, best};
 use crate::fields::Fields;
 use crate::markup::{element_text, html_text};
-use crate::program::{Format, Hole, Kind, Place, Read, SCREEN, Template};
+use crate::program::{Format, Hole, Kind, Place, Read, SCREEN, Step, Template};
 use crate::read::{Document, Node, PAGE};
 use crate::text::{fold, quote, whole_at};
 
@@ -105,11 +105,39 @@ impl Draft<'_> {
                 quote(answer)
             ));
         }
-        self.drop_steps_of_a_question();
+        if !self.needs_page() && !self.add_shown(answer) {
+            self.program.steps.clear();
+        }
     }
 
-    /// A question whose reads hold every argument needs no page.
-    fn drop_steps_of_a_question(&mut self) {
+    /// A field of the data that a script draws from may hold the answer only by chance. So the steps stay, with the place
+    /// where the page shows it. False if the answer is read from the page's own markup, or nothing names that place.
+    fn add_shown(&mut self, answer: &str) -> bool {
+        let is_data = |hole: &Hole| {
+            let read = self.program.reads.get(hole.root());
+            read.and_then(|read| read.rows.as_ref().or(read.object.as_ref())).is_some_and(|own| own.starts_with('$'))
+        };
+        let result = &self.program.result;
+        let is_due = result.rows.is_none()
+            && result.answer.iter().flat_map(Template::holes).any(is_data)
+            && !self.program.parameters.is_empty();
+        if !is_due || self.program.steps.iter().any(Step::lacks_locator) {
+            return false;
+        }
+        let without = self.program.clone();
+        for spot in self.spots(answer).into_iter().filter(|spot| spot.read.is_screen() && spot.is_whole) {
+            let read = Read { one_page: spot.read.rows.is_some(), ..spot.read };
+            self.program.result.shown = self.add_spot(Spot { read, ..spot }).into_iter().next();
+            if !self.program.goes_by_place() && self.read_example().1.is_empty() {
+                return true;
+            }
+            self.program = without.clone();
+        }
+        false
+    }
+
+    /// A question whose reads hold every argument doesn't.
+    fn needs_page(&self) -> bool {
         let (program, example) = (&self.program, self.example);
         let start = example.gestures.first().map_or(example.seen.len(), |first| first.first_exchange);
         let is_at_hand = |hole: &Hole| match hole.name.strip_prefix("@token.") {
@@ -119,16 +147,13 @@ impl Draft<'_> {
             None => true,
         };
         let is_asked_for = |name: &String| program.result.templates().any(|own| program.depends_on(own, name));
-        let needs_page = !program.writes.is_empty()
+        !program.writes.is_empty()
             || program.result.download
             || program
                 .reads
                 .values()
                 .any(|read| !read.is_own() || !read.templates().flat_map(Template::holes).all(is_at_hand))
-            || !program.parameters.keys().all(is_asked_for);
-        if !needs_page {
-            self.program.steps.clear();
-        }
+            || !program.parameters.keys().all(is_asked_for)
     }
 
     /// The replies from the last one back, and then the page as it was drawn.

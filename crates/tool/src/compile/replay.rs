@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::draft::Draft;
 use crate::gate::compare;
-use crate::program::{File, Kind};
+use crate::program::{File, Kind, Step};
 use crate::read::Reading;
 use crate::scope::{NOW, Scope, USERNAME};
 use crate::text::quote;
@@ -23,7 +23,7 @@ impl Draft<'_> {
     }
 
     /// The call once it has made its reads, and what is wrong with those.
-    fn read_example(&self) -> (Scope, Vec<String>) {
+    pub(super) fn read_example(&self) -> (Scope, Vec<String>) {
         let mut scope = Scope { program: Arc::new(self.program.clone()), ..self.scope() };
         let mut problems = Vec::new();
         for (name, read) in &self.program.reads {
@@ -108,8 +108,7 @@ impl Draft<'_> {
                 ));
             }
         }
-        let is_lost = |step: &crate::program::Step| step.on.is_empty() && step.action.needs_element();
-        if let Some(at) = self.program.steps.iter().position(is_lost) {
+        if let Some(at) = self.program.steps.iter().position(Step::lacks_locator) {
             problems.push(format!("nothing tells the element of step {} from the others; give it a locator", at + 1));
         }
         problems.into_iter().for_each(|problem| self.problem(problem));

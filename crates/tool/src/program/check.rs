@@ -71,7 +71,10 @@ impl Program {
         for (index, proof) in self.proofs.iter().enumerate() {
             at("proofs", &index, self.check_proof(proof))?;
         }
-        at("result", &"", self.knows(self.result.templates()))?;
+        at("result", &"", self.knows(self.result.templates().chain(&self.result.shown)))?;
+        let is_question = !self.may_write() && !self.result.answer.is_empty() && self.result.rows.is_none();
+        let cause = "`shown` is only for a question with one `answer`";
+        at("result", &"shown", require(self.result.shown.is_none() || is_question, cause))?;
         at("result", &"rows", self.result.rows.iter().try_for_each(|read| self.has_read(read)))
     }
 
@@ -137,10 +140,7 @@ impl Program {
 
     fn check_step(&self, step: &Step) -> Checked {
         self.knows(step.templates())?;
-        require(
-            !step.action.needs_element() || !step.on.is_empty() || !self.problems.is_empty(),
-            "the step needs a locator in `on`",
-        )?;
+        require(!step.lacks_locator() || !self.problems.is_empty(), "the step needs a locator in `on`")?;
         for locator in step.on.iter().chain(&step.onto) {
             let names_element = locator.role.is_some() || locator.css.is_some() || locator.text.is_some();
             require(names_element || locator.row.is_some(), "a locator needs `role`, `css`, `text` or `row`")?;
@@ -206,6 +206,9 @@ impl Program {
             if new.request != old.request && Source::one(new.request.clone()).is_open() {
                 dropped.push(format!("the address of the write {name} may hold anything"));
             }
+        }
+        if older.result.shown.is_some() && self.result.shown.is_none() {
+            dropped.push("the answer isn't compared with the page's".to_owned());
         }
         for pass in self.passes.iter().filter(|pass| !older.passes.contains(pass)) {
             dropped.push(format!("{} passes as a read", pass.request));

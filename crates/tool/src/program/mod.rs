@@ -374,6 +374,9 @@ pub struct Output {
     /// One value. Where it has several sources, they must agree.
     #[serde(skip_serializing_if = "is_default")]
     pub answer: Vec<Template>,
+    /// Where the page shows that value after the steps. Calls compare the two until they have agreed on a second record.
+    #[serde(skip_serializing_if = "is_default")]
+    pub shown: Option<Template>,
     /// The read for each of whose rows there is a row of `columns`, or else of `answer`.
     #[serde(skip_serializing_if = "is_default")]
     pub rows: Option<String>,
@@ -437,6 +440,10 @@ impl<T> Locator<T> {
 }
 
 impl Step {
+    pub fn lacks_locator(&self) -> bool {
+        self.on.is_empty() && self.action.needs_element()
+    }
+
     pub fn templates(&self) -> impl Iterator<Item = &Template> {
         self.on.iter().chain(&self.onto).flat_map(Locator::texts).chain([&self.value]).chain(&self.awaits)
     }

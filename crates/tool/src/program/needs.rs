@@ -11,7 +11,17 @@ impl Program {
             .chain(self.calls.iter().flat_map(super::Call::templates))
             .chain(self.passes.iter().chain(self.writes.values()).flat_map(Expected::templates))
             .chain(self.proofs.iter().flat_map(Proof::templates))
-            .chain(self.result.templates())
+            .chain(self.result.templates().chain(&self.result.shown))
+    }
+
+    /// Whether its own reads give all that it is for.
+    pub fn answers_by_reads(&self) -> bool {
+        self.steps.is_empty() || self.result.shown.is_some()
+    }
+
+    /// Whether its first step loads a page of its own.
+    pub fn begins_elsewhere(&self) -> bool {
+        self.steps.first().is_some_and(|first| first.action == Action::Goto)
     }
 
     /// Whether a template takes a value from a parameter or a read, by itself or through reads.
@@ -78,7 +88,7 @@ impl Program {
                 && own.has.is_none()
                 && own.css.iter().all(|css| is_bare(&css.to_string()))
         };
-        let places = self.result.templates().flat_map(Template::holes).filter_map(|hole| {
+        let places = self.result.templates().chain(&self.result.shown).flat_map(Template::holes).filter_map(|hole| {
             let read = self.reads.get(hole.root()).filter(|read| read.rows.is_none())?;
             read.values.get(hole.name.split_once('.')?.1)
         });

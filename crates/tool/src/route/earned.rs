@@ -24,12 +24,14 @@ const MAX_LOOKS: usize = 12;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Earned {
-    /// What it is about: the program's write, and the rest of its work.
+    /// What it is about: the program's write and result, and the rest of its work.
     of: (String, String),
-    /// Why this write goes by the page for good.
+    /// Why this tool goes by the page for good.
     disagreement: Option<String>,
     mould: Option<Mould>,
     records: BTreeSet<String>,
+    /// How often a question's page has not shown its answer.
+    unshown: usize,
     looks: Vec<Read>,
     /// The traits that some call has had, and those that all have had.
     seen: BTreeSet<String>,
@@ -51,8 +53,10 @@ impl Earned {
     /// What still holds of it for a program, which may have changed since.
     #[must_use]
     pub fn for_program(&self, program: &Program) -> Self {
-        let of =
-            (hash_of(&program.writes), hash_of(&(&program.start, &program.reads, &program.steps, &program.proofs)));
+        let of = (
+            hash_of(&(&program.writes, &program.result)),
+            hash_of(&(&program.start, &program.reads, &program.steps, &program.proofs)),
+        );
         match (self.of.0 == of.0, self.of.1 == of.1) {
             (true, true) => self.clone(),
             (is_same_write, _) => {
@@ -66,6 +70,7 @@ impl Earned {
         let count = self.records.len();
         match obstacle(program).map(str::to_owned).or(self.disagreement.clone()) {
             _ if program.steps.is_empty() => (Route::Request, "its reads give the answer".to_owned()),
+            _ if program.result.shown.is_some() => self.route_of_question(),
             Some(reason) => (Route::Page, reason),
             None if count < RECORDS => {
                 (Route::Page, format!("page and program have agreed on {count} of {RECORDS} records"))
@@ -74,7 +79,33 @@ impl Earned {
         }
     }
 
-    /// Whether a call by the page can add to it.
+    /// The example was the first record on which its reads and its page have agreed.
+    fn route_of_question(&self) -> (Route, String) {
+        let (route, reason) = match &self.disagreement {
+            Some(reason) => (Route::Page, reason.as_str()),
+            None if !self.records.is_empty() => (Route::Request, "its reads have agreed with the page on two records"),
+            None if self.unshown >= RECORDS => (Route::Request, "its page shows no answer but the example's"),
+            None => (Route::Page, "its reads have yet to agree with the page on a second record"),
+        };
+        (route, reason.to_owned())
+    }
+
+    pub fn has_disagreed(&self) -> bool {
+        self.disagreement.is_some()
+    }
+
+    /// Notes whether a question's page has shown the answer that its reads gave. Nothing if it has shown none.
+    pub fn compare_answer(&mut self, scope: &Scope, is_same: Option<bool>) {
+        let is_example = scope.arguments.iter().all(|(name, own)| *own == scope.program.parameters[name].example);
+        match is_same {
+            Some(false) => self.disagree("its page has shown another answer than its reads gave"),
+            Some(true) if !is_example && self.records.is_empty() => _ = self.records.insert(hash_of(&scope.arguments)),
+            Some(true) => {}
+            None => self.unshown = RECORDS.min(self.unshown + 1),
+        }
+    }
+
+    /// Whether a write by the page can add to it.
     pub fn is_open(&self, program: &Program) -> bool {
         obstacle(program).is_none() && self.disagreement.is_none()
     }
@@ -127,7 +158,9 @@ impl Earned {
         let replies: Vec<_> =
             looks.iter().map(|(look, reply)| (name_of(look), *reply)).chain(served.iter().cloned()).collect();
         self.widen(Traits::of(scope, &replies));
-        self.looks = looks.into_iter().map(|(look, _)| look).collect();
+        // A page that has stayed loaded needn't ask again.
+        self.looks.retain(|old| looks.iter().all(|(new, _)| name_of(new) != name_of(old)));
+        self.looks.extend(looks.into_iter().map(|(look, _)| look));
         if self.records.len() < RECORDS {
             let naming: Vec<_> = scope.arguments.iter().filter(|(name, _)| scope.program.names_record(name)).collect();
             self.records.insert(if naming.is_empty() { hash_of(&scope.arguments) } else { hash_of(&naming) });
@@ -147,7 +180,7 @@ impl Earned {
         }
     }
 
-    /// From now on the write goes by the page.
+    /// From now on the tool goes by the page.
     pub fn disagree(&mut self, reason: &str) {
         self.begin_anew();
         self.disagreement.get_or_insert_with(|| reason.to_owned());

@@ -20,7 +20,7 @@ pub use earned::Earned;
 pub use mould::Mould;
 pub use session::{asks_to_sign_in, headers_of};
 
-use crate::program::{Format, Kind, Program, Read, Source};
+use crate::program::{Action, Format, Kind, Program, Read, Source};
 use crate::proof::Ground;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -42,6 +42,15 @@ impl std::str::FromStr for Route {
             _ => Err("write page or request"),
         }
     }
+}
+
+/// Whether a single-page app may stay loaded for a program's next call. Whatever the page has kept from the last one can then
+/// only have the write held, since the program knows every field by itself.
+pub fn may_stay_loaded(program: &Program) -> bool {
+    let mut sources = program.writes.values().flat_map(|write| write.fields.iter().flatten());
+    program.steps.first().is_some_and(|first| first.action == Action::Route)
+        && obstacle(program).is_none()
+        && sources.all(|(_, source)| *source != Source::Default)
 }
 
 /// Why a program that has steps can never do without them.

@@ -1,7 +1,9 @@
 //! All that a page's script could go by in a call, apart from the particular texts and keys.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
 
+use regex::Regex;
 use scraper::{ElementRef, Html};
 use serde_json::Value;
 
@@ -13,6 +15,11 @@ use crate::program::{Kind, Parameter};
 use crate::read::{Document, Item};
 use crate::scope::{Scope, USERNAME};
 use crate::traffic::Exchange;
+
+/// A script's text in quotes, word or closing brace, with the colon that makes it a member's name.
+static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?<token>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[\w\[\]]+|\})(?<colon>:)?"#).expect("it is valid")
+});
 
 #[derive(Default)]
 pub struct Traits {
@@ -182,18 +189,22 @@ impl Traits {
         html.root_element().descendent_elements().map(of_element).collect()
     }
 
+    /// An object's members come in any order, so each is known by its name and begins anew.
     fn marks_in_script(&self, script: &str) -> BTreeSet<(String, String)> {
-        let mut words: Vec<String> = Vec::new();
-        for (at, piece) in script.split(['"', '\'']).enumerate() {
-            if at % 2 == 1 {
-                words.push(self.class_of(piece));
-                continue;
+        let (mut marks, mut last) = (BTreeSet::new(), String::new());
+        for found in TOKEN.captures_iter(script) {
+            let (token, is_member) = (&found["token"], found.name("colon").is_some());
+            let word = match token.strip_prefix(['"', '\'']) {
+                _ if is_member => shape_of(token),
+                Some(text) => self.class_of(&text[..text.len() - 1]),
+                None if token.starts_with(char::is_numeric) => self.class_of(token),
+                None => token.to_owned(),
+            };
+            if is_member || token == "}" {
+                last.clear();
             }
-            let own = piece.split(|own: char| !own.is_alphanumeric() && own != '_' && own != '[' && own != ']');
-            let class =
-                |word: &str| if word.starts_with(char::is_numeric) { self.class_of(word) } else { word.to_owned() };
-            words.extend(own.filter(|word| !word.is_empty()).map(class));
+            marks.insert((std::mem::replace(&mut last, word.clone()), word));
         }
-        words.windows(2).map(|pair| (pair[0].clone(), pair[1].clone())).collect()
+        marks
     }
 }

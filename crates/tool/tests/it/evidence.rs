@@ -162,3 +162,15 @@ fn a_box_without_a_value_has_its_record_s_key_in_its_name() {
     }));
     assert!(program.writes[0].fields.as_ref().unwrap().contains_key("pick_{by_name.key}"), "{program}");
 }
+
+#[test]
+fn an_answer_from_data_keeps_the_steps_and_its_place_on_the_page() {
+    let asked = |screen: &str| {
+        let rows = json!([{"name": "Pump", "maker": "Ada"}, {"name": "Valve", "maker": "Bo"}]);
+        recorded(json!({"arguments": {"part": ["Pump"]}, "answer": "Ada", "screen": screen,
+            "events": [fill("Filter", "Pump", 1), click("Open", 1)], "exchanges": [data("/parts", rows)]}))
+    };
+    let (named, bare) = (asked("<p><b>Keeper</b> <span class=keeper>Ada</span></p>"), asked("<p>Ada</p>"));
+    assert_eq!((named.steps.len(), named.result.shown.is_some()), (2, true), "{named}");
+    assert_eq!((bare.steps.len(), bare.result.shown), (0, None));
+}

@@ -100,3 +100,19 @@ fn one_disagreement_ends_it_until_the_write_is_changed() {
         Some("the page computes a field")
     );
 }
+
+#[test]
+fn a_script_s_members_count_by_their_names_and_in_any_order() {
+    let page = |members: &str| {
+        crate::answer(&Request::get(&format!("{ORIGIN}/")), &|_| {
+            format!("<script>start({{{members}}}); draw()</script>")
+        })
+    };
+    let mut earned = Earned::default().for_program(&program(TAG));
+    let (usual_page, scope) = (page(r#""Pinned":false,"Open":true,"Name":"A b""#), scope(1, "red", &usual()));
+    let body = json!({"tags": ["red"], "size": 12.5, "note": null});
+    earned.compare(&scope, &sent(1, &body), &[], &[("form".to_owned(), &usual_page)]);
+    let is_usual = |members: &str| earned.doubt(&scope, &[("form".to_owned(), &page(members))]).is_none();
+    assert!(is_usual(r#""Name":"C d","Open":true,"Pinned":false"#));
+    assert!(!is_usual(r#""Open":false,"Pinned":true,"Name":"A b""#));
+}
