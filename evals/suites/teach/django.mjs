@@ -1,4 +1,4 @@
-// Four kinds of work in the Django helpdesk, twice each, for `evals/speed`, and four more as typed lessons only.
+// Four kinds of work in the Django helpdesk, twice each, and four more as typed lessons only.
 // See lessons.mjs for the command line.
 import { teach } from "./lessons.mjs";
 
@@ -15,25 +15,25 @@ const owned = (login) => `assignee_id = (select id from auth_user where username
 
 const edit = (task, title, condition, change) => ({
   task, proof: ticket(title, condition),
-  async steps(hands) {
+  async steps(hands, values) {
     await link(hands, "Tickets");
-    await link(hands, title);
-    await change(hands);
+    await link(hands, values.title);
+    await change(hands, values);
     await save(hands);
   },
 });
 const assign = (task, title, login) => ({
   tool: "assign_ticket", set: { title, assignee: login },
-  ...edit(task, title, owned(login), ({ page }) => page.getByLabel("Assignee").selectOption({ label: login })),
+  ...edit(task, title, owned(login), ({ page }, { assignee }) => page.getByLabel("Assignee").selectOption({ label: assignee })),
 });
 const prioritize = (task, title, label) => ({
   tool: "set_priority", set: { title, priority: label },
-  ...edit(task, title, `priority = lower('${label}')`, ({ page }) => page.getByLabel("Priority").selectOption({ label })),
+  ...edit(task, title, `priority = lower('${label}')`, ({ page }, { priority }) => page.getByLabel("Priority").selectOption({ label: priority })),
 });
 const create = (task, title, project) => ({
   tool: "create_ticket", set: { title, project },
   task, proof: ticket(title, "1"),
-  async steps(hands) {
+  async steps(hands, { title, project }) {
     await link(hands, "Tickets");
     await hands.click(hands.page.locator(".object-tools .addlink"));
     await hands.type(hands.page.getByLabel("Title"), title);
