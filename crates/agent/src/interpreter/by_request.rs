@@ -159,7 +159,9 @@ impl Visit<'_> {
         let disagree = |reason: &str| self.memory.change_earned(&program, |earned| earned.disagree(reason));
         match (outcome.as_ref().map_err(|stop| stop.kind), self.route, sent) {
             (Ok(End::Done { .. }), Route::Page, Some(sent)) if !scope.arguments.values().flatten().any(is_masked) => {
-                let before = traffic(&self.browser.exchanges()[self.session_from.min(sent.at)..sent.at]);
+                // A page that has yet to hear of the record has its key only by chance.
+                let from = if program.start.holes().next().is_some() { self.session_from } else { self.steps_from };
+                let before = traffic(&self.browser.exchanges()[from.min(sent.at)..sent.at]);
                 let served: Vec<_> = self.served().into_iter().collect();
                 self.memory
                     .change_earned(&program, |earned| earned.compare(&scope, &sent.exchange.request, &before, &served))

@@ -21,6 +21,7 @@ impl Visit<'_> {
     pub fn take_steps(&mut self, taken: usize) -> Outcome {
         let program = self.scope.program.clone();
         let mut first = 0;
+        self.steps_from = self.browser.exchanges().len();
         for group in program.steps.chunk_by(|left, right| left.each == right.each) {
             let list = group[0].each.as_deref();
             for item in 0..list.map_or(1, |list| self.scope.arguments.get(list).map_or(0, Vec::len)) {

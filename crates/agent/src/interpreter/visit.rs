@@ -56,6 +56,8 @@ pub struct Visit<'a> {
     pub is_used: bool,
     /// The first exchange of the last step that signed in. An app renews its tokens there.
     pub session_from: usize,
+    /// The first exchange of the steps.
+    pub steps_from: usize,
     /// The first reply to each of the program's own reads, as it was last made.
     pub replies: Vec<(String, Exchange)>,
     pub observed: Observed,
@@ -143,6 +145,7 @@ impl<'a> Visit<'a> {
             was_taken_out: Vec::new(),
             known: Known::default(),
             session_from: 0,
+            steps_from: 0,
             replies: Vec::new(),
             observed: Observed::default(),
             pause: None,

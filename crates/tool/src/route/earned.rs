@@ -159,7 +159,10 @@ impl Earned {
             looks.iter().map(|(look, reply)| (name_of(look), *reply)).chain(served.iter().cloned()).collect();
         self.widen(Traits::of(scope, &replies));
         // A page that has stayed loaded needn't ask again.
-        self.looks.retain(|old| looks.iter().all(|(new, _)| name_of(new) != name_of(old)));
+        let is_asked = |look: &Read| {
+            scope.request(look).is_ok_and(|own| traffic.iter().any(|other| other.request.segments() == own.segments()))
+        };
+        self.looks.retain(|old| !is_asked(old));
         self.looks.extend(looks.into_iter().map(|(look, _)| look));
         if self.records.len() < RECORDS {
             let naming: Vec<_> = scope.arguments.iter().filter(|(name, _)| scope.program.names_record(name)).collect();

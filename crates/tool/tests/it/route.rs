@@ -116,3 +116,16 @@ fn a_script_s_members_count_by_their_names_and_in_any_order() {
     assert!(is_usual(r#""Name":"C d","Open":true,"Pinned":false"#));
     assert!(!is_usual(r#""Open":false,"Pinned":true,"Name":"A b""#));
 }
+
+#[test]
+fn a_request_that_held_a_key_by_chance_is_forgotten_when_the_page_asks_it_without() {
+    let mut earned = Earned::default().for_program(&program(TAG));
+    let body = json!({"tags": ["red"], "size": 12.5, "note": null});
+    let mut looks_after = |id: usize, paths: [&str; 2]| {
+        let traffic = paths.map(|path| crate::answer(&Request::get(&format!("{ORIGIN}{path}")), &|_| "{}".to_owned()));
+        earned.compare(&scope(id, "red", &usual()), &sent(id, &body), &traffic.each_ref(), &[]);
+        earned.looks().map(|(_, look)| look.request.to_string()).collect::<Vec<_>>()
+    };
+    assert_eq!(looks_after(1, ["/menu?skin=T1", "/notes?of=T1"]), ["GET /menu?skin={id}", "GET /notes?of={id}"]);
+    assert_eq!(looks_after(2, ["/menu?skin=T1", "/notes?of=T2"]), ["GET /notes?of={id}"]);
+}
