@@ -1,5 +1,6 @@
 //! Rules about the project as a whole.
 
+use std::collections::HashMap;
 use std::process::Command;
 
 use serde_json::Value;
@@ -79,13 +80,27 @@ fn the_command_reference_is_what_the_help_says() {
         .filter_map(|line| line.split_whitespace().next())
         .filter(|name| *name != "help");
     let mut page = format!("# Commands\n\nThis page is generated from `trodden --help`.\n\n```text\n{overview}```\n");
+    let mut first_with: HashMap<String, &str> = HashMap::new();
     for name in names {
-        let help = trodden.text(&[name, "--help"]);
+        let help = trodden.text(&[name, "--help"]).lines().map(str::trim_end).collect::<Vec<_>>().join("\n");
         let own = help.split("\nOptions of every command:").next().unwrap();
-        page += &format!(
-            "\n## {name}\n\n```text\n{}\n```\n",
-            own.trim_end().lines().map(str::trim_end).collect::<Vec<_>>().join("\n")
-        );
+        let mut sections = vec![String::new()];
+        for line in own.lines() {
+            if line.ends_with(':') && !line.starts_with(' ') {
+                sections.push(String::new());
+            }
+            *sections.last_mut().unwrap() += &format!("{line}\n");
+        }
+        let sections = sections.iter().map(|section| section.trim_end()).map(|section| {
+            let (heading, first) =
+                (section.lines().next().unwrap(), *first_with.entry(section.to_owned()).or_insert(name));
+            if first == name || heading == "Options:" || heading == "Arguments:" {
+                section.to_owned()
+            } else {
+                format!("{heading} as for {first}")
+            }
+        });
+        page += &format!("\n## {name}\n\n```text\n{}\n```\n", sections.collect::<Vec<_>>().join("\n\n"));
     }
     let path = root().join("docs/commands.md");
     if std::env::var_os("UPDATE_REFERENCE").is_some() {
