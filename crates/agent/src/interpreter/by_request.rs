@@ -92,16 +92,15 @@ impl Visit<'_> {
         if !self.is_rehearsal() && is_already_so(&self.scope) {
             return Ok(Prepared::Ended(End::AlreadySo));
         }
-        let replies: Vec<_> = looks.iter().map(|(name, reply)| (name.clone(), reply)).chain(self.served()).collect();
+        let replies: Vec<_> =
+            looks.iter().map(|(name, reply)| (name.clone(), reply)).chain(self.about_record()).collect();
         let doubt = self.earned.doubt(&self.scope, &replies).filter(|_| !self.is_chosen());
         Ok(doubt.map_or_else(|| self.earned.request(&self.scope), Err).map_or_else(Prepared::Doubtful, Prepared::Write))
     }
 
-    /// The reply that the write's kept fields are from, unless that is a list.
-    fn served(&self) -> Option<(String, &Exchange)> {
-        let program = &self.scope.program;
-        let kept = program.writes[0].kept.as_ref().filter(|read| program.reads[*read].rows.is_none())?;
-        self.replies.iter().find(|(name, _)| name == kept).map(|(name, reply)| (name.clone(), reply))
+    fn about_record(&self) -> impl Iterator<Item = (String, &Exchange)> {
+        let replies = self.replies.iter().filter(|(name, _)| self.scope.program.is_about_record(name));
+        replies.map(|(name, reply)| (name.clone(), reply))
     }
 
     fn send(&mut self, request: Request) -> Outcome<End> {
@@ -114,7 +113,8 @@ impl Visit<'_> {
         self.ask_to_write()?;
         self.gatekeeper.rules().scope = self.scope.clone();
         self.gatekeeper.rules().due = self.scope.program.writes.keys().cloned().collect();
-        let form = self.served().map(|(_, reply)| reply.clone());
+        let kept = self.scope.program.writes[0].kept.as_ref();
+        let form = self.about_record().find(|(name, _)| kept == Some(name)).map(|(_, reply)| reply.clone());
         self.browser.await_turn();
         let sent =
             self.browser.send(&request, form.as_ref().map_or("", Exchange::address), self.request.patience).or_stop();
@@ -162,7 +162,7 @@ impl Visit<'_> {
                 // A page that has yet to hear of the record has its key only by chance.
                 let from = if program.start.holes().next().is_some() { self.session_from } else { self.steps_from };
                 let before = traffic(&self.browser.exchanges()[from.min(sent.at)..sent.at]);
-                let served: Vec<_> = self.served().into_iter().collect();
+                let served: Vec<_> = self.about_record().collect();
                 self.memory
                     .change_earned(&program, |earned| earned.compare(&scope, &sent.exchange.request, &before, &served))
             }

@@ -128,6 +128,16 @@ fn a_field_that_a_script_sends_for_some_records_never_goes_by_request() {
 }
 
 #[test]
+fn a_write_that_keeps_no_field_is_judged_by_its_record_too() {
+    let drop_others = "document.querySelectorAll('[name=note], [name=sold]').forEach((own) => own.disabled = true)";
+    let (trodden, site) =
+        stock(move |is_pinned| format!("<script>{drop_others}; if ({is_pinned}) {ADD_FIELD}</script>"));
+    let tool = TOOL.replace("kept = \"before\"", "").replace(r#", "*" = "{@kept}""#, "");
+    trodden.text(&["learn", &trodden.file("count.toml", &tool)]);
+    assert_eq!(ways(&trodden, &site, ROWS), "page page page request held page");
+}
+
+#[test]
 fn a_value_that_a_script_refuses_never_goes_by_request() {
     let (trodden, site) = stock(|_| "<script>document.forms[0].onsubmit = () => count.value <= 50</script>".to_owned());
     assert_eq!(ways(&trodden, &site, &ROWS.replace(",35", ",60")), "page page page request not_sent page");

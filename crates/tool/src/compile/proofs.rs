@@ -101,9 +101,8 @@ impl Draft<'_> {
     fn name_the_record(&mut self) {
         let program = &self.program;
         let is_record = |name: &&String| {
-            let is_proven_by = |read: &String| {
-                read == *name || program.reads[read].is_own() && program.depends_on(&program.reads[read].request, name)
-            };
+            let is_proven_by =
+                |read: &String| read == *name || program.reads[read].is_own() && program.asks_by(read, name);
             program.proofs.iter().flat_map(|proof| &proof.read).any(is_proven_by)
                 || program.writes.values().any(|write| program.depends_on(&write.request, name))
                 || program.proofs.iter().any(|proof| proof.traced)

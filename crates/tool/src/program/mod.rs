@@ -459,6 +459,11 @@ impl Read {
         !self.overheard && !self.is_screen()
     }
 
+    /// What it asks for: its address, and its body if it is posted.
+    pub fn asked(&self) -> impl Iterator<Item = &Template> {
+        [&self.request].into_iter().chain(&self.body)
+    }
+
     pub fn templates(&self) -> impl Iterator<Item = &Template> {
         [&self.request].into_iter().chain(self.headers.values()).chain(&self.body).chain(self.filter.values())
     }

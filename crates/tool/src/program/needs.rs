@@ -54,6 +54,18 @@ impl Program {
         self.reads[name].request.holes().any(|hole| self.reads.get(hole.root()).is_some_and(is_reply))
     }
 
+    /// Whether a read asks the app by a parameter, or by what another read has given.
+    pub fn asks_by(&self, read: &str, name: &str) -> bool {
+        self.reads[read].asked().any(|own| self.depends_on(own, name))
+    }
+
+    /// Whether a read's reply tells of the written record alone, so that the page's script may go by any of it.
+    pub fn is_about_record(&self, name: &str) -> bool {
+        let read = &self.reads[name];
+        let is_kept = read.rows.is_none() && self.writes.values().any(|write| write.kept.as_deref() == Some(name));
+        is_kept || !read.find && self.parameters.keys().any(|own| self.names_record(own) && self.asks_by(name, own))
+    }
+
     /// Whether a parameter says which record is written.
     pub fn names_record(&self, parameter: &str) -> bool {
         let reads = self

@@ -142,7 +142,7 @@ impl Earned {
     }
 
     /// Compares a proven write of the page with the one that the program would have sent. `traffic` is the page's before that,
-    /// and `served` the reply that the kept fields are from.
+    /// and `served` the program's own replies about the record.
     pub fn compare(&mut self, scope: &Scope, sent: &Request, traffic: &[&Exchange], served: &[(String, &Exchange)]) {
         if self.records.is_empty() {
             match Mould::of(scope, sent) {

@@ -174,3 +174,23 @@ fn an_answer_from_data_keeps_the_steps_and_its_place_on_the_page() {
     assert_eq!((named.steps.len(), named.result.shown.is_some()), (2, true), "{named}");
     assert_eq!((bare.steps.len(), bare.result.shown), (0, None));
 }
+
+#[test]
+fn a_record_is_known_where_only_the_bodies_of_requests_have_its_key() {
+    let ask = |query: &str, variables: Value, data: Value| {
+        posted("/graphql", json!({"query": query, "variables": variables}), json!({"data": data}))
+    };
+    let parts = json!([{"id": "k15", "name": "Pump"}, {"id": "k16", "name": "Valve"}]);
+    let list = ask("query { parts }", json!({}), json!({"parts": parts}));
+    let part =
+        |maker| ask("query { part }", json!({"id": "k15"}), json!({"id": "k15", "name": "Pump", "maker": maker}));
+    let save = ask("mutation { save }", json!({"id": "k15", "maker": "Bo Lind"}), json!({"id": "k15"}));
+    let program = recorded(json!({
+        "arguments": {"name": ["Pump"], "maker": ["Bo Lind"]},
+        "events": [click("Pump", 1), fill("Maker", "Bo Lind", 2), click("Save", 2)],
+        "exchanges": [list, part("Ada Moss"), save],
+        "afterwards": [list, part("Bo Lind"), list, part("Bo Lind")],
+    }));
+    assert!(program.names_record("name") && !program.names_record("maker"), "{program}");
+    assert!(program.is_about_record(program.proofs[0].read.as_ref().unwrap()), "{program}");
+}
