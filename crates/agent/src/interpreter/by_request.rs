@@ -72,10 +72,20 @@ impl Visit<'_> {
         self.open_app()?;
         self.note_tokens(self.browser.exchanges().len());
         self.scope.given.extend(self.browser.session.tokens.clone());
-        self.prepare()
+        let has_steps = !self.scope.program.steps.is_empty();
+        match self.prepare() {
+            // An app may answer only once the steps have opened the right part of it.
+            Err(stop) if stop.kind == StopKind::Read && has_steps && self.choice.is_none() => {
+                Ok(Prepared::Doubtful(stop.reason))
+            }
+            prepared => prepared,
+        }
     }
 
     fn prepare(&mut self) -> Outcome<Prepared> {
+        if !self.scope.program.steps.is_empty() && !self.has_tokens() {
+            return Ok(Prepared::Doubtful("the page has yet to send a token that its reads need".to_owned()));
+        }
         if self.scope.program.answers_by_reads() {
             self.read_ahead(false)?;
             return Ok(Prepared::Ended(End::Done { proof: None, answer: self.answer()? }));

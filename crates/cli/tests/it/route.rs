@@ -55,7 +55,7 @@ const ROWS: &str = "part,count\nPart 101,10\nPart 102,40\nPart 103,20\nPart 104,
 const ADD_FIELD: &str = "document.forms[0].insertAdjacentHTML('beforeend', '<input type=hidden name=pinned value=1>')";
 
 fn page(url: &str, posts: &[String], more: &dyn Fn(bool) -> String) -> String {
-    let row = |key| format!("<tr><td><a href=/p/{key}>Part {key}</a><td>x");
+    let (url, row) = (url.trim_end_matches("?pass=x7"), |key| format!("<tr><td><a href=/p/{key}>Part {key}</a><td>x"));
     if let Some(key) = url.strip_prefix("/flags/") {
         return json!({"pinned": key == "105"}).to_string();
     } else if !url.starts_with("/p/") {
@@ -135,6 +135,15 @@ fn a_write_that_keeps_no_field_is_judged_by_its_record_too() {
     let tool = TOOL.replace("kept = \"before\"", "").replace(r#", "*" = "{@kept}""#, "");
     trodden.text(&["learn", &trodden.file("count.toml", &tool)]);
     assert_eq!(ways(&trodden, &site, ROWS), "page page page request held page");
+}
+
+#[test]
+fn a_new_browser_goes_by_the_page_until_that_has_sent_the_token_of_a_read() {
+    let (trodden, site) = stock(|_| "<script>fetch('/flags/all?pass=x7')</script>".to_owned());
+    let tool = TOOL.replace("GET /p/{part.key}", "GET /p/{part.key}?pass={@token.pass}");
+    trodden.text(&["learn", &trodden.file("count.toml", &tool)]);
+    assert_eq!(ways(&trodden, &site, ROWS), "page page page request request request");
+    assert_eq!(ways(&trodden, &site, "part,count\nPart 101,11\nPart 102,12\n"), "page request");
 }
 
 #[test]
