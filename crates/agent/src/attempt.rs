@@ -17,7 +17,13 @@ pub fn run(memory: &Memory, request: &Request, supervisor: &mut dyn Supervisor) 
     origin(&request.url)?;
     // A person made this program. One that was compiled from a run is found by `Reading`, beside that run.
     if let Goal::Program(call) = &request.goal {
-        return mend::call(memory, request, std::slice::from_ref(call), &mut request.allowance.meter(), supervisor);
+        return mend::run_or_mend(
+            memory,
+            request,
+            std::slice::from_ref(call),
+            &mut request.allowance.meter(),
+            supervisor,
+        );
     }
     let declared = crate::secrets::declared(memory, request)?;
     let (memory, request) = declared.as_ref().map_or((memory, request), |(memory, request)| (memory, request));
@@ -86,7 +92,7 @@ fn by_programs(
     let is_untested = reading.programs.iter().all(|call| call.stands_in == Some(State::Compiled));
     let request =
         &Request { retries_stop: request.retries_stop || reading.may_improvise || has_runs, ..request.clone() };
-    let report = mend::call(memory, request, &reading.programs, &mut reading.meter, supervisor)?;
+    let report = mend::run_or_mend(memory, request, &reading.programs, &mut reading.meter, supervisor)?;
     let is_untouched = report.writes.is_empty() && report.sent.is_empty() && (is_untested || !report.has_held_write);
     let unsent = report.stop.as_ref().filter(|_| is_untouched).map(|stop| stop.kind);
     let is_lost = matches!(unsent, Some(StopKind::Element | StopKind::Read | StopKind::NotSent))

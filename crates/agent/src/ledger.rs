@@ -55,8 +55,8 @@ impl Ledger {
         }
     }
 
-    /// The turns are held until the ledger is dropped. A page that was loaded before this may be out of date.
-    pub fn take_turns(&mut self, records: &[&str], request: &Request, supervisor: &mut dyn Supervisor) -> Outcome {
+    /// Waits until no other task is at work on these records. They are held until the ledger is dropped. A page that was loaded before this may be out of date.
+    pub fn lock_records(&mut self, records: &[&str], request: &Request, supervisor: &mut dyn Supervisor) -> Outcome {
         let (deadline, mut note) = (Instant::now() + TURN_LIMIT, Some("Waiting for another task on the same record"));
         let waits = || {
             if let Some(note) = note.take() {
@@ -103,7 +103,8 @@ impl Ledger {
         self.attempt.writes.iter().any(|write| write.clause == clause && write.is_confirmed && !write.is_free)
     }
 
-    pub fn turn_to(&mut self, write: Write) {
+    /// Says what the next write that leaves is to be journalled as.
+    pub fn expect_write(&mut self, write: Write) {
         self.pending = Some(write);
     }
 
@@ -147,6 +148,14 @@ impl Ledger {
         }
         self.attempt.settle(was_made);
         self.journal.update_attempt(&self.attempt, true)
+    }
+
+    /// Notes that the write was made. The journal has it as unknown until [`Self::close`].
+    pub fn confirm_on_close(&mut self) {
+        self.state = WriteState::Unsent;
+        if self.attempt.is_unresolved() {
+            self.attempt.settle(true);
+        }
     }
 
     /// Takes a request that changed nothing out of the journal.

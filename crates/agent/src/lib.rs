@@ -16,6 +16,7 @@
 mod approval;
 mod attempt;
 mod audited;
+mod calendar;
 mod call;
 mod entry;
 mod error;
@@ -41,7 +42,6 @@ mod request;
 mod scripted;
 mod secrets;
 mod task_browser;
-mod turning;
 mod untaught;
 mod verify;
 
@@ -52,10 +52,10 @@ pub use keys::{GENERATED, check_key, result_under};
 pub use last_stop::{LastStop, ToMend};
 pub use lesson::Lesson;
 pub use login::{login, storage_state};
-pub use mend::{Answer, Mended, Outcome, Person, Way, adapt, mend};
+pub use mend::{Answer, Keeping, Mended, Outcome, Person, Way, adapt, mend};
 pub use pool::Pool;
 pub use process::beginning;
-pub use record::{Recording, record};
+pub use record::{Watched, record};
 pub use report::{
     CallResult, CallStatus, Handover, HeldRequest, Planned, Preview, Record, Report, Status, Stopped, Taken, Written,
 };

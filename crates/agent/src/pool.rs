@@ -31,14 +31,21 @@ struct Shelf {
     salt: RandomState,
 }
 
+#[derive(PartialEq)]
+pub(crate) struct User {
+    /// What is typed to sign in, besides the password.
+    pub typed: Vec<String>,
+    /// Whether the task's examples signed in at all.
+    pub signs_in: bool,
+}
+
 /// Whose session a browser holds.
 #[derive(PartialEq)]
 pub(crate) struct Owner {
     tenant: String,
     app: String,
     url: String,
-    /// What is typed to sign in besides the password, and whether the task's runs signed in at all.
-    user: (Vec<String>, bool),
+    user: User,
     /// A hash, so that a request without the password doesn't get the session.
     password: u64,
     /// The tool and the parameters that are given. An app may keep a filter or a choice of company in its session, and
@@ -56,8 +63,6 @@ struct Idle {
 
 pub(crate) struct Warm {
     pub browser: Browser,
-    /// The page that the owner's address led to after signing in, without its origin.
-    pub landing: Option<String>,
     pub session: Session,
 }
 
@@ -110,14 +115,7 @@ impl Pool {
         (shelf.idle, shelf.limit) = Default::default();
     }
 
-    pub(crate) fn owner(
-        &self,
-        memory: &Memory,
-        app: &str,
-        url: &str,
-        user: (Vec<String>, bool),
-        work: Vec<String>,
-    ) -> Owner {
+    pub(crate) fn owner(&self, memory: &Memory, app: &str, url: &str, user: User, work: Vec<String>) -> Owner {
         let password = self.shelf().salt.hash_one([PASSWORD, "HTTP_AUTH"].map(|name| memory.secrets().get(name)));
         Owner {
             tenant: memory.tenant_name().to_owned(),

@@ -11,6 +11,7 @@ use trodden_page::redact::{
 use trodden_page::run::{Chooser, ToolCall, limits};
 use trodden_page::text::{Template, find_whole, quote, shorten};
 use trodden_page::{Action, Outcome, Run, RunStep, redact, role};
+use trodden_tool::Recording;
 
 use crate::error::Error;
 use crate::kept_session::KeptSession;
@@ -26,7 +27,11 @@ const LAST_PAGE: Duration = Duration::from_millis(400);
 const LAST_REPLY: Duration = Duration::from_secs(20);
 
 /// A run that has been seen and has no outcome yet.
-pub struct Recording(Run, Option<trodden_tool::Recording>);
+pub struct Watched {
+    run: Run,
+    /// The tool's example, which holds secrets.
+    pub example: Option<Recording>,
+}
 
 /// Watches until `is_over` says so, or the tabs are closed. A launched browser opens `url` for a person, and in an
 /// attached one every tab is watched. `is_over` may ask for the run so far.
@@ -37,7 +42,7 @@ pub fn record(
     (connect, url): (&Connect, &str),
     supervisor: &mut dyn Supervisor,
     mut is_over: impl FnMut(&dyn Fn() -> Run) -> bool,
-) -> Result<Recording, Error> {
+) -> Result<Watched, Error> {
     limits::check_task(task).map_err(trodden::Error::from)?;
     if task.trim().is_empty() {
         return Err(Error::Request {
@@ -99,7 +104,7 @@ pub fn record(
     if let Some(lesson) = lesson.filter(|lesson| lesson.tool.is_empty()) {
         // Such a run can be followed without its example.
         let values = redact(run.clone(), memory.secrets()).map(|run| stated_values(&run)).unwrap_or_default();
-        return Ok(Recording(run, lesson.clone().with_values(values).example(&mut watch, is_open).ok()));
+        return Ok(Watched { run, example: lesson.clone().with_values(values).example(&mut watch, is_open).ok() });
     }
     let lost = |cause: String| Error::Request {
         cause: format!("a step may have been lost, so nothing is stored: {cause}"),
@@ -109,7 +114,7 @@ pub fn record(
         return Err(lost(format!("a recording has at most {} steps", limits::MAX_STEPS)));
     }
     let example = lesson.map(|lesson| lesson.example(&mut watch, is_open)).transpose();
-    Ok(Recording(run, example.map_err(|error| lost(error.to_string()))?))
+    Ok(Watched { run, example: example.map_err(|error| lost(error.to_string()))? })
 }
 
 /// A step with no value, which may be a secret that only the redactor will know for one.
@@ -198,30 +203,24 @@ fn without_passwords(run: Run, steps: Vec<(RunStep, bool)>) -> Run {
     secrets.mask_run(&Run { steps, task, ..run })
 }
 
-impl Recording {
+impl Watched {
     /// Says which tool it shows, and with which values.
-    #[must_use]
-    pub fn declaring(self, call: Option<ToolCall>) -> Self {
-        Self(Run { calls: call.into_iter().collect(), ..self.0 }, self.1)
-    }
-
-    /// The tool's example, which holds secrets.
-    pub fn take_example(&mut self) -> Option<trodden_tool::Recording> {
-        self.1.take()
+    pub fn declare(&mut self, call: ToolCall) {
+        self.run.calls = vec![call];
     }
 
     /// Whether its task asks for an answer.
     pub fn is_question(&self) -> bool {
-        trodden_advice::lexicon::is_question(&self.0.task)
+        trodden_advice::lexicon::is_question(&self.run.task)
     }
 
     /// With no outcome, it is a claimed success. Only an answer that stood on the first page needs no step.
     pub fn ended(self, answer: Option<String>, outcome: Option<Outcome>) -> Result<trodden::Run, Error> {
-        if self.0.steps.is_empty() && (answer.is_none() || self.0.final_page.is_none()) {
+        if self.run.steps.is_empty() && (answer.is_none() || self.run.final_page.is_none()) {
             let hint = "begin the recording before the task, and do the task in that browser";
             return Err(Error::Request { cause: "no step was seen, so nothing is stored".to_owned(), hint });
         }
-        let mut run = Run { answer, outcome, ..self.0 };
+        let mut run = Run { answer, outcome, ..self.run };
         let effects = trodden_advice::effects(&run);
         run.steps.iter_mut().zip(effects).for_each(|(step, effect)| step.effect = Some(effect));
         Ok(run.into())

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use totp_rs::{Builder, Secret, Totp};
 use trodden::Memory;
-use trodden_page::redact::ONE_TIME_CODE;
+use trodden_browser::{Browser, Facts};
+use trodden_page::redact::{ONE_TIME_CODE, PASSWORD};
 use trodden_tool::program::{Arguments, Kind};
 use trodden_tool::{Program, Stop, StopKind};
 
@@ -36,6 +37,20 @@ pub fn with_secret_arguments(memory: &Memory, program: &Program, arguments: &Arg
     secrets.fold(memory.clone(), |memory, (name, values)| {
         memory.with_secret(&format!("argument_{name}"), &values.concat())
     })
+}
+
+/// A secret goes only to an allowed origin, and a password only into a field that hides it.
+pub fn check_field(browser: &Browser, name: &str, field: &Facts) -> Outcome {
+    if !browser.allows(&field.origin) {
+        let reason = format!(
+            "the field for the secret {name} is in a frame of {}, which is not allowed; allow it with --allow-origin",
+            field.origin
+        );
+        return Err(Stop::new(StopKind::Secret, reason));
+    } else if name == PASSWORD && !field.is_password {
+        return Err(Stop::new(StopKind::Secret, "the field for the password would show it"));
+    }
+    Ok(())
 }
 
 pub fn http_user(memory: &Memory) -> Option<(String, String)> {

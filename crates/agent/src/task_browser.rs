@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use trodden::Memory;
 use trodden_browser::{Browser, BrowserError, Screen, Verdict, Witness};
-use trodden_tool::traffic::{Exchange, Request as Sent};
+use trodden_tool::traffic::{Exchange, Request as HttpRequest};
 use trodden_tool::{Recording, Stop, StopKind};
 
 use crate::error::{OrStop, Outcome};
@@ -28,8 +28,6 @@ pub struct TaskBrowser {
     lease: Option<Lease>,
     /// Whether it has done an earlier task.
     pub is_warm: bool,
-    /// The page that the request's address leads to after signing in, without its origin.
-    pub landing: Option<String>,
     /// Where it saves files.
     pub folder: Option<PathBuf>,
     pub(crate) session: Session,
@@ -47,6 +45,12 @@ fn connect(request: &Request, origins: &[String]) -> Result<Browser, BrowserErro
     }
 }
 
+/// An app that is down is told from one that has changed by its statuses, and never by its words.
+fn is_outage(status: u16) -> bool {
+    // 501 and 505 say that a server never does this.
+    status == 429 || status >= 500 && ![501, 505].contains(&status)
+}
+
 impl TaskBrowser {
     /// Takes the browser that waits for this owner, or starts one.
     pub fn open(
@@ -57,9 +61,9 @@ impl TaskBrowser {
         owner: Option<Owner>,
     ) -> Result<Self, BrowserError> {
         let (lease, warm) = request.pool.as_ref().map(|pool| pool.lend(owner)).unzip();
-        let (is_warm, Warm { browser, landing, session }) = match warm.flatten() {
+        let (is_warm, Warm { browser, session }) = match warm.flatten() {
             Some(warm) => (true, warm),
-            None => (false, Warm { browser: connect(request, &origins)?, landing: None, session: Session::default() }),
+            None => (false, Warm { browser: connect(request, &origins)?, session: Session::default() }),
         };
         let folder = match &request.downloads {
             Downloads::Nowhere => None,
@@ -76,7 +80,6 @@ impl TaskBrowser {
             origins,
             lease,
             is_warm,
-            landing,
             folder,
             session,
             pace,
@@ -97,7 +100,7 @@ impl TaskBrowser {
 
     /// Begins again in a fresh browser, which has no gate yet.
     pub fn renew(&mut self) -> Outcome {
-        (self.browser, self.is_warm, self.landing) = (connect(&self.request, &self.origins).or_stop()?, false, None);
+        (self.browser, self.is_warm) = (connect(&self.request, &self.origins).or_stop()?, false);
         (self.session, self.has_entered) = Default::default();
         self.equip().or_stop()
     }
@@ -147,7 +150,7 @@ impl TaskBrowser {
     pub fn keep(mut self, may_stay: bool) {
         self.session.is_drawn |= self.browser.exchanges().iter().any(|own| own.request.navigates);
         if let Some(lease) = self.lease {
-            lease.keep(Warm { browser: self.browser, landing: self.landing, session: self.session }, may_stay);
+            lease.keep(Warm { browser: self.browser, session: self.session }, may_stay);
         }
     }
 
@@ -164,14 +167,14 @@ impl TaskBrowser {
     }
 
     /// Whether the app has just asked for a pause that is worth waiting for. All calls to it then keep that pause.
-    pub fn is_put_off(&mut self) -> bool {
+    pub fn take_pause(&mut self) -> bool {
         let pause = self.browser.take_retry_after().and_then(|header| pause_in(&header, jiff::Timestamp::now()));
         self.has_paused |= pause.is_some();
         pause.inspect(|pause| self.pace.hold(*pause)).is_some() && !self.request.is_called_off()
     }
 
     /// Sends a request that only reads, at the app's pace.
-    pub fn read(&mut self, request: &Sent) -> Outcome<Exchange> {
+    pub fn read(&mut self, request: &HttpRequest) -> Outcome<Exchange> {
         let patience = self.request.patience;
         self.paced(|browser| browser.fetch(request, patience)).or_stop()
     }
@@ -184,7 +187,7 @@ impl TaskBrowser {
         loop {
             self.await_turn();
             let exchange = fetch(&mut self.browser)?;
-            if !(matches!(exchange.status(), 429 | 503) && tries.next().is_some() && self.is_put_off()) {
+            if !(matches!(exchange.status(), 429 | 503) && tries.next().is_some() && self.take_pause()) {
                 return Ok(exchange);
             }
         }
@@ -207,6 +210,32 @@ impl TaskBrowser {
             .find(|own| own.whole.reply.is_none() && !own.has_failed && own.verdict != Some(Verdict::Refuse));
         let request = open.map(|open| format!(" to {}", open.whole.request.in_words())).unwrap_or_default();
         Err(Stop::new(StopKind::Outage, format!("the app gave no answer{request} in {} seconds", patience.as_secs())))
+    }
+
+    /// How the page itself has failed to come.
+    pub fn failed_page(&self) -> Option<String> {
+        let status = self.browser.page_status();
+        is_outage(status).then(|| format!("the app answered with status {status}"))
+    }
+
+    /// The requests of the present page, from the one that fetched it.
+    pub fn exchanges_of_page(&self) -> &[trodden_browser::Exchange] {
+        let exchanges = self.browser.exchanges();
+        &exchanges[exchanges.iter().rposition(|exchange| exchange.request.navigates).unwrap_or(0)..]
+    }
+
+    /// A request of the present page that the app has failed to answer, and that the page hasn't made again.
+    pub fn failed_request(&self) -> Option<String> {
+        let exchanges = self.exchanges_of_page();
+        for (at, exchange) in exchanges.iter().enumerate() {
+            let (request, status) = (&exchange.whole.request, exchange.whole.status());
+            let is_repeated = exchanges[at + 1..].iter().any(|later| later.whole.request.url == request.url);
+            let is_of_app = self.browser.allows(&request.url) && exchange.verdict != Some(Verdict::Refuse);
+            if is_outage(status) && is_of_app && !is_repeated {
+                return Some(format!("the app answered {} with status {status}", request.in_words()));
+            }
+        }
+        None
     }
 
     /// The complete files that the app has sent.
@@ -234,7 +263,7 @@ impl Witness for TaskBrowser {
         self.browser.tokens()
     }
 
-    fn read_again(&mut self, request: &Sent) -> Result<Exchange, BrowserError> {
+    fn read_again(&mut self, request: &HttpRequest) -> Result<Exchange, BrowserError> {
         self.paced(|browser| browser.read_again(request))
     }
 

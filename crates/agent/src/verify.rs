@@ -7,14 +7,14 @@ use trodden_page::journal::Attempt;
 
 use crate::error::Error;
 use crate::ledger::Ledger;
-use crate::mend::{Mended, Outcome, Way, mend};
+use crate::mend::{Keeping, Mended, Outcome, Way, mend};
 use crate::place::{app_of, origins, unknown_app};
 use crate::pool::Pool;
 use crate::report::Report;
 use crate::request::{Request, Supervisor};
 use crate::task_browser::TaskBrowser;
 use crate::untaught::halt::Halt;
-use crate::untaught::session::Session;
+use crate::untaught::tab::Tab;
 use crate::untaught::walk::{Mode, Walk};
 use trodden_tool::StopKind;
 
@@ -71,7 +71,7 @@ pub struct Stop {
     pub reason: String,
 }
 
-/// What the walks have shown besides what the session has met.
+/// What the walks have shown besides what the tab has met.
 #[derive(Default)]
 struct Walks {
     /// Each workflow that broke, and each that a walk didn't get through, with the reason.
@@ -89,7 +89,7 @@ fn reach(clause: &Clause) -> Vec<(String, usize)> {
     places
 }
 
-impl Session<'_> {
+impl Tab<'_> {
     fn has_met(&self, place: &(String, usize)) -> bool {
         self.mending.met.iter().any(|(met, _)| met == place)
     }
@@ -110,7 +110,7 @@ impl Session<'_> {
         let walked =
             self.enter().and_then(|()| self.go_to_start()).and_then(|()| Walk::new(self, clause, Mode::Verify).run());
         let Err(halt) = walked.map_err(|halt| self.blame(halt)) else { return true };
-        let reason = self.secrets.mask(halt.reason());
+        let reason = self.mask(halt.reason());
         walks.unreached.extend(places.into_iter().map(|(id, _)| (id, format!("not reached: {reason}"))));
         let is_shut_out = self.page.nodes.is_empty() || self.is_asked_to_sign_in(clause.needs_sign_in);
         let lacks_record = matches!(
@@ -120,7 +120,7 @@ impl Session<'_> {
         match halt {
             Halt::Stop { workflow: Some(id), .. } => walks.broken.push((id, reason)),
             _ if lacks_record => {}
-            _ => walks.stops.push(Stop { task: self.secrets.mask(&clause.description()), reason }),
+            _ => walks.stops.push(Stop { task: self.mask(&clause.description()), reason }),
         }
         !is_shut_out
     }
@@ -173,7 +173,7 @@ fn verify_tool(
         (call.program.tool.clone(), memory.proposed_version(Some(&call.program.app), &call.program.tool)?);
     if mends && waiting.is_none() {
         let Mended { status, reason, revised, rehearsal, model_calls, .. } =
-            mend(memory, request, call, (Way::Unattended, false), supervisor)?;
+            mend(memory, request, call, Way::Unattended, Keeping::InTool, supervisor)?;
         let result = match status {
             Outcome::Unchanged => Finding::Grounded,
             Outcome::Mended => Finding::Healed,
@@ -212,16 +212,16 @@ fn walk_routes(
     let (app, mut walks) = (app_of(memory, request)?, Walks::default());
     let ledger = Ledger::new(memory, Attempt { app: app.clone(), ..Attempt::default() });
     let browser = TaskBrowser::open(memory, request, &app, origins(memory, request, &app)?, None)?;
-    let mut session = Session::new(memory, request, browser, ledger, supervisor)?;
+    let mut tab = Tab::new(memory, request, browser, ledger, supervisor)?;
     let clauses = routes.iter().flat_map(|route| route.sign_in.iter().chain(&route.clauses));
     let places: Vec<(String, usize)> = clauses.flat_map(reach).collect();
-    if walked.into_iter().all(|route| session.survey(route, &mut walks)) {
+    if walked.into_iter().all(|route| tab.survey(route, &mut walks)) {
         // An example's record may be gone, and then any record that its workflow has found will do.
         for route in routes.iter().filter(|route| route.clauses[0].first_write().is_some()) {
             let found = |workflow: &str| {
-                session.mending.met.iter().filter(|((id, _), _)| id == workflow).find_map(|(_, record)| record.clone())
+                tab.mending.met.iter().filter(|((id, _), _)| id == workflow).find_map(|(_, record)| record.clone())
             };
-            if route.with_records(found).is_some_and(|route| !session.survey(route, &mut walks)) {
+            if route.with_records(found).is_some_and(|route| !tab.survey(route, &mut walks)) {
                 break;
             }
         }
@@ -231,10 +231,10 @@ fn walk_routes(
         let notes_in = |notes: &[(String, String)]| {
             notes.iter().filter(|(own, _)| *own == id).map(|(_, note)| note.clone()).take(1).collect::<Vec<_>>()
         };
-        let repairs = session.mending.repairs.iter().filter(|(repair, _)| repair.workflow == id);
+        let repairs = tab.mending.repairs.iter().filter(|(repair, _)| repair.workflow == id);
         let repairs: Vec<String> = repairs.map(|(_, words)| words.clone()).collect();
         let (result, notes) = match notes_in(&walks.broken) {
-            _ if places.iter().any(|place| place.0 == id && session.has_met(place)) => {
+            _ if places.iter().any(|place| place.0 == id && tab.has_met(place)) => {
                 (if repairs.is_empty() { Finding::Grounded } else { Finding::Healed }, repairs)
             }
             reasons if !reasons.is_empty() => (Finding::Broken, reasons),

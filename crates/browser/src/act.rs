@@ -45,8 +45,6 @@ pub struct Facts {
     pub value: Option<String>,
     /// The beginning of what it shows, be that a text or a field's value.
     pub shown: String,
-    /// The names of the months in the page's language, in full and short.
-    pub months: Vec<Vec<String>>,
 }
 
 /// Input that opens a dialog or closes its tab is never acknowledged, and yet it was done.

@@ -41,6 +41,11 @@ impl Browser {
         frame.ask(&mut self.connection, "description", json!([own, values]))
     }
 
+    /// Whether a ref is of an element in one of the page's frames.
+    pub fn is_in_frame(&self, reference: &str) -> bool {
+        reference.starts_with('f')
+    }
+
     pub fn calendars(&mut self, in_frame: bool) -> Result<Vec<Calendar>> {
         let mut all = Vec::new();
         for (prefix, calendars) in self.ask_frames::<Vec<Calendar>>(in_frame, "calendars", &json!([]))? {

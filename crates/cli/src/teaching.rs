@@ -1,7 +1,7 @@
 //! The end of `record --tool`: the example is compiled, the program is shown, and it is rehearsed.
 
 use trodden::{Callable, Learned, Memory, Role};
-use trodden_agent::{Goal, Outcome, Report, Way};
+use trodden_agent::{Goal, Keeping, Outcome, Report, Way};
 use trodden_page::address::origin;
 use trodden_tool::recording::Control;
 use trodden_tool::{Compiled, Recording, compile};
@@ -143,7 +143,7 @@ impl Teaching<'_> {
         let is_mendable =
             memory.has_model(Role::Act) && report.stop.as_ref().is_some_and(|stop| stop.kind.is_mendable());
         let (Goal::Program(call), true) = (&request.goal, is_mendable) else { return Ok(report) };
-        let mended = trodden_agent::mend(&memory, &request, call, (Way::Unattended, false), terminal)?;
+        let mended = trodden_agent::mend(&memory, &request, call, Way::Unattended, Keeping::InTool, terminal)?;
         say(&(crate::mending::lines(&memory, &mended)?.join("\n") + "\n"));
         Ok(if mended.status == Outcome::Mended { mended.rehearsal } else { report })
     }

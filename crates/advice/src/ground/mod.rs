@@ -5,7 +5,6 @@
 //! replay takes only the one certain control, or has a [`Miss`]; once the page has settled without it, healing may
 //! propose a control that means the same.
 
-pub mod calendar;
 mod evidence;
 mod heal;
 pub mod lists;
@@ -19,7 +18,6 @@ mod records;
 pub mod remedies;
 mod renamed;
 mod scene;
-mod shortcut;
 pub mod sign_in;
 mod weights;
 

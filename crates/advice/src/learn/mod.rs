@@ -14,7 +14,6 @@ pub mod proposal;
 mod replay;
 mod rows;
 mod segment;
-mod shortcut;
 mod sign_in;
 mod slot_names;
 mod slots;
@@ -214,9 +213,6 @@ impl Route {
         let mut outside: Vec<usize> = (if outcome.success { kept } else { 0 }..steps.len()).collect();
         outside.sort_by_key(|&at| steps[at].index);
 
-        for (index, stage) in stages.iter().enumerate().take(calls.len()) {
-            calls[index].leads_to = shortcut::of(&steps[stage.clone()], &calls[..=index]);
-        }
         let is_conditional = run.proven
             && workflows.iter().any(Workflow::may_write)
             && lexicon().conditions.is_in(&found.template.wording());

@@ -110,7 +110,6 @@ pub fn build(
         pattern: workflow.before.pattern.clone(),
         shows: Shown::all(first.before, values),
         arguments: slots.arguments,
-        ..Call::default()
     };
     (workflow, call)
 }

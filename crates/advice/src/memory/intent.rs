@@ -100,9 +100,6 @@ pub struct Call {
     pub pattern: String,
     /// Where the page showed the task's values when the call began.
     pub shows: Vec<Shown>,
-    /// The address where the call ended. Its slots index the arguments of the route's calls so far, in turn.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub leads_to: Option<Template>,
 }
 
 /// A step that changed the page and belongs to no workflow: part of a detour, or of a failed run. It says where

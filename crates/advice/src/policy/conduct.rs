@@ -47,49 +47,52 @@ pub fn objection(task: &str, page: &Snapshot, action: &Action, node: Option<usiz
     if *action == Action::Goto && trodden_page::text::words(local).iter().any(does) {
         return Some("that address may write, so use the page's own control".to_owned());
     }
-    let (node, values) = (node?, quoted_values(task));
-    let own = &page.nodes[node];
+    let node = node?;
     if *action == Action::Fill && secret_field_name(page, node).is_some() && !holds_value(task, &[value]) {
         return secret_field_name(page, node)
             .map(|name| format!("this field takes a secret, so fill it with {{secret:{name}}}"));
     }
-    // Each row of a list has such a control, and only its row says what it acts on.
-    let acts_on_row = matches!(role::family(&own.role), Family::Toggle | Family::Command)
-        && (own.role != "link" || says_it_writes(page, node))
-        && !values.is_empty();
-    let rows: Vec<usize> = if acts_on_row { page.look_alikes(node) } else { Vec::new() };
-    let is_named = |&other: &usize| {
-        page.card(other)
-            .is_some_and(|row| page.texts(row).any(|(_, text)| values.iter().any(|value| same_text(text, value))))
-    };
-    let is_in_list = rows.len() > 1 && page.inside(node, &["row"]).is_some() && !is_question(task);
-    let named: Vec<usize> = rows.iter().copied().filter(is_named).collect();
-    // A value that rows share, such as their project, describes them. A name that they share leaves it open which is meant.
-    let is_title = |other: usize| {
-        let is_worded = |text: &str| !text.contains(|c: char| c.is_ascii_digit());
-        let mut texts = page.texts(page.card(other).unwrap_or_default());
-        let title = texts.find(|&(node, text)| {
-            page.nodes[node].role == "link" && is_worded(text) && page.look_alikes(node).len() < rows.len()
-        });
-        title.is_none_or(|(_, title)| values.iter().any(|value| same_text(title, value)))
-    };
-    let mentions = || {
-        rows.iter().any(|&other| {
-            page.card(other).is_some_and(|row| page.texts(row).any(|(_, text)| holds_value(text, &values)))
-        })
-    };
-    match named.len() {
-        _ if !is_in_list => None,
-        0 if !mentions() => None,
-        count if !named.contains(&node) => Some(format!(
-            "its row doesn't have the whole name of the task's record{}",
-            if count == 0 { ", and no row here does" } else { "" }
-        )),
-        count if count > values.len() && named.iter().any(|&other| is_title(other)) => {
-            Some(format!("{count} rows have the name of the task's record"))
-        }
-        _ => None,
+    row_objection(task, page, node)
+}
+
+/// Each row of a list has the same controls, and only its row says what one of them acts on.
+fn row_objection(task: &str, page: &Snapshot, node: usize) -> Option<String> {
+    let (role, values) = (&page.nodes[node].role, quoted_values(task));
+    let acts = matches!(role::family(role), Family::Toggle | Family::Command)
+        && (role != "link" || says_it_writes(page, node));
+    if !acts || values.is_empty() || is_question(task) || page.inside(node, &["row"]).is_none() {
+        return None;
     }
+    let rows = page.look_alikes(node);
+    let texts = |control: usize| page.texts(page.card(control).unwrap_or_default());
+    let is_quoted = |text: &str| values.iter().any(|value| same_text(text, value));
+    if rows.len() < 2 || !rows.iter().any(|&row| texts(row).any(|(_, text)| holds_value(text, &values))) {
+        return None;
+    }
+    // A task may name its record without quotation marks, and quote only a value that another row happens to have.
+    let (wording, is_telling) = (wording_of(task), |cell: usize| page.look_alikes(cell).len() < rows.len());
+    let first_text = |row: usize| texts(row).find(|&(cell, _)| is_telling(cell)).map(|(_, text)| text);
+    let is_meant =
+        |row: &&usize| first_text(**row).is_some_and(|text| is_quoted(text) || holds_value(&wording, &[text]));
+    let named: Vec<usize> = rows.iter().copied().filter(|&row| texts(row).any(|(_, text)| is_quoted(text))).collect();
+    if !named.contains(&node) {
+        let nor_another = if named.is_empty() { ", and no row here does" } else { "" };
+        let is_only_one = rows.iter().filter(is_meant).eq([&node]);
+        return (!is_only_one)
+            .then(|| format!("its row doesn't have the whole name of the task's record{nor_another}"));
+    }
+    // A value that rows share, such as their project, describes them. A name that they share leaves it open which is meant.
+    let is_title = |&(cell, text): &(usize, &str)| {
+        page.nodes[cell].role == "link" && !text.contains(|c: char| c.is_ascii_digit()) && is_telling(cell)
+    };
+    let is_titled_so = |&row: &usize| texts(row).find(is_title).is_none_or(|(_, title)| is_quoted(title));
+    (named.len() > values.len() && named.iter().any(is_titled_so))
+        .then(|| format!("{} rows have the name of the task's record", named.len()))
+}
+
+/// A task without what it quotes.
+fn wording_of(task: &str) -> String {
+    Template::cut(task, Task::new(task).quotes.into_iter().map(|quote| (quote, 0)).collect()).wording()
 }
 
 pub fn is_search(page: &Snapshot, node: usize) -> bool {
@@ -270,7 +273,7 @@ fn write_objection(trail: &Trail, entries: &[(&Action, &str)], records: Records)
         return Some(format!("several records have the name {}, and the task doesn't say which", quote(name)));
     }
     // A task of several parts quotes values that only a later write needs, and one that makes a record finds none first.
-    let wording = Template::cut(task, Task::new(task).quotes.into_iter().map(|quote| (quote, 0)).collect()).wording();
+    let wording = wording_of(task);
     let names_new = || {
         let mut named = page
             .nodes

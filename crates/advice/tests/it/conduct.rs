@@ -1,8 +1,8 @@
 //! Which record a model's write is about.
 
 use serde_json::json;
-use trodden_advice::policy::conduct::step_objection;
-use trodden_page::{Run, RunStep, Snapshot};
+use trodden_advice::policy::conduct::{objection, step_objection};
+use trodden_page::{Action, Run, RunStep, Snapshot};
 
 use crate::{page, step};
 
@@ -21,4 +21,19 @@ fn a_page_stays_its_record_s_while_an_editor_stands_in_for_the_heading() {
         [objects("Old toner", "/t/2"), objects("Glue", "/t/2"), objects("Old toner", "/t/3")],
         [false, true, true]
     );
+}
+
+#[test]
+fn a_row_that_the_task_names_is_its_own_although_another_has_the_quoted_value() {
+    let row = |(name, value): (&str, &str)| {
+        format!(
+            "  - row:\n    - cell {name:?}\n    - cell {value:?}\n    - cell:\n      - button \"Edit\" [ref={name}]\n"
+        )
+    };
+    let tree = format!("- table:\n{}", [("grace", "30"), ("timeout", "45"), ("retries", "3")].map(row).concat());
+    let list = Snapshot::parse(&serde_json::from_value(page("/limits", &tree)).unwrap());
+    let may_edit = |task: &str, row: &str| objection(task, &list, &Action::Click, list.by_reference(row), "").is_none();
+    assert!(may_edit("Set grace to \"45\"", "grace"));
+    assert!(!may_edit("Set grace to \"45\"", "retries"));
+    assert!(!may_edit("Give \"timeout\" the value of grace", "grace"));
 }

@@ -91,7 +91,7 @@ impl Visit<'_> {
             return Ok(Prepared::Ended(End::Done { proof: None, answer: self.answer()? }));
         }
         self.find_records()?;
-        self.take_turns()?;
+        self.lock_records()?;
         let mut looks = Vec::new();
         for (name, look) in self.earned.looks().filter(|_| self.choice.is_none() || !self.earned.is_seen) {
             let Ok(request) = self.scope.request(look) else { continue };

@@ -9,7 +9,7 @@ use trodden_tool::route::may_stay_loaded;
 use trodden_tool::{Scope, Stop, StopKind};
 
 use super::observed::Observed;
-use super::reporter::Reporter;
+use super::reporter::{Journal, Reporter};
 use super::rules::ProgramRules;
 use super::showing::Shown;
 use super::visit::{End, Visit, username};
@@ -19,6 +19,7 @@ use crate::gatekeeper::{Gatekeeper, Rules};
 use crate::keys::{attempt_for, repeated, writes_of};
 use crate::ledger::{Ledger, blocked_by};
 use crate::place::origins;
+use crate::pool::User;
 use crate::report::{Planned, Preview, Report, Status, Taken};
 use crate::request::{Goal, Request, Supervisor};
 use crate::secrets::with_secret_arguments;
@@ -86,7 +87,12 @@ pub fn run(
         let reporter = Reporter { memory, request, calls, at, is_rehearsal: false, started: Instant::now() };
         let before = report.clone();
         for tries in 1..=TRIES {
-            (report, attempt, _) = visit(&reporter, attempt, before.clone(), supervisor)?;
+            let has_written = !attempt.writes.is_empty();
+            (report, attempt, _) = match visit(&reporter, attempt, before.clone(), supervisor) {
+                // An error would say that nothing was done.
+                Err(error) if has_written => return Ok(before.stopped(StopKind::Outage, error.to_string())),
+                visited => visited?,
+            };
             let is_unwritten =
                 report.status == Status::Stopped && report.writes == before.writes && attempt.result.is_none();
             if !(report.is_put_off && is_unwritten && tries < TRIES) {
@@ -191,18 +197,13 @@ fn visit(
         return Ok((reporter.before_any_step(report, &stop, supervisor), attempt, Observed::default()));
     }
     let mut ledger = Ledger::new(memory, attempt.clone());
-    ledger.turn_to(write);
+    ledger.expect_write(write);
     let sign_in = call.sign_in.clone().or(memory.sign_in(&attempt.app)?);
     let earned = memory.earned(&call.program)?;
-    let user = (vec![username(request, sign_in.as_ref())], sign_in.is_some());
+    let user = User { typed: vec![username(request, sign_in.as_ref())], signs_in: sign_in.is_some() };
     let work = [&call.program.tool].into_iter().chain(call.arguments.keys()).cloned().collect();
     let owner = request.keeping_pool().map(|pool| pool.owner(memory, &attempt.app, &request.url, user, work));
-    let mut browser = match TaskBrowser::open(memory, request, &attempt.app, origins, owner) {
-        Err(error) if !attempt.writes.is_empty() => {
-            return Ok((report.stopped(StopKind::Outage, error.to_string()), attempt, Observed::default()));
-        }
-        opened => opened?,
-    };
+    let mut browser = TaskBrowser::open(memory, request, &attempt.app, origins, owner)?;
     let gatekeeper =
         Gatekeeper::new(ProgramRules { is_rehearsal: reporter.is_rehearsal, ..ProgramRules::default() }, ledger);
     let mut visit = Visit::new((memory, request), call, sign_in, &mut browser, gatekeeper, supervisor);
@@ -221,7 +222,8 @@ fn visit(
     }
     visit.browser.count_requests();
     visit.browser.note_session();
-    let is_reusable = reporter.after(&mut visit, outcome, &mut report);
+    reporter.after(&mut visit, outcome, &mut report);
+    let is_reusable = reporter.may_reuse_browser(&visit, &report);
     let attempt = visit.gatekeeper.ledger().attempt.clone();
     let evidence = if reporter.is_rehearsal { visit.observed() } else { Observed::default() };
     if is_reusable {
@@ -233,7 +235,7 @@ fn visit(
 /// Whether a visit has stopped since the app has asked for a pause, and the app has taken no write.
 fn is_put_off(visit: &mut Visit, outcome: &Outcome<End>) -> bool {
     use StopKind::{Element, NotSent, Outage, Rejected};
-    let (is_now, sent) = (visit.browser.is_put_off(), visit.sent());
+    let (is_now, sent) = (visit.browser.take_pause(), visit.sent());
     let is_cause = if sent.is_empty() {
         is_now
     } else {
@@ -268,7 +270,8 @@ pub fn call_within(
     );
     visit.earned = memory.earned(&call.program)?;
     let (outcome, mut report) = (visit.run(), Report { app: call.program.app.clone(), ..Report::default() });
-    let has_written = reporter.describe(&mut visit, outcome, &mut report) && !visit.sent().is_empty();
+    let has_written =
+        reporter.describe(&mut visit, outcome, &mut report) == Journal::Confirm && !visit.sent().is_empty();
     Ok((report, has_written))
 }
 

@@ -7,12 +7,10 @@ use trodden_tool::program::{Action, Escape, Locator, Step, Template};
 use trodden_tool::{Scope, Stop, StopKind, letters, named_by, quote, quote_all};
 
 use super::steps::{Tried, attempt};
-use super::visit::{TICK, Visit};
+use super::visit::Visit;
+use crate::calendar;
 use crate::error::{OrStop, Outcome};
-use crate::turning::{Turning, month_of};
-
-/// Enough for twenty years, month by month.
-const MAX_TURNS: usize = 240;
+use crate::secrets::check_field;
 
 fn hindered(kind: StopKind, reason: impl Into<String>) -> Tried {
     Ok(Err(Stop::new(kind, reason)))
@@ -62,7 +60,7 @@ impl Visit<'_> {
 
     /// Notes a parameter whose field, or the control that has just opened its list, shows its value already.
     fn note_default(&mut self, step: &Step, facts: &Facts, scope: &Scope) {
-        let opener = std::mem::replace(&mut self.last_shown, facts.shown.clone());
+        let opener = std::mem::replace(&mut self.noted.last_shown, facts.shown.clone());
         let shown = if step.action == Action::Click { &opener } else { &facts.shown };
         for hole in step.templates().flat_map(Template::holes) {
             if scope.arguments.get(&hole.name).is_some_and(|values| letters(&values.concat()) == letters(shown)) {
@@ -109,7 +107,7 @@ impl Visit<'_> {
             }
         }
         if held(self).is_some_and(|own| !own.contains(&wanted)) {
-            self.was_taken_out.push(element.to_owned());
+            self.noted.was_taken_out.push(element.to_owned());
         }
         if !step.sends.is_empty() {
             self.browser.leave(element).or_stop()?;
@@ -122,17 +120,9 @@ impl Visit<'_> {
         date.parse::<Date>().is_ok().then(|| date.clone())
     }
 
-    /// A secret goes only to an allowed origin, and a password only into a field that hides it.
     fn fill_secret(&mut self, element: &str, facts: &Facts, name: &str, text: &str) -> Tried {
-        if !self.browser.allows(&facts.origin) {
-            let reason = format!(
-                "the field for the secret {name} is in a frame of {}, which is not allowed; allow it with --allow-origin",
-                facts.origin
-            );
-            return Err(Stop::new(StopKind::Secret, reason));
-        } else if name == trodden_page::redact::PASSWORD && !facts.is_password {
-            return Err(Stop::new(StopKind::Secret, "the field for the password would show it"));
-        } else if name != trodden_page::redact::ONE_TIME_CODE {
+        check_field(self.browser, name, facts)?;
+        if name != trodden_page::redact::ONE_TIME_CODE {
             return attempt(self.browser.act(&Input::Fill, Some(element), text));
         }
         // With a box for each digit, the page moves on to the next box by itself.
@@ -180,38 +170,10 @@ impl Visit<'_> {
         }
     }
 
-    /// Turns the open calendar to the month, learning what each of its controls does by trying it, and clicks the day.
     fn pick(&mut self, date: &str, in_frame: bool) -> Outcome {
-        let fails = |why: &str| Stop::new(StopKind::Element, format!("can't pick {date}: {why}"));
-        let day: Date = date.parse().map_err(|_| fails("it is no date"))?;
-        let (wanted, mut turning) = (month_of(day), Turning::default());
-        for _ in 0..MAX_TURNS {
-            self.browser.idle(TICK).or_stop()?;
-            self.settle()?;
-            let calendars = self.browser.calendars(in_frame).or_stop()?;
-            let Some(first) = calendars.first() else { continue };
-            let mut turners: Vec<&String> = Vec::new();
-            for turner in calendars.iter().flat_map(|own| &own.turners) {
-                if !turners.contains(&turner) {
-                    turners.push(turner);
-                }
-            }
-            turning.see(first.month, turners.len());
-            if let Some(shown) = calendars.iter().find(|own| own.month == wanted) {
-                let element =
-                    shown.days.get(day.day() as usize - 1).ok_or_else(|| fails("its month has no such day"))?;
-                if attempt(self.browser.act(&Input::Click, Some(element), ""))?.is_ok() {
-                    return Ok(());
-                }
-                continue;
-            }
-            let turner = turning
-                .control_for(wanted - first.month)
-                .ok_or_else(|| fails("its calendar doesn't turn to that month"))?;
-            if attempt(self.browser.act(&Input::Click, Some(turners[turner]), ""))?.is_ok() {
-                turning.last = Some((turner, first.month));
-            }
-        }
-        Err(fails("no calendar offers that day"))
+        let day =
+            date.parse().map_err(|_| Stop::new(StopKind::Element, format!("can't pick {date}: it is no date")))?;
+        let picked = calendar::pick(self.browser, day, in_frame);
+        self.gatekeeper.failure().and(picked)
     }
 }

@@ -32,7 +32,7 @@ impl Visit<'_> {
         }
         self.scope.changed_by_page.clear();
         for (name, values) in self.browser.controls(step.frame).or_stop()? {
-            if *self.first_controls.entry(name.clone()).or_insert_with(|| values.clone()) != values {
+            if *self.noted.first_controls.entry(name.clone()).or_insert_with(|| values.clone()) != values {
                 self.scope.changed_by_page.insert(name, values);
             }
         }
@@ -110,7 +110,7 @@ impl Visit<'_> {
                     || facts.options.iter().any(|(_, code)| *code == value)
             }
             _ => {
-                self.was_taken_out.contains(element)
+                self.noted.was_taken_out.contains(element)
                     || facts.value.is_none_or(|own| letters(&own).contains(&letters(&value)))
             }
         })
@@ -122,6 +122,6 @@ impl Visit<'_> {
         let Some(at) = program.steps.iter().rposition(|step| !step.sends.is_empty()) else { return false };
         let typed = program.steps[..=at].iter().rfind(|step| step.action == Action::Fill).unwrap_or(&program.steps[at]);
         let is_there = self.locate(&typed.on, typed.frame, &self.scope.clone()).is_ok_and(|found| !found.is_empty());
-        is_there && self.browser.address().is_ok_and(|address| address == self.form_address)
+        is_there && self.browser.address().is_ok_and(|address| address == self.noted.form_address)
     }
 }

@@ -17,7 +17,7 @@ use crate::error::{OrStop, Outcome};
 const PAUSES: (Duration, Duration) = (Duration::from_millis(100), Duration::from_secs(2));
 
 /// A write that has left.
-pub struct Sent {
+pub struct SentWrite {
     pub name: String,
     /// The number of its exchange.
     pub at: usize,
@@ -27,15 +27,21 @@ pub struct Sent {
 }
 
 impl Visit<'_> {
-    pub fn sent(&self) -> Vec<Sent> {
+    pub fn sent(&self) -> Vec<SentWrite> {
         let of = |(name, at): (String, usize)| {
             let (write, exchange) = (&self.scope.program.writes[&name], self.browser.exchanges()[at].whole.clone());
-            Sent { reception: write.reception(&self.scope, &exchange), is_optional: write.optional, name, at, exchange }
+            SentWrite {
+                reception: write.reception(&self.scope, &exchange),
+                is_optional: write.optional,
+                name,
+                at,
+                exchange,
+            }
         };
         self.gatekeeper.rules().sent.clone().into_iter().map(of).collect()
     }
 
-    fn needed(&self) -> Vec<Sent> {
+    fn needed(&self) -> Vec<SentWrite> {
         self.sent().into_iter().filter(|own| !own.is_optional).collect()
     }
 
@@ -69,23 +75,26 @@ impl Visit<'_> {
         self.scope.sent = self.sent().into_iter().map(|own| own.exchange.request).collect();
         loop {
             let (finding, count) = (self.finding_of_all(), self.browser.exchanges().len());
-            let has_parts = self.needed().len() > 1;
-            if let Some(stop) = (has_parts || finding == Finding::Unchanged).then(|| self.refusal()).flatten() {
+            if (self.needed().len() > 1 || finding == Ok(Finding::Unchanged))
+                && let Some(stop) = self.refusal()
+            {
                 return Err(stop);
             }
+            let is_late = started.elapsed() > self.request.patience;
             match finding {
-                Finding::Proven(changes) => return self.conclude(changes),
-                Finding::Differs(fault, changes) if started.elapsed() > self.quiet() => {
+                Ok(Finding::Proven(changes)) => return self.conclude(changes),
+                Ok(Finding::Differs(fault, changes)) if started.elapsed() > self.quiet() => {
                     return Err(self.unproven(&fault, changes));
                 }
-                Finding::Unchanged
+                Ok(Finding::Unchanged)
                     if busy_at.elapsed() > self.quiet()
                         && let Some(stop) = self.turned_down() =>
                 {
                     return Err(stop);
                 }
-                Finding::Unchanged if started.elapsed() > self.request.patience => {
-                    return Err(self.unproven("the app doesn't show it", Vec::new()));
+                Ok(Finding::Unchanged) if is_late => return Err(self.unproven("the app doesn't show it", Vec::new())),
+                Err(outage) if is_late || self.request.is_called_off() => {
+                    return Err(self.unproven(&outage.reason, Vec::new()));
                 }
                 _ => {}
             }
@@ -110,7 +119,7 @@ impl Visit<'_> {
     fn conclude(&mut self, changes: Vec<Change>) -> Outcome<Option<Ground>> {
         let (needed, program) = (self.needed(), self.scope.program.clone());
         let is_unproven = |name: &&String| !is_read_back(&program, name);
-        let is_astray = |own: &&Sent| {
+        let is_astray = |own: &&SentWrite| {
             own.reception == Reception::Open
                 && gate::written_by(&self.scope, &own.exchange.request).iter().any(is_unproven)
         };
@@ -144,7 +153,7 @@ impl Visit<'_> {
     }
 
     /// A proof that held before the write says nothing of an argument that it doesn't show. Then only the app's answer does.
-    fn is_in_doubt(&mut self, needed: &[Sent]) -> bool {
+    fn is_in_doubt(&mut self, needed: &[SentWrite]) -> bool {
         let program = self.scope.program.clone();
         let has_baseline = |proof: &Proof| {
             let read = proof.read.as_ref().filter(|read| program.reads[*read].is_own());
@@ -170,11 +179,15 @@ impl Visit<'_> {
         Stop::new(kind, format!("{deed}, but {fault}{}", self.what_the_app_says()))
     }
 
-    fn finding_of_all(&mut self) -> Finding {
+    /// An error is an outage, which says nothing about the record.
+    fn finding_of_all(&mut self) -> Outcome<Finding> {
         let (program, mut changes, mut faults, mut is_unchanged) =
             (self.scope.program.clone(), Vec::new(), Vec::new(), true);
         for proof in &program.proofs {
-            let finding = self.finding(proof).unwrap_or_else(|stop| Finding::Differs(stop.reason, Vec::new()));
+            let finding = match self.finding(proof) {
+                Err(stop) if stop.kind != StopKind::Outage => Finding::Differs(stop.reason, Vec::new()),
+                finding => finding?,
+            };
             is_unchanged &= finding == Finding::Unchanged;
             match finding {
                 Finding::Proven(own) => changes.extend(own),
@@ -186,11 +199,11 @@ impl Visit<'_> {
             }
         }
         faults.dedup();
-        match faults.is_empty() {
+        Ok(match faults.is_empty() {
             true => Finding::Proven(changes),
             false if is_unchanged => Finding::Unchanged,
             false => Finding::Differs(faults.join("; "), changes),
-        }
+        })
     }
 
     fn finding(&mut self, proof: &Proof) -> Outcome<Finding> {
@@ -248,8 +261,8 @@ impl Visit<'_> {
             return reaction.clone();
         }
         let mut notices = self.browser.notices().unwrap_or_default();
-        notices.retain(|notice| !self.lines_before.contains(notice));
-        notices.extend(self.alerts.clone());
+        notices.retain(|notice| !self.noted.lines_before.contains(notice));
+        notices.extend(self.noted.alerts.clone());
         Reaction { notices, has_new_lines: !self.new_lines().is_empty(), stays: self.stays_on_form() }
     }
 
@@ -267,7 +280,7 @@ impl Visit<'_> {
 
     /// The app has answered a write with an error or with the form again, and every other one as in the example.
     fn refusal(&mut self) -> Option<Stop> {
-        let (refused, others): (Vec<Sent>, Vec<Sent>) =
+        let (refused, others): (Vec<SentWrite>, Vec<SentWrite>) =
             self.needed().into_iter().partition(|own| own.reception == Reception::Refused);
         let last =
             &refused.last().filter(|_| others.iter().all(|own| own.reception == Reception::AsInExample))?.exchange;

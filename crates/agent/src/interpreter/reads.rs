@@ -2,15 +2,21 @@
 
 use std::time::Instant;
 
-use trodden_tool::program::{Rows, Step, Template};
+use trodden_tool::program::{Expected, Rows, Step, Template};
 use trodden_tool::result::{self, Answer};
 use trodden_tool::route::asks_to_sign_in;
 use trodden_tool::traffic::{Exchange, Reply, Request};
-use trodden_tool::{Reading, Stop, StopKind};
+use trodden_tool::{Program, Reading, Stop, StopKind};
 
 use super::visit::{TICK, Visit};
 use crate::error::{OrStop, Outcome};
 use crate::gatekeeper::traffic;
+
+/// Whether a write takes a field from a read of the record.
+fn keeps_from(program: &Program, write: &Expected, read: &str) -> bool {
+    let mut templates = write.fields.iter().flatten().flat_map(|(_, source)| source.templates());
+    write.kept.as_deref() == Some(read) || !program.reads[read].find && templates.any(|template| template.uses(read))
+}
 
 impl Visit<'_> {
     pub fn overhear(&mut self) -> Outcome {
@@ -48,7 +54,7 @@ impl Visit<'_> {
     pub fn read_first(&mut self) -> Outcome<usize> {
         let (program, mut opened) = (self.scope.program.clone(), 0);
         loop {
-            let read = self.find_records().and_then(|()| self.take_turns()).and_then(|()| self.read_ahead(false));
+            let read = self.find_records().and_then(|()| self.lock_records()).and_then(|()| self.read_ahead(false));
             let Err(stop) = read else { return Ok(opened) };
             let may_help = matches!(stop.kind, StopKind::Read | StopKind::Outage) && !program.passes.is_empty();
             let only_opens = |step: &Step| step.sends.is_empty() && step.templates().all(|own| own.literal().is_some());
@@ -80,35 +86,32 @@ impl Visit<'_> {
     pub fn read_ahead(&mut self, is_before_write: bool) -> Outcome {
         self.overhear()?;
         let program = self.scope.program.clone();
-        let has_written = !self.gatekeeper.rules().sent.is_empty();
-        let is_kept = |name: &String| {
-            program.writes.values().any(|write| {
-                write.kept.as_ref() == Some(name)
-                    || write
-                        .fields
-                        .iter()
-                        .flatten()
-                        .flat_map(|(_, own)| own.templates())
-                        .any(|own| own.uses(name) && !program.reads[name].find)
-            })
-        };
-        let proof_by = |name: &String| program.proofs.iter().find(|proof| proof.read.as_ref() == Some(name));
-        for (name, read) in program.reads.iter().filter(|(name, _)| program.reads_first(name)) {
-            let is_baseline = proof_by(name).is_some();
-            let is_of_new_record = (has_written || program.reads_new_record(name)) && is_baseline && !is_kept(name);
-            let only_counts = proof_by(name).is_some_and(|proof| proof.rows == Some(Rows::More));
-            let is_due = match self.scope.readings.contains_key(name) {
-                true => {
-                    is_before_write
-                        && (is_kept(name) && !(has_written && is_baseline) || is_baseline && !has_written && !read.find)
-                }
-                false => !is_of_new_record && (is_before_write || !only_counts),
-            };
-            if is_due && self.is_ready_for(name, is_before_write) {
+        for name in program.reads.keys().filter(|name| program.reads_first(name)) {
+            if self.is_due(name, is_before_write) && self.is_ready_for(name, is_before_write) {
                 self.read(name)?;
             }
         }
         Ok(())
+    }
+
+    /// A read gives the fields that a write keeps, or the baseline that a proof compares with, or something for a step.
+    fn is_due(&self, name: &str, is_before_write: bool) -> bool {
+        let (program, has_written) = (&self.scope.program, !self.gatekeeper.rules().sent.is_empty());
+        let is_kept = program.writes.values().any(|write| keeps_from(program, write, name));
+        let is_made = self.scope.readings.contains_key(name);
+        let Some(proof) = program.proofs.iter().find(|proof| proof.read.as_deref() == Some(name)) else {
+            return !is_made || is_before_write && is_kept;
+        };
+        if is_made {
+            // A baseline is renewed up to the first write, and never after it.
+            return is_before_write && !has_written && (is_kept || !program.reads[name].find);
+        }
+        if !is_kept && (has_written || program.reads_new_record(name)) {
+            // There is no state before the write to read.
+            return false;
+        }
+        // Rows are counted as late as can be, since others may add some.
+        is_before_write || proof.rows != Some(Rows::More)
     }
 
     fn read(&mut self, name: &str) -> Outcome {

@@ -6,13 +6,13 @@ use trodden::{CalledTool, Memory, ProgramCall};
 use trodden_page::address::Address;
 use trodden_page::journal::mask_json;
 use trodden_page::run::{CallReport, RunReport, WriteReport};
-use trodden_page::{Evidence, Outcome as Verdict, Page, Run};
+use trodden_page::{Evidence, Outcome as RunOutcome, Page, Run};
 use trodden_tool::program::{Escape, State, Template};
 use trodden_tool::proof::{Change, Ground};
 use trodden_tool::reply::Reception;
 use trodden_tool::{Stop, StopKind};
 
-use super::read_back::Sent;
+use super::read_back::SentWrite;
 use super::visit::{End, Visit};
 use crate::approval;
 use crate::error::Outcome;
@@ -33,6 +33,25 @@ pub struct Reporter<'a> {
     pub started: Instant,
 }
 
+/// What becomes of a call's entry in the journal, unless its outcome is unknown.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Journal {
+    Confirm,
+    /// The app has taken nothing.
+    Withdraw,
+}
+
+/// What a call leaves of its key.
+#[derive(PartialEq, Eq)]
+enum KeyFate {
+    /// Nothing was written, and the call may be made again.
+    Free,
+    /// The request goes on, with its next call or at another try.
+    Open,
+    /// The report is the key's result from now on.
+    Closed,
+}
+
 impl<'a> Reporter<'a> {
     pub fn call(&self) -> &'a ProgramCall {
         &self.calls[self.at]
@@ -46,13 +65,13 @@ impl<'a> Reporter<'a> {
         report
     }
 
-    /// Says in the report how a visit went. True unless its write is to be taken out of the journal.
-    pub fn describe(&self, visit: &mut Visit, outcome: Outcome<End>, report: &mut Report) -> bool {
+    /// Says in the report how a visit went.
+    pub fn describe(&self, visit: &mut Visit, outcome: Outcome<End>, report: &mut Report) -> Journal {
         visit.gatekeeper.rules().due.clear();
-        let has_written = match outcome {
+        let journal = match outcome {
             Ok(end) => {
                 self.note_end(report, end, visit);
-                true
+                Journal::Confirm
             }
             Err(stop) => self.note_failure(report, stop, visit),
         };
@@ -61,7 +80,7 @@ impl<'a> Reporter<'a> {
         report.taken.append(&mut visit.taken);
         report.steps = report.taken.len();
         report.route = Some(visit.route);
-        has_written
+        journal
     }
 
     fn note_approval(&self, report: &mut Report, visit: &mut Visit) {
@@ -78,16 +97,19 @@ impl<'a> Reporter<'a> {
         }
     }
 
-    /// Describes the visit, asks the check, and stores the result. True if its browser can serve another call.
-    pub fn after(&self, visit: &mut Visit, outcome: Outcome<End>, report: &mut Report) -> bool {
+    /// Describes the visit, asks the check, and stores the result.
+    pub fn after(&self, visit: &mut Visit, outcome: Outcome<End>, report: &mut Report) {
         let noted = visit.note_agreement(&outcome);
-        let has_written = self.describe(visit, outcome, report);
+        let journal = self.describe(visit, outcome, report);
         self.ask_check(report, visit);
         // The call is over, so a store that fails now must not hide how it ended.
-        if let Err(error) = self.keep(report, visit, has_written).and(noted) {
+        if let Err(error) = self.keep(report, visit, journal).and(noted) {
             visit.supervisor.note(&format!("The run could not be stored: {error}"));
         }
-        // What a stop has left half done must not reach the next call.
+    }
+
+    /// What a stop has left half done must not reach the next call.
+    pub fn may_reuse_browser(&self, visit: &Visit, report: &Report) -> bool {
         let has_entered = visit.step.is_some() || !visit.sent().is_empty();
         report.status == Status::Done && !self.is_rehearsal || !has_entered && !report.retryable
     }
@@ -157,7 +179,7 @@ impl<'a> Reporter<'a> {
         let masked =
             |own: &Change| Change { field: own.field.clone(), before: mask(&own.before), after: mask(&own.after) };
         report.changes.extend(visit.known.changes.iter().map(masked));
-        let part = |own: &Sent| SentRequest {
+        let part = |own: &SentWrite| SentRequest {
             request: self.mask(&own.exchange.request.in_words()),
             status: Some(own.exchange.status()).filter(|status| *status != 0),
         };
@@ -169,12 +191,13 @@ impl<'a> Reporter<'a> {
         report.unseen.extend(unseen.cloned());
     }
 
-    /// A stop after a write is only a stop if it is known what came of every part that left. Says whether any was made.
-    fn note_failure(&self, report: &mut Report, stop: Stop, visit: &mut Visit) -> bool {
+    /// A stop after a write is only a stop if it is known what came of every part that left.
+    fn note_failure(&self, report: &mut Report, stop: Stop, visit: &mut Visit) -> Journal {
         self.note_stop(report, &stop, visit.stopped(&stop));
-        let taken: Vec<Sent> = visit.sent().into_iter().filter(|own| !visit.known.refused.contains(&own.at)).collect();
+        let taken: Vec<SentWrite> =
+            visit.sent().into_iter().filter(|own| !visit.known.refused.contains(&own.at)).collect();
         if taken.is_empty() {
-            return false;
+            return Journal::Withdraw;
         }
         report.retryable = false;
         if stop.kind != StopKind::Unproven && !visit.known.have_arrived {
@@ -187,7 +210,8 @@ impl<'a> Reporter<'a> {
         if !is_known {
             report.status = Status::Unknown;
         }
-        stop.kind != StopKind::Rejected || taken.iter().any(|own| !own.is_optional)
+        let has_only_drafted = stop.kind == StopKind::Rejected && taken.iter().all(|write| write.is_optional);
+        if has_only_drafted { Journal::Withdraw } else { Journal::Confirm }
     }
 
     fn ask_check(&self, report: &mut Report, visit: &mut Visit) {
@@ -209,9 +233,16 @@ impl<'a> Reporter<'a> {
         }
     }
 
-    fn keep(&self, report: &mut Report, visit: &mut Visit, has_written: bool) -> trodden::Result<()> {
-        let settled =
-            if report.status == Status::Unknown { Ok(()) } else { visit.gatekeeper.ledger().settle(has_written) };
+    fn keep(&self, report: &mut Report, visit: &mut Visit, journal: Journal) -> trodden::Result<()> {
+        let settled = match (report.status, journal) {
+            (Status::Unknown, _) => Ok(()),
+            // Stored without its result, a write that went wrong would count as done if the process ended here.
+            (Status::Stopped, Journal::Confirm) => {
+                visit.gatekeeper.ledger().confirm_on_close();
+                Ok(())
+            }
+            _ => visit.gatekeeper.ledger().settle(journal == Journal::Confirm),
+        };
         report.writes = writes_of(visit.gatekeeper.ledger().attempt.masked(self.memory.secrets()).attempt());
         let page = ((report.status != Status::Done || self.request.keeps_pages) && !self.request.is_called_off())
             .then(|| visit.browser.look().ok())
@@ -227,28 +258,34 @@ impl<'a> Reporter<'a> {
         // An address at which the app has answered a call is the app's own.
         let is_at_home = !self.request.is_remote && report.status == Status::Done;
         let housed = if is_at_home { self.memory.settle_app(&report.app, &self.request.url) } else { Ok(()) };
-        let is_refused = report.stop.as_ref().is_some_and(|stop| stop.kind == StopKind::Rejected);
-        let is_mendable = report.stop.as_ref().is_some_and(|stop| stop.kind.is_mendable());
-        let stays_free = report.status == Status::Stopped
-            && report.writes.is_empty()
-            && (report.retryable || is_refused || is_mendable || self.request.retries_stop);
+        let (fate, is_refused) =
+            (self.key_fate(report, visit), report.stop.as_ref().is_some_and(|stop| stop.kind == StopKind::Rejected));
         // An app that answers as in the example, and says why nothing has changed, may be waiting for an approval.
-        if stays_free && is_refused && visit.sent().iter().all(|own| own.reception == Reception::AsInExample) {
+        let is_as_in_example = visit.sent().iter().all(|write| write.reception == Reception::AsInExample);
+        if fate == KeyFate::Free && is_refused && is_as_in_example {
             report.writes.push(Written { write: self.call().in_words(self.memory), confirmed: false });
         }
-        let awaits_person =
-            report.stop.as_ref().is_some_and(|stop| stop.kind.awaits_person()) && visit.sent().is_empty();
-        let goes_on = report.status == Status::Done && !self.is_last() || report.retryable || awaits_person;
-        let closed = if stays_free || goes_on {
-            Ok(())
-        } else {
-            visit.gatekeeper.ledger().close(serde_json::to_value(&*report).unwrap_or_default())
+        let closed = match fate {
+            KeyFate::Closed => visit.gatekeeper.ledger().close(serde_json::to_value(&*report).unwrap_or_default()),
+            KeyFate::Free | KeyFate::Open => Ok(()),
         };
         settled.and(closed).and(kept).and(noted).and(housed)
     }
 
+    fn key_fate(&self, report: &Report, visit: &Visit) -> KeyFate {
+        let kind = report.stop.as_ref().map(|stop| stop.kind);
+        let can_be_cured = kind.is_some_and(|kind| kind == StopKind::Rejected || kind.is_mendable());
+        let is_tried_again = report.retryable || can_be_cured || self.request.retries_stop;
+        if report.status == Status::Stopped && report.writes.is_empty() && is_tried_again {
+            return KeyFate::Free;
+        }
+        let awaits_person = kind.is_some_and(StopKind::awaits_person) && visit.sent().is_empty();
+        let has_next_call = report.status == Status::Done && !self.is_last();
+        if has_next_call || awaits_person || report.retryable { KeyFate::Open } else { KeyFate::Closed }
+    }
+
     fn call_report(&self, report: &Report, visit: &Visit) -> CallReport {
-        let write = |own: Sent| WriteReport {
+        let write = |own: SentWrite| WriteReport {
             request: own.exchange.request.in_words(),
             status: Some(own.exchange.status()).filter(|status| *status != 0),
             fields: visit.scope.sourced_fields(&own.name, &own.exchange.request),
@@ -279,7 +316,7 @@ impl<'a> Reporter<'a> {
             final_page: final_page.filter(|_| wording.is_none()),
             task: wording.unwrap_or_else(|| self.call().in_words(self.memory)),
             at: Some(jiff::Timestamp::now()),
-            outcome: Some(Verdict {
+            outcome: Some(RunOutcome {
                 success: report.status == Status::Done,
                 evidence: if report.verified { Evidence::Check } else { Evidence::Claim },
             }),

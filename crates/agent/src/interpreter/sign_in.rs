@@ -67,7 +67,7 @@ impl Visit<'_> {
             if is_secret(step) || step.value.uses(USERNAME) {
                 let typed = self.scope.texts(&step.value)?;
                 self.gatekeeper.rules().signing_in.iter_mut().for_each(|own| own.typed.extend(typed.clone()));
-                self.lines_before = self.browser.lines().or_stop()?;
+                self.noted.lines_before = self.browser.lines().or_stop()?;
             }
             self.session_from = self.browser.exchanges().len();
             self.forget_tokens();

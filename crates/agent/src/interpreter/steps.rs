@@ -75,7 +75,7 @@ impl Visit<'_> {
             return Err(stop);
         }
         self.note_controls(step)?;
-        self.lines_before = self.browser.lines().or_stop()?;
+        self.noted.lines_before = self.browser.lines().or_stop()?;
         let again = self.take_and_send(steps, at, &narrowed(&self.scope));
         let has_sent = self.gatekeeper.rules().sent.len() > count;
         again.map_err(|second| if has_sent { second } else { stop })
@@ -119,9 +119,9 @@ impl Visit<'_> {
             let reading = self.look(name)?;
             self.scope.readings.entry(name.clone()).or_insert(reading);
         }
-        (self.lines_before, self.alerts) = (self.browser.lines().or_stop()?, Vec::new());
-        self.lines_before.extend(self.browser.notices().or_stop()?);
-        self.form_address = self.browser.address().or_stop()?;
+        (self.noted.lines_before, self.noted.alerts) = (self.browser.lines().or_stop()?, Vec::new());
+        self.noted.lines_before.extend(self.browser.notices().or_stop()?);
+        self.noted.form_address = self.browser.address().or_stop()?;
         if writes { self.ask_to_write() } else { Ok(()) }
     }
 
@@ -160,7 +160,7 @@ impl Visit<'_> {
             let Some(dialog) = self.browser.dialog().cloned().filter(|_| !expects_dialog) else { return Ok(()) };
             let answer = if dialog.kind == "beforeunload" { "accept" } else { "dismiss" };
             self.browser.act(&trodden_page::Action::Dialog, None, answer).or_stop()?;
-            self.alerts.push(dialog.message.clone());
+            self.noted.alerts.push(dialog.message.clone());
             if matches!(dialog.kind.as_str(), "confirm" | "prompt") {
                 let reason = format!(
                     "the page asked a question that the example never met, and was told no: {}",
@@ -233,8 +233,8 @@ impl Visit<'_> {
         }
         let shown =
             self.browser.notices().unwrap_or_default().into_iter().chain(self.browser.lines().unwrap_or_default());
-        let mut new = self.alerts.clone();
-        for line in shown.filter(|line| !self.lines_before.contains(line)) {
+        let mut new = self.noted.alerts.clone();
+        for line in shown.filter(|line| !self.noted.lines_before.contains(line)) {
             if !new.iter().any(|own| own.contains(&line)) {
                 new.push(line);
             }
@@ -294,7 +294,8 @@ impl Visit<'_> {
             if started.elapsed() > self.request.patience || busy_at.elapsed() > self.quiet() && !has_scrolled {
                 let words = step.in_words(&|template| scope.in_words(template));
                 let reason = format!("can't {words}: {}{}", hindrance.reason, self.what_was_held());
-                return Err(self.outage().unwrap_or(Stop { reason, ..hindrance }));
+                let outage = self.browser.failed_request().map(|failure| Stop::new(StopKind::Outage, failure));
+                return Err(outage.unwrap_or(Stop { reason, ..hindrance }));
             }
             self.browser.idle(TICK).or_stop()?;
             self.settle_with_dialogs(false)?;
@@ -306,9 +307,7 @@ impl Visit<'_> {
 
     /// The present page may lack something for want of a request that the gate has kept back.
     fn what_was_held(&self) -> String {
-        let exchanges = self.browser.exchanges();
-        let since = &exchanges[exchanges.iter().rposition(|own| own.request.navigates).unwrap_or(0)..];
-        match since.iter().rfind(|own| own.verdict == Some(Verdict::Refuse)) {
+        match self.browser.exchanges_of_page().iter().rfind(|exchange| exchange.verdict == Some(Verdict::Refuse)) {
             Some(held) => {
                 format!("; {} was held before, so add it to `passes` if it only reads", held.whole.request.in_words())
             }
@@ -321,22 +320,6 @@ impl Visit<'_> {
         let filled: Vec<_> = step.on.iter().filter_map(|own| scope.locator(own).ok()).collect();
         let Some(opener) = self.browser.opener(&filled, step.frame).or_stop()? else { return Ok(false) };
         Ok(attempt(self.browser.act(&trodden_page::Action::Click, Some(&opener), ""))?.is_ok())
-    }
-
-    /// A failure of the app, on the present page, that the page hasn't got over.
-    fn outage(&self) -> Option<Stop> {
-        let exchanges = self.browser.exchanges();
-        let since = &exchanges[exchanges.iter().rposition(|own| own.request.navigates).unwrap_or(0)..];
-        let is_last_try = |at: usize| since[at + 1..].iter().all(|later| later.request.url != since[at].request.url);
-        let is_failure = |at: &usize| {
-            matches!(since[*at].whole.status(), 429 | 500 | 502..=504)
-                && since[*at].request.url.starts_with(&self.scope.origin)
-        };
-        let failed = &since[(0..since.len()).filter(is_failure).find(|at| is_last_try(*at))?].whole;
-        Some(Stop::new(
-            StopKind::Outage,
-            format!("the app answered {} with status {}", failed.request.in_words(), failed.status()),
-        ))
     }
 }
 

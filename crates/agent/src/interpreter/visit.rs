@@ -11,8 +11,8 @@ use trodden_tool::proof::{Change, Ground, is_already_so};
 use trodden_tool::reply::Reaction;
 use trodden_tool::result::Answer;
 use trodden_tool::route::{Earned, Route, may_stay_loaded};
-use trodden_tool::traffic::{Exchange, Request as Sent};
-use trodden_tool::{NOW, Scope, SignIn, Stop, StopKind, USERNAME, gate};
+use trodden_tool::traffic::{Exchange, Request as HttpRequest};
+use trodden_tool::{NOW, Program, Scope, SignIn, Stop, StopKind, USERNAME, gate};
 
 use super::observed::Observed;
 use super::rules::ProgramRules;
@@ -40,17 +40,7 @@ pub struct Visit<'a> {
     pub taken: Vec<Taken>,
     /// The number of the step under way, from 1.
     pub step: Option<usize>,
-    /// What the page showed just before the last step that writes, and what it has said in alerts since.
-    pub lines_before: Vec<String>,
-    pub alerts: Vec<String>,
-    /// What the last step's element showed before that step.
-    pub last_shown: String,
-    /// The address of the page from which the last write was sent.
-    pub form_address: String,
-    /// What each named control held when it was first seen.
-    pub first_controls: HashMap<String, Vec<String>>,
-    /// The fields that have taken their text out, as those for tags do.
-    pub was_taken_out: Vec<String>,
+    pub noted: Noted,
     pub known: Known,
     /// Whether the browser may have signed in before.
     pub is_used: bool,
@@ -73,6 +63,22 @@ pub struct Visit<'a> {
     pub replied: Option<(Reaction, Vec<String>)>,
 }
 
+/// What the steps have noted of the page on their way.
+#[derive(Default)]
+pub struct Noted {
+    /// What the page showed just before the last step that writes, and what it has said in alerts since.
+    pub lines_before: Vec<String>,
+    pub alerts: Vec<String>,
+    /// What the last step's element showed before that step.
+    pub last_shown: String,
+    /// The address of the page from which the last write was sent.
+    pub form_address: String,
+    /// What each named control held when it was first seen.
+    pub first_controls: HashMap<String, Vec<String>>,
+    /// The fields that have taken their text out, as those for tags do.
+    pub was_taken_out: Vec<String>,
+}
+
 /// What has been found out about the writes that were sent.
 #[derive(Default)]
 pub struct Known {
@@ -87,7 +93,7 @@ pub struct Known {
 
 /// How a visit has ended well.
 pub enum End {
-    Rehearsed(Sent),
+    Rehearsed(HttpRequest),
     AlreadySo,
     Paused,
     Done { proof: Option<Ground>, answer: Answer },
@@ -96,6 +102,11 @@ pub enum End {
 /// Who signs in.
 pub fn username(request: &Request, sign_in: Option<&SignIn>) -> String {
     request.username().or(sign_in.map(|own| &own.username)).cloned().unwrap_or_default()
+}
+
+/// A visit's route until it has gone by request.
+fn first_route(program: &Program) -> Route {
+    if program.steps.is_empty() { Route::Request } else { Route::Page }
 }
 
 impl<'a> Visit<'a> {
@@ -137,12 +148,7 @@ impl<'a> Visit<'a> {
             paths,
             taken: Vec::new(),
             step: None,
-            lines_before: Vec::new(),
-            alerts: Vec::new(),
-            last_shown: String::new(),
-            form_address: String::new(),
-            first_controls: HashMap::new(),
-            was_taken_out: Vec::new(),
+            noted: Noted::default(),
             known: Known::default(),
             session_from: 0,
             steps_from: 0,
@@ -150,7 +156,7 @@ impl<'a> Visit<'a> {
             observed: Observed::default(),
             pause: None,
             choice: Some(Route::Page),
-            route: if program.steps.is_empty() { Route::Request } else { Route::Page },
+            route: first_route(program),
             earned: Earned::default(),
             is_open: false,
             replied: None,
@@ -159,7 +165,7 @@ impl<'a> Visit<'a> {
 
     pub fn run(&mut self) -> Outcome<End> {
         // By the record's name here, and by its key once the reads have found it.
-        self.take_turns()?;
+        self.lock_records()?;
         self.put_gate_up()?;
         if let Some(end) = self.by_request()? {
             return Ok(end);
@@ -171,7 +177,7 @@ impl<'a> Visit<'a> {
         if let Some(place) = self.scope.program.result.shown.clone().filter(|_| self.pause.is_none()) {
             return self.answer_beside_page(&place, opened);
         }
-        self.take_turns()?;
+        self.lock_records()?;
         gate::check_options(&self.scope)?;
         self.observed.is_already_so = is_already_so(&self.scope);
         if !self.is_rehearsal() && self.observed.is_already_so {
@@ -221,7 +227,7 @@ impl<'a> Visit<'a> {
     }
 
     /// By the record's name, and once that has been found, by its key too.
-    pub fn take_turns(&mut self) -> Outcome {
+    pub fn lock_records(&mut self) -> Outcome {
         let (scope, program) = (&self.scope, &self.scope.program);
         if program.writes.is_empty() || self.is_rehearsal() {
             return Ok(());
@@ -240,7 +246,7 @@ impl<'a> Visit<'a> {
             .map(|key| format!("key {key}"));
         let records: Vec<String> = names.chain(keys).collect();
         let records: Vec<&str> = records.iter().map(String::as_str).collect();
-        self.gatekeeper.ledger().take_turns(&records, self.request, self.supervisor)
+        self.gatekeeper.ledger().lock_records(&records, self.request, self.supervisor)
     }
 
     /// Whether a browser that is known to be signed in can begin with the step that opens the record.
@@ -297,7 +303,7 @@ impl<'a> Visit<'a> {
         }
         for tries in 1..=TRIES {
             self.load(address)?;
-            if !(matches!(self.browser.page_status(), 429 | 503) && tries < TRIES && self.browser.is_put_off()) {
+            if !(matches!(self.browser.page_status(), 429 | 503) && tries < TRIES && self.browser.take_pause()) {
                 break;
             }
         }
@@ -354,7 +360,10 @@ impl<'a> Visit<'a> {
     pub fn renew(&mut self) -> Outcome {
         self.supervisor.note("Trying again in a fresh browser");
         self.browser.renew()?;
-        (self.is_used, self.taken, self.step, self.scope.readings, self.first_controls) = Default::default();
+        (self.is_used, self.taken, self.step, self.noted) = Default::default();
+        (self.scope.readings, self.scope.left_alone, self.scope.changed_by_page, self.scope.chosen) =
+            Default::default();
+        self.route = first_route(&self.scope.program);
         self.forget_tokens();
         (self.session_from, self.replies, self.observed, self.is_open) = Default::default();
         self.gatekeeper.rules().due.clear();

@@ -16,7 +16,7 @@ fn renewed(call: &ProgramCall, now: &ToMend) -> ProgramCall {
     ProgramCall { program: if fits { &now.call.program } else { &call.program }.clone(), ..call.clone() }
 }
 
-pub fn call(
+pub fn run_or_mend(
     memory: &Memory,
     request: &Request,
     calls: &[ProgramCall],

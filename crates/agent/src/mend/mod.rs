@@ -15,7 +15,7 @@ use trodden_tool::mend::Candidate;
 
 pub use adapting::adapt;
 pub use attended::{Answer, Person};
-pub(crate) use calling::call;
+pub(crate) use calling::run_or_mend;
 use mender::Mender;
 pub use mender::{Mended, Outcome};
 
@@ -35,17 +35,28 @@ pub enum Way<'a> {
     Attended(&'a mut dyn Person),
 }
 
-/// `call` gives the program and the values to rehearse with, which may be more than it has parameters for. With
-/// `is_variant`, the mend is kept beside the tool's own file.
+/// Where a mend is kept.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Keeping {
+    InTool,
+    /// Beside the tool's own file.
+    AsVariant,
+}
+
+/// `call` gives the program and the values to rehearse with, which may be more than it has parameters for.
 pub fn mend(
     memory: &Memory,
     request: &Request,
     call: &ProgramCall,
-    (way, is_variant): (Way, bool),
+    way: Way,
+    keeping: Keeping,
     supervisor: &mut dyn Supervisor,
 ) -> Result<Mended, Error> {
     let mut meter = request.allowance.meter();
-    let mut mender = Mender { is_variant, ..Mender::new(memory, request, call, &mut meter, supervisor) };
+    let mut mender = Mender {
+        is_variant: keeping == Keeping::AsVariant,
+        ..Mender::new(memory, request, call, &mut meter, supervisor)
+    };
     match way {
         Way::Unattended => mender.unattended(),
         Way::Text(text) => mender.by_text(text, true),

@@ -3,7 +3,7 @@
 use trodden_advice::ground::Miss;
 use trodden_advice::task::{BoundStep, Clause};
 use trodden_page::Snapshot;
-use trodden_page::run::RunRepair;
+use trodden_page::run::{MissingElement, RunRepair};
 
 /// A step by its workflow's id and its place there.
 type Place = (String, usize);
@@ -16,6 +16,8 @@ pub struct Mending {
     pub met: Vec<(Place, Option<String>)>,
     /// Each repair, with its words.
     pub repairs: Vec<(RunRepair, String)>,
+    /// The last element that was given up on, with the fingerprint of the page that lacked it.
+    pub missing: Option<(MissingElement, Option<u64>)>,
 }
 
 fn place(step: &BoundStep) -> Place {

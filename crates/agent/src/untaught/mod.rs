@@ -1,7 +1,7 @@
 //! Steps that no program has: a model's, a caller's, or those of a stored run.
 //!
-//! A `Session` holds the browser, the gate that is traced on the spot, and the run so far. One loop asks a source what
-//! comes next. `free` takes a step of a model or a caller, and `walk` those of a stored run. A write is read back, and
+//! A `Tab` holds the browser, the gate that is traced on the spot, and the run so far. A `Session` asks one of its
+//! `sources` what comes next. `free` takes a step of a model or a caller, and `walk` those of a stored run. A write is read back, and
 //! steps that succeed are compiled, so that the next call of their tool goes to the interpreter.
 
 mod completion;
@@ -9,17 +9,14 @@ mod conclusion;
 mod early_stop;
 mod free;
 pub mod halt;
-mod lists;
+mod keeping;
 mod mend;
-mod outage;
-mod read_back;
 mod rehearsal;
 mod rules;
-mod sent;
-pub mod session;
-mod sign_in;
+mod session;
 mod sources;
 mod step_failure;
+pub mod tab;
 mod task;
 pub mod walk;
 mod widgets;

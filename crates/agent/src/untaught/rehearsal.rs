@@ -12,9 +12,10 @@ use crate::place::origins;
 use crate::request::{Allowance, Goal, Request, Supervisor};
 use crate::task_browser::TaskBrowser;
 use crate::untaught::free::state::Claim;
-use crate::untaught::session::Session;
+use crate::untaught::session::{Meaning, Session};
 use crate::untaught::sources::caller::{Caller, Guide};
 use crate::untaught::sources::model::Model;
+use crate::untaught::tab::Tab;
 use crate::untaught::walk::Ending;
 
 const AS_USUAL: &str =
@@ -47,11 +48,11 @@ pub fn rehearse(
             return Ok(Err(signed.err().unwrap_or_else(|| Stop::new(StopKind::Outage, "no browser could be started"))));
         }
     }
-    let mut session = Session::new(memory, &request, browser, ledger, supervisor)?;
-    session.guard.rules().rehearsed = Some(Vec::new());
-    session.hints =
+    let hints =
         [pattern.hints.clone(), vec![if pattern.tool.writes { AS_USUAL } else { A_QUESTION }.to_owned()]].concat();
-    session.meter = *meter;
+    let tab = Tab::new(memory, &request, browser, ledger, supervisor)?;
+    tab.guard.rules().rehearsed = Some(Vec::new());
+    let mut session = Session::new(tab, Meaning { hints, ..Meaning::default() }, *meter);
     let ended = match guide {
         Some(guide) => session.drive(&mut Caller::new(guide)),
         None => session.drive(&mut Model::after(None)),
@@ -59,8 +60,8 @@ pub fn rehearse(
     *meter = session.meter;
     match ended.as_deref() {
         Ok([Ending::Rehearsed]) => {
-            let held = session.guard.rules().rehearsed.clone();
-            session.browser.end_as_rehearsal(held.unwrap_or_default());
+            let held = session.tab.guard.rules().rehearsed.clone();
+            session.tab.browser.end_as_rehearsal(held.unwrap_or_default());
         }
         Ok([Ending::Claimed(Claim::Done(answer))]) if !pattern.tool.writes => lesson.answer.clone_from(answer),
         Ok(_) => {
@@ -69,21 +70,21 @@ pub fn rehearse(
         }
         Err(halt) => return Ok(Err(Stop::new(halt.kind(), halt.reason()))),
     }
-    Ok(lesson.example(&mut session.browser, true).or_stop())
+    Ok(lesson.example(&mut session.tab.browser, true).or_stop())
 }
 
 impl Session<'_> {
     pub fn is_rehearsal(&self) -> bool {
-        self.guard.rules().rehearsed.is_some()
+        self.tab.guard.rules().rehearsed.is_some()
     }
 
     /// Whether the last step has set off the write that a rehearsal ends with.
     pub fn has_rehearsed(&self) -> bool {
-        self.guard.rules().rehearsed.as_ref().is_some_and(|held| !held.is_empty())
+        self.tab.guard.rules().rehearsed.as_ref().is_some_and(|held| !held.is_empty())
     }
 
     /// What a step that isn't meant to save has sent is only held.
     pub fn rehearse_on(&mut self) {
-        self.guard.rules().rehearsed.iter_mut().for_each(Vec::clear);
+        self.tab.guard.rules().rehearsed.iter_mut().for_each(Vec::clear);
     }
 }

@@ -14,6 +14,23 @@ pub enum StepFailure {
     Doubt(String),
 }
 
+impl StepFailure {
+    pub fn is_missing(&self) -> bool {
+        matches!(self, Self::Miss(Miss::Absent | Miss::NoRecord))
+    }
+
+    /// Whether no element fits, or several do.
+    pub fn is_unclear(&self) -> bool {
+        self.is_missing() || matches!(self, Self::Miss(Miss::Tied(_)))
+    }
+
+    /// Whether another gesture may have to come first.
+    pub fn is_unready(&self) -> bool {
+        use Obstacle::{Covered, Disabled, Hidden, NotEditable};
+        self.is_missing() || matches!(self, Self::Obstacle(Hidden | Covered(_) | NotEditable | Disabled))
+    }
+}
+
 impl std::fmt::Display for StepFailure {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {

@@ -12,17 +12,18 @@ use crate::error::Error;
 use crate::keys::{attempt_for, repeated, writes_of};
 use crate::ledger::{Ledger, blocked_by};
 use crate::place::origins;
-use crate::pool::Owner;
+use crate::pool::{Owner, User};
 use crate::reading::Reading;
 use crate::report::{Report, Status};
 use crate::request::{Goal, Request, Supervisor};
 use crate::task_browser::TaskBrowser;
 use crate::untaught::early_stop::EarlyStop;
 use crate::untaught::halt::{Halt, OrHalt};
-use crate::untaught::session::Session;
+use crate::untaught::session::{Meaning, Session};
 use crate::untaught::sources::caller::{Caller, Guide};
 use crate::untaught::sources::model::Model;
 use crate::untaught::sources::replay::Replay;
+use crate::untaught::tab::Tab;
 use crate::untaught::walk::Ending;
 
 pub fn run(
@@ -83,20 +84,24 @@ pub fn run(
     }
     let owner = bound.as_ref().ok().and_then(|bound| owner(memory, request, &app, bound));
     let browser = TaskBrowser::open(memory, request, &app, origins(memory, request, &app)?, owner)?;
-    let mut session = Session::new(memory, request, browser, ledger, supervisor)?;
-    (session.meter, session.calls, session.tools) = (meter, calls.iter().map(CheckedCall::plain).collect(), tools);
     let (declared, hints) = elsewhere.unzip();
-    (session.declared, session.hints) = (declared.as_ref().map(CheckedCall::plain), hints.unwrap_or_default());
+    let meaning = Meaning {
+        tools,
+        calls: calls.iter().map(CheckedCall::plain).collect(),
+        declared: declared.as_ref().map(CheckedCall::plain),
+        hints: hints.unwrap_or_default(),
+    };
+    let mut session = Session::new(Tab::new(memory, request, browser, ledger, supervisor)?, meaning, meter);
     let ended = match (bound, guide) {
         (Ok(bound), _) => follow(&mut session, bound, example.as_ref(), may_improvise),
         (Err(_), Some(guide)) => session.witness(None).and_then(|()| session.drive(&mut Caller::new(guide))),
         (Err(_), None) => session.witness(declared.as_ref()).and_then(|()| session.drive(&mut Model::after(None))),
     };
-    let ended = ended.map_err(|halt| session.blame(halt));
+    let ended = ended.map_err(|halt| session.tab.blame(halt));
     // The task is over, so a store that fails now must not hide how it ended.
     match session.conclude(ended, count, &mut report) {
         Ok(()) => session.complete_tool(example, &report),
-        Err(error) => session.note(&format!("The run could not be stored: {error}")),
+        Err(error) => session.tab.note(&format!("The run could not be stored: {error}")),
     }
     Ok(finish(session, report))
 }
@@ -151,7 +156,7 @@ fn obstacle(
             bound.clauses.iter().flat_map(Clause::subjects).collect()
         }
     };
-    Ok(ledger.take_turns(&records, request, supervisor).err())
+    Ok(ledger.lock_records(&records, request, supervisor).err())
 }
 
 /// The call whose steps are to be compiled. Another user than the runs' must not become the one who always signs in.
@@ -164,7 +169,8 @@ fn call_to_compile(request: &Request, reading: &Reading) -> Option<CheckedCall> 
 /// Only a stored run's browser has an owner. A model or a caller may sign in as anyone.
 fn owner(memory: &Memory, request: &Request, app: &str, task: &BoundTask) -> Option<Owner> {
     let typed = task.sign_in.iter().flat_map(|clause| &clause.steps).filter_map(|step| step.entry.text());
-    let user = (typed.map(str::to_owned).collect(), task.clauses.iter().any(|clause| clause.needs_sign_in));
+    let signs_in = task.clauses.iter().any(|clause| clause.needs_sign_in);
+    let user = User { typed: typed.map(str::to_owned).collect(), signs_in };
     let work = task.clauses.iter().flat_map(|clause| &clause.steps).map(|step| step.workflow.id.clone());
     Some(request.keeping_pool()?.owner(memory, app, &request.url, user, work.collect()))
 }
@@ -179,17 +185,17 @@ fn follow(
     if example.is_some() {
         session.witness(example)?;
     }
-    let mut replay = Replay(session.adopt(bound));
+    let mut replay = Replay(session.tab.adopt(bound));
     let mut driven = session.drive(&mut replay);
     if driven.as_ref().is_err_and(|halt| may_be_due_to_earlier_task(session, halt)) {
-        session.note("Trying again in a fresh browser");
-        driven = session.renew().and_then(|()| session.drive(&mut replay));
+        session.tab.note("Trying again in a fresh browser");
+        driven = session.tab.renew().and_then(|()| session.drive(&mut replay));
     }
-    let may_take_over = may_improvise && !session.ledger().may_have_written();
-    match driven.map_err(|halt| session.blame(halt)) {
+    let may_take_over = may_improvise && !session.tab.ledger().may_have_written();
+    match driven.map_err(|halt| session.tab.blame(halt)) {
         Err(halt) if may_take_over && halt.kind().is_of_steps() => {
-            session.note(&format!("The model takes over, since memory {}", halt.reason()));
-            session.ledger().settle(false)?;
+            session.tab.note(&format!("The model takes over, since memory {}", halt.reason()));
+            session.tab.ledger().settle(false)?;
             session.drive(&mut Model::after(Some(halt.reason().to_owned())))
         }
         ended => ended,
@@ -198,17 +204,18 @@ fn follow(
 
 /// An earlier task may have left a filter or a dead session behind.
 fn may_be_due_to_earlier_task(session: &Session, halt: &Halt) -> bool {
-    let is_final =
-        halt.kind() == StopKind::Namesakes || session.ledger().has_journalled || session.request.is_called_off();
-    session.browser.is_warm && !is_final
+    let is_final = halt.kind() == StopKind::Namesakes
+        || session.tab.ledger().has_journalled
+        || session.tab.request.is_called_off();
+    session.tab.browser.is_warm && !is_final
 }
 
 fn finish(session: Session, report: Report) -> Report {
-    let (memory, own) = (session.memory, session.ledger().attempt.clone());
-    let may_be_overtaken = own.is_keyed && !session.ledger().has_journalled;
+    let (memory, own) = (session.tab.memory, session.tab.ledger().attempt.clone());
+    let may_be_overtaken = own.is_keyed && !session.tab.ledger().has_journalled;
     // What a stop has left half done must not reach the next task.
     if session.free.is_none() && report.status == Status::Done {
-        session.browser.keep(false);
+        session.tab.browser.keep(false);
     }
     // Another request with this key may have written meanwhile, and then "stopped" would be untrue.
     let stored = may_be_overtaken.then(|| memory.attempt(&own.key).ok().flatten()).flatten();

@@ -191,7 +191,7 @@ function facts(ref) {
   const inner = element.matches("input, select") ? element : element.querySelector("input:not([type=hidden])");
   const shown = fold((inner && valueOf(inner)) || element.innerText).slice(0, 200).toWellFormed();
   const kinds = { isPassword: isPassword(element), isNativeList: element instanceof HTMLSelectElement, isMultiple: element.multiple === true, isFile: element.type === "file" };
-  return { ...kinds, isChecked: isChecked(element) || element.ariaPressed === "true", name: element.getAttribute("name") ?? "", origin: origin, months: monthNames(), options, value, shown };
+  return { ...kinds, isChecked: isChecked(element) || element.ariaPressed === "true", name: element.getAttribute("name") ?? "", origin: origin, options, value, shown };
 }
 
 /** Resolves once the document is parsed and has been still for a moment, or is plainly never still. */

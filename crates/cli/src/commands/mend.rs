@@ -2,7 +2,7 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use trodden::{Callable, Memory, ProgramCall, Role, TypedCall};
-use trodden_agent::{Answer, Connect, Goal, Outcome, Person, StopKind, ToMend, Way};
+use trodden_agent::{Answer, Connect, Goal, Keeping, Outcome, Person, StopKind, ToMend, Way};
 use trodden_page::address::origin;
 use trodden_tool::mend::Offer;
 
@@ -143,7 +143,8 @@ impl Mend {
             None if is_attended => Way::Attended(&mut person),
             None => Way::Unattended,
         };
-        let mended = trodden_agent::mend(&memory, &request, &call, (way, self.variant), &mut Terminal::default())?;
+        let keeping = if self.variant { Keeping::AsVariant } else { Keeping::InTool };
+        let mended = trodden_agent::mend(&memory, &request, &call, way, keeping, &mut Terminal::default())?;
         if is_attended && !has_window && mended.status == Outcome::Stopped {
             say("There is no screen to show a step on. Give --cdp, --accept, --from or --model.\n");
         }

@@ -1,11 +1,11 @@
 use std::io::IsTerminal;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
-use trodden::{Completion, Memory, Role};
+use trodden::{Completion, Learned, Memory, Role};
 use trodden_advice::memory::RESERVED_PARAMETERS;
 use trodden_advice::task::{CheckedCall, said_by_names};
-use trodden_agent::Lesson;
+use trodden_agent::{Lesson, Watched};
 use trodden_page::run::ToolCall;
 use trodden_page::text::{composed, quote};
 use trodden_page::{Evidence, Outcome};
@@ -102,96 +102,142 @@ fn declaration(lesson: &Lesson, example: Option<&Recording>) -> ToolCall {
 }
 
 impl Record {
-    pub fn run(mut self, settings: &Settings) -> Result {
-        let unwatched = self.browser.clone();
-        self.browser.headed = true;
+    pub fn run(self, settings: &Settings) -> Result {
         let lesson = self.tool.as_ref().map(|tool| lesson(tool, &self)).transpose()?;
-        let task = self
-            .task
-            .clone()
-            .or_else(|| lesson.as_ref().map(|own| said_by_names(&declaration(own, None))))
-            .unwrap_or_default();
         let memory = self.models.attach(settings.open()?, settings, &[Role::Act, Role::Learn], false)?;
-        let (connect, keyboard) = (self.browser.connect(settings)?, Keyboard::listen()?);
-        let mut terminal = Terminal { check: self.check.clone(), ..Terminal::default() };
-        let is_over = |_: &dyn Fn() -> _| keyboard.has_ended();
-        let place = (&connect, self.url.as_deref().unwrap_or_default());
-        let words = Lesson::of_words(&task);
-        let mut recording = trodden_agent::record(
-            &memory,
-            (&task, self.app.clone()),
-            lesson.as_ref().or(Some(&words)),
-            place,
-            &mut terminal,
-            is_over,
-        )?;
-
-        let example = recording.take_example();
-        let (example, guessed) = if lesson.is_some() { (example, None) } else { (None, example) };
-        let memory = example.iter().fold(memory, teaching::with_passwords);
-        let recording = recording.declaring(lesson.as_ref().map(|own| declaration(own, example.as_ref())));
-        let only_reads = |example: &Recording| {
-            std::io::stdin().is_terminal()
-                && compile(example).program.writes.values().all(|own| own.request.method_and_address().0 == "GET")
-        };
-        let is_question =
-            self.answer.is_none() && (recording.is_question() || example.as_ref().is_some_and(only_reads));
-        let asked = || is_question.then(|| keyboard.ask("What is the answer, as the page shows it?"))?;
-        let answer = self.answer.clone().or_else(asked).filter(|answer| !answer.is_empty());
-        let by_check = terminal.verdict(&json!({"task": memory.secrets().mask(&task), "answer": answer}));
-        let by_person = by_check.map_or_else(|| keyboard.has_succeeded(), |_| None);
-        let verdicts = [(by_check, Evidence::Check), (by_person, Evidence::Person)];
-        let outcome =
-            verdicts.into_iter().find_map(|(success, evidence)| Some(Outcome { success: success?, evidence }));
-        // A declared tool has its names.
-        let learner = if lesson.is_some() { memory.clone().without_model(Role::Learn) } else { memory.clone() };
-        let learned = learner.learn(recording.ended(answer.clone(), outcome)?)?;
-        if let Some(example) = example.filter(|_| outcome.is_none_or(|own| own.success)) {
-            let example = Recording { app: learned.app.clone(), answer, ..example };
-            if let Some(file) = &self.save_example {
-                std::fs::write(file, serde_json::to_vec_pretty(&example).map_err(std::io::Error::from)?)?;
-            }
-            let teaching = Teaching { memory: &memory, learned: &learned, example: &example, replaces: self.replace };
-            let ask = |question: &str| {
-                (std::io::stdin().is_terminal() && !settings.json).then(|| keyboard.ask(question)).flatten()
-            };
-            return teaching.finish(self.trial, &ask, (self.url, unwatched), settings);
+        let keyboard = Keyboard::listen()?;
+        match lesson {
+            Some(lesson) => self.teach_tool(memory, &lesson, &keyboard, settings),
+            None => self.learn_task(&memory, &keyboard, settings),
         }
-        let call = memory.call_of_run(&learned.app, &learned.id)?;
-        let complete =
-            |(call, example)| memory.complete(&learned.app, call, Recording { answer, ..example }, &learned.id);
-        let completion = call.as_ref().zip(guessed).map(complete).transpose()?;
-        let used = memory.show_run(&learned.id)?.route;
-        let readiness = memory.readiness(&learned.app)?.into_iter().filter(|_| learned.success && !learned.is_refuted);
-        let readiness = readiness
-            .filter(|task| task.run == learned.id || task.workflows == used && !used.is_empty())
-            .max_by_key(|task| task.run == learned.id);
-        let tool = memory.tool_of_run(&learned.id)?.map(|tool| memory.tool(Some(&tool.app), &tool.name)).transpose()?;
-        if settings.json {
-            return output::json(&output::with(&output::with(&learned, "readiness", &readiness), "tool", &tool));
-        }
-        let run = memory.show_run(&learned.id)?;
-        let mut lines =
-            vec![format!("Recorded {} as the run {} of {}.", count(learned.steps, "step"), learned.id, learned.app)];
-        if learned.is_refuted {
-            lines.push(format!("It {REFUTED}."));
-        } else if !learned.success {
-            lines.push(format!("It failed, so it gives a lesson and no workflow: {}", run.lesson));
-        } else {
-            let listed = memory.list(Some(&learned.app))?;
-            let used = run.route.iter().filter_map(|id| listed.iter().find(|workflow| workflow.id == *id));
-            let rows = used
-                .map(|workflow| vec![workflow.id.clone(), workflow.status.to_string(), workflow.description.clone()]);
-            lines.extend(output::table(&rows.collect::<Vec<_>>(), "  "));
-        }
-        lines.extend(readiness.map(|task| task.to_string()));
-        lines.extend(tool.map(|tool| format!("Tool: {}", super::tools::signature(&tool))));
-        for (parameter, value) in call.iter().flat_map(CheckedCall::given) {
-            lines.push(format!("  {} was {}", parameter.name.current, quote(value)));
-        }
-        if let Some(Completion::Lacking(cause)) = completion {
-            lines.push(format!("It has no program yet, since {cause}. A call follows this run."));
-        }
-        output::lines(lines)
     }
+
+    /// With `--tool`, the example is compiled as it was declared.
+    fn teach_tool(self, memory: Memory, lesson: &Lesson, keyboard: &Keyboard, settings: &Settings) -> Result {
+        let task = self.task.clone().unwrap_or_else(|| said_by_names(&declaration(lesson, None)));
+        let mut watched = self.watch(&memory, &task, lesson, keyboard, settings)?;
+        let example = watched.example.take();
+        let memory = example.iter().fold(memory, teaching::with_passwords);
+        watched.declare(declaration(lesson, example.as_ref()));
+        let is_question =
+            watched.is_question() || std::io::stdin().is_terminal() && example.as_ref().is_some_and(only_reads);
+        let answer = self.answer(is_question, keyboard);
+        let outcome = self.outcome(&memory.secrets().mask(&task), answer.as_deref(), keyboard);
+        // A declared tool has its names.
+        let learned = memory.clone().without_model(Role::Learn).learn(watched.ended(answer.clone(), outcome)?)?;
+        let Some(example) = example.filter(|_| outcome.is_none_or(|outcome| outcome.success)) else {
+            return print_run(&memory, &learned, None, settings);
+        };
+        let example = Recording { app: learned.app.clone(), answer, ..example };
+        if let Some(file) = &self.save_example {
+            save(&example, file)?;
+        }
+        let teaching = Teaching { memory: &memory, learned: &learned, example: &example, replaces: self.replace };
+        let ask = |question: &str| {
+            if std::io::stdin().is_terminal() && !settings.json { keyboard.ask(question) } else { None }
+        };
+        teaching.finish(self.trial, &ask, (self.url, self.browser), settings)
+    }
+
+    /// With only `--task`, the run is learned first, which names the tool and finds its parameters.
+    fn learn_task(self, memory: &Memory, keyboard: &Keyboard, settings: &Settings) -> Result {
+        let task = self.task.clone().unwrap_or_default();
+        let mut watched = self.watch(memory, &task, &Lesson::of_words(&task), keyboard, settings)?;
+        let (example, answer) = (watched.example.take(), self.answer(watched.is_question(), keyboard));
+        let outcome = self.outcome(&memory.secrets().mask(&task), answer.as_deref(), keyboard);
+        let learned = memory.learn(watched.ended(answer.clone(), outcome)?)?;
+        let completion = match (memory.call_of_run(&learned.app, &learned.id)?, example) {
+            (Some(call), Some(example)) => {
+                Some(memory.complete(&learned.app, &call, Recording { answer, ..example }, &learned.id)?)
+            }
+            _ => None,
+        };
+        print_run(memory, &learned, completion, settings)
+    }
+
+    fn watch(
+        &self,
+        memory: &Memory,
+        task: &str,
+        lesson: &Lesson,
+        keyboard: &Keyboard,
+        settings: &Settings,
+    ) -> Result<Watched> {
+        let mut browser = self.browser.clone();
+        browser.headed = true;
+        let place = (&browser.connect(settings)?, self.url.as_deref().unwrap_or_default());
+        let is_over = |_: &dyn Fn() -> _| keyboard.has_ended();
+        Ok(trodden_agent::record(
+            memory,
+            (task, self.app.clone()),
+            Some(lesson),
+            place,
+            &mut Terminal::default(),
+            is_over,
+        )?)
+    }
+
+    fn answer(&self, is_question: bool, keyboard: &Keyboard) -> Option<String> {
+        let answer = match &self.answer {
+            None if is_question => keyboard.ask("What is the answer, as the page shows it?"),
+            given => given.clone(),
+        };
+        answer.filter(|answer| !answer.is_empty())
+    }
+
+    /// By the check, or else by the person's word.
+    fn outcome(&self, task: &str, answer: Option<&str>, keyboard: &Keyboard) -> Option<Outcome> {
+        let mut terminal = Terminal { check: self.check.clone(), ..Terminal::default() };
+        match terminal.verdict(&json!({"task": task, "answer": answer})) {
+            Some(success) => Some(Outcome { success, evidence: Evidence::Check }),
+            None => Some(Outcome { success: keyboard.has_succeeded()?, evidence: Evidence::Person }),
+        }
+    }
+}
+
+fn only_reads(example: &Recording) -> bool {
+    compile(example).program.writes.values().all(|write| write.request.method_and_address().0 == "GET")
+}
+
+/// Only its owner can read a temporary file, and it stays so.
+fn save(example: &Recording, path: &Path) -> std::io::Result<()> {
+    let file = tempfile::NamedTempFile::new_in(std::path::absolute(path)?.parent().unwrap_or(path))?;
+    std::fs::write(&file, serde_json::to_vec_pretty(example)?)?;
+    file.persist(path).map(drop).map_err(|error| error.error)
+}
+
+fn print_run(memory: &Memory, learned: &Learned, completion: Option<Completion>, settings: &Settings) -> Result {
+    let call = memory.call_of_run(&learned.app, &learned.id)?;
+    let used = memory.show_run(&learned.id)?.route;
+    let readiness = memory.readiness(&learned.app)?.into_iter().filter(|_| learned.success && !learned.is_refuted);
+    let readiness = readiness
+        .filter(|task| task.run == learned.id || task.workflows == used && !used.is_empty())
+        .max_by_key(|task| task.run == learned.id);
+    let tool = memory.tool_of_run(&learned.id)?.map(|tool| memory.tool(Some(&tool.app), &tool.name)).transpose()?;
+    if settings.json {
+        return output::json(&output::with(&output::with(learned, "readiness", &readiness), "tool", &tool));
+    }
+    let run = memory.show_run(&learned.id)?;
+    let mut lines =
+        vec![format!("Recorded {} as the run {} of {}.", count(learned.steps, "step"), learned.id, learned.app)];
+    if learned.is_refuted {
+        lines.push(format!("It {REFUTED}."));
+    } else if !learned.success {
+        lines.push(format!("It failed, so it gives a lesson and no workflow: {}", run.lesson));
+    } else {
+        let listed = memory.list(Some(&learned.app))?;
+        let used = run.route.iter().filter_map(|id| listed.iter().find(|workflow| workflow.id == *id));
+        let rows =
+            used.map(|workflow| vec![workflow.id.clone(), workflow.status.to_string(), workflow.description.clone()]);
+        lines.extend(output::table(&rows.collect::<Vec<_>>(), "  "));
+    }
+    lines.extend(readiness.map(|task| task.to_string()));
+    lines.extend(tool.map(|tool| format!("Tool: {}", super::tools::signature(&tool))));
+    for (parameter, value) in call.iter().flat_map(CheckedCall::given) {
+        lines.push(format!("  {} was {}", parameter.name.current, quote(value)));
+    }
+    if let Some(Completion::Lacking(cause)) = completion {
+        lines.push(format!("It has no program yet, since {cause}. A call follows this run."));
+    }
+    output::lines(lines)
 }

@@ -1,4 +1,4 @@
-//! Workflows on an app that has changed: healing, shortcuts, health and `verify`.
+//! Workflows on an app that has changed: healing, health and `verify`.
 
 use serde_json::{Value, json};
 
@@ -122,11 +122,8 @@ fn a_field_that_now_saves_itself_is_no_stop_with_nothing_written() {
 }
 
 #[test]
-fn a_shortcut_replaces_the_clicks_and_gives_way_to_them() {
+fn a_link_is_known_by_where_it_leads_and_a_step_that_is_gone_is_left_out() {
     let form = format!("{FIELD}{SAVE}");
-    let direct = taught().task(TASK, "bank", &bank(&form, true).url);
-    assert_eq!(json!([direct["status"], direct["steps"]]), json!(["done", 4]), "{direct}");
-
     let (trodden, moved) = (taught(), bank(&form, false));
     let by_clicks = trodden.task(TASK, "bank", &moved.url);
     assert_eq!(by_clicks["healed"], json!([r#"link "Accounts" is now link "Clients and their money""#]), "{by_clicks}");

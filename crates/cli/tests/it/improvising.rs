@@ -240,3 +240,25 @@ fn memory_signs_in_on_an_app_that_it_has_never_seen() {
         script.requests()
     );
 }
+
+#[test]
+fn a_request_that_follows_a_write_while_its_record_is_read_leaves_it_done() {
+    let site = Site::serve(|url, posts, is_post| {
+        let saved = posts.iter().rev().find_map(|post| post.strip_prefix("/lamp colour="));
+        if url == "/lamp" && !is_post && saved.is_some() {
+            std::thread::sleep(std::time::Duration::from_millis(1500));
+        }
+        match url {
+            "/lamp" => json!({"name": "Desk lamp", "colour": saved.unwrap_or("red")}).to_string(),
+            "/" => "<h1>Desk lamp</h1><input aria-label=Colour id=c><button id=b>Save</button><script>
+                fetch('/lamp').then((reply) => reply.json()).then((lamp) => (c.value = lamp.colour));
+                b.onclick = () => fetch('/lamp', {method: 'POST', body: new URLSearchParams({colour: c.value})})
+                  .then(() => setTimeout(() => fetch('/seen', {method: 'POST', body: 'page=1'}), 1000));</script>"
+                .to_owned(),
+            _ => "{}".to_owned(),
+        }
+    });
+    let replies = ["?fill textbox Colour = green; !click button Save; done", &induction("paint", &[], false)];
+    let report = Trodden::new().improvise(&site, "Set the colour of \"Desk lamp\" to green", &replies);
+    assert_eq!(json!([report["status"], report["writes"].as_array().map(Vec::len)]), json!(["done", 1]), "{report}");
+}

@@ -58,7 +58,8 @@ impl Trial {
             &self.place.memory,
             &self.request,
             &self.call,
-            (way, false),
+            way,
+            trodden_agent::Keeping::InTool,
             &mut Unattended::default(),
         )?)
     }

@@ -1,7 +1,8 @@
 //! From a recording to a program, by following the example's values through its traffic.
 //!
-//! Each file adds one part to a [`Draft`], in the order of [`Draft::of`]. A guess that is wrong makes the gate hold a
-//! correct write, which a rehearsal shows. It never lets a wrong one go, since the page builds the request.
+//! Each file adds one part to a [`Draft`], in the order of [`Draft::of`]. A wrong guess at a field's source makes the
+//! gate hold a correct write, which a rehearsal shows. The gate doesn't compare a derived field, and lets a request go that
+//! was taken for a read, so `record` shows both to the teacher.
 
 mod answer;
 mod arguments;

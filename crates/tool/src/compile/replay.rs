@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::draft::Draft;
 use crate::gate::compare;
-use crate::program::{File, Kind, Step};
+use crate::program::{File, Format, Kind, Source, Step, Template};
 use crate::read::Reading;
 use crate::scope::{NOW, Scope, USERNAME};
 use crate::text::quote;
@@ -69,11 +69,8 @@ impl Draft<'_> {
         for (scope, name, request) in self.recorded_writes() {
             let write = &self.program.writes[&name];
             let is_chosen = |field: &str| {
-                write
-                    .fields
-                    .iter()
-                    .flatten()
-                    .any(|(own, source)| own == field && source.to_string().contains(":chosen}"))
+                let templates = write.fields.iter().filter_map(|fields| fields.get(field)).flat_map(Source::templates);
+                templates.flat_map(Template::holes).any(|hole| hole.format == Format::Chosen)
             };
             match compare(&scope, write, &request) {
                 Ok(mismatches) => {

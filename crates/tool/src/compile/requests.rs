@@ -211,29 +211,12 @@ impl Draft<'_> {
         on_page.into_iter().any(|(own, applied)| own.action == Action::Select && !applied.is_empty())
     }
 
+    /// The reads are told first. Of the rest, those that the task needs are its writes, and the others stay held.
     pub(super) fn judge_requests(&mut self) {
-        let judge = |(at, seen): (usize, &Seen)| match seen.request().is_safe() {
-            true => Verdict::Read,
-            false if at < self.example.first || seen.exchange.reply.is_none() && !self.carries_any(at) => Verdict::Held,
-            false if self.is_search(at) => Verdict::Search,
-            false if self.only_reads(at) => Verdict::Pass,
-            false => Verdict::Held,
-        };
-        let mut verdicts: Vec<Verdict> = self.example.seen.iter().enumerate().map(judge).collect();
-        // A preview is asked for again once there is something to show. The write is then another request.
+        let mut verdicts: Vec<Verdict> =
+            (0..self.example.seen.len()).map(|at| self.kind_of_read(at).unwrap_or(Verdict::Held)).collect();
         for at in 0..verdicts.len() {
-            let (own, seen) = (&self.example.seen[at], &self.example.seen);
-            let is_same_path = |other: usize| seen[other].request().path() == own.request().path();
-            let was_read = (0..at)
-                .any(|other| verdicts[other] == Verdict::Pass && is_same_path(other) && seen[other].is_like(own));
-            let has_other_write = (0..verdicts.len())
-                .any(|other| verdicts[other] == Verdict::Held && !is_same_path(other) && self.carries_content(other));
-            if verdicts[at] == Verdict::Held
-                && was_read
-                && (own.gives_data() || own.exchange.reply.is_none())
-                && !own.request().navigates
-                && has_other_write
-            {
+            if verdicts[at] == Verdict::Held && self.is_repeated_preview(at, &verdicts) {
                 verdicts[at] = Verdict::Pass;
             }
         }
@@ -261,6 +244,34 @@ impl Draft<'_> {
             verdicts[at] = Verdict::Write;
         }
         self.verdicts = verdicts;
+    }
+
+    /// Nothing for a request that may write.
+    fn kind_of_read(&self, at: usize) -> Option<Verdict> {
+        let seen = &self.example.seen[at];
+        if seen.request().is_safe() {
+            Some(Verdict::Read)
+        } else if at < self.example.first || seen.exchange.reply.is_none() && !self.carries_any(at) {
+            None
+        } else if self.is_search(at) {
+            Some(Verdict::Search)
+        } else {
+            self.only_reads(at).then_some(Verdict::Pass)
+        }
+    }
+
+    /// A preview is asked for again once there is something to show. The write is then another request.
+    fn is_repeated_preview(&self, at: usize, verdicts: &[Verdict]) -> bool {
+        let (preview, seen) = (&self.example.seen[at], &self.example.seen);
+        if preview.request().navigates || preview.exchange.reply.is_some() && !preview.gives_data() {
+            return false;
+        }
+        let is_same_path = |other: usize| seen[other].request().path() == preview.request().path();
+        let was_read = (0..at)
+            .any(|other| verdicts[other] == Verdict::Pass && is_same_path(other) && seen[other].is_like(preview));
+        let is_other_write =
+            |other: usize| verdicts[other] == Verdict::Held && !is_same_path(other) && self.carries_content(other);
+        was_read && (0..verdicts.len()).any(is_other_write)
     }
 
     fn gives_something(&self) -> bool {

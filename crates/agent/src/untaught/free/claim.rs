@@ -32,7 +32,7 @@ pub enum Backing {
 impl Session<'_> {
     pub fn backing(&self, claim: &Claim) -> Backing {
         let Some(free) = &self.free else { return Backing::Shown };
-        let has_written = !self.ledger().attempt.writes.is_empty();
+        let has_written = !self.tab.ledger().attempt.writes.is_empty();
         let answer = match claim {
             Claim::NothingToDo(_) if has_written => return Backing::Undone("something has been written".to_owned()),
             Claim::NothingToDo(_) => return Backing::NothingToDo,
@@ -48,14 +48,16 @@ impl Session<'_> {
             None => Writes::Nothing,
         };
         let is_tool_s = run.answer.as_ref().zip(free.answer.as_ref()).is_some_and(|(own, read)| same_text(own, read));
-        match (claim::shortfall(&run, &self.page, writes, &free.called_with), writes) {
+        match (claim::shortfall(&run, &self.tab.page, writes, &free.called_with), writes) {
             (Some(Shortfall::Undone(reason)), _) => Backing::Undone(reason),
             (Some(Shortfall::Unproven), _) => Backing::Unproven,
             (_, Writes::Nothing) if is_tool_s => Backing::Proven,
             (Some(Shortfall::Unread), _) => Backing::Unread,
-            (None, Writes::Proven) if claim::has_own_choice(&run, &self.page) => Backing::ProvenChoice,
+            (None, Writes::Proven) if claim::has_own_choice(&run, &self.tab.page) => Backing::ProvenChoice,
             (None, Writes::Proven)
-                if run.answer.is_none() || is_tool_s || self.page.lists(run.answer.as_deref().unwrap_or_default()) =>
+                if run.answer.is_none()
+                    || is_tool_s
+                    || self.tab.page.lists(run.answer.as_deref().unwrap_or_default()) =>
             {
                 Backing::Proven
             }
@@ -67,11 +69,11 @@ impl Session<'_> {
     /// The status that a claim has by its backing alone.
     pub fn weigh_claim(&mut self, backing: &Backing, run: &Run, report: &mut Report) {
         let (status, but) = match backing {
-            Backing::Undone(reason) => (Status::Stopped, self.secrets.mask_echoes(run, reason)),
+            Backing::Undone(reason) => (Status::Stopped, self.tab.memory.secrets().mask_echoes(run, reason)),
             Backing::Unread => (Status::Stopped, "the page doesn't show the answer".to_owned()),
             Backing::NothingToDo => (Status::Stopped, "no judge has agreed".to_owned()),
             Backing::Unproven | Backing::Denied => {
-                if let Some(write) = self.ledger().attempt.writes.last_mut() {
+                if let Some(write) = self.tab.ledger().attempt.writes.last_mut() {
                     write.is_confirmed = false;
                 }
                 let is_denied = *backing == Backing::Denied;
@@ -82,7 +84,10 @@ impl Session<'_> {
                 };
                 (Status::Unknown, but.to_owned())
             }
-            Backing::Proven | Backing::ProvenChoice if !self.ledger().attempt.writes.is_empty() => {
+            _ if self.tab.ledger().may_have_written() => {
+                (Status::Unknown, "the page has sent a request since, and nothing shows what came of it".to_owned())
+            }
+            Backing::Proven | Backing::ProvenChoice if !self.tab.ledger().attempt.writes.is_empty() => {
                 return report.reason += ", and the app shows that it is stored";
             }
             _ => return,
@@ -94,7 +99,7 @@ impl Session<'_> {
     pub fn judge_claim(&mut self, (backing, said): (&Backing, &str), run: &mut Run, report: &mut Report) {
         let Some(free) = &self.free else { return };
         let (has_judge, is_by_model) =
-            (self.memory.has_model(Role::Judge), run.steps.iter().any(|step| step.by == Some(Chooser::Model)));
+            (self.tab.memory.has_model(Role::Judge), run.steps.iter().any(|step| step.by == Some(Chooser::Model)));
         let is_proven = matches!(backing, Backing::Proven | Backing::ProvenChoice);
         run.proven = is_proven && is_by_model;
         // A guide's word stands as a claim where there is no judge.
@@ -102,7 +107,7 @@ impl Session<'_> {
         if matches!(backing, Backing::Proven | Backing::Undone(_) | Backing::Denied) || !has_judge && stands {
             return;
         }
-        let (agrees, reason) = match self.memory.judge_with(run, &free.results, &mut self.meter) {
+        let (agrees, reason) = match self.tab.memory.judge_with(run, &free.results, &mut self.meter) {
             Ok(Judgement::Verdict(verdict)) => {
                 let agrees = verdict.outcome.success;
                 let reason =
@@ -116,7 +121,7 @@ impl Session<'_> {
             Err(error) => (None, format!("the judge gave no verdict: {error}")),
         };
         let is_done = agrees.unwrap_or(is_proven);
-        let is_read = *backing == Backing::Shown && self.ledger().attempt.writes.is_empty();
+        let is_read = *backing == Backing::Shown && self.tab.ledger().attempt.writes.is_empty();
         run.proven = is_done && is_by_model && (is_proven || is_read);
         run.inconclusive |= run.verdicts.is_empty() && !is_proven;
         if is_done && agrees.is_some() {

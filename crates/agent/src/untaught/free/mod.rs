@@ -3,6 +3,8 @@
 
 pub mod claim;
 mod entries;
+mod notes;
+mod permit;
 mod route;
 pub mod state;
 pub mod step;

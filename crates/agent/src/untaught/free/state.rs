@@ -4,7 +4,7 @@ use trodden_advice::policy::claim::FreeWrite;
 use trodden_page::Snapshot;
 use trodden_tool::untaught::{Entry, Shown};
 
-use crate::untaught::sent::Written;
+use crate::untaught::tab::writes::Written;
 
 #[derive(Clone)]
 pub enum Claim {
@@ -12,6 +12,34 @@ pub enum Claim {
     Done(Option<String>),
     /// With the reason why the task needs no change.
     NothingToDo(String),
+}
+
+/// A step that is about to be taken, as the rules see it.
+pub struct Taking {
+    pub before: Snapshot,
+    /// Its element, or for a key the one that has the cursor.
+    pub control: Option<usize>,
+    /// That control, if the step presses it.
+    pub pressed: Option<usize>,
+    pub words: String,
+    /// What a write of it is known by in the journal.
+    pub signature: String,
+    pub purpose: Purpose,
+    pub edits: bool,
+    pub searches: bool,
+    pub signs_in: bool,
+    /// Whether it follows a link that may write by a request which looks like a read.
+    pub is_writing_link: bool,
+    /// Why it must not write.
+    pub objection: Option<String>,
+}
+
+/// Whether a step is meant to change records, by its source's word or else by its control's.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Saves,
+    Looks,
+    Unsaid,
 }
 
 pub struct Sent {

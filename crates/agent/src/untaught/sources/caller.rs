@@ -98,10 +98,12 @@ impl<'g> Caller<'g> {
 
     fn view(&mut self, session: &Session, part: Option<usize>, refused: Option<String>) -> View {
         let run = session.run_so_far();
-        let mut view = View::of(session.memory, &run, part);
-        view.notes.extend(session.standing_notes().into_iter().map(|note| session.secrets.mask_page_text(&run, &note)));
-        view.refused = refused.map(|text| session.secrets.mask_echoes(&run, &text));
-        (view.taken, self.told) = (session.taken[self.told..].to_vec(), session.taken.len());
+        let mut view = View::of(session.tab.memory, &run, part);
+        view.notes.extend(
+            session.standing_notes().into_iter().map(|note| session.tab.memory.secrets().mask_page_text(&run, &note)),
+        );
+        view.refused = refused.map(|text| session.tab.memory.secrets().mask_echoes(&run, &text));
+        (view.taken, self.told) = (session.tab.taken[self.told..].to_vec(), session.tab.taken.len());
         view
     }
 }
@@ -112,14 +114,14 @@ impl Source for Caller<'_> {
         match last {
             Last::Nothing => {
                 session.free.insert(FreeSteps::default()).is_guided = true;
-                session.go_to_start().and_then(|()| session.open_as_known())?;
+                session.tab.go_to_start().and_then(|()| session.open_as_known())?;
             }
             Last::Tried(refusal) => refused = refusal,
             Last::Ended(..) => {}
         }
-        while session.steps.len() < MAX_STEPS {
+        while session.tab.steps.len() < MAX_STEPS {
             match self.waiting.pop().filter(|_| refused.is_none()) {
-                Some(step) if step.reference.iter().all(|own| is_as_seen(own, &self.seen, &session.page)) => {
+                Some(step) if step.reference.iter().all(|own| is_as_seen(own, &self.seen, &session.tab.page)) => {
                     return Ok(Next::Step { step: Box::new(step), saves: None });
                 }
                 Some(_) => {
@@ -128,7 +130,7 @@ impl Source for Caller<'_> {
                 None => {}
             }
             self.waiting.clear();
-            session.sign_in_if_asked()?;
+            session.tab.sign_in_if_asked()?;
             let view = self.view(session, part.take(), refused.take());
             let mut advice = view.suggestion.advice.clone();
             match self.guide.order(view) {
@@ -142,7 +144,7 @@ impl Source for Caller<'_> {
                         by: Some(Chooser::Model),
                         ..RunStep::default()
                     };
-                    (self.waiting, self.seen) = (steps.into_iter().map(step).collect(), session.page.clone());
+                    (self.waiting, self.seen) = (steps.into_iter().map(step).collect(), session.tab.page.clone());
                     self.waiting.reverse();
                 }
                 Some(Order::Workflow { id, values }) => return Ok(Next::Workflow { id, values }),
@@ -156,7 +158,7 @@ impl Source for Caller<'_> {
         session.free.get_or_insert_default().is_interrupted = true;
         stop(
             StopKind::GaveUp,
-            if session.steps.len() < MAX_STEPS {
+            if session.tab.steps.len() < MAX_STEPS {
                 "the session was left unfinished".to_owned()
             } else {
                 format!("the session has used its {MAX_STEPS} steps")
@@ -166,8 +168,8 @@ impl Source for Caller<'_> {
 }
 
 fn look_again(session: &mut Session) -> OrHalt {
-    session.observe()?;
-    let mut ledger = session.ledger();
+    session.tab.observe()?;
+    let mut ledger = session.tab.ledger();
     let is_unresolved = ledger.attempt.is_unresolved();
     ledger.note_sent(is_unresolved);
     if ledger.may_have_written() { stop(StopKind::Unproven, "the page has sent a write by itself") } else { Ok(()) }

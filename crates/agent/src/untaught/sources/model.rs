@@ -87,14 +87,14 @@ impl Model {
 
     fn begin(&self, session: &mut Session) -> OrHalt {
         session.free = Some(FreeSteps::default());
-        if session.steps.is_empty() {
-            session.go_to_start()?;
+        if session.tab.steps.is_empty() {
+            session.tab.go_to_start()?;
         }
         await_drawing(session)?;
         match &self.handover {
-            Some(reason) => session.disown_writes(session.settled_steps, reason),
-            None if session.request.allowance.uses_memory || session.is_rehearsal() => {
-                session.open_as_known().and_then(|()| session.sign_in_unaided(true))
+            Some(reason) => session.disown_writes(session.tab.settled_steps, reason),
+            None if session.tab.request.allowance.uses_memory || session.is_rehearsal() => {
+                session.open_as_known().and_then(|()| session.tab.sign_in_unaided(true))
             }
             None => Ok(()),
         }
@@ -103,8 +103,10 @@ impl Model {
     /// Memory never takes a step twice in one state, and stays out once something has been written. It
     /// touches no field but a search, since whatever is written next would take that value along.
     fn sure_step(&mut self, session: &Session, decision: Option<&Decision>) -> Option<Next> {
-        let (page, is_free) =
-            (&session.page, session.browser.dialog().is_none() && session.ledger().attempt.writes.is_empty());
+        let (page, is_free) = (
+            &session.tab.page,
+            session.tab.browser.dialog().is_none() && session.tab.ledger().attempt.writes.is_empty(),
+        );
         let sure = decision?.suggestion().filter(|step| step.doubt.is_none() && step.is_identified && is_free)?;
         let only_leads = match (&sure.action, sure.node) {
             // Up to a record, most tasks take one way. From there on, each kind has its own.
@@ -116,7 +118,7 @@ impl Model {
                     && !makes_record(&session.task)
                     && sure.value.iter().any(|value| holds_value(&session.task, &[value]))
             }
-            (Action::Press, _) => session.steps.last().is_some_and(conduct::searches),
+            (Action::Press, _) => session.tab.steps.last().is_some_and(conduct::searches),
             _ => false,
         };
         let only_leads = only_leads && !sure.leads_to_write;
@@ -137,10 +139,10 @@ impl Model {
         if self.refusals_in_a_row == MAX_REFUSALS {
             return stop(StopKind::GaveUp, format!("the model's steps keep being refused: {refusal}"));
         }
-        session.note(&format!("Refused the model's step: {refusal}"));
+        session.tab.note(&format!("Refused the model's step: {refusal}"));
         self.refused.push(format!(
             "Refused after step {}, with the rest of its reply: {what}, since {refusal}.",
-            session.taken.len()
+            session.tab.taken.len()
         ));
         self.news = Some(String::new());
         Ok(())
@@ -175,11 +177,11 @@ impl Model {
             }
             Move::Nothing(reason) => Claim::NothingToDo(reason),
             Move::Done(answer) => {
-                let free = session.free.as_ref().filter(|_| session.ledger().attempt.writes.is_empty());
+                let free = session.free.as_ref().filter(|_| session.tab.ledger().attempt.writes.is_empty());
                 Claim::Done(answer.or_else(|| free?.answer.clone()))
             }
         };
-        let has_dialog = session.browser.dialog().is_some();
+        let has_dialog = session.tab.browser.dialog().is_some();
         match session.backing(&claim) {
             Backing::Undone(reason) if is_blind => self.news = Some(format!("The task is not done yet: {reason}.")),
             Backing::Undone(reason) if !std::mem::replace(&mut self.was_contradicted, true) => {
@@ -203,12 +205,12 @@ impl Model {
     ) -> OrHalt<Option<Next>> {
         if let Some(own) = &mut reference {
             let is_named = own.contains('"');
-            if is_named && named(&session.page, own).is_empty() && session.browser.dialog().is_none() {
-                session.observe_change()?;
+            if is_named && named(&session.tab.page, own).is_empty() && session.tab.browser.dialog().is_none() {
+                session.tab.observe_change()?;
             }
-            match named(&session.page, own)[..] {
-                [found] => own.clone_from(&session.page.nodes[found].reference),
-                ref found if is_named || !is_as_seen(own, &self.reply.seen, &session.page) => {
+            match named(&session.tab.page, own)[..] {
+                [found] => own.clone_from(&session.tab.page.nodes[found].reference),
+                ref found if is_named || !is_as_seen(own, &self.reply.seen, &session.tab.page) => {
                     let cause = if is_named {
                         format!("the page shows {} such elements", found.len())
                     } else {
@@ -222,8 +224,8 @@ impl Model {
         }
         let element = reference
             .as_deref()
-            .and_then(|own| session.page.by_reference(own))
-            .map(|node| format!(" {}", session.element(node)));
+            .and_then(|own| session.tab.page.by_reference(own))
+            .map(|node| format!(" {}", session.tab.element(node)));
         self.last = Some(format!("{action}{}", element.unwrap_or_default()));
         let (thought, advice) = (self.reply.explanation.take(), self.reply.advice.take());
         let step = RunStep {
@@ -239,7 +241,7 @@ impl Model {
     }
 
     fn ask(&mut self, session: &mut Session, decision: Option<&Decision>, part: Option<usize>) -> OrHalt {
-        let allowance = session.request.allowance;
+        let allowance = session.tab.request.allowance;
         if self.replies == allowance.steps {
             return stop(StopKind::GaveUp, format!("the model has used its {} steps", self.replies));
         }
@@ -252,10 +254,10 @@ impl Model {
             notes.push(format!("You have noted: {}", self.notes));
         }
         notes.extend(self.news.take().filter(|news| !news.is_empty()));
-        let (run, steps) = (session.run_so_far(), session.taken.iter().map(|taken| taken.step.as_str()).collect());
+        let (run, steps) = (session.run_so_far(), session.tab.taken.iter().map(|taken| taken.step.as_str()).collect());
         let briefing = Briefing {
             run: &run,
-            page: &session.page,
+            page: &session.tab.page,
             steps,
             notes: &notes,
             part,
@@ -264,14 +266,15 @@ impl Model {
         };
         let free = session.free.get_or_insert_default();
         let earlier = self.handover.as_ref().map(|reason| format!("{reason}, and ")).unwrap_or_default();
-        let choice = session.memory.choose(&briefing, &mut session.meter);
+        let choice = session.tab.memory.choose(&briefing, &mut session.meter);
         let Choice { explanation, notes, moves, advice } =
             choice.or_else(|error| stop(StopKind::GaveUp, earlier + &free.interrupt(&error)))?;
         if let Some(notes) = notes {
             self.notes = notes;
         }
         let explanation = Some(explanation).filter(|words| !words.is_empty());
-        self.reply = Reply { moves: moves.into(), seen: session.page.clone(), is_begun: false, explanation, advice };
+        self.reply =
+            Reply { moves: moves.into(), seen: session.tab.page.clone(), is_begun: false, explanation, advice };
         Ok(())
     }
 }
@@ -279,19 +282,19 @@ impl Model {
 /// A page of scripts may stand empty for a while, and a call about it would be wasted.
 fn await_drawing(session: &mut Session) -> OrHalt {
     for _ in 0..MAX_EMPTY_LOOKS {
-        if session.browser.dialog().is_some()
-            || session.page.nodes.iter().any(|node| !node.name.is_empty() && node.role != "document")
+        if session.tab.browser.dialog().is_some()
+            || session.tab.page.nodes.iter().any(|node| !node.name.is_empty() && node.role != "document")
         {
             break;
         }
-        session.observe_change()?;
+        session.tab.observe_change()?;
     }
     Ok(())
 }
 
 fn has_opened_record(session: &Session) -> bool {
     let names = quoted_values(&session.task);
-    session.steps.iter().filter(|step| step.action == Action::Click).any(|step| {
+    session.tab.steps.iter().filter(|step| step.action == Action::Click).any(|step| {
         let (page, node) = step.snapshot();
         node.is_some_and(|node| {
             page.texts(page.card(node).unwrap_or(page.subtree(node))).any(|(_, text)| holds_value(text, &names))
@@ -301,11 +304,11 @@ fn has_opened_record(session: &Session) -> bool {
 
 /// Whether other apps' workflows may suggest steps.
 fn borrows(session: &Session) -> bool {
-    match session.request.transfer {
+    match session.tab.request.transfer {
         Transfer::Never => false,
         Transfer::NewApps => {
-            session.memory.list(Some(&session.app)).is_ok_and(|own| own.is_empty())
-                || session.memory.app_index(&session.app).is_err()
+            session.tab.memory.list(Some(&session.app)).is_ok_and(|own| own.is_empty())
+                || session.tab.memory.app_index(&session.app).is_err()
         }
         Transfer::Always => true,
     }
@@ -319,20 +322,20 @@ impl Source for Model {
             (_, Some(_)) if self.reply.moves.is_empty() => self.refusals_in_a_row = 0,
             _ => {}
         }
-        let uses_memory = session.request.allowance.uses_memory;
+        let uses_memory = session.tab.request.allowance.uses_memory;
         loop {
             let mut part = None;
             await_drawing(session)?;
-            session.sign_in_if_asked()?;
+            session.tab.sign_in_if_asked()?;
             if let Some(next) = self.next_move(session, &mut part)? {
                 return Ok(next);
             }
             self.reply.moves.clear();
             if (uses_memory || session.is_rehearsal()) && self.replies == 0 {
-                session.sign_in_unaided(false)?;
+                session.tab.sign_in_unaided(false)?;
             }
             let decision = uses_memory
-                .then(|| session.memory.decision(&session.run_so_far(), &session.page, borrows(session)))
+                .then(|| session.tab.memory.decision(&session.run_so_far(), &session.tab.page, borrows(session)))
                 .transpose()?;
             if let Some(next) =
                 (self.news.is_none() && part.is_none()).then(|| self.sure_step(session, decision.as_ref())).flatten()

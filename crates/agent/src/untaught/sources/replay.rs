@@ -16,11 +16,10 @@ pub struct Replay(pub Rc<[Clause]>);
 impl Source for Replay {
     fn next(&mut self, session: &mut Session, last: Last) -> OrHalt<Next> {
         let from = if let Last::Ended(index) = last { index + 1 } else { 0 };
-        let open: Vec<usize> = (from..self.0.len()).filter(|&index| !session.ledger().is_confirmed(index)).collect();
-        let knows_landing =
-            |&index: &usize| session.browser.landing.as_ref() == Some(&self.0[index].found.phrasing().start);
-        if from == 0 && !(open.len() == 1 && open.iter().all(knows_landing)) {
-            session.go_to_start()?;
+        let open: Vec<usize> =
+            (from..self.0.len()).filter(|&index| !session.tab.ledger().is_confirmed(index)).collect();
+        if from == 0 {
+            session.tab.go_to_start()?;
             open.iter().skip(1).try_for_each(|&index| try_ahead(session, &self.0[..index], &self.0[index]))?;
         }
         Ok(open.first().map_or(Next::Finished, |&index| Next::Clause(Rc::clone(&self.0), index)))
@@ -40,8 +39,8 @@ fn try_ahead(session: &mut Session, earlier: &[Clause], clause: &Clause) -> OrHa
     {
         return Ok(());
     }
-    session.note(&format!("Checking first, without writing: {}", clause.description()));
-    match Walk::new(session, clause, Mode::Rehearse).run() {
+    session.tab.note(&format!("Checking first, without writing: {}", clause.description()));
+    match Walk::new(&mut session.tab, clause, Mode::Rehearse).run() {
         Err(halt)
             if matches!(
                 halt.kind(),
@@ -51,7 +50,7 @@ fn try_ahead(session: &mut Session, earlier: &[Clause], clause: &Clause) -> OrHa
             Err(halt)
         }
         // Any other trouble may be one that the earlier clauses remove.
-        Err(halt) if session.sign_ins > 0 && session.is_asked_to_sign_in(clause.needs_sign_in) => Err(halt),
-        _ => session.go_to_start(),
+        Err(halt) if session.tab.sign_ins > 0 && session.tab.is_asked_to_sign_in(clause.needs_sign_in) => Err(halt),
+        _ => session.tab.go_to_start(),
     }
 }

@@ -48,29 +48,29 @@ pub trait Source {
 
 impl Session<'_> {
     pub fn drive(&mut self, source: &mut dyn Source) -> OrHalt<Vec<Ending>> {
-        self.enter()?;
+        self.tab.enter()?;
         let mut endings = Vec::new();
         let mut next = source.next(self, Last::Nothing)?;
         loop {
             let last = match next {
                 Next::Clause(clauses, index) => {
-                    self.ledger().turn_to(clauses[index].write(index));
-                    let mut walk = Walk::new(self, &clauses[index], Mode::Do);
+                    self.tab.ledger().expect_write(clauses[index].write(index));
+                    let mut walk = Walk::new(&mut self.tab, &clauses[index], Mode::Do);
                     walk.later = &clauses[index + 1..];
                     let ending = walk.run()?;
                     // A store that is away now leaves the write unresolved in the journal, and must not hide that it was made.
-                    let settled = self.ledger().settle(matches!(ending, Ending::Written(_)));
+                    let settled = self.tab.ledger().settle(matches!(ending, Ending::Written(_)));
                     match settled {
                         Err(error) if index + 1 == clauses.len() => {
-                            self.note(&format!("The journal can't be kept: {error}"))
+                            self.tab.note(&format!("The journal can't be kept: {error}"))
                         }
                         settled => settled?,
                     }
-                    let write = self.steps.iter_mut().rfind(|step| step.effect.is_some_and(Effect::may_write));
+                    let write = self.tab.steps.iter_mut().rfind(|step| step.effect.is_some_and(Effect::may_write));
                     if let (Some(write), Ending::Written(proof)) = (write, &ending) {
                         write.proof = Some(proof.clone());
                     }
-                    self.settled_steps = self.steps.len();
+                    self.tab.settled_steps = self.tab.steps.len();
                     endings.push(ending);
                     Last::Ended(index)
                 }
@@ -87,8 +87,8 @@ impl Session<'_> {
                     let is_by_tools = free.is_proven
                         || matches!(&claim, Claim::Done(answer) if answer.is_some() && *answer == free.answer);
                     if !is_by_tools {
-                        let (action, page) = (Action::Other("done".to_owned()), Some(self.seen.clone()));
-                        self.steps.push(RunStep {
+                        let (action, page) = (Action::Other("done".to_owned()), Some(self.tab.seen.clone()));
+                        self.tab.steps.push(RunStep {
                             action,
                             page,
                             by: Some(Chooser::Model),
@@ -108,14 +108,16 @@ impl Session<'_> {
     /// Where no task is similar, it only signs in.
     pub(super) fn open_as_known(&mut self) -> OrHalt {
         if self.is_rehearsal() {
-            return self.sign_in_unaided(true);
+            return self.tab.sign_in_unaided(true);
         }
-        let clauses = self.adopt(self.memory.opening(&self.app, &self.task)?);
+        let clauses = self.tab.adopt(self.tab.memory.opening(&self.app, &self.task)?);
         let Some(clause) = clauses.first() else {
-            let has_password = self.secrets.get(trodden_page::redact::PASSWORD).is_some();
-            return if has_password && self.is_asked_to_sign_in(true) { self.sign_in() } else { Ok(()) };
+            let has_password = self.tab.memory.secrets().get(trodden_page::redact::PASSWORD).is_some();
+            return if has_password && self.tab.is_asked_to_sign_in(true) { self.tab.sign_in() } else { Ok(()) };
         };
-        match Walk::new(self, clause, Mode::Rehearse).signed_in(|walk| walk.join().and_then(|at| walk.take_from(at))) {
+        match Walk::new(&mut self.tab, clause, Mode::Rehearse)
+            .signed_in(|walk| walk.join().and_then(|at| walk.take_from(at)))
+        {
             Err(halt) if halt.kind().is_of_steps() || halt.kind() == StopKind::Namesakes => Ok(()),
             walked => walked.map(drop),
         }

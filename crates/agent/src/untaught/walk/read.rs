@@ -12,8 +12,8 @@ use trodden_tool::StopKind;
 
 use super::state::{Awaited, Walk};
 use crate::untaught::halt::{OrHalt, stop};
-use crate::untaught::session::Session;
 use crate::untaught::step_failure::StepFailure;
+use crate::untaught::tab::Tab;
 
 fn unread(reading: &Reading) -> StepFailure {
     StepFailure::Doubt(format!("the page has no single value under {}", quote(&reading.label)))
@@ -37,7 +37,7 @@ impl Walk<'_, '_> {
                     may_leave: false,
                 };
                 let value = self.persist(&awaited, |walk| {
-                    let page = &walk.session.page;
+                    let page = &walk.tab.page;
                     Ok(clause.doubt(here, page).map_or_else(
                         || clause.read(reading, page).ok_or_else(|| unread(reading)),
                         |doubt| Err(StepFailure::Doubt(doubt)),
@@ -51,13 +51,13 @@ impl Walk<'_, '_> {
 
     /// Waits until the page has fetched what the example's did, or else stays as it is.
     fn await_data(&mut self) -> OrHalt {
-        let (session, deadline) = (&mut *self.session, Instant::now() + super::find::LIMIT);
-        let has_come = |session: &Session, kind: &RequestKind| {
-            session.browser.caused().iter().any(|own| own.request.reply.is_some() && kind.has_address(&own.request))
+        let (tab, deadline) = (&mut *self.tab, Instant::now() + super::find::LIMIT);
+        let has_come = |tab: &Tab, kind: &RequestKind| {
+            tab.browser.caused().iter().any(|own| own.request.reply.is_some() && kind.has_address(&own.request))
         };
-        while !self.clause.found.phrasing().fetches.iter().all(|kind| has_come(session, kind)) {
-            if Instant::now() > deadline || !session.observe_change()? {
-                let refusal = session.guard.rules().refusals.first().cloned();
+        while !self.clause.found.phrasing().fetches.iter().all(|kind| has_come(tab, kind)) {
+            if Instant::now() > deadline || !tab.observe_change()? {
+                let refusal = tab.guard.rules().refusals.first().cloned();
                 return refusal.map_or(Ok(()), |refusal| {
                     stop(StopKind::Read, format!("the page's data has not come: {refusal}"))
                 });
@@ -95,7 +95,7 @@ impl Walk<'_, '_> {
             may_leave: true,
         };
         self.persist(&awaited, |walk| {
-            let page = &walk.session.page;
+            let page = &walk.tab.page;
             Ok(match clause.answer(page) {
                 _ if record.is_some() && !is_there(page) => Err(StepFailure::Miss(Miss::NoRecord)),
                 Some(answer) => clause.doubt(None, page).map_or(Ok(answer), |doubt| Err(StepFailure::Doubt(doubt))),
@@ -118,19 +118,19 @@ impl Walk<'_, '_> {
         self.persist(&awaited, |walk| {
             let lacking = || {
                 listing
-                    .rows(&walk.session.page)
+                    .rows(&walk.tab.page)
                     .is_none()
                     .then(|| "the page has no single list like the example's".to_owned())
             };
             Ok(clause
-                .doubt(None, &walk.session.page)
+                .doubt(None, &walk.tab.page)
                 .or_else(lacking)
                 .map_or(Ok(()), |doubt| Err(StepFailure::Doubt(doubt))))
         })?;
         // A list may be drawn before its rows have come.
-        self.session.observe_change()?;
+        self.tab.observe_change()?;
         let (mut rows, mut is_broken) = (Vec::<Vec<String>>::new(), false);
-        self.session.go_through("all its rows", |page, overlaps| {
+        self.tab.go_through("all its rows", |page, overlaps| {
             let shown = listing.rows(page).unwrap_or_else(|| {
                 is_broken = true;
                 Vec::new()
@@ -144,26 +144,26 @@ impl Walk<'_, '_> {
             stop(StopKind::Read, "a later page of the list is unlike the first")
         } else {
             let answer = listing.answer(rows);
-            self.session.rows = answer.as_array().cloned();
+            self.tab.found.rows = answer.as_array().cloned();
             Ok(answer.to_string())
         }
     }
 
     /// Waits for a download besides the `earlier` ones.
     pub(super) fn await_file(&mut self, earlier: usize) -> OrHalt {
-        let session = &mut *self.session;
-        if session.browser.folder.is_none() {
+        let tab = &mut *self.tab;
+        if tab.browser.folder.is_none() {
             return stop(
                 StopKind::Argument,
                 "the task gives a file, and there is no folder for it; name one with --downloads",
             );
         }
-        let deadline = Instant::now() + session.request.patience.min(super::find::LIMIT);
-        while !session.browser.downloads()[earlier..].iter().any(|download| download.is_complete) {
+        let deadline = Instant::now() + tab.request.patience.min(super::find::LIMIT);
+        while !tab.browser.downloads()[earlier..].iter().any(|download| download.is_complete) {
             if Instant::now() > deadline {
                 return stop(StopKind::Read, "no file was downloaded");
             }
-            session.observe_change()?;
+            tab.observe_change()?;
         }
         Ok(())
     }

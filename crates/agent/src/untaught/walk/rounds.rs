@@ -25,11 +25,11 @@ impl Walk<'_, '_> {
     /// Turns to the first page whose rows no round has taken. False if there is none.
     pub(super) fn turn_to_untaken(&mut self) -> OrHalt<bool> {
         let taken = &mut self.rounds.taken;
-        self.rounds.has_more = !self.session.shows_whole_list();
+        self.rounds.has_more = !self.tab.shows_whole_list();
         if self.rounds.has_more || !taken.is_empty() {
-            self.session.go_through("all its rows", |page, _| rows(page).iter().any(|row| !taken.contains(row)))?;
+            self.tab.go_through("all its rows", |page, _| rows(page).iter().any(|row| !taken.contains(row)))?;
         }
-        let (shown, is_first) = (rows(&self.session.page), taken.is_empty());
+        let (shown, is_first) = (rows(&self.tab.page), taken.is_empty());
         let fresh =
             shown.iter().enumerate().filter(|(at, row)| !taken.contains(row) && !shown[..*at].contains(row)).count();
         if fresh == 0 && !is_first {

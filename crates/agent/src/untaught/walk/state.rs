@@ -5,9 +5,9 @@ use trodden_page::Snapshot;
 use trodden_tool::untaught::{Answer, Entry};
 
 use crate::untaught::free::state::Claim;
-use crate::untaught::lists::Sight;
-use crate::untaught::sent::Written;
-use crate::untaught::session::Session;
+use crate::untaught::tab::Tab;
+use crate::untaught::tab::lists::Sight;
+use crate::untaught::tab::writes::Written;
 
 /// How a clause was carried out.
 #[derive(Clone)]
@@ -30,12 +30,12 @@ pub enum Mode {
     SignIn,
     /// Up to the write, with every write refused.
     Rehearse,
-    /// The same from the route's first step, with no shortcut.
+    /// The same from the route's first step, wherever the page could join it.
     Verify,
 }
 
 pub struct Walk<'w, 'a> {
-    pub session: &'w mut Session<'a>,
+    pub tab: &'w mut Tab<'a>,
     pub clause: &'w Clause,
     /// The clauses that come after it.
     pub later: &'w [Clause],
@@ -53,17 +53,44 @@ pub struct Progress {
     pub edits: Vec<Edit>,
     /// What has been set, each with the position of its step.
     pub entered: Vec<(usize, Entry)>,
-    /// The names of the records that were chosen last, and the call that chose them.
-    pub records: (usize, Vec<String>),
+    pub records: Records,
     /// The call whose records have been looked for in the whole list.
     pub counted: Option<usize>,
     /// The ref of the last step's element.
     pub last: Option<String>,
     /// The values read for later steps.
     pub carried: Vec<(usize, String)>,
-    /// How many fields the clause has met, and how many of them it had to change.
-    pub fields: (usize, usize),
+    pub fields: Fields,
     pub write: Option<Sent>,
+}
+
+/// The records that were chosen last.
+#[derive(Default)]
+pub struct Records {
+    /// The call that chose them.
+    pub call: usize,
+    pub names: Vec<String>,
+}
+
+/// The fields that a clause has met.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fields {
+    #[default]
+    None,
+    /// Each had its value already.
+    AsWanted,
+    Changed,
+}
+
+/// A step's element and value on the present page.
+pub struct Aim {
+    pub node: Option<usize>,
+    pub reference: Option<String>,
+    /// The element in words, if it was found by meaning.
+    pub healed: Option<String>,
+    pub value: String,
+    /// False if the element is already as the step would leave it.
+    pub is_needed: bool,
 }
 
 /// A value that the step at a position gave an element.

@@ -8,15 +8,14 @@ use trodden_advice::task::{BoundStep, Entry};
 use trodden_browser::Obstacle;
 use trodden_page::run::RepairKind;
 use trodden_page::text::{quote, shorten};
-use trodden_page::{Action, RunStep, Snapshot, address};
+use trodden_page::{Action, RunStep, Snapshot};
 use trodden_tool::StopKind;
 use trodden_tool::untaught::{Asked, Permit};
 
-use super::state::{Awaited, Current, Edit, Ending, Mode, Walk};
+use super::state::{Aim, Awaited, Current, Edit, Ending, Fields, Mode, Walk};
 use crate::untaught::halt::{Halt, OrHalt, stop};
 use crate::untaught::step_failure::{StepFailure, Try};
 use crate::untaught::widgets::control::{Control, run_step};
-use crate::untaught::widgets::text;
 
 /// How often a value is entered before a field counts as not keeping it.
 const MAX_ENTRIES: usize = 3;
@@ -74,7 +73,7 @@ impl<'w> Walk<'w, '_> {
             if writes {
                 return self.follow_write(&current, *before).map(|()| None);
             }
-            self.session.observe()?;
+            self.tab.observe()?;
             self.answer_dialogs(&current)?;
             match self.progress.edits.last().filter(|edit| edit.at == at).cloned() {
                 Some(edit) if !self.has_kept(&edit, &before)? => drop(self.progress.edits.pop()),
@@ -88,7 +87,7 @@ impl<'w> Walk<'w, '_> {
     /// Whether nothing would be lost by leaving the page before a step.
     fn may_leave(&self, step: &BoundStep) -> bool {
         let is_kept = |edit: &Edit| self.clause.steps[edit.at].searches() || !step.workflow.may_write();
-        (step.index == 0 && self.progress.records.0 != step.call || self.progress.edits.iter().all(is_kept))
+        (step.index == 0 && self.progress.records.call != step.call || self.progress.edits.iter().all(is_kept))
             && self.progress.write.is_none()
     }
 
@@ -98,104 +97,94 @@ impl<'w> Walk<'w, '_> {
     }
 
     fn try_step(&mut self, current: &mut Current) -> Try<Tried> {
-        let (clause, Current { at, step, writes, .. }) = (self.clause, &*current);
-        let (at, step, writes) = (*at, *step, *writes);
-        if clause.steps[..at].last().is_none_or(|previous| previous.call != step.call)
-            || self.progress.starts.is_empty()
-        {
-            self.progress.starts.push(self.session.page.clone());
-            (self.progress.edits, self.progress.last) = Default::default();
-        }
-        let located = step
-            .target
-            .as_ref()
-            .map(|_| self.session.mending.locate(clause, step, &self.session.page, self.progress.last.as_deref()));
-        let (node, is_healed) = match located.transpose() {
-            Ok(located) => (located.map(|(node, _)| node), located.is_some_and(|(_, is_healed)| is_healed)),
+        let (at, step) = (current.at, current.step);
+        self.note_start(at);
+        let (node, is_healed) = match self.element_of(step) {
+            Ok(found) => found,
             Err(Miss::Absent) if self.skips(at) => return Ok(Ok(Tried::NotNeeded)),
             Err(Miss::NoRecord) if let Some(to) = self.jump(at) => return Ok(Ok(Tried::Jumped(to))),
             Err(miss) => return Ok(Err(StepFailure::Miss(miss))),
         };
-        if step.step().gesture == Some(Gesture::TakesAll)
-            && self.may_write()
-            && !std::mem::replace(&mut current.has_turned, true)
-        {
+        if step.step().gesture == Some(Gesture::TakesAll) && self.may_write() && !current.has_turned {
+            current.has_turned = true;
             return Ok(Ok(if self.turn_to_untaken()? { Tried::Again } else { Tried::Ends(Ending::AlreadyMet) }));
-        } else if let Some(tried) = node.map(|node| self.count_records(step, node)).transpose()?.flatten() {
+        }
+        if let Some(node) = node
+            && let Some(tried) = self.count_records(step, node)?
+        {
             return Ok(tried);
         }
-        let page = &self.session.page;
-        let value = match node.map(|node| step.option(page, node)).transpose() {
-            Ok(option) => option.flatten().map_or_else(|| self.value_of(at), Ok)?,
+        let aim = match self.aim(at, node, is_healed)? {
+            Ok(aim) => aim,
             Err(miss) => return Ok(Err(StepFailure::Miss(miss))),
         };
-        let value = node.and_then(|node| clause.with_added(step, &page.nodes[node].value, &value)).unwrap_or(value);
-        let is_needed = node.is_none_or(|node| !step.is_done(page, node, &value));
-        // The name that is typed to find a record is none of its values, even if the results are on another page.
-        let is_found_by_it = |later: &BoundStep| later.chooses_record() && later.record() == step.entry.text();
-        let is_field =
-            step.edits() && (step.workflow.may_write() || !clause.steps[at + 1..].iter().any(is_found_by_it));
-        let fields = (
-            self.progress.fields.0 + usize::from(is_field),
-            self.progress.fields.1 + usize::from(is_field && is_needed),
-        );
         if let Some(doubt) = self.doubt(current, node) {
             return Ok(Err(StepFailure::Doubt(doubt)));
         }
-        let (before, reference) = (Box::new(page.clone()), node.map(|node| page.nodes[node].reference.clone()));
-        self.session.mending.meet(step);
-        let healed = node.filter(|_| is_healed).map(|node| self.session.element(node));
-        if let Some(element) = healed.as_ref().filter(|_| self.mode == Mode::Verify) {
-            self.session.repair(step, RepairKind::Changed, None, element);
+        self.take_aimed(current, aim)
+    }
+
+    /// Each workflow begins with a clean slate.
+    fn note_start(&mut self, at: usize) {
+        let steps = &self.clause.steps;
+        let is_first = steps[..at].last().is_none_or(|previous| previous.call != steps[at].call);
+        if is_first || self.progress.starts.is_empty() {
+            self.progress.starts.push(self.tab.page.clone());
+            (self.progress.edits, self.progress.last) = Default::default();
         }
-        if let Some(ending) = self.ending_before(current, fields, is_needed) {
+    }
+
+    /// A step's element if it has one, and whether that was found by meaning.
+    fn element_of(&self, step: &BoundStep) -> Result<(Option<usize>, bool), Miss> {
+        if step.target.is_none() {
+            return Ok((None, false));
+        }
+        let (node, is_healed) =
+            self.tab.mending.locate(self.clause, step, &self.tab.page, self.progress.last.as_deref())?;
+        Ok((Some(node), is_healed))
+    }
+
+    /// Takes a step whose element is certain, unless the clause ends before it.
+    fn take_aimed(&mut self, current: &mut Current, aim: Aim) -> Try<Tried> {
+        let (step, before) = (current.step, Box::new(self.tab.page.clone()));
+        self.tab.mending.meet(step);
+        if let (Some(element), Mode::Verify) = (&aim.healed, self.mode) {
+            self.tab.repair(step, RepairKind::Changed, None, element);
+        }
+        let fields = self.fields_after(current.at, &aim);
+        if let Some(ending) = self.ending_before(current, fields, aim.is_needed) {
             return Ok(Ok(Tried::Ends(ending)));
         }
-        self.note_choice(current, node, &value, is_needed);
-        // A task that gives a record's number learns its name only here, just before the record is opened.
-        if self.may_write()
-            && step.chooses_record()
-            && step.record().is_some_and(|own| clause.subjects().contains(&own))
+        self.note_record(step, &aim)?;
+        self.note_entries(current, &aim);
+        if aim.is_needed
+            && let Err(step_failure) = self.work(current, &aim)?
         {
-            let names = self.progress.records.1.clone();
-            self.session.take_turns(&names.iter().map(String::as_str).collect::<Vec<_>>())?;
+            return Ok(Err(step_failure));
         }
-        if is_needed {
-            if let (Entry::Secret(name), Some(node)) = (&step.entry, node) {
-                self.session.check_secret_field(name, node)?;
-            }
-            if writes && let Err(step_failure) = self.prepare_write(current, reference.as_deref())? {
-                return Ok(Err(step_failure));
-            } else if !writes {
-                self.permit_other_step(at, node, is_healed);
-            }
-            let control = Control {
-                clause,
-                step,
-                reference: reference.as_deref(),
-                value: &value,
-                writes,
-                is_retry: current.losses > 0,
-            };
-            if let Err(step_failure) = control.work(self.session)? {
-                return Ok(Err(step_failure));
-            }
-            if let Some(element) = healed {
-                self.session.repair(step, RepairKind::Changed, Some(self.session.steps.len()), &element);
-            }
-        }
+        let tried = if aim.is_needed { Tried::Taken(before) } else { Tried::NotNeeded };
         self.progress.fields = fields;
-        let is_kept = step.step().action.edits()
-            && step.list.is_none()
-            && !matches!(&step.entry, Entry::Secret(name) if name == trodden_page::redact::ONE_TIME_CODE)
-            || matches!(step.step().gesture, Some(Gesture::Turns(_)));
-        self.progress.edits.extend(reference.clone().filter(|_| is_kept).map(|reference| Edit {
-            at,
-            reference,
-            value,
-        }));
-        self.progress.last = reference;
-        Ok(Ok(if is_needed { Tried::Taken(before) } else { Tried::NotNeeded }))
+        self.note_edit(current.at, aim);
+        Ok(Ok(tried))
+    }
+
+    /// Tells the gate what the step may send, and works its control.
+    fn work(&mut self, current: &mut Current, aim: &Aim) -> Try<()> {
+        let (step, reference) = (current.step, aim.reference.as_deref());
+        if let (Entry::Secret(name), Some(node)) = (&step.entry, aim.node) {
+            self.tab.check_secret_field(name, node)?;
+        }
+        if !current.writes {
+            self.permit_other_step(current.at, aim);
+        } else if let Err(step_failure) = self.prepare_write(current, reference)? {
+            return Ok(Err(step_failure));
+        }
+        let (clause, value, writes) = (self.clause, &aim.value, current.writes);
+        let worked = Control { clause, step, reference, value, writes, is_retry: current.losses > 0 }.work(self.tab)?;
+        if let (Ok(()), Some(element)) = (&worked, &aim.healed) {
+            self.tab.repair(step, RepairKind::Changed, Some(self.tab.steps.len()), element);
+        }
+        Ok(worked)
     }
 
     /// Before the first record of a list is chosen, makes sure that no other page of it has one of the same name.
@@ -206,8 +195,8 @@ impl<'w> Walk<'w, '_> {
             self.progress.counted != Some(step.call) && steps.first().is_some_and(|first| std::ptr::eq(*first, step));
         if !is_due
             || self.mode == Mode::Verify
-            || self.session.shows_whole_list()
-            || self.session.page.record_rank(node).is_none()
+            || self.tab.shows_whole_list()
+            || self.tab.page.record_rank(node).is_none()
         {
             return Ok(None);
         } else if !self.may_leave(step) {
@@ -230,7 +219,7 @@ impl<'w> Walk<'w, '_> {
 
     /// A search with one result may open it at once. Gives the step that comes next there.
     fn jump(&self, at: usize) -> Option<usize> {
-        let (steps, page) = (&self.clause.steps, &self.session.page);
+        let (steps, page) = (&self.clause.steps, &self.tab.page);
         let has_searched = steps[..at]
             .iter()
             .any(|earlier| earlier.step().action == Action::Fill && earlier.entry.text() == steps[at].record());
@@ -240,7 +229,7 @@ impl<'w> Walk<'w, '_> {
 
     /// Why a step may be on the wrong page or field. A field may save itself, so none is touched on another record's page.
     fn doubt(&self, &Current { at, step, writes, .. }: &Current, node: Option<usize>) -> Option<String> {
-        let (clause, page) = (self.clause, &self.session.page);
+        let (clause, page) = (self.clause, &self.tab.page);
         let is_of_write =
             writes || step.edits() && clause.steps[at..].iter().any(|later| later.writes && later.call == step.call);
         let start = self.progress.starts.last().filter(|_| is_of_write);
@@ -250,13 +239,12 @@ impl<'w> Walk<'w, '_> {
     }
 
     /// How the clause ends if this step must not be taken, or need not be.
-    fn ending_before(&self, current: &Current, (met, changed): (usize, usize), is_needed: bool) -> Option<Ending> {
+    fn ending_before(&self, current: &Current, fields: Fields, is_needed: bool) -> Option<Ending> {
         let (clause, rest) = (self.clause, &self.clause.steps[current.at + 1..]);
         let is_as_wanted = current.writes
             && self.progress.write.is_none()
             && rest.iter().all(|later| !later.edits())
-            && met > 0
-            && changed == 0;
+            && fields == Fields::AsWanted;
         // The last step of a route with no known write and no answer may be a write that looks like a read.
         let may_hide_write = self.mode == Mode::Verify
             && rest.is_empty()
@@ -269,44 +257,10 @@ impl<'w> Walk<'w, '_> {
         }
     }
 
-    /// Notes the record that a step chooses and the values that it enters, which the write must carry.
-    fn note_choice(&mut self, current: &Current, node: Option<usize>, value: &str, is_needed: bool) {
-        let (step, page) = (current.step, &self.session.page);
-        // Nothing tells a box that chooses a record from one that gives a value, so a write must carry the name of either.
-        let is_chosen = step.chooses_record()
-            || step.workflow.is_watched
-                && step.step().action == Action::Check
-                && step.target.as_ref().is_some_and(|own| own.role == "checkbox");
-        if let Some((record, node)) = step.record().zip(node).filter(|_| is_chosen) {
-            let (call, names) = &mut self.progress.records;
-            names.retain(|_| *call == step.call);
-            // A task may give a record's number, and a link may say more than the task did.
-            let shown = (!step.has_row())
-                .then(|| page.name(node).into_owned())
-                .filter(|name| !trodden_advice::memory::holds_value(name, &[record]));
-            *call = step.call;
-            names.extend(shown.into_iter().chain([record.to_owned()]));
-        }
-        let reference = node.map(|node| page.nodes[node].reference.clone());
-        if step.edits() && is_needed {
-            let is_text =
-                step.list.is_some() || step.step().action.enters_value() && !matches!(step.entry, Entry::Secret(_));
-            let picked = step.record().filter(|_| !step.chooses_record() && step.step().action == Action::Click);
-            let entry =
-                self.session.entry(reference.as_deref(), if is_text { value } else { picked.unwrap_or_default() });
-            self.progress.entered.retain(|(at, _)| *at != current.at);
-            self.progress.entered.push((current.at, entry));
-        }
-        for (at, answer) in (current.at + 1..).zip(current.answers) {
-            self.progress.entered.retain(|(own, _)| *own != at);
-            self.progress.entered.extend(answer.entered().map(|text| (at, self.session.entry(None, text))));
-        }
-    }
-
-    fn permit_other_step(&mut self, at: usize, node: Option<usize>, is_healed: bool) {
-        let (step, page) = (&self.clause.steps[at], &self.session.page);
+    fn permit_other_step(&mut self, at: usize, aim: &Aim) {
+        let (step, page) = (&self.clause.steps[at], &self.tab.page);
         // A field may now save itself, and a button that once only asked "Are you sure?" may now do it at once.
-        let may_save = node.is_some_and(|node| {
+        let may_save = aim.node.is_some_and(|node| {
             if step.step().action.edits() {
                 !conduct::is_search(page, node)
             } else {
@@ -314,98 +268,43 @@ impl<'w> Walk<'w, '_> {
             }
         });
         match self.mode {
-            Mode::SignIn => self.session.permit(Permit::SignIn, may_save),
+            Mode::SignIn => self.tab.permit(Permit::SignIn, may_save),
             // A control that was found by other words and tries to write is not the one that only read.
-            Mode::Do if !step.workflow.is_watched && (step.edits() || !is_healed) => {
+            Mode::Do if !step.workflow.is_watched && (step.edits() || aim.healed.is_none()) => {
                 let asked = if may_save { self.asked(at) } else { Asked::default() };
-                self.session.permit(Permit::Write(asked), may_save);
+                self.tab.permit(Permit::Write(asked), may_save);
             }
-            Mode::Verify => self.session.permit(Permit::Nothing, may_save),
+            Mode::Verify => self.tab.permit(Permit::Nothing, may_save),
             Mode::Do | Mode::Rehearse => {
-                self.session.permit(Permit::Nothing, may_save);
-                self.session.guard.rules().preparations.clone_from(&step.workflow.preparations);
+                self.tab.permit(Permit::Nothing, may_save);
+                self.tab.guard.rules().preparations.clone_from(&step.workflow.preparations);
             }
         }
     }
 
     /// Whether a step whose element is missing is gone from the app, since the page is past it already.
     fn skips(&mut self, at: usize) -> bool {
-        let (step, session) = (&self.clause.steps[at], &mut *self.session);
-        let is_gone =
-            (step.step().is_optional || session.mending.is_allowed(step)) && self.clause.is_past(at, &session.page);
+        let (step, tab) = (&self.clause.steps[at], &mut *self.tab);
+        let is_gone = (step.step().is_optional || tab.mending.is_allowed(step)) && self.clause.is_past(at, &tab.page);
         if is_gone {
-            session.mending.meet(step);
+            tab.mending.meet(step);
             if !step.step().is_optional {
-                session.repair(step, RepairKind::Gone, None, "");
+                tab.repair(step, RepairKind::Gone, None, "");
             }
         }
         is_gone
     }
 
-    fn value_of(&self, at: usize) -> OrHalt<String> {
-        let step = &self.clause.steps[at];
-        let carried = || self.progress.carried.iter().rfind(|(own, _)| *own == at).map(|(_, value)| value.clone());
-        match &step.entry {
-            Entry::Secret(name) => self.session.secret(name),
-            Entry::Read { reading, .. } => carried().map_or_else(
-                || stop(StopKind::Read, format!("the value under {} wasn't read", quote(&reading.label))),
-                Ok,
-            ),
-            Entry::Text(url) if step.step().action == Action::Goto => {
-                Ok(address::resolve(&self.session.request.url, url).unwrap_or_else(|| url.clone()))
-            }
-            entry => Ok(entry.text().unwrap_or_default().to_owned()),
-        }
-    }
-
-    /// Whether a field still has the value that a step gave it. One that is out of sight is taken on trust, but an
-    /// editor that has replaced the field must show the text. `before` is a page from before the step.
-    pub(super) fn has_kept(&mut self, Edit { at, reference, value }: &Edit, before: &Snapshot) -> OrHalt<bool> {
-        let (step, session) = (&self.clause.steps[*at], &mut *self.session);
-        let (page, is_same_page) = (&session.page, session.page.url == before.url);
-        let own = page.by_reference(reference).filter(|_| is_same_page);
-        let node = own.or_else(|| session.mending.locate(self.clause, step, page, None).ok().map(|(node, _)| node));
-        let is_just_entered = session.steps.last().is_some_and(|last| last.reference.as_ref() == Some(reference));
-        Ok(match (&step.step().action, node) {
-            (Action::Fill, Some(node)) => {
-                let shown = &page.nodes[node].value;
-                let is_picked = self
-                    .clause
-                    .steps
-                    .get(at + 1)
-                    .is_some_and(|next| next.record().is_some() || next.step().action == Action::Press)
-                    && !is_just_entered;
-                session.browser.holds(&page.nodes[node].reference, value)? == Some(true)
-                    || text::shows(shown, value)
-                    || is_picked && shown.is_empty()
-                    || is_picked && trodden_advice::memory::holds_value(shown, &[value])
-                    || shown.is_empty() && page.newly_shows(before, value)
-            }
-            (Action::Fill, None) => {
-                !is_just_entered
-                    || !is_same_page
-                    || page.newly_shows(before, value)
-                    || page.nodes.iter().any(|node| node.value == *value)
-            }
-            (Action::Select, _) if step.is_chosen_by_value() => true,
-            (Action::Select | Action::Check | Action::Uncheck | Action::Click, Some(node)) => {
-                step.is_done(page, node, value) || page.newly_shows(before, value)
-            }
-            _ => true,
-        })
-    }
-
     /// Answers the dialogs that the route expects as it did, and refuses any other.
     pub(super) fn answer_dialogs(&mut self, current: &Current) -> OrHalt {
-        let session = &mut *self.session;
+        let tab = &mut *self.tab;
         for answer in current.answers {
             let action = answer.step().action.clone();
             let is_expected = |dialog: &&trodden_browser::Dialog| {
                 (dialog.kind == "prompt") == (action == Action::Prompt)
-                    && policy::belongs_to_task(&dialog.message, self.clause, (current.step, answer), &session.page)
+                    && policy::belongs_to_task(&dialog.message, self.clause, (current.step, answer), &tab.page)
             };
-            let Some(question) = session.browser.dialog().filter(is_expected).map(|dialog| dialog.message.clone())
-            else {
+            let Some(question) = tab.browser.dialog().filter(is_expected).map(|dialog| dialog.message.clone()) else {
                 break;
             };
             let (value, asked) = (answer.entry.text().unwrap_or("accept").to_owned(), quote(&shorten(&question, 100)));
@@ -416,10 +315,10 @@ impl<'w> Walk<'w, '_> {
             };
             let step =
                 RunStep { value: Some(value.clone()), question: Some(question), ..run_step(answer, answer.writes) };
-            session.record(step, &words);
-            session.browser.act(&action, None, &value)?;
-            session.observe()?;
+            tab.record(step, &words);
+            tab.browser.act(&action, None, &value)?;
+            tab.observe()?;
         }
-        session.refuse_dialogs()
+        tab.refuse_dialogs()
     }
 }

@@ -1,61 +1,66 @@
-//! Before a write, the last checks and the journal. After it, what the app answered and what the page shows.
+//! Before a write, the last checks and the journal. After it, what the app has answered.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use trodden_advice::ground::Miss;
-use trodden_advice::memory::PageChange;
-use trodden_advice::policy::{self, AfterWrite};
 use trodden_advice::task::BoundStep;
-use trodden_browser::{Obstacle, Verdict};
-use trodden_page::text::quote;
+use trodden_browser::{Exchange, Obstacle, Verdict};
 use trodden_page::{Action, Snapshot};
 use trodden_tool::StopKind;
-use trodden_tool::proof::{Change, Ground};
 use trodden_tool::untaught::{Answer, Asked, Entry, Permit, Shown};
 
-use super::state::{Current, Ending, Sent, Walk};
+use super::state::{Current, Fields, Sent, Walk};
 use crate::ledger::WriteState;
-use crate::report::Record;
 use crate::untaught::halt::{Halt, OrHalt, stop};
 use crate::untaught::step_failure::{StepFailure, Try};
+use crate::untaught::tab::writes::Reception;
 
-/// How long a page that keeps changing may take to show a write's result, once its requests are answered.
-const PROOF_LIMIT: Duration = Duration::from_secs(8);
 /// How long a page may wait before it sends a write, as one does that saves after a pause in the typing.
 const LATENESS: Duration = Duration::from_secs(3);
+
+/// Another way to the same write would be forbidden, or throttled, all the same.
+fn is_forbidden(exchange: &Exchange) -> bool {
+    exchange.request.reply.as_ref().is_some_and(|reply| matches!(reply.status, 401 | 403 | 429))
+}
+
+/// Whether it has brought a page that the app has drawn anew, and not a form's own answer.
+fn fetches_page(Exchange { request, .. }: &Exchange) -> bool {
+    request.navigates && request.reply.as_ref().is_some_and(|reply| request.is_safe() || !reply.location.is_empty())
+}
 
 impl Walk<'_, '_> {
     /// Nothing is sent unless this passes.
     pub(super) fn prepare_write(&mut self, current: &mut Current, reference: Option<&str>) -> Try<()> {
         let (clause, step) = (self.clause, current.step);
         self.check_later_options()?;
-        match reference.map(|reference| self.session.browser.reach(reference)) {
+        match reference.map(|reference| self.tab.browser.reach(reference)) {
             Some(Err(trodden_browser::BrowserError::Obstacle(obstacle))) => {
                 return Ok(Err(StepFailure::Obstacle(obstacle)));
             }
             reached => reached.transpose()?,
         };
         if !std::mem::replace(&mut current.is_allowed, true) {
-            let is_edited =
-                !self.progress.records.1.is_empty() && self.progress.fields.0 > 0 && self.progress.write.is_none();
-            let form = self.session.loaded_form().filter(|_| is_edited);
+            let is_edited = !self.progress.records.names.is_empty()
+                && self.progress.fields != Fields::None
+                && self.progress.write.is_none();
+            let form = self.tab.loaded_form().filter(|_| is_edited);
             // Two tasks may name one record in two ways, but they come to the same form.
-            form.iter().try_for_each(|form| self.session.take_turns(&[form.address()]))?;
-            self.session.journal(&format!("{step}, for: {}", clause.description()))?;
+            form.iter().try_for_each(|form| self.tab.lock_records(&[form.address()]))?;
+            self.tab.journal(&format!("{step}, for: {}", clause.description()))?;
             if let Some(form) = form {
-                let restored = self.session.keep_others_changes(&form)?;
+                let restored = self.tab.keep_others_changes(&form)?;
                 self.progress.entered.extend(restored.into_iter().map(|entry| (current.at, entry)));
             }
         }
         // A list may have been drawn again while the element was brought into view or the user was asked.
-        if self.session.browser.has_changed() {
-            let url = self.session.page.url.clone();
-            self.session.observe()?;
-            let page = &self.session.page;
+        if self.tab.browser.has_changed() {
+            let url = self.tab.page.url.clone();
+            self.tab.observe()?;
+            let page = &self.tab.page;
             let now = step
                 .target
                 .as_ref()
-                .and_then(|_| self.session.mending.locate(clause, step, page, self.progress.last.as_deref()).ok());
+                .and_then(|_| self.tab.mending.locate(clause, step, page, self.progress.last.as_deref()).ok());
             if page.url != url || now.map(|(node, _)| page.nodes[node].reference.as_str()) != reference {
                 return Ok(Err(StepFailure::Obstacle(Obstacle::Detached)));
             }
@@ -67,10 +72,10 @@ impl Walk<'_, '_> {
                 return Err(Halt::misfit(&step.workflow.id, reason));
             }
         }
-        let page = &self.session.page;
+        let page = &self.tab.page;
         let button = reference.and_then(|own| page.by_reference(own)).map(|node| page.name(node).into_owned());
         let button = button.filter(|name| !name.is_empty()).unwrap_or_else(|| step.to_string());
-        self.session.permit(Permit::Write(Asked { button, ..self.asked(current.at) }), true);
+        self.tab.permit(Permit::Write(Asked { button, ..self.asked(current.at) }), true);
         Ok(Ok(()))
     }
 
@@ -94,7 +99,7 @@ impl Walk<'_, '_> {
             ..entry.clone()
         };
         Asked {
-            records: progress.records.1.clone(),
+            records: progress.records.names.clone(),
             entries: progress.entered.iter().filter(is_of_write).map(entry).collect(),
             button: String::new(),
         }
@@ -102,7 +107,7 @@ impl Walk<'_, '_> {
 
     /// A list that a later clause chooses from is often on this page too, and says now whether it has the option.
     fn check_later_options(&self) -> OrHalt {
-        let page = &self.session.page;
+        let page = &self.tab.page;
         for later in self.later {
             let is_named_list = |step: &&BoundStep| {
                 step.step().action == Action::Select
@@ -125,26 +130,26 @@ impl Walk<'_, '_> {
         let follows_another =
             self.progress.write.as_ref().is_some_and(|earlier| earlier.answer.is_some()) || self.rounds.has_written();
         // The write may go by a link or a socket, and no request tells it from a read.
-        let state = std::mem::replace(&mut self.session.ledger().state, WriteState::Sent);
-        self.session.observe()?;
+        let state = std::mem::replace(&mut self.tab.ledger().state, WriteState::Sent);
+        self.tab.observe()?;
         let answered = self.answer_dialogs(current);
         let may_be_late = is_last && !follows_another || current.step.edits() && current.step.workflow.is_watched;
-        if answered.is_ok() && may_be_late && self.session.page.url == before.url {
+        if answered.is_ok() && may_be_late && self.tab.page.url == before.url {
             self.await_request()?;
         }
         let (has_sent, refusal) = {
-            let rules = self.session.guard.rules();
+            let rules = self.tab.guard.rules();
             (!rules.sent.is_empty(), rules.refusals.first().cloned())
         };
-        let has_stayed = !is_last && self.session.page.url == before.url;
+        let has_stayed = !is_last && self.tab.page.url == before.url;
         if !has_sent && (answered.is_err() || refusal.is_some() || has_stayed) {
-            self.session.ledger().state = state;
+            self.tab.ledger().state = state;
         }
         answered?;
         if let Some(refusal) = refusal.filter(|_| !has_sent) {
             return stop(StopKind::Held, format!("the write was held back, since {refusal}"));
         }
-        let written = self.session.written();
+        let written = self.tab.written();
         let mut sent = Sent { at: current.at, before, written, follows_another, answer: None, is_fresh: false };
         self.check_answer(&mut sent)?;
         // The last step may only close what an earlier one has saved.
@@ -155,67 +160,41 @@ impl Walk<'_, '_> {
     }
 
     fn await_request(&mut self) -> OrHalt {
-        let session = &mut *self.session;
-        let guard = &session.guard;
+        let tab = &mut *self.tab;
+        let guard = &tab.guard;
         let has_ruled = || {
             let rules = guard.rules();
             !rules.sent.is_empty() || !rules.refusals.is_empty()
         };
-        if !has_ruled() && !session.browser.caused().iter().any(|own| own.request.navigates) {
-            session.browser.await_exchanges(LATENESS, |_| has_ruled())?;
-            session.observe()?;
+        if !has_ruled() && !tab.browser.caused().iter().any(|own| own.request.navigates) {
+            tab.browser.await_exchanges(LATENESS, |_| has_ruled())?;
+            tab.observe()?;
         }
         Ok(())
     }
 
-    fn check_answer(&mut self, sent: &mut Sent) -> OrHalt {
-        let (values, session) = (self.clause.values(), &*self.session);
-        let complaint =
-            policy::complaint(&sent.before, &session.page, &values, &self.clause.steps[sent.at].workflow.after);
-        let said = complaint
-            .as_ref()
-            .map(|complaint| format!("the page says {}", quote(&complaint.text)))
-            .or_else(|| policy::barrier(&session.page, &values));
-        let is_turned_down =
-            complaint.is_some_and(|complaint| complaint.is_refusal) && session.page.url == sent.before.url;
-        let and_said = said.as_ref().map(|said| format!(", and {said}")).unwrap_or_default();
-        let answer = session.answer();
-        let is_error = session.browser.caused().iter().any(|own| {
-            own.verdict == Some(Verdict::Write) && own.request.reply.as_ref().is_none_or(|reply| reply.status >= 400)
-        });
-        // Another way to the same write would be forbidden, or throttled, all the same.
-        let is_forbidden = session
-            .browser
-            .caused()
-            .iter()
-            .filter_map(|own| own.request.reply.as_ref())
-            .any(|reply| matches!(reply.status, 401 | 403 | 429));
-        let is_refused =
-            (matches!(answer, Some(Answer::Refused(_))) || is_turned_down && !is_error) && !sent.follows_another;
-        if is_refused {
-            session.ledger().note_not_taken();
+    pub(super) fn check_answer(&mut self, sent: &mut Sent) -> OrHalt {
+        let usual = &self.clause.steps[sent.at].workflow.after;
+        let reception = self.tab.reception(&sent.before, &self.clause.values(), usual);
+        let is_undone = matches!(reception, Reception::Refused(_)) && !sent.follows_another;
+        if is_undone {
+            self.tab.ledger().note_not_taken();
         }
         if self.is_signed_out() {
             return self.recover_sign_in(sent);
         }
-        match (answer, said) {
-            (Some(Answer::Refused(reason)), _) if is_forbidden => stop(StopKind::Barred, reason + &and_said),
-            (Some(Answer::Refused(reason)), _) => stop(StopKind::Rejected, reason + &and_said),
-            (Some(Answer::Unclear(reason)), _) => stop(StopKind::Unproven, reason + &and_said),
-            (_, Some(said)) => stop(if is_refused { StopKind::Rejected } else { StopKind::Unproven }, said),
-            (answer, None) => {
-                let caused = session.browser.caused();
-                let write = caused.iter().position(|own| own.verdict == Some(Verdict::Write)).unwrap_or(0);
-                let is_fetched = |own: &trodden_browser::Exchange| {
-                    own.request.navigates
-                        && own
-                            .request
-                            .reply
-                            .as_ref()
-                            .is_some_and(|reply| own.request.is_safe() || !reply.location.is_empty())
-                };
-                (sent.is_fresh, sent.answer) =
-                    (caused[write..].iter().any(is_fetched) && answer.is_some(), answer.or(sent.answer.take()));
+        let (caused, answer) = (self.tab.browser.caused(), self.tab.answer());
+        let is_refused_by_status = matches!(answer, Some(Answer::Refused(_)));
+        match reception {
+            Reception::Refused(reason) if is_refused_by_status && caused.iter().any(is_forbidden) => {
+                stop(StopKind::Barred, reason)
+            }
+            Reception::Refused(reason) if is_refused_by_status || is_undone => stop(StopKind::Rejected, reason),
+            Reception::Refused(reason) | Reception::Unclear(reason) => stop(StopKind::Unproven, reason),
+            Reception::Taken => {
+                let write = caused.iter().position(|exchange| exchange.verdict == Some(Verdict::Write)).unwrap_or(0);
+                sent.is_fresh = answer.is_some() && caused[write..].iter().any(fetches_page);
+                sent.answer = answer.or(sent.answer.take());
                 Ok(())
             }
         }
@@ -223,114 +202,14 @@ impl Walk<'_, '_> {
 
     /// The app has asked to sign in at the write. It is tried again only if the record shows that it wasn't taken.
     fn recover_sign_in(&mut self, sent: &Sent) -> OrHalt {
-        if self.session.ledger().may_have_written() && self.clause.sets_state() && !self.rounds.has_written() {
-            self.session.sign_in()?;
-            if matches!(self.session.read_back(&sent.written), Shown::AsBefore { .. }) {
-                self.session.ledger().note_not_taken();
-                self.session.go_to_start()?;
+        if self.tab.ledger().may_have_written() && self.clause.sets_state() && !self.rounds.has_written() {
+            self.tab.sign_in()?;
+            if matches!(self.tab.read_back(&sent.written), Shown::AsBefore { .. }) {
+                self.tab.ledger().note_not_taken();
+                self.tab.go_to_start()?;
                 return Err(Halt::Retry);
             }
         }
         Err(Halt::SignedOut)
-    }
-
-    /// Whether the page shows what the example's did. If not, the message that it has in place of the example's.
-    fn page_proof(&self, sent: &Sent) -> Result<String, Option<String>> {
-        let is_of_write = |own: &&(usize, Entry)| {
-            let workflow = &self.clause.steps[own.0].workflow;
-            !own.1.text.is_empty() && (workflow.may_write() || workflow.is_watched)
-        };
-        let entered: Vec<&str> =
-            self.progress.entered.iter().filter(is_of_write).map(|(_, entry)| entry.text.as_str()).collect();
-        let names = &self.progress.records.1;
-        let values = [self.clause.values(), entered.clone(), names.iter().map(String::as_str).collect()].concat();
-        let earlier: Vec<&Snapshot> = self.progress.starts.iter().collect();
-        let record = names.first().map(String::as_str);
-        let change =
-            PageChange { earlier: &earlier, before: &sent.before, after: &self.session.page, values: &values, record };
-        let aftermath =
-            AfterWrite { change, entered: &entered, was_sent: sent.answer.is_some(), is_fresh: sent.is_fresh };
-        self.clause.proof(&self.clause.steps[sent.at], &aftermath)
-    }
-
-    /// What shows just now that the write is made: the record, or where that can't be read, the page or the reply.
-    fn proof(&mut self, sent: &Sent) -> Result<(Ground, String, Vec<Change>), String> {
-        let (shown, page) = (self.session.read_back(&sent.written), &self.session.page);
-        let asks_first = policy::asks_first(&sent.before, page, &self.clause.values());
-        let is_at_end = self.clause.is_at_end(&self.clause.steps[sent.at], page);
-        match shown {
-            Shown::Stored(changes) if !asks_first && (is_at_end || changes.iter().all(|own| own.before.is_some())) => {
-                return Ok((Ground::Read, "the app shows it when it is read again".to_owned(), changes));
-            }
-            Shown::Otherwise(fault, _) => return Err(format!("the write was sent, but {fault}")),
-            shown if shown.denies() => return Err("the write was sent, but the record is as it was".to_owned()),
-            _ if sent.written.is_part => {
-                return Err("a part of the write was held back, and the record doesn't show the rest".to_owned());
-            }
-            _ => {}
-        }
-        match (self.page_proof(sent), &sent.answer) {
-            (Ok(proof), _) => Ok((Ground::Message, proof, Vec::new())),
-            (Err(None), Some(Answer::Stored(proof))) if !asks_first => Ok((Ground::Reply, proof.clone(), Vec::new())),
-            (Err(None), _) => Err("the page shows no new confirmation, and the values can't be read back".to_owned()),
-            (Err(Some(message)), _) => {
-                Err(format!("the page says {message}, which the example's didn't, and the values can't be read back"))
-            }
-        }
-    }
-
-    /// Waits for the proof of a clause's last write, and notes the record that it has made.
-    pub(super) fn confirm(&mut self, mut sent: Sent) -> OrHalt<Ending> {
-        let (deadline, mut is_still) = (Instant::now() + PROOF_LIMIT, false);
-        let (ground, proof, changes) = loop {
-            match self.proof(&sent) {
-                Ok(proof) => break proof,
-                Err(_) if !is_still && Instant::now() < deadline => {
-                    is_still = !self.session.observe_change()?;
-                    self.session.refuse_dialogs().and_then(|()| self.check_answer(&mut sent))?;
-                }
-                Err(_) if self.load_again(&mut sent)? => {}
-                Err(reason) => return self.give_up_write(&sent, reason),
-            }
-        };
-        let session = &mut *self.session;
-        let write = session.browser.exchanges().iter().rfind(|own| own.verdict == Some(Verdict::Write));
-        let (address, number) =
-            self.clause.new_record(&sent.before, &session.page, write.and_then(|own| own.request.reply.as_ref()));
-        if address.is_some() || number.is_some() {
-            session.record = Some(Record { address: address.map(|own| session.secrets.mask(&own)), number });
-        }
-        session.note_proof(ground, changes);
-        Ok(Ending::Written(proof))
-    }
-
-    /// Has the page drawn anew, unless it has been, or a form was posted to it. False if it wasn't.
-    fn load_again(&mut self, sent: &mut Sent) -> OrHalt<bool> {
-        let session = &mut *self.session;
-        let is_posted =
-            session.browser.caused().iter().any(|own| own.verdict == Some(Verdict::Write) && own.request.navigates);
-        if sent.answer.is_none()
-            || sent.is_fresh
-            || is_posted
-            || policy::asks_first(&sent.before, &session.page, &self.clause.values())
-        {
-            return Ok(false);
-        }
-        sent.is_fresh = session.explore(Action::Goto, None, &session.page.url.clone(), ", to see what is stored")?;
-        session.observe_change().map(|_| sent.is_fresh)
-    }
-
-    /// A step that has set off no request at all, where its run's did, has written nothing.
-    fn give_up_write(&mut self, sent: &Sent, reason: String) -> OrHalt<Ending> {
-        let step = &self.clause.steps[sent.at];
-        if step.workflow.is_watched
-            && !sent.follows_another
-            && self.session.written().requests.is_empty()
-            && sent.written.requests.is_empty()
-        {
-            self.session.ledger().note_not_taken();
-            return stop(StopKind::NotSent, format!("nothing was sent after the step {step}"));
-        }
-        stop(StopKind::Unproven, reason)
     }
 }

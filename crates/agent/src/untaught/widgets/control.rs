@@ -5,8 +5,8 @@ use trodden_page::RunStep;
 use trodden_page::redact::placeholder;
 use trodden_page::run::Effect;
 
-use crate::untaught::session::Session;
 use crate::untaught::step_failure::{StepFailure, Try};
+use crate::untaught::tab::Tab;
 
 /// A step, and the element that it has been found on.
 pub struct Control<'c> {
@@ -32,13 +32,13 @@ pub fn run_step(step: &BoundStep, writes: bool) -> RunStep {
 
 impl Control<'_> {
     /// Takes the step's own action on its element.
-    pub(super) fn act(&self, session: &mut Session) -> Try<()> {
-        let codes = if self.writes { session.browser.codes() } else { Vec::new() };
-        let acted = session.act(&self.step.step().action, self.reference, self.value);
+    pub(super) fn act(&self, tab: &mut Tab) -> Try<()> {
+        let codes = if self.writes { tab.browser.codes() } else { Vec::new() };
+        let acted = tab.act(&self.step.step().action, self.reference, self.value);
         // An action that broke off may have been taken.
-        session.ledger().note_sent(self.writes && acted.is_err());
+        tab.ledger().note_sent(self.writes && acted.is_err());
         Ok(acted?
-            .map(|()| session.record(RunStep { codes, ..self.run_step() }, &self.step.to_string()))
+            .map(|()| tab.record(RunStep { codes, ..self.run_step() }, &self.step.to_string()))
             .map_err(StepFailure::Obstacle))
     }
 
@@ -51,7 +51,7 @@ impl Control<'_> {
         RunStep { reference: self.reference.map(str::to_owned), value, ..run_step(self.step, self.writes) }
     }
 
-    pub(super) fn node(&self, session: &Session) -> Option<usize> {
-        session.page.by_reference(self.reference?)
+    pub(super) fn node(&self, tab: &Tab) -> Option<usize> {
+        tab.page.by_reference(self.reference?)
     }
 }

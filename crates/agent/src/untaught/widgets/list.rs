@@ -10,8 +10,8 @@ use trodden_tool::StopKind;
 
 use super::control::{Control, run_step};
 use crate::untaught::halt::{Halt, OrHalt, stop};
-use crate::untaught::session::Session;
 use crate::untaught::step_failure::{StepFailure, Try};
+use crate::untaught::tab::Tab;
 
 /// How often the page may change before its entries count as complete, and how often a moving entry is aimed at.
 const MAX_LOOKS: usize = 6;
@@ -27,41 +27,41 @@ struct Choice<'c> {
     role: &'c str,
 }
 
-pub fn choose(control: &Control, session: &mut Session) -> Try<()> {
+pub fn choose(control: &Control, tab: &mut Tab) -> Try<()> {
     let (step, list) = (control.step, control.step.list.as_ref());
     let picks = list.and_then(|list| step.workflow.steps[list.picks].target.as_ref());
-    let choice = Choice { control, closed: session.page.clone(), role: picks.map_or("option", |target| &target.role) };
+    let choice = Choice { control, closed: tab.page.clone(), role: picks.map_or("option", |target| &target.role) };
     let types_first = step.step().action == Action::Fill;
-    let is_open = control.node(session).is_some_and(|node| session.page.nodes[node].state.expanded == Some(true));
+    let is_open = control.node(tab).is_some_and(|node| tab.page.nodes[node].state.expanded == Some(true));
     // A list's field may take text only while the list is open.
-    let is_locked = control.node(session).is_some_and(|node| session.page.nodes[node].state.is_read_only);
+    let is_locked = control.node(tab).is_some_and(|node| tab.page.nodes[node].state.is_read_only);
     if (!types_first || is_locked) && !is_open {
-        if let Err(obstacle) = session.act(&Action::Click, control.reference, "")? {
+        if let Err(obstacle) = tab.act(&Action::Click, control.reference, "")? {
             return Ok(Err(StepFailure::Obstacle(obstacle)));
         }
-        session.record(
+        tab.record(
             RunStep { action: Action::Click, value: None, effect: Some(Effect::Read), ..control.run_step() },
             &format!("open {}", step.target_in_words()),
         );
-        session.observe()?;
+        tab.observe()?;
     }
-    let entry = match choice.find(session, types_first)? {
+    let entry = match choice.find(tab, types_first)? {
         Ok(entry) => entry,
         Err(StepFailure::Miss(miss)) => {
             return stop(StopKind::NoOption, format!("can't {step}: {miss}"));
         }
         Err(step_failure) => return Ok(Err(step_failure)),
     };
-    let name = session.page.name(entry).into_owned();
+    let name = tab.page.name(entry).into_owned();
     let pick = RunStep {
         action: Action::Click,
         workflow_step: Some(list.map_or(step.index, |list| list.picks) + 1),
         ..run_step(step, control.writes)
     };
-    choice.click(session, entry, pick, &step.to_string())?;
+    choice.click(tab, entry, pick, &step.to_string())?;
     if let Some(confirms) = list.and_then(|list| list.confirms.as_deref()) {
-        let node = choice.locate(session, confirms)?;
-        choice.click(session, node, run_step(confirms, control.writes), &confirms.to_string())?;
+        let node = choice.locate(tab, confirms)?;
+        choice.click(tab, node, run_step(confirms, control.writes), &confirms.to_string())?;
     }
     let is_shown = |page: &Snapshot| {
         let holds = |text: &str| [&name, control.value].iter().any(|wanted| plain(text).contains(&plain(wanted)));
@@ -71,9 +71,9 @@ pub fn choose(control: &Control, session: &mut Session) -> Try<()> {
         })
     };
     if control.writes
-        || session.page.url != choice.closed.url
-        || is_shown(&session.page)
-        || session.observe_change()? && is_shown(&session.page)
+        || tab.page.url != choice.closed.url
+        || is_shown(&tab.page)
+        || tab.observe_change()? && is_shown(&tab.page)
     {
         return Ok(Ok(()));
     }
@@ -98,48 +98,45 @@ impl Choice<'_> {
     }
 
     /// An entry with only part of the name counts once no more entries come.
-    fn await_entry(&self, session: &mut Session) -> OrHalt<Result<usize, Miss>> {
+    fn await_entry(&self, tab: &mut Tab) -> OrHalt<Result<usize, Miss>> {
         for _ in 0..MAX_LOOKS {
-            if self.pick(&session.page, self.is_complete(&session.page)).is_ok() || !session.observe_change()? {
+            if self.pick(&tab.page, self.is_complete(&tab.page)).is_ok() || !tab.observe_change()? {
                 break;
             }
         }
-        Ok(self.pick(&session.page, true))
+        Ok(self.pick(&tab.page, true))
     }
 
-    fn find(&self, session: &mut Session, types_first: bool) -> Try<usize> {
+    fn find(&self, tab: &mut Tab, types_first: bool) -> Try<usize> {
         let (control, narrows) =
             (self.control, self.control.step.list.as_ref().and_then(|list| list.narrows.as_deref()));
         if !types_first
             && narrows.is_none()
-            && let Ok(entry) = self
-                .await_entry(session)?
-                .and_then(|_| self.pick(&session.page, lists::focused_field(&session.page).is_none()))
+            && let Ok(entry) =
+                self.await_entry(tab)?.and_then(|_| self.pick(&tab.page, lists::focused_field(&tab.page).is_none()))
         {
             return Ok(Ok(entry));
         }
         let field = match narrows {
-            _ if types_first => control.node(session),
-            Some(narrows) => {
-                lists::focused_field(&session.page).map_or_else(|| self.locate(session, narrows), Ok).map(Some)?
-            }
-            None => lists::focused_field(&session.page),
+            _ if types_first => control.node(tab),
+            Some(narrows) => lists::focused_field(&tab.page).map_or_else(|| self.locate(tab, narrows), Ok).map(Some)?,
+            None => lists::focused_field(&tab.page),
         };
         // Some lists search only by the start of one word.
         let first_word = words(control.value).into_iter().next().filter(|word| word.len() < control.value.len());
         for (attempt, text) in [control.value.to_owned()].into_iter().chain(first_word).enumerate() {
             let Some(reference) = field
-                .and_then(|field| session.page.nodes.get(field))
+                .and_then(|field| tab.page.nodes.get(field))
                 .map(|node| node.reference.clone())
                 .filter(|_| attempt == 0)
-                .or_else(|| session.steps.last()?.reference.clone().filter(|_| field.is_some()))
+                .or_else(|| tab.steps.last()?.reference.clone().filter(|_| field.is_some()))
             else {
                 break;
             };
-            match session.act(&Action::Fill, Some(&reference), &text)? {
+            match tab.act(&Action::Fill, Some(&reference), &text)? {
                 // The list's own button has the cursor, so all its entries are on offer.
                 Err(Obstacle::NotEditable) if !types_first => {
-                    return Ok(self.pick(&session.page, true).map_err(StepFailure::Miss));
+                    return Ok(self.pick(&tab.page, true).map_err(StepFailure::Miss));
                 }
                 Err(obstacle) => return Ok(Err(StepFailure::Obstacle(obstacle))),
                 Ok(()) => {}
@@ -150,46 +147,46 @@ impl Choice<'_> {
                 value: Some(text.clone()),
                 ..run_step(narrows.unwrap_or(control.step), false)
             };
-            session.record(typed, &format!("type {} to narrow the list", quote(&text)));
-            session.observe()?;
-            if let Ok(entry) = self.await_entry(session)? {
+            tab.record(typed, &format!("type {} to narrow the list", quote(&text)));
+            tab.observe()?;
+            if let Ok(entry) = self.await_entry(tab)? {
                 return Ok(Ok(entry));
             }
         }
         if field.is_none() {
-            session.scroll_through("its entries", false, &mut |page, _| self.pick(page, false).is_ok())?;
+            tab.scroll_through("its entries", false, &mut |page, _| self.pick(page, false).is_ok())?;
         }
-        Ok(self.pick(&session.page, field.is_none()).map_err(StepFailure::Miss))
+        Ok(self.pick(&tab.page, field.is_none()).map_err(StepFailure::Miss))
     }
 
-    fn locate(&self, session: &mut Session, step: &BoundStep) -> OrHalt<usize> {
+    fn locate(&self, tab: &mut Tab, step: &BoundStep) -> OrHalt<usize> {
         for _ in 0..MAX_LOOKS {
-            match self.control.clause.locate(step, &session.page, None) {
+            match self.control.clause.locate(step, &tab.page, None) {
                 Ok(node) => return Ok(node),
-                Err(_) if session.observe_change()? => {}
+                Err(_) if tab.observe_change()? => {}
                 Err(miss) => return Err(self.fault(&format!("{}: {miss}", step.target_in_words()))),
             }
         }
         Err(self.fault("the page keeps changing"))
     }
 
-    fn click(&self, session: &mut Session, node: usize, step: RunStep, words: &str) -> OrHalt {
-        let reference = session.page.nodes[node].reference.clone();
+    fn click(&self, tab: &mut Tab, node: usize, step: RunStep, words: &str) -> OrHalt {
+        let reference = tab.page.nodes[node].reference.clone();
         for tries in 1.. {
-            match session.act(&Action::Click, Some(&reference), "")? {
+            match tab.act(&Action::Click, Some(&reference), "")? {
                 Ok(()) => break,
                 Err(obstacle) if tries == MAX_TRIES => return Err(self.fault(&obstacle.to_string())),
-                Err(_) => drop(session.browser.await_change(std::time::Duration::from_millis(30))?),
+                Err(_) => drop(tab.browser.await_change(std::time::Duration::from_millis(30))?),
             }
         }
-        session.record(RunStep { reference: Some(reference), ..step }, words);
-        session.observe()
+        tab.record(RunStep { reference: Some(reference), ..step }, words);
+        tab.observe()
     }
 }
 
 /// For a step that no run has shown: opens the list at a node, and gives the ref of its one entry with a name.
-pub fn reveal(session: &mut Session, node: usize, label: &str) -> OrHalt<Result<String, Miss>> {
-    let closed = session.page.clone();
+pub fn reveal(tab: &mut Tab, node: usize, label: &str) -> OrHalt<Result<String, Miss>> {
+    let closed = tab.page.clone();
     // No run has shown what role the entries have.
     let pick_as = |page: &Snapshot, may_be_part: bool| {
         let wanted = trodden_advice::task::Entry::Option { label: label.to_owned(), may_be_part };
@@ -202,15 +199,15 @@ pub fn reveal(session: &mut Session, node: usize, label: &str) -> OrHalt<Result<
     };
     let pick = |page: &Snapshot| pick_as(page, lists::focused_field(page).is_none());
     if closed.nodes[node].state.expanded != Some(true) {
-        session.explore(Action::Click, Some(node), "", ", to open it")?;
+        tab.explore(Action::Click, Some(node), "", ", to open it")?;
     }
-    if let Some(field) = lists::focused_field(&session.page).filter(|_| pick(&session.page).is_err()) {
-        session.explore(Action::Fill, Some(field), label, ", to narrow the list")?;
+    if let Some(field) = lists::focused_field(&tab.page).filter(|_| pick(&tab.page).is_err()) {
+        tab.explore(Action::Fill, Some(field), label, ", to narrow the list")?;
     }
     for _ in 0..MAX_LOOKS {
-        if pick(&session.page).is_ok() || !session.observe_change()? {
+        if pick(&tab.page).is_ok() || !tab.observe_change()? {
             break;
         }
     }
-    Ok(pick_as(&session.page, true).map(|entry| session.page.nodes[entry].reference.clone()))
+    Ok(pick_as(&tab.page, true).map(|entry| tab.page.nodes[entry].reference.clone()))
 }

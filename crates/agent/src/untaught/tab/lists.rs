@@ -8,7 +8,7 @@ use trodden_page::{Action, Snapshot};
 use trodden_tool::StopKind;
 
 use crate::untaught::halt::{OrHalt, stop};
-use crate::untaught::session::Session;
+use crate::untaught::tab::Tab;
 
 const MAX_PAGES: usize = 50;
 const MAX_LOOKS: usize = 8;
@@ -26,7 +26,7 @@ fn too_long<T>(what: &str, limit: usize, unit: &str) -> OrHalt<T> {
     stop(StopKind::PartialList, reason)
 }
 
-impl Session<'_> {
+impl Tab<'_> {
     pub fn shows_whole_list(&self) -> bool {
         is_whole_list(&self.page) && !self.browser.is_cut()
     }
@@ -80,7 +80,7 @@ impl Session<'_> {
         let Some(field) = field.filter(|&field| !same_text(&self.page.nodes[field].value, record)) else {
             return Ok(());
         };
-        let is_narrowed = |session: &Self| !sight(&session.page).is_empty() && session.shows_whole_list();
+        let is_narrowed = |tab: &Self| !sight(&tab.page).is_empty() && tab.shows_whole_list();
         if !self.explore(Action::Fill, Some(field), record, ", to find the record")? || is_narrowed(self) {
             return Ok(());
         }

@@ -13,38 +13,29 @@ use trodden_page::{Action, RunStep, Snapshot};
 use trodden_tool::StopKind;
 use trodden_tool::untaught::Permit;
 
-use crate::secrets::secret;
+use crate::secrets::{check_field, secret};
 use crate::untaught::halt::{OrHalt, stop};
-use crate::untaught::session::Session;
+use crate::untaught::tab::Tab;
 use crate::untaught::walk::{Mode, Walk};
 
 /// A session may expire during a run, but an app that keeps asking has refused.
 const MAX_SIGN_INS: usize = 3;
 
-impl Session<'_> {
+impl Tab<'_> {
     pub fn secret(&self, name: &str) -> OrHalt<String> {
         Ok(secret(self.memory, self.request, name)?)
     }
 
-    /// A secret goes only to the app's own origins, and a password only into a field that hides it.
+    /// The password that signs in goes into no other password's field.
     pub fn check_secret_field(&mut self, name: &str, node: usize) -> OrHalt {
         let facts = self.browser.facts(&self.page.nodes[node].reference)?;
-        if !self.browser.allows(&facts.origin) {
-            stop(
-                StopKind::Secret,
-                format!(
-                    "the field for the secret {name} is in a frame of {}, which is not allowed; allow it with --allow-origin",
-                    facts.origin
-                ),
-            )
-        } else if name == PASSWORD && !(facts.is_password && secret_field_name(&self.page, node) == Some(PASSWORD)) {
-            stop(
-                StopKind::Secret,
-                format!("the field {} is not one for the password that signs in", quote(&self.page.name(node))),
-            )
-        } else {
-            Ok(())
+        let is_another =
+            name == PASSWORD && !(facts.is_password && secret_field_name(&self.page, node) == Some(PASSWORD));
+        if is_another && self.browser.allows(&facts.origin) {
+            let field = quote(&self.page.name(node));
+            return stop(StopKind::Secret, format!("the field {field} is not one for the password that signs in"));
         }
+        Ok(check_field(&self.browser, name, &facts)?)
     }
 
     /// Takes a task's way to sign in, if it has one, and gives its clauses.
@@ -71,7 +62,9 @@ impl Session<'_> {
     /// Signs in on an app whose way to do that no run has shown, if the request says as whom. A link to the form is
     /// followed only at the start. If the form is not as it seemed, the model may make more of it.
     pub fn sign_in_unaided(&mut self, is_at_start: bool) -> OrHalt {
-        let (Some(user), Some(password)) = (self.request.username(), self.secrets.get(PASSWORD)) else { return Ok(()) };
+        let (Some(user), Some(password)) = (self.request.username(), self.memory.secrets().get(PASSWORD)) else {
+            return Ok(());
+        };
         if self.sign_in.is_some()
             || self.sign_ins > 0
             || self.browser.dialog().is_some()

@@ -1,16 +1,39 @@
 //! An untaught write: the form that it is sent from, the app's answer, and reading it back.
 
+use trodden_advice::memory::Condition;
+use trodden_advice::policy;
 use trodden_browser::{Exchange, Verdict};
+use trodden_page::Snapshot;
+use trodden_page::text::quote;
 use trodden_tool::put_back::changed_meanwhile;
 use trodden_tool::traffic::{self, Request};
 use trodden_tool::untaught::{self, Answer, Asked, Entry, Permit, Shown, Traffic};
 
 use crate::error::OrStop;
 use crate::untaught::halt::OrHalt;
-use crate::untaught::sent::Written;
-use crate::untaught::session::Session;
+use crate::untaught::tab::Tab;
 
-impl Session<'_> {
+/// What a step has sent.
+#[derive(Clone, Default)]
+pub struct Written {
+    pub asked: Asked,
+    /// Its exchanges. Where the gate saw no write, any of the step's may have been one.
+    pub requests: Vec<usize>,
+    /// Whether the gate held another request of the step, so that only the record can say what came of it.
+    pub is_part: bool,
+}
+
+/// How the app has received the writes of a step, by its replies and by the page.
+pub enum Reception {
+    /// Nothing speaks against them.
+    Taken,
+    /// It has stored nothing, for this reason.
+    Refused(String),
+    /// Something went wrong, and nobody can tell what was stored.
+    Unclear(String),
+}
+
+impl Tab<'_> {
     /// What a step does to the control with a ref.
     pub fn entry(&mut self, reference: Option<&str>, text: &str) -> Entry {
         let facts = reference.and_then(|reference| self.browser.facts(reference).ok());
@@ -66,6 +89,22 @@ impl Session<'_> {
             Answer::Plain => answers.into_iter().max(),
             Answer::Refused(reason) if answers.len() > 1 => Some(Answer::Unclear(reason)),
             answer => Some(answer),
+        }
+    }
+
+    /// `before` is the page that the step was taken on, and `usual` what an example's page showed after it.
+    pub fn reception(&self, before: &Snapshot, values: &[&str], usual: &Condition) -> Reception {
+        let complaint = policy::complaint(before, &self.page, values, usual);
+        let is_turned_down = self.page.url == before.url && complaint.as_ref().is_some_and(|said| said.is_refusal);
+        let said = complaint.map(|complaint| format!("the page says {}", quote(&complaint.text)));
+        let said = said.or_else(|| policy::barrier(&self.page, values));
+        let and_said = said.as_ref().map(|said| format!(", and {said}")).unwrap_or_default();
+        match (self.answer(), said) {
+            (Some(Answer::Refused(reason)), _) => Reception::Refused(reason + &and_said),
+            (Some(Answer::Unclear(reason)), _) => Reception::Unclear(reason + &and_said),
+            (_, Some(said)) if is_turned_down => Reception::Refused(said),
+            (_, Some(said)) => Reception::Unclear(said),
+            (_, None) => Reception::Taken,
         }
     }
 
