@@ -100,13 +100,15 @@ impl Browser {
         }
     }
 
-    /// Clicks while some keys are held, as in `Control+Shift`. `Right` among them is the other button.
+    /// Clicks while some keys are held, as in `Control+Shift`. `Right` among them is the other button, and `Triple`
+    /// makes it the third click in a row.
     pub fn click_with(&mut self, reference: &str, held: &str) -> Result<()> {
         self.connection.traffic.begin_action();
         let (Point { x, y }, session) = (self.aim(reference, true)?, self.connection.tab()?.session);
         let modifiers = held.split('+').filter_map(keys::modifier).fold(0, |all, own| all | own);
         let button = if held.contains("Right") { "right" } else { "left" };
-        let event = |kind: &str| json!({"type": kind, "x": x, "y": y, "button": button, "clickCount": 1, "modifiers": modifiers});
+        let count = if held.contains("Triple") { 3 } else { 1 };
+        let event = |kind: &str| json!({"type": kind, "x": x, "y": y, "button": button, "clickCount": count, "modifiers": modifiers});
         self.mouse("mouseMoved", Point { x, y })?;
         self.connection.send(&session, "Input.dispatchMouseEvent", event("mousePressed"))?;
         delivered(self.connection.call(&session, "Input.dispatchMouseEvent", event("mouseReleased")))
@@ -192,6 +194,20 @@ impl Browser {
         self.connection.traffic.begin_action();
         let (frame, own) = self.resolve(reference)?;
         or_detached(frame.ask(&mut self.connection, "scroll", json!([own, screens])))
+    }
+
+    /// Scrolls a box all the way down, or else all the way up.
+    pub fn scroll_to_end(&mut self, reference: &str, is_down: bool) -> Result<()> {
+        self.connection.traffic.begin_action();
+        let (frame, own) = self.resolve(reference)?;
+        or_detached(frame.ask(&mut self.connection, "scrollToEnd", json!([own, is_down])))
+    }
+
+    /// All that a field holds or another element shows, unless it is a password.
+    pub fn text_of(&mut self, reference: &str) -> Result<String> {
+        let (frame, own) = self.resolve(reference)?;
+        Ok(or_detached(frame.ask::<Option<String>>(&mut self.connection, "textOf", json!([own])))?
+            .ok_or(Obstacle::Detached)?)
     }
 
     /// Takes the focus from a field, as a person does by going on.

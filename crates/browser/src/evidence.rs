@@ -127,7 +127,8 @@ impl Evidence {
 
     fn amend(&mut self, Amendment { action, value, element, onto }: Amendment) {
         let clicks = self.events.iter().rev().take_while(|event| event.action == Action::Click).count();
-        if action.is_some() && clicks == 0 {
+        let follows_key = self.events.last().is_some_and(|last| last.action == Action::Press);
+        if action.is_some_and(|action| if action == Action::Slide { !follows_key } else { clicks == 0 }) {
             return;
         } else if action == Some(Action::Dblclick) && clicks > 1 {
             self.events.pop();
@@ -138,7 +139,7 @@ impl Evidence {
         if let Some(element) = element.filter(|_| last.action == Action::Click) {
             last.element = *element;
         }
-        if let Some(value) = value.filter(|_| last.action == Action::Fill) {
+        if let Some(value) = value.filter(|_| last.action == Action::Fill || action.is_some()) {
             last.value = value;
         }
     }

@@ -36,6 +36,6 @@ pub use foreseen::Foreseen;
 pub use program::{Program, SignIn};
 pub use read::{Fetch, Item, Reading};
 pub use recording::Recording;
-pub use scope::{Likeness, NOW, Scope, USERNAME};
+pub use scope::{COPIED, Likeness, NOW, Scope, USERNAME};
 pub use stop::{Stop, StopKind};
 pub use text::{letters, named_by, quote, quote_all};

@@ -160,6 +160,7 @@ pub fn is_already_so(scope: &Scope) -> bool {
     let is_about_the_request = program.proofs.iter().flat_map(Proof::templates).any(|own| own.uses(SENT));
     if program.proofs.is_empty()
         || is_about_the_request
+        || program.copies()
         || !(scope
             .arguments
             .keys()

@@ -75,7 +75,7 @@ pub struct Event {
     /// The tab's, just before it.
     pub address: String,
     pub element: Element,
-    /// Where a drag ended, or the option that a key made the active one.
+    /// Where a drag ended, the option that a key made the active one, a slider's number, or the cell that has a typed text.
     pub onto: Option<Element>,
     /// The elements that the pointer was on when this one came into view.
     pub hovered: Vec<Element>,
@@ -95,6 +95,8 @@ pub struct Element {
     pub in_frame: bool,
     /// Best first. Each gave just this element.
     pub locators: Vec<Locator<String>>,
+    /// A locator by its place among its like, if a declared value is that place.
+    pub place: Option<Locator<String>>,
     /// Its label, and its `name` and `id` in the markup.
     pub names: Vec<String>,
     /// Its own text, unless it is a field.

@@ -16,6 +16,8 @@ use crate::traffic::{Exchange, Request, decoded};
 pub const NOW: &str = "@now";
 /// The fields of the writes as they left.
 pub const SENT: &str = "@sent";
+/// What the last `copy` step has taken from the page. It may be a secret.
+pub const COPIED: &str = "@copied";
 pub const USERNAME: &str = "@username";
 
 /// How alike two texts must be to count as the same.
@@ -99,6 +101,7 @@ impl Scope {
         };
         Ok(match &hole.format {
             Format::Join(separator) => vec![values.join(separator)],
+            Format::Last => values.last().cloned().into_iter().collect(),
             _ => values,
         })
     }
@@ -167,7 +170,7 @@ impl Scope {
         let part = |part: &Part| {
             let own = Template(vec![part.clone()]);
             let is_secret = |hole: &Hole| {
-                matches!(hole.root(), "@secret" | "@token")
+                matches!(hole.root(), "@secret" | "@token" | COPIED)
                     || self.program.parameters.get(&hole.name).is_some_and(|own| own.kind == Kind::Secret)
             };
             match part {

@@ -4,13 +4,15 @@ use jiff::civil::Date;
 use trodden_browser::{BrowserError, Facts, Obstacle};
 use trodden_page::Action as Input;
 use trodden_tool::program::{Action, Escape, Locator, Step, Template};
-use trodden_tool::{Scope, Stop, StopKind, letters, named_by, quote, quote_all};
+use trodden_tool::{COPIED, Scope, Stop, StopKind, letters, named_by, quote, quote_all};
 
 use super::steps::{Tried, attempt};
 use super::visit::Visit;
 use crate::calendar;
 use crate::error::{OrStop, Outcome};
 use crate::secrets::check_field;
+
+const MAX_SLIDES: usize = 1000;
 
 fn hindered(kind: StopKind, reason: impl Into<String>) -> Tried {
     Ok(Err(Stop::new(kind, reason)))
@@ -27,6 +29,8 @@ impl Visit<'_> {
             Action::Prompt => self.answer_dialog(&Input::Prompt, &text()?),
             Action::Type => self.browser.insert(&text()?).or_stop(),
             Action::Pick => self.pick(&text()?, step.frame),
+            // What needed a box to be scrolled says so at its own step.
+            Action::Scroll if self.locate(&step.on, step.frame, scope)?.len() != 1 => Ok(()),
             Action::Press if step.on.is_empty() => self.browser.act(&Input::Press, None, &text()?).or_stop(),
             _ => self.on_element(step, hovers, scope, &mut |visit, element| visit.act_on(element, step, scope)),
         }
@@ -49,6 +53,12 @@ impl Visit<'_> {
             Action::Hover => input(Input::Hover, ""),
             Action::Press => input(Input::Press, &text()?),
             Action::Drag => self.drag(step, scope),
+            Action::Slide => self.slide(element, step, scope),
+            Action::Scroll => attempt(self.browser.scroll_to_end(element, text()? == "end")),
+            Action::Copy => {
+                let copied = self.browser.text_of(element);
+                attempt(copied.map(|text| drop(self.scope.given.insert(COPIED.to_owned(), text))))
+            }
             Action::Upload => {
                 let path = |name: String| self.paths.get(&name).cloned().unwrap_or(name);
                 let paths: Vec<String> = scope.texts(&step.value)?.into_iter().map(path).collect();
@@ -168,6 +178,36 @@ impl Visit<'_> {
             Some(([onto], [element])) => attempt(self.browser.act(&Input::Drag, Some(&element), &onto)),
             None => hindered(StopKind::Element, "the place to drop it is not on the page"),
         }
+    }
+
+    /// Each key must bring the slider's number nearer.
+    fn slide(&mut self, element: &str, step: &Step, scope: &Scope) -> Tried {
+        let text = scope.text(&step.value, Escape::None)?;
+        let wanted: f64 =
+            text.parse().map_err(|_| Stop::new(StopKind::Argument, format!("{} is no number", quote(&text))))?;
+        let mut distance = f64::INFINITY;
+        for _ in 0..MAX_SLIDES {
+            let found = self.locate(&step.onto, step.frame, scope)?;
+            let shown = if let [display] = found.as_slice() { self.browser.text_of(display).ok() } else { None };
+            let Some(shown) = shown.and_then(|shown| shown.parse::<f64>().ok()) else {
+                return hindered(StopKind::Element, "its number is not on the page");
+            };
+            if shown == wanted {
+                return Ok(Ok(()));
+            } else if (wanted - shown).abs() >= distance {
+                return Err(Stop::new(
+                    StopKind::NoOption,
+                    format!("the slider doesn't go to {text}, and stays at {shown}"),
+                ));
+            }
+            distance = (wanted - shown).abs();
+            let key = if wanted > shown { "ArrowUp" } else { "ArrowDown" };
+            if let Err(hindrance) = attempt(self.browser.act(&Input::Press, Some(element), key))? {
+                return Ok(Err(hindrance));
+            }
+            self.settle()?;
+        }
+        Err(Stop::new(StopKind::Argument, format!("{text} is more than {MAX_SLIDES} keys away on the slider")))
     }
 
     fn pick(&mut self, date: &str, in_frame: bool) -> Outcome {

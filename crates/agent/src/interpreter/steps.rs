@@ -16,6 +16,10 @@ use crate::error::{OrStop, Outcome, stop_for};
 const QUOTED_LINES: usize = 4;
 const MAX_ALERTS: usize = 4;
 
+fn is_of_a_value(step: &Step) -> bool {
+    step.on.iter().flat_map(Locator::texts).any(|text| text.literal().is_none())
+}
+
 impl Visit<'_> {
     /// All but the first few, which have been taken.
     pub fn take_steps(&mut self, taken: usize) -> Outcome {
@@ -134,10 +138,12 @@ impl Visit<'_> {
         }
     }
 
-    /// One step of a tool or of the sign-in. A hover is only made when the element after it needs one.
+    /// One step of a tool or of the sign-in. A hover is only made when the element after it needs one, unless it goes
+    /// along a list by itself.
     pub fn take(&mut self, steps: &[Step], at: usize, scope: &Scope) -> Outcome {
         let step = &steps[at];
-        if step.action == Action::Hover && at + 1 < steps.len() {
+        let is_for_next = steps.get(at + 1).is_some_and(|next| step.each.is_none() || next.each == step.each);
+        if step.action == Action::Hover && is_for_next {
             return Ok(());
         } else if self.request.is_called_off() && self.gatekeeper.rules().sent.is_empty() {
             return Err(stop_for(BrowserError::CalledOff));
@@ -145,12 +151,26 @@ impl Visit<'_> {
         let first_hover = steps[..at].iter().rposition(|own| own.action != Action::Hover).map_or(0, |other| other + 1);
         self.gatekeeper.rules().scope = scope.clone();
         let first_exchange = self.browser.exchanges().len();
-        self.act(step, &steps[first_hover..at], scope)?;
+        match self.act(step, &steps[first_hover..at], scope) {
+            Err(stop) if stop.kind == StopKind::Element && self.is_idle_tab(&steps[at..], scope)? => return Ok(()),
+            acted => acted?,
+        }
         self.note_step(step.in_words(&|template| scope.in_words(template)), !step.sends.is_empty());
         let expects_dialog =
             steps.get(at + 1).is_some_and(|next| matches!(next.action, Action::Dialog | Action::Prompt));
         self.settle_with_dialogs(expects_dialog)?;
         self.await_replies(&step.awaits, first_exchange, scope)
+    }
+
+    /// Whether the first of these steps only looks behind a tab, for a value whose element the page has all the same.
+    fn is_idle_tab(&mut self, steps: &[Step], scope: &Scope) -> Outcome<bool> {
+        let opens_tab = |step: &&Step| {
+            let is_tab = step.on.iter().any(|locator| locator.role.as_deref() == Some("tab"));
+            is_tab && step.sends.is_empty() && step.templates().all(|template| template.literal().is_some())
+        };
+        let tabs = steps.iter().take_while(opens_tab).count();
+        let Some(next) = steps.get(tabs).filter(|next| tabs > 0 && is_of_a_value(next)) else { return Ok(false) };
+        Ok(self.locate(&next.on, next.frame, scope)?.len() == 1 || self.opener(next, scope)?.is_some())
     }
 
     /// A notice is acknowledged, since it has no other answer. A question that the example never met is told no.
@@ -284,7 +304,13 @@ impl Visit<'_> {
                     self.settle()?;
                 }
             }
-            let is_of_a_value = step.on.iter().flat_map(Locator::texts).any(|own| own.literal().is_none());
+            let is_of_a_value = is_of_a_value(step);
+            // An element that is still moving into its place shows that the page is at work.
+            if let [only] = found.as_slice()
+                && matches!(self.browser.reach(only), Err(BrowserError::Obstacle(Obstacle::Moving)))
+            {
+                busy_at = Instant::now();
+            }
             if found.is_empty() && is_of_a_value && count == step.on.len() && !has_opened {
                 has_opened = self.open_its_panel(step, scope)?;
             }
@@ -315,10 +341,14 @@ impl Visit<'_> {
         }
     }
 
+    fn opener(&mut self, step: &Step, scope: &Scope) -> Outcome<Option<String>> {
+        let filled: Vec<_> = step.on.iter().filter_map(|locator| scope.locator(locator).ok()).collect();
+        self.browser.opener(&filled, step.frame).or_stop()
+    }
+
     /// Another value's element may be behind another tab than the example's was. False if it is behind none.
     fn open_its_panel(&mut self, step: &Step, scope: &Scope) -> Outcome<bool> {
-        let filled: Vec<_> = step.on.iter().filter_map(|own| scope.locator(own).ok()).collect();
-        let Some(opener) = self.browser.opener(&filled, step.frame).or_stop()? else { return Ok(false) };
+        let Some(opener) = self.opener(step, scope)? else { return Ok(false) };
         Ok(attempt(self.browser.act(&trodden_page::Action::Click, Some(&opener), ""))?.is_ok())
     }
 }

@@ -194,6 +194,12 @@ function facts(ref) {
   return { ...kinds, isChecked: isChecked(element) || element.ariaPressed === "true", name: element.getAttribute("name") ?? "", origin: origin, options, value, shown };
 }
 
+/** All that a field holds or another element shows. A password is never given. */
+function wholeText(element) {
+  if (!element?.isConnected || isPassword(element)) return null;
+  return (element.ariaValueNow ?? (element.matches("input, textarea") ? element.value : fold(element.innerText ?? element.textContent))).toWellFormed();
+}
+
 /** Resolves once the document is parsed and has been still for a moment, or is plainly never still. */
 async function still(quiet, limit) {
   const start = performance.now();
@@ -221,6 +227,8 @@ globalThis.trodden = {
   adopt: (root) => void closedRoots.set(root.host, root),
   focus: (ref) => void elements.get(ref)?.focus(),
   hasChanged: () => hasChanged,
+  textOf: (ref) => wholeText(elements.get(ref)),
+  scrollToEnd: (ref, isEnd) => (elements.get(ref)?.scrollTo({ top: isEnd ? elements.get(ref).scrollHeight : 0, behavior: "instant" }), nextFrame().then(() => {})),
   scroll: (ref, screens) => {
     let box = elements.get(ref);
     while (box && !(box.scrollHeight > box.clientHeight && /auto|scroll/.test(getComputedStyle(box).overflowY))) box = parentOf(box);

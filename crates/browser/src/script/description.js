@@ -33,6 +33,7 @@ function descriptionOf(element, values, apartFrom) {
     control: controlOf(element),
     in_frame: window !== top,
     locators: locatorsOf(element, values, apartFrom),
+    place: placeAmong(element, values),
     names: [label, element.getAttribute("name"), element.getAttribute("id")].filter(Boolean),
     text: takesKeys(element) ? "" : fold(shownText(element)).slice(0, MAX_NAME) || nameOf(element, roleOf(element))[0],
     before: contentOfField(element),

@@ -125,6 +125,10 @@ function reportEdit() {
 
 function endEdit() {
   reportEdit();
+  const typed = editing?.isReported && !isPassword(editing.field) && fold(editing.last);
+  const cells = typed ? descendants(document).filter((cell) => cell.matches("td, [role=cell]") && fold(cell.textContent) === typed && isDrawn(cell)) : [];
+  const [cell, other] = cells.filter((own) => textsWith(own.parentElement, declared.values, own).length);
+  if (cell && !other) tell({ amendment: { onto: describe(cell, cell) } });
   editing = undefined;
 }
 
@@ -171,7 +175,43 @@ function onKeyDown(element, event) {
   endEdit();
   if (isToggle(field) && !isBox(field) && /^(Enter|Space)$/.test(key)) return witness(field, "check", String(!isOn(field)));
   witness(field, "press", key, field === document.body ? { id: "" } : undefined);
-  if (key.startsWith("Arrow")) later(reportActiveOption, 0);
+  if (!key.startsWith("Arrow")) return;
+  const numbers = numbersAround(field);
+  later(() => reportSlide(field, numbers) || reportActiveOption(), 0);
+}
+
+/** The numbers that a control and the boxes around it show, each with its element. */
+function numbersAround(control) {
+  const box = ancestors(control).slice(0, 4).at(-1);
+  const parts = box && !takesKeys(control) && !opensList(control) ? descendants(box).filter((part) => !part.children.length && isDrawn(part)) : [];
+  return new Map([...(control.ariaValueNow ? [control] : []), ...parts].map((part) => [part, wholeText(part)]).filter(([, text]) => /^-?\d+(\.\d+)?$/.test(text)));
+}
+
+/** An arrow key that keeps the focus where it is, and changes a number there, has moved a slider. */
+function reportSlide(control, before) {
+  const isStill = focused() === control && !control.hasAttribute("aria-activedescendant");
+  const changed = isStill ? [...numbersAround(control)].filter(([part, text]) => before.has(part) && before.get(part) !== text) : [];
+  const [display, value] = changed[0]?.[0] === control || changed.length === 1 ? changed[0] : [];
+  if (display) tell({ amendment: { action: "slide", value, onto: describe(display) } });
+  return !!display;
+}
+
+/** A field's whole text that is copied may be pasted later. */
+function onCopy(element) {
+  const isWhole = element.matches("input, textarea") && element.value && element.selectionEnd - element.selectionStart === element.value.length;
+  if (isWhole && !isPassword(element)) (endEdit(), witness(element, "copy", element.value));
+}
+
+/** The element that the wheel or the pointer was last used on, and the end of a box that was last reported. */
+let [scrolledAt, lastEnd] = [];
+
+/** A box of text that is scrolled to an end may unlock something. Scrolling any other only brings its controls into view. */
+function onScroll(box) {
+  if (!holds(box, scrolledAt) || !box.matches("body *") || box.querySelector("input, select, textarea, button, tr, [role]")) return;
+  const end = box.scrollTop < 1 ? "start" : box.scrollHeight - box.clientHeight - box.scrollTop < 1 ? "end" : undefined;
+  const isNew = end && (lastEnd?.box !== box || lastEnd.end !== end);
+  lastEnd = { box, end };
+  if (isNew && box.scrollHeight > box.clientHeight && editing?.field !== box) (endEdit(), witness(box, "scroll", end));
 }
 
 function reportActiveOption() {
@@ -189,6 +229,7 @@ function onPointerDown(element, event) {
   endEdit();
   const control = usedThrough(element);
   const isScrollbar = element.clientWidth > 0 && event.offsetX > element.clientWidth && element.scrollHeight > element.clientHeight;
+  scrolledAt = isScrollbar ? element : undefined;
   if (isScrollbar || element === document.documentElement || event.button === 1) return;
   if (element.closest("select") || isBox(control) || control.matches("input[type=file]")) return;
   if (isToggle(control)) return witness(control, "check", String(!isOn(control)));
@@ -204,6 +245,7 @@ function onPointerDown(element, event) {
 
 /** A page may keep the browser's own list shut, and draw one. The click that opens that is a step. */
 function onMouseDown(element, event) {
+  if (event.detail === 3 && !takesKeys(fieldOf(element))) tell({ amendment: { action: "click", value: "Triple" } });
   if (element.matches("select")) later(() => event.defaultPrevented && witness(element, "click", ""), 0);
 }
 
@@ -250,6 +292,9 @@ const WITNESSES = {
   keydown: onKeyDown,
   beforeinput: onBeforeInput,
   paste: onBeforeInput,
+  copy: onCopy,
+  wheel: (element) => (scrolledAt = element),
+  scroll: onScroll,
   input: onChange,
   change: onChange,
   mousedown: onMouseDown,

@@ -86,7 +86,7 @@ function tester(pieces, ignoresCase) {
 
 const innermost = (found) => found.filter((outer) => !found.some((inner) => inner !== outer && holds(outer, inner)));
 
-function matching({ within, row, has, role, name, css, text, last }, ignoresCase, all, isWanted = isInView) {
+function matching({ within, row, has, role, name, css, text, nth, last }, ignoresCase, all, isWanted = isInView) {
   const selector = (pieces) => pieces.join("");
   const namesElement = role || css || text;
   let found = all.filter((element) => (namesElement ? !css || element.matches(selector(css)) : element.matches(selector(row))));
@@ -105,6 +105,7 @@ function matching({ within, row, has, role, name, css, text, last }, ignoresCase
     const rows = marks.map((mark) => ancestors(mark).find((outer) => outer.matches(selector(row)))).filter(Boolean);
     found = found.filter((element) => rows.some((own) => (namesElement ? holds(own, element) : own === element)));
   }
+  if (nth) return found.filter((_, at) => at + 1 === Number(nth.join("")));
   if (last) return found.slice(-last).slice(0, found.length < last ? 0 : 1);
   return found.length > 1 ? inFront(found) : found;
 }
@@ -155,6 +156,17 @@ function placeIn(outer, element) {
     if (!own.parentElement) break;
   }
   return parts.join(" > ") || "html";
+}
+
+/** A locator by an element's place among its like, if one of these values is that place. */
+function placeAmong(element, values) {
+  if (!values.some((value) => /^\d+$/.test(value))) return undefined;
+  const type = attribute(element, "type");
+  for (const css of [placeIn(undefined, element).replace(/:nth-of-type\(\d+\)/g, "") + type, kindOf(element) + type]) {
+    const alike = descendants(document).filter((other) => other.matches(css) && isInView(other));
+    const nth = String(alike.indexOf(element) + 1);
+    if (alike.length > 1 && alike.includes(element) && values.includes(nth)) return { css, nth };
+  }
 }
 
 /** The ways to name an element, from the one that is least likely to change. */

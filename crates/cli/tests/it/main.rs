@@ -2,6 +2,7 @@ mod answers;
 mod commands;
 mod compiling;
 mod evidence;
+mod gestures;
 mod healing;
 mod hosted;
 mod improvising;

@@ -5,7 +5,7 @@ use super::parameters::{enters, is_named, is_reformatted};
 use super::values::{Known, are_akin, best, with_holes};
 use crate::fields::{Fields, embedded_json, same_values};
 use crate::gate::is_inserted;
-use crate::program::{Action, Format, Kind, Part, Source, Template};
+use crate::program::{Action, Format, Hole, Kind, Part, Source, Template};
 use crate::read::{Item, is_submitted};
 use crate::recording::Control;
 use crate::text::{as_sent, letters, named_by};
@@ -157,9 +157,9 @@ impl Draft<'_> {
             }
         }
         if let [text] = values
-            && let Some(joined) = self.joined(text)
+            && let Some(of_list) = self.joined(text).or_else(|| self.end_of_path(text))
         {
-            return Some(Source::one(joined));
+            return Some(Source::one(of_list));
         }
         let mut templates: Vec<Template> =
             values.iter().map(|text| trace(text).unwrap_or_else(|| Template::text(text))).collect();
@@ -198,6 +198,15 @@ impl Draft<'_> {
             let (separator, _) = text.strip_prefix(items[0])?.split_once(items.get(1)?)?;
             (items.join(separator) == text).then(|| first.template(Format::Join(separator.to_owned())))
         })
+    }
+
+    /// A path through menus whose last item a text is.
+    fn end_of_path(&self, text: &str) -> Option<Template> {
+        let is_path = |name: &str| self.example.gestures.iter().any(|gesture| self.is_path(name, gesture));
+        let mut ending =
+            self.program.parameters.iter().filter(|(_, list)| list.example.last().is_some_and(|last| last == text));
+        let (name, _) = ending.find(|(name, _)| is_path(name))?;
+        Some(Template(vec![Part::Hole(Hole::new(name, Format::Last))]))
     }
 
     /// An argument that a step has applied and no field shows has a code or a spelling that only the page knows.

@@ -1,5 +1,6 @@
 //! Events as the steps that repeat them. Only what served to reach a control is dropped.
 
+use super::indirect;
 use crate::program::{Action, Arguments};
 use crate::recording::{Control, Event};
 use crate::text::{fold_case, whole_at};
@@ -22,6 +23,8 @@ pub fn of(events: &[Event], arguments: &Arguments) -> (Vec<Event>, Vec<(String, 
         }
     }
     let beginnings = complete_typed_parts(&mut gestures, &values);
+    let mut gestures = indirect::note_copies(gestures, arguments);
+    indirect::note_places(&mut gestures, arguments);
     (gestures, beginnings)
 }
 
@@ -79,6 +82,20 @@ fn add(gestures: &mut Vec<Event>, mut event: Event, values: &[&str]) {
                 event.element.before.clear();
             }
         }
+        (Action::Slide, _) => {
+            // Only the number that it ends on counts, and that is no name for the element that shows it.
+            let moved = gestures.iter().rev().take_while(|other| is_on_same(other) && other.action == Action::Slide);
+            if let Some(first) = gestures.drain(gestures.len() - moved.count()..).next() {
+                event.first_exchange = first.first_exchange;
+            }
+            // A click on the handle only gave it the keys, and may move it.
+            gestures.pop_if(|last| last.action == Action::Click && last.element.id == event.element.id);
+            for element in [&mut event.element].into_iter().chain(&mut event.onto) {
+                element.locators.retain(|locator| locator.has.as_ref().is_none_or(|text| text.parse::<f64>().is_err()));
+                (element.control, element.place) = (Control::Readonly, None);
+            }
+        }
+        (Action::Click, "Triple") => drop(gestures.pop_if(|last| last.action == Action::Dblclick && is_on_same(last))),
         (Action::Select, _) => drop(gestures.pop_if(|last| last.action == Action::Select && is_on_same(last))),
         // A button has opened the chooser of a field that nobody sees.
         (Action::Upload, _) => {
@@ -128,10 +145,9 @@ pub fn shows(gesture: &Event, value: &str) -> bool {
     let elements = [&gesture.element].into_iter().chain(&gesture.onto);
     let locators = elements.flat_map(|element| {
         let shows_choice = element.control.shows_choice();
-        element
-            .locators
-            .iter()
-            .flat_map(move |own| [&own.has, &own.name, &own.text].into_iter().take(if shows_choice { 1 } else { 3 }))
+        element.locators.iter().flat_map(move |own| {
+            [&own.has, &own.nth, &own.name, &own.text].into_iter().take(if shows_choice { 2 } else { 4 })
+        })
     });
     locators.flatten().any(|text| whole_at(&fold_case(text), &value).is_some())
 }

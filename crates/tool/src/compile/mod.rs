@@ -11,6 +11,7 @@ mod draft;
 mod example;
 mod finds;
 pub(crate) mod gestures;
+mod indirect;
 mod keys;
 pub(crate) mod locators;
 mod parameters;

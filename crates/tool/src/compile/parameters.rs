@@ -22,6 +22,7 @@ pub fn enters(gesture: &Event, known: &Known) -> bool {
             known.kind == Kind::Boolean && gesture.value == known.value && gesture.element.control == Control::Toggle
         }
         Action::Select => !named_by(&known.value, &gesture.value.lines().collect::<Vec<_>>(), |label| label).is_empty(),
+        Action::Slide => gesture.value.parse::<f64>().is_ok_and(|shown| known.value.parse() == Ok(shown)),
         Action::Upload => gesture.value.lines().any(|name| name == file_name(&known.value)),
         Action::Fill if is_reformatted(gesture, known) => true,
         Action::Fill | Action::Pick | Action::Prompt => known.is_in(&gesture.value) && !is_left_over(gesture, known),
@@ -148,6 +149,7 @@ impl Draft<'_> {
             _ if is_into(Control::Password) => Kind::Secret,
             _ if is_into(Control::File) => Kind::File,
             _ if is_into(Control::Select) => Kind::Option,
+            Kind::Text if entered.iter().any(|gesture| gesture.action == Action::Slide) => Kind::Number,
             Kind::Text if is_into(Control::Number) || entered.iter().any(is_respelled) => Kind::Number,
             Kind::Text if entered.is_empty() && self.gestures_of(name).any(is_option) => Kind::Option,
             kind => kind,

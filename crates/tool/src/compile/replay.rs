@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::draft::Draft;
 use crate::gate::compare;
-use crate::program::{File, Format, Kind, Source, Step, Template};
+use crate::program::{Action, File, Format, Kind, Source, Step, Template};
 use crate::read::Reading;
-use crate::scope::{NOW, Scope, USERNAME};
+use crate::scope::{COPIED, NOW, Scope, USERNAME};
 use crate::text::quote;
 use crate::traffic::Request;
 
@@ -19,7 +19,13 @@ impl Draft<'_> {
         }
         scope.given.insert(NOW.to_owned(), self.example.recording.ended.to_string());
         scope.given.insert(USERNAME.to_owned(), self.example.username.clone());
+        scope.given.extend(self.copied().map(|text| (COPIED.to_owned(), text.clone())));
         scope
+    }
+
+    /// The last text that the example took from the page.
+    pub(super) fn copied(&self) -> Option<&String> {
+        Some(&self.example.gestures.iter().rfind(|gesture| gesture.action == Action::Copy)?.value)
     }
 
     /// The call once it has made its reads, and what is wrong with those.

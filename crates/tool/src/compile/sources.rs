@@ -11,6 +11,7 @@ use crate::gate::is_listed_with;
 use crate::markup::html_text;
 use crate::program::{Action, Format, Hole, Source, Template};
 use crate::read::is_submitted;
+use crate::scope::COPIED;
 use crate::text::letters;
 use crate::traffic::Request;
 
@@ -35,7 +36,9 @@ impl Draft<'_> {
                 && is_named(&own.element, name)
         });
         let is_as_served = tracing.kept.fields.has(name) && same_values(values, tracing.kept.fields.get(name));
-        if is_set_by_hand && !values.iter().any(|own| self.example.is_credential(own)) {
+        if matches!(values, [only] if self.copied() == Some(only)) && !is_as_served {
+            return Source::one(Template::hole(COPIED));
+        } else if is_set_by_hand && !values.iter().any(|own| self.example.is_credential(own)) {
             return constant;
         } else if let Some(main) = main.filter(|_| is_as_served) {
             return self.unsteady(main, name).unwrap_or(Source::Kept);

@@ -1,11 +1,16 @@
 //! The example's gestures with their values swapped.
 
+use std::convert::Infallible;
+
 use super::draft::{Draft, Verdict};
+use super::gestures::shows;
+use super::indirect::is_paste_of;
 use super::parameters::{enters, is_named, is_reformatted};
 use super::values::{Known, best, with_holes};
-use crate::program::{Action, Format, Kind, Locator, Part, Program, Step, Template, plain_number};
+use crate::program::{Action, Format, Hole, Kind, Locator, Part, Program, Step, Template, plain_number};
 use crate::recording::{Control, Element, Event};
-use crate::text::quote;
+use crate::scope::COPIED;
+use crate::text::{fold, quote};
 
 const MAX_AWAITS: usize = 3;
 
@@ -38,15 +43,27 @@ impl Draft<'_> {
                 continue;
             }
             let mut own = self.standing_steps(gesture, &mut placed);
+            if let Some(path) = self.path_steps(at, gesture) {
+                steps.extend(own.into_iter().chain(path));
+                continue;
+            }
             own.extend(
                 gesture.hovered.iter().map(|element| Step { action: Action::Hover, ..self.step_on(at, element) }),
             );
             own.extend(self.steps_of(at, gesture));
             steps.extend(own.into_iter().map(|step| Step { each: round.map(|round| round.list.clone()), ..step }));
         }
+        steps.retain(|step| step.action != Action::Scroll || !step.on.is_empty());
         let mut acting = steps.iter_mut().filter(|step| step.action != Action::Hover).peekable();
         while let Some((step, next)) = acting.next().zip(acting.peek()) {
             step.on.extend(opened_search(&self.program, step, next));
+        }
+        // A small number that a step goes by stands in many an address by chance.
+        let places = steps.iter().flat_map(|step| step.on.iter().chain(&step.onto)).flat_map(|locator| &locator.nth);
+        let slid = steps.iter().filter(|step| step.action == Action::Slide).map(|step| &step.value);
+        for hole in places.chain(slid).flat_map(Template::holes) {
+            let value = Part::Text(self.program.parameters[&hole.name].example.concat());
+            self.program.start = with_hole_as(&self.program.start, &hole.name, &value);
         }
         self.program.steps = steps;
     }
@@ -109,8 +126,12 @@ impl Draft<'_> {
         });
         let is_in_address =
             |name: &String| self.program.depends_on(address, name) && !self.program.parameters[name].list;
-        let sets_something =
-            |gesture: &Event| matches!(gesture.action, Action::Check | Action::Upload | Action::Drag | Action::Dialog);
+        let sets_something = |gesture: &Event| {
+            matches!(
+                gesture.action,
+                Action::Check | Action::Upload | Action::Drag | Action::Dialog | Action::Slide | Action::Copy
+            )
+        };
         !has_posted
             && self.applies[..count].iter().flatten().all(is_in_address)
             && !self.example.gestures[..count].iter().any(sets_something)
@@ -184,6 +205,8 @@ impl Draft<'_> {
         let (before, mut first) = (gesture.element.before.trim(), Vec::new());
         step.value = match (gesture.action, entered.first()) {
             (Action::Goto, _) => without_tokens(&self.address(gesture.first_exchange, &gesture.value)),
+            (Action::Copy, _) => Template::default(),
+            (Action::Fill, _) if self.is_pasted(at) => Template::hole(COPIED),
             (Action::Fill, _)
                 if let Some((key, typed)) = addition(before, &gesture.value)
                     .filter(|_| !entered.iter().any(|own| own.format_of(&gesture.value).is_some())) =>
@@ -203,7 +226,7 @@ impl Draft<'_> {
             (Action::Fill | Action::Prompt, _) => self
                 .joined(&gesture.value)
                 .unwrap_or_else(|| as_the_field_has_it(with_holes(&gesture.value, &entered), before)),
-            (Action::Select | Action::Upload | Action::Check | Action::Pick, Some(known)) => {
+            (Action::Select | Action::Upload | Action::Check | Action::Pick | Action::Slide, Some(known)) => {
                 known.template(Format::Plain)
             }
             _ => Template::text(&gesture.value),
@@ -214,11 +237,35 @@ impl Draft<'_> {
         {
             first.push(Step { value: Template::default(), sends: Vec::new(), awaits: Vec::new(), ..step.clone() });
         }
-        if let Some(onto) = gesture.onto.as_ref().filter(|_| gesture.action == Action::Drag) {
+        if let Some(onto) = gesture.onto.as_ref().filter(|_| matches!(gesture.action, Action::Drag | Action::Slide)) {
             step.onto = self.step_on(at, onto).on;
         }
         first.push(step);
         first
+    }
+
+    fn is_pasted(&self, at: usize) -> bool {
+        let gestures = &self.example.gestures;
+        let copy = gestures[..at].iter().rfind(|earlier| earlier.action == Action::Copy);
+        copy.is_some_and(|copy| is_paste_of(&gestures[at], copy))
+    }
+
+    /// A list whose items the pointer went over on its way to the last one is a path through menus.
+    pub(super) fn is_path(&self, list: &str, gesture: &Event) -> bool {
+        let Some((last, way)) = self.program.parameters[list].example.split_last() else { return false };
+        let is_passed = |item: &String| gesture.hovered.iter().any(|element| fold(&element.text) == fold(item));
+        gesture.action == Action::Click && !way.is_empty() && shows(gesture, last) && way.iter().all(is_passed)
+    }
+
+    fn path_steps(&self, at: usize, gesture: &Event) -> Option<Vec<Step>> {
+        let list = self.applies[at].iter().find(|name| self.is_path(name, gesture))?;
+        let mut click = self.steps_of(at, gesture).pop()?;
+        let hover = Step { action: Action::Hover, each: Some(list.clone()), ..self.step_on(at, &gesture.element) };
+        let of_last = |template: &Template| {
+            Ok::<_, Infallible>(with_hole_as(template, list, &Part::Hole(Hole::new(list, Format::Last))))
+        };
+        click.on = click.on.iter().flat_map(|locator| locator.try_map(of_last, of_last)).collect();
+        Some(vec![hover, click])
     }
 
     fn sends(&self, gesture: usize) -> Vec<String> {
@@ -252,11 +299,9 @@ impl Draft<'_> {
         let (gestures, mut rounds) = (&self.example.gestures, Vec::new());
         let lists: Vec<String> =
             self.program.parameters.iter().filter(|(_, own)| own.list).map(|(name, _)| name.clone()).collect();
-        for list in lists {
+        for list in lists.into_iter().filter(|list| !gestures.iter().any(|gesture| self.is_path(list, gesture))) {
             let items: Vec<&Known> = self.known.iter().filter(|known| known.hole == list).collect();
-            let applies = |at: usize, known: &Known| {
-                enters(&gestures[at], known) || super::gestures::shows(&gestures[at], &known.value)
-            };
+            let applies = |at: usize, known: &Known| enters(&gestures[at], known) || shows(&gestures[at], &known.value);
             let firsts: Option<Vec<usize>> =
                 items.iter().map(|item| (0..gestures.len()).find(|at| applies(*at, item))).collect();
             let Some(mut firsts) = firsts else { continue };
@@ -292,6 +337,17 @@ impl Round {
     pub fn repeats(&self, gesture: usize) -> bool {
         (self.start + self.length..self.end).contains(&gesture)
     }
+}
+
+fn with_hole_as(template: &Template, name: &str, other: &Part) -> Template {
+    let mut changed = Template::default();
+    for part in &template.0 {
+        match if matches!(part, Part::Hole(hole) if hole.name == name) { other } else { part } {
+            Part::Text(text) => changed.push_text(text),
+            part => changed.0.push(part.clone()),
+        }
+    }
+    changed
 }
 
 /// An app may remember a search, and then shows its field in place of the button that opens it. A click there will do.

@@ -90,7 +90,13 @@ pub fn beyond_finding(old: &Program, new: &Program) -> Vec<String> {
     let enters = |step: &&Step| {
         matches!(
             step.action,
-            Action::Fill | Action::Type | Action::Select | Action::Check | Action::Pick | Action::Prompt
+            Action::Fill
+                | Action::Type
+                | Action::Select
+                | Action::Check
+                | Action::Pick
+                | Action::Slide
+                | Action::Prompt
         )
     };
     let is_new_text =

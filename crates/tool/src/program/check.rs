@@ -4,11 +4,11 @@ use scraper::Selector;
 use serde_json_path::JsonPath;
 
 use super::template::{MAX_NAME, is_name};
-use super::{Expected, Program, Proof, Read, Source, Step, Template};
+use super::{Action, Expected, Program, Proof, Read, Source, Step, Template};
 use crate::text::quote;
 
 /// The holes that every call can fill.
-const BUILT_IN: [&str; 5] = ["@now", "@sent", "@token", "@secret", "@username"];
+const BUILT_IN: [&str; 6] = ["@copied", "@now", "@sent", "@token", "@secret", "@username"];
 
 pub struct Fault {
     /// The keys that lead to it in the file.
@@ -141,6 +141,10 @@ impl Program {
     fn check_step(&self, step: &Step) -> Checked {
         self.knows(step.templates())?;
         require(!step.lacks_locator() || !self.problems.is_empty(), "the step needs a locator in `on`")?;
+        require(
+            step.action != Action::Slide || !step.onto.is_empty(),
+            "a slider needs `onto`, where its number is shown",
+        )?;
         for locator in step.on.iter().chain(&step.onto) {
             let names_element = locator.role.is_some() || locator.css.is_some() || locator.text.is_some();
             require(names_element || locator.row.is_some(), "a locator needs `role`, `css`, `text` or `row`")?;

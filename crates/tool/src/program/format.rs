@@ -67,9 +67,12 @@ pub enum Format {
     Chosen,
     /// A list as one text, with this between its items.
     Join(String),
+    /// A list's last item.
+    Last,
 }
 
-const NAMED: [(&str, Format); 15] = [
+const NAMED: [(&str, Format); 16] = [
+    ("last", Format::Last),
     ("midnight", Format::Midnight),
     ("point", Format::Point),
     ("comma", Format::Comma),
@@ -150,6 +153,7 @@ impl Format {
             | Self::Ticked
             | Self::Option
             | Self::Chosen
+            | Self::Last
             | Self::Join(_) => value.to_owned(),
         })
     }

@@ -228,7 +228,7 @@ pub struct Step {
     /// The ways to find its element, tried in order.
     #[serde(default, skip_serializing_if = "is_default")]
     pub on: Vec<Locator>,
-    /// Where a drag ends.
+    /// Where a drag ends, or where a slider's number is shown.
     #[serde(default, skip_serializing_if = "is_default")]
     pub onto: Vec<Locator>,
     /// Whether the element is in a frame.
@@ -254,7 +254,7 @@ pub enum Action {
     /// Changes the address without loading a page, as a link of a single-page app does.
     Route,
     Back,
-    /// Its value names the keys that are held, if any are.
+    /// Its value names the keys that are held, if any are, or is `Right` or `Triple`.
     #[default]
     Click,
     Dblclick,
@@ -269,6 +269,12 @@ pub enum Action {
     Check,
     /// Turns the open calendar to a date, and clicks the day.
     Pick,
+    /// Moves a slider by its arrow keys, until `onto` shows this number.
+    Slide,
+    /// Scrolls a box to its `start` or its `end`, if the page has that box.
+    Scroll,
+    /// Takes its element's text, which is `{@copied}` from then on.
+    Copy,
     Press,
     Upload,
     /// Its value is `accept` or `dismiss`.
@@ -300,6 +306,9 @@ pub struct Locator<T = Template> {
     /// Its whole text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub text: Option<T>,
+    /// Of several, the one at this place: 1 is the first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub nth: Option<T>,
     /// Of several, the one that is this far from the end: 1 is the last.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last: Option<usize>,
@@ -417,7 +426,7 @@ impl Action {
 
 impl<T> Locator<T> {
     pub fn texts(&self) -> impl Iterator<Item = &T> {
-        [&self.within, &self.row, &self.has, &self.name, &self.css, &self.text].into_iter().flatten()
+        [&self.within, &self.row, &self.has, &self.name, &self.css, &self.text, &self.nth].into_iter().flatten()
     }
 
     /// The same with other selectors and other texts.
@@ -434,6 +443,7 @@ impl<T> Locator<T> {
             name: self.name.as_ref().map(&text).transpose()?,
             css: self.css.as_ref().map(&selector).transpose()?,
             text: self.text.as_ref().map(&text).transpose()?,
+            nth: self.nth.as_ref().map(&text).transpose()?,
             last: self.last,
         })
     }

@@ -24,6 +24,11 @@ impl Program {
         self.steps.first().is_some_and(|first| first.action == Action::Goto)
     }
 
+    /// Whether it takes a text from the page, which only its steps can tell.
+    pub fn copies(&self) -> bool {
+        self.steps.iter().any(|step| step.action == Action::Copy)
+    }
+
     /// Whether a template takes a value from a parameter or a read, by itself or through reads.
     pub fn depends_on(&self, template: &Template, name: &str) -> bool {
         template.holes().any(|hole| {

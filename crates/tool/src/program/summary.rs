@@ -99,6 +99,7 @@ impl Locator {
     pub fn in_words(&self, show: &dyn Fn(&Template) -> String) -> String {
         let mut words: Vec<String> = self.role.iter().cloned().chain(self.css.iter().map(show)).collect();
         words.extend(self.name.iter().chain(&self.text).map(|text| format!("{:?}", show(text))));
+        words.extend(self.nth.iter().map(|place| format!("at place {}", show(place))));
         match &self.has {
             Some(text) if words.is_empty() => words.push(format!("the row of {:?}", show(text))),
             Some(text) => words.push(format!("in the row of {:?}", show(text))),

@@ -74,6 +74,7 @@ pub fn obstacle(program: &Program) -> Option<&'static str> {
             "it takes a file or a secret",
         ),
         (write.templates().any(|own| own.uses("@secret")), "it sends a secret"),
+        (program.copies(), "it copies a text from the page"),
         (needs_page, "the page computes a field"),
         (!program.unseen().is_empty(), "no request shows one of its parameters"),
         (program.passes.iter().any(|pass| pass.fields.is_some()), "it posts a form on the way"),
