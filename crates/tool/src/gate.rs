@@ -67,7 +67,7 @@ pub(crate) fn has_marks_of(scope: &Scope, write: &Expected, request: &Request) -
     let sent = request.fields();
     let is_there = |(name, source): (&String, &Source)| match source {
         Source::Values(templates) if source.is_constant() => {
-            templates.iter().all(|own| scope.is_among(own, sent.get(name), Likeness::Sent).unwrap_or(true))
+            templates.iter().all(|constant| scope.is_among(constant, sent.get(name), Likeness::Sent).unwrap_or(true))
         }
         _ => true,
     };
@@ -116,7 +116,7 @@ pub(crate) fn values_for(scope: &Scope, served: &Item, name: &str, source: &Sour
             values.extend(scope.texts(&coded)?);
         }
     }
-    let others = check.base(name, source)?.into_iter().filter(|own| !values.contains(own));
+    let others = check.base(name, source)?.into_iter().filter(|item| !values.contains(item));
     Ok(match source {
         Source::Added { .. } => others.chain(values.clone()).collect(),
         Source::Removed(_) => others.collect(),
@@ -215,15 +215,18 @@ impl<'a> Check<'a> {
             arguments.any(|(name, _)| same_values(self.served.fields.get(&name.replace('*', number)), &[]))
         };
         let faults = |number: &&str| {
-            sources.iter().filter(|(name, own)| !self.agrees(&name.replace('*', number), own).unwrap_or(false)).count()
+            sources
+                .iter()
+                .filter(|(name, source)| !self.agrees(&name.replace('*', number), source).unwrap_or(false))
+                .count()
         };
         let number = numbers.filter(is_blank).min_by_key(faults).unwrap_or("*").to_owned();
         sources.iter().try_for_each(|(name, source)| self.field(&name.replace('*', &number), source))?;
         // A script may draw further blank rows, as copies of that one.
         let is_spare = |name: &&str| {
-            let mut alike = self.served.fields.iter().filter(|(own, _)| shape_of(own) == shape_of(name));
-            let is_copy = |(own, values): (&str, &[String])| {
-                own.starts_with(&format!("{start}{number}")) && same_values(values, self.actual.get(name))
+            let mut alike = self.served.fields.iter().filter(|(field, _)| shape_of(field) == shape_of(name));
+            let is_copy = |(field, values): (&str, &[String])| {
+                field.starts_with(&format!("{start}{number}")) && same_values(values, self.actual.get(name))
             };
             name.starts_with(start)
                 && !self.served.fields.has(name)
@@ -233,8 +236,8 @@ impl<'a> Check<'a> {
         let is_whole_copy = |name: &String| {
             let Some(copy) = name.strip_prefix(start).and_then(|rest| rest.strip_suffix(end)) else { return true };
             let blank = self.served.fields.pairs().filter(|(_, value)| !value.is_empty());
-            let mut ends = blank.filter_map(|(own, _)| own.strip_prefix(start)?.strip_prefix(&number));
-            ends.all(|own| own.starts_with(char::is_numeric) || self.actual.has(&format!("{start}{copy}{own}")))
+            let mut ends = blank.filter_map(|(field, _)| field.strip_prefix(start)?.strip_prefix(&number));
+            ends.all(|rest| rest.starts_with(char::is_numeric) || self.actual.has(&format!("{start}{copy}{rest}")))
         };
         let spare: Vec<String> = spare.into_iter().filter(is_whole_copy).collect();
         self.claimed.extend(spare);
@@ -243,7 +246,7 @@ impl<'a> Check<'a> {
 
     fn value(&mut self, name: &str, source: &Source) -> Result<(), Stop> {
         self.claimed
-            .extend(self.unclaimed(name).into_iter().filter(|own| fits_name(name, own)).chain([name.to_owned()]));
+            .extend(self.unclaimed(name).into_iter().filter(|field| fits_name(name, field)).chain([name.to_owned()]));
         if let Some(parts) = self.json_of(name, source) {
             if let [text] = self.actual.get(name).to_vec().as_slice() {
                 self.actual.set(name, Vec::new());
@@ -257,7 +260,7 @@ impl<'a> Check<'a> {
             }
         } else if !self.agrees(name, source)? && !self.is_left_as_asked(name, source) {
             let words = |templates: &[&Template]| {
-                quote_all(&templates.iter().map(|own| self.scope.in_words(own)).collect::<Vec<_>>())
+                quote_all(&templates.iter().map(|template| self.scope.in_words(template)).collect::<Vec<_>>())
             };
             let expected = match source {
                 Source::Added { item, .. } => {
@@ -277,8 +280,9 @@ impl<'a> Check<'a> {
             self.likeness == Likeness::Sent && self.served.options.is_empty() && self.served.hidden.is_empty();
         let as_served =
             || Check::new(self.scope, self.served.fields.clone(), self.served, self.likeness).agrees(name, source);
-        let is_default =
-            |template: &&Template| self.scope.left_alone.iter().any(|own| self.scope.program.depends_on(template, own));
+        let is_default = |template: &&Template| {
+            self.scope.left_alone.iter().any(|parameter| self.scope.program.depends_on(template, parameter))
+        };
         if !is_of_object || self.actual.has(name) {
             false
         } else if self.served.fields.has(name) {
@@ -348,7 +352,8 @@ impl<'a> Check<'a> {
             let mut base = self.base(name, source)?;
             for template in self.coded(name, item)? {
                 let gone = self.scope.matches(&template, &base, self.likeness)?.concat();
-                base = base.into_iter().enumerate().filter(|(at, _)| !gone.contains(at)).map(|(_, own)| own).collect();
+                base =
+                    base.into_iter().enumerate().filter(|(at, _)| !gone.contains(at)).map(|(_, item)| item).collect();
             }
             return Ok(same_values(&base, &self.actual.matching(name)));
         } else {
@@ -373,9 +378,10 @@ impl<'a> Check<'a> {
 
     /// A form without an action is sent to the address of its page.
     fn is_in_forms_address(&self, name: &str) -> bool {
-        let own = Request::get(&self.served.page).fields();
-        name.strip_prefix('?')
-            .is_some_and(|name| own.has(name) && same_values(own.get(name), self.actual.get(&format!("?{name}"))))
+        let in_address = Request::get(&self.served.page).fields();
+        name.strip_prefix('?').is_some_and(|name| {
+            in_address.has(name) && same_values(in_address.get(name), self.actual.get(&format!("?{name}")))
+        })
     }
 
     /// A field that the program doesn't name may only repeat what the app served.
@@ -430,8 +436,9 @@ pub fn check_options(scope: &Scope) -> Result<(), Stop> {
     for write in scope.program.writes.values() {
         let Some(served) = write.kept.as_ref().and_then(|read| scope.item(read)) else { continue };
         for (name, source) in write.fields.iter().flatten().filter(|(name, _)| served.options.contains_key(*name)) {
-            let is_option = |own: &&Template| own.only_hole().is_some_and(|hole| hole.format == Format::Option);
-            for template in source.templates().into_iter().filter(is_option).filter(|own| scope.can_fill(own)) {
+            let is_option =
+                |template: &&Template| template.only_hole().is_some_and(|hole| hole.format == Format::Option);
+            for template in source.templates().into_iter().filter(is_option).filter(|option| scope.can_fill(option)) {
                 scope
                     .texts(template)?
                     .iter()

@@ -104,7 +104,8 @@ impl Proof {
     /// What the item lacks of `shows`, and the fields that those speak of.
     fn check<'a>(&self, scope: &'a Scope, before: &'a Item, after: &Item) -> Result<Check<'a>, Stop> {
         let mut check = Check::new(scope, after.fields.clone(), before, Likeness::Shown);
-        let asked = self.shows.iter().filter(|(_, source)| source.templates().iter().all(|own| scope.can_fill(own)));
+        let asked =
+            self.shows.iter().filter(|(_, source)| source.templates().iter().all(|template| scope.can_fill(template)));
         check.all(asked)?;
         Ok(check)
     }
@@ -125,7 +126,7 @@ impl Proof {
             };
             for field in old.fields.differing(&now.fields) {
                 let is_asked = check.claimed.contains(field);
-                if !is_asked && self.may_change.iter().any(|own| fits_name(&scope.name(own), field)) {
+                if !is_asked && self.may_change.iter().any(|pattern| fits_name(&scope.name(pattern), field)) {
                     continue;
                 }
                 let (before, after) = (old.shown(field), now.shown(field));
@@ -152,12 +153,16 @@ pub fn is_already_so(scope: &Scope) -> bool {
         sources.flat_map(|(_, source)| source.templates()).any(|template| program.depends_on(template, name))
     };
     let finds_record = |name: &String| {
-        program.record.iter().any(|read| program.reads[read].templates().any(|own| program.depends_on(own, name)))
+        program
+            .record
+            .iter()
+            .any(|read| program.reads[read].templates().any(|template| program.depends_on(template, name)))
     };
-    let is_shown =
-        |name: &String| program.proofs.iter().flat_map(Proof::templates).any(|own| program.depends_on(own, name));
+    let is_shown = |name: &String| {
+        program.proofs.iter().flat_map(Proof::templates).any(|template| program.depends_on(template, name))
+    };
     let unseen = program.unseen();
-    let is_about_the_request = program.proofs.iter().flat_map(Proof::templates).any(|own| own.uses(SENT));
+    let is_about_the_request = program.proofs.iter().flat_map(Proof::templates).any(|template| template.uses(SENT));
     if program.proofs.is_empty()
         || is_about_the_request
         || program.copies()
@@ -172,7 +177,7 @@ pub fn is_already_so(scope: &Scope) -> bool {
     let holds_already = |proof: &Proof| {
         let reading = proof.read.as_ref().and_then(|read| scope.readings.get(read));
         let reading = reading.filter(|_| proof.rows.is_none() && proof.ground(program) == Ground::Read);
-        reading.is_some_and(|own| matches!(proof.judge(scope, own, own), Ok(Finding::Proven(_))))
+        reading.is_some_and(|now| matches!(proof.judge(scope, now, now), Ok(Finding::Proven(_))))
     };
     program.proofs.iter().all(holds_already)
 }
@@ -181,7 +186,7 @@ pub fn is_already_so(scope: &Scope) -> bool {
 pub fn is_read_back(program: &Program, parameter: &str) -> bool {
     let shows = |proof: &Proof| {
         let filter = proof.read.iter().flat_map(|read| program.reads[read].filter.values());
-        proof.templates().chain(filter).any(|own| program.depends_on(own, parameter))
+        proof.templates().chain(filter).any(|template| program.depends_on(template, parameter))
     };
     program.proofs.iter().any(|proof| proof.ground(program) == Ground::Read && shows(proof))
 }

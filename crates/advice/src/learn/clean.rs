@@ -66,7 +66,7 @@ fn turns_page(steps: &[Observed]) -> bool {
     let (step, Some(node)) = (&steps[0], steps[0].node) else { return false };
     let number = step.name.parse().ok().and_then(|number| paging::numbered_page(step.before, number));
     let is_pager = || {
-        [number, paging::next_page(step.before, 1)].contains(&Some(node))
+        [number, paging::first_page(step.before), paging::next_page(step.before, 1)].contains(&Some(node))
             && step.before.address().path == step.after.address().path
     };
     step.is_watched()

@@ -364,7 +364,7 @@ impl Finder<'_> {
             return (covers && !is_chance || count >= 2 && words(text).len() >= LONG_NAME).then_some(shared);
         }
         let is_known = self.known_slots.iter().any(|known| same_text(known, written));
-        if is_vague(written) || shared.in_task.start == 0 && !is_known {
+        if is_vague(written) && !(is_known && is_choice) || shared.in_task.start == 0 && !is_known {
             return None;
         }
         let is_telling =

@@ -86,7 +86,7 @@ fn is_about(step: &RunStep, (page, node): &(Snapshot, Option<usize>), value: &st
 }
 
 /// Why the pages don't bear out that a run is done. `page` is the current one, and `used` are the arguments
-/// of the programs that it has called.
+/// of the programs that it has called, and the names that the gate has found in its writes.
 pub fn shortfall(run: &Run, page: &Snapshot, writes: Writes, used: &[String]) -> Option<Shortfall> {
     let (task, values) = (&run.task, quoted_values(&run.task));
     let undone = |reason: &str| Some(Shortfall::Undone(reason.to_owned()));
@@ -100,6 +100,7 @@ pub fn shortfall(run: &Run, page: &Snapshot, writes: Writes, used: &[String]) ->
             || matches!(writes, Writes::Nothing) && page.lists(value)
             || !Shown::find(page, 0, value).is_empty()
             || trail.has_consulted(value, &typed)
+            || trail.is_label(value)
     };
     if let Some(value) = values.iter().find(|value| !used.iter().any(|own| same_text(own, value)) && !is_met(value)) {
         return undone(&format!("no step used {}", quote(value)));

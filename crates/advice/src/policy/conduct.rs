@@ -14,6 +14,30 @@ use crate::lexicon::{Meanings, concept, concepts, is_question, lexicon, names_a_
 use crate::memory::{Shown, holds_value};
 use crate::task::{BoundStep, Clause};
 
+/// What speaks against a write.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Objection {
+    Refused(String),
+    /// The page doesn't show that it is about the records with these names. Its request may.
+    Unshown(Vec<String>),
+}
+
+impl std::fmt::Display for Objection {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Refused(reason) => formatter.write_str(reason),
+            Self::Unshown(names) => {
+                let names: Vec<String> = names.iter().map(|name| quote(name)).collect();
+                write!(
+                    formatter,
+                    "this step would write, and the page doesn't show that it is about {}",
+                    names.join(" and ")
+                )
+            }
+        }
+    }
+}
+
 /// Whether two tasks may ask for the same write: they are the same words, or share a quoted value or a number.
 pub fn may_be_same_write(task: &str, other: &str) -> bool {
     let numbers = task.split_whitespace().filter(|word| word.contains(|c: char| c.is_ascii_digit()));
@@ -127,7 +151,7 @@ pub fn is_writing_link(task: &str, page: &Snapshot, node: usize) -> bool {
 }
 
 /// Why a step must not write, if it turns out to. `step` is the one about to be taken.
-pub fn step_objection(run: &Run, page: &Snapshot, step: &RunStep) -> Option<String> {
+pub fn step_objection(run: &Run, page: &Snapshot, step: &RunStep) -> Option<Objection> {
     let node = step.reference.as_deref().and_then(|reference| page.by_reference(reference));
     // Some apps search by posting.
     if node.is_some_and(|node| is_search(page, node))
@@ -195,7 +219,8 @@ pub fn call_objection(run: &Run, page: &Snapshot, records: &[&str], entries: &[(
     if let Some(record) = records.iter().find(|record| !is_meant(record)) {
         return Some(format!("the task doesn't name the record {}", quote(record)));
     }
-    write_objection(&trail, entries, if records.is_empty() { Records::OnPage(&[]) } else { Records::Named(records) })
+    let records = if records.is_empty() { Records::OnPage(&[]) } else { Records::Named(records) };
+    write_objection(&trail, entries, records).map(|objection| objection.to_string())
 }
 
 /// What a write acts on.
@@ -236,10 +261,11 @@ fn repeats(trail: &Trail, entries: &[(&Action, &str)], records: Records) -> usiz
 
 /// Why a write must not be sent: the task only asks, a typed value is unexplained, the same values have been sent, or
 /// the record isn't the task's.
-fn write_objection(trail: &Trail, entries: &[(&Action, &str)], records: Records) -> Option<String> {
+fn write_objection(trail: &Trail, entries: &[(&Action, &str)], records: Records) -> Option<Objection> {
     let (task, page) = (&trail.run.task, &trail.pages[trail.now()].0);
+    let refused = |reason: String| Some(Objection::Refused(reason));
     if is_question(task) {
-        return Some("the task only asks, and this step would write".to_owned());
+        return refused("the task only asks, and this step would write".to_owned());
     }
     let is_explained = |value: &str| {
         // A date or an amount may be written in the field's form or unit.
@@ -253,16 +279,17 @@ fn write_objection(trail: &Trail, entries: &[(&Action, &str)], records: Records)
             || trail.pages.iter().any(|seen| seen.0.lists(value) || is_held(seen))
     };
     if let Some((_, value)) = entries.iter().find(|(action, value)| **action == Action::Fill && !is_explained(value)) {
-        return Some(format!("neither the task nor a page gives the value {}", quote(value)));
+        return refused(format!("neither the task nor a page gives the value {}", quote(value)));
     }
     let sent: Vec<&str> = entries.iter().map(|(_, value)| *value).collect();
     let given: Vec<&str> = trail.run.steps.iter().filter_map(entered).chain(sent.iter().copied()).collect();
     let mut names = names_in(task);
     names.retain(|name| !given.iter().any(|given| holds_value(given, &[name]) || is_name(given, name)));
+    names.retain(|name| !trail.is_label(name));
     // Where the pages don't tell records apart, a task that names several may send the same values to each.
     let is_told_apart = matches!(records, Records::Named(_)) || !trail.subject(trail.now()).is_empty();
     if repeats(trail, entries, records) >= if is_told_apart { 1 } else { names.len().max(1) } {
-        return Some("it would send the same values again".to_owned());
+        return refused("it would send the same values again".to_owned());
     }
     let is_tied = |name: &&str| match records {
         Records::OnPage(texts) => texts.iter().any(|text| is_name(text, name)) || trail.is_page_of(trail.now(), name),
@@ -270,7 +297,7 @@ fn write_objection(trail: &Trail, entries: &[(&Action, &str)], records: Records)
     };
     let (tied, mut loose): (Vec<&str>, Vec<&str>) = names.into_iter().partition(is_tied);
     if let (Records::OnPage(_), Some(name)) = (records, tied.iter().find(|name| trail.is_one_of_several(name))) {
-        return Some(format!("several records have the name {}, and the task doesn't say which", quote(name)));
+        return refused(format!("several records have the name {}, and the task doesn't say which", quote(name)));
     }
     // A task of several parts quotes values that only a later write needs, and one that makes a record finds none first.
     let wording = wording_of(task);
@@ -287,9 +314,7 @@ fn write_objection(trail: &Trail, entries: &[(&Action, &str)], records: Records)
     }
     // A record that was only read, for a value or a condition, is named beside the one that is written.
     loose.retain(|name| !(trail.is_within(name) || !tied.is_empty() && trail.has_consulted(name, &sent)));
-    loose
-        .first()
-        .map(|name| format!("this step would write, and the page doesn't show that it is about {}", quote(name)))
+    (!loose.is_empty()).then(|| Objection::Unshown(loose.into_iter().map(str::to_owned).collect()))
 }
 
 /// Equal for the same control, on the same record, with the same values in the page's fields.

@@ -53,7 +53,8 @@ impl BoundTask {
         let near: Vec<(&Match, Vec<_>)> = matches
             .iter()
             .filter(|found| found.failure().is_none() && found.similarity >= NEAR)
-            .filter(|found| makes_record(task) || !makes_record(&found.phrasing().task()))
+            // The way to the form for a new record serves only its own kind of task, and this one is unknown.
+            .filter(|found| !makes_record(&found.phrasing().task()))
             .map(|found| (found, way(found, !makes_record(task))))
             .collect();
         let weight = |found: &Match| (SHARPNESS * found.similarity).exp();

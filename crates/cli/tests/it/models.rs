@@ -235,7 +235,7 @@ fn a_model_can_t_send_a_write_twice_or_repeat_one_whose_outcome_is_unknown() {
 fn a_model_s_write_needs_the_task_s_record_and_values() {
     let (trodden, site) = (Trodden::new(), bank(""));
     for (task, record, limit, refusal) in [
-        (TASK, "Bo", "70", "doesn't show that it is about \"Ada\""),
+        (TASK, "Bo", "70", "where \"Ada\" is expected"),
         (TASK, "Ada", "plenty", "neither the task nor a page gives"),
         ("What is the limit of \"Ada\"?", "Ada", "70", "the task only asks"),
     ] {

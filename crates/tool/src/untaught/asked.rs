@@ -10,6 +10,8 @@ use crate::text::letters;
 pub struct Asked {
     /// The names of the records that it is about.
     pub records: Vec<String>,
+    /// Those of them that the page doesn't show it to be about, so that the request must.
+    pub unshown: Vec<String>,
     pub entries: Vec<Entry>,
     /// The text of the control that sends it.
     pub button: String,

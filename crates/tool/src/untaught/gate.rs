@@ -3,7 +3,7 @@
 use trodden_page::address::site;
 
 use super::asked::{Asked, Entry};
-use super::keys::Keys;
+use super::keys::{Keys, is_about};
 use super::served::Served;
 use crate::fields::same_values;
 use crate::gate::{Mismatch, Ruling};
@@ -87,6 +87,14 @@ fn trace(asked: &Asked, request: &Request, has_sent: bool, earlier: &[&Exchange]
     if let Some(served) = &served {
         mismatches.extend(lost(asked, served));
         mismatches.extend(unasked(asked, served));
+    }
+    if !has_sent {
+        let missing = asked.unshown.iter().filter(|name| !is_about(request, name, &documents));
+        mismatches.extend(missing.map(|name| Mismatch {
+            field: "the record".to_owned(),
+            expected: quote(name),
+            sent: "shown by neither the page nor the request".to_owned(),
+        }));
     }
     if mismatches.is_empty() && !has_sent {
         mismatches.extend(uncarried(asked, request, &documents));

@@ -44,6 +44,31 @@ fn keys_of_element(element: ElementRef, page: &str) -> Vec<Key> {
     }
 }
 
+/// Whether a request is about the record with a name. Its path has that name or the key of the one link with that name,
+/// or it chooses just that name among the boxes of a list.
+pub fn is_about(request: &Request, name: &str, documents: &[Document]) -> bool {
+    let is_name = |text: &str| fold_case(text) == fold_case(name);
+    let (fields, sent) = (request.fields(), keys_of_address(request));
+    let keys = Keys::of(&[name.to_owned()], documents);
+    let tells_apart = |key: &Key| keys.others.iter().any(|(place, _)| *place == key.0);
+    let (mut linked, mut is_chosen) = (HashSet::new(), false);
+    for document in documents {
+        for element in document.html.iter().flat_map(|html| html.root_element().descendent_elements()) {
+            let offered = || keys_of_element(element, &document.address);
+            match element.value().name() {
+                "a" if is_name(&element_text(element)) => linked.extend(offered().into_iter().filter(tells_apart)),
+                "input" => {
+                    is_chosen |=
+                        offered().iter().any(|(field, value)| is_name(value) && fields.get(field) == [value.as_str()]);
+                }
+                _ => {}
+            }
+        }
+    }
+    let has_key = !linked.is_empty() && linked.iter().all(|key| sent.contains(key));
+    has_key || is_chosen || request.segments().iter().any(|segment| is_name(segment))
+}
+
 impl Keys {
     pub fn of(names: &[String], documents: &[Document]) -> Self {
         let (names, mut keys): (Vec<String>, _) = (names.iter().map(|name| fold_case(name)).collect(), Self::default());

@@ -55,6 +55,7 @@ fn asked(entries: &[(&str, &str)]) -> Asked {
     };
     Asked {
         records: vec!["Naulat".to_owned()],
+        unshown: Vec::new(),
         entries: entries.iter().map(entry).collect(),
         button: "Sulje".to_owned(),
     }
@@ -263,4 +264,21 @@ fn a_search_that_repeats_a_name_has_lost_the_record_once_no_row_has_it() {
             expected
         );
     }
+}
+
+#[test]
+fn a_request_may_show_the_record_that_its_page_does_not() {
+    let unshown = |name: &str| Asked { records: vec![name.to_owned()], unshown: vec![name.to_owned()], ..asked(&[]) };
+    let shelves = [got("/hyllyt", &list(&[(7, "Ruuvit"), (8, "Naulat")]))];
+    assert_eq!(held(unshown("Naulat"), &shelves, &sent("POST", "/hylly/8/laatikko/2", "")), "");
+    assert_eq!(held(unshown("Naulat"), &shelves, &sent("POST", "/hylly/9/laatikko/8", "")), "the record");
+    assert_eq!(held(unshown("Naulat"), &shelves, &sent("POST", "/haku?q=Naulat", "q=Naulat")), "the record");
+    let twins = [got("/hyllyt", &list(&[(7, "Ruuvit"), (8, "Naulat"), (9, "Naulat")]))];
+    assert_eq!(held(unshown("Naulat"), &twins, &sent("POST", "/hylly/8/laatikko/2", "")), "the record");
+
+    let people = [got("/vaki", "<input type=checkbox name=who value=ann><input type=checkbox name=who value=joann>")];
+    assert_eq!(held(unshown("ann"), &people, &sent("POST", "/vaki/ann/poista", "")), "");
+    assert_eq!(held(unshown("ann"), &people, &sent("POST", "/vaki", "who=ann")), "");
+    assert_eq!(held(unshown("ann"), &people, &sent("POST", "/vaki", "who=joann&q=ann")), "the record");
+    assert_eq!(held(unshown("ann"), &people, &sent("POST", "/vaki", "who=ann&who=joann")), "the record");
 }

@@ -48,7 +48,7 @@ impl Session<'_> {
             None => Writes::Nothing,
         };
         let is_tool_s = run.answer.as_ref().zip(free.answer.as_ref()).is_some_and(|(own, read)| same_text(own, read));
-        match (claim::shortfall(&run, &self.tab.page, writes, &free.called_with), writes) {
+        match (claim::shortfall(&run, &self.tab.page, writes, &free.used), writes) {
             (Some(Shortfall::Undone(reason)), _) => Backing::Undone(reason),
             (Some(Shortfall::Unproven), _) => Backing::Unproven,
             (_, Writes::Nothing) if is_tool_s => Backing::Proven,

@@ -58,6 +58,7 @@ impl Session<'_> {
             entries.extend(self.tab.keep_others_changes(&form)?);
         }
         Ok(Asked {
+            unshown: Vec::new(),
             records,
             entries,
             button: button.map(|node| self.tab.page.name(node).into_owned()).unwrap_or_default(),

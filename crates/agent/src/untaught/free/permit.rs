@@ -1,12 +1,12 @@
 //! What a step of a model or a caller is, and what the gate lets it send.
 
 use trodden_advice::lexicon::says_it_writes;
-use trodden_advice::policy::conduct;
+use trodden_advice::policy::conduct::{self, Objection};
 use trodden_page::journal::Write;
 use trodden_page::redact::{placeholder, placeholder_name, secret_field_name};
 use trodden_page::text::{quote, quoted_values, shorten};
 use trodden_page::{Action, RunStep};
-use trodden_tool::untaught::{Entry, Permit};
+use trodden_tool::untaught::{Asked, Entry, Permit};
 
 use super::state::{Purpose, Refusal, Taking};
 use crate::untaught::halt::OrHalt;
@@ -36,7 +36,7 @@ impl Session<'_> {
         let signature = asked.unwrap_or_else(|| conduct::write_key(&before, node) + if edits { &words } else { "" });
         let is_repeat = self.tab.ledger().has_made(&signature);
         let objection = match is_repeat {
-            true => Some("it would send the same write again".to_owned()),
+            true => Some(Objection::Refused("it would send the same write again".to_owned())),
             false => conduct::step_objection(&self.run_so_far(), &before, step),
         };
         Taking {
@@ -68,8 +68,8 @@ impl Session<'_> {
 
     /// The gate can't hold a link, so one that may not write isn't followed.
     pub(super) fn refusal_of_link(&self, taking: &Taking) -> Refusal {
-        if taking.is_writing_link && taking.objection.is_some() {
-            return taking.objection.clone();
+        if let (true, Some(objection)) = (taking.is_writing_link, &taking.objection) {
+            return Some(objection.to_string());
         }
         let is_link = taking.pressed.is_some_and(|node| taking.before.link(node).is_some());
         let may_write = taking.is_writing_link || is_link && taking.purpose == Purpose::Saves;
@@ -89,14 +89,15 @@ impl Session<'_> {
         let entered = self.tab.steps.iter().filter_map(|step| step.value.as_deref());
         self.tab.guard.rules().step.values =
             quoted_values(&self.task).into_iter().chain(entered).map(str::to_owned).collect();
+        let unshown = if let Some(Objection::Unshown(names)) = &taking.objection { names.clone() } else { Vec::new() };
         let permit = match taking.purpose {
             _ if taking.signs_in => Permit::SignIn,
             Purpose::Looks if taking.searches => Permit::Search,
             Purpose::Looks if !taking.edits => Permit::Nothing,
-            _ if taking.objection.is_some() => Permit::Nothing,
-            Purpose::Saves => Permit::Write(self.asked(entry, taking.pressed)?),
+            _ if matches!(taking.objection, Some(Objection::Refused(_))) => Permit::Nothing,
+            Purpose::Saves => Permit::Write(Asked { unshown, ..self.asked(entry, taking.pressed)? }),
             // A field may post its form to have it drawn again, and nothing tells that from saving until later.
-            Purpose::Looks | Purpose::Unsaid => Permit::Write(self.asked(entry, None)?),
+            Purpose::Looks | Purpose::Unsaid => Permit::Write(Asked { unshown, ..self.asked(entry, None)? }),
         };
         self.tab.permit(permit, true);
         self.tab.guard.rules().is_free = true;

@@ -1,6 +1,7 @@
 //! What is known of the steps that a model or a caller has chosen.
 
 use trodden_advice::policy::claim::FreeWrite;
+use trodden_advice::policy::conduct::Objection;
 use trodden_page::Snapshot;
 use trodden_tool::untaught::{Entry, Shown};
 
@@ -31,7 +32,7 @@ pub struct Taking {
     /// Whether it follows a link that may write by a request which looks like a read.
     pub is_writing_link: bool,
     /// Why it must not write.
-    pub objection: Option<String>,
+    pub objection: Option<Objection>,
 }
 
 /// Whether a step is meant to change records, by its source's word or else by its control's.
@@ -83,8 +84,8 @@ pub struct FreeSteps {
     pub passwords: usize,
     /// Whether a program has run. Its steps are not in the run.
     pub has_called_program: bool,
-    /// The values that programs have been called with, and were done with.
-    pub called_with: Vec<String>,
+    /// The values that programs were done with, and the names that the gate has found in a write.
+    pub used: Vec<String>,
 }
 
 impl FreeSteps {

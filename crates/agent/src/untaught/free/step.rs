@@ -1,7 +1,8 @@
 //! Taking one step that a model or a caller has chosen.
 
 use trodden_advice::ground::Miss;
-use trodden_advice::policy::{self, conduct};
+use trodden_advice::policy;
+use trodden_advice::policy::conduct::{self, Objection};
 use trodden_browser::{BrowserError, Obstacle};
 use trodden_page::redact::{PASSWORD, placeholder_name};
 use trodden_page::run::Effect;
@@ -208,8 +209,8 @@ impl Session<'_> {
         let refusal = self.tab.guard.rules().refusals.first()?.clone();
         Some(match (taking.purpose, &taking.objection) {
             (Purpose::Looks, _) => format!("its request was held back, since `saves` is false and {refusal}"),
-            (_, Some(objection)) => objection.clone(),
-            (_, None) => format!("its request was held back, since {refusal}"),
+            (_, Some(Objection::Refused(reason))) => reason.clone(),
+            _ => format!("its request was held back, since {refusal}"),
         })
     }
 

@@ -78,6 +78,7 @@ impl Session<'_> {
 
     fn keep_sent(&mut self, sent: Sent, is_by_field: bool) -> OrHalt {
         let free = self.free.get_or_insert_default();
+        free.used.extend(sent.written.asked.unshown.clone());
         // The form that a field has posted is now sent by its button, with that field.
         let is_superseded = |earlier: &mut Sent| {
             earlier.may_only_redraw && !is_by_field && earlier.write.before.url == sent.write.before.url

@@ -104,7 +104,7 @@ impl Session<'_> {
             .iter()
             .filter(|(name, _)| call.program.parameters[*name].kind != Kind::Secret)
             .flat_map(|(_, values)| values);
-        free.called_with.extend(used.cloned());
+        free.used.extend(used.cloned());
         Ok(None)
     }
 

@@ -101,7 +101,7 @@ impl Walk<'_, '_> {
         Asked {
             records: progress.records.names.clone(),
             entries: progress.entered.iter().filter(is_of_write).map(entry).collect(),
-            button: String::new(),
+            ..Asked::default()
         }
     }
 
