@@ -87,7 +87,11 @@ pub fn find(
     let mut exact: Vec<Option<Source>> = (0..kept)
         .map(|at| if begins_entry(task, &steps[at..]) { None } else { finder.exact_value(&steps[at]) })
         .collect();
-    for span in finder.task.quotes.clone().into_iter().chain(date_ranges(task)) {
+    let is_label = |span: &Range<usize>| {
+        let mut edits = steps.iter().filter(|step| step.action().edits());
+        edits.any(|step| step.node.is_some_and(|field| step.before.is_label_of(field, &task[span.clone()])))
+    };
+    for span in finder.task.quotes.clone().into_iter().filter(|span| !is_label(span)).chain(date_ranges(task)) {
         finder.slot(span, None);
     }
     let mut found = vec![StepSlots::default(); steps.len()];
@@ -354,7 +358,13 @@ impl Finder<'_> {
             .filter(|span| same_text(&self.task.text[(*span).clone()], text))
             .map(|span| Shared { in_task: span.clone(), in_other: 0..text.len() })
             .next();
-        let shared = quoted.or_else(|| self.task.shared_with(text))?;
+        // A model may have named a value that is a word of no weight, such as "No".
+        let named = || {
+            let is_named = self.known_slots.iter().any(|known| same_text(known, text));
+            let span = find_whole(self.task.text, text).pop().filter(|_| is_named && is_choice)?;
+            Some(Shared { in_task: span, in_other: 0..text.len() })
+        };
+        let shared = quoted.or_else(|| self.task.shared_with(text)).or_else(named)?;
         let written = &self.task.text[shared.in_task.clone()];
         let (count, is_all) = (words(written).len(), plain(written) == plain(text));
         if let Some(known) = self.spans.iter().find(|known| overlaps(known, &shared.in_task)) {
@@ -401,6 +411,7 @@ impl Finder<'_> {
             || is_value_of_its_link(step, node)
             || is_value_of_next_address(step)
             || step.role == "checkbox"
+            || step.role == "radio" && self.known_slots.iter().any(|known| same_text(known, text))
             || step.action == Action::Drag;
         let is_command =
             step.role == "button" && names_a_write(name, false) && verb == 0 || step.role == "columnheader";

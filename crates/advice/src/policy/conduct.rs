@@ -105,6 +105,11 @@ fn row_objection(task: &str, page: &Snapshot, node: usize) -> Option<String> {
         return (!is_only_one)
             .then(|| format!("its row doesn't have the whole name of the task's record{nor_another}"));
     }
+    let is_its_alone =
+        |text: &str| named.iter().all(|&row| row == node || texts(row).all(|(_, other)| !same_text(other, text)));
+    if texts(node).any(|(_, text)| is_quoted(text) && is_its_alone(text)) {
+        return None;
+    }
     // A value that rows share, such as their project, describes them. A name that they share leaves it open which is meant.
     let is_title = |&(cell, text): &(usize, &str)| {
         page.nodes[cell].role == "link" && !text.contains(|c: char| c.is_ascii_digit()) && is_telling(cell)

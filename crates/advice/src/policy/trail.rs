@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
+use trodden_page::Snapshot;
 use trodden_page::address::{self, Address, is_variable};
 use trodden_page::run::{Action, Run};
-use trodden_page::text::{bare_name, plain, quoted_values, same_text, words};
-use trodden_page::{Snapshot, role};
+use trodden_page::text::{plain, quoted_values, same_text, words};
 
 use super::conduct::is_search;
 use crate::lexicon::lexicon;
@@ -164,14 +164,8 @@ impl<'a> Trail<'a> {
 
     /// Whether a text is the label of a field that a step has set, or of the radio buttons that it is one of.
     pub fn is_label(&self, text: &str) -> bool {
-        let edits = self.run.steps.iter().zip(&self.pages).filter(|(step, _)| step.action.edits());
-        edits.filter_map(|(_, (page, node))| Some((page, (*node)?))).any(|(page, field)| {
-            let is_another = |node: usize| role::is_control(&page.nodes[node].role) && page.nodes[node].role != "radio";
-            let before = (0..field).rev().take_while(|&node| !is_another(node));
-            let mut labels = before.filter(|&node| page.nodes[node].role != "heading").chain([field]);
-            page.inside(field, &["row"]).is_none()
-                && labels.any(|node| same_text(bare_name(&page.nodes[node].name), text))
-        })
+        let mut edits = self.run.steps.iter().zip(&self.pages).filter(|(step, _)| step.action.edits());
+        edits.any(|(_, (page, field))| field.is_some_and(|field| page.is_label_of(field, text)))
     }
 
     /// Each element with a record's whole name.

@@ -122,6 +122,7 @@ fn suggest(
         doubt,
         is_identified: sources().any(|(_, source)| source.is_own && source.identity > Identity::Guess),
         leads_to_write: memory.workflows[&workflow].may_write(),
+        is_for_new_record: false,
         app: memory.app.clone(),
         description: memory.workflows[&workflow].description.clone(),
         workflow,

@@ -34,6 +34,7 @@ use trodden_page::{Snapshot, address};
 use self::ballot::Situation;
 use crate::ground::{Evidence, Feature as F, Scene, Weights};
 use crate::lexicon::{concept, concepts, lexicon};
+use crate::task::makes_record;
 
 pub const DEFAULT_PRECISION: f32 = 0.9;
 /// From this share of the votes, the task counts as finished.
@@ -100,6 +101,8 @@ pub struct Suggestion {
     pub is_identified: bool,
     /// Whether its workflow writes, at this step or a later one.
     pub leads_to_write: bool,
+    /// Whether it is on the way of another task to the form for a new record.
+    pub is_for_new_record: bool,
     pub app: String,
     pub workflow: String,
     pub description: String,
@@ -208,8 +211,9 @@ fn guard_against_other_tasks(decision: &mut Decision, expectation: &Expectation,
     if lexicon().final_deeds.has(&verb) && crate::lexicon::says_it_writes(page, node) && is_unasked(&concept(&verb)) {
         decision.abstention.get_or_insert("the likeliest step does something that the task doesn't ask for");
     }
-    let source =
-        expectation.matches.iter().find(|found| found.phrasing().run == best.run).filter(|_| best.leads_to_write);
+    let source = expectation.matches.iter().find(|found| found.phrasing().run == best.run);
+    best.is_for_new_record = source.is_some_and(|found| makes_record(&found.phrasing().task()));
+    let source = source.filter(|_| best.leads_to_write);
     let theirs = source.map(|found| concepts(&found.phrasing().template.wording())).unwrap_or_default();
     if concepts(&name).iter().any(|concept| theirs.contains(concept) && is_unasked(concept)) {
         best.doubt.get_or_insert("it leads to a write, and its element is named after a word of another task");

@@ -30,10 +30,14 @@ fn a_row_that_the_task_names_is_its_own_although_another_has_the_quoted_value() 
             "  - row:\n    - cell {name:?}\n    - cell {value:?}\n    - cell:\n      - button \"Edit\" [ref={name}]\n"
         )
     };
-    let tree = format!("- table:\n{}", [("grace", "30"), ("timeout", "45"), ("retries", "3")].map(row).concat());
+    let tree = format!(
+        "- table:\n{}",
+        [("grace", "30"), ("timeout", "45"), ("retries", "3"), ("delay", "45"), ("pause", "45")].map(row).concat()
+    );
     let list = Snapshot::parse(&serde_json::from_value(page("/limits", &tree)).unwrap());
     let may_edit = |task: &str, row: &str| objection(task, &list, &Action::Click, list.by_reference(row), "").is_none();
     assert!(may_edit("Set grace to \"45\"", "grace"));
+    assert!(may_edit("Set \"grace\" to \"45\"", "grace"));
     assert!(!may_edit("Set grace to \"45\"", "retries"));
     assert!(!may_edit("Give \"timeout\" the value of grace", "grace"));
 }

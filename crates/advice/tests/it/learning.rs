@@ -221,3 +221,20 @@ fn a_lesson_blames_neither_a_standing_banner_nor_a_step_that_does_nothing() {
         "{summary}"
     );
 }
+
+#[test]
+fn a_quoted_label_is_no_slot_and_a_radio_button_that_a_model_has_named_is_one() {
+    let form = |more: &str| {
+        page(
+            "/shelf",
+            &format!(
+                "- text: Shown in the index\n- radio \"Yes\" [ref=y]\n- radio \"No\" [ref=n]{more}\n- button \"Save\" [ref=s]"
+            ),
+        )
+    };
+    let steps = [step(&form(""), "check n"), step(&form(" [checked]"), "click s")];
+    let run = crate::redacted(run("Set \"Shown in the index\" to No", &steps, &page("/", "- status: Saved")));
+    let route = Route::of(&run, run.run().outcome.unwrap_or_default(), 0, vec!["No".to_owned()]);
+    let values: Vec<&str> = route.phrasing.slots.iter().map(|slot| slot.value.as_str()).collect();
+    assert_eq!(values, ["No"]);
+}

@@ -110,6 +110,20 @@ impl Snapshot {
         self.text_beside(node).map_or_else(|| self.caption(node), |text| shorten(bare_name(&text), MAX_CAPTION))
     }
 
+    /// Whether a text is a field's name, or that of the group which a radio button is one of.
+    pub fn is_label_of(&self, field: usize, text: &str) -> bool {
+        let is_it = |node: usize| same_text(bare_name(&self.nodes[node].name), text);
+        if self.nodes[field].role != "radio" {
+            return role::is_field(&self.nodes[field].role) && is_it(field);
+        }
+        let radios = self.nodes.iter().filter(|node| node.role == "radio");
+        let choices: Vec<&str> = radios.map(|radio| radio.name.as_str()).collect();
+        let says_more =
+            |node: &usize| !self.nodes[*node].name.is_empty() && !choices.contains(&self.nodes[*node].name.as_str());
+        let label = (0..field).rev().find(says_more).filter(|_| self.inside(field, &["row"]).is_none());
+        label.is_some_and(|label| !matches!(self.nodes[label].role.as_str(), "heading" | "link") && is_it(label))
+    }
+
     /// The first text of the small thing that stands just before a control, or before a wrapper of it.
     fn text_beside(&self, node: usize) -> Option<String> {
         let has_text =

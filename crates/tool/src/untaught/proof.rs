@@ -213,8 +213,10 @@ fn new_entry(asked: &Asked, reread: &Reread, earlier: &[Texts]) -> Option<Change
     };
     // A word that the task has typed is less likely to turn up by chance than one that the app offered.
     let has_typed = asked.entries.iter().any(|entry| entry.is_in_field);
-    let entry =
-        asked.entries.iter().filter(|entry| !reread.is_gone && (entry.is_in_field || !has_typed)).find(is_new)?;
+    // A record's name was typed to find it, and may turn up once more after any write, even a refused one.
+    let is_name = |entry: &Entry| asked.records.iter().any(|name| letters(name) == letters(&entry.text));
+    let can_prove = |entry: &&Entry| (entry.is_in_field || !has_typed) && !is_name(entry);
+    let entry = asked.entries.iter().filter(|_| !reread.is_gone).filter(can_prove).find(is_new)?;
     let field = if entry.control.is_empty() { "text" } else { &entry.control };
     Some(Change { field: field.to_owned(), before: None, after: Some(entry.text.clone()) })
 }

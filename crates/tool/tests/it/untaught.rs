@@ -282,3 +282,10 @@ fn a_request_may_show_the_record_that_its_page_does_not() {
     assert_eq!(held(unshown("ann"), &people, &sent("POST", "/vaki", "who=joann&q=ann")), "the record");
     assert_eq!(held(unshown("ann"), &people, &sent("POST", "/vaki", "who=ann&who=joann")), "the record");
 }
+
+#[test]
+fn a_name_that_was_typed_to_find_the_record_proves_no_write() {
+    let history = |lines: usize| got("/hylly/8", &"<p>Naulat</p>".repeat(lines));
+    let write = sent("POST", "/hylly/8/sulje", "aihe=Naulat");
+    assert_eq!(shown(&asked(&[("q", "Naulat")]), write, (history(1), history(2))), "nothing");
+}

@@ -121,7 +121,7 @@ impl Model {
             (Action::Press, _) => session.tab.steps.last().is_some_and(conduct::searches),
             _ => false,
         };
-        let only_leads = only_leads && !sure.leads_to_write;
+        let only_leads = only_leads && !sure.leads_to_write && !sure.is_for_new_record;
         if !only_leads || !self.tried.insert((page.fingerprint(), sure.in_words(page))) {
             return None;
         }
@@ -279,15 +279,16 @@ impl Model {
     }
 }
 
-/// A page of scripts may stand empty for a while, and a call about it would be wasted.
-fn await_drawing(session: &mut Session) -> OrHalt {
+/// A page of scripts may stand empty for a while, or only say that it is loading, and a call about it would be wasted.
+fn await_drawing(Session { tab, .. }: &mut Session) -> OrHalt {
     for _ in 0..MAX_EMPTY_LOOKS {
-        if session.tab.browser.dialog().is_some()
-            || session.tab.page.nodes.iter().any(|node| !node.name.is_empty() && node.role != "document")
-        {
+        if tab.browser.dialog().is_some() || tab.page.nodes.iter().any(|node| role::is_control(&node.role)) {
             break;
         }
-        session.tab.observe_change()?;
+        let is_empty = tab.page.nodes.iter().all(|node| node.name.is_empty() || node.role == "document");
+        if !tab.observe_change()? && !is_empty && !tab.browser.has_open_requests() {
+            break;
+        }
     }
     Ok(())
 }

@@ -34,12 +34,16 @@ impl Walk<'_, '_> {
         }))
     }
 
-    pub(super) fn fields_after(&self, at: usize, aim: &Aim) -> Fields {
+    /// The name that is typed to find a record is none of its values, even if the results are on another page.
+    fn gives_value(&self, at: usize) -> bool {
         let (step, later) = (&self.clause.steps[at], &self.clause.steps[at + 1..]);
-        // The name that is typed to find a record is none of its values, even if the results are on another page.
         let is_found_by_it = |later: &BoundStep| later.chooses_record() && later.record() == step.entry.text();
         let only_finds = !step.workflow.may_write() && later.iter().any(is_found_by_it);
-        if !step.edits() || only_finds {
+        step.edits() && !only_finds
+    }
+
+    pub(super) fn fields_after(&self, at: usize, aim: &Aim) -> Fields {
+        if !self.gives_value(at) {
             return self.progress.fields;
         }
         self.progress.fields.max(if aim.is_needed { Fields::Changed } else { Fields::AsWanted })
@@ -76,7 +80,7 @@ impl Walk<'_, '_> {
     /// Notes what a step enters, and what its dialogs are answered with.
     pub(super) fn note_entries(&mut self, current: &Current, aim: &Aim) {
         let step = current.step;
-        if step.edits() && aim.is_needed {
+        if self.gives_value(current.at) && aim.is_needed {
             let is_typed = step.step().action.enters_value() && !matches!(step.entry, Entry::Secret(_));
             let picked = step.record().filter(|_| !step.chooses_record() && step.step().action == Action::Click);
             let text = if is_typed || step.list.is_some() { &aim.value } else { picked.unwrap_or_default() };
