@@ -1,5 +1,9 @@
 //! A name that stands in several places of a page, or with more around it.
 
+use serde_json::json;
+
+use crate::Trodden;
+use crate::live::Site;
 use crate::taught::Taught;
 
 #[test]
@@ -59,4 +63,24 @@ fn a_list_whose_count_has_reached_its_end_is_not_paged_through() {
     let mut taught = Taught::on(page, "Leere 'Obst'", "page.click('button[value=Obst]')", &[]);
     let (result, posts) = taught.run("Leere 'Holz'", &[]);
     assert_eq!((posts, result["taken"].to_string().contains('»')), (vec!["/ k=Holz".to_owned()], false), "{result:#}");
+}
+
+#[test]
+fn a_namesake_is_found_on_a_page_whose_rows_come_late() {
+    let row =
+        |name: &str| format!("  - row:\n    - cell {name:?}\n    - cell:\n      - button \"Empty\" [ref={name}]\n");
+    let page = |more: &str| json!({"url": "http://yard.test/", "tree": format!("- table:\n{}{}{more}", row("Fruit"), row("Wood"))});
+    let run = json!({"app": "yard", "task": "Empty \"Fruit\"", "steps": [{"page": page(""), "action": "click", "ref": "Fruit", "effect": "write"}],
+        "final_page": page("- status: Emptied"), "outcome": {"success": true, "evidence": "check"}});
+    let trodden = Trodden::new();
+    assert!(trodden.run(&["learn", "-"], &run.to_string()).status.success());
+    let site = Site::serve(|_, _, _| {
+        "<form method=post><table id=t></table></form><button>1</button><button onclick='setTimeout(draw, 1800, `Sand`)'>2</button><script>
+        const draw = (other) => (t.innerHTML = [other, 'Wood'].map((name) => `<tr><td>${name}<td>${other.length}${other}<td><button name=k value=${name}>Empty</button>`).join(''));
+        draw('Fruit')</script>"
+            .to_owned()
+    });
+    let result =
+        trodden.signed_in(&["run", "Empty \"Wood\"", "--app", "yard", "--url", &site.url, "--timeout", "18"]).1;
+    assert_eq!((result["stop"]["kind"].as_str(), site.posts().len()), (Some("namesakes"), 0), "{result:#}");
 }

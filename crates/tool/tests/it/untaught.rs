@@ -289,3 +289,13 @@ fn a_name_that_was_typed_to_find_the_record_proves_no_write() {
     let write = sent("POST", "/hylly/8/sulje", "aihe=Naulat");
     assert_eq!(shown(&asked(&[("q", "Naulat")]), write, (history(1), history(2))), "nothing");
 }
+
+#[test]
+fn a_list_that_is_sent_whole_is_compared_at_the_named_record() {
+    let served = [got("/laatikot", &boxes(true, "Kellari").to_string())];
+    let sent_with = |place: &str| {
+        let neighbour = json!({"id": 7, "nimi": "Ruuvit", "auki": true, "paikka": "Aula"});
+        sent("PUT", "/kaikki", &json!({"data": [neighbour, {"id": 8, "nimi": "Naulat", "paikka": place}]}).to_string())
+    };
+    assert_eq!(held(asked(&[("paikka", "Ullakko")]), &served, &sent_with("Ullakko")), "");
+}

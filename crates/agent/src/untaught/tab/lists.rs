@@ -1,7 +1,10 @@
 //! Going through a whole list without writing: by its search, its pages or its scroll bar.
 
+use std::time::Instant;
+
 use trodden_advice::ground::{is_whole_list, remedies};
 use trodden_advice::lexicon::paging;
+use trodden_browser::{BrowserError, Obstacle};
 use trodden_page::address::Address;
 use trodden_page::text::{quote, same_text};
 use trodden_page::{Action, Snapshot};
@@ -12,12 +15,24 @@ use crate::untaught::tab::Tab;
 
 const MAX_PAGES: usize = 50;
 const MAX_LOOKS: usize = 8;
+/// The share of the time that a page may take which a list gets for its next rows.
+const ROWS_SHARE: u32 = 6;
 const MAX_SCREENS: usize = 400;
 /// How much of a box is scrolled at a time, so that no row is passed over.
 const SCREEN: f64 = 0.8;
 
 /// What tells apart each record on a page that has the wanted name.
 pub type Sight<'a> = &'a dyn Fn(&Snapshot) -> Vec<String>;
+
+/// What has come of a click on a pager's control.
+enum Turned {
+    /// Another page of the list.
+    Other,
+    /// The control does nothing, as at the list's end.
+    Dead,
+    /// It can't be reached, or its rows have not come.
+    Stuck,
+}
 
 fn too_long<T>(what: &str, limit: usize, unit: &str) -> OrHalt<T> {
     let reason = format!(
@@ -99,25 +114,40 @@ impl Tab<'_> {
         Ok(())
     }
 
-    /// Clicks a pager's control and waits for other rows, since the pager changes before they come. False if none do.
-    fn turn(&mut self, control: usize, purpose: &str) -> OrHalt<bool> {
-        let before = self.page.clone();
+    /// Clicks a pager's control and waits for other rows, since the pager changes before they come.
+    fn turn(&mut self, control: usize, purpose: &str) -> OrHalt<Turned> {
+        let (before, deadline) = (self.page.clone(), Instant::now() + self.request.patience / ROWS_SHARE);
+        let (reference, name) = (before.nodes[control].reference.as_str(), before.name(control));
+        loop {
+            match self.browser.reach(reference) {
+                Ok(()) if self.explore(Action::Click, self.page.by_reference(reference), "", purpose)? => break,
+                // A control that is only styled as disabled lets the pointer through to its own pager.
+                Err(BrowserError::Obstacle(Obstacle::Covered(text))) if text.contains(&*name) => {
+                    return Ok(Turned::Dead);
+                }
+                Err(BrowserError::Obstacle(Obstacle::Disabled | Obstacle::Hidden)) => return Ok(Turned::Dead),
+                Ok(()) | Err(BrowserError::Obstacle(_)) if Instant::now() < deadline => self.observe_change()?,
+                Ok(()) | Err(BrowserError::Obstacle(_)) => return Ok(Turned::Stuck),
+                Err(error) => return Err(error.into()),
+            };
+        }
         let has_new_rows = |page: &Snapshot| {
             page.new_texts(&before).any(|node| page.record_rank(node).is_some() && page.nodes[node].name.len() > 3)
         };
-        if !self.explore(Action::Click, Some(control), "", purpose)? {
-            return Ok(false);
-        }
-        for _ in 0..MAX_LOOKS {
-            if has_new_rows(&self.page) || !self.observe_change()? {
-                break;
+        while !has_new_rows(&self.page) {
+            let is_loaded_anew = self.browser.caused().iter().any(|exchange| exchange.request.navigates);
+            if self.observe_change()? && Instant::now() < deadline || has_new_rows(&self.page) {
+                continue;
+            } else if let Some(refusal) = self.guard.rules().refusals.first() {
+                return stop(StopKind::PartialList, format!("the list's other page was not fetched: {refusal}"));
+            } else if is_loaded_anew {
+                return Ok(if self.page.url == before.url { Turned::Dead } else { Turned::Other });
+            } else if Instant::now() > deadline {
+                let is_as_before = self.page.url == before.url && self.page.fingerprint() == before.fingerprint();
+                return Ok(if is_as_before { Turned::Dead } else { Turned::Stuck });
             }
         }
-        match self.guard.rules().refusals.first() {
-            _ if has_new_rows(&self.page) => Ok(true),
-            Some(refusal) => stop(StopKind::PartialList, format!("the list's other page was not fetched: {refusal}")),
-            None => Ok(self.page.url != before.url),
-        }
+        Ok(Turned::Other)
     }
 
     fn scrolling_box(&self) -> Option<String> {
@@ -139,8 +169,15 @@ impl Tab<'_> {
             }
             let before = self.page.clone();
             let Some(next) = paging::next_page(&self.page, number) else { return Ok(first) };
-            if !self.turn(next, ", to see the rest of the list")? {
-                return Ok(first);
+            match self.turn(next, ", to see the rest of the list")? {
+                Turned::Other => {}
+                Turned::Dead if paging::numbered_page(&before, number + 1) != Some(next) => return Ok(first),
+                Turned::Dead | Turned::Stuck => {
+                    return stop(
+                        StopKind::PartialList,
+                        format!("the list's next page didn't come, so nothing is sure of {what}"),
+                    );
+                }
             }
             // "Load more" keeps the rows that were there.
             overlaps = self.page.nodes.len() > before.nodes.len() && before.new_texts(&self.page).count() <= 2;
