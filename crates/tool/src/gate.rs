@@ -55,23 +55,10 @@ pub fn rule(scope: &Scope, due: &[String], request: &Request) -> Result<Ruling, 
         None => scope.is_like(&pass.request, request) && !request.declares_a_change(),
         Some(_) => compare(scope, pass, request).is_ok_and(|mismatches| mismatches.is_empty()),
     };
-    let may_write = program.writes.values().any(|write| has_marks_of(scope, write, request))
+    let may_write = program.writes.values().any(|write| scope.has_marks_of(write, request))
         || request.is_asset && !written_by(scope, request).is_empty();
     let only_reads = request.is_safe() && !may_write;
     Ok(if only_reads || program.passes.iter().any(passes) { Ruling::Read } else { Ruling::Hold(nearest) })
-}
-
-/// Whether a request that is safe by its method may be a write all the same, since the tool has one like it: at that
-/// address, and with every field that the write has for a constant or an argument.
-pub(crate) fn has_marks_of(scope: &Scope, write: &Expected, request: &Request) -> bool {
-    let sent = request.fields();
-    let is_there = |(name, source): (&String, &Source)| match source {
-        Source::Values(templates) if source.is_constant() => {
-            templates.iter().all(|constant| scope.is_among(constant, sent.get(name), Likeness::Sent).unwrap_or(true))
-        }
-        _ => true,
-    };
-    scope.is_like(&write.request, request) && write.fields.iter().flatten().all(is_there)
 }
 
 /// The parameters whose values a request has for fields, but for those that only name the record.

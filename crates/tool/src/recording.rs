@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::program::{Action, Locator};
+use crate::text::{fold_case, whole_at};
 use crate::traffic::Exchange;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -84,6 +85,20 @@ pub struct Event {
     pub downloads: bool,
     /// How many exchanges came before it.
     pub first_exchange: usize,
+}
+
+impl Event {
+    /// Whether its element, or that element's row or place, shows a value.
+    pub(crate) fn shows(&self, value: &str) -> bool {
+        let value = fold_case(value);
+        let holds = |text: &Option<String>| text.iter().any(|text| whole_at(&fold_case(text), &value).is_some());
+        [&self.element].into_iter().chain(&self.onto).any(|element| {
+            let has_name = !element.control.shows_choice();
+            element.locators.iter().any(|locator| {
+                holds(&locator.has) || holds(&locator.nth) || has_name && (holds(&locator.name) || holds(&locator.text))
+            })
+        })
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use crate::markup::html_text;
-use crate::program::{Arguments, Escape, Format, Hole, Kind, Locator, Part, Program, Read, Rows, Template};
+use crate::program::{
+    Arguments, Escape, Expected, Format, Hole, Kind, Locator, Part, Program, Read, Rows, Source, Template,
+};
 use crate::read::{Document, Fetch, Item, PAGE, Reading};
 use crate::stop::{Stop, StopKind};
 use crate::text::{as_sent, fits, fold, fold_case, quote};
@@ -417,7 +419,20 @@ impl Scope {
             || writes.values().any(|own| own.kept.as_deref() == Some(name));
         let mut alike = writes.values().filter(|write| !is_served && write.request == read.request).peekable();
         self.is_at(&read.request, request)
-            && (alike.peek().is_none() || alike.any(|write| crate::gate::has_marks_of(self, write, request)))
+            && (alike.peek().is_none() || alike.any(|write| self.has_marks_of(write, request)))
+    }
+
+    /// Whether a request that is safe by its method may be a write all the same, since the tool has one like it: at that
+    /// address, and with every field that the write has for a constant or an argument.
+    pub(crate) fn has_marks_of(&self, write: &Expected, request: &Request) -> bool {
+        let sent = request.fields();
+        let is_there = |(name, source): (&String, &Source)| match source {
+            Source::Values(templates) if source.is_constant() => {
+                templates.iter().all(|constant| self.is_among(constant, sent.get(name), Likeness::Sent).unwrap_or(true))
+            }
+            _ => true,
+        };
+        self.is_like(&write.request, request) && write.fields.iter().flatten().all(is_there)
     }
 
     /// A write's fields without its tokens, each with its values.
@@ -425,7 +440,7 @@ impl Scope {
         let write = self.program.writes.values().find(|write| self.is_at(&write.request, request));
         let served = write.and_then(|write| self.item(write.kept.as_ref()?));
         let is_token = |name: &str| match write.and_then(|write| write.fields.as_ref()?.get(name)) {
-            Some(source) => *source == crate::program::Source::Token,
+            Some(source) => *source == Source::Token,
             None => served.is_some_and(|served| served.hidden.contains(name)),
         };
         request

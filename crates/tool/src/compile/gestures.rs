@@ -130,24 +130,11 @@ fn complete_typed_parts(gestures: &mut [Event], values: &[&str]) -> Vec<(String,
         }
         let picked_next = |value: &&&str| {
             let later = gestures[at + 1..].iter().take_while(|later| later.action != Action::Fill);
-            fold_case(value).contains(&typed) && later.into_iter().any(|later| shows(later, value))
+            fold_case(value).contains(&typed) && later.into_iter().any(|later| later.shows(value))
         };
         if let Some(value) = values.iter().find(picked_next) {
             beginnings.push((std::mem::replace(&mut gestures[at].value, (*value).to_owned()), (*value).to_owned()));
         }
     }
     beginnings
-}
-
-/// Whether a gesture's element, or its row, shows a value.
-pub fn shows(gesture: &Event, value: &str) -> bool {
-    let value = fold_case(value);
-    let elements = [&gesture.element].into_iter().chain(&gesture.onto);
-    let locators = elements.flat_map(|element| {
-        let shows_choice = element.control.shows_choice();
-        element.locators.iter().flat_map(move |own| {
-            [&own.has, &own.nth, &own.name, &own.text].into_iter().take(if shows_choice { 2 } else { 4 })
-        })
-    });
-    locators.flatten().any(|text| whole_at(&fold_case(text), &value).is_some())
 }

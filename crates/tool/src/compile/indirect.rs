@@ -3,7 +3,6 @@
 //! Such a value may be an element's place among its like, or the label of a cell whose text was typed. The gestures are
 //! rewritten to say so, and the rest of the compiler treats them like any other.
 
-use super::gestures::shows;
 use crate::program::{Action, Arguments};
 use crate::recording::{Control, Element, Event};
 use crate::text::{fold, whole_at};
@@ -14,7 +13,7 @@ fn unused<'a>(gestures: &[Event], arguments: &'a Arguments) -> Vec<&'a str> {
     let mut open: Vec<&str> = single.map(String::as_str).collect();
     for gesture in gestures {
         let seen = Event { onto: gesture.onto.clone().filter(|_| gesture.action == Action::Drag), ..gesture.clone() };
-        let is_used = |value: &str| whole_at(&gesture.value, value).is_some() || shows(&seen, value);
+        let is_used = |value: &str| whole_at(&gesture.value, value).is_some() || seen.shows(value);
         let mut used: Vec<&str> = open.iter().copied().filter(|value| is_used(value)).collect();
         used.sort_unstable();
         used.dedup();
@@ -69,7 +68,7 @@ pub fn note_copies(gestures: Vec<Event>, arguments: &Arguments) -> Vec<Event> {
             let element = Element { control: Control::Readonly, ..cell };
             let copy =
                 Event { action: Action::Copy, element, hovered: Vec::new(), standing: Vec::new(), ..gesture.clone() };
-            if !is_declared(&gesture.value) && open.iter().any(|value| shows(&copy, value)) {
+            if !is_declared(&gesture.value) && open.iter().any(|value| copy.shows(value)) {
                 kept.push(copy);
             }
         }

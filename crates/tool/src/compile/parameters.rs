@@ -1,7 +1,6 @@
 //! Each parameter's type, and the gestures that apply it.
 
 use super::draft::Draft;
-use super::gestures;
 use super::values::{Known, are_akin, typed};
 use crate::program::{Action, Format, Kind, Parameter};
 use crate::recording::{Control, Element, Event};
@@ -79,9 +78,7 @@ impl Draft<'_> {
     /// picked on the next page.
     fn only_stands_near(&self, at: usize, name: &str) -> bool {
         let (gestures, own) = (&self.example.gestures, &self.example.gestures[at]);
-        let shows = |gesture: &Event| {
-            self.known.iter().any(|known| known.hole == name && gestures::shows(gesture, &known.value))
-        };
+        let shows = |gesture: &Event| self.known.iter().any(|known| known.hole == name && gesture.shows(&known.value));
         let mut named = own.clone();
         named.element.locators.retain(|locator| locator.has.is_none());
         let is_in_row = own
@@ -102,7 +99,7 @@ impl Draft<'_> {
     fn applied_by(&self, gesture: &Event) -> Vec<String> {
         let is_picked = |known: &Known| {
             let spelled = super::spellings(&[(String::new(), vec![known.value.clone()])].into());
-            spelled.iter().any(|text| gestures::shows(gesture, text))
+            spelled.iter().any(|text| gesture.shows(text))
         };
         let mut fitting: Vec<&Known> = self.known.iter().filter(|own| enters(gesture, own) || is_picked(own)).collect();
         // A text that is one value as it stands is no other value with the field's own marks.

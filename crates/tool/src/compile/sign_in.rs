@@ -117,11 +117,7 @@ fn one_time_code(recording: &Recording, from: usize) -> Option<usize> {
         .find(|at| events[*at].action != Action::Click || events[*at].element.control == Control::Other)?;
     let end = end_of_form(recording, at);
     let is_of_task = |event: &Event| {
-        recording
-            .arguments
-            .values()
-            .flatten()
-            .any(|value| event.value.contains(value) || super::gestures::shows(event, value))
+        recording.arguments.values().flatten().any(|value| event.value.contains(value) || event.shows(value))
     };
     let next = events.get(end).map_or(recording.exchanges.len(), |event| event.first_exchange);
     let is_posted = recording.exchanges[events[at].first_exchange..next].iter().any(|own| !own.request.is_safe());

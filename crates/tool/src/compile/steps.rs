@@ -3,7 +3,6 @@
 use std::convert::Infallible;
 
 use super::draft::{Draft, Verdict};
-use super::gestures::shows;
 use super::indirect::is_paste_of;
 use super::parameters::{enters, is_named, is_reformatted};
 use super::values::{Known, best, with_holes};
@@ -254,7 +253,7 @@ impl Draft<'_> {
     pub(super) fn is_path(&self, list: &str, gesture: &Event) -> bool {
         let Some((last, way)) = self.program.parameters[list].example.split_last() else { return false };
         let is_passed = |item: &String| gesture.hovered.iter().any(|element| fold(&element.text) == fold(item));
-        gesture.action == Action::Click && !way.is_empty() && shows(gesture, last) && way.iter().all(is_passed)
+        gesture.action == Action::Click && !way.is_empty() && gesture.shows(last) && way.iter().all(is_passed)
     }
 
     fn path_steps(&self, at: usize, gesture: &Event) -> Option<Vec<Step>> {
@@ -301,7 +300,7 @@ impl Draft<'_> {
             self.program.parameters.iter().filter(|(_, own)| own.list).map(|(name, _)| name.clone()).collect();
         for list in lists.into_iter().filter(|list| !gestures.iter().any(|gesture| self.is_path(list, gesture))) {
             let items: Vec<&Known> = self.known.iter().filter(|known| known.hole == list).collect();
-            let applies = |at: usize, known: &Known| enters(&gestures[at], known) || shows(&gestures[at], &known.value);
+            let applies = |at: usize, known: &Known| enters(&gestures[at], known) || gestures[at].shows(&known.value);
             let firsts: Option<Vec<usize>> =
                 items.iter().map(|item| (0..gestures.len()).find(|at| applies(*at, item))).collect();
             let Some(mut firsts) = firsts else { continue };
