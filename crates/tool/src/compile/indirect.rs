@@ -23,6 +23,10 @@ fn unused<'a>(gestures: &[Event], arguments: &'a Arguments) -> Vec<&'a str> {
             }
         }
     }
+    // A control that has a value already gets a step of its own.
+    open.retain(|value| {
+        gestures.iter().flat_map(|gesture| &gesture.standing).all(|control| fold(&control.before) != fold(value))
+    });
     let segments = gestures.iter().flat_map(|gesture| gesture.address.split(['/', '?', '&', '=', '#']));
     open.retain(|value| !segments.clone().any(|segment| segment == *value));
     open
@@ -33,7 +37,11 @@ pub fn note_places(gestures: &mut [Event], arguments: &Arguments) {
     let open = unused(gestures, arguments);
     let mut elements: Vec<&mut Element> = Vec::new();
     for gesture in gestures {
-        elements.push(&mut gesture.element);
+        // An element that a value names is at its place by chance.
+        let alone = Event { element: gesture.element.clone(), ..Event::default() };
+        if arguments.values().flatten().all(|value| !alone.shows(value)) {
+            elements.push(&mut gesture.element);
+        }
         elements.extend(gesture.onto.as_mut().filter(|_| gesture.action == Action::Drag));
     }
     for value in &open {
@@ -79,4 +87,25 @@ pub fn note_copies(gestures: Vec<Event>, arguments: &Arguments) -> Vec<Event> {
 
 pub fn is_paste_of(gesture: &Event, copy: &Event) -> bool {
     gesture.action == Action::Fill && fold(&gesture.value) == fold(&copy.value)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_number_is_a_place_only_if_nothing_else_accounts_for_it_or_names_the_element() {
+        let is_placed = |name: &str, standing: &str| {
+            let element = json!({"locators": [{"role": "tab", "name": name}], "place": {"css": "li", "nth": "2"}});
+            let click = json!({"element": element, "standing": [{"before": standing}]});
+            let mut gestures = [serde_json::from_value(click).unwrap()];
+            let arguments =
+                [("count", "2"), ("hall", "North")].map(|(name, value)| (name.to_owned(), vec![value.to_owned()]));
+            note_places(&mut gestures, &arguments.into());
+            gestures[0].element.locators[0].nth.is_some()
+        };
+        assert_eq!([is_placed("Stock", ""), is_placed("Stock", "2"), is_placed("North", "")], [true, false, false]);
+    }
 }
