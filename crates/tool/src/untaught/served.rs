@@ -34,16 +34,14 @@ pub fn is_named(object: &Value, names: &[String]) -> bool {
     texts.any(|text| names.iter().any(|name| fold_case(name) == fold_case(text)))
 }
 
-/// Whether an object stands in a list beside the one with a record's name, and so is another record.
-fn is_neighbour(object: &Value, within: &Value, names: &[String]) -> bool {
-    match within {
-        Value::Array(items) if items.iter().any(|item| std::ptr::eq(item, object)) => {
-            !is_named(object, names) && items.iter().any(|item| is_named(item, names))
-        }
-        Value::Array(items) => items.iter().any(|item| is_neighbour(object, item, names)),
-        Value::Object(members) => members.values().any(|member| is_neighbour(object, member, names)),
-        _ => false,
-    }
+/// The objects of a request that may be a served record. If one has its name and most of its fields, no other is.
+fn counterparts<'a>(record: &Fields, body: &'a Value, names: &[String]) -> Vec<&'a Value> {
+    let is_it = |object: &&Value| {
+        let sent = Fields::of_json(object);
+        is_named(object, names) && 2 * record.names().filter(|name| sent.has(name)).count() > record.names().count()
+    };
+    let named: Vec<&Value> = objects_of(body).into_iter().filter(is_it).collect();
+    if named.is_empty() { objects_of(body) } else { named }
 }
 
 /// An editor sends a text back in its own markup, and a script a time stamp without its time.
@@ -76,13 +74,11 @@ impl Served {
         };
         for object in objects_of(document.json()).into_iter().filter(|own| is_whole(own) || is_named(own, names)) {
             let item = Item { fields: Fields::of_json(object), page: document.address.clone(), ..Item::default() };
-            candidates.extend(
-                objects_of(&body).into_iter().filter(|sent| !is_neighbour(sent, &body, names)).map(|sent| Self {
-                    item: item.clone(),
-                    sent: Fields::of_json(sent),
-                    is_object: true,
-                }),
-            );
+            candidates.extend(counterparts(&item.fields, &body, names).into_iter().map(|sent| Self {
+                item: item.clone(),
+                sent: Fields::of_json(sent),
+                is_object: true,
+            }));
         }
         let shared = |own: &Self| own.sent.names().filter(|name| own.item.fields.has(name)).count();
         candidates.retain(|own| shared(own) > 0 && 2 * shared(own) >= own.sent.names().count());
