@@ -1,6 +1,6 @@
 //! Leaving the app's pages while the gate is still up, and keeping a browser for a later task.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
@@ -8,6 +8,7 @@ use crate::connection::text;
 use crate::{Browser, BrowserError, Exchange, Result, Verdict};
 
 const LEAVE_LIMIT: Duration = Duration::from_secs(3);
+const TICK: Duration = Duration::from_millis(20);
 const BLANK: &str = "about:blank";
 const READ_STORAGE: &str = "[origin, ...[localStorage, sessionStorage].map(Object.entries)]";
 const WRITE_STORAGE: &str = "([own, ...entries]) => own === origin && [localStorage, sessionStorage].every((storage, at) => \
@@ -60,6 +61,14 @@ impl Browser {
                 let answer = json!({"accept": dialog.kind == "beforeunload"});
                 connection.call(&dialog.session, "Page.handleJavaScriptDialog", answer)?;
             }
+        }
+        // On a busy machine the old page lingers, and closing its tab would give it its scripts back.
+        let deadline = Instant::now() + LEAVE_LIMIT;
+        while !self.evaluate("location.href").is_ok_and(|address| address == BLANK) {
+            if Instant::now() > deadline {
+                return Err(BrowserError::TimedOut);
+            }
+            self.connection.wait(TICK, |_| false)?;
         }
         Ok(())
     }

@@ -127,7 +127,12 @@ fn in_a_browser_that_outlives_the_call_no_page_writes_as_it_closes_or_after_a_st
         let browser = OpenBrowser::start(&home);
         let (_, result) = call(SET_BERTH, &site, &["--set", "berth=B2", "--cdp", &browser.endpoint]);
         std::thread::sleep(std::time::Duration::from_secs(1));
-        assert_eq!((result["status"].as_str(), site.posts().len()), (Some(status), posts), "{result}");
+        assert_eq!(
+            (result["status"].as_str(), site.posts().len()),
+            (Some(status), posts),
+            "{:?} {result}",
+            site.posts()
+        );
     }
 }
 
