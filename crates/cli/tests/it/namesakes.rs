@@ -65,8 +65,8 @@ fn a_list_whose_count_has_reached_its_end_is_not_paged_through() {
     assert_eq!((posts, result["taken"].to_string().contains('»')), (vec!["/ k=Holz".to_owned()], false), "{result:#}");
 }
 
-#[test]
-fn a_namesake_is_found_on_a_page_whose_rows_come_late() {
+/// The kind of stop and the number of writes, as an imported run is followed for "Wood" on a list with this pager.
+fn emptying_wood(pager: &'static str) -> (String, usize) {
     let row =
         |name: &str| format!("  - row:\n    - cell {name:?}\n    - cell:\n      - button \"Empty\" [ref={name}]\n");
     let page = |more: &str| json!({"url": "http://yard.test/", "tree": format!("- table:\n{}{}{more}", row("Fruit"), row("Wood"))});
@@ -74,13 +74,33 @@ fn a_namesake_is_found_on_a_page_whose_rows_come_late() {
         "final_page": page("- status: Emptied"), "outcome": {"success": true, "evidence": "check"}});
     let trodden = Trodden::new();
     assert!(trodden.run(&["learn", "-"], &run.to_string()).status.success());
-    let site = Site::serve(|_, _, _| {
-        "<form method=post><table id=t></table></form><button>1</button><button onclick='setTimeout(draw, 1800, `Sand`)'>2</button><script>
-        const draw = (other) => (t.innerHTML = [other, 'Wood'].map((name) => `<tr><td>${name}<td>${other.length}${other}<td><button name=k value=${name}>Empty</button>`).join(''));
-        draw('Fruit')</script>"
-            .to_owned()
+    let site = Site::serve(move |address, _, _| {
+        match address {
+        "/rows" => "<!--500-->".to_owned(),
+        _ => format!(
+            "<form method=post><table id=t></table></form>{pager}<script>
+            const draw = (other) => (t.innerHTML = [other, 'Wood'].map((name) => `<tr><td>${{name}}<td>${{other.length}}${{other}}<td><button name=k value=${{name}}>Empty</button>`).join(''));
+            draw('Fruit')</script>"
+        ),
+    }
     });
     let result =
         trodden.signed_in(&["run", "Empty \"Wood\"", "--app", "yard", "--url", &site.url, "--timeout", "18"]).1;
-    assert_eq!((result["stop"]["kind"].as_str(), site.posts().len()), (Some("namesakes"), 0), "{result:#}");
+    (result["stop"]["kind"].as_str().unwrap_or_else(|| panic!("{result:#}")).to_owned(), site.posts().len())
+}
+
+#[test]
+fn a_namesake_is_found_on_a_page_whose_rows_come_late() {
+    let pager = "<button>1</button><button onclick='setTimeout(draw, 1800, `Sand`)'>2</button>";
+    assert_eq!(emptying_wood(pager), ("namesakes".to_owned(), 0));
+}
+
+#[test]
+fn a_list_does_not_end_or_begin_where_the_request_for_another_page_fails() {
+    for pager in [
+        "<button onclick='fetch(`/rows`)'>›</button>",
+        "<button onclick='fetch(`/rows`)'>1</button><button disabled>2</button>",
+    ] {
+        assert_eq!(emptying_wood(pager), ("outage".to_owned(), 0), "{pager}");
+    }
 }

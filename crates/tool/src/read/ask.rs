@@ -2,7 +2,8 @@
 
 use std::collections::{HashSet, VecDeque};
 
-use super::{Document, Fetch, Item, Node, Reading, paging};
+use super::paging::{self, Turn};
+use super::{Document, Fetch, Item, Node, Reading};
 use crate::program::Read;
 use crate::scope::{Likeness, Scope};
 use crate::stop::{Stop, StopKind};
@@ -62,25 +63,34 @@ impl Read {
     }
 
     fn follow(&self, scope: &Scope, first: Request, fetch: &mut Fetch) -> Result<Reading, Stop> {
-        let (mut queue, mut asked) = (VecDeque::from([(first.clone(), 1)]), vec![first]);
+        let mut queue = VecDeque::from([(Turn { request: first.clone(), is_guess: false }, 1)]);
+        let mut asked = vec![first];
         let (mut items, mut seen, mut path) = (Vec::<Item>::new(), HashSet::new(), None);
         let mut pages: Vec<Vec<String>> = Vec::new();
-        while let Some((request, number)) = queue.pop_front() {
+        while let Some((Turn { request, is_guess }, number)) = queue.pop_front() {
             let exchange = fetch(&request)?;
             if exchange.status() >= 400 || exchange.reply.is_none() {
                 // A list whose address holds no value can't be a record that is gone.
                 let must_exist = self.find && self.request.literal().is_some() && self.body.is_none();
+                // A page that is withheld is still there, so the list doesn't end before it.
+                let is_withheld = exchange.status() == 401 || exchange.status() == 403 && !is_guess;
                 match failure(&exchange, must_exist) {
-                    Some(stop) if number == 1 || stop.kind == StopKind::Outage => return Err(stop),
+                    Some(stop) if number == 1 || is_withheld || stop.kind == StopKind::Outage => return Err(stop),
                     _ => continue,
                 }
-            }
-            if number == 1 && Request::get(exchange.address()).path() != request.path() {
-                path = Some(Request::get(exchange.address()).path().to_owned());
             }
             let document = Document::of(&exchange);
             let page = self.items(&document);
             let count = page.len();
+            let reached = Request::get(exchange.address()).path().to_owned();
+            if reached != request.path() {
+                if number == 1 {
+                    path = Some(reached);
+                } else if count == 0 && request.path() == path.as_deref().unwrap_or(asked[0].path()) {
+                    let reason = format!("page {number} of the list at {} led to {reached}", request.in_words());
+                    return Err(Stop::new(StopKind::Read, reason));
+                }
+            }
             let print = |item: &Item| format!("{:?}", item.fields);
             let prints: Vec<String> = page.iter().map(print).collect();
             let own_rows = paging::own_rows(&request, number, &prints, &pages);
@@ -94,8 +104,8 @@ impl Read {
             let place = paging::Place { request: &request, document: &document, number, rows: count, new: new.len() };
             if let Some(rows) = self.rows.as_ref().filter(|_| !self.one_page && !new.is_empty()) {
                 for next in paging::next_pages(&place, rows)? {
-                    if !asked.contains(&next) {
-                        asked.push(next.clone());
+                    if !asked.contains(&next.request) {
+                        asked.push(next.request.clone());
                         queue.push_back((next, number + 1));
                     }
                 }

@@ -30,18 +30,51 @@ pub fn addresses_of(control: ElementRef, page: &Url) -> Vec<Url> {
     addresses
 }
 
-/// The address that a button of a form without other controls asks for.
-fn asked_by(button: ElementRef, page: &Url) -> Option<Url> {
+/// The form that a button sends, if it goes by this method.
+fn form_of<'a>(button: ElementRef<'a>, method: &str) -> Option<ElementRef<'a>> {
     let form = around(button).find(|outer| outer.value().name() == "form")?;
     let submits = button.value().name() == "button" || button.attr("type") == Some("submit");
-    if !submits || !form.attr("method").is_none_or(|method| method.eq_ignore_ascii_case("get")) {
-        return None;
-    }
-    let hidden = form.descendent_elements().filter(|own| own.attr("type") == Some("hidden"));
-    let fields = hidden.chain([button]).filter_map(|own| Some((own.attr("name")?, own.attr("value")?)));
+    (submits && form.attr("method").unwrap_or("get").eq_ignore_ascii_case(method)).then_some(form)
+}
+
+fn hidden_fields(form: ElementRef<'_>) -> impl Iterator<Item = ElementRef<'_>> {
+    form.descendent_elements().filter(|own| own.attr("type") == Some("hidden"))
+}
+
+fn has_one_control(form: ElementRef) -> bool {
+    let is_control = |own: &ElementRef| {
+        matches!(own.value().name(), "input" | "select" | "textarea" | "button") && own.attr("type") != Some("hidden")
+    };
+    form.descendent_elements().filter(is_control).count() == 1
+}
+
+/// The address that a button of a form without other controls asks for.
+fn asked_by(button: ElementRef, page: &Url) -> Option<Url> {
+    let form = form_of(button, "get")?;
+    let fields = hidden_fields(form).chain([button]).filter_map(|own| Some((own.attr("name")?, own.attr("value")?)));
     let mut address = page.join(form.attr("action").unwrap_or_default()).ok()?;
     address.query_pairs_mut().clear().extend_pairs(fields);
     Some(address)
+}
+
+/// Whether a number could ask for what follows a first page of so many rows, one of which may be its heading.
+pub fn leads_past_first_page(number: usize, rows: usize) -> bool {
+    number == 2 || number > 1 && (number == rows || number + 1 == rows)
+}
+
+/// Whether a button posts such a number back to the list. One that the list's own address has says which list it is.
+fn posts_for_more(button: ElementRef, page: &Url, rows: usize) -> bool {
+    let Some(form) = form_of(button, "post") else { return false };
+    if !page.join(form.attr("action").unwrap_or_default()).is_ok_and(|action| action.path() == page.path()) {
+        return false;
+    }
+    let mut fields = vec![button];
+    if has_one_control(form) {
+        fields.extend(hidden_fields(form));
+    }
+    let own = numbers_in([page.path(), page.query().unwrap_or_default()].into_iter());
+    let mut numbers = fields.iter().filter_map(|field| field.attr("value")?.parse().ok());
+    numbers.any(|number| leads_past_first_page(number, rows) && !own.contains(&number))
 }
 
 fn numbers_in<'a>(texts: impl Iterator<Item = &'a str>) -> Vec<usize> {
@@ -57,16 +90,12 @@ fn lists_pages(list: ElementRef) -> bool {
     let options: Vec<ElementRef> = list.descendent_elements().filter(|own| own.value().name() == "option").collect();
     let counts =
         options.iter().zip(1..).all(|(option, number)| option.text().collect::<String>().trim() == number.to_string());
-    let is_control = |own: &ElementRef| {
-        matches!(own.value().name(), "input" | "select" | "textarea" | "button") && own.attr("type") != Some("hidden")
-    };
-    let form = around(list).find(|outer| outer.value().name() == "form");
-    let is_alone = form.is_some_and(|form| form.descendent_elements().filter(is_control).count() == 1);
+    let is_alone = around(list).find(|outer| outer.value().name() == "form").is_some_and(has_one_control);
     options.len() > 1 && counts && is_alone && options[1..].iter().all(|own| own.attr("selected").is_none())
 }
 
 /// Whether a list's first page has a control for the second that is no link.
-pub fn shows_more(document: &Document, rows: &str) -> bool {
+pub fn shows_more(document: &Document, page: &Url, rows: &str) -> bool {
     let elements = |selector: &str| {
         let nodes = document.select(selector).into_iter();
         nodes
@@ -77,6 +106,9 @@ pub fn shows_more(document: &Document, rows: &str) -> bool {
     let is_in_row =
         |control| around(control).any(|outer| rows.contains(&outer) && outer.child_elements().nth(1).is_some());
     let turns_page = |control: ElementRef| {
+        if posts_for_more(control, page, rows.len()) {
+            return true;
+        }
         let Some(pager) = around(control).find(|outer| outer.text().count() > control.text().count()) else {
             return false;
         };

@@ -4,7 +4,7 @@ use scraper::ElementRef;
 use serde_json::Value;
 use url::Url;
 
-use super::pager::{addresses_of, shows_more};
+use super::pager::{addresses_of, leads_past_first_page, shows_more};
 use super::{Document, Node};
 use crate::fields::Fields;
 use crate::markup::element_text;
@@ -24,14 +24,21 @@ pub struct Place<'a> {
     pub new: usize,
 }
 
-pub fn next_pages(page: &Place, rows: &str) -> Result<Vec<Request>, Stop> {
+/// A request for a page of a list.
+pub struct Turn {
+    pub request: Request,
+    /// Whether it was made by raising a number, which may have been a filter's and not the page's.
+    pub is_guess: bool,
+}
+
+pub fn next_pages(page: &Place, rows: &str) -> Result<Vec<Turn>, Stop> {
     let Ok(own) = Url::parse(&page.document.address) else { return Ok(Vec::new()) };
     let mut addresses = linked(page, &own, rows);
     if page.document.html.is_some() || page.document.markup().is_none() {
         addresses.extend(named_in_json(page.document.json(), &own));
     }
     addresses.retain(|address| address.origin() == own.origin());
-    if addresses.is_empty() && page.number == 1 && shows_more(page.document, rows) {
+    if addresses.is_empty() && page.number == 1 && shows_more(page.document, &own, rows) {
         let reason = format!(
             "the list at {} has further pages, which only its script can turn to; teach the tool with the app's search",
             page.request.in_words()
@@ -43,9 +50,9 @@ pub fn next_pages(page: &Place, rows: &str) -> Result<Vec<Request>, Stop> {
             true => Request::get(address.as_str()),
             false => Request { url: address.to_string(), ..page.request.clone() },
         };
-        return Ok(addresses.iter().map(request).collect());
+        return Ok(addresses.iter().map(|address| Turn { request: request(address), is_guess: false }).collect());
     }
-    counted(page)
+    Ok(counted(page)?.into_iter().map(|request| Turn { request, is_guess: true }).collect())
 }
 
 /// The page after one of a reply's longest list.
@@ -61,7 +68,8 @@ pub fn next_page(request: &Request, document: &Document, number: usize) -> Optio
     if rows == 0 {
         return None;
     }
-    next_pages(&Place { request, document, number, rows, new: rows }, "tr").ok()?.into_iter().next()
+    let turns = next_pages(&Place { request, document, number, rows, new: rows }, "tr").ok()?;
+    Some(turns.into_iter().next()?.request)
 }
 
 /// The links that say `rel=next`, that show the next page's number, or that differ from this page by its next number.
@@ -100,7 +108,7 @@ fn is_one_further(page: &Place, own: &Url, other: &Url) -> bool {
     }
     let now = here.iter().find(|(own, _)| own == name).map(|(_, value)| value.parse::<usize>());
     match (now, value.parse::<usize>()) {
-        (None, Ok(next)) => page.number == 1 && (next == 2 || next > 1 && (next == page.rows || next + 1 == page.rows)),
+        (None, Ok(next)) => page.number == 1 && leads_past_first_page(next, page.rows),
         (Some(Ok(now)), Ok(next)) => {
             page.number > 1 && page.new + 1 >= page.rows && next > now && next <= now + page.rows
         }

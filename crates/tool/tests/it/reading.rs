@@ -1,10 +1,13 @@
 //! Finding a record, following a list to its end, and giving a result.
 
-use serde_json::json;
-use trodden_tool::StopKind;
-use trodden_tool::result::answer;
+use std::sync::Arc;
 
-use crate::call;
+use serde_json::json;
+use trodden_tool::result::answer;
+use trodden_tool::traffic::{Exchange, Reply, Request};
+use trodden_tool::{Scope, StopKind};
+
+use crate::{ORIGIN, call, program};
 
 fn find(request: &str, rows: &str, field: &str, key: &str) -> String {
     format!(
@@ -86,12 +89,39 @@ fn a_pager_that_is_no_link_is_followed_by_its_address_or_else_stops_the_call() {
         "<p><b>1</b> <a href=#>2</a></p>",
         "<p>1–2 / 3 <button disabled>‹</button> <button>›</button></p>",
         "<nav><button disabled>Wstecz</button> <button>Dalej</button></nav>",
+        "<form method=post><input type=hidden name=t value=x><input type=hidden name=od value=2><button>Dalej</button></form>",
+        "<form method=post><input name=q><button name=s value=2>Dalej</button></form>",
     ] {
         assert_eq!(outcome(pager), Err(StopKind::PartialList), "{pager}");
     }
-    for other in ["<nav>Strona 1 z 1 <button>Menu</button></nav>", "<p>Od 1 maja 2027 <button>Zmień</button></p>"] {
+    for other in [
+        "<nav>Strona 1 z 1 <button>Menu</button></nav>",
+        "<p>Od 1 maja 2027 <button>Zmień</button></p>",
+        "<form method=post action=/wyjdz><input type=hidden name=kto value=2><button>Wyjdź</button></form>",
+        "<form method=post><input type=hidden name=typ value=2><input name=nazwa><button>Dodaj</button></form>",
+    ] {
         assert_eq!(outcome(other), Ok("1".to_owned()), "{other}");
     }
+}
+
+#[test]
+fn a_list_does_not_end_at_a_page_that_is_withheld() {
+    let outcome = |status: u16, location: Option<&str>| {
+        let program = Arc::new(program(&find("/", "tr", "Name", "No")));
+        let arguments = program.check_arguments(json!({"name": "Pump"}).as_object().unwrap()).unwrap();
+        let mut fetch = |request: &Request| {
+            let body = "<table><tr><th>Name<th>No<tr><td>Pump<td>1</table><a rel=next href='?p=2'>›</a>".to_owned();
+            let reply = match request.url.ends_with("?p=2") {
+                true => Reply { status, location: location.map(|path| format!("{ORIGIN}{path}")), body: String::new() },
+                false => Reply { status: 200, location: None, body },
+            };
+            Ok(Exchange { request: request.clone(), reply: Some(reply) })
+        };
+        Scope::new(program, ORIGIN, arguments).read("row", &mut fetch).map_err(|stop| stop.kind)
+    };
+    assert_eq!([outcome(404, None), outcome(200, None)], [Ok(()), Ok(())]);
+    assert_eq!(outcome(401, None), Err(StopKind::SignIn));
+    assert_eq!([outcome(403, None), outcome(200, Some("/enter"))], [Err(StopKind::Read), Err(StopKind::Read)]);
 }
 
 #[test]

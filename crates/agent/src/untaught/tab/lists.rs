@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use trodden_advice::ground::{is_whole_list, remedies};
 use trodden_advice::lexicon::paging;
-use trodden_browser::{BrowserError, Obstacle};
+use trodden_browser::{BrowserError, Exchange, Obstacle, Verdict};
 use trodden_page::address::Address;
 use trodden_page::text::{quote, same_text};
 use trodden_page::{Action, Snapshot};
@@ -30,8 +30,10 @@ enum Turned {
     Other,
     /// The control does nothing, as at the list's end.
     Dead,
-    /// It can't be reached, or its rows have not come.
-    Stuck,
+    /// The page has changed, but its rows have not.
+    SameRows,
+    /// The control can't be reached, or the request for its rows has failed.
+    Failed,
 }
 
 fn too_long<T>(what: &str, limit: usize, unit: &str) -> OrHalt<T> {
@@ -39,6 +41,19 @@ fn too_long<T>(what: &str, limit: usize, unit: &str) -> OrHalt<T> {
         "the list is too long to be sure of {what}: the limit is {limit} {unit}; begin at an address that filters it"
     );
     stop(StopKind::PartialList, reason)
+}
+
+fn not_come<T>(page: &str, what: &str) -> OrHalt<T> {
+    stop(StopKind::PartialList, format!("the list's {page} page didn't come, so nothing is sure of {what}"))
+}
+
+/// That there is no such page is an answer, and no failure.
+fn has_failed(exchange: &Exchange) -> bool {
+    match exchange.whole.status() {
+        404 | 410 => false,
+        400.. => true,
+        _ => exchange.has_failed && exchange.verdict != Some(Verdict::Refuse),
+    }
 }
 
 impl Tab<'_> {
@@ -127,9 +142,12 @@ impl Tab<'_> {
                 }
                 Err(BrowserError::Obstacle(Obstacle::Disabled | Obstacle::Hidden)) => return Ok(Turned::Dead),
                 Ok(()) | Err(BrowserError::Obstacle(_)) if Instant::now() < deadline => self.observe_change()?,
-                Ok(()) | Err(BrowserError::Obstacle(_)) => return Ok(Turned::Stuck),
+                Ok(()) | Err(BrowserError::Obstacle(_)) => return Ok(Turned::Failed),
                 Err(error) => return Err(error.into()),
             };
+        }
+        if self.browser.failed_page().is_some() {
+            return Ok(Turned::Failed);
         }
         let has_new_rows = |page: &Snapshot| {
             page.new_texts(&before).any(|node| page.record_rank(node).is_some() && page.nodes[node].name.len() > 3)
@@ -140,12 +158,15 @@ impl Tab<'_> {
                 continue;
             } else if let Some(refusal) = self.guard.rules().refusals.first() {
                 return stop(StopKind::PartialList, format!("the list's other page was not fetched: {refusal}"));
+            } else if !is_loaded_anew && Instant::now() < deadline {
+                continue;
+            } else if self.browser.caused().iter().any(has_failed) {
+                return Ok(Turned::Failed);
             } else if is_loaded_anew {
                 return Ok(if self.page.url == before.url { Turned::Dead } else { Turned::Other });
-            } else if Instant::now() > deadline {
-                let is_as_before = self.page.url == before.url && self.page.fingerprint() == before.fingerprint();
-                return Ok(if is_as_before { Turned::Dead } else { Turned::Stuck });
             }
+            let is_as_before = self.page.url == before.url && self.page.fingerprint() == before.fingerprint();
+            return Ok(if is_as_before { Turned::Dead } else { Turned::SameRows });
         }
         Ok(Turned::Other)
     }
@@ -157,8 +178,10 @@ impl Tab<'_> {
     /// Shows `visit` each part of the list from its start, until it says that it has seen enough. It is told whether
     /// the part overlaps the last one. Gives the address of the list's first page.
     pub fn go_through(&mut self, what: &str, mut visit: impl FnMut(&Snapshot, bool) -> bool) -> OrHalt<String> {
-        if let Some(first) = paging::first_page(&self.page) {
-            self.turn(first, ", to begin at the list's start")?;
+        if let Some(first) = paging::first_page(&self.page)
+            && let Turned::Failed = self.turn(first, ", to begin at the list's start")?
+        {
+            return not_come("first", what);
         }
         let (first, mut overlaps) = (self.page.url.clone(), false);
         for number in 1..=MAX_PAGES {
@@ -172,12 +195,7 @@ impl Tab<'_> {
             match self.turn(next, ", to see the rest of the list")? {
                 Turned::Other => {}
                 Turned::Dead if paging::numbered_page(&before, number + 1) != Some(next) => return Ok(first),
-                Turned::Dead | Turned::Stuck => {
-                    return stop(
-                        StopKind::PartialList,
-                        format!("the list's next page didn't come, so nothing is sure of {what}"),
-                    );
-                }
+                Turned::Dead | Turned::SameRows | Turned::Failed => return not_come("next", what),
             }
             // "Load more" keeps the rows that were there.
             overlaps = self.page.nodes.len() > before.nodes.len() && before.new_texts(&self.page).count() <= 2;
