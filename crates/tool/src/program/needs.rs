@@ -56,7 +56,8 @@ impl Program {
     /// Whether a read is of the record that a write makes, which has no earlier state.
     pub fn reads_new_record(&self, name: &str) -> bool {
         let is_reply = |read: &Read| read.overheard && self.writes.values().any(|write| write.request == read.request);
-        self.reads[name].request.holes().any(|hole| self.reads.get(hole.root()).is_some_and(is_reply))
+        let mut holes = self.reads[name].asked().flat_map(Template::holes);
+        holes.any(|hole| self.reads.get(hole.root()).is_some_and(is_reply))
     }
 
     /// Whether a read asks the app by a parameter, or by what another read has given.
