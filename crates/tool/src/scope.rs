@@ -12,7 +12,7 @@ use crate::program::{
 use crate::read::{Document, Fetch, Item, PAGE, Reading};
 use crate::stop::{Stop, StopKind};
 use crate::text::{as_sent, fits, fold, fold_case, quote};
-use crate::traffic::{Exchange, Request, decoded};
+use crate::traffic::{Exchange, Request, decoded, query_pairs};
 
 /// The time of the call in milliseconds. In a comparison it fits anything.
 pub const NOW: &str = "@now";
@@ -270,6 +270,14 @@ impl Scope {
         let parts = Request::get(&self.absolute(address.literal().unwrap_or_default())).segments().len();
         let is_as_deep = template.0.contains(&Part::Any) || parts == request.segments().len();
         is_as_deep && self.is_at(&Template(template.0.iter().map(open).collect()), request)
+    }
+
+    /// Whether a request is like one that a step waits for, and has a value in each field that is named after its `?`.
+    pub fn is_awaited(&self, template: &Template, request: &Request) -> bool {
+        let (line, query) = (template.to_string(), request.query());
+        let named = query_pairs(line.split_once('?').unwrap_or_default().1);
+        let has_value = |name: &String| query.iter().any(|(own, value)| own == name && !value.is_empty());
+        self.is_like(template, request) && named.iter().all(|(name, _)| has_value(name))
     }
 
     /// The same call with one item of a list, and with what was found for that item.

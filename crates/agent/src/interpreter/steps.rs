@@ -151,6 +151,7 @@ impl Visit<'_> {
         let first_hover = steps[..at].iter().rposition(|own| own.action != Action::Hover).map_or(0, |other| other + 1);
         self.gatekeeper.rules().scope = scope.clone();
         let first_exchange = self.browser.exchanges().len();
+        self.noted.acted_from = None;
         match self.act(step, &steps[first_hover..at], scope) {
             Err(stop) if stop.kind == StopKind::Element && self.is_idle_tab(&steps[at..], scope)? => return Ok(()),
             acted => acted?,
@@ -159,7 +160,7 @@ impl Visit<'_> {
         let expects_dialog =
             steps.get(at + 1).is_some_and(|next| matches!(next.action, Action::Dialog | Action::Prompt));
         self.settle_with_dialogs(expects_dialog)?;
-        self.await_replies(&step.awaits, first_exchange, scope)
+        self.await_replies(&step.awaits, self.noted.acted_from.unwrap_or(first_exchange), scope)
     }
 
     /// Whether the first of these steps only looks behind a tab, for a value whose element the page has all the same.
@@ -200,14 +201,14 @@ impl Visit<'_> {
         let are_asked = |exchanges: &[trodden_browser::Exchange]| {
             awaits
                 .iter()
-                .all(|template| exchanges[first..].iter().any(|own| scope.is_like(template, &own.whole.request)))
+                .all(|template| exchanges[first..].iter().any(|own| scope.is_awaited(template, &own.whole.request)))
         };
         let limit = self.quiet() / 2;
         self.browser.await_exchanges(limit, are_asked).or_stop()?;
         let are_answered = |exchanges: &[trodden_browser::Exchange]| {
             let mut awaited = exchanges[first..]
                 .iter()
-                .filter(|own| awaits.iter().any(|template| scope.is_like(template, &own.whole.request)));
+                .filter(|own| awaits.iter().any(|template| scope.is_awaited(template, &own.whole.request)));
             awaited.all(|own| own.has_ended || own.verdict == Some(Verdict::Refuse))
         };
         self.browser.await_exchanges(self.request.patience, are_answered).or_stop()?;
@@ -287,6 +288,9 @@ impl Visit<'_> {
             let count = if busy_at.elapsed() > self.quiet() / 10 { step.on.len() } else { step.on.len().min(1) };
             let (found, exchanges) =
                 (self.locate(&step.on[..count], step.frame, scope)?, self.browser.exchanges().len());
+            if found.len() == 1 {
+                self.noted.acted_from.get_or_insert(exchanges);
+            }
             let hindrance = match found.as_slice() {
                 [] => Stop::new(StopKind::Element, "it is not on the page"),
                 [only] => match act(self, only)? {

@@ -71,6 +71,8 @@ pub struct Noted {
     pub alerts: Vec<String>,
     /// What the last step's element showed before that step.
     pub last_shown: String,
+    /// How many exchanges there were as the last step found its element. It can't have set those off.
+    pub acted_from: Option<usize>,
     /// The address of the page from which the last write was sent.
     pub form_address: String,
     /// What each named control held when it was first seen.

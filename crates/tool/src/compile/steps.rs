@@ -279,7 +279,10 @@ impl Draft<'_> {
             self.example.task().filter(|(_, seen)| seen.gesture == Some(gesture) && !seen.request().navigates)
         {
             let is_read = matches!(self.verdicts[at], Verdict::Read | Verdict::Search | Verdict::Pass);
-            let line = self.request_line(at);
+            let mut line = self.request_line(at);
+            if let Some(field) = self.field_for_typed(at, gesture) {
+                line.push_text(&format!("?{field}"));
+            }
             if is_read
                 && seen.has_reply()
                 && self.carries_any(at)
@@ -291,6 +294,14 @@ impl Draft<'_> {
         }
         awaits.truncate(MAX_AWAITS);
         awaits
+    }
+
+    /// The field of a query that has what a gesture typed. It tells a search from the same list without one.
+    fn field_for_typed(&self, at: usize, gesture: usize) -> Option<String> {
+        let typing = Some(&self.example.gestures[gesture]).filter(|own| own.action == Action::Fill)?;
+        let query = self.example.seen[at].request().query();
+        let (name, _) = query.iter().find(|(_, text)| !typing.value.is_empty() && text.contains(&typing.value))?;
+        Some(url::form_urlencoded::byte_serialize(name.as_bytes()).collect())
     }
 
     /// For each list whose items were applied one after another, the gestures that did so; or else its name.

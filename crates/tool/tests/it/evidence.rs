@@ -1,7 +1,8 @@
 //! Small made-up examples, each with the one piece of evidence that decides a part of its program.
 
 use serde_json::{Value, json};
-use trodden_tool::{Compiled, compile};
+use trodden_tool::traffic::Request;
+use trodden_tool::{Compiled, Scope, compile};
 
 const APP: &str = "http://127.0.0.1:9";
 
@@ -193,4 +194,16 @@ fn a_record_is_known_where_only_the_bodies_of_requests_have_its_key() {
     }));
     assert!(program.names_record("name") && !program.names_record("maker"), "{program}");
     assert!(program.is_about_record(program.proofs[0].read.as_ref().unwrap()), "{program}");
+}
+
+#[test]
+fn typing_waits_for_the_request_that_has_its_text_and_not_for_the_same_list_without_it() {
+    let list = |query: &str| data(&format!("/people?size=9{query}"), json!([{"id": 4, "name": "Ann Lee"}]));
+    let exchanges = [page("", "<h1>People</h1>"), list(""), list("&q=Ann+Lee"), page("who=4", "<p>Greeted</p>")];
+    let events = [fill("Search", "Ann Lee", 2), click("Greet", 3)];
+    let program = compiled(json!({"name": ["Ann Lee"]}), &events, &exchanges, None).program;
+    let awaited = program.steps[0].awaits[0].clone();
+    let scope = Scope::new(program.into(), APP, Default::default());
+    let fits = |query: &str| scope.is_awaited(&awaited, &Request::get(&format!("{APP}/people?size=9{query}")));
+    assert_eq!((awaited.to_string().as_str(), ["&q=Bo", "&q=", ""].map(fits)), ("GET /people?q", [true, false, false]));
 }
