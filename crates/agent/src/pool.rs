@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use trodden::Memory;
 use trodden_browser::Browser;
 use trodden_page::redact::PASSWORD;
+use trodden_tool::traffic;
 
 use crate::kept_session::KeptSession;
 
@@ -75,6 +76,8 @@ pub(crate) struct Session {
     pub tokens: HashMap<String, String>,
     /// Whether it shows a page of the app.
     pub is_drawn: bool,
+    /// What the sign-in page posted by itself as it loaded. A script asks so whether there is a session to go on with.
+    pub renewals: Vec<traffic::Request>,
     /// The session of a person's that it has been given.
     pub kept: Option<KeptSession>,
 }

@@ -21,6 +21,8 @@ pub struct ProgramRules {
     pub signing_in: Option<SigningIn>,
     /// The sign-in's passes, while a page is loaded. It may post to renew its session.
     pub while_loading: Vec<Template>,
+    /// What may then be sent too, word for word, since the sign-in page has tried it before anyone was signed in.
+    pub renewals: Vec<Request>,
     /// The writes that may leave, each once.
     pub due: Vec<String>,
     pub is_rehearsal: bool,
@@ -94,7 +96,10 @@ impl Rules for ProgramRules {
 impl ProgramRules {
     fn renews_session(&self, request: &Request) -> bool {
         let is_like_write = self.scope.program.writes.values().any(|write| self.scope.is_like(&write.request, request));
-        !is_like_write && self.while_loading.iter().any(|pass| self.scope.is_at(pass, request))
+        let is_pass = self.while_loading.iter().any(|pass| self.scope.is_at(pass, request));
+        let is_same =
+            |own: &Request| (&own.method, &own.url, &own.body) == (&request.method, &request.url, &request.body);
+        !is_like_write && (is_pass || self.renewals.iter().any(is_same))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use trodden_browser::Verdict;
 use trodden_page::redact::PASSWORD;
 use trodden_tool::program::{Action, Step};
 use trodden_tool::{Stop, StopKind, USERNAME};
@@ -17,11 +18,21 @@ impl Visit<'_> {
         // A page may ask its server who is there before it shows the form, and may post that question.
         self.gatekeeper.rules().signing_in = Some(SigningIn { passes: sign_in.passes, typed: Vec::new() });
         let outcome = match self.first_step_in_view(&sign_in.steps) {
-            Ok(Some(first)) => self.enter_credentials(&sign_in.steps[first..]),
+            Ok(Some(first)) => {
+                self.note_renewals();
+                self.enter_credentials(&sign_in.steps[first..])
+            }
             other => other.map(drop),
         };
         self.gatekeeper.rules().signing_in = None;
         outcome
+    }
+
+    /// An example that began on the loaded sign-in page has not seen these, so they are not among its passes.
+    fn note_renewals(&mut self) {
+        let held = self.browser.exchanges_of_page().iter().filter(|own| own.verdict == Some(Verdict::Refuse));
+        let unprompted = held.filter(|own| own.request.unprompted).map(|own| own.whole.request.clone());
+        self.browser.session.renewals = unprompted.filter(|own| !own.navigates && !own.declares_a_change()).collect();
     }
 
     /// A browser that has no session yet waits for the form, which a script may draw late.

@@ -322,8 +322,10 @@ impl<'a> Visit<'a> {
         let kept = self.browser.session.kept.iter().flat_map(|own| own.passes());
         self.gatekeeper.rules().while_loading =
             self.sign_in.iter().flat_map(|own| own.passes.clone()).chain(kept).collect();
+        self.gatekeeper.rules().renewals = self.browser.session.renewals.clone();
         let loaded = self.browser.act(&Action::Goto, None, address).or_stop().and_then(|()| self.settle());
         self.gatekeeper.rules().while_loading.clear();
+        self.gatekeeper.rules().renewals.clear();
         loaded?;
         if self.browser.dialog().is_some_and(|dialog| dialog.kind == "beforeunload") {
             self.browser.act(&Action::Dialog, None, "accept").or_stop()?;

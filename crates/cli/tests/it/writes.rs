@@ -162,3 +162,39 @@ fn a_new_record_takes_the_default_that_its_form_chooses_and_never_the_password_t
         trodden.text(&["show", "add"])
     );
 }
+
+#[test]
+fn a_page_that_loads_may_post_only_what_the_sign_in_page_tried_by_itself() {
+    let site = Site::serve(|url, posts, _| {
+        let berth = posted(posts, "/", "berth").unwrap_or_else(|| "A1".to_owned());
+        let form =
+            format!("<form method=post action=/ hidden><input name=berth value={berth}><button>Go</button></form>");
+        match url {
+            "/in" => "<form action=/hall><input type=password id=word><button>Enter</button></form>
+                <script>fetch('/ask', {method: 'POST', body: 'who'})</script>"
+                .to_owned(),
+            "/hall" | "/ask" => "<p>Hello</p>".to_owned(),
+            _ => format!(
+                "{form}<script>fetch('/ask', {{method: 'POST', body: 'erase'}});
+                fetch('/ask', {{method: 'POST', body: 'who'}}).then(() => (document.forms[0].hidden = false))</script>"
+            ),
+        }
+    });
+    let sign_in = r##"sign_in = "port"
+        steps = [{ do = "fill", on = [{ css = "#word" }], value = "{secret:PASSWORD}" }, { do = "click", on = [{ role = "button" }] }]"##;
+    let trodden = Trodden::new();
+    let program = SET_BERTH
+        .replacen("[parameters", "start = \"/\"\n[parameters", 1)
+        .replace("status = 303\nsays = [\"Stored\"]\n", "");
+    trodden.text(&["learn", &trodden.file("in.toml", sign_in), &trodden.file("tool.toml", &program)]);
+    let url = format!("{}/in", site.url);
+    let result = trodden.signed_in(&["call", "set_berth", "--app", "port", "--url", &url, "--set", "berth=B2"]).1;
+    let mut posts = site.posts();
+    posts.dedup();
+    assert_eq!(
+        (result["status"].as_str(), &posts[..2]),
+        (Some("done"), &["/ask who".to_owned(), "/ berth=B2".to_owned()][..]),
+        "{result:#}"
+    );
+    assert!(!posts.contains(&"/ask erase".to_owned()), "{posts:?}");
+}
