@@ -296,10 +296,14 @@ function locatorsOf(element, values, apartFrom) {
   found.splice(isIdOnly ? 0 : 1, 0, ...captioned);
   // A count or an icon's word beside an element's text may differ next time.
   const pieces = isTextField(element) || choice ? [] : descendants(element).filter((part) => !part.children.length && isDrawn(part)).flatMap(textsOf);
-  const longest = pieces.filter((text) => text !== fold(shownText(element)) && !iconWords(element).includes(text)).sort((left, right) => right.length - left.length);
-  found.splice(1, 0, ...[...new Set(longest)].slice(0, 1).map((has) => ({ within, row: kindOf(element), has })).filter(givesIt));
+  const [longest] = pieces.filter((text) => !iconWords(element).includes(text)).sort((left, right) => right.length - left.length);
+  const byPiece = longest ? [{ within, row: kindOf(element), has: longest }].filter(givesIt) : [];
+  const standsAlone = longest === fold(shownText(element));
+  if (!standsAlone) found.splice(1, 0, ...byPiece);
   if (!found.length) found.push(...inRow(captionAfter(element)).slice(0, 2));
-  return found.length > 1 ? found : [...found, ...checked([...WEAK_WAYS, () => [{ css: placeIn(undefined, element) }]])];
+  if (found.length < 2) found.push(...checked([...WEAK_WAYS, () => [{ css: placeIn(undefined, element) }]]));
+  // Another record may have a count where this one has none. A value with more beside it may be another value.
+  return standsAlone && !values.some((value) => holdsWhole(longest, value)) ? [...found, ...byPiece] : found;
 }
 
 /** Scrolls each box that has more to show by a screen, for lists that draw only what is in view. False at their ends. */

@@ -198,3 +198,24 @@ fn a_page_that_loads_may_post_only_what_the_sign_in_page_tried_by_itself() {
     );
     assert!(!posts.contains(&"/ask erase".to_owned()), "{posts:?}");
 }
+
+#[test]
+fn a_button_is_found_with_a_count_that_it_lacked_in_the_example() {
+    let site = Site::serve(|_, posts, is_post| {
+        let notes: String = posts.iter().map(|post| format!("<li>{}", post.trim_start_matches("/ note="))).collect();
+        let count = if posts.is_empty() { String::new() } else { format!("<div>{}</div>", posts.len()) };
+        let page = format!(
+            "<ul><li>First{notes}</ul><button onclick='document.forms[0].hidden = false'>{count}<div>Notes</div></button>
+            <form method=post hidden><input name=note><button>Add</button></form>"
+        );
+        if is_post { ">/".to_owned() } else { page }
+    });
+    let trodden = Trodden::new();
+    let script = format!(
+        "page.goto({:?})\npage.click('text=Notes')\npage.fill('input', 'Late')\npage.click('text=Add')",
+        site.url
+    );
+    teach(&trodden, &["note", "--set", "note=Late"], &script);
+    let result = trodden.signed_in(&["call", "note", "--url", &site.url, "--set", "note=Early"]).1;
+    assert_eq!(site.posts(), ["/ note=Late", "/ note=Early"], "{result:#}\n{}", trodden.text(&["show", "note"]));
+}
