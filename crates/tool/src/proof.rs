@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::gate::Check;
-use crate::program::{Program, Proof, Rows};
+use crate::program::{Program, Proof, Rows, Source};
 use crate::read::{Item, Reading};
 use crate::scope::{Likeness, SENT, Scope};
 use crate::stop::Stop;
@@ -45,6 +45,19 @@ impl Proof {
             Some(read) if read.overheard => Ground::Reply,
             _ => Ground::Message,
         }
+    }
+
+    /// Whether it looks for a new item only in lists that no write names. The item may stand there for another reason, as
+    /// a ticket's author does among its recipients, so only its arrival proves anything.
+    pub fn is_indirect(&self, program: &Program) -> bool {
+        fn stem(field: &str) -> &str {
+            field.trim_start_matches('?').split(['.', '[']).next().unwrap_or_default()
+        }
+        let written = program.writes.values().flat_map(|write| write.fields.iter().flatten());
+        let written: Vec<&str> = written.map(|(field, _)| stem(field)).collect();
+        let grown = self.shows.iter().filter(|(_, source)| matches!(source, Source::Added { .. }));
+        let lists: Vec<&str> = grown.map(|(field, _)| stem(field)).collect();
+        !lists.is_empty() && !lists.iter().any(|list| written.contains(list))
     }
 
     /// `before` is empty where nothing was read beforehand.
@@ -179,7 +192,7 @@ pub fn is_already_so(scope: &Scope) -> bool {
         let reading = reading.filter(|_| proof.rows.is_none() && proof.ground(program) == Ground::Read);
         reading.is_some_and(|now| matches!(proof.judge(scope, now, now), Ok(Finding::Proven(_))))
     };
-    program.proofs.iter().all(holds_already)
+    program.proofs.iter().all(|proof| !proof.is_indirect(program) && holds_already(proof))
 }
 
 /// Whether the app, read again, shows what becomes of a parameter.

@@ -160,7 +160,9 @@ impl Visit<'_> {
             read.and_then(|read| self.scope.item(read)).is_some()
         };
         let mut written = needed.iter().flat_map(|own| gate::written_by(&self.scope, &own.exchange.request));
-        if !program.proofs.iter().all(has_baseline) || written.all(|name| is_read_back(&program, name)) {
+        let is_all_shown = written.all(|name| is_read_back(&program, name))
+            && !program.proofs.iter().any(|proof| proof.is_indirect(&program));
+        if !program.proofs.iter().all(has_baseline) || is_all_shown {
             return false;
         }
         let reaction = self.reaction();

@@ -118,6 +118,30 @@ fn the_proof_needs_what_was_asked_and_nothing_else() {
 }
 
 #[test]
+fn an_item_in_a_list_that_the_write_does_not_name_is_no_reason_to_leave_the_write_out() {
+    let is_so = |list: &str| {
+        let text = format!(
+            r#"[parameters.who]
+            [reads.before]
+            request = "GET /"
+            object = "$"
+            [[steps]]
+            do = "back"
+            sends = ["save"]
+            [writes.save]
+            request = "POST /"
+            fields = {{ "copies[]" = "{{who}}" }}
+            [[proofs]]
+            read = "before"
+            shows = {{ {list} = {{ add = "{{who}}" }} }}"#
+        );
+        let app = |_: &str| json!({"copies": ["ann", "cy"], "recipients": ["ann", "bo", "cy"]}).to_string();
+        ["ann", "bo"].map(|who| is_already_so(&call(&text, json!({"who": who}), &app).unwrap()))
+    };
+    assert_eq!([is_so("copies"), is_so("recipients")], [[true, false], [false, false]]);
+}
+
+#[test]
 fn a_source_says_how_a_value_is_spelled_and_what_a_list_gains_or_loses() {
     let passes = |kind: &str, value: &str, source: &str, sent: Value| {
         let text = format!(
